@@ -1,0 +1,45 @@
+PYTHON ?= python3
+VENV ?= .venv
+TOOLS ?= $(HOME)/.cache/manifest-fixups
+BIN := $(abspath $(VENV))/bin
+
+export PATH := $(BIN):$(TOOLS)/tools/bin:$(PATH)
+export HELM3 ?= $(TOOLS)/helm3/bin/helm
+export KUBECONFIG := $(abspath $(VENV))/no-kubeconfig
+
+.PHONY: setup demo test e2e lint tools tables
+
+setup: $(VENV)/installed
+
+$(VENV)/installed: pyproject.toml
+	test -x "$(BIN)/python" || $(PYTHON) -m venv "$(VENV)"
+	"$(BIN)/python" -m pip install --quiet --editable ".[dev]"
+	touch "$@"
+
+demo: setup
+	"$(BIN)/manifest-fixups" -n shop --create-namespaces --instance shop-prod -f examples/rendered.yaml
+
+# Tests that need a program which is not installed skip, unless CI is set.
+test: setup
+	"$(BIN)/pytest" -q -n auto --dist loadgroup $(ARGS)
+
+e2e: tools
+	CI=true $(MAKE) test ARGS="-m e2e"
+
+lint: setup
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+
+tools: $(TOOLS)/tools/bin/kube-apiserver $(TOOLS)/helm3/bin/helm
+
+$(TOOLS)/tools/bin/kube-apiserver:
+	micromamba create -y -q -p "$(TOOLS)/tools" -c conda-forge kubernetes-helm=4.2 helmfile=1.5 \
+		kustomize=5.8 kubernetes-client=1.34 kubernetes-server=1.34 etcd go-yq
+
+$(TOOLS)/helm3/bin/helm:
+	micromamba create -y -q -p "$(TOOLS)/helm3" -c conda-forge kubernetes-helm=3.19
+
+tables: setup tools
+	"$(BIN)/python" scripts/generate_tables.py

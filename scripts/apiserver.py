@@ -1,0 +1,126 @@
+"""A real kube-apiserver with etcd on loopback, for the tests and the table generator."""
+
+import json
+import secrets
+import socket
+import ssl
+import subprocess
+import time
+import urllib.request
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+_START_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    token: str
+    certificate: Path
+    kubeconfig: Path
+
+    def get(self, path: str) -> bytes:
+        context = ssl.create_default_context(cafile=self.certificate)
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # the server signs its own certificate
+        opener = urllib.request.build_opener(
+            urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context)
+        )
+        opener.addheaders = [("Authorization", f"Bearer {self.token}")]
+        with opener.open(self.url + path, timeout=30) as response:
+            return response.read()
+
+    def json(self, path: str) -> Any:
+        return json.loads(self.get(path))
+
+    def scopes(self) -> dict[tuple[str, str], bool]:
+        """Whether each kind that the server has is cluster-scoped."""
+        paths = [("", "/api/v1")] + [
+            (group["name"], f"/apis/{version['groupVersion']}")
+            for group in self.json("/apis")["groups"]
+            for version in group["versions"]
+        ]
+        return {
+            (group, resource["kind"]): not resource["namespaced"]
+            for group, path in paths
+            for resource in self.json(path)["resources"]
+            if "/" not in resource["name"]
+        }
+
+
+@contextmanager
+def running(folder: Path, *flags: str) -> Iterator[Server]:
+    client, peer, port = _free_ports(3)
+    etcd, peers = f"http://127.0.0.1:{client}", f"http://127.0.0.1:{peer}"
+    server = Server(
+        f"https://127.0.0.1:{port}",
+        secrets.token_hex(16),
+        folder / "certs" / "apiserver.crt",
+        folder / "kubeconfig",
+    )
+    _write_credentials(folder, server)
+    commands = [
+        [
+            *("etcd", "--data-dir=etcd", f"--initial-cluster=default={peers}"),
+            *(f"--listen-client-urls={etcd}", f"--advertise-client-urls={etcd}"),
+            *(f"--listen-peer-urls={peers}", f"--initial-advertise-peer-urls={peers}"),
+        ],
+        [
+            *("kube-apiserver", f"--etcd-servers={etcd}", "--cert-dir=certs"),
+            *("--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", f"--secure-port={port}"),
+            *("--token-auth-file=tokens.csv", "--authorization-mode=RBAC"),
+            *("--service-account-key-file=sa.key", "--service-account-signing-key-file=sa.key"),
+            *("--service-account-issuer=https://test.invalid", "--endpoint-reconciler-type=none"),
+            *("--service-cluster-ip-range=127.1.0.0/24", *flags),
+        ],
+    ]
+    with ExitStack() as stack:
+        log = stack.enter_context((folder / "log").open("wb"))
+        processes = []
+        for command in commands:
+            process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
+            stack.enter_context(process)
+            stack.callback(process.kill)  # a graceful stop takes eight seconds
+            processes.append(process)
+        deadline = time.monotonic() + _START_SECONDS
+        while not _is_ready(server):
+            if time.monotonic() > deadline or any(p.poll() is not None for p in processes):
+                raise RuntimeError("no API server:\n" + (folder / "log").read_text()[-3000:])
+            time.sleep(0.2)
+        yield server
+
+
+def _write_credentials(folder: Path, server: Server) -> None:
+    subprocess.run(
+        ["openssl", "genrsa", "-out", folder / "sa.key"], check=True, capture_output=True
+    )
+    (folder / "tokens.csv").write_text(f"{server.token},admin,1,system:masters\n")
+    cluster = {"server": server.url, "certificate-authority": str(server.certificate)}
+    config = {
+        "apiVersion": "v1",
+        "kind": "Config",
+        "clusters": [{"name": "test", "cluster": cluster}],
+        "users": [{"name": "test", "user": {"token": server.token}}],
+        "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
+        "current-context": "test",
+    }
+    server.kubeconfig.write_text(json.dumps(config))
+    server.kubeconfig.chmod(0o600)
+
+
+def _is_ready(server: Server) -> bool:
+    try:
+        return server.get("/readyz") == b"ok" and bool(server.get("/api/v1/namespaces/default"))
+    except OSError:
+        return False
+
+
+def _free_ports(count: int) -> list[int]:
+    with ExitStack() as stack:
+        sockets = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
+        return [each.getsockname()[1] for each in sockets]

@@ -1,0 +1,67 @@
+"""Make rendered Kubernetes manifests fit to sync, and change nothing else."""
+
+from __future__ import annotations
+
+__version__ = "0.1.0"
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from manifest_fixups._errors import (
+        ConfigError as ConfigError,
+        EditError as EditError,
+        FixupError as FixupError,
+        FixupWarning as FixupWarning,
+        InputError as InputError,
+        ModelError as ModelError,
+        OutputError as OutputError,
+        RenderError as RenderError,
+        SelectionError as SelectionError,
+        TransformError as TransformError,
+    )
+    from manifest_fixups._model.changes import Change as Change
+    from manifest_fixups._model.dumping import dump as dump, dumps as dumps
+    from manifest_fixups._model.loading import load as load, loads as loads
+    from manifest_fixups._model.manifest import Manifest as Manifest, Transform as Transform
+    from manifest_fixups._model.resource import (
+        Identity as Identity,
+        Origin as Origin,
+        Resource as Resource,
+    )
+    from manifest_fixups._model.scopes import Scopes as Scopes
+    from manifest_fixups._model.selector import Selector as Selector
+    from manifest_fixups.transforms.create_namespaces import CreateNamespaces as CreateNamespaces
+    from manifest_fixups.transforms.inject_namespace import InjectNamespace as InjectNamespace
+    from manifest_fixups.transforms.order import (
+        DefinitionsFirst as DefinitionsFirst,
+        InstallOrder as InstallOrder,
+    )
+    from manifest_fixups.transforms.stamp_instance import StampInstance as StampInstance
+
+# Names are imported on first use, so that a run pays only for what it needs.
+_HOMES = {
+    "_errors": "ConfigError EditError FixupError FixupWarning InputError ModelError OutputError"
+    " RenderError SelectionError TransformError",
+    "_model.changes": "Change",
+    "_model.dumping": "dump dumps",
+    "_model.loading": "load loads",
+    "_model.manifest": "Manifest Transform",
+    "_model.resource": "Identity Origin Resource",
+    "_model.scopes": "Scopes",
+    "_model.selector": "Selector",
+    "transforms.create_namespaces": "CreateNamespaces",
+    "transforms.inject_namespace": "InjectNamespace",
+    "transforms.order": "DefinitionsFirst InstallOrder",
+    "transforms.stamp_instance": "StampInstance",
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
+__all__ = sorted(_HOME_OF)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name not in _HOME_OF:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(__import__(f"{__name__}.{_HOME_OF[name]}", fromlist=[name]), name)
+
+    def __dir__():
+        return [*__all__, "__version__"]

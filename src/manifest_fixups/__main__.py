@@ -1,0 +1,3 @@
+from manifest_fixups.cli import main
+
+raise SystemExit(main())

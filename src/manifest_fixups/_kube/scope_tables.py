@@ -1,0 +1,26 @@
+"""Looks a kind up in the built-in table and the catalogue."""
+
+from __future__ import annotations
+
+from manifest_fixups._kube import builtin_scopes
+
+
+def built_in_is_cluster_scoped(group: str, kind: str) -> bool | None:
+    """None if Kubernetes has no such kind."""
+    if kind in builtin_scopes.NAMESPACED.get(group, ()):
+        return False
+    return True if kind in builtin_scopes.CLUSTER.get(group, ()) else None
+
+
+def catalogue_is_cluster_scoped(group: str, kind: str) -> bool | None:
+    """None if the catalogue does not know the kind."""
+    from manifest_fixups._kube import catalogue
+
+    if kind in catalogue.NAMESPACED.get(group, "").split():
+        return False
+    if kind in catalogue.CLUSTER.get(group, "").split():
+        return True
+    dotted = "." + group
+    if kind == "ClusterProviderConfig" and dotted.endswith((".m.upbound.io", ".m.crossplane.io")):
+        return True  # every Crossplane provider has one among its namespaced kinds
+    return next((scope for end, scope in catalogue.WHOLE_GROUPS if dotted.endswith(end)), None)

@@ -1,0 +1,1 @@
+"""Resources, manifests, selectors and typed views."""

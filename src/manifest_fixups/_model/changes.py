@@ -1,0 +1,58 @@
+"""The record of what each transform changed, and why."""
+
+from __future__ import annotations
+
+from manifest_fixups._record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from manifest_fixups._model.resource import Resource
+
+
+class Change(Record):
+    """What one transform did to one object. It names paths, and never their values."""
+
+    transform: str
+    action: str  # added, changed, removed, unchanged (there is only a reason), or reordered
+    resource: str | None = None  # Kind/name; None for a reordering
+    namespace: str | None = None
+    paths: tuple[str, ...] = ()  # JSON Pointers
+    reasons: tuple[str, ...] = ()  # from Manifest.note
+
+    def __str__(self) -> str:
+        what = "; ".join(self.reasons) or " ".join([self.action, ", ".join(self.paths)]).strip()
+        return f"{self.resource}: {what}" if self.resource else what
+
+
+def changes_of(
+    transform: str,
+    before: list[tuple[Resource, Resource]],
+    after: list[Resource],
+    notes: dict[int, list[str]],
+) -> Iterator[Change]:
+    """`before` pairs each resource with a copy that was made ahead of the transform."""
+
+    def change(resource: Resource, action: str, paths: tuple[str, ...] = ()) -> Change:
+        reasons = tuple(notes.get(id(resource), ()))
+        return Change(transform, action, str(resource), resource.namespace, paths, reasons)
+
+    copies = {id(resource): copy for resource, copy in before}
+    remaining = {id(resource) for resource in after}
+    yield from (change(gone, "removed") for gone, _ in before if id(gone) not in remaining)
+    for resource in after:
+        if (copy := copies.get(id(resource))) is None:
+            yield change(resource, "added")
+        elif copy.text != resource.text:
+            yield change(resource, "changed", _changed_paths(copy, resource))
+        elif id(resource) in notes:
+            yield change(resource, "unchanged")
+    if [i for i in copies if i in remaining] != [i for i in map(id, after) if i in copies]:
+        yield Change(transform, "reordered")
+
+
+def _changed_paths(before: Resource, after: Resource) -> tuple[str, ...]:
+    from manifest_fixups._model.compare import differences
+
+    return tuple(difference.path for difference in differences(before.read(), after.read()))

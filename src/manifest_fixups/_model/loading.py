@@ -1,0 +1,231 @@
+"""Reads streams, files and folders into a Manifest."""
+
+from __future__ import annotations
+
+import os
+import re
+from itertools import chain
+
+from manifest_fixups._errors import FixupWarning, InputError
+from manifest_fixups._kube.known import HELM_FILENAME
+from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model.resource import Origin, Resource
+from manifest_fixups._yaml import split
+from manifest_fixups._yaml.decode import check_size, decode, read_blocks
+from manifest_fixups._yaml.document import Document
+from manifest_fixups._yaml.scan import Scan, scan
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+    from typing import IO, Any, TypeAlias
+
+    Source: TypeAlias = str | os.PathLike[str] | IO[str] | IO[bytes]
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+_SOURCE_COMMENT = re.compile(r"(?:(?:#.*| *)\n)*?# Source: (.*\S)")
+
+
+def loads(text: str | bytes, *, name: str | None = None, allow_empty: bool = False) -> Manifest:
+    """Read a stream. `name` stands for it in origins and messages."""
+    if not isinstance(text, (str, bytes, bytearray)):
+        raise TypeError(f"loads takes str or bytes, not {type(text).__name__}; see load")
+    check_size(len(text))
+    loader = Loader()
+    loader.read([text], Origin(name))
+    return loader.finish(allow_empty, name)
+
+
+def load(*sources: Source, allow_empty: bool = False) -> Manifest:
+    """Read files, open files, and the .yaml, .yml and .json files below folders, by name."""
+    loader, name = Loader(), None
+    for source in sources:
+        is_path = isinstance(source, (str, os.PathLike))
+        name = os.fspath(source) if isinstance(source, (str, os.PathLike)) else _name_of(source)
+        for file in manifest_files(name) if name is not None and is_path else [source]:
+            loader.read(read_source(file), Origin(file if isinstance(file, str) else name))
+    return loader.finish(allow_empty, name if len(sources) == 1 else None)
+
+
+def read_source(source: Source) -> list[Any]:
+    is_path = isinstance(source, (str, os.PathLike))
+    name = str(source) if is_path else _name_of(source)
+    try:
+        if isinstance(source, (str, os.PathLike)):
+            with open(source, "rb") as file:
+                return read_blocks(file)
+        return read_blocks(source)
+    except InputError as error:
+        error.file = name
+        raise
+    except UnicodeError:
+        raise InputError("cannot be decoded; open it in binary mode", file=name) from None
+    except (OSError, ValueError) as error:
+        if name and "\n" in name:
+            raise InputError("this is text, not a path; use loads") from None
+        raise InputError(
+            f"cannot be read: {getattr(error, 'strerror', error)}", file=name
+        ) from None
+
+
+def manifest_files(path: str, above: tuple[str, ...] = ()) -> Iterator[str]:
+    """The path itself, or a folder's manifests. Hidden entries are left out."""
+    if not os.path.isdir(path):
+        yield path
+    elif (real := os.path.realpath(path)) not in above:  # a link may lead back up
+        try:
+            names = sorted(os.listdir(path))
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}", file=path) from None
+        for name in names:
+            entry = os.path.join(path, name)
+            if name[0] != "." and (name.lower().endswith(_SUFFIXES) or os.path.isdir(entry)):
+                yield from manifest_files(entry, (*above, real))
+
+
+def _name_of(file: object) -> str | None:
+    name = getattr(file, "name", None)
+    return name if isinstance(name, str) else None
+
+
+class Loader:
+    """Gathers one or more streams. Every byte goes to a resource, or to the manifest's tail."""
+
+    def __init__(self) -> None:
+        self.manifest = Manifest()
+        self._lead: list[str] = []
+        self._stream = Origin()
+        self._streams = 0
+        self._reshaped = False  # by flattening a List, or by removing noise
+        self._restore: Callable[[str], str] | None = None
+
+    def read(self, blocks: list[Any], stream: Origin) -> None:
+        self._stream = stream
+        self._streams += 1
+        try:
+            for number, (separator, text, line) in enumerate(self._pieces(decode(blocks))):
+                if not number and not separator and text and any(self._lead):
+                    separator = split.SEPARATOR
+                if not (text or separator).endswith("\n") and (text or separator):
+                    # kubectl ends the last line too, so this changes no value.
+                    self._restore = self._restore or (lambda written: written[:-1])
+                    separator, text = (separator, text + "\n") if text else (separator + "\n", "")
+                self._lead.append(separator)
+                self._add(text, line, None)
+        except InputError as error:
+            error.file = stream.file
+            raise
+
+    def finish(self, allow_empty: bool, name: str | None) -> Manifest:
+        manifest = self.manifest
+        if not manifest and not allow_empty:
+            problem = "the input holds no object, and an empty stream deletes what was synced"
+            raise InputError(f"{problem}; check the renderer, or pass --allow-empty", file=name)
+        manifest._tail = "".join(self._lead)
+        if self._restore and self._streams == 1 and not self._reshaped:
+            manifest._as_read = ([resource._document for resource in manifest], self._restore)
+        return manifest
+
+    def _pieces(self, blocks: Iterator[str]) -> Iterable[split.Piece]:
+        head: list[str] = []
+        for block in blocks:
+            head.append(block)
+            if not block.isspace():
+                break
+        if not head or not re.match(r"\s*\{", head[-1]):
+            return split.split_yaml(chain(_draining(head), blocks))
+        source = "".join(chain(head, blocks))
+        self._restore = lambda _: source
+        return split.split_json(source)
+
+    def _add(self, text: str, line: int, source: str | None) -> None:
+        """`line` is the one on which `text` starts."""
+        if (
+            "\nDigest: " in text
+            or "\nPulled: " in text
+            or text.startswith(("Pulled: ", "Digest: "))
+        ):
+            text = self._drop_noise(text, line)
+        try:
+            found = scan(text)
+            if found.top is None:
+                self._lead.append(text)
+                return
+            document = Document(text, found)
+            items = self._items(document, found)
+        except InputError as error:
+            error.line = line + (error.line or 1) - 1
+            if template := source or _source_of(text):
+                error.message += f" (from {template})"
+            raise
+        source = _source_of(text) or source or _helm_filename(document)
+        if items is not None:
+            self._flatten(document, items, line, source)
+            return
+        stream = self._stream
+        start = line + found.first_line - 1
+        origin = Origin(stream.file, start, source, stream.release, stream.release_namespace)
+        resource = self.manifest.add(Resource(document, origin, "".join(self._lead)))
+        self._lead.clear()
+        for key, offset in found.duplicates:
+            hint = "; is a '---' missing?" if key == "kind" else ""
+            self._warn(
+                f"the key {key!r} is repeated, and the last wins{hint}", line + offset - 1, resource
+            )
+        if isinstance(found.top.get("items"), list):
+            problem = (
+                "kubectl and Argo CD take any object with `items` for a List, and drop the rest"
+            )
+            self._warn(problem, start, resource)
+
+    def _items(self, document: Document, found: Scan) -> list[tuple[str, int]] | None:
+        if not (document.kind.endswith("List") and "items" in found.top):
+            return None
+        from manifest_fixups._yaml.items import list_items
+
+        for key, _ in found.duplicates:
+            if key in ("items", "kind"):
+                self._warn(f"a List repeats the key {key!r}, and the last wins", None)
+        return list(list_items(document.text))
+
+    def _flatten(
+        self, wrapper: Document, items: list[tuple[str, int]], line: int, source: str | None
+    ) -> None:
+        separator, self._reshaped = self._lead.pop(), True
+        count = len(self.manifest)
+        for text, offset in items:
+            self._lead.append(separator or split.SEPARATOR)
+            separator = ""
+            self._add(text, line + offset, source)
+        if filename := _helm_filename(wrapper):
+            for resource in list(self.manifest)[count:]:
+                resource.set_annotation(HELM_FILENAME, filename)
+
+    def _drop_noise(self, text: str, line: int) -> str:
+        from manifest_fixups._yaml.noise import without_noise
+
+        text, removed = without_noise(text)
+        if removed:
+            self._reshaped = True
+            self._warn("removed Helm's 'Pulled:' and 'Digest:' lines", line + removed[0])
+        return text
+
+    def _warn(self, message: str, line: int | None, resource: Resource | None = None) -> None:
+        name = None if resource is None else str(resource)
+        self.manifest._warnings.append(FixupWarning(message, self._stream.file, line, name))
+
+
+def _draining(blocks: list[str]) -> Iterator[str]:
+    while blocks:
+        yield blocks.pop(0)
+
+
+def _source_of(text: str) -> str | None:
+    found = _SOURCE_COMMENT.match(text)
+    return found[1] if found else None
+
+
+def _helm_filename(document: Document) -> str | None:
+    annotations = document.metadata.get("annotations")
+    filename = annotations.get(HELM_FILENAME) if isinstance(annotations, dict) else None
+    return filename if isinstance(filename, str) else None

@@ -1,0 +1,196 @@
+"""An ordered collection of resources, and the runner of transforms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from manifest_fixups._errors import FixupError, FixupWarning, SelectionError, TransformError
+from manifest_fixups._kube import known
+from manifest_fixups._model.resource import Resource
+from manifest_fixups._model.selector import Selector, exact, nothing_matches
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Mapping
+    from typing import Any
+
+    from manifest_fixups._model.changes import Change
+
+
+class Manifest:
+    """The objects of a stream, in order."""
+
+    def __init__(self, resources: Iterable[Resource | Mapping[str, Any]] = ()) -> None:
+        self._resources: dict[int, Resource] = {}  # by id, so that removal takes constant time
+        self._warnings: list[FixupWarning] = []
+        self._changes: list[Change] = []
+        self._tail = ""  # empty documents and comments after the last object
+        # How to write the stream back exactly, while it still has these documents.
+        self._as_read: tuple[list[object], Callable[[str], str]] | None = None
+        self._index: dict[tuple[str, str], list[Resource]] | None = None
+        self._renames: list[None] = []
+        self._running: str | None = None
+        self._notes: dict[int, list[str]] | None = None
+        for resource in resources:
+            self.add(resource)
+
+    def __iter__(self) -> Iterator[Resource]:
+        """It is safe to add and remove resources while iterating."""
+        return iter(list(self._resources.values()))
+
+    def __len__(self) -> int:
+        return len(self._resources)
+
+    def __eq__(self, other: object) -> bool:
+        return list(self) == list(other) if isinstance(other, Manifest) else NotImplemented
+
+    def __repr__(self) -> str:
+        return f"<Manifest of {len(self)} objects>"
+
+    @property
+    def warnings(self) -> tuple[FixupWarning, ...]:
+        """From reading the stream, and from every transform since."""
+        return tuple(dict.fromkeys(self._warnings))
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        """What `apply(..., explain=True)` recorded."""
+        return tuple(self._changes)
+
+    def select(
+        self, where: Callable[[Resource], bool] | None = None, /, **fields: Any
+    ) -> list[Resource]:
+        """The objects that match a Selector or any predicate, and the fields of a Selector."""
+        selector = Selector(**fields)
+        candidates = self._candidates(where if isinstance(where, Selector) else selector)
+        return [r for r in candidates if selector(r) and (where is None or where(r))]
+
+    def one(self, where: Callable[[Resource], bool] | None = None, /, **fields: Any) -> Resource:
+        """The only match. Raises SelectionError where there is none, or more than one."""
+        found = self.select(where, **fields)
+        if len(found) == 1:
+            return found[0]
+        selector = where.replace(**fields) if isinstance(where, Selector) else Selector(**fields)
+        if found:
+            listed = ", ".join(repr(r)[len("<Resource ") : -1] for r in found[:10])
+            raise SelectionError(f"{len(found)} objects match {selector}, not one: {listed}")
+        if where is not None and not isinstance(where, Selector):
+            raise SelectionError(f"nothing matches {selector} and the predicate")
+        raise SelectionError(nothing_matches(selector, self))
+
+    def add(self, resource: Resource | Mapping[str, Any], *, index: int | None = None) -> Resource:
+        """Add an object, by default at the end. One that belongs to a manifest is copied."""
+        if not isinstance(resource, Resource):
+            resource = Resource.from_dict(resource)
+        elif resource._renames is not None:
+            resource = resource.copy()
+        resource._renames, self._index = self._renames, None
+        if index is None:
+            self._resources[id(resource)] = resource
+        else:
+            resources = list(self)
+            resources.insert(index, resource)
+            self._arrange(resources)
+        return resource
+
+    def remove(self, *resources: Resource) -> None:
+        for resource in resources:
+            if self._resources.pop(id(resource), None) is None:
+                raise resource._locate(
+                    SelectionError("cannot be removed: it is not in this manifest")
+                )
+            resource._renames = self._index = None
+
+    def sort(self, key: Callable[[Resource], Any]) -> None:
+        """Reorder in place. Objects with equal keys keep their order."""
+        self._arrange(sorted(self._resources.values(), key=key))
+
+    def copy(self) -> Manifest:
+        """An independent copy. It is cheap, because text is shared until it changes."""
+        copy = Manifest(self._resources.values())
+        copy._warnings, copy._changes = list(self._warnings), list(self._changes)
+        copy._tail, copy._as_read = self._tail, self._as_read
+        return copy
+
+    def stages(self) -> tuple[Manifest, Manifest]:
+        """The Namespaces and CRDs, and the rest. Neither half is something to prune against."""
+        definitions, rest = self.copy(), self.copy()
+        kinds = (known.NAMESPACE, known.CRD)
+        definitions.remove(*(r for r in definitions if r.group_kind not in kinds))
+        definitions._tail = ""
+        rest.remove(*(r for r in rest if r.group_kind in kinds))
+        return definitions, rest
+
+    def warn(self, message: str, resource: Resource | None = None) -> None:
+        """For transforms: add a warning. Keep the values of the object's body out of it."""
+        warning = FixupWarning(message, transform=self._running)
+        if resource is not None:
+            origin = resource.origin
+            warning = warning.replace(file=origin.file, line=origin.line, resource=str(resource))
+        self._warnings.append(warning)
+
+    def note(self, resource: Resource, reason: str) -> None:
+        """For transforms: say what was done to an object, or why not. `--explain` shows it."""
+        if self._notes is not None:
+            self._notes.setdefault(id(resource), []).append(reason)
+
+    def apply(self, *transforms: Transform, explain: bool = False) -> Manifest:
+        """Run transforms in turn on a copy, and return it. With `explain`, fill its `changes`."""
+        result = self.copy()
+        for transform in transforms:
+            name = result._running = getattr(transform, "__name__", type(transform).__name__)
+            if not explain:
+                _run(transform, name, result)
+                continue
+            from manifest_fixups._model.changes import changes_of
+
+            before, result._notes = [(resource, resource.copy()) for resource in result], {}
+            _run(transform, name, result)
+            result._changes += changes_of(name, before, list(result), result._notes)
+        result._running = result._notes = None
+        return result
+
+    def _arrange(self, resources: list[Resource]) -> None:
+        self._resources, self._index = {id(resource): resource for resource in resources}, None
+
+    def _candidates(self, selector: Selector) -> list[Resource]:
+        """Narrow by name or kind, so that many targeted steps do not each visit every object."""
+        keys = [(field, exact(getattr(selector, field))) for field in ("name", "kind")]
+        if not (key := next(((field, text) for field, text in keys if text is not None), None)):
+            return list(self)
+        index = self._index
+        if index is None or self._renames:
+            index = {}
+            for resource in self._resources.values():
+                index.setdefault(("kind", resource.kind), []).append(resource)
+                index.setdefault(("name", resource.name), []).append(resource)
+            self._index = index
+            self._renames.clear()
+        return index.get(key, [])
+
+
+Transform = Callable[[Manifest], None]
+
+
+def _run(transform: Callable[[Manifest], object], name: str, manifest: Manifest) -> None:
+    if isinstance(transform, type) or not callable(transform):
+        problem = "is no transform; pass a function, or an instance such as DefinitionsFirst()"
+        raise TransformError(problem, transform=name)
+    try:
+        returned = transform(manifest)
+    except FixupError as error:
+        error.transform = error.transform or name
+        raise
+    except Exception as error:
+        raise TransformError(_describe(error), transform=name) from error
+    if returned is not None:
+        problem = f"returned a {type(returned).__name__}; change the manifest and return None"
+        raise TransformError(problem, transform=name)
+
+
+def _describe(error: Exception) -> str:
+    """The type and the place. The text of someone else's exception may quote a secret."""
+    from traceback import extract_tb
+
+    frame = extract_tb(error.__traceback__)[-1]
+    return f"raised {type(error).__name__} at {frame.filename}:{frame.lineno}"

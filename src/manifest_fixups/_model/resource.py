@@ -1,0 +1,287 @@
+"""One Kubernetes object. Its text is its only state."""
+
+from __future__ import annotations
+
+from types import MappingProxyType
+
+from manifest_fixups._errors import EditError, FixupError
+from manifest_fixups._kube import known
+from manifest_fixups._record import Record
+from manifest_fixups._yaml.data import copy, plain, same
+from manifest_fixups._yaml.document import Document
+from manifest_fixups._yaml.reader import read
+from manifest_fixups._yaml.scalars import as_text
+from manifest_fixups._yaml.split import SEPARATOR
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from contextlib import AbstractContextManager
+    from typing import Any, TypeVar, overload
+
+    from pydantic import BaseModel
+
+    Model = TypeVar("Model", bound=BaseModel)
+    Error = TypeVar("Error", bound=FixupError)
+
+
+class Origin(Record):
+    """Where an object was read."""
+
+    file: str | None = None
+    line: int | None = None
+    source: str | None = None  # the template, from Helm's `# Source:` comment
+    release: str | None = None  # the helmfile release or Helm release that rendered it
+    release_namespace: str | None = None
+
+
+class Identity(Record):
+    """What makes two objects the same object in a cluster. The API version is no part of it."""
+
+    group: str
+    kind: str
+    namespace: str | None
+    name: str
+
+
+class Resource:
+    """One document of a stream. Make one with `loads`, `load` or `Resource.from_dict`."""
+
+    __slots__ = ("_document", "_editing", "_lead", "_origin", "_renames")
+
+    def __init__(self, document: Document, origin: Origin, lead: str = SEPARATOR) -> None:
+        self._document = document
+        self._origin = origin
+        self._lead = lead  # the separator, and any empty documents, ahead of this one
+        self._editing = False
+        self._renames: list[None] | None = None  # tells the owning manifest to index anew
+
+    @classmethod
+    def from_dict(cls, body: Mapping[str, Any]) -> Resource:
+        """A new object, from plain data."""
+        return cls(Document.from_value(plain(body)), Origin())
+
+    def copy(self) -> Resource:
+        """An independent copy that belongs to no manifest."""
+        return Resource(self._document, self._origin, self._lead)
+
+    @property
+    def text(self) -> str:
+        """The document as it would be written, with its comments."""
+        return self._document.text
+
+    @property
+    def origin(self) -> Origin:
+        return self._origin
+
+    @property
+    def api_version(self) -> str:
+        return self._document.api_version
+
+    @property
+    def group(self) -> str:
+        """The API group; empty for the core group."""
+        return self._document.api_version.rpartition("/")[0]
+
+    @property
+    def version(self) -> str:
+        return self._document.api_version.rpartition("/")[2]
+
+    @property
+    def kind(self) -> str:
+        return self._document.kind
+
+    @property
+    def group_kind(self) -> tuple[str, str]:
+        return self._document.group_kind
+
+    @property
+    def name(self) -> str:
+        """Empty where there is none, as with `generateName`."""
+        name = self._document.metadata.get("name")
+        return name if type(name) is str else as_text(name)
+
+    @property
+    def namespace(self) -> str | None:
+        """None where it is missing, empty or null."""
+        namespace = self._document.metadata.get("namespace")
+        return (namespace if type(namespace) is str else as_text(namespace)) or None
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(*self.group_kind, self.namespace, self.name)
+
+    @property
+    def labels(self) -> Mapping[str, str]:
+        """Read-only; see `set_label` and `remove_label`."""
+        return self._strings("labels")
+
+    @property
+    def annotations(self) -> Mapping[str, str]:
+        """Read-only; see `set_annotation` and `remove_annotation`."""
+        return self._strings("annotations")
+
+    @property
+    def hooks(self) -> tuple[str, ...]:
+        """The Helm and Argo CD hook types that the object is marked with."""
+        marks = ",".join(self.annotations.get(key, "") for key in known.HOOK_ANNOTATIONS)
+        return tuple(known.comma_list(marks))
+
+    def set_namespace(self, namespace: str | None) -> None:
+        """Set `metadata.namespace`; None removes it."""
+        self._set_metadata(("namespace",), None if namespace is None else self._string(namespace))
+
+    def set_label(self, key: str, value: str) -> None:
+        self._set_metadata(("labels", self._string(key)), self._string(value))
+
+    def remove_label(self, key: str) -> None:
+        self._set_metadata(("labels", key), None)
+
+    def set_annotation(self, key: str, value: str) -> None:
+        self._set_metadata(("annotations", self._string(key)), self._string(value))
+
+    def remove_annotation(self, key: str) -> None:
+        self._set_metadata(("annotations", key), None)
+
+    def read(self) -> dict[str, Any]:
+        """The whole object as plain data. It is a copy: to change the object, use `edit`."""
+        try:
+            return read(self.text)  # type: ignore[no-any-return]
+        except FixupError as error:
+            raise self._locate(error) from None
+
+    def get(self, *path: str | int) -> Any:
+        """A copy of the value at a path, or None. Reads no more of the document than it must."""
+        try:
+            return self._document.get(path)
+        except FixupError as error:
+            raise self._locate(error) from None
+
+    if TYPE_CHECKING:
+
+        @overload
+        def typed(self) -> Any: ...
+        @overload
+        def typed(self, model: type[Model]) -> Model: ...
+
+    def typed(self, model: type[BaseModel] | None = None) -> Any:
+        """A copy as a pydantic model: by default the kubernetes client's for this kind."""
+        from manifest_fixups._model import typed
+
+        body = self.read()
+        try:
+            return typed.load(model or typed.model_for(self.api_version, self.kind), body)
+        except FixupError as error:
+            raise self._locate(error) from None
+
+    if TYPE_CHECKING:
+
+        @overload
+        def edit(self) -> AbstractContextManager[dict[str, Any]]: ...
+        @overload
+        def edit(self, model: type[Model]) -> AbstractContextManager[Model]: ...
+
+    def edit(self, model: type[BaseModel] | None = None) -> AbstractContextManager[Any]:
+        """For a `with` block: plain data, or a model. The difference is written when it ends."""
+        return _Edit(self, model)
+
+    def __eq__(self, other: object) -> bool:
+        """Equal objects mean the same to Kubernetes, however they are written."""
+        if not isinstance(other, Resource):
+            return NotImplemented
+        if self.text == other.text:
+            return True
+        return self.identity == other.identity and same(self.read(), other.read())
+
+    def __str__(self) -> str:
+        name = self.name or as_text(self._document.metadata.get("generateName"))
+        return f"{self.kind}/{name if name.isprintable() else ascii(name)}"
+
+    def __repr__(self) -> str:
+        return f"<Resource {self}{f' in {self.namespace}' if self.namespace else ''}>"
+
+    def _strings(self, field: str) -> Mapping[str, str]:
+        values = self._document.metadata.get(field)
+        if type(values) is not dict:
+            return _NO_STRINGS
+        for value in values.values():
+            if type(value) is not str:
+                return MappingProxyType({key: as_text(value) for key, value in values.items()})
+        return MappingProxyType(values)
+
+    def _string(self, value: object) -> str:
+        if type(value) is str and value.isascii():
+            return value
+        if not isinstance(value, str):
+            raise self._locate(EditError(f"a string is needed, not {type(value).__name__}"))
+        return plain(value)  # type: ignore[no-any-return]
+
+    def _set_metadata(self, path: tuple[str, ...], value: str | None) -> None:
+        self._refuse_while_editing()
+        holder: Any = self._document.metadata
+        if len(path) > 1:
+            holder = holder.get(path[0]) or {}
+        if type(holder) is not dict:
+            raise self._locate(EditError(f"metadata.{path[0]} is not a mapping"))
+        if path[-1] not in holder if value is None else holder.get(path[-1]) == value:
+            return
+        try:
+            self._document = self._document.with_metadata(path, value)
+        except FixupError as error:
+            raise self._locate(error) from None
+
+    def _refuse_while_editing(self) -> None:
+        if self._editing:
+            raise self._locate(EditError("an edit() is open; make this change to its body"))
+
+    def _locate(self, error: Error) -> Error:
+        """Say which object an error is about. Its line, if any, counts within the document."""
+        if error.resource is None:
+            error.resource, error.file, line = str(self), self._origin.file, self._origin.line
+            if line and error.line:
+                line += error.line - self._document.first_line
+            error.line = line
+        return error
+
+
+_NO_STRINGS: Mapping[str, str] = MappingProxyType({})
+
+
+class _Edit:
+    def __init__(self, resource: Resource, model: type[BaseModel] | None) -> None:
+        self._resource = resource
+        self._model = model
+        self._result: Callable[[], Any]
+
+    def __enter__(self) -> Any:
+        from manifest_fixups._yaml.layout import Layout
+
+        resource = self._resource
+        resource._refuse_while_editing()
+        try:
+            self._layout = Layout(resource.text)
+            if self._model is None:
+                body = copy(self._layout.value)
+                self._result = lambda: body
+            else:
+                from manifest_fixups._model import typed, write_back
+
+                body = typed.load(self._model, self._layout.value)
+                self._result = write_back.Tracker(body, self._layout.value).result
+        except FixupError as error:
+            raise resource._locate(error) from None
+        resource._editing = True
+        return body
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        resource = self._resource
+        resource._editing = False
+        if error_type is not None:
+            return
+        indexed_as = resource.kind, resource.name
+        try:
+            resource._document = resource._document.with_value(self._layout, plain(self._result()))
+        except FixupError as error:
+            raise resource._locate(error) from None
+        if resource._renames is not None and indexed_as != (resource.kind, resource.name):
+            resource._renames.append(None)

@@ -1,0 +1,135 @@
+"""Decides whether a kind lives in a namespace."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from manifest_fixups._errors import ConfigError, FixupError, as_tuple, require_choice
+from manifest_fixups._kube import known, scope_tables
+from manifest_fixups._record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import TypeAlias
+
+    from manifest_fixups._model.manifest import Manifest
+    from manifest_fixups._model.resource import Resource
+
+    Kind: TypeAlias = tuple[str, str]
+
+UNKNOWN_POLICIES = ("namespaced", "skip", "error")
+
+
+class Scope(Record):
+    cluster: bool | None  # None where no source knows the kind
+    source: str = ""
+
+
+class Scopes:
+    """Where to learn the scope of kinds.
+
+    The first that knows decides: `cluster_scoped` and `namespaced` ("Kind.group"), `files` (CRDs,
+    or the output of `kubectl api-resources`), a CRD in the stream, the cluster if `from_cluster`,
+    the built-in table, the catalogue. `unknown` says what InjectNamespace does with the rest.
+    """
+
+    def __init__(
+        self,
+        *,
+        cluster_scoped: Iterable[str] = (),
+        namespaced: Iterable[str] = (),
+        files: Iterable[str | os.PathLike[str]] = (),
+        from_cluster: bool = False,
+        unknown: str = "namespaced",
+    ) -> None:
+        require_choice("the policy for unknown scopes", unknown, UNKNOWN_POLICIES)
+        self.unknown = unknown
+        self._from_cluster = from_cluster
+        self._discovered: dict[str, dict[Kind, bool]] = {}
+        self._given: dict[Kind, Scope] = {}
+        for file in [files] if isinstance(files, (str, os.PathLike)) else files:
+            for kind, cluster in _read_file(os.fspath(file)).items():
+                self._given[kind] = Scope(cluster, os.fspath(file))
+        clustered = dict.fromkeys(
+            map(_parse_kind, as_tuple(cluster_scoped)), Scope(True, "request")
+        )
+        scoped = dict.fromkeys(map(_parse_kind, as_tuple(namespaced)), Scope(False, "request"))
+        for kind in clustered.keys() & scoped.keys():
+            raise ConfigError(f"{kind_name(kind)} is given as both cluster-scoped and namespaced")
+        self._given |= clustered | scoped
+
+    def resolve(self, manifest: Manifest) -> dict[Kind, Scope]:
+        """The scope of each `Resource.group_kind` in the manifest."""
+        kinds = {resource.group_kind for resource in manifest}
+        # No CRD can redefine a built-in kind, so most streams need none of theirs read.
+        custom = any(scope_tables.built_in_is_cluster_scoped(*kind) is None for kind in kinds)
+        defined = _defined_by(manifest) if custom else {}
+        if self._from_cluster:
+            self._discover({group for group, _ in kinds - defined.keys() - self._given.keys()})
+        return {kind: self._given.get(kind) or self._look_up(kind, defined) for kind in kinds}
+
+    def _look_up(self, kind: Kind, defined: dict[Kind, bool]) -> Scope:
+        if kind in defined:
+            return Scope(defined[kind], "its CRD")
+        if kind in self._discovered.get(kind[0], ()):
+            return Scope(self._discovered[kind[0]][kind], "the cluster")
+        if (cluster := scope_tables.built_in_is_cluster_scoped(*kind)) is not None:
+            return Scope(cluster, "the built-in table")
+        if (cluster := scope_tables.catalogue_is_cluster_scoped(*kind)) is not None:
+            return Scope(cluster, "the catalogue")
+        return Scope(None)
+
+    def _discover(self, groups: set[str]) -> None:
+        if missing := groups - self._discovered.keys():
+            from manifest_fixups._kube.discovery import discover_scopes
+
+            self._discovered |= dict.fromkeys(missing, discover_scopes(missing))
+
+
+def kind_name(kind: Kind) -> str:
+    """As the flags take it."""
+    return f"{kind[1]}.{kind[0]}".rstrip(".")
+
+
+def kind_defined_by(crd: Resource) -> Kind | None:
+    group, kind = crd.get("spec", "group"), crd.get("spec", "names", "kind")
+    return (group, kind) if isinstance(group, str) and isinstance(kind, str) else None
+
+
+def _defined_by(manifest: Manifest) -> dict[Kind, bool]:
+    return {
+        kind: crd.get("spec", "scope") == "Cluster"
+        for crd in manifest
+        if crd.group_kind == known.CRD and (kind := kind_defined_by(crd))
+    }
+
+
+def _parse_kind(text: str) -> Kind:
+    kind, _, group = text.partition(".")
+    if not re.fullmatch(r"[A-Z][A-Za-z0-9-]*(\.[a-z0-9][a-z0-9.-]*)?", text):
+        raise ConfigError(f"{text!r} is not Kind.group, such as ClusterIssuer.cert-manager.io")
+    if not group and scope_tables.built_in_is_cluster_scoped("", kind) is None:
+        raise ConfigError(f"the core group has no {kind}; name its group, as in {kind}.example.com")
+    return group, kind
+
+
+def _read_file(path: str) -> dict[Kind, bool]:
+    from manifest_fixups._model.loading import load, loads, read_source
+    from manifest_fixups._yaml.decode import decode
+
+    try:
+        if os.path.isdir(path):
+            scopes = _defined_by(load(path))
+        else:
+            text = "".join(decode(read_source(path)))
+            # NAME [SHORTNAMES] APIVERSION NAMESPACED KIND, with or without the heading
+            row = r"(?m)^[a-z0-9.-]+ +(?:\S+ +)?(?:(\S+)/)?v[0-9]\w* +(true|false) +([A-Z]\w*)"
+            scopes = {(group, kind): flag == "false" for group, flag, kind in re.findall(row, text)}
+            scopes = scopes or _defined_by(loads(text, name=path))
+    except FixupError as error:
+        raise ConfigError(error.message, file=error.file or path, line=error.line) from None
+    if not scopes:
+        raise ConfigError("holds neither a CRD nor the output of kubectl api-resources", file=path)
+    return scopes

@@ -1,0 +1,121 @@
+"""Loads an object into a pydantic model, as leniently as the API server would."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from manifest_fixups._errors import ModelError
+from manifest_fixups._kube.paths import pointer
+from manifest_fixups._kube.scope_tables import built_in_is_cluster_scoped
+from manifest_fixups._yaml.data import copy, dig
+
+Model = TypeVar("Model", bound=BaseModel)
+Path = tuple[str | int, ...]
+
+# Go reads null as the type's zero value.
+_ZERO_VALUES: dict[str, Any] = {
+    "string_type": "",
+    "int_type": 0,
+    "bool_type": False,
+    "list_type": [],
+    "dict_type": {},
+    "model_type": {},
+}
+# The client's models call a quantity a string, and the API server also takes a number.
+_QUANTITY_MAPS = frozenset(
+    ("allocatable", "capacity", "default", "defaultRequest", "hard", "limits", "max")
+) | {"maxLimitRequestRatio", "min", "overhead", "podFixed", "requests", "used"}
+_QUANTITY_FIELDS = frozenset(
+    ("averageValue", "capacity", "divisor", "maximumVolumeSize", "sizeLimit", "tolerance")
+)
+_MOST_PROBLEMS_SHOWN = 5
+# Removed versions that charts still render, and the version that has the same fields.
+_SAME_FIELDS = {
+    "apiregistration.k8s.io/v1beta1": "v1",
+    "autoscaling/v2beta2": "v2",
+    "batch/v1beta1": "v1",
+    "policy/v1beta1": "v1",
+    "rbac.authorization.k8s.io/v1beta1": "v1",
+    "scheduling.k8s.io/v1beta1": "v1",
+}
+
+
+def model_for(api_version: str, kind: str) -> type[BaseModel]:
+    """The kubernetes client's model. A custom kind never gets that of a built-in namesake."""
+    group, _, version = api_version.rpartition("/")
+    if built_in_is_cluster_scoped(group, kind) is not None:
+        from kubernetes.client import models
+
+        name = _SAME_FIELDS.get(api_version, version).capitalize() + kind
+        prefix = (group.partition(".")[0] or "core").capitalize()
+        if model := getattr(models, prefix + name, None) or getattr(models, name, None):
+            return model  # type: ignore[no-any-return]
+    raise ModelError(f"the kubernetes client has no model of {api_version} {kind}; pass your own")
+
+
+def load(model: type[Model], body: dict[str, Any]) -> Model:
+    """Fields that the model does not know are left out. `body` stays as it is."""
+    body = copy(body)
+    repaired: set[Path] = set()
+    while True:
+        try:
+            return model.model_validate(body, extra=_extra_policy(model))
+        except ValidationError as error:
+            problems = [(_data_path(body, e["loc"], e["type"]), e["type"]) for e in error.errors()]
+        before = len(repaired)
+        for path, kind in problems:
+            if path and path not in repaired and _repair(body, path, kind):
+                repaired.add(path)
+        if len(repaired) == before:
+            shown = list(dict(_describe(problems)).items())[:_MOST_PROBLEMS_SHOWN]
+            listed = "; ".join(f"{place} {problem}" for place, problem in shown)
+            raise ModelError(f"does not fit {model.__name__}: {listed}")
+
+
+def _extra_policy(model: type[BaseModel]) -> Any:
+    return None if model.model_config.get("extra") == "allow" else "ignore"
+
+
+def _repair(body: dict[str, Any], path: Path, problem: str) -> bool:
+    value = dig(body, path)
+    if value is None and problem in _ZERO_VALUES:
+        value = copy(_ZERO_VALUES[problem])
+    elif problem == "string_type" and type(value) in (int, float) and _is_quantity(path):
+        value = str(value)
+    else:
+        return False
+    dig(body, path[:-1])[path[-1]] = value
+    return True
+
+
+def _is_quantity(path: Path) -> bool:
+    parent = path[-2] if len(path) > 1 else None
+    return (
+        parent in _QUANTITY_MAPS or path[-1] in _QUANTITY_FIELDS or path[-2:] == ("target", "value")
+    )
+
+
+def _data_path(value: Any, location: Sequence[str | int], problem: str) -> Path:
+    """pydantic's location, without the names of a union's members."""
+    path = []
+    for step in location:
+        in_list = isinstance(value, list) and isinstance(step, int)
+        if in_list or (isinstance(value, dict) and step in value):
+            value = value[step]
+            path.append(step)
+    return (*path, *location[-1:]) if problem == "missing" else tuple(path)
+
+
+def _describe(problems: list[tuple[Path, str]]) -> Iterator[tuple[str, str]]:
+    # Only the type of each error is used: pydantic's messages can quote the value.
+    for path, kind in problems:
+        wanted = kind.removesuffix("_type").removesuffix("_parsing")
+        if kind == "missing":
+            yield pointer(path), "is required"
+        elif wanted != kind:
+            yield pointer(path), f"must be of type {'object' if wanted == 'model' else wanted}"
+        else:
+            yield pointer(path), f"is not valid ({kind})"

@@ -1,0 +1,63 @@
+"""Messages and exit codes of a process: the command's, or a plugin's."""
+
+from __future__ import annotations
+
+import sys
+
+from manifest_fixups._errors import ConfigError, FixupError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from manifest_fixups._model.manifest import Manifest
+
+
+class Report:
+    def __init__(self, log_file: str | None = None) -> None:
+        self._log_file = log_file
+
+    def run(self, job: Callable[[], int | None]) -> int:
+        """The job's exit code, with one message in place of any traceback."""
+        try:
+            self._log("")
+            return job() or 0
+        except FixupError as error:
+            self.say(f"manifest-fixups: error: {error}")
+            return 2 if isinstance(error, ConfigError) else 1
+        except MemoryError:
+            self.say("manifest-fixups: error: out of memory")
+            return 1
+
+    def warnings(self, manifest: Manifest) -> None:
+        for warning in manifest.warnings:
+            self.say(f"manifest-fixups: warning: {warning}")
+
+    def say(self, line: str) -> None:
+        if sys.stderr is not None:  # print would fall back to stdout
+            print(line, file=sys.stderr, flush=True)
+        self._log(line + "\n")
+
+    def _log(self, text: str) -> None:
+        if not (path := self._log_file):
+            return
+        try:
+            with open(path, "a", encoding="utf-8", errors="backslashreplace") as log:
+                log.write(text)
+        except OSError as error:
+            self._log_file = None
+            if not text:  # found before any work is done; later, stderr still has the message
+                raise ConfigError(f"cannot be written: {error.strerror}", file=path) from None
+
+
+def report_for(argv: list[str]) -> Report:
+    """Finds --log-file ahead of the parser, so that a usage error is logged too."""
+    path = None
+    for argument, following in zip(argv, [*argv[1:], None], strict=False):
+        if argument == "--":
+            break
+        if argument == "--log-file" and following and not following.startswith("-"):
+            path = following
+        elif argument.startswith("--log-file="):
+            path = argument.partition("=")[2]
+    return Report(path)

@@ -1,0 +1,1 @@
+"""YAML as text: split, scan, read, emit and splice."""

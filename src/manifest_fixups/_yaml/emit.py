@@ -1,0 +1,142 @@
+"""Writes new nodes, so that every common reader takes them for what they are."""
+
+from __future__ import annotations
+
+import re
+from io import StringIO
+
+import yaml
+
+from manifest_fixups._record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+_NO_FOLDING = 2**30
+# Whatever go-yaml, PyYAML or a YAML 1.2 reader might take for something other than a string.
+_RETYPED = re.compile(
+    r"y|n|yes|no|on|off|true|false|null|~|=|<<|[-+]?\.(?:inf|nan)"
+    r"|[-+]?[0-9_.:,]*(?:e[-+_]*[0-9_]+)?|[-+_]*0_*[xob][0-9a-f_+-]+|[0-9]{4}-[0-9]+-[0-9].*",
+    re.IGNORECASE | re.ASCII,
+)
+_NEEDS_ESCAPE = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
+
+
+class Style(Record):
+    """How the surrounding text is laid out."""
+
+    indent: int = 2
+    dash_offset: int = 0  # how far a list's dashes stand in from their key
+    json: bool = False
+    literals: bool = True  # whether a string of several lines may be a `|` block
+
+
+def block(mapping: dict[str, Any], style: Style, quote: str = "") -> str:
+    """A block mapping at column 0, without the final newline."""
+    return _emit(mapping, style, flow=False, quote=quote)
+
+
+def flow(value: Any, style: Style, quote: str = "") -> str:
+    """Any value on one line, fit to stand inside brackets."""
+    if style.json:
+        import json
+
+        return escape_json(json.dumps(value, ensure_ascii=False))
+    return _emit([value], style, flow=True, quote=quote)[1:-1]
+
+
+def escape_json(text: str) -> str:
+    """JSON allows characters in its strings that YAML refuses, or takes for line breaks."""
+    return re.sub(_NEEDS_ESCAPE, lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def indented(text: str, column: int) -> str:
+    """Move every line but the first to the right."""
+    return re.sub(r"\n(?=[^\n])", "\n" + " " * column, text) if "\n" in text else text
+
+
+def _emit(value: Any, style: Style, flow: bool, quote: str) -> str:
+    out = StringIO()
+    # libyaml is loaded already and ten times as fast, but it cannot indent a list's dashes
+    # and it escapes emoji. ruamel.yaml writes whatever would show that.
+    if yaml.__with_libyaml__ and _is_simple(value, flow):
+        libyaml: Any = yaml.cyaml
+        emitter = libyaml.CEmitter(out, indent=style.indent, width=_NO_FOLDING)
+        for event in _document(yaml, value, style, flow, quote):
+            emitter.emit(event)
+    else:
+        from ruamel.yaml import YAML, events
+
+        writer = YAML(typ="safe", pure=True)
+        writer.width = _NO_FOLDING
+        if not flow:
+            offset = style.dash_offset
+            writer.indent(mapping=style.indent, sequence=offset + 2, offset=offset)
+        writer.emit(_document(events, value, style, flow, quote), out)
+    return out.getvalue().rstrip("\n")
+
+
+def _is_simple(value: Any, flow: bool) -> bool:
+    if isinstance(value, dict):
+        return all(_is_simple(key, flow) and _is_simple(item, flow) for key, item in value.items())
+    if isinstance(value, list):
+        return not value or (flow and all(_is_simple(item, flow) for item in value))
+    return not isinstance(value, str) or (value.isascii() and "\n" not in value)
+
+
+def _document(events: Any, value: Any, style: Style, flow: bool, quote: str) -> Iterator[Any]:
+    # ruamel.yaml wants a tag on an empty string, even though it is implicit and never written.
+    tag = None if events is yaml else events.Tag(suffix="tag:yaml.org,2002:str")
+
+    def scalar(value: Any, is_key: bool = False) -> Any:
+        if not isinstance(value, str):
+            return events.ScalarEvent(None, None, (True, False, False), _spell(value))
+        literal = style.literals and not flow and not is_key
+        chosen = _quoting(value, "" if is_key else quote, flow, literal)
+        return events.ScalarEvent(None, tag, (True, True, True), value, style=chosen)
+
+    def node(value: Any) -> Iterator[Any]:
+        if isinstance(value, dict):
+            yield events.MappingStartEvent(None, None, True, flow_style=flow)
+            for key, item in value.items():
+                yield scalar(key, is_key=True)
+                yield from node(item)
+            yield events.MappingEndEvent()
+        elif isinstance(value, list):
+            yield events.SequenceStartEvent(None, None, True, flow_style=flow)
+            for item in value:
+                yield from node(item)
+            yield events.SequenceEndEvent()
+        else:
+            yield scalar(value)
+
+    yield events.StreamStartEvent()
+    yield events.DocumentStartEvent()
+    yield from node(value)
+    yield events.DocumentEndEvent()
+    yield events.StreamEndEvent()
+
+
+def _spell(value: object) -> str:
+    if value is None:
+        return "null"
+    text = repr(value).lower()
+    # YAML 1.1 readers take an exponent only after a dot.
+    return text.replace("e", ".0e") if type(value) is float and "." not in text else text
+
+
+def _quoting(text: str, preferred: str, flow: bool, literal: bool) -> str | None:
+    """The style to ask for. The emitter adds quotes itself where the syntax needs them."""
+    if "\n" in text:
+        # Leading and trailing blank space would make the block depend on what stands around it.
+        fits = literal and text[0] not in " \n" and not text.endswith("\n\n")
+        return "|" if fits and text.replace("\n", "").isprintable() else '"'
+    if not text.isprintable():
+        return '"'
+    if preferred:
+        return preferred
+    if _RETYPED.fullmatch(text) or (flow and re.search(r"[][{}?:,#]|^-$", text)):
+        return '"'
+    return None

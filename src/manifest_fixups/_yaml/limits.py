@@ -1,0 +1,8 @@
+"""Bounds on input, set well above real use."""
+
+MAX_INPUT_BYTES = 256 * 1024 * 1024
+MAX_DEPTH = 200
+
+# What aliases may add to one document, in nodes. A long string counts once per 64 characters.
+MAX_ALIAS_NODES = 1_000_000
+MAX_ALIAS_NODES_PER_CHARACTER = 50

@@ -1,0 +1,48 @@
+"""Events with positions, from libyaml, or from ruamel.yaml where PyYAML has no C extension."""
+
+from __future__ import annotations
+
+import yaml
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from typing import Any, TypeAlias
+
+    Event: TypeAlias = Any
+    NextEvent: TypeAlias = Callable[[], Event]
+
+_CParser: Any = yaml.cyaml.CParser if yaml.__with_libyaml__ else None  # type: ignore[attr-defined]
+
+
+def open_events(text: str) -> NextEvent:
+    """A function that returns the next event each time, and None after the last."""
+    if _CParser:
+        return _CParser(text).get_event  # type: ignore[no-any-return]
+    events = _ruamel_events(text)
+    return lambda: next(events, None)
+
+
+def check_syntax(text: str) -> None:
+    """Raise `yaml.YAMLError` unless the text parses. libyaml builds no objects for this."""
+    if _CParser:
+        _CParser(text).raw_parse()
+    else:
+        for _ in _ruamel_events(text):
+            pass
+
+
+def _ruamel_events(text: str) -> Iterator[Event]:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        for event in YAML(typ="safe", pure=True).parse(text):
+            translated = object.__new__(getattr(yaml, type(event).__name__))
+            for name in ("start_mark", "end_mark", "anchor", "tag", "value", "style", "flow_style"):
+                setattr(translated, name, getattr(event, name, None))
+            yield translated
+    except YAMLError as error:
+        # ruamel's own wording quotes the text, which may be a secret.
+        mark = getattr(error, "problem_mark", None)
+        raise yaml.MarkedYAMLError(problem="cannot be parsed", problem_mark=mark) from None

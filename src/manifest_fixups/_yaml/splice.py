@@ -1,0 +1,220 @@
+"""Plans the smallest replacements of text that give a document a new value."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+
+from yaml import AliasEvent
+
+from manifest_fixups._yaml import emit
+from manifest_fixups._yaml.align import align
+from manifest_fixups._yaml.data import same
+from manifest_fixups._yaml.scalars import read_key
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeAlias
+
+    from manifest_fixups._yaml.layout import Layout, Node
+    from manifest_fixups._yaml.parser import Event
+
+    Span: TypeAlias = tuple[int, int]
+    # What holds a node in block style: its key, or where its dash stands. None inside brackets.
+    Holder: TypeAlias = Node | int | None
+
+_COMMENT = re.compile(r"[ \t]+#.*")
+
+
+class Plan:
+    """The splices for one change. A node at `rewrite_depth` is written anew, not entered."""
+
+    def __init__(self, layout: Layout, style: emit.Style, rewrite_depth: int) -> None:
+        self._layout = layout
+        self._style = style
+        self._rewrite_depth = rewrite_depth
+        self._splices: list[tuple[int, int, str]] = []
+        self._changed_anchors: set[Event] = set()
+        self._anchor_of = {alias: anchor for alias, anchor, _ in layout.reader.aliases}
+        self.deepest = 0
+
+    def text_for(self, new: dict[str, Any]) -> str:
+        self._change(self._layout.root, self._layout.value, new, None, 0)
+        self._detach_aliases()
+        text, position = self._layout.text, 0
+        parts: list[str] = []
+        # The sort is stable, so what is added to an inner node stays ahead of its outer sibling.
+        for start, end, replacement in sorted(self._splices, key=lambda splice: splice[:2]):
+            parts += (text[position:start], replacement)
+            position = end
+        return "".join([*parts, text[position:]])
+
+    def _change(self, node: Node, old: Any, new: Any, holder: Holder, depth: int) -> None:
+        self.deepest = max(self.deepest, depth)
+        if node.event.anchor:
+            self._changed_anchors.add(node.event)
+        if depth < self._rewrite_depth and old and new and type(old) is type(new):
+            if node.is_mapping and self._change_mapping(node, old, new, depth):
+                return
+            if node.is_list:
+                self._change_list(node, old, new, depth)
+                return
+        self._replace(node, new, holder)
+
+    def _change_mapping(self, node: Node, old: Any, new: Any, depth: int) -> bool:
+        """False if it cannot be done entry by entry."""
+        entries, merges = node.entries(), self._layout.reader.merged
+        names = [None if key.event in merges else self._name(key) for key, _ in entries]
+        winner: dict[str, int] = {}  # the entry that decides each key: the last one
+        for index, name in enumerate(names):
+            if name is not None:
+                winner[name] = index
+            elif (brought := merges[entries[index][0].event]) <= new.keys():
+                winner.update(dict.fromkeys(brought, index))
+            else:
+                return False  # only dropping the merge removes a key that it brings
+        changed = [name for name in new if name not in old or not same(old[name], new[name])]
+        added = {name for name in changed if name not in old or names[winner[name]] is None}
+        gone = (old.keys() - new.keys()) | added
+        removed = {index for index, name in enumerate(names) if name in gone}
+        if len(removed) == len(entries):
+            return False
+        for name in changed:
+            if name not in added:
+                key, value = entries[winner[name]]
+                self._change(value, old[name], new[name], key if node.is_block else None, depth + 1)
+        if not added and not removed:
+            return True
+        inserts: dict[int, list[str]] = {}
+        last = max(set(range(len(entries))) - removed)
+        after = last if None in names else -1
+        for name, value in new.items():
+            if name in added:
+                inserts.setdefault(after, []).append(self._entry(name, value, node.is_block))
+            elif None not in names:
+                after = winner[name]
+        spans = [(key.start, value.end) for key, value in entries]
+        self._restructure(node, spans, removed, inserts)
+        return True
+
+    def _change_list(self, node: Node, old: Any, new: Any, depth: int) -> None:
+        items = node.children()
+        starts = node.dashes() if node.is_block else [item.start for item in items]
+        spans = [(start, item.end) for start, item in zip(starts, items, strict=True)]
+        removed, after = set(range(len(items))), -1
+        inserts: dict[int, list[str]] = {}
+        for value, source in zip(new, align(old, new), strict=True):
+            if source is not None and source > after:
+                removed.remove(after := source)
+                if not same(old[source], value):
+                    holder = starts[source] if node.is_block else None
+                    self._change(items[source], old[source], value, holder, depth + 1)
+            elif source is not None and same(old[source], value) and not self._anchor_of:
+                inserts.setdefault(after, []).append(self._moved(spans[source], node.is_block))
+            else:
+                inserts.setdefault(after, []).append(self._item(value, node.is_block))
+        if removed or inserts:
+            self._restructure(node, spans, removed, inserts)
+
+    def _restructure(
+        self, node: Node, spans: list[Span], removed: set[int], inserts: dict[int, list[str]]
+    ) -> None:
+        """Remove entries, and add each text after the entry of its index; -1 is the front."""
+        layout, first = self._layout, spans[0][0]
+        first_kept = next(index for index in range(len(spans)) if index not in removed)
+        own_line = layout.starts_line(first)
+        column = layout.column(first) if node.is_block or own_line else 0
+        new_line = "\n" + " " * column
+        separator = new_line if node.is_block else "," + (new_line if own_line else " ")
+        if first_kept and not (node.is_block and own_line):
+            self._splices.append((first, spans[first_kept][0], ""))
+            removed = removed - set(range(first_kept))
+        for index in removed:
+            start, end = spans[index]
+            if node.is_block:
+                self._splices.append((layout.line_start(start), layout.line_end(end) + 1, ""))
+            else:
+                self._splices.append((spans[index - 1][1], end, ""))
+        for index, texts in inserts.items():
+            text = separator.join(emit.indented(text, column) for text in texts)
+            if index < 0:
+                position, text = spans[first_kept][0], text + separator
+            elif node.is_block:
+                position, text = layout.line_end(spans[index][1]) + 1, f"{' ' * column}{text}\n"
+            else:
+                position, text = spans[index][1], separator + text
+            self._splices.append((position, position, text))
+
+    def _replace(self, node: Node, new: Any, holder: Holder) -> None:
+        layout, start, end = self._layout, node.start, node.end
+        quote = node.scalar_style if node.scalar_style in ("'", '"') else ""
+        quote = quote if isinstance(new, str) else ""
+        if holder is None:
+            if node.is_block:  # the root
+                text = emit.indented(emit.block(new, self._style), layout.column(start))
+                self._splices.append((start, layout.line_end(end), text))
+            else:
+                self._splices.append((start, end, emit.flow(new, self._style, quote)))
+            return
+        if isinstance(holder, int):
+            after, column = holder + 1, layout.column(holder)
+            tail = self._item(new, block=True, quote=quote)[1:]
+        else:
+            after, column = layout.indicator(holder.end) + 1, layout.column(holder.start)
+            tail = emit.block({"k": new}, self._style, quote)[2:]
+        if (node.is_mapping or node.is_list) and not node.is_block and node.children():
+            tail = " " + emit.flow(new, self._style)  # what was in brackets stays in brackets
+        spreads = node.is_block or node.scalar_style in ("|", ">")
+        if start < end and not spreads and "\n" not in tail and not _is_entry(new, holder):
+            self._splices.append((start, end, tail[1:]))
+            return
+        comment = _COMMENT.match(layout.text, after if spreads else end)
+        head, newline, rest = emit.indented(tail, column).partition("\n")
+        text = head + (comment[0] if comment else "") + newline + rest
+        self._splices.append((after, layout.line_end(end), text))
+
+    def _detach_aliases(self) -> None:
+        """Spell out each alias whose anchor changes or goes, so that it keeps its value."""
+        if not self._anchor_of:
+            return
+        spans = sorted((start, end) for start, end, _ in self._splices if start < end)
+
+        def is_cut(event: Event) -> bool:
+            position = event.start_mark.index
+            index = bisect_right(spans, (position, len(self._layout.text) + 1))
+            return index > 0 and position < spans[index - 1][1]
+
+        for alias, anchor, value in self._layout.reader.aliases:
+            if (anchor in self._changed_anchors or is_cut(anchor)) and not is_cut(alias):
+                text = emit.flow(value, self._style)
+                self._splices.append((alias.start_mark.index, alias.end_mark.index, text))
+
+    def _name(self, key: Node) -> str:
+        event = self._anchor_of[key.event] if type(key.event) is AliasEvent else key.event
+        return read_key(event.value, event.tag, not event.style)
+
+    def _entry(self, name: str, value: Any, block: bool) -> str:
+        if block:
+            return emit.block({name: value}, self._style)
+        return emit.flow({name: value}, self._style)[1:-1]
+
+    def _item(self, value: Any, block: bool, quote: str = "") -> str:
+        if not block:
+            return emit.flow(value, self._style)
+        if not isinstance(value, (dict, list)):
+            return "-" + emit.block({"k": value}, self._style, quote)[2:]
+        text = emit.block({"k": [value]}, self._style).removeprefix("k:")
+        return text.replace("\n" + " " * self._style.dash_offset, "\n")[1:]
+
+    def _moved(self, span: Span, block: bool) -> str:
+        """An item's own text, at column 0."""
+        layout, (start, end) = self._layout, span
+        if not block:
+            return layout.text[start:end]
+        text = layout.text[start : layout.line_end(end)]
+        return text.replace("\n" + " " * layout.column(start), "\n")
+
+
+def _is_entry(value: Any, holder: Holder) -> bool:
+    """Whether it is written as `- key: value`, which has to start right after the dash."""
+    return isinstance(holder, int) and isinstance(value, (dict, list)) and bool(value)

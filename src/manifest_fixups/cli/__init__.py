@@ -1,0 +1,30 @@
+"""The `manifest-fixups` command."""
+
+from __future__ import annotations
+
+import sys
+
+__all__ = ["main"]
+
+# Each is a module with `run(argv) -> int`, imported only when it is asked for.
+_SUBCOMMANDS = {
+    "helmfile": "_helmfile",
+    "helm-plugin": "_helm_plugin",
+    "cmp": "_cmp",
+    "krm": "_krm",
+    "check": "_check",
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Run the command. Returns 0, 1 for bad input or a failed step, or 2 for bad usage."""
+    arguments = sys.argv[1:] if argv is None else list(argv)
+    name = (
+        _SUBCOMMANDS[arguments.pop(0)] if arguments and arguments[0] in _SUBCOMMANDS else "_filter"
+    )
+    try:
+        return int(__import__(f"{__name__}.{name}", fromlist=["run"]).run(arguments))
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        return 141

@@ -1,0 +1,139 @@
+"""The flags that the filter shares with subcommands, and how they become Settings."""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+from manifest_fixups._errors import ConfigError
+from manifest_fixups._model.scopes import UNKNOWN_POLICIES
+from manifest_fixups.config._settings import ORDERS, Settings
+from manifest_fixups.transforms.stamp_instance import CONFLICT_POLICIES, TRACKING_METHODS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+_SWITCH = argparse.BooleanOptionalAction
+# A flag that would do nothing without another setting is a mistake: its name, and what it needs.
+_NEEDS = {
+    "override_kube_system": ("--override-kube-system", "override_namespace"),
+    "skip_namespaces": ("--skip-namespace", "create_namespaces"),
+    "namespace_labels": ("--namespace-label", "create_namespaces"),
+    "namespace_annotations": ("--namespace-annotation", "create_namespaces"),
+    "instance_label": ("--instance-label", "instance"),
+    "instance_conflict": ("--instance-conflict", "instance"),
+    "tracking": ("--tracking", "instance"),
+    "installation_id": ("--installation-id", "instance"),
+}
+
+
+class Parser(argparse.ArgumentParser):
+    """Flags that are not given stay absent, so that they do not hide a key of fixups.yaml."""
+
+    def __init__(self, subcommand: str, usage: str, description: str, epilog: str = "") -> None:
+        super().__init__(
+            prog=f"manifest-fixups {subcommand}".strip(),
+            usage=f"%(prog)s {usage}",
+            description=description,
+            epilog=epilog,
+            argument_default=argparse.SUPPRESS,
+            allow_abbrev=False,
+            # With a width given, argparse does not import shutil to ask for one.
+            formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, 2, 34, 100),
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise ConfigError(f"{message}; see {self.prog} --help")
+
+    def flags(self, argv: list[str]) -> dict[str, Any]:
+        parsed, unknown = self.parse_known_args(argv)
+        if unknown:
+            from difflib import get_close_matches
+
+            name = unknown[0].partition("=")[0]
+            close = get_close_matches(name, self._option_string_actions, n=1)
+            hint = f" (did you mean {close[0]}?)" if close else ""
+            hint = " (a file goes after -f)" if os.path.exists(name) else hint
+            self.error(f"unknown argument {name!r}{hint}")
+        return vars(parsed)
+
+
+def add_input_flags(parser: Parser) -> None:
+    parser.add_argument(
+        "-f",
+        "--filename",
+        action="append",
+        metavar="PATH",
+        help="read this file or folder instead of stdin; repeatable, and - is stdin",
+    )
+
+
+def add_scope_flags(parser: Parser) -> None:
+    add = parser.add_argument_group("which kinds have a namespace").add_argument
+    for flag, what in (("--cluster-scoped", "has none"), ("--namespaced", "has one")):
+        add(flag, action="append", metavar="Kind.group", help=f"this kind {what}; repeatable")
+    add("--scopes", action="append", metavar="FILE", help="CRDs, or `kubectl api-resources` output")
+    add("--scopes-from-cluster", action="store_true", help="ask the current kubeconfig's cluster")
+
+
+def add_fixup_flags(parser: Parser) -> None:
+    add = parser.add_argument_group("namespaces").add_argument
+    add("-n", "--namespace", metavar="NS", help="the namespace for objects that have none")
+    add("--override-namespace", action=_SWITCH, help="also move objects that name another")
+    add("--override-kube-system", action=_SWITCH, help="move them out of kube-system too")
+    add("--unknown-scope", choices=UNKNOWN_POLICIES, help="for unknown kinds (default: namespaced)")
+    add("--create-namespaces", action=_SWITCH, help="add a Namespace for each one in use")
+    add(
+        "--skip-namespace",
+        dest="skip_namespaces",
+        action="append",
+        metavar="NS",
+        help="do not create this one; repeatable",
+    )
+    for noun in ("label", "annotation"):
+        add(
+            f"--namespace-{noun}",
+            dest=f"namespace_{noun}s",
+            action="append",
+            type=_key_and_value,
+            metavar="KEY=VALUE",
+            help=f"{noun} for created Namespaces; repeatable",
+        )
+    add("--protect-namespaces", action=_SWITCH, help="keep them from deletion (default: on)")
+    add_scope_flags(parser)
+
+    add = parser.add_argument_group("tracking").add_argument
+    add("--instance", metavar="NAME", help="stamp objects as this application's, for pruning")
+    add("--instance-label", metavar="KEY", help="default: app.kubernetes.io/instance")
+    add("--instance-conflict", choices=CONFLICT_POLICIES, help="default: overwrite")
+    add("--tracking", choices=TRACKING_METHODS, help="Argo CD's tracking method (default: label)")
+    add("--installation-id", metavar="ID", help="Argo CD's installationID")
+
+    add = parser.add_argument_group("further steps").add_argument
+    add("--order", choices=ORDERS, help="default: definitions (Namespaces, CRDs, the rest)")
+
+    add = parser.add_argument_group("output").add_argument
+    add("-o", "--output", metavar="FILE", help="replace this file atomically, instead of stdout")
+    add("--stage", choices=("definitions", "rest"), help="print one half; never prune against it")
+    add("--allow-empty", action="store_true", help="accept a stream without objects")
+    add("--strict", action="store_true", help="fail on warnings")
+    add("--log-file", metavar="FILE", help="also append messages here (Helm 4 hides stderr)")
+
+
+def settings_from(flags: dict[str, Any]) -> Settings:
+    given = {name: value for name, value in flags.items() if name in Settings._fields}
+    for name in given.keys() & {"namespace_labels", "namespace_annotations"}:
+        given[name] = dict(given[name])
+    settings = Settings(**given)
+    for name, (flag, needed) in _NEEDS.items():
+        if given.get(name) and not getattr(settings, needed):
+            raise ConfigError(f"{flag} does nothing without --{needed.replace('_', '-')}")
+    return settings
+
+
+def _key_and_value(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError("write it as KEY=VALUE")
+    return key, value

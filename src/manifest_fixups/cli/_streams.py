@@ -1,0 +1,53 @@
+"""Standard input, and what is finally written."""
+
+from __future__ import annotations
+
+import sys
+
+from manifest_fixups._errors import ConfigError, FixupError
+from manifest_fixups._model.dumping import pieces, write_file, write_stdout
+from manifest_fixups._model.loading import load
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import IO, Any
+
+    from manifest_fixups._model.manifest import Manifest, Transform
+    from manifest_fixups._report import Report
+    from manifest_fixups.cli._flags import Parser
+
+
+def standard_input(parser: Parser) -> IO[bytes]:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise ConfigError(f"no input; pipe a stream in, or name a file\n\n{parser.format_help()}")
+    return sys.stdin.buffer
+
+
+def read_input(parser: Parser, flags: dict[str, Any], allow_empty: bool) -> Manifest:
+    sources = [standard_input(parser) if s == "-" else s for s in flags.get("filename", ["-"])]
+    return load(*sources, allow_empty=allow_empty)
+
+
+def fix(
+    manifest: Manifest, chain: list[Transform], flags: dict[str, Any], report: Report
+) -> Manifest:
+    """Run the chain, and say what there is to say about it."""
+    fixed = manifest.apply(*chain)
+    report.warnings(fixed)
+    if flags.get("strict") and fixed.warnings:
+        raise FixupError("--strict makes the warnings above fatal")
+    return fixed
+
+
+def deliver(fixed: Manifest, flags: dict[str, Any]) -> None:
+    if stage := flags.get("stage"):
+        fixed = fixed.stages()[stage == "rest"]
+    write(pieces(fixed), flags)
+
+
+def write(texts: Iterable[str], flags: dict[str, Any]) -> None:
+    if flags.get("output", "-") == "-":
+        write_stdout(texts)
+    else:
+        write_file(flags["output"], texts)

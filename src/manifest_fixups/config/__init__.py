@@ -1,0 +1,1 @@
+"""From settings to a list of transforms: one place for flags, fixups.yaml, Argo CD and KRM."""

@@ -1,0 +1,111 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import manifest_fixups as mf
+
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "examples"
+FIXTURES = ROOT / "tests" / "fixtures"
+COMMAND = [sys.executable, "-m", "manifest_fixups"]
+JOB = ["-n", "apps", "--create-namespaces", "--instance", "demo"]
+INSTANCE = "app.kubernetes.io/instance"
+HEAD = "apiVersion: v1\nkind: Probe\nmetadata:\n  name: probe\n"
+
+
+def need(*programs):
+    for program in programs:
+        if not shutil.which(program):
+            outcome = pytest.fail if os.environ.get("CI") else pytest.skip
+            outcome(f"{program} is not installed; `make tools` installs it")
+
+
+def execute(*argv, stdin="", env=None, **options):
+    done = subprocess.run(
+        [str(argument) for argument in argv],
+        input=stdin.encode() if isinstance(stdin, str) else stdin,
+        capture_output=True,
+        env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
+        timeout=180,
+        **options,
+    )
+    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    return done
+
+
+def cli(*arguments, **options):
+    return execute(*COMMAND, *arguments, **options)
+
+
+def output_of(done):
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def refusal_of(done, code=1):
+    assert (done.returncode, done.stdout) == (code, ""), done.stderr
+    assert "Traceback" not in done.stderr
+    return done.stderr
+
+
+def kubectl_reads(stream, patch="[]", patch_type="json"):
+    need("kubectl")
+    command = ["kubectl", "patch", "--local", "-f-", "-ojson", f"--type={patch_type}", "-p", patch]
+    text = output_of(execute(*command, stdin=stream))
+    return [json.loads(part) for part in re.split(r"(?m)^(?=\{)", text) if part]
+
+
+def obj(type_, name, namespace=None, labels=None, annotations=None, **body):
+    """An object from "apps/v1/Deployment" and its name."""
+    api_version, _, kind = type_.rpartition("/")
+    fields = {"name": name, "namespace": namespace, "labels": labels, "annotations": annotations}
+    metadata = {field: value for field, value in fields.items() if value is not None}
+    return {"apiVersion": api_version or "v1", "kind": kind, "metadata": metadata, **body}
+
+
+def crd(kind, scope="Namespaced", group="shop.example", **spec):
+    plural = kind.lower() + "s"
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    versions = [{"name": "v1", "served": True, "storage": True, "schema": schema}]
+    names = {"kind": kind, "plural": plural}
+    spec = {"group": group, "names": names, "scope": scope, "versions": versions, **spec}
+    return obj("apiextensions.k8s.io/v1/CustomResourceDefinition", f"{plural}.{group}", spec=spec)
+
+
+def deployment(name="web", namespace=None, image="nginx:1.27", **pod):
+    pod = {"containers": [{"name": "main", "image": image}], **pod}
+    template = {"metadata": {"labels": {"app": name}}, "spec": pod}
+    spec = {"selector": {"matchLabels": {"app": name}}, "template": template}
+    return obj("apps/v1/Deployment", name, namespace, spec=spec)
+
+
+def stream(*objects):
+    return mf.dumps(mf.Manifest(objects))
+
+
+def fixed(objects, *transforms):
+    """Apply transforms, and hold them to idempotence on the way."""
+    result = mf.loads(objects if isinstance(objects, str) else stream(*objects)).apply(*transforms)
+    text = mf.dumps(result)
+    assert mf.dumps(mf.loads(text, allow_empty=True).apply(*transforms)) == text
+    return result
+
+
+def names(resources):
+    return [str(resource) for resource in resources]
+
+
+def write_tree(folder, files):
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
+        if isinstance(content, str) and content.startswith("#!"):
+            path.chmod(0o755)
+    return folder

@@ -1,0 +1,97 @@
+import re
+
+import pytest
+from support import names, obj, stream
+
+import manifest_fixups as mf
+
+
+@pytest.fixture
+def manifest():
+    return mf.loads(
+        stream(
+            obj("apps/v1/Deployment", "web-a", "shop", {"tier": "web", "rank": "3"}),
+            obj("apps/v1/Deployment", "batch", "jobs", {"tier": "batch"}),
+            obj("Service", "web-a", annotations={"helm.sh/hook": "post-install, test-success"}),
+        ),
+        name="in.yaml",
+    )
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"kind": "Deployment", "name": "web-*"}, [0]),
+        ({"name": re.compile("web-.|bat")}, [0, 2]),
+        ({"group": ""}, [2]),
+        ({"namespace": "[sj]*"}, [0, 1]),
+        ({"labels": "tier in (web, batch), !rank"}, [1]),
+        ({"labels": "tier notin (web)"}, [1, 2]),
+        ({"labels": "tier!=web,tier"}, [1]),
+        ({"labels": "rank>2"}, [0]),
+        ({"labels": {"tier": "web"}}, [0]),
+        ({"annotations": "helm.sh/hook"}, [2]),
+        ({"hook": "test"}, [2]),
+        ({"hook": "pre-*"}, []),
+    ],
+)
+def test_select(manifest, fields, expected):
+    assert manifest.select(**fields) == [list(manifest)[index] for index in expected]
+
+
+@pytest.mark.parametrize("text", ["a in b", "a=b,", "=b", "a in (b", "a>x", "a b"])
+def test_a_malformed_selector_is_an_error(text):
+    with pytest.raises(mf.ConfigError, match="invalid selector"):
+        mf.Selector(labels=text)
+
+
+def test_one_names_near_misses_and_rivals(manifest):
+    with pytest.raises(
+        mf.SelectionError, match=r"near misses: Deployment/web-a in shop \(differs in name"
+    ):
+        manifest.one(kind="Deployment", name="web")
+    with pytest.raises(
+        mf.SelectionError, match=r"2 objects .*Deployment/web-a in shop, Service/web-a"
+    ):
+        manifest.one(name="web-a")
+    with pytest.raises(TypeError, match="takes group"):
+        manifest.one(nmae="web-a")
+
+
+def test_selection_follows_renames_additions_and_removals(manifest):
+    with manifest.one(name="batch").edit() as body:
+        body["metadata"]["name"] = "renamed"
+    manifest.remove(manifest.one(name="renamed"))
+    manifest.add(obj("Secret", "renamed"), index=0)
+    assert names(manifest.select(name="renamed")) == names(manifest)[:1] == ["Secret/renamed"]
+
+
+def test_apply_leaves_the_original_alone_even_when_it_fails(manifest):
+    before = mf.dumps(manifest)
+
+    def breaks(manifest):
+        manifest.remove(*manifest)
+        raise KeyError("s3cret")
+
+    with pytest.raises(mf.TransformError, match=r"^breaks: raised KeyError at .*py:\d+$"):
+        manifest.apply(mf.InjectNamespace("x", override=True), breaks)
+    assert mf.dumps(manifest) == before
+
+
+@pytest.mark.parametrize("transform", [lambda manifest: manifest, mf.DefinitionsFirst, "text"])
+def test_what_is_no_transform_raises(manifest, transform):
+    with pytest.raises(mf.TransformError):
+        manifest.apply(transform)
+
+
+def test_errors_name_file_line_object_and_transform(manifest):
+    def mislabel(manifest):
+        manifest.one(name="batch").set_label("a", 1)
+
+    with pytest.raises(mf.EditError, match=r"^in.yaml:11: Deployment/batch: mislabel: "):
+        manifest.apply(mislabel)
+
+
+def test_equality_is_by_meaning():
+    one, other = (mf.loads(f"apiVersion: v1\nkind: A\nv: {value}\n") for value in ("yes", "true"))
+    assert one == other != mf.loads("apiVersion: v1\nkind: A\nv: 1\n")
