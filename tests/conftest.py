@@ -5,7 +5,7 @@ from pathlib import Path
 
 import apiserver
 import pytest
-from support import need
+from support import cli, execute, need, output_of
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -29,6 +29,14 @@ def helm(request):
     program = os.environ.get("HELM3", "helm3") if request.param == "helm3" else "helm"
     need(program)
     return shutil.which(program)
+
+
+@pytest.fixture
+def helm_with_plugin(helm, tmp_path, monkeypatch):
+    monkeypatch.setenv("HELM_DATA_HOME", str(tmp_path / "helm-data"))
+    if output_of(execute(helm, "version", "--short")).startswith("v4"):
+        output_of(execute(helm, "plugin", "install", output_of(cli("helm-plugin")).strip()))
+    return helm
 
 
 @pytest.fixture(scope="session")

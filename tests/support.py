@@ -4,9 +4,11 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
+import yaml
 
 import manifest_fixups as mf
 
@@ -32,7 +34,7 @@ def execute(*argv, stdin="", env=None, **options):
         input=stdin.encode() if isinstance(stdin, str) else stdin,
         capture_output=True,
         env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
-        timeout=180,
+        timeout=60,
         **options,
     )
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
@@ -97,6 +99,18 @@ def fixed(objects, *transforms):
     return result
 
 
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def has_ended(pid_file):
+    state = execute("ps", "-o", "stat=", "-p", pid_file.read_text().strip()).stdout
+    return state.strip()[:1] in ("", "Z")
+
+
 def names(resources):
     return [str(resource) for resource in resources]
 
@@ -105,7 +119,8 @@ def write_tree(folder, files):
     for name, content in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
+        write = json.dumps if name.endswith(".json") else yaml.safe_dump
+        path.write_text(content if isinstance(content, str) else write(content), "utf-8")
         if isinstance(content, str) and content.startswith("#!"):
             path.chmod(0o755)
     return folder

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from manifest_fixups._model.scopes import Scopes as Scopes
     from manifest_fixups._model.selector import Selector as Selector
     from manifest_fixups.transforms.create_namespaces import CreateNamespaces as CreateNamespaces
+    from manifest_fixups.transforms.deduplicate_crds import DeduplicateCRDs as DeduplicateCRDs
     from manifest_fixups.transforms.inject_namespace import InjectNamespace as InjectNamespace
     from manifest_fixups.transforms.order import (
         DefinitionsFirst as DefinitionsFirst,
@@ -49,6 +50,7 @@ _HOMES = {
     "_model.scopes": "Scopes",
     "_model.selector": "Selector",
     "transforms.create_namespaces": "CreateNamespaces",
+    "transforms.deduplicate_crds": "DeduplicateCRDs",
     "transforms.inject_namespace": "InjectNamespace",
     "transforms.order": "DefinitionsFirst InstallOrder",
     "transforms.stamp_instance": "StampInstance",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from manifest_fixups import __version__
 from manifest_fixups._report import Report, report_for
-from manifest_fixups.cli import _flags, _streams
+from manifest_fixups.cli import _flags, _streams, _under_helm
 from manifest_fixups.config._settings import build_chain
 
 _DESCRIPTION = """\
@@ -37,7 +37,16 @@ def _filter(argv: list[str], report: Report) -> None:
     _flags.add_input_flags(parser)
     _flags.add_fixup_flags(parser)
     flags = parser.flags(argv)
+    under_helm = "filename" not in flags and _under_helm.is_helm_the_caller()
+    if under_helm and flags.get("namespace") == "":
+        del flags["namespace"]  # helmfile's template, for a release that has no namespace
     settings = _flags.settings_from(flags)
     chain = build_chain(settings)
-    manifest = _streams.read_input(parser, flags, settings.allow_empty)
-    _streams.deliver(_streams.fix(manifest, chain, flags, report), flags)
+    manifest = _streams.read_input(parser, flags, settings.allow_empty or under_helm)
+    fixed = _streams.fix(manifest, chain if manifest or settings.allow_empty else [], flags, report)
+    if under_helm and not fixed:
+        _streams.write([_under_helm.NOTHING_RENDERED], flags)
+        return
+    if under_helm and settings.transforms:
+        _under_helm.restore_filenames(manifest, fixed)
+    _streams.deliver(fixed, flags)

@@ -46,16 +46,17 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise ConfigError(f"{message}; see {self.prog} --help")
 
-    def flags(self, argv: list[str]) -> dict[str, Any]:
+    def flags(self, argv: list[str], hint: str = "") -> dict[str, Any]:
         parsed, unknown = self.parse_known_args(argv)
         if unknown:
             from difflib import get_close_matches
 
             name = unknown[0].partition("=")[0]
-            close = get_close_matches(name, self._option_string_actions, n=1)
-            hint = f" (did you mean {close[0]}?)" if close else ""
-            hint = " (a file goes after -f)" if os.path.exists(name) else hint
-            self.error(f"unknown argument {name!r}{hint}")
+            if close := get_close_matches(name, self._option_string_actions, n=1, cutoff=0.7):
+                hint = f"did you mean {close[0]}?"
+            elif os.path.exists(name):
+                hint = hint or "a file goes after -f"
+            self.error(f"unknown argument {name!r}" + (f" ({hint})" if hint else ""))
         return vars(parsed)
 
 

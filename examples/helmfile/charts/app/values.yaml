@@ -1,0 +1,4 @@
+image: nginx:1.27
+replicas: 1
+settings: true
+priceBook: false

@@ -1,0 +1,193 @@
+import os
+import pty
+import signal
+import subprocess
+
+import pytest
+from support import (
+    COMMAND,
+    EXAMPLES,
+    cli,
+    crd,
+    eventually,
+    has_ended,
+    names,
+    need,
+    obj,
+    output_of,
+    refusal_of,
+    stream,
+    write_tree,
+)
+
+import manifest_fixups as mf
+from manifest_fixups import render
+
+EXAMPLE = EXAMPLES / "helmfile"
+APP, PRICING = str(EXAMPLE / "charts/app"), str(EXAMPLE / "charts/pricing")
+
+
+@pytest.fixture(autouse=True)
+def _programs():
+    need("helmfile", "helm", "kustomize")
+
+
+def release(name, namespace=None, chart=APP, **more):
+    return {"name": name, "chart": chart, **({"namespace": namespace} if namespace else {}), **more}
+
+
+def hooked(script):
+    hook = {"events": ["prepare"], "command": "sh", "args": ["-c", script]}
+    return {"helmfile.yaml": {"releases": [release("a", "a", hooks=[hook])]}}
+
+
+def places(manifest, kind="Deployment"):
+    return [(resource.name, resource.namespace) for resource in manifest.select(kind=kind)]
+
+
+def test_every_object_gets_its_own_releases_namespace(helm):
+    manifest = render.helmfile(EXAMPLE, helm_binary=helm)
+    assert places(manifest) == [("web", "storefront"), ("worker", "backoffice")]
+    assert manifest.one(release="worker", hook="pre-install").namespace == "backoffice"
+    assert manifest.one(kind="ClusterRoleBinding").get("subjects", 0, "namespace") == "pricing"
+    assert manifest.one(kind="CustomResourceDefinition").origin.release == "pricing"
+    assert manifest.one(kind="PriceBook").namespace is None  # by another release's CRD
+    assert not manifest.warnings
+
+
+def test_a_tangled_helmfile_renders_the_same_every_time(tmp_path, helm):
+    first = [
+        release("web", "one"),
+        release("web", "two"),
+        release("loose"),
+        release("off", installed=False),
+    ]
+    nested = [
+        release("raw", "three", "./raw"),
+        release("built", "four", "./built"),
+        release("forced", "five", forceNamespace="five"),
+        *(release(name, name, PRICING) for name in ("p1", "p2")),
+    ]
+    folder = write_tree(
+        tmp_path / "with space",
+        {
+            "helmfile.d/1.yaml": {"releases": first},
+            "helmfile.d/2.yaml": {"helmfiles": ["../sub/helmfile.yaml"]},
+            "sub/helmfile.yaml": {"releases": nested},
+            "sub/raw/a.yaml": stream(obj("Service", "raw")),
+            "sub/built/kustomization.yaml": "resources: [a.yaml]\n",
+            "sub/built/a.yaml": stream(obj("Service", "built")),
+        },
+    )
+    one, two = (
+        output_of(cli("helmfile", "-n", "rest", "--helm-binary", helm, cwd=folder)) for _ in "12"
+    )
+    manifest = mf.loads(one)
+    assert one == two
+    assert "# release-" not in one
+    assert places(manifest) == [
+        ("web", "one"),
+        ("web", "two"),
+        ("loose", "rest"),
+        ("forced", "five"),
+    ]
+    assert places(manifest, "Service") == [("raw", "three"), ("built", "four")]
+    assert manifest.one(name="loose-settings").get("data", "home") == "rest"
+    assert len(manifest.select(kind="CustomResourceDefinition")) == 1
+
+
+def test_environments_and_selectors_go_after_the_dashes(tmp_path):
+    state = "environments:\n  prod: {}\n---\nreleases:\n" + "".join(
+        f"- {{name: {n}, namespace: '{{{{ .Environment.Name }}}}',"
+        f" chart: {APP}, labels: {{tier: {n}}}}}\n"
+        for n in ("web", "db")
+    )
+    write_tree(tmp_path, {"helmfile.yaml.gotmpl": state})
+    output = output_of(cli("helmfile", "--", "-e", "prod", "-l", "tier=web", cwd=tmp_path))
+    assert places(mf.loads(output)) == [("web", "prod")]
+    assert "go after --" in refusal_of(cli("helmfile", "-e", "prod"), 2)
+    assert "--output-dir" in refusal_of(cli("helmfile", "--", "--output-dir", "x", cwd=tmp_path), 2)
+
+
+def test_differing_copies_of_a_crd_stay_with_a_warning(tmp_path):
+    files = {f"{name}/crd.yaml": stream(crd("Tree", name)) for name in ("Cluster", "Namespaced")}
+    releases = [
+        release("a", "a", "./Cluster"),
+        release("b", "b", "./Namespaced"),
+        release("c", "c", "./Cluster"),
+    ]
+    manifest = render.helmfile(
+        write_tree(tmp_path, {**files, "helmfile.yaml": {"releases": releases}})
+    )
+    [warning] = map(str, manifest.warnings)
+    assert len(manifest) == 2
+    assert "<release a/a>" in warning and "<release b/b>" in warning
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_the_chosen_helm_binary_renders(tmp_path, declared):
+    state = (
+        f"releases:\n- {{name: a, namespace: a, chart: {APP}}}\n"
+        + "helmBinary: ./mine\n" * declared
+    )
+    write_tree(
+        tmp_path,
+        {"helmfile.yaml": state, "mine": '#!/bin/sh\necho "$1" >> "$0.log"\nexec helm "$@"\n'},
+    )
+    output_of(cli("helmfile", "--", *([] if declared else ["-b", "./mine"]), cwd=tmp_path))
+    assert "template" in (tmp_path / "mine.log").read_text()
+
+
+def test_a_failing_release_leaves_stdout_empty(tmp_path, helm):
+    files = {
+        "helmfile.yaml": {"releases": [release("good", "a"), release("bad", "b", "./bad")]},
+        "bad/Chart.yaml": {"apiVersion": "v2", "name": "bad", "version": "1.0.0"},
+        "bad/templates/a.yaml": '{{ fail "size is required" }}',
+    }
+    message = refusal_of(cli("helmfile", "--helm-binary", helm, cwd=write_tree(tmp_path, files)))
+    assert "size is required" in message
+    assert "release-" not in message and "helm-shim" not in message
+
+
+@pytest.mark.parametrize("flag", ["--helm-binary", "--helmfile-binary"])
+def test_a_missing_program_is_named_with_its_flag(flag):
+    message = refusal_of(cli("helmfile", flag, "no-such-program", cwd=EXAMPLE))
+    assert "cannot find no-such-program" in message and flag in message
+
+
+def test_a_timeout_leaves_no_process_and_no_file(tmp_path):
+    write_tree(
+        tmp_path,
+        hooked("mktemp; (sleep 600 & echo $! > orphan); echo $$ > hook; exec env -i sleep 600"),
+    )
+    (scratch := tmp_path / "scratch").mkdir()
+    assert "timeout of 6 s" in refusal_of(
+        cli("helmfile", "--timeout=6", cwd=tmp_path, env={"TMPDIR": scratch})
+    )
+    eventually(lambda: has_ended(tmp_path / "orphan") and has_ended(tmp_path / "hook"))
+    assert os.listdir(scratch) == []
+
+
+def test_termination_leaves_no_process_and_no_file(tmp_path):
+    write_tree(tmp_path, hooked("echo $$ > hook; echo > started; sleep 600"))
+    (scratch := tmp_path / "scratch").mkdir()
+    environment = {**os.environ, "TMPDIR": str(scratch)}
+    process = subprocess.Popen(
+        [*COMMAND, "helmfile"], cwd=tmp_path, env=environment, stdout=subprocess.PIPE
+    )
+    eventually((tmp_path / "started").exists)
+    process.send_signal(signal.SIGTERM)
+    assert (process.communicate(timeout=60)[0], process.returncode) == (b"", 143)
+    eventually(lambda: has_ended(tmp_path / "hook"))
+    assert os.listdir(scratch) == []
+
+
+def test_a_terminal_sees_progress():
+    leader, follower = pty.openpty()
+    done = subprocess.run(
+        [*COMMAND, "helmfile"], cwd=EXAMPLE, stdout=subprocess.PIPE, stderr=follower
+    )
+    shown = os.read(leader, 1 << 16)
+    os.close(leader), os.close(follower)
+    assert b"Templating release=worker" in shown
+    assert "Deployment/worker" in names(mf.loads(done.stdout))
