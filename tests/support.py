@@ -28,7 +28,7 @@ def need(*programs):
             outcome(f"{program} is not installed; `make tools` installs it")
 
 
-def execute(*argv, stdin="", env=None, **options):
+def execute(*argv, stdin="", env=None, decode=True, **options):
     done = subprocess.run(
         [str(argument) for argument in argv],
         input=stdin.encode() if isinstance(stdin, str) else stdin,
@@ -37,7 +37,8 @@ def execute(*argv, stdin="", env=None, **options):
         timeout=60,
         **options,
     )
-    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    if decode:
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     return done
 
 

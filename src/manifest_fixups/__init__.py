@@ -29,14 +29,23 @@ if TYPE_CHECKING:
     )
     from manifest_fixups._model.scopes import Scopes as Scopes
     from manifest_fixups._model.selector import Selector as Selector
+    from manifest_fixups.config._file import load_config as load_config
+    from manifest_fixups.transforms.add import Add as Add
+    from manifest_fixups.transforms.checksums import Checksums as Checksums
     from manifest_fixups.transforms.create_namespaces import CreateNamespaces as CreateNamespaces
     from manifest_fixups.transforms.deduplicate_crds import DeduplicateCRDs as DeduplicateCRDs
+    from manifest_fixups.transforms.filters import Drop as Drop, Keep as Keep
+    from manifest_fixups.transforms.images import Image as Image, Images as Images
     from manifest_fixups.transforms.inject_namespace import InjectNamespace as InjectNamespace
+    from manifest_fixups.transforms.metadata import Annotations as Annotations, Labels as Labels
     from manifest_fixups.transforms.order import (
         DefinitionsFirst as DefinitionsFirst,
         InstallOrder as InstallOrder,
     )
+    from manifest_fixups.transforms.patch import Patch as Patch
+    from manifest_fixups.transforms.server_side_large import ServerSideLarge as ServerSideLarge
     from manifest_fixups.transforms.stamp_instance import StampInstance as StampInstance
+    from manifest_fixups.transforms.sync import SyncOptions as SyncOptions, SyncWave as SyncWave
 
 # Names are imported on first use, so that a run pays only for what it needs.
 _HOMES = {
@@ -49,6 +58,15 @@ _HOMES = {
     "_model.resource": "Identity Origin Resource",
     "_model.scopes": "Scopes",
     "_model.selector": "Selector",
+    "config._file": "load_config",
+    "transforms.add": "Add",
+    "transforms.checksums": "Checksums",
+    "transforms.filters": "Drop Keep",
+    "transforms.images": "Image Images",
+    "transforms.metadata": "Annotations Labels",
+    "transforms.patch": "Patch",
+    "transforms.server_side_large": "ServerSideLarge",
+    "transforms.sync": "SyncOptions SyncWave",
     "transforms.create_namespaces": "CreateNamespaces",
     "transforms.deduplicate_crds": "DeduplicateCRDs",
     "transforms.inject_namespace": "InjectNamespace",

@@ -182,13 +182,13 @@ def _run(transform: Callable[[Manifest], object], name: str, manifest: Manifest)
         error.transform = error.transform or name
         raise
     except Exception as error:
-        raise TransformError(_describe(error), transform=name) from error
+        raise TransformError(describe_exception(error), transform=name) from error
     if returned is not None:
         problem = f"returned a {type(returned).__name__}; change the manifest and return None"
         raise TransformError(problem, transform=name)
 
 
-def _describe(error: Exception) -> str:
+def describe_exception(error: Exception) -> str:
     """The type and the place. The text of someone else's exception may quote a secret."""
     from traceback import extract_tb
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from manifest_fixups import __version__
+from manifest_fixups._kube.known import HELM_FILENAME
 from manifest_fixups._report import Report, report_for
 from manifest_fixups.cli import _flags, _streams, _under_helm
 from manifest_fixups.config._settings import build_chain
@@ -34,9 +35,17 @@ def run(argv: list[str]) -> int:
 def _filter(argv: list[str], report: Report) -> None:
     parser = _flags.Parser("", "[flags] [< STREAM]", _DESCRIPTION, _EXAMPLES)
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    parser.add_argument("--config-schema", action="store_true", help="print fixups.yaml's schema")
     _flags.add_input_flags(parser)
     _flags.add_fixup_flags(parser)
     flags = parser.flags(argv)
+    if flags.get("config_schema"):
+        import json
+
+        from manifest_fixups.config._schema import config_schema
+
+        _streams.write([json.dumps(config_schema(), indent=1), "\n"], flags)
+        return
     under_helm = "filename" not in flags and _under_helm.is_helm_the_caller()
     if under_helm and flags.get("namespace") == "":
         del flags["namespace"]  # helmfile's template, for a release that has no namespace
@@ -48,5 +57,5 @@ def _filter(argv: list[str], report: Report) -> None:
         _streams.write([_under_helm.NOTHING_RENDERED], flags)
         return
     if under_helm and settings.transforms:
-        _under_helm.restore_filenames(manifest, fixed)
+        _streams.restore_annotations(manifest, fixed, (HELM_FILENAME,))
     _streams.deliver(fixed, flags)

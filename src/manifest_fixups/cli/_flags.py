@@ -112,6 +112,9 @@ def add_fixup_flags(parser: Parser) -> None:
     add("--installation-id", metavar="ID", help="Argo CD's installationID")
 
     add = parser.add_argument_group("further steps").add_argument
+    add("--config", metavar="FILE", help="a fixups.yaml: patches, images and more; flags win")
+    add("--drop-tests", action=_SWITCH, help="remove Helm's test hooks")
+    add("--server-side-large", action=_SWITCH, help="mark what is too big for client-side apply")
     add("--order", choices=ORDERS, help="default: definitions (Namespaces, CRDs, the rest)")
 
     add = parser.add_argument_group("output").add_argument
@@ -126,7 +129,12 @@ def settings_from(flags: dict[str, Any]) -> Settings:
     given = {name: value for name, value in flags.items() if name in Settings._fields}
     for name in given.keys() & {"namespace_labels", "namespace_annotations"}:
         given[name] = dict(given[name])
-    settings = Settings(**given)
+    from_file: dict[str, Any] = {}
+    if "config" in flags:
+        from manifest_fixups.config._file import read_file
+
+        from_file, _ = read_file(flags["config"], namespace=given.get("namespace"))
+    settings = Settings(**{**from_file, **given})
     for name, (flag, needed) in _NEEDS.items():
         if given.get(name) and not getattr(settings, needed):
             raise ConfigError(f"{flag} does nothing without --{needed.replace('_', '-')}")

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from manifest_fixups import render
+from manifest_fixups._guards import unwinding_on_termination
 from manifest_fixups._report import Report, report_for
-from manifest_fixups._signals import unwinding_on_termination
 from manifest_fixups.cli import _flags, _streams
 from manifest_fixups.config._settings import build_chain
 from manifest_fixups.render._process import DEFAULT_TIMEOUT

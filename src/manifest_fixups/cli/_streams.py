@@ -51,3 +51,13 @@ def write(texts: Iterable[str], flags: dict[str, Any]) -> None:
         write_stdout(texts)
     else:
         write_file(flags["output"], texts)
+
+
+def restore_annotations(before: Manifest, after: Manifest, prefixes: tuple[str, ...]) -> None:
+    """A step that replaces all annotations must not take our caller's bookkeeping with them."""
+    originals = {id(resource.origin): resource for resource in before}
+    for resource in after:
+        if original := originals.pop(id(resource.origin), None):
+            for key, value in original.annotations.items():
+                if key.startswith(prefixes) and key not in resource.annotations:
+                    resource.set_annotation(key, value)

@@ -64,10 +64,19 @@ def build_chain(settings: Settings) -> list[Transform]:
     scopes = scopes_of(settings)
     inject = _injection(settings, scopes)
     steps = list(settings.transforms)
-    chain = [*inject]
-    if steps:
-        # What the steps add gets its namespace too.
-        chain += [*steps, *([] if settings.allow_empty else [refuse_empty]), *inject]
+    if settings.drop_tests:
+        from manifest_fixups.transforms.filters import Drop
+
+        steps.append(Drop({"hook": "test"}))
+    chain: list[Transform] = []
+    unplaced = True
+    for step in steps:  # each sees namespaces, also on what an earlier one added
+        chain += [inject._quiet(), step] if inject and unplaced else [step]
+        unplaced = getattr(step, "may_add", False)
+    if steps and not settings.allow_empty:
+        chain.append(refuse_empty)
+    if inject:
+        chain.append(inject)
     if settings.create_namespaces:
         create = CreateNamespaces(
             skip=settings.skip_namespaces,
@@ -87,24 +96,27 @@ def build_chain(settings: Settings) -> list[Transform]:
             destination_namespace=settings.namespace,
         )
         chain.append(stamp)
+    if settings.server_side_large:
+        from manifest_fixups.transforms.server_side_large import ServerSideLarge
+
+        chain.append(ServerSideLarge())
     if settings.order != "keep":
         chain.append(InstallOrder() if settings.order == "install" else DefinitionsFirst())
     return chain
 
 
-def _injection(settings: Settings, scopes: Scopes) -> list[Transform]:
+def _injection(settings: Settings, scopes: Scopes) -> InjectNamespace | None:
     if settings.namespace is None and not settings.per_release:
         if settings.override_namespace:
             raise ConfigError("overriding namespaces needs one to move to; pass -n")
-        return []
-    inject = InjectNamespace(
+        return None
+    return InjectNamespace(
         settings.namespace,
         override=settings.override_namespace,
         override_kube_system=settings.override_kube_system,
         per_release=settings.per_release,
         scopes=scopes,
     )
-    return [inject]
 
 
 def refuse_empty(manifest: Manifest) -> None:

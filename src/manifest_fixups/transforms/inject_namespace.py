@@ -45,6 +45,7 @@ class InjectNamespace:
         self._spared = () if override_kube_system else ("kube-system",)
         self._per_release = per_release
         self._scopes = scopes or Scopes()
+        self._warns = True
 
     def __call__(self, manifest: Manifest) -> None:
         scopes = self._scopes.resolve(manifest)
@@ -56,7 +57,14 @@ class InjectNamespace:
                 self._mend_references(manifest, resource, moves)
             if moves:
                 _move_annotations(manifest, resource, moves)
-        _warn_of_collisions(manifest)
+        if self._warns:
+            _warn_of_collisions(manifest)
+
+    def _quiet(self) -> InjectNamespace:
+        """For a pass that later steps and another pass follow, so that its findings may not last."""
+        quiet = object.__new__(InjectNamespace)
+        vars(quiet).update(vars(self), _warns=False)
+        return quiet
 
     def _target(self, resource: Resource) -> str | None:
         return (self._per_release and resource.origin.release_namespace) or self._namespace
@@ -85,7 +93,7 @@ class InjectNamespace:
                 moves[(*resource.group_kind, current, resource.name)] = target
             guess = " (scope unknown)" if scope.cluster is None else ""
             manifest.note(resource, f"namespace set to {target}{guess}")
-        elif not current:
+        elif not current and self._warns:
             manifest.warn("neither it nor its release has a namespace; pass -n", resource)
 
     def _mend_references(self, manifest: Manifest, resource: Resource, moves: Moves) -> None:

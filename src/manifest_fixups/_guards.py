@@ -1,11 +1,13 @@
-"""Lets a process clean up when it is told to stop."""
+"""Process-wide guards, for commands and plugins. The library itself never uses them."""
 
 from __future__ import annotations
 
+import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 
 
 @contextmanager
@@ -23,3 +25,18 @@ def unwinding_on_termination() -> Iterator[None]:
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
+
+
+@contextmanager
+def stdout_to_stderr() -> Iterator[None]:
+    """Within this, what we or a child process print cannot get among the manifests."""
+    sys.stdout.flush()
+    original = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(original, 1)
+        os.close(original)

@@ -1,0 +1,80 @@
+"""What Argo CD tells a plugin."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from manifest_fixups._errors import ConfigError
+
+Parameter = str | list[str] | dict[str, str]
+
+
+@dataclass(frozen=True)
+class BuildEnvironment:
+    """Argo CD 2 leaves an empty variable out and 3 does not; both are None here."""
+
+    instance_name: str | None = None  # ARGOCD_APP_NAME, possibly namespace_name; for tracking
+    destination_namespace: str | None = None
+    project: str | None = None
+    revision: str | None = None
+    source_path: str | None = None
+    repo_url: str | None = None
+    target_revision: str | None = None
+    kube_version: str | None = None
+    api_versions: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)  # plugin.env, without prefix
+    parameters: Mapping[str, Parameter] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def from_environ(cls, environ: Mapping[str, str] | None = None) -> BuildEnvironment:
+        variables = os.environ if environ is None else environ
+        version = re.search(r"[0-9]+(\.[0-9]+)*", variables.get("KUBE_VERSION", ""))
+        return cls(
+            instance_name=variables.get("ARGOCD_APP_NAME") or None,
+            destination_namespace=variables.get("ARGOCD_APP_NAMESPACE") or None,
+            project=variables.get("ARGOCD_APP_PROJECT_NAME") or None,
+            revision=variables.get("ARGOCD_APP_REVISION") or None,
+            source_path=variables.get("ARGOCD_APP_SOURCE_PATH") or None,
+            repo_url=variables.get("ARGOCD_APP_SOURCE_REPO_URL") or None,
+            target_revision=variables.get("ARGOCD_APP_SOURCE_TARGET_REVISION") or None,
+            kube_version=version[0] if version else None,
+            api_versions=tuple(re.findall(r"[^,\s]+", variables.get("KUBE_API_VERSIONS", ""))),
+            env=without_prefix(variables, "ARGOCD_ENV_"),
+            parameters=_parameters(variables.get("ARGOCD_APP_PARAMETERS") or "null"),
+        )
+
+    @property
+    def app_name(self) -> str | None:
+        """The Application's bare name, fit to name a Helm release."""
+        return self.instance_name.rpartition("_")[2] if self.instance_name else None
+
+    @property
+    def repository_root(self) -> Path:
+        """The top of the checkout, or this folder where that cannot be told."""
+        here, below = Path.cwd(), Path(os.path.normpath(self.source_path or ".").lstrip("/")).parts
+        return (
+            here.parents[len(below) - 1] if below and here.parts[-len(below) :] == below else here
+        )
+
+
+def without_prefix(variables: Mapping[str, str], prefix: str) -> dict[str, str]:
+    return {
+        name.removeprefix(prefix): value
+        for name, value in variables.items()
+        if name.startswith(prefix) and name != prefix
+    }
+
+
+def _parameters(text: str) -> dict[str, Parameter]:
+    try:
+        return {
+            str(entry["name"]): entry.get("string") or entry.get("array") or entry.get("map") or ""
+            for entry in json.loads(text) or ()
+        }
+    except (ValueError, TypeError, KeyError, AttributeError):
+        raise ConfigError("ARGOCD_APP_PARAMETERS is not a JSON list of named parameters") from None

@@ -1,0 +1,106 @@
+"""One call of our plugin: the Application's settings, checked against what the sidecar allows."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from manifest_fixups._errors import ConfigError
+from manifest_fixups.argocd import _sidecar
+from manifest_fixups.argocd._discovery import wants_helmfile
+from manifest_fixups.argocd._environment import BuildEnvironment, without_prefix
+from manifest_fixups.argocd._options import NAMES, ONLY_FOR, Options
+from manifest_fixups.argocd._parameters import read_parameters
+
+_MARKERS = {
+    "kustomize": ("kustomization.yaml", "kustomization.yml", "Kustomization"),
+    "helm": ("Chart.yaml",),
+}
+# Settings of argo-cd-helmfile that we do not have, and what to do instead.
+_UNSUPPORTED = {
+    "HELMFILE_ENV_FILE": "set its variables in plugin.env",
+    "HELMFILE_CACHE_CLEANUP": "remove it",
+    "HELMFILE_REPO_CACHE_TIMEOUT": "remove it",
+    "HELMFILE_DISCOVERY_RESPONSE": "name the plugin in the Application",
+    "HELM_HOME": "remove it, since each app has a home of its own",
+}
+_ENV_FILE = ".argo-cd-helmfile-env"
+
+
+@dataclass(frozen=True, repr=False)
+class Request:
+    app: BuildEnvironment
+    sidecar: _sidecar.Sidecar
+    options: Options
+    renderer: str
+    variables: Mapping[str, str]  # the Application's, without their prefixes
+
+    def expand(self, text: str) -> str:
+        return expand(text, {**os.environ, **self.variables})
+
+    def words(self, setting: str) -> list[str]:
+        """An option string as argo-cd-helmfile reads it: expanded, and split without quoting."""
+        words = self.expand(getattr(self.options, NAMES[setting])).split()
+        _sidecar.refuse_operators_flags(setting, words, os.environ.get(setting, ""))
+        return words
+
+
+def expand(text: str, variables: Mapping[str, str]) -> str:
+    name = r"[A-Za-z_][A-Za-z0-9_]*"
+    return re.sub(
+        rf"\$(?:({name})|\{{({name})\}})", lambda m: variables.get(m[1] or m[2], ""), text
+    )
+
+
+def read_request(app: BuildEnvironment) -> Request:
+    sidecar = _sidecar.Sidecar.from_environ(os.environ)
+    variables = {**app.env, **without_prefix(os.environ, "PARAM_")}
+    _sidecar.refuse_operators_variables([*variables, *app.parameters])
+    _refuse_unsupported(
+        {**os.environ, **variables, **{k: str(v) for k, v in app.parameters.items()}}
+    )
+    inherited = {n: os.environ[n] for n in NAMES if n.isupper() and os.environ.get(n)}
+    own: dict[str, object] = {n: variables[n] for n in NAMES if n.isupper() and variables.get(n)}
+    own |= {name: value for name, value in app.parameters.items() if name in NAMES and value}
+    options = read_parameters(Options, {**inherited, **own})
+    renderer = _choose_renderer(options)
+    for name in own:
+        field = NAMES[name]
+        changed = getattr(options, field) != Options.model_fields[field].default
+        if changed and renderer not in ONLY_FOR.get(field, (renderer,)):
+            raise ConfigError(f"{name} does not apply, because the renderer here is {renderer}")
+    for name in app.parameters.keys() - NAMES.keys():
+        # A helmfile's templates may read any parameter, so there only a near miss is a mistake.
+        taken_up = re.sub(r"\W", "_", name.upper()) in NAMES
+        if not taken_up and (renderer != "helmfile" or get_close_matches(name, NAMES, cutoff=0.88)):
+            read_parameters(Options, {name: ""})
+    for name, allowed, switch in (
+        ("HELMFILE_HELMFILE", sidecar.allows_inline_helmfile, "INLINE_HELMFILE"),
+        ("HELMFILE_INIT_SCRIPT_FILE", sidecar.allows_init_script, "INIT_SCRIPT"),
+    ):
+        if name in own and not allowed:
+            raise ConfigError(f"{name} needs MANIFEST_FIXUPS_ALLOW_{switch}=true in the sidecar")
+    return Request(app, sidecar, options, renderer, variables)
+
+
+def _refuse_unsupported(variables: Mapping[str, str]) -> None:
+    for name, remedy in _UNSUPPORTED.items():
+        switched_off = name == "HELMFILE_CACHE_CLEANUP" and not _sidecar.is_true(
+            variables.get(name)
+        )
+        if variables.get(name) and not switched_off:
+            raise ConfigError(f"{name} is not supported; {remedy}")
+    if os.path.exists(_ENV_FILE):
+        raise ConfigError(f"is not supported; {_UNSUPPORTED['HELMFILE_ENV_FILE']}", file=_ENV_FILE)
+
+
+def _choose_renderer(options: Options) -> str:
+    if options.renderer != "auto":
+        return options.renderer
+    if wants_helmfile(options.helmfile_global_options, bool(options.helmfile_helmfile)):
+        return "helmfile"
+    found = (name for name, files in _MARKERS.items() if any(map(os.path.isfile, files)))
+    return next(found, "directory")

@@ -1,0 +1,45 @@
+"""`manifest-fixups cmp`. No argparse here: `discover` runs for every app of a repo-server."""
+
+from __future__ import annotations
+
+import sys
+
+_USAGE = """\
+usage: manifest-fixups cmp init|generate|discover|parameters
+
+The commands of an Argo CD config management plugin, run in an app's folder.
+
+  init        check the app's settings, and run its init script where the sidecar allows one
+  generate    render the helmfile, kustomization, chart or manifests here, and fix them
+  discover    print a line if this is a helmfile app; always exits 0
+  parameters  announce the parameters that generate reads"""
+
+
+def run(argv: list[str]) -> int:
+    if argv == ["discover"]:
+        from manifest_fixups.argocd._discovery import discover_helmfile
+
+        return discover_helmfile()
+    if argv == ["parameters"]:
+        import json
+
+        from manifest_fixups.argocd._options import Options
+        from manifest_fixups.argocd._parameters import announce
+
+        print(json.dumps(announce(Options)))
+        return 0
+    if argv == ["generate"]:
+        from manifest_fixups.argocd._plugin import build
+        from manifest_fixups.argocd._protocol import generate
+
+        return generate(build, allow_empty=True)  # `build` applies the app's own choice
+    if argv == ["init"]:
+        from manifest_fixups._guards import unwinding_on_termination
+        from manifest_fixups._report import Report
+        from manifest_fixups.argocd._plugin import init
+
+        with unwinding_on_termination():
+            return Report().run(init)
+    wants_help = "-h" in argv or "--help" in argv
+    print(_USAGE, file=sys.stdout if wants_help else sys.stderr)
+    return 0 if wants_help else 2

@@ -1,0 +1,166 @@
+"""Runs any config management plugin in the environment that Argo CD gives it."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from manifest_fixups._errors import ConfigError, require_choice
+from manifest_fixups._kube.paths import mapping_at
+from manifest_fixups._model.loading import load, loads
+from manifest_fixups._model.manifest import Manifest
+from manifest_fixups.render._group import run_in_own_group
+
+PathLike = str | os.PathLike[str]
+Parameters = Mapping[str, str | Sequence[str] | Mapping[str, str]]
+
+
+@dataclass(frozen=True)
+class CmpResult:
+    returncode: int
+    stdout: str
+    stderr: str
+
+    @property
+    def manifest(self) -> Manifest:
+        """What was generated. Fails the test, with the plugin's message, if the plugin failed."""
+        __tracebackhide__ = True
+        if self.returncode:
+            raise AssertionError(f"the plugin exited with {self.returncode}:\n{self.stderr}")
+        return loads(self.stdout, name="<plugin>", allow_empty=True)
+
+    @property
+    def matched(self) -> bool:
+        """Whether Argo CD would take this answer to discovery for a yes."""
+        return self.returncode == 0 and bool(self.stdout.removesuffix("\n"))
+
+
+def run_cmp(
+    plugin: PathLike | Sequence[PathLike],
+    repository: PathLike,
+    *,
+    phase: str = "generate",
+    path: str = ".",
+    app_name: str = "app",
+    namespace: str = "",
+    parameters: Parameters | None = None,
+    env: Mapping[str, str] | None = None,
+    sidecar_env: Mapping[str, PathLike] | None = None,
+    repo_url: str = "https://git.example/repository.git",
+    kube_version: str = "",
+    api_versions: Iterable[str] = (),
+    timeout: float = 60,
+) -> CmpResult:
+    """Run a plugin.yaml's `phase`, or one command, at `path` in a fresh copy of the repository.
+
+    `phase` is generate (after init), discover or parameters. `env` is the Application's
+    plugin.env, and `sidecar_env` the container's own.
+    """
+    require_choice("the phase", phase, ("generate", "discover", "parameters"))
+    spec = _spec_of(plugin, phase)
+    build = {
+        "ARGOCD_APP_NAME": app_name,
+        "ARGOCD_APP_SOURCE_PATH": path,
+        "ARGOCD_APP_SOURCE_REPO_URL": repo_url,
+        "ARGOCD_APP_SOURCE_TARGET_REVISION": "HEAD",
+    }
+    if phase != "parameters":
+        revision = "0123456789abcdef0123456789abcdef01234567"
+        build |= {
+            "ARGOCD_APP_NAMESPACE": namespace,
+            "ARGOCD_APP_PROJECT_NAME": "default",
+            "ARGOCD_APP_REVISION": revision,
+            "ARGOCD_APP_REVISION_SHORT": revision[:7],
+            "ARGOCD_APP_REVISION_SHORT_8": revision[:8],
+            "KUBE_VERSION": kube_version,
+            "KUBE_API_VERSIONS": ",".join(sorted(api_versions)),
+        }
+    with tempfile.TemporaryDirectory(prefix="cmp-") as scratch:
+        copy = Path(scratch, "_cmp_server", "repository")
+        copier = shutil.copy if spec.get("preserveFileMode") else shutil.copyfile
+        shutil.copytree(repository, copy, symlinks=True, copy_function=copier, ignore=_unsent)
+        variables = {
+            **{
+                name: value
+                for name, value in os.environ.items()
+                if not name.startswith(("ARGOCD_", "PARAM_"))
+            },
+            "TMPDIR": scratch,
+            **{name: os.fspath(value) for name, value in (sidecar_env or {}).items()},
+            **build,
+            **{f"ARGOCD_ENV_{name}": _expand(value, build) for name, value in (env or {}).items()},
+            **_parameter_variables(parameters or {}),
+        }
+
+        def run(section: Mapping[str, Any]) -> CmpResult:
+            argv = [*section["command"], *(section.get("args") or ())]
+            return CmpResult(*run_in_own_group(argv, copy / path, variables, timeout))
+
+        return _run_phase(spec, phase, copy / path, run)
+
+
+def _spec_of(plugin: PathLike | Sequence[PathLike], phase: str) -> dict[str, Any]:
+    if isinstance(plugin, (str, os.PathLike)):
+        return mapping_at(load(plugin).one(kind="ConfigManagementPlugin").read(), "spec")
+    command = {"command": [os.fspath(word) for word in plugin]}
+    sections = {
+        "generate": command,
+        "discover": {"find": command},
+        "parameters": {"dynamic": command},
+    }
+    return {phase: sections[phase], "preserveFileMode": True}
+
+
+def _run_phase(
+    spec: dict[str, Any], phase: str, folder: Path, run: Callable[[Mapping[str, Any]], CmpResult]
+) -> CmpResult:
+    if phase == "discover":
+        find = mapping_at(spec, "discover", "find")
+        if pattern := mapping_at(spec, "discover").get("fileName", "").replace(
+            "**", "*"
+        ) or find.get("glob"):
+            return CmpResult(0, "".join(f"{found.name}\n" for found in folder.glob(pattern)), "")
+        return run(find) if find else CmpResult(0, "", "")
+    if phase == "parameters":
+        dynamic = mapping_at(spec, "parameters", "dynamic")
+        return run(dynamic) if dynamic else CmpResult(0, "[]", "")
+    if not mapping_at(spec, "generate").get("command"):
+        raise ConfigError("the plugin has no spec.generate.command")
+    if spec.get("init") and (initialised := run(spec["init"])).returncode:
+        return CmpResult(initialised.returncode, "", initialised.stderr)
+    return run(spec["generate"])
+
+
+def _unsent(_: str, names: list[str]) -> list[str]:
+    return [name for name in names if name in (".git", ".venv")]
+
+
+def _expand(text: str, build: Mapping[str, str]) -> str:
+    pattern = r"\$(?:(\$)|(\w+)|\{(\w+)\})"
+    return re.sub(pattern, lambda found: found[1] or build.get(found[2] or found[3], ""), text)
+
+
+def _parameter_variables(parameters: Parameters) -> dict[str, str]:
+    listed: list[dict[str, Any]] = []
+    flat: dict[str, str] = {}
+    for name, value in parameters.items():
+        if isinstance(value, str):
+            listed.append({"name": name, "string": value})
+            flat[name] = value
+        elif isinstance(value, Mapping):
+            listed.append({"name": name, "map": dict(value)})
+            flat |= {f"{name}_{key}": item for key, item in value.items()}
+        else:
+            listed.append({"name": name, "array": list(value)})
+            flat |= {f"{name}_{index}": item for index, item in enumerate(value)}
+    variables = {
+        "PARAM_" + re.sub("[^A-Z0-9_]", "_", name.upper()): text for name, text in flat.items()
+    }
+    return {**variables, "ARGOCD_APP_PARAMETERS": json.dumps(listed or None)}

@@ -1,0 +1,67 @@
+"""Adds objects from files."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from manifest_fixups._kube.paths import mapping_at
+from manifest_fixups._model.loading import load
+from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model.resource import Resource
+from manifest_fixups._model.values import same
+from manifest_fixups.transforms._target import Target, TargetLike, failure
+from manifest_fixups.transforms.inject_namespace import InjectNamespace
+
+
+class Add:
+    """Append the objects of files and folders; `target` chooses among them.
+
+    One that is there already is skipped if it is equal, further labels and annotations aside,
+    and is an error if not. `namespace` is where those without one are going to be put.
+    """
+
+    def __init__(
+        self,
+        *files: str | os.PathLike[str],
+        target: TargetLike = "all",
+        namespace: str | None = None,
+        optional: bool = False,
+    ) -> None:
+        self._source = load(*files)
+        self._new = Manifest(Target(target, optional).find(self._source))
+        self._placed = self._new.apply(InjectNamespace(namespace)) if namespace else self._new
+
+    def __call__(self, manifest: Manifest) -> None:
+        for warning in self._source.warnings:
+            manifest.warn(str(warning))
+        present: dict[object, list[Resource]] = {}
+        for resource in manifest:
+            present.setdefault((resource.group_kind, resource.name), []).append(resource)
+        for new, placed in zip(self._new, self._placed, strict=True):
+            namesakes = present.setdefault((new.group_kind, new.name), [])
+            rivals = [r for r in namesakes if r.namespace in (new.namespace, placed.namespace)]
+            if equal := [r for r in rivals if _covers(r, new) or _covers(r, placed)]:
+                manifest.note(equal[0], "not added: it is there already")
+            elif rivals and new.name:
+                raise failure(
+                    new, "is in the stream already, and differs; patch that one, or drop it first"
+                )
+            else:
+                namesakes.append(manifest.add(new))
+
+
+def _covers(present: Resource, new: Resource) -> bool:
+    def essentials(resource: Resource) -> dict[str, Any]:
+        body = resource.read()
+        ignored = ("namespace", "labels", "annotations")
+        return {
+            **body,
+            "metadata": {k: v for k, v in mapping_at(body, "metadata").items() if k not in ignored},
+        }
+
+    return (
+        new.labels.items() <= present.labels.items()
+        and new.annotations.items() <= present.annotations.items()
+        and same(essentials(present), essentials(new))
+    )

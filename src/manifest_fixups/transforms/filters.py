@@ -1,0 +1,27 @@
+"""Removes objects from the stream."""
+
+from __future__ import annotations
+
+from manifest_fixups._model.manifest import Manifest
+from manifest_fixups.transforms._target import Target, TargetLike
+
+
+class Drop:
+    """Remove what matches, which may be nothing."""
+
+    def __init__(self, target: TargetLike) -> None:
+        self._target = Target(target, optional=True)
+
+    def __call__(self, manifest: Manifest) -> None:
+        manifest.remove(*self._target.find(manifest))
+
+
+class Keep:
+    """Remove everything but what matches."""
+
+    def __init__(self, target: TargetLike, *, optional: bool = False) -> None:
+        self._target = Target(target, optional)
+
+    def __call__(self, manifest: Manifest) -> None:
+        kept = set(map(id, self._target.find(manifest)))
+        manifest.remove(*(resource for resource in manifest if id(resource) not in kept))
