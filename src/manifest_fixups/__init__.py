@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     )
     from manifest_fixups._model.scopes import Scopes as Scopes
     from manifest_fixups._model.selector import Selector as Selector
+    from manifest_fixups.checks._rules import Finding as Finding, check as check
     from manifest_fixups.config._file import load_config as load_config
     from manifest_fixups.transforms.add import Add as Add
     from manifest_fixups.transforms.checksums import Checksums as Checksums
@@ -46,42 +47,35 @@ if TYPE_CHECKING:
     from manifest_fixups.transforms.server_side_large import ServerSideLarge as ServerSideLarge
     from manifest_fixups.transforms.stamp_instance import StampInstance as StampInstance
     from manifest_fixups.transforms.sync import SyncOptions as SyncOptions, SyncWave as SyncWave
+else:
+    from manifest_fixups._lazy import lazy_exports
 
-# Names are imported on first use, so that a run pays only for what it needs.
-_HOMES = {
-    "_errors": "ConfigError EditError FixupError FixupWarning InputError ModelError OutputError"
-    " RenderError SelectionError TransformError",
-    "_model.changes": "Change",
-    "_model.dumping": "dump dumps",
-    "_model.loading": "load loads",
-    "_model.manifest": "Manifest Transform",
-    "_model.resource": "Identity Origin Resource",
-    "_model.scopes": "Scopes",
-    "_model.selector": "Selector",
-    "config._file": "load_config",
-    "transforms.add": "Add",
-    "transforms.checksums": "Checksums",
-    "transforms.filters": "Drop Keep",
-    "transforms.images": "Image Images",
-    "transforms.metadata": "Annotations Labels",
-    "transforms.patch": "Patch",
-    "transforms.server_side_large": "ServerSideLarge",
-    "transforms.sync": "SyncOptions SyncWave",
-    "transforms.create_namespaces": "CreateNamespaces",
-    "transforms.deduplicate_crds": "DeduplicateCRDs",
-    "transforms.inject_namespace": "InjectNamespace",
-    "transforms.order": "DefinitionsFirst InstallOrder",
-    "transforms.stamp_instance": "StampInstance",
-}
-_HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
-__all__ = sorted(_HOME_OF)
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name):
-        if name not in _HOME_OF:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(__import__(f"{__name__}.{_HOME_OF[name]}", fromlist=[name]), name)
-
-    def __dir__():
-        return [*__all__, "__version__"]
+    __all__, __getattr__, __dir__ = lazy_exports(
+        __name__,
+        {
+            "_errors": "ConfigError EditError FixupError FixupWarning InputError ModelError"
+            " OutputError RenderError SelectionError TransformError",
+            "_model.changes": "Change",
+            "_model.dumping": "dump dumps",
+            "_model.loading": "load loads",
+            "_model.manifest": "Manifest Transform",
+            "_model.resource": "Identity Origin Resource",
+            "_model.scopes": "Scopes",
+            "_model.selector": "Selector",
+            "checks._rules": "Finding check",
+            "config._file": "load_config",
+            "transforms.add": "Add",
+            "transforms.checksums": "Checksums",
+            "transforms.filters": "Drop Keep",
+            "transforms.images": "Image Images",
+            "transforms.metadata": "Annotations Labels",
+            "transforms.patch": "Patch",
+            "transforms.server_side_large": "ServerSideLarge",
+            "transforms.sync": "SyncOptions SyncWave",
+            "transforms.create_namespaces": "CreateNamespaces",
+            "transforms.deduplicate_crds": "DeduplicateCRDs",
+            "transforms.inject_namespace": "InjectNamespace",
+            "transforms.order": "DefinitionsFirst InstallOrder",
+            "transforms.stamp_instance": "StampInstance",
+        },
+    )

@@ -9,6 +9,13 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
 
+def located_text(file: str | None, line: int | None, *parts: str | None) -> str:
+    place = file
+    if line:
+        place = f"{file}:{line}" if file else f"line {line}"
+    return ": ".join(filter(None, (place, *parts)))
+
+
 class _Located:
     message: str
     file: str | None
@@ -17,10 +24,7 @@ class _Located:
     transform: str | None
 
     def __str__(self) -> str:
-        place = self.file
-        if self.line:
-            place = f"{place}:{self.line}" if place else f"line {self.line}"
-        return ": ".join(filter(None, (place, self.resource, self.transform, self.message)))
+        return located_text(self.file, self.line, self.resource, self.transform, self.message)
 
 
 class FixupError(_Located, Exception):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from manifest_fixups._errors import ConfigError
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
@@ -28,3 +30,9 @@ def mapping_at(value: Any, *path: str) -> dict[str, Any]:
 def pointer(path: Sequence[str | int]) -> str:
     """A path as a JSON Pointer."""
     return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
+
+
+def pointer_steps(text: str) -> list[str]:
+    if not text.startswith("/"):
+        raise ConfigError(f"{text!r} is no JSON Pointer such as /spec/image")
+    return [step.replace("~1", "/").replace("~0", "~") for step in text[1:].split("/")]

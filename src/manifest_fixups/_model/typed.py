@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -58,21 +58,35 @@ def model_for(api_version: str, kind: str) -> type[BaseModel]:
 
 def load(model: type[Model], body: dict[str, Any]) -> Model:
     """Fields that the model does not know are left out. `body` stays as it is."""
+    loaded, problems = _validate(model, body)
+    if loaded is None:
+        listed = "; ".join(list(_describe(problems))[:_MOST_PROBLEMS_SHOWN])
+        raise ModelError(f"does not fit {model.__name__}: {listed}")
+    return loaded
+
+
+def misfits(
+    model: type[BaseModel], body: dict[str, Any], ignore: Callable[[Any], bool]
+) -> Iterator[str]:
+    """What keeps an object from loading, less the values to ignore."""
+    _, problems = _validate(model, body)
+    return _describe({path: kind for path, kind in problems.items() if not ignore(dig(body, path))})
+
+
+def _validate(model: type[Model], body: dict[str, Any]) -> tuple[Model | None, dict[Path, str]]:
     body = copy(body)
     repaired: set[Path] = set()
     while True:
         try:
-            return model.model_validate(body, extra=_extra_policy(model))
+            return model.model_validate(body, extra=_extra_policy(model)), {}
         except ValidationError as error:
-            problems = [(_data_path(body, e["loc"], e["type"]), e["type"]) for e in error.errors()]
+            problems = [(data_path(body, e["loc"], e["type"]), e["type"]) for e in error.errors()]
         before = len(repaired)
         for path, kind in problems:
             if path and path not in repaired and _repair(body, path, kind):
                 repaired.add(path)
         if len(repaired) == before:
-            shown = list(dict(_describe(problems)).items())[:_MOST_PROBLEMS_SHOWN]
-            listed = "; ".join(f"{place} {problem}" for place, problem in shown)
-            raise ModelError(f"does not fit {model.__name__}: {listed}")
+            return None, dict(problems)
 
 
 def _extra_policy(model: type[BaseModel]) -> Any:
@@ -98,7 +112,7 @@ def _is_quantity(path: Path) -> bool:
     )
 
 
-def _data_path(value: Any, location: Sequence[str | int], problem: str) -> Path:
+def data_path(value: Any, location: Sequence[str | int], problem: str = "") -> Path:
     """pydantic's location, without the names of a union's members."""
     path = []
     for step in location:
@@ -109,13 +123,13 @@ def _data_path(value: Any, location: Sequence[str | int], problem: str) -> Path:
     return (*path, *location[-1:]) if problem == "missing" else tuple(path)
 
 
-def _describe(problems: list[tuple[Path, str]]) -> Iterator[tuple[str, str]]:
+def _describe(problems: dict[Path, str]) -> Iterator[str]:
     # Only the type of each error is used: pydantic's messages can quote the value.
-    for path, kind in problems:
+    for path, kind in problems.items():
         wanted = kind.removesuffix("_type").removesuffix("_parsing")
         if kind == "missing":
-            yield pointer(path), "is required"
+            yield f"{pointer(path)} is required"
         elif wanted != kind:
-            yield pointer(path), f"must be of type {'object' if wanted == 'model' else wanted}"
+            yield f"{pointer(path)} must be of type {'object' if wanted == 'model' else wanted}"
         else:
-            yield pointer(path), f"is not valid ({kind})"
+            yield f"{pointer(path)} is not valid ({kind})"

@@ -11,21 +11,16 @@ if TYPE_CHECKING:
         read_parameters as read_parameters,
     )
     from manifest_fixups.argocd._protocol import generate as generate, run_plugin as run_plugin
+else:
+    from manifest_fixups._lazy import lazy_exports
 
-# Imported on first use: discovery runs for every app, and must load next to nothing.
-_HOME_OF = {
-    "BuildEnvironment": "_environment",
-    "announce": "_parameters",
-    "discover": "_discovery",
-    "generate": "_protocol",
-    "read_parameters": "_parameters",
-    "run_plugin": "_protocol",
-}
-__all__ = sorted(_HOME_OF)
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name):
-        if name not in _HOME_OF:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(__import__(f"{__name__}.{_HOME_OF[name]}", fromlist=[name]), name)
+    # Discovery runs for every app, and must load next to nothing.
+    __all__, __getattr__, __dir__ = lazy_exports(
+        __name__,
+        {
+            "_discovery": "discover",
+            "_environment": "BuildEnvironment",
+            "_parameters": "announce read_parameters",
+            "_protocol": "generate run_plugin",
+        },
+    )

@@ -47,6 +47,8 @@ def _filter(argv: list[str], report: Report) -> None:
         _streams.write([json.dumps(config_schema(), indent=1), "\n"], flags)
         return
     under_helm = "filename" not in flags and _under_helm.is_helm_the_caller()
+    if under_helm and (flags.keys() & {"diff", "stage"} or flags.get("output", "-") != "-"):
+        parser.error("--diff, --stage and -o would give Helm a partial stream")
     if under_helm and flags.get("namespace") == "":
         del flags["namespace"]  # helmfile's template, for a release that has no namespace
     settings = _flags.settings_from(flags)
@@ -58,4 +60,4 @@ def _filter(argv: list[str], report: Report) -> None:
         return
     if under_helm and settings.transforms:
         _streams.restore_annotations(manifest, fixed, (HELM_FILENAME,))
-    _streams.deliver(fixed, flags)
+    _streams.deliver(manifest, fixed, flags)

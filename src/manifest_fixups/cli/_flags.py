@@ -120,6 +120,8 @@ def add_fixup_flags(parser: Parser) -> None:
     add = parser.add_argument_group("output").add_argument
     add("-o", "--output", metavar="FILE", help="replace this file atomically, instead of stdout")
     add("--stage", choices=("definitions", "rest"), help="print one half; never prune against it")
+    add("--diff", action="store_true", help="print what changes, object by object, instead")
+    add("--explain", action="store_true", help="say on stderr what each step did, and why")
     add("--allow-empty", action="store_true", help="accept a stream without objects")
     add("--strict", action="store_true", help="fail on warnings")
     add("--log-file", metavar="FILE", help="also append messages here (Helm 4 hides stderr)")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 from manifest_fixups._errors import ConfigError, FixupError
@@ -33,17 +34,28 @@ def fix(
     manifest: Manifest, chain: list[Transform], flags: dict[str, Any], report: Report
 ) -> Manifest:
     """Run the chain, and say what there is to say about it."""
-    fixed = manifest.apply(*chain)
+    fixed = manifest.apply(*chain, explain=bool(flags.get("explain")))
+    step = None
+    for change in dict.fromkeys(fixed.changes):  # namespaces may be injected more than once
+        if change.transform != step:
+            report.say(step := change.transform)
+        report.say(f"  {change}")
     report.warnings(fixed)
     if flags.get("strict") and fixed.warnings:
         raise FixupError("--strict makes the warnings above fatal")
     return fixed
 
 
-def deliver(fixed: Manifest, flags: dict[str, Any]) -> None:
+def deliver(original: Manifest, fixed: Manifest, flags: dict[str, Any]) -> None:
     if stage := flags.get("stage"):
-        fixed = fixed.stages()[stage == "rest"]
-    write(pieces(fixed), flags)
+        original, fixed = (each.stages()[stage == "rest"] for each in (original, fixed))
+    if not flags.get("diff"):
+        write(pieces(fixed), flags)
+        return
+    from manifest_fixups.cli._diff import diff
+
+    to_terminal = flags.get("output", "-") == "-" and sys.stdout is not None and sys.stdout.isatty()
+    write(list(diff(original, fixed, to_terminal and not os.environ.get("NO_COLOR"))), flags)
 
 
 def write(texts: Iterable[str], flags: dict[str, Any]) -> None:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from manifest_fixups._errors import ConfigError, FixupError, suggestion
+from manifest_fixups._model.typed import data_path
 from manifest_fixups._yaml.layout import Layout
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -58,7 +59,7 @@ class Source:
         except ValidationError as error:
             problems = error.errors()
         # A misspelt key also makes the right one missing. Of a union, the deepest error is meant.
-        paths = [_data_path(data, problem["loc"]) for problem in problems]
+        paths = [data_path(data, problem["loc"]) for problem in problems]
         path, problem = max(
             zip(paths, problems, strict=True),
             key=lambda pair: (pair[1]["type"] == "extra_forbidden", len(pair[0])),
@@ -74,17 +75,6 @@ class Source:
                 f"{name} {_WORDING.get(problem['type']) or problem['msg'].removeprefix('Input ')}"
             )
         raise self.error((*at, *path), message)
-
-
-def _data_path(value: Any, location: Sequence[str | int]) -> Path:
-    path = []
-    for step in location:
-        if (isinstance(value, dict) and step in value) or (
-            isinstance(value, list) and isinstance(step, int)
-        ):
-            value = value[step]  # type: ignore[index]
-            path.append(step)
-    return tuple(path)
 
 
 def _keys_at(model: type[BaseModel], path: Path) -> list[str]:

@@ -1,5 +1,37 @@
-"""A harness for testing charts, helmfiles, plugins and transforms in plain pytest."""
+"""A harness for testing charts, helmfiles, plugins and transforms in plain pytest.
 
-from manifest_fixups.testing._cmp import CmpResult, run_cmp
+The fixtures `render_chart`, `render_helmfile`, `render_kustomize`, `run_cmp` and
+`manifest_snapshot` need no import.
+"""
 
-__all__ = ["CmpResult", "run_cmp"]
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from manifest_fixups.testing._assertions import (
+        ABSENT as ABSENT,
+        assert_passes_check as assert_passes_check,
+        assert_same as assert_same,
+        assert_transform as assert_transform,
+        assert_values as assert_values,
+    )
+    from manifest_fixups.testing._cmp import CmpResult as CmpResult, run_cmp as run_cmp
+    from manifest_fixups.testing._helpers import (
+        containers as containers,
+        images as images,
+        secret_data as secret_data,
+    )
+    from manifest_fixups.testing._snapshots import assert_snapshot as assert_snapshot
+else:
+    from manifest_fixups._lazy import lazy_exports
+
+    # pytest imports this package in every run, for the plugin in it.
+    __all__, __getattr__, __dir__ = lazy_exports(
+        __name__,
+        {
+            "_assertions": "ABSENT assert_passes_check assert_same assert_transform assert_values",
+            "_cmp": "CmpResult run_cmp",
+            "_helpers": "containers images secret_data",
+            "_snapshots": "assert_snapshot",
+        },
+    )

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from manifest_fixups._errors import ConfigError, SelectionError
+from manifest_fixups._errors import ConfigError, SelectionError, as_tuple
 from manifest_fixups._kube import pods
 from manifest_fixups._kube.image_names import Reference, full_name, full_prefix, is_registry
 from manifest_fixups._kube.names import is_placeholder
-from manifest_fixups._kube.paths import mappings_at
+from manifest_fixups._kube.paths import mappings_at, pointer_steps
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.resource import Resource
 from manifest_fixups.transforms._target import Target, TargetLike
@@ -68,7 +68,9 @@ class Images:
         }
         if not self._images and not self._mirrors:
             raise ConfigError("nothing to do: give images or registries")
-        self._paths = {kind: _parse_paths(each) for kind, each in (paths or {}).items()}
+        self._paths = {
+            kind: list(map(pointer_steps, as_tuple(each))) for kind, each in (paths or {}).items()
+        }
         self._target = Target(target, optional)
         self._optional = optional
         self._rules = {self._key(image.name): image for image in self._images}
@@ -95,7 +97,7 @@ class Images:
         for pod in pods.pod_specs(resource.group_kind, body):
             yield from pods.image_fields(pod)
         for *parents, last in self._paths.get(resource.kind, ()):
-            is_list = last == "*"
+            is_list = last == "*" and parents
             for holder in mappings_at(body, parents[:-1] if is_list else parents):
                 if is_list and isinstance(items := holder.get(parents[-1]), list):
                     yield from ((items, i) for i, item in enumerate(items) if isinstance(item, str))
@@ -157,12 +159,3 @@ class Images:
                     + f"; near misses: {near}" * bool(near)
                 )
                 raise SelectionError(f"{problem}; set optional: true if that is expected")
-
-
-def _parse_paths(paths: Iterable[str]) -> list[list[str]]:
-    parsed = []
-    for path in [paths] if isinstance(paths, str) else paths:
-        if not path.startswith("/") or path == "/*":
-            raise ConfigError(f"{path!r} is no path such as /spec/image")
-        parsed.append([step.replace("~1", "/").replace("~0", "~") for step in path[1:].split("/")])
-    return parsed

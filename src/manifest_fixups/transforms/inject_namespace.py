@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from manifest_fixups._errors import ConfigError, TransformError
+from manifest_fixups._errors import ConfigError, TransformError, located_text
 from manifest_fixups._kube.names import require_namespace
 from manifest_fixups._kube.paths import mapping_at
 from manifest_fixups._kube.references import ANNOTATION_REFERENCES, REFERENCES
@@ -61,7 +61,7 @@ class InjectNamespace:
             _warn_of_collisions(manifest)
 
     def _quiet(self) -> InjectNamespace:
-        """For a pass that later steps and another pass follow, so that its findings may not last."""
+        """For a pass that later steps and another pass follow, which may settle what it finds."""
         quiet = object.__new__(InjectNamespace)
         vars(quiet).update(vars(self), _warns=False)
         return quiet
@@ -144,11 +144,10 @@ def _warn_of_collisions(manifest: Manifest) -> None:
             continue
         first = seen.setdefault((resource.group_kind, resource.namespace, name), resource)
         if first is not resource:
-            manifest.warn(collision(first), resource)
+            problem = f"has the same identity as {located(first)}"
+            manifest.warn(f"{problem}; both stay, and the last one applied wins", resource)
 
 
-def collision(first: Resource) -> str:
-    origin = first.origin
-    place = ":".join(str(part) for part in (origin.file, origin.line) if part)
-    other = f"{first} at {place}" if place else str(first)
-    return f"has the same identity as {other}; both stay, and the last one applied wins"
+def located(resource: Resource) -> str:
+    place = located_text(resource.origin.file, resource.origin.line)
+    return f"{resource} at {place}" if place else str(resource)

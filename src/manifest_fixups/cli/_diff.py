@@ -1,0 +1,60 @@
+"""`--diff`: what changed, object by object, so that reordering is no noise."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from difflib import unified_diff
+from typing import Any
+
+from manifest_fixups._kube.paths import mapping_at
+from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model.resource import Resource
+from manifest_fixups._yaml.rewrite import write
+
+_COLOURS = {"-": "31", "+": "32", "@": "36"}
+_OPEN_FIELDS = ("apiVersion", "kind", "metadata", "type", "immutable")
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_MASK = "(masked)"
+
+
+def diff(before: Manifest, after: Manifest, colour: bool) -> Iterator[str]:
+    originals = {id(resource.origin): resource for resource in before}  # copies share an origin
+    pairs: list[tuple[Resource | None, Resource | None]]
+    pairs = [(originals.pop(id(resource.origin), None), resource) for resource in after]
+    for old, new in pairs + [(gone, None) for gone in originals.values()]:
+        texts = [each.text if each else "" for each in (old, new)]
+        if texts[0] == texts[1]:
+            continue
+        if any(each and each.kind == "Secret" for each in (old, new)):
+            texts = _masked(old, new)
+        lines = [[f"{line}\n" for line in text.split("\n")[:-1]] for text in texts]
+        for number, line in enumerate(unified_diff(lines[0], lines[1], _label(old), _label(new))):
+            code = "1" if number < 2 else _COLOURS.get(line[0])
+            yield f"\x1b[{code}m{line[:-1]}\x1b[0m\n" if colour and code else line
+
+
+def _label(resource: Resource | None) -> str:
+    if resource is None:
+        return "/dev/null"
+    return f"{resource} in {resource.namespace}" if resource.namespace else str(resource)
+
+
+def _masked(old: Resource | None, new: Resource | None) -> list[str]:
+    """Written anew from the data, since a comment or an anchor could hold a secret as well."""
+
+    def mask(value: Any, earlier: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: mask(item, mapping_at(earlier).get(key)) for key, item in value.items()}
+        return _MASK if earlier in (None, value) else "(masked, changed)"
+
+    def text_of(resource: Resource) -> str:
+        body = resource.read()
+        secret = [v for field in ("data", "stringData") for v in mapping_at(body, field).values()]
+        annotations = mapping_at(body, "metadata", "annotations")
+        annotations |= {
+            k: _MASK for k, v in annotations.items() if k == _LAST_APPLIED or v in secret
+        }
+        hidden = {k: mask(v, old and old.get(k)) for k, v in body.items() if k not in _OPEN_FIELDS}
+        return write({**body, **hidden})
+
+    return [text_of(each) if each else "" for each in (old, new)]

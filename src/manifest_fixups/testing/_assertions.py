@@ -1,0 +1,162 @@
+"""Assertions whose failures show the object, the path and both values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from manifest_fixups._kube.paths import pointer_steps
+from manifest_fixups._model.compare import ABSENT, differences
+from manifest_fixups._model.dumping import dumps
+from manifest_fixups._model.loading import loads
+from manifest_fixups._model.manifest import Manifest, Transform
+from manifest_fixups._model.resource import Resource
+from manifest_fixups._yaml.data import same
+from manifest_fixups.checks._rules import check
+from manifest_fixups.testing._helpers import Objects, each_of
+
+__all__ = ["ABSENT", "assert_passes_check", "assert_same", "assert_transform", "assert_values"]
+
+__tracebackhide__ = True  # pytest then points at the test's line, not at ours
+
+
+def assert_values(objects: Objects, expected: Mapping[str, Any]) -> None:
+    """Every object has these values at these JSON Pointers, where * is each item or key.
+
+    ABSENT expects that there is none. No object at all is a failure.
+    """
+    resources = each_of(objects)
+    if not resources or not expected:
+        raise AssertionError("there is no object, or no value, to assert on")
+    fail_with(
+        f"{resource} {path}: got {found!r}, expected {wanted!r}"
+        for resource in resources
+        for pattern, wanted in expected.items()
+        for path, found in _values_at(resource.read(), pointer_steps(pattern), "")
+        if not same(found, wanted)
+    )
+
+
+def _values_at(value: Any, steps: list[str], path: str) -> Iterator[tuple[str, Any]]:
+    if not steps:
+        yield path, value
+        return
+    children = {str(i): item for i, item in enumerate(value)} if isinstance(value, list) else value
+    children = children if isinstance(children, dict) else {}
+    for key in children if steps[0] == "*" and children else steps[:1]:
+        yield from _values_at(children.get(key, ABSENT), steps[1:], f"{path}/{key}")
+
+
+def assert_same(actual: Objects | str, expected: Objects | str) -> None:
+    """The same objects with the same meaning, in any order and however they are written."""
+    fail_with(mismatches(_resources(actual), _resources(expected)))
+
+
+def mismatches(actual: list[Resource], expected: list[Resource]) -> Iterator[str]:
+    waiting: dict[object, list[Resource]] = {}
+    for resource in expected:
+        waiting.setdefault(resource.identity, []).append(resource)
+    for resource in actual:
+        if twins := waiting.get(resource.identity):
+            twin = twins.pop(twins.index(resource) if resource in twins else 0)
+            yield from differing_values(resource, twin)
+        else:
+            yield f"{resource!r} was not expected"
+    yield from (f"{resource!r} is missing" for twins in waiting.values() for resource in twins)
+
+
+def differing_values(actual: Resource, expected: Resource) -> Iterator[str]:
+    if actual.text != expected.text:
+        for found in differences(expected.read(), actual.read()):
+            yield f"{actual} {found.path}: got {found.new!r}, expected {found.old!r}"
+
+
+def assert_transform(
+    transform: Transform,
+    given: Objects | str,
+    *,
+    changes: Mapping[str, Mapping[str, Any]] | None = None,
+    added: Iterable[str] = (),
+    removed: Iterable[str] = (),
+) -> Manifest:
+    """Its output is a valid stream, a second run changes nothing, and it does exactly this.
+
+    Objects are named Kind/name. `changes` gives, for each, the new value at every JSON Pointer
+    that changes, with ABSENT for a removal. Returns the result.
+    """
+    before = Manifest(resource.copy() for resource in _resources(given))
+    # One object may be added twice, but an origin of its own tells each apart.
+    for resource in before:
+        resource._origin = resource.origin.replace()
+    after = before.apply(transform)
+    originals = {id(resource.origin): resource for resource in before}
+    problems: list[str] = []
+    new, unmet = [], dict(changes or {})
+    for resource in after:
+        if (old := originals.pop(id(resource.origin), None)) is None:
+            new.append(str(resource))
+        else:
+            unmet.pop(str(old), None)
+            problems += _unexpected(old, resource, (changes or {}).get(str(old), {}))
+    problems += [f"{name} is not among the objects that stayed" for name in unmet]
+    for verb, got, wanted in (
+        ("added", new, added),
+        ("removed", map(str, originals.values()), removed),
+    ):
+        if (names := sorted(got)) != (wanted_names := sorted(wanted)):
+            problems.append(f"{verb}: got {names}, expected {wanted_names}")
+    reread = loads(dumps(after), allow_empty=True)
+    again = reread.apply(transform)
+    problems += [f"as written, {line}" for line in mismatches(list(reread), list(after))]
+    if dumps(again) != dumps(reread):
+        lines = list(mismatches(list(again), list(reread))) or ["the order or the text changes"]
+        problems += [f"not idempotent: {line}" for line in lines]
+    fail_with(problems)
+    return after
+
+
+def _unexpected(old: Resource, new: Resource, wanted: Mapping[str, Any]) -> Iterator[str]:
+    before, after = old.read(), new.read()
+    for pattern, value in wanted.items():
+        steps = pointer_steps(pattern)
+        for path, found in _values_at(after, steps, ""):
+            if not same(found, value):
+                yield f"{old} {path}: got {found!r}, expected {value!r}"
+        if same(*([found for _, found in _values_at(body, steps, "")] for body in (before, after))):
+            yield f"{old} {pattern}: did not change"
+    patterns = [pointer_steps(pattern) for pattern in wanted]
+
+    def uncovered(steps: list[str], value: Any) -> bool:
+        if any(
+            len(p) <= len(steps) and all(a in ("*", b) for a, b in zip(p, steps, strict=False))
+            for p in patterns
+        ):
+            return False
+        if isinstance(value, dict) and value:  # a new mapping may be described key by key
+            return any(uncovered([*steps, key], item) for key, item in value.items())
+        return True
+
+    for difference in differences(before, after):
+        fresh = difference.new if difference.old is ABSENT or difference.old is None else None
+        if uncovered(pointer_steps(difference.path), fresh):
+            yield f"{old} {difference.path}: got {difference.new!r}, expected {difference.old!r}"
+
+
+def assert_passes_check(manifest: Manifest, *, strict: bool = False, **options: Any) -> None:
+    """`check`, with its options, finds no error; with `strict`, no warning either."""
+    fail_with(
+        str(each) for each in check(manifest, **options) if strict or each.severity == "error"
+    )
+
+
+def fail_with(problems: Iterable[str], advice: str = "") -> None:
+    if listed := list(problems):
+        raise AssertionError("\n".join([*listed, advice]).strip())
+
+
+def _resources(objects: Objects | str) -> list[Resource]:
+    if isinstance(objects, str):
+        from textwrap import dedent
+
+        return list(loads(dedent(objects), allow_empty=True))
+    return each_of(objects)

@@ -1,0 +1,129 @@
+"""The pytest plugin. It loads in every run, so it imports the rest only for a test that asks."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from manifest_fixups._model.manifest import Manifest
+    from manifest_fixups.testing._cache import RenderCache
+    from manifest_fixups.testing._cmp import CmpResult
+    from manifest_fixups.testing._helpers import Objects
+    from manifest_fixups.testing._snapshots import Mask
+
+    Render = Callable[..., Manifest]
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("manifest-fixups").addoption(
+        "--update-manifests",
+        action="store_true",
+        help="write manifest snapshots that are missing or differ",
+    )
+
+
+def pytest_assertrepr_compare(op: str, left: Any, right: Any) -> list[str] | None:
+    if (
+        op != "=="
+        or type(left) is not type(right)
+        or "manifest_fixups._model.manifest" not in sys.modules
+    ):
+        return None
+    from manifest_fixups._model.manifest import Manifest
+    from manifest_fixups._model.resource import Resource
+
+    if not isinstance(left, (Manifest, Resource)):
+        return None
+    from manifest_fixups.testing._assertions import differing_values, mismatches
+
+    lines = (
+        differing_values(left, right)
+        if isinstance(left, Resource)
+        else mismatches(list(left), list(right))
+    )
+    return [f"{left!r} == {right!r}", *(list(lines) or ["the order differs"])]
+
+
+@pytest.fixture(scope="session")
+def _manifest_render_cache() -> RenderCache:
+    from manifest_fixups.testing._cache import RenderCache
+
+    return RenderCache()
+
+
+def _cached(name: str, request: pytest.FixtureRequest) -> Render:
+    from manifest_fixups import render
+
+    cache: RenderCache = request.getfixturevalue("_manifest_render_cache")
+
+    def near_test(path: str | Path) -> Path:
+        beside = request.path.parent / path
+        return beside if beside.exists() else Path(path)
+
+    def cached(path: str | Path, **options: Any) -> Manifest:
+        __tracebackhide__ = True
+        if files := options.get("values_files"):
+            files = [files] if isinstance(files, (str, Path)) else files
+            options["values_files"] = list(map(near_test, files))
+        return cache.render(getattr(render, name), near_test(path), options)
+
+    return cached
+
+
+@pytest.fixture
+def render_chart(request: pytest.FixtureRequest) -> Render:
+    """`manifest_fixups.render.chart`, cached. Relative paths start at the test's folder."""
+    return _cached("chart", request)
+
+
+@pytest.fixture
+def render_helmfile(request: pytest.FixtureRequest) -> Render:
+    """`manifest_fixups.render.helmfile`, cached. Relative paths start at the test's folder."""
+    return _cached("helmfile", request)
+
+
+@pytest.fixture
+def render_kustomize(request: pytest.FixtureRequest) -> Render:
+    """`manifest_fixups.render.kustomize`, cached. Relative paths start at the test's folder."""
+    return _cached("kustomize", request)
+
+
+@pytest.fixture
+def run_cmp() -> Callable[..., CmpResult]:
+    """`manifest_fixups.testing.run_cmp`."""
+    from manifest_fixups.testing._cmp import run_cmp
+
+    return run_cmp
+
+
+@pytest.fixture
+def manifest_snapshot(request: pytest.FixtureRequest) -> Callable[..., None]:
+    """Compare objects with __manifests__/MODULE/TEST.yaml, or TEST.NAME.yaml where named."""
+    from hashlib import sha256
+
+    from manifest_fixups.testing._snapshots import assert_snapshot
+
+    used = set()
+
+    def compare(objects: Objects, name: str = "", *, mask: Mask | None = None) -> None:
+        __tracebackhide__ = True
+        owner = f"{request.cls.__name__}." if request.cls else ""
+        title = owner + request.node.name + f".{name}" * bool(name)
+        if title in used:
+            raise AssertionError("a second snapshot in one test needs a name of its own")
+        used.add(title)
+        if (safe := re.sub(r"[^\w.=\[\]-]", "_", title, flags=re.ASCII)[:150]) != title:
+            safe += "-" + sha256(title.encode()).hexdigest()[:8]  # two titles, two files
+        # Not __snapshots__: syrupy fails a run over files there that it does not know.
+        path = request.path.parent / "__manifests__" / request.path.stem / f"{safe}.yaml"
+        assert_snapshot(
+            objects, path, mask=mask, update=request.config.getoption("update_manifests")
+        )
+
+    return compare

@@ -1,0 +1,79 @@
+"""Golden files, compared by meaning. A snapshot is an ordinary manifest stream."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from manifest_fixups._errors import as_tuple
+from manifest_fixups._kube.paths import pointer_steps
+from manifest_fixups._model.dumping import dumps, write_file
+from manifest_fixups._model.loading import load
+from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model.resource import Resource
+from manifest_fixups.testing._assertions import fail_with, mismatches
+from manifest_fixups.testing._helpers import Objects, each_of
+
+__tracebackhide__ = True
+
+Mask = Mapping[str, str | Iterable[str]]
+_MASKED = "<masked>"
+_ADVICE = "if the change is meant, run pytest --update-manifests"
+
+
+def assert_snapshot(
+    objects: Objects,
+    path: str | os.PathLike[str],
+    *,
+    mask: Mask | None = None,
+    update: bool = False,
+) -> None:
+    """The objects mean the same as those in the file, which `update` writes where they do not.
+
+    `mask` maps Kind/name to JSON Pointers whose values are ignored; both may hold globs.
+    """
+    actual = _masked(each_of(objects), mask or {})
+    file = Path(path)
+    if not update and not file.exists():
+        raise AssertionError(
+            f"there is no snapshot {file}; run pytest --update-manifests to write it"
+        )
+    problems = (
+        list(mismatches(list(actual), list(load(file, allow_empty=True))))
+        if file.exists()
+        else None
+    )
+    if not update:
+        fail_with(problems or (), f"(snapshot {file}; {_ADVICE})")
+    elif problems != []:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_file(os.fspath(file), [dumps(actual)])
+
+
+def _masked(resources: list[Resource], mask: Mask) -> Manifest:
+    manifest = Manifest(resource.copy() for resource in resources)
+    for name, paths in mask.items():
+        for path in as_tuple(paths):
+            hits = 0
+            for resource in manifest:
+                if fnmatchcase(str(resource), name):
+                    with resource.edit() as body:
+                        hits += _overwrite(body, pointer_steps(path))
+            if not hits:
+                raise AssertionError(f"the mask {name} {path} matches nothing")
+    return manifest
+
+
+def _overwrite(value: Any, steps: list[str]) -> int:
+    keys = (
+        value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+    )
+    matches = [key for key in keys if steps and fnmatchcase(str(key), steps[0])]
+    if len(steps) > 1:
+        return sum(_overwrite(value[key], steps[1:]) for key in matches)
+    for key in matches:
+        value[key] = _MASKED
+    return len(matches)

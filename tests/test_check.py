@@ -1,0 +1,218 @@
+import json
+
+import pytest
+from support import (
+    EXAMPLES,
+    INSTANCE,
+    JOB,
+    cli,
+    crd,
+    deployment,
+    execute,
+    obj,
+    output_of,
+    refusal_of,
+    stream,
+    write_tree,
+)
+
+import manifest_fixups as mf
+from manifest_fixups import testing
+from manifest_fixups.checks._rules import RULES
+
+RBAC = "rbac.authorization.k8s.io/v1"
+PROTECTED = {"argocd.argoproj.io/sync-options": "Prune=false,Delete=false"}
+
+
+def changed(body, *path, value):
+    holder = body
+    for step in path[:-1]:
+        holder = holder[step]
+    holder[path[-1]] = value
+    return body
+
+
+def workload(*path, value):
+    return changed(deployment(namespace="default"), "spec", *path, value=value)
+
+
+BINDING = obj(
+    f"{RBAC}/ClusterRoleBinding",
+    "b",
+    subjects=[{"kind": "ServiceAccount", "name": "a"}],
+    roleRef={"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "view"},
+)
+# The rule, a stream that breaks only it, and what kubectl or the server then says.
+REFUSED = [
+    ("reference-without-namespace", [BINDING], "subjects[0].namespace"),
+    (
+        "ahead-of-definition",
+        [obj("Secret", "s", "late"), obj("Namespace", "late", annotations=PROTECTED)],
+        "not found",
+    ),
+    (
+        "ahead-of-definition",
+        [obj("shop.example/v1/Late", "a", "default"), crd("Late")],
+        "no matches for kind",
+    ),
+    (
+        "unserved-version",
+        [crd("Old"), obj("shop.example/v2/Old", "a", "default")],
+        "no matches for kind",
+    ),
+    ("invalid-name", [obj("Secret", "Upper", "default")], "metadata.name"),
+    (
+        "invalid-name",
+        [obj("Service", "a.b", "default", spec={"ports": [{"port": 1}]})],
+        "metadata.name",
+    ),
+    (
+        "invalid-name",
+        [changed(deployment(namespace="default"), "metadata", "name", value=7)],
+        "name",
+    ),
+    ("invalid-name", [obj(f"{RBAC}/ClusterRole", "a%b")], "may not contain '%'"),
+    ("invalid-label", [obj("Secret", "s", "default", {"k": True})], "labels"),
+    ("invalid-label", [obj("Secret", "s", "default", {"k": "a/b"})], "metadata.labels"),
+    ("invalid-label", [workload("template", "metadata", "labels", "a b", value="c")], "labels"),
+    ("invalid-annotation", [obj("Secret", "s", "default", annotations={"k": 1})], "annotations"),
+    (
+        "invalid-annotation",
+        [obj("Secret", "s", "default", annotations={"a/b/c": ""})],
+        "annotations",
+    ),
+    (
+        "selector-mismatch",
+        [workload("selector", "matchLabels", "app", value="other")],
+        "does not match",
+    ),
+    ("selector-mismatch", [workload("selector", value=None)], "spec.selector"),
+    (
+        "removed-api",
+        [obj("policy/v1beta1/PodDisruptionBudget", "p", "default")],
+        "no matches for kind",
+    ),
+    ("invalid-type", [workload("replicas", value="two")], "cannot unmarshal"),
+    ("too-large", [obj("ConfigMap", "big", "default", data={"a": "x" * 263_000})], "Too long"),
+]
+OTHERS = [
+    ("missing-namespace", [obj("Secret", "s")]),
+    (
+        "duplicate-object",
+        [obj(f"{RBAC}/ClusterRole", "a"), obj(f"{RBAC}/ClusterRole", "a", "stray")],
+    ),
+    ("undeclared-namespace", [obj("Secret", "a", "barn"), obj("Secret", "b", "barn")]),
+    ("unknown-scope", [obj("x.example/v1/Tree", "a"), obj("x.example/v1/Tree", "b")]),
+    ("tracked-crd", [changed(crd("Tree"), "metadata", "labels", value={INSTANCE: "a"})]),
+    ("unprotected-namespace", [obj("Namespace", "barn")]),
+]
+CASES = [(rule, objects) for rule, objects, _ in REFUSED] + OTHERS
+ACCEPTED = [
+    obj(f"{RBAC}/ClusterRole", "system:Mixed_case"),
+    obj("ConfigMap", "a.b", "default", {"empty": None}, {"Example.com/Key": "any text"}),
+    obj("ConfigMap", "nearly-too-big", "default", data={"a": "x" * 259_000}),
+    workload("template", "spec", "containers", 0, "resources", value={"limits": {"cpu": 1}}),
+]
+
+
+def rules_broken(objects, **options):
+    findings = mf.check(mf.Manifest(objects), kube_version="1.34", **options)
+    return [finding.rule for finding in findings]
+
+
+@pytest.mark.parametrize(("rule", "objects"), CASES)
+def test_each_rule_finds_its_fault_and_can_be_switched_off(rule, objects):
+    types = rule == "invalid-type"
+    assert rules_broken(objects, types=types) == [rule]
+    assert rules_broken(objects, types=types, disable=[rule]) == []
+
+
+def test_every_rule_has_a_case():
+    assert {rule for rule, _ in CASES} == RULES.keys()
+
+
+def test_what_is_fine_is_no_finding():
+    assert rules_broken(ACCEPTED, types=True) == []
+    assert rules_broken([obj("Secret", "s")], namespace="default") == []
+    assert not mf.check(
+        mf.Manifest([obj("batch/v1beta1/CronJob", "c", "default")]), kube_version="v1.24.9"
+    )
+
+
+def test_placeholders_are_no_findings():
+    body = workload("replicas", value="<path:a#n>")
+    body["metadata"] = {
+        "name": "<name>-web",
+        "namespace": "<ns>",
+        "labels": {"k": "<path:a/b#c>"},
+        "annotations": "<all>",
+    }
+    body["spec"]["selector"]["matchLabels"]["app"] = "<app>"
+    assert (
+        rules_broken([body, obj("Secret", "s", "default", data={"k": "<path:a#b>"})], types=True)
+        == []
+    )
+
+
+@pytest.mark.e2e
+@pytest.mark.xdist_group("cluster")
+@pytest.mark.usefixtures("cluster")
+class TestAgainstTheServer:
+    @pytest.mark.parametrize(("rule", "objects", "complaint"), REFUSED)
+    def test_it_refuses_what_a_rule_predicts(self, rule, objects, complaint):
+        done = execute("kubectl", "apply", "--validate=false", "-f-", stdin=stream(*objects))
+        assert done.returncode == 1 and complaint in done.stderr, (rule, done.stderr)
+
+    def test_it_refuses_a_second_copy_and_an_object_outside_any_namespace(self, tmp_path):
+        twice = execute("kubectl", "create", "-f-", stdin=stream(*OTHERS[1][1]))
+        assert "AlreadyExists" in twice.stderr
+        write_tree(tmp_path, {"s.json": obj("Secret", "s")})
+        assert (
+            execute(
+                "kubectl", "create", "--raw=/api/v1/secrets", "-f", tmp_path / "s.json"
+            ).returncode
+            == 1
+        )
+
+    def test_it_accepts_what_no_rule_objects_to(self):
+        applied = output_of(
+            execute("kubectl", "apply", "--dry-run=server", "-f-", stdin=stream(*ACCEPTED))
+        )
+        assert applied.count("created") == len(ACCEPTED)
+
+
+def test_the_fixed_public_charts_have_no_error(reference_data):
+    job = (
+        mf.InjectNamespace("apps"),
+        mf.CreateNamespaces(),
+        mf.StampInstance("demo"),
+        mf.DefinitionsFirst(),
+    )
+    for path in (reference_data / "corpus").glob("*.yaml"):
+        testing.assert_passes_check(mf.load(path).apply(*job), types=True)
+
+
+def test_the_command_and_its_formats(tmp_path):
+    write_tree(tmp_path, {"a,b.yaml": stream(obj("Secret", "s"))})
+    text, data, github = (
+        cli("check", "-f", "a,b.yaml", "--format", f, cwd=tmp_path)
+        for f in ("text", "json", "github")
+    )
+    message = "Secret/s: is namespaced, and has no namespace; fix it with -n NS"
+    assert (text.returncode, text.stdout) == (
+        1,
+        f"a,b.yaml:2: error: {message} [missing-namespace]\n",
+    )
+    assert github.stdout == f"::error file=a%2Cb.yaml,line=2,title=missing-namespace::{message}\n"
+    assert [(f["rule"], f["resource"], f["line"]) for f in json.loads(data.stdout)] == [
+        ("missing-namespace", "Secret/s", 2)
+    ]
+    assert "warning" in output_of(cli("check", "-n", "barn", "-f", tmp_path))
+    assert cli("check", "-n", "barn", "--strict", "-f", tmp_path).returncode == 1
+    assert "did you mean 'too-large'" in refusal_of(cli("check", "--disable", "to-large"), 2)
+    assert (
+        output_of(
+            cli("check", "--strict", stdin=output_of(cli(*JOB, "-f", EXAMPLES / "rendered.yaml")))
+        )
+        == ""
+    )
