@@ -7,7 +7,7 @@ export PATH := $(BIN):$(TOOLS)/tools/bin:$(PATH)
 export HELM3 ?= $(TOOLS)/helm3/bin/helm
 export KUBECONFIG := $(abspath $(VENV))/no-kubeconfig
 
-.PHONY: setup demo test e2e lint tools tables
+.PHONY: setup demo test e2e lint tools tables bench
 
 setup: $(VENV)/installed
 
@@ -43,3 +43,6 @@ $(TOOLS)/helm3/bin/helm:
 
 tables: setup tools
 	"$(BIN)/python" scripts/generate_tables.py
+
+bench: setup tools
+	"$(BIN)/python" benchmarks/run.py $(ARGS)

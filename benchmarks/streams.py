@@ -1,0 +1,111 @@
+"""Streams to measure: generated ones, and any stream repeated under new names."""
+
+import random
+import re
+
+_WORDS = "the of a pod volume is to selects when namespace field which must be set and or default"
+_CHART = """\
+---
+# Source: app/templates/serviceaccount.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: demo-app
+{labels}automountServiceAccountToken: false
+---
+# Source: app/templates/configmap.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: demo-app
+  namespace: apps
+{labels}data:
+  settings.yaml: |
+{settings}---
+# Source: app/templates/service.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: demo-app
+  namespace: apps
+{labels}spec:
+  ports:
+    - {{name: http, port: 80, targetPort: http}}
+  selector:
+    app.kubernetes.io/instance: demo
+---
+# Source: app/templates/deployment.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: demo-app
+  namespace: apps
+{labels}spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/instance: demo
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/instance: demo
+    spec:
+      containers:
+        - name: app
+          image: "registry.example/app:1.2.3"
+          env:
+{env}          resources: {{}}
+"""
+
+
+def chart() -> str:
+    """Four ordinary objects."""
+    labels = {"name": "app", "instance": "demo", "version": '"1.2.3"', "managed-by": "Helm"}
+    return _CHART.format(
+        labels="  labels:\n" + "".join(f"    app.kubernetes.io/{k}: {v}\n" for k, v in labels.items()),
+        settings="".join(f"    option_{n}: some value {n}\n" for n in range(30)),
+        env="".join(f"            - name: OPTION_{n}\n              value: v{n}\n" for n in range(25)),
+    )
+
+
+def crds() -> str:
+    """About 5 MB, nearly all of it in the schemas of ten CRDs."""
+    rng, words = random.Random(0), _WORDS.split()
+
+    def schema(indent: str, depth: int) -> str:
+        lines = "".join(f"{indent}  {' '.join(rng.choices(words, k=12))}\n" for _ in range(3))
+        text = f"{indent}description: |-\n{lines}{indent}type: {'object' if depth else 'string'}\n"
+        fields = (f"{indent}  field{n}:\n{schema(indent + '    ', depth - 1)}" for n in range(6))
+        return text + (f"{indent}properties:\n{''.join(fields)}" if depth else "")
+
+    definitions = (
+        "---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\n"
+        f"metadata:\n  name: kind{n}s.bench.example\nspec:\n  group: bench.example\n"
+        f"  names:\n    kind: Kind{n}\n  scope: Namespaced\n  versions:\n  - name: v1\n"
+        f"    schema:\n      openAPIV3Schema:\n{schema(' ' * 8, 4)}"
+        f"---\napiVersion: bench.example/v1\nkind: Kind{n}\nmetadata:\n  name: one\n"
+        for n in range(10)
+    )
+    return "".join(definitions) + repeated([chart()], 100)
+
+
+def count(stream: str) -> int:
+    return len(re.findall(r"(?m)^kind:", stream))
+
+
+def repeated(charts: list[str], objects: int) -> str:
+    """The charts in turn, each time as another release, until there are that many objects."""
+    parts: list[str] = []
+    while objects > 0:
+        parts.append(renamed(charts[len(parts) % len(charts)], f"r{len(parts)}"))
+        objects -= count(parts[-1])
+    return "".join(parts)
+
+
+def renamed(stream: str, release: str) -> str:
+    def rename(found: re.Match[str]) -> str:
+        return f"{found[0]}{release}-"
+
+    # The first name of each document's metadata, and the release label with it.
+    stream = re.sub(r"(?m)^metadata:\n(?:[ #].*\n|\n)*?  name: [\"']?", rename, stream)
+    return re.sub(r"(app\.kubernetes\.io/instance: \"?)demo", rf"\g<1>{release}", stream)
