@@ -11,8 +11,10 @@ _LAUNCHER = """
 import os, sys, time
 output = [(os.POSIX_SPAWN_OPEN, 1, sys.argv[1], os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)]
 start = time.perf_counter()
-_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ, file_actions=output), 0)
-print(time.perf_counter() - start, usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10)))
+child = os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ, file_actions=output)
+_, status, usage = os.wait4(child, 0)
+unit = 1 << (20 if sys.platform == "darwin" else 10)
+print(time.perf_counter() - start, usage.ru_maxrss / unit)
 sys.exit(status != 0)
 """
 _SLOW_SECONDS = 12  # a command that takes longer is run once
@@ -34,12 +36,18 @@ def measure(commands: dict[str, list[object]], runs: int, folder: Path) -> dict[
             if samples[name] and samples[name][0][0] > _SLOW_SECONDS:
                 continue
             launch = [sys.executable, "-S", "-c", _LAUNCHER, outputs[name], *argv]
-            done = subprocess.run(list(map(str, launch)), capture_output=True, text=True, cwd=folder)
+            done = subprocess.run(
+                list(map(str, launch)), capture_output=True, text=True, cwd=folder
+            )
             if done.returncode:
                 raise SystemExit(f"{name} failed:\n{done.stderr[-2000:]}")
             seconds, mebibytes = map(float, done.stdout.split())
             samples[name].append((seconds, mebibytes))
     return {
-        name: Result(statistics.median(s for s, _ in taken[1:] or taken), max(m for _, m in taken), outputs[name])
+        name: Result(
+            statistics.median(s for s, _ in taken[1:] or taken),
+            max(m for _, m in taken),
+            outputs[name],
+        )
         for name, taken in samples.items()
     }

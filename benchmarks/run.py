@@ -1,6 +1,7 @@
 """Measures manifest-fixups beside yq, kustomize, ruamel.yaml and the floor. Run `make bench`."""
 
 import argparse
+import compileall
 import os
 import platform
 import sys
@@ -15,7 +16,8 @@ from measure import Result, measure
 CASES = ("crds", "small", "chart", "tenfold", "edit", "config", "helmfile", "discover")
 JOB = ["manifest-fixups", "-n", "apps", "--create-namespaces", "--instance", "demo", "-f"]
 PYTHON = [sys.executable, "-c"]
-YQ = f'.metadata.namespace = (.metadata.namespace // "apps") | .metadata.labels["{verify.LABEL}"] = "demo"'
+YQ = '.metadata.namespace = (.metadata.namespace // "apps")'
+YQ += f' | .metadata.labels["{verify.LABEL}"] = "demo"'
 FLOOR = """
 import sys, yaml
 text = open(sys.argv[1], "rb").read()
@@ -42,7 +44,9 @@ APP_CHART = Path(__file__).parents[1] / "examples/helmfile/charts/app"
 class Bench:
     def __init__(self, options: argparse.Namespace, folder: Path) -> None:
         self.options, self.folder = options, folder
-        charts = [p.read_text() for p in options.small if p.stat().st_size < 30_000] or [streams.chart()]
+        charts = [p.read_text() for p in options.small if p.stat().st_size < 30_000] or [
+            streams.chart()
+        ]
         self.charts = charts
         self.texts = {
             "crds": options.crds.read_text() if options.crds else streams.crds(),
@@ -60,12 +64,19 @@ class Bench:
 
     def stream(self, name: str) -> None:
         source = self.write("in.yaml", self.texts[name])
-        commands = {"ours": [*JOB, source], "yq": ["yq", YQ, source], "floor": [*PYTHON, FLOOR, source]}
+        commands = {
+            "ours": [*JOB, source],
+            "yq": ["yq", YQ, source],
+            "floor": [*PYTHON, FLOOR, source],
+        }
         if name == "chart":
             commands["python -c pass"] = [*PYTHON, "pass"]
         if not self.options.quick:
             labels = [{"pairs": {verify.LABEL: "demo"}}]
-            self.write("kustomization.yaml", {"resources": ["in.yaml"], "namespace": "apps", "labels": labels})
+            self.write(
+                "kustomization.yaml",
+                {"resources": ["in.yaml"], "namespace": "apps", "labels": labels},
+            )
             commands |= {"kustomize": ["kustomize", "build"], "ruamel": [*PYTHON, RUAMEL, source]}
         results = self.measure(commands, 5 if name == "chart" else 1)
         verify.main_job(source, results["ours"].output)
@@ -83,12 +94,17 @@ class Bench:
         source = self.write("in.yaml", self.texts["small"])
         names = [o["metadata"]["name"] for o in verify.objects(source) if o["kind"] == "Deployment"]
         scale = '(select(.kind == "Deployment"{}) | .spec.replicas) = 7'
-        results = self.measure({"ours": [*PYTHON, EDIT, source], "yq": ["yq", scale.format(""), source]})
+        results = self.measure(
+            {"ours": [*PYTHON, EDIT, source], "yq": ["yq", scale.format(""), source]}
+        )
         verify.replicas(results["ours"].output, len(names))
         report(f"edit() on {len(names)} Deployments: {describe(source)}", results)
 
         merge = {"spec": {"replicas": 7}}
-        steps = [{"patch": {"target": {"kind": "Deployment", "name": n}, "merge": merge}} for n in names[:50]]
+        steps = [
+            {"patch": {"target": {"kind": "Deployment", "name": n}, "merge": merge}}
+            for n in names[:50]
+        ]
         config = self.write("fixups.yaml", {"transforms": steps})
         # One expression for all fifty is the fastest way to say it in yq.
         among = f' and (.metadata.name | test("^({"|".join(names[:50])})$"))'
@@ -102,23 +118,36 @@ class Bench:
         patch = {"target": {"kind": "Deployment"}, "merge": {"spec": {"replicas": 7}}}
         mirror = {"registries": dict.fromkeys(("quay.io", "registry.example"), "mirror.example")}
         config = self.write("fixups.yaml", {"transforms": [{"patch": patch}, {"images": mirror}]})
-        results = self.measure({"ours": [*JOB, source, "--config", config], "yq": ["yq", YQ, source]})
+        results = self.measure(
+            {"ours": [*JOB, source, "--config", config], "yq": ["yq", YQ, source]}
+        )
         verify.replicas(results["ours"].output, self.texts["crds"].count("\nkind: Deployment\n"))
-        verify.require("mirror.example/" in results["ours"].output.read_text(), "no image is mirrored")
-        report(f"a patch and a mirror, against yq's namespace and label: {describe(source)}", results)
+        verify.require(
+            "mirror.example/" in results["ours"].output.read_text(), "no image is mirrored"
+        )
+        report(
+            f"a patch and a mirror, against yq's namespace and label: {describe(source)}", results
+        )
 
     def helmfile(self) -> None:
-        releases = [{"name": f"r{n}", "namespace": f"n{n}", "chart": str(APP_CHART)} for n in range(20)]
+        releases = [
+            {"name": f"r{n}", "namespace": f"n{n}", "chart": str(APP_CHART)} for n in range(20)
+        ]
         self.write("helmfile.yaml", {"releases": releases})
         plain = ["helmfile", "template", "--include-crds"]
-        results = self.measure({"ours": ["manifest-fixups", "helmfile"], "helmfile template": plain})
+        results = self.measure(
+            {"ours": ["manifest-fixups", "helmfile"], "helmfile template": plain}
+        )
         homes = {o["metadata"]["namespace"] for o in verify.objects(results["ours"].output)}
         verify.require(len(homes) == 20, "the releases are not in their own namespaces")
         report("helmfile: 20 releases", results)
 
     def discover(self) -> None:
         self.write("helmfile.yaml", {})
-        commands = {"ours": ["manifest-fixups", "cmp", "discover"], "python -c pass": [*PYTHON, "pass"]}
+        commands = {
+            "ours": ["manifest-fixups", "cmp", "discover"],
+            "python -c pass": [*PYTHON, "pass"],
+        }
         results = self.measure(commands, 5)
         verify.require(results["ours"].output.read_text(), "the helmfile was not discovered")
         report("cmp discover", results)
@@ -131,7 +160,11 @@ def describe(path: Path) -> str:
 def report(title: str, results: dict[str, Result]) -> None:
     print(f"\n{title}")
     for name, result in results.items():
-        ratio = "" if name == "ours" else f"   ours takes {results['ours'].seconds / result.seconds:.3f} of it"
+        ratio = (
+            ""
+            if name == "ours"
+            else f"   ours takes {results['ours'].seconds / result.seconds:.3f} of it"
+        )
         print(f"  {name:18} {result.seconds:8.3f} s {result.mebibytes:6.0f} MiB{ratio}", flush=True)
 
 
@@ -140,10 +173,14 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=CASES, default=CASES)
     parser.add_argument("--crds", type=Path, help="a large stream, in place of the generated one")
     parser.add_argument("--chart", type=Path, help="one ordinary chart's output")
-    parser.add_argument("--small", type=Path, nargs="+", default=[], help="those under 30 kB are repeated")
+    parser.add_argument(
+        "--small", type=Path, nargs="+", default=[], help="those under 30 kB are repeated"
+    )
     parser.add_argument("--runs", type=int, default=7)
     parser.add_argument("--quick", action="store_true", help="leave out kustomize and ruamel.yaml")
     options = parser.parse_args()
+    # An installed package has its bytecode, and a checkout may not.
+    compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=1)
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(options, Path(folder))

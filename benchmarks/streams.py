@@ -62,9 +62,12 @@ def chart() -> str:
     """Four ordinary objects."""
     labels = {"name": "app", "instance": "demo", "version": '"1.2.3"', "managed-by": "Helm"}
     return _CHART.format(
-        labels="  labels:\n" + "".join(f"    app.kubernetes.io/{k}: {v}\n" for k, v in labels.items()),
+        labels="  labels:\n"
+        + "".join(f"    app.kubernetes.io/{k}: {v}\n" for k, v in labels.items()),
         settings="".join(f"    option_{n}: some value {n}\n" for n in range(30)),
-        env="".join(f"            - name: OPTION_{n}\n              value: v{n}\n" for n in range(25)),
+        env="".join(
+            f"            - name: OPTION_{n}\n              value: v{n}\n" for n in range(25)
+        ),
     )
 
 

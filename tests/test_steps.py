@@ -97,7 +97,7 @@ def test_a_patch_and_a_mirror_parse_no_crd_body(monkeypatch):
     )
     patch = mf.Patch({"kind": "Deployment"}, merge={"spec": {"replicas": 2}})
     mf.loads(text).apply(mf.InjectNamespace("a"), patch, mf.Images(registries=MIRRORS))
-    assert "Namespaced" in read and not any("behind" in str(value) for value in read)
+    assert "nginx" in str(read) and "behind" not in str(read)
 
 
 def test_labels_reach_pod_templates_only_when_asked_and_never_selectors():

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     Source: TypeAlias = str | os.PathLike[str] | IO[str] | IO[bytes]
 
 _SUFFIXES = (".yaml", ".yml", ".json")
+_NOISE_HINT = re.compile(r"\n[PD]")
 _SOURCE_COMMENT = re.compile(r"(?:(?:#.*| *)\n)*?# Source: (.*\S)")
 
 
@@ -140,11 +141,7 @@ class Loader:
 
     def _add(self, text: str, line: int, source: str | None) -> None:
         """`line` is the one on which `text` starts."""
-        if (
-            "\nDigest: " in text
-            or "\nPulled: " in text
-            or text.startswith(("Pulled: ", "Digest: "))
-        ):
+        if _NOISE_HINT.search(text) or text.startswith(("Pulled: ", "Digest: ")):
             text = self._drop_noise(text, line)
         try:
             found = scan(text)
@@ -162,9 +159,8 @@ class Loader:
         if items is not None:
             self._flatten(document, items, line, source)
             return
-        stream = self._stream
         start = line + found.first_line - 1
-        origin = Origin(stream.file, start, source, stream.release, stream.release_namespace)
+        origin = self._stream._at(start, source)
         resource = self.manifest.add(Resource(document, origin, "".join(self._lead)))
         self._lead.clear()
         for key, offset in found.duplicates:

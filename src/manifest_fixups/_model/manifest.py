@@ -107,7 +107,9 @@ class Manifest:
 
     def copy(self) -> Manifest:
         """An independent copy. It is cheap, because text is shared until it changes."""
-        copy = Manifest(self._resources.values())
+        copy = Manifest()
+        for resource in map(Resource.copy, self._resources.values()):
+            resource._renames, copy._resources[id(resource)] = copy._renames, resource
         copy._warnings, copy._changes = list(self._warnings), list(self._changes)
         copy._tail, copy._as_read = self._tail, self._as_read
         return copy

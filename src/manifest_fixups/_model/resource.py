@@ -7,7 +7,7 @@ from types import MappingProxyType
 from manifest_fixups._errors import EditError, FixupError
 from manifest_fixups._kube import known
 from manifest_fixups._record import Record
-from manifest_fixups._yaml.data import copy, plain, same
+from manifest_fixups._yaml.data import copy, plain, plain_change, same
 from manifest_fixups._yaml.document import Document
 from manifest_fixups._yaml.reader import read
 from manifest_fixups._yaml.scalars import as_text
@@ -33,6 +33,12 @@ class Origin(Record):
     source: str | None = None  # the template, from Helm's `# Source:` comment
     release: str | None = None  # the helmfile release or Helm release that rendered it
     release_namespace: str | None = None
+
+    def _at(self, line: int, source: str | None) -> Origin:
+        """`replace`, for the one place that makes thousands."""
+        origin = object.__new__(Origin)
+        origin.__dict__.update(self.__dict__, line=line, source=source)
+        return origin
 
 
 class Identity(Record):
@@ -280,7 +286,8 @@ class _Edit:
             return
         indexed_as = resource.kind, resource.name
         try:
-            resource._document = resource._document.with_value(self._layout, plain(self._result()))
+            new = plain_change(self._layout.value, self._result())
+            resource._document = resource._document.with_value(self._layout, new)
         except FixupError as error:
             raise resource._locate(error) from None
         if resource._renames is not None and indexed_as != (resource.kind, resource.name):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import marshal
 from collections.abc import Mapping
 from enum import Enum
 
@@ -17,13 +18,17 @@ if TYPE_CHECKING:
 
 def same(one: Any, other: Any) -> bool:
     """Equality that tells 1 from true."""
-    return bool(one == other) and _same_types(one, other)
+    return one is other or (bool(one == other) and _same_types(one, other))
 
 
 def _same_types(one: Any, other: Any) -> bool:
     if type(one) is dict:
         for key, value in one.items():
-            if type(value) is not str and not _same_types(value, other[key]):
+            if (
+                type(value) is not str
+                and value is not other[key]
+                and not _same_types(value, other[key])
+            ):
                 return False
         return True
     if type(one) is list:
@@ -32,11 +37,19 @@ def _same_types(one: Any, other: Any) -> bool:
 
 
 def copy(value: Any) -> Any:
-    if type(value) is dict:
-        return {key: item if type(item) is str else copy(item) for key, item in value.items()}
-    if type(value) is list:
-        return [copy(item) for item in value]
-    return value
+    return marshal.loads(_frozen(value)) if type(value) in (dict, list) else value
+
+
+def _frozen(value: Any) -> bytes:
+    """Several times as fast as a walk in Python. Version 2 knows no shared references."""
+    return marshal.dumps(value, 2)
+
+
+def _is_untouched(old: Any, new: Any) -> bool:
+    try:
+        return old is new or _frozen(old) == _frozen(new)
+    except ValueError:  # not plain data
+        return False
 
 
 def dig(value: Any, path: Iterable[str | int]) -> Any:
@@ -49,6 +62,21 @@ def dig(value: Any, path: Iterable[str | int]) -> Any:
         else:
             return None
     return value
+
+
+def plain_change(old: Any, new: Any, path: tuple[str | int, ...] = ()) -> Any:
+    """`plain(new)`, sharing with `old` each part that is unchanged, which is most."""
+    if type(old) is not dict or type(new) is not dict or not all(type(k) is str for k in new):
+        return plain(new, path)
+    result = {}
+    for key, item in new.items():
+        if key not in old:
+            result.update(plain({key: item}, path))
+        elif _is_untouched(old[key], item):
+            result[key] = old[key]
+        else:
+            result[key] = plain_change(old[key], item, (*path, key))
+    return result
 
 
 def plain(value: Any, path: tuple[str | int, ...] = ()) -> Any:

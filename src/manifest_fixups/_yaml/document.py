@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from sys import intern
 
 from manifest_fixups._errors import EditError, InputError
 from manifest_fixups._yaml import diagnose
 from manifest_fixups._yaml.data import copy, dig, same
-from manifest_fixups._yaml.layout import Layout
+from manifest_fixups._yaml.metadata import changed, edit_block
 from manifest_fixups._yaml.reader import read
-from manifest_fixups._yaml.rewrite import rewrite, write
 from manifest_fixups._yaml.scan import Scan, pick, scan
 
 TYPE_CHECKING = False
@@ -18,14 +16,18 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
+    from manifest_fixups._yaml.layout import Layout
+    from manifest_fixups._yaml.outline import Outline
+
 # Below this size, searching the text again is cheaper than keeping what was found.
-_REMEMBER_SEARCHES_FROM = 16_384
+_REMEMBER_OUTLINES_FROM = 16_384
 
 
 class Document:
     __slots__ = (
-        "_cuts",
-        "_keys",
+        "_block",
+        "_block_start",
+        "_outlines",
         "api_version",
         "first_line",
         "group_kind",
@@ -43,116 +45,64 @@ class Document:
         if not isinstance(metadata, (dict, type(None))):
             raise InputError("metadata is not a mapping", line=found.first_line)
         self.text = text
-        self.api_version: str = intern(top["apiVersion"])
-        self.kind: str = intern(top["kind"])
-        self.group_kind = (intern(self.api_version.rpartition("/")[0]), self.kind)
+        self.api_version: str = top["apiVersion"]
+        self.kind: str = top["kind"]
+        self.group_kind = _group_kind(self.api_version, self.kind)
         self.metadata: dict[str, Any] = metadata or {}
         self.first_line = found.first_line
         self.searchable = found.searchable
-        self._cuts = tuple(found.metadata_cuts)
-        self._keys: dict[int, list[str]] | None = None
+        self._block, self._block_start = found.block, found.block_start
+        self._outlines: dict[int, Outline | None] | None = None
 
     @classmethod
     def from_value(cls, value: dict[str, Any]) -> Document:
+        from manifest_fixups._yaml.rewrite import write
+
         _require_object(value)
-        text = write(value)
-        return cls(text, scan(text, known_valid=True))
+        return cls._from_text(write(value))
+
+    @classmethod
+    def _from_text(cls, text: str) -> Document:
+        return cls(text, scan(text))
 
     def get(self, path: Sequence[str | int]) -> Any:
         if path and path[0] == "metadata" and self.metadata:
             return copy(dig(self.metadata, path[1:]))
         if not self.searchable:
             return dig(read(self.text), path)
-        if self._keys is None and len(self.text) >= _REMEMBER_SEARCHES_FROM:
-            self._keys = {}
-        return pick(self.text, path, {} if self._keys is None else self._keys)
+        if self._outlines is None and len(self.text) >= _REMEMBER_OUTLINES_FROM:
+            self._outlines = {}
+        return pick(self.text, path, {} if self._outlines is None else self._outlines)
 
     def with_value(self, layout: Layout, new: dict[str, Any]) -> Document:
         """This document with another value. `layout` is its own."""
+        from manifest_fixups._yaml.rewrite import rewrite
+
         if same(layout.value, new):
             return self
         _require_object(new)
-        text = rewrite(layout, new)
-        return Document(text, scan(text, known_valid=True))
+        return self._from_text(rewrite(layout, new))
 
     def with_metadata(self, path: tuple[str, ...], value: str | None) -> Document:
         """Set, or with None remove, `(field,)` or `(field, key)` of the metadata."""
-        removes_entry = value is None and len(path) == 1
-        spliced = self._without_entry(path[0]) if removes_entry else self._with_entry(path, value)
-        if spliced:
-            return spliced
-        layout = Layout(self.text)
-        new = {**layout.value, "metadata": _changed(self.metadata, path, value)}
-        return self.with_value(layout, new)
+        old, start = self._block, self._block_start
+        if not (old and (block := edit_block(old, path, value))):
+            from manifest_fixups._yaml.layout import Layout
 
-    def _with_entry(self, path: tuple[str, ...], value: str | None) -> Document | None:
-        """Change one entry's lines, or add lines to the entry ahead of a new one."""
-        if not self._cuts:
-            return None
-        metadata = _changed(self.metadata, path, value)
-        index = list(metadata).index(path[0]) - (path[0] not in self.metadata)
-        start, end = self._cuts[index : index + 2]
-        if not (edited := _edit_entries(self.text[start:end], path, value)):
-            return None
-        lines, inner_cuts = edited
-        growth = len(lines) - (end - start)
-        cuts = (
-            *self._cuts[: index + 1],
-            *[start + cut for cut in inner_cuts],
-            *[cut + growth for cut in self._cuts[index + 1 :]],
-        )
-        return self._derive(self.text[:start] + lines + self.text[end:], metadata, cuts)
-
-    def _without_entry(self, field: str) -> Document | None:
-        if not self._cuts or len(self.metadata) < 2:
-            return None
-        start, end = self._cuts[0], self._cuts[-1]
-        if not (edited := _edit_entries(self.text[start:end], (field,), None)):
-            return None
-        text = self.text[:start] + edited[0] + self.text[end:]
-        return Document(text, scan(text, known_valid=True))
-
-    def _derive(self, text: str, metadata: dict[str, Any], cuts: tuple[int, ...]) -> Document:
+            layout = Layout(self.text)
+            metadata = changed(self.metadata, path, value)
+            return self.with_value(layout, {**layout.value, "metadata": metadata})
         new = Document.__new__(Document)
-        new.text, new.metadata, new._cuts, new._keys = text, metadata, cuts, None
+        new.text = self.text[:start] + block.text + self.text[start + len(old.text) :]
+        new.metadata, new._block, new._block_start, new._outlines = block.values, block, start, None
         new.api_version, new.kind, new.searchable = self.api_version, self.kind, self.searchable
         new.group_kind, new.first_line = self.group_kind, self.first_line
         return new
 
 
-@lru_cache(maxsize=64)  # the objects of one chart tend to have the very same block of labels
-def _edit_entries(
-    lines: str, path: tuple[str, ...], value: str | None
-) -> tuple[str, tuple[int, ...]] | None:
-    """Edit whole entries of metadata as a document of their own, which is also verified alone.
-
-    Returns the lines, and where an added entry starts in them. None if they cannot stand alone.
-    """
-    column = len(lines) - len(lines.lstrip(" "))
-    if not lines[column : column + 1].isalpha():
-        return None
-    layout = Layout(lines)
-    text = rewrite(layout, _changed(layout.value, path, value))
-    if len(text) - len(text.lstrip(" ")) != column:
-        return None
-    if path[0] in layout.value:
-        return text, ()
-    return text, tuple(
-        key.start - column for key, _ in Layout(text).root.entries() if key.event.value == path[0]
-    )
-
-
-def _changed(metadata: dict[str, Any], path: tuple[str, ...], value: Any) -> dict[str, Any]:
-    field = path[0]
-    if len(path) > 1:
-        value = _changed(metadata.get(field) or {}, path[1:], value)
-    if value is None:
-        return {key: item for key, item in metadata.items() if key != field}
-    if field == "namespace" and field not in metadata and "name" in metadata:
-        items = list(metadata.items())
-        items.insert(list(metadata).index("name") + 1, (field, value))
-        return dict(items)
-    return {**metadata, field: value}
+@lru_cache(maxsize=512)
+def _group_kind(api_version: str, kind: str) -> tuple[str, str]:
+    return api_version.rpartition("/")[0], kind
 
 
 def _has_type(value: Any) -> bool:

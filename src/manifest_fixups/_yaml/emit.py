@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from io import StringIO
 
 import yaml
@@ -36,6 +37,12 @@ class Style(Record):
 def block(mapping: dict[str, Any], style: Style, quote: str = "") -> str:
     """A block mapping at column 0, without the final newline."""
     return _emit(mapping, style, flow=False, quote=quote)
+
+
+@lru_cache(maxsize=64, typed=True)
+def tail(scalar: Any, quote: str) -> str:
+    """What follows the colon for a one-line scalar. A step tends to set one value many times."""
+    return block({"k": scalar}, Style(), quote)[2:]
 
 
 def flow(value: Any, style: Style, quote: str = "") -> str:

@@ -3,8 +3,15 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property
 
-from yaml import MappingEndEvent, MappingStartEvent, SequenceEndEvent, SequenceStartEvent
+from yaml import (
+    MappingEndEvent,
+    MappingStartEvent,
+    ScalarEvent,
+    SequenceEndEvent,
+    SequenceStartEvent,
+)
 
 from manifest_fixups._yaml.emit import Style
 from manifest_fixups._yaml.parser import open_events
@@ -27,13 +34,19 @@ class Layout:
         self.events = list(iter(open_events(text), None))
         self.reader = Reader(text, iter(self.events).__next__)
         self.value = self.reader.document()
-        self.closers: dict[int, int] = {}
-        open_nodes = []
+
+    @cached_property
+    def closers(self) -> dict[int, int]:
+        """From the index of each event that opens a node to that of the one that closes it."""
+        closers, open_nodes = {}, []
         for index, kind in enumerate(map(type, self.events)):
+            if kind is ScalarEvent:
+                continue
             if kind in _OPENERS:
                 open_nodes.append(index)
             elif kind in _CLOSERS:
-                self.closers[open_nodes.pop()] = index
+                closers[open_nodes.pop()] = index
+        return closers
 
     @property
     def root(self) -> Node:
@@ -122,6 +135,11 @@ class Node:
             while layout.text[end - 1] == "\n":
                 end -= 1
         return end
+
+    @property
+    def next_token(self) -> int:
+        following = self.layout.closers.get(self.index, self.index) + 1
+        return int(self.layout.events[following].start_mark.index)
 
     def children(self) -> list[Node]:
         """A list's items, or a mapping's keys and values in turn."""

@@ -14,6 +14,8 @@ _NOISE = r"(?m)^(?:Pulled: \S+|Digest: \w+:[0-9a-f]+)[ \t]*\n"
 
 def without_noise(text: str) -> tuple[str, list[int]]:
     """The text without such lines, and the numbers that they had in it, counted from 0."""
+    if not re.search(_NOISE, text):
+        return text, []
     starts = _quote_edges(text)
     parts, lines, position, line = [], [], 0, 0
     for found in re.finditer(_NOISE, text):

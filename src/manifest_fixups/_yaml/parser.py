@@ -23,13 +23,11 @@ def open_events(text: str) -> NextEvent:
     return lambda: next(events, None)
 
 
-def check_syntax(text: str) -> None:
-    """Raise `yaml.YAMLError` unless the text parses. libyaml builds no objects for this."""
+def check_syntax(text: str) -> int:
+    """The number of events, or `yaml.YAMLError`. libyaml builds no objects for this."""
     if _CParser:
-        _CParser(text).raw_parse()
-    else:
-        for _ in _ruamel_events(text):
-            pass
+        return _CParser(text).raw_parse()  # type: ignore[no-any-return]
+    return sum(1 for _ in _ruamel_events(text))
 
 
 def _ruamel_events(text: str) -> Iterator[Event]:

@@ -144,11 +144,15 @@ class Reader:
             event = next_event()
             if (
                 type(event) is ScalarEvent
-                and (text := event.value) not in WORDS
-                and text[0] not in NUMBER_STARTS
+                and (
+                    ((text := event.value) not in WORDS and text[0] not in NUMBER_STARTS)
+                    or event.style
+                )
                 and not (event.tag or event.anchor)
             ):
                 result[key] = text
+            elif type(event) is MappingStartEvent and not event.anchor and depth < limits.MAX_DEPTH:
+                result[key] = self._mapping(depth + 1)
             else:
                 result[key] = self.value(event, depth)
         return result

@@ -7,20 +7,27 @@ from manifest_fixups._yaml import emit
 from manifest_fixups._yaml.data import same
 from manifest_fixups._yaml.limits import MAX_DEPTH
 from manifest_fixups._yaml.reader import read
-from manifest_fixups._yaml.splice import Plan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
     from typing import Any
 
     from manifest_fixups._yaml.layout import Layout
 
 
-def rewrite(layout: Layout, new: dict[str, Any]) -> str:
+def rewrite(layout: Layout, new: dict[str, Any], style: emit.Style | None = None) -> str:
     """The layout's text with a new value. Where a splice fails, the node around it is rewritten."""
-    for text in _attempts(layout, new):
-        if reads_as(text, new):
+    from manifest_fixups._yaml.splice import Plan
+
+    finest = Plan(layout, style, MAX_DEPTH + 1)
+    text = finest.text_for(new)
+    touched = finest.touched(text)
+    if (touched and reads_as(*touched)) or reads_as(text, new):
+        return text
+    # A `|` block takes in any deeper comment below it, so further attempts quote instead.
+    style = (style or layout.style()).replace(literals=False)
+    for depth in range(finest.deepest + 1, -1, -1):
+        if reads_as(text := Plan(layout, style, depth).text_for(new), new):
             return text
     return write(new)
 
@@ -38,13 +45,3 @@ def reads_as(text: str, value: Any) -> bool:
         return same(read(text), value)
     except InputError:
         return False
-
-
-def _attempts(layout: Layout, new: dict[str, Any]) -> Iterator[str]:
-    style = layout.style()
-    finest = Plan(layout, style, MAX_DEPTH + 1)
-    yield finest.text_for(new)
-    # A `|` block takes in any deeper comment below it, so further attempts quote instead.
-    style = style.replace(literals=False)
-    for depth in range(finest.deepest + 1, -1, -1):
-        yield Plan(layout, style, depth).text_for(new)

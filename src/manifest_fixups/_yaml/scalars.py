@@ -30,6 +30,15 @@ _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 
 def read_value(text: str, tag: str | None, plain: bool) -> Any:
     """The JSON value of a scalar. Raises ValueError, quoting nothing, where kubectl refuses it."""
+    if (
+        plain
+        and not tag
+        and len(text) < 10
+        and text.isascii()
+        and text.isdigit()
+        and text[0] != "0"
+    ):
+        return int(text)  # the commonest number, spared the rules below
     value = _resolve(text, tag, plain)
     return json_number(value) if type(value) in (int, float) else value
 

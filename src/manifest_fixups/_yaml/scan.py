@@ -1,123 +1,117 @@
-"""Checks a document's syntax, and reads no more of its events than a question needs."""
+"""Checks a document's syntax, and reads no more of it than a question needs."""
 
 from __future__ import annotations
 
-from yaml import MappingEndEvent, MappingStartEvent, ScalarEvent, YAMLError
+from yaml import YAMLError
 
-from manifest_fixups._yaml import diagnose, lookahead
-from manifest_fixups._yaml.data import dig
+from manifest_fixups._yaml import lookahead, metadata, outline
+from manifest_fixups._yaml.data import copy, dig
 from manifest_fixups._yaml.parser import check_syntax
-from manifest_fixups._yaml.reader import Reader
-from manifest_fixups._yaml.scalars import WORDS
+from manifest_fixups._yaml.reader import Reader, read
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from typing import Any
 
-    from manifest_fixups._yaml.parser import Event
-
-_HEADER_KEYS = frozenset(("apiVersion", "kind", "metadata"))
+_HEADER_KEYS = ("apiVersion", "kind", "metadata")
 
 
 class Scan:
     """What a scan found out about one document."""
 
-    __slots__ = ("duplicates", "first_line", "metadata_cuts", "searchable", "top")
+    __slots__ = ("block", "block_start", "duplicates", "first_line", "searchable", "top")
 
-    def __init__(self, top: Any, reader: Reader, cuts: list[int], searchable: bool) -> None:
+    def __init__(self, top: Any, first_line: int) -> None:
         self.top = top  # the whole value, or a mapping with at least the header keys and `items`
-        self.first_line = reader.first_line
-        self.duplicates = reader.duplicates
-        self.metadata_cuts = cuts  # where each entry of a block `metadata` starts, then its end
-        self.searchable = searchable  # no alias and no odd line break can mislead a look-ahead
+        self.first_line = first_line
+        self.block: metadata.Block | None = None
+        self.block_start = 0
+        self.duplicates: Sequence[tuple[str, int]] = ()
+        self.searchable = True  # an outline holds: no alias, no odd line break, a root at column 0
 
 
-def scan(text: str, *, known_valid: bool = False) -> Scan:
-    keys = lookahead.keys_at(text, 0)
-    distinct = set(keys)
-    ordinary_lines = not lookahead.has_odd_line_breaks(text)
-    ordinary_keys = lookahead.UNKNOWN_KEY not in distinct and len(distinct) == len(keys)
+def scan(text: str) -> Scan:
+    entries = None if lookahead.has_odd_line_breaks(text) else outline.top_level(text)
+    if entries and not lookahead.only_comments_before(text, next(iter(entries.values()))[0]):
+        entries = None
     if (
-        ordinary_lines
-        and ordinary_keys
-        and "kind" in distinct
-        and "items" not in distinct
-        and not lookahead.may_have_alias(text)
-        and not lookahead.may_have_template(text)
-        and (known_valid or not lookahead.may_be_too_deep(text))
+        entries
+        and "items" not in entries
+        and (found := _read_header(text, entries, _is_plainly_valid))
     ):
-        if not known_valid:
-            try:
-                check_syntax(text)
-            except (YAMLError, UnicodeError) as error:
-                raise diagnose.syntax_error(text, error) from None
-        if quick := _scan_header(text, distinct & _HEADER_KEYS):
-            return quick
+        return found
     reader = Reader(text)
-    top = reader.document()
-    searchable = ordinary_lines and not reader.aliases
-    located = searchable and ordinary_keys and _scan_header(text, distinct & _HEADER_KEYS)
-    return Scan(top, reader, located.metadata_cuts if located else [], searchable)
+    found = Scan(reader.document(), reader.first_line)
+    found.duplicates = reader.duplicates
+    found.searchable = bool(entries) and not reader.aliases
+    if (
+        entries
+        and found.searchable
+        and (header := _read_header(text, entries, outline.stands_alone))
+    ):
+        found.block, found.block_start = header.block, header.block_start
+    return found
 
 
-def _scan_header(text: str, wanted: set[str]) -> Scan | None:
-    """Read top-level entries until the wanted ones are in. None if the layout is unusual."""
-    reader = Reader(text)
-    root = reader.root()
-    if not _is_block_mapping(root) or root.end_mark.column:
-        return None
-    top: dict[str, Any] = {}
-    cuts: list[int] = []
-    while wanted and type(event := reader.next_event()) is ScalarEvent:
-        key, value = event.value, reader.next_event()
-        if key == "metadata" and _is_block_mapping(value):
-            top[key] = _read_metadata(reader, cuts)
-            if top[key] is None:
-                return None
+def _is_plainly_valid(text: str) -> bool:
+    """It parses, without aliases, and within the limit of depth. False means: read it all."""
+    try:
+        if len(text) <= lookahead.SHORT:
+            few = check_syntax(lookahead.defused(text)) <= lookahead.FEW_EVENTS
+            return few or not lookahead.may_be_too_deep(text, lookahead.open_brackets(text))
+        # libyaml takes quadratic time over deep brackets, so here the search comes first.
+        brackets = lookahead.open_brackets(text)
+        many = brackets > lookahead.MANY_BRACKETS  # as a rule in a string, such as a dashboard
+        if lookahead.may_be_too_deep(text, 0 if many else brackets):
+            return False
+        return bool(check_syntax(lookahead.defused(text, brackets=many)))
+    except (YAMLError, UnicodeError):
+        return False
+
+
+def _read_header(
+    text: str, entries: outline.Outline, is_valid: Callable[[str], bool]
+) -> Scan | None:
+    """Every character is parsed once: the header's for its values, the rest for its syntax."""
+    checked = next(iter(entries.values()))[0]
+    found = Scan({}, text.count("\n", 0, checked) + 1)
+    for key, (start, end) in entries.items():
+        if key not in _HEADER_KEYS:
+            continue
+        if start != checked and not is_valid(text[checked:start]):
+            return None
+        lines, checked = text[start:end], end
+        if key == "metadata" and (block := metadata.read_block(lines)):
+            found.top[key], found.block, found.block_start = block.values, block, start
+        elif entry := outline.read_entry(lines):
+            found.top.update(entry)
         else:
-            top[key] = reader.value(value, 1)
-        wanted.discard(key)
-    return Scan(top, reader, cuts, searchable=True)
-
-
-def _read_metadata(reader: Reader, cuts: list[int]) -> dict[str, Any] | None:
-    metadata: dict[str, Any] = {}
-    while (kind := type(event := reader.next_event())) is ScalarEvent:
-        key = event.value
-        if key in metadata or key in WORDS or not key.isalpha() or event.tag:
             return None
-        mark = event.start_mark
-        cuts.append(mark.index - mark.column)
-        metadata[key] = reader.value(reader.next_event(), 2)
-    if kind is not MappingEndEvent:
-        return None
-    cuts.append(event.start_mark.index)
-    return metadata
+    return (
+        found if len(found.top) > 1 and (checked == len(text) or is_valid(text[checked:])) else None
+    )
 
 
-def pick(text: str, path: Sequence[str | int], keys_by_column: dict[int, list[str]]) -> Any:
-    """The value at a path of a searchable document, without reading what lies behind it."""
-    reader = Reader(text)
-    event = reader.root()
-    for depth, key in enumerate(path):
-        if not (_is_block_mapping(event) and lookahead.is_word(key)):
-            return dig(reader.value(event, depth), path[depth:])
-        column = event.end_mark.column
-        if column not in keys_by_column:
-            keys_by_column[column] = lookahead.keys_at(text, column)
-        keys: list[Any] = keys_by_column[column]
-        if lookahead.UNKNOWN_KEY in keys or keys.count(key) > 1:
-            return dig(reader.value(event, depth), path[depth:])
-        if key not in keys:
+def pick(text: str, path: Sequence[str | int], outlines: dict[int, outline.Outline | None]) -> Any:
+    """The value at a path of a searchable document. `outlines` keeps what was cut, by position."""
+    span, depth = None, 0
+    for key in path:
+        position = span[0] if span else -1
+        if position not in outlines:
+            outlines[position] = outline.inside(text, span) if span else outline.top_level(text)
+        entries = outlines[position]
+        if entries is None or not outline.is_word(key):
+            break
+        # The entry that holds it may run on past a line that only looks like the next one.
+        if span and span[1] < len(text) and not outline.stands_alone(text[: span[1]]):
+            return dig(read(text), path)
+        if not (span := entries.get(str(key))):
             return None
-        while type(event := reader.next_event()) is ScalarEvent and event.value != key:
-            reader.value(reader.next_event(), depth + 1)
-        if type(event) is not ScalarEvent:
-            return None
-        event = reader.next_event()
-    return reader.value(event, len(path))
-
-
-def _is_block_mapping(event: Event) -> bool:
-    return type(event) is MappingStartEvent and not event.flow_style
+        first = span[0] == next(iter(entries.values()))[0]  # only its parent's line is ahead
+        depth += 1
+        if not first and not outline.stands_alone(text[: span[0]]):
+            return dig(read(text), path)
+    if span and (entry := outline.read_entry(text[span[0] : span[1]])):
+        return copy(dig(entry, path[depth - 1 :]))
+    return dig(read(text), path)

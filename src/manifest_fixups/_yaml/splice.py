@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from functools import cached_property
 
 from yaml import AliasEvent
 
 from manifest_fixups._yaml import emit
 from manifest_fixups._yaml.align import align
 from manifest_fixups._yaml.data import same
+from manifest_fixups._yaml.lookahead import has_odd_line_breaks
 from manifest_fixups._yaml.scalars import read_key
 
 TYPE_CHECKING = False
@@ -29,14 +31,40 @@ _COMMENT = re.compile(r"[ \t]+#.*")
 class Plan:
     """The splices for one change. A node at `rewrite_depth` is written anew, not entered."""
 
-    def __init__(self, layout: Layout, style: emit.Style, rewrite_depth: int) -> None:
+    def __init__(self, layout: Layout, style: emit.Style | None, rewrite_depth: int) -> None:
         self._layout = layout
-        self._style = style
+        self._given_style = style
+        self._entered: list[tuple[int, Node, Any]] = []  # where its entry starts, and its new value
         self._rewrite_depth = rewrite_depth
         self._splices: list[tuple[int, int, str]] = []
         self._changed_anchors: set[Event] = set()
         self._anchor_of = {alias: anchor for alias, anchor, _ in layout.reader.aliases}
         self.deepest = 0
+
+    @cached_property
+    def _style(self) -> emit.Style:
+        return self._given_style or self._layout.style()
+
+    def touched(self, result: str) -> tuple[str, Any] | None:
+        """The lines of the smallest entry that holds every splice, and what they must mean.
+
+        They reach to the next token, so that they show a comment that a new string takes in.
+        """
+        layout = self._layout
+        if self._anchor_of or not self._splices or has_odd_line_breaks(layout.text):
+            return None
+        first, last = min(s[0] for s in self._splices), max(s[1] for s in self._splices)
+        for start, node, meaning in reversed(self._entered):
+            end = layout.line_start(node.next_token)
+            if (
+                start < first
+                and last <= end
+                and all(map(layout.starts_line, (start, node.next_token)))
+            ):
+                return result[
+                    layout.line_start(start) : end + len(result) - len(layout.text)
+                ], meaning
+        return None
 
     def text_for(self, new: dict[str, Any]) -> str:
         self._change(self._layout.root, self._layout.value, new, None, 0)
@@ -82,6 +110,8 @@ class Plan:
         for name in changed:
             if name not in added:
                 key, value = entries[winner[name]]
+                if node.is_block and len(changed) == 1 and not removed:
+                    self._entered.append((key.start, value, {name: new[name]}))
                 self._change(value, old[name], new[name], key if node.is_block else None, depth + 1)
         if not added and not removed:
             return True
@@ -161,7 +191,14 @@ class Plan:
             tail = self._item(new, block=True, quote=quote)[1:]
         else:
             after, column = layout.indicator(holder.end) + 1, layout.column(holder.start)
-            tail = emit.block({"k": new}, self._style, quote)[2:]
+            one_line = not isinstance(new, (dict, list, str)) or (
+                type(new) is str and "\n" not in new
+            )
+            tail = (
+                emit.tail(new, quote)
+                if one_line
+                else emit.block({"k": new}, self._style, quote)[2:]
+            )
         if (node.is_mapping or node.is_list) and not node.is_block and node.children():
             tail = " " + emit.flow(new, self._style)  # what was in brackets stays in brackets
         spreads = node.is_block or node.scalar_style in ("|", ">")

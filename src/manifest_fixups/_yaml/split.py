@@ -59,7 +59,8 @@ def split_json(text: str) -> Iterator[Piece]:
         source, position = text[gap.end() : end], end
         yield SEPARATOR, _json_as_yaml(source) + "\n", line
         line += source.count("\n")
-    if rest := text[position:].strip() and text[position:]:
+    rest = re.sub(r"\A(\s*\n)\.\.\.(?=\s|\Z)", r"\1", text[position:])  # it has ended already
+    if rest.strip():
         # Without a separator at the top, kubectl would take the output for JSON as well.
         for separator, document, start in split_yaml([rest], line):
             if separator or document.strip():

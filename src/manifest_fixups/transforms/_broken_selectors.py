@@ -28,7 +28,7 @@ def warn_of_broken_selectors(manifest: Manifest, key: str, relabelled: Relabelle
         by_kind.setdefault(entry[0].kind, []).append(entry)
     indexes: dict[str, dict[tuple[str, str], Relabelled]] = {}
     for owner in manifest:
-        if owner.group_kind not in SELECTORS:
+        if owner.group_kind not in SELECTORS or not _may_hold(owner, key):
             continue
         for kind, requirements in _selectors_on(key, owner, by_kind):
             if kind not in indexes:
@@ -50,13 +50,20 @@ def warn_of_broken_selectors(manifest: Manifest, key: str, relabelled: Relabelle
                     break
 
 
+def _may_hold(owner: Resource, key: str) -> bool:
+    """The key is written somewhere besides its own labels, or could be, by an escape or alias."""
+    text = owner.text
+    return "\\" in text or "&" in text or text.count(key) > (key in owner.labels)
+
+
 def _selectors_on(
     key: str, owner: Resource, kinds: Mapping[str, object]
 ) -> Iterator[tuple[str, tuple[Requirement, ...]]]:
-    fields = [(path, kind) for path, kind in SELECTORS[owner.group_kind] if kind in kinds]
-    tops = {top: owner.get(top) for top in {path[0] for path, _ in fields}}
-    for path, kind in fields:
-        for selector in mappings_at(tops, path):
+    for path, kind in SELECTORS[owner.group_kind]:
+        if kind not in kinds or not _may_hold(owner, [s for s in path if s != "*"][-1]):
+            continue
+        direct = path.index("*") if "*" in path else len(path)
+        for selector in mappings_at(owner.get(*path[:direct]), path[direct:]):
             requirements = label_selectors.from_object(selector)
             if any(requirement.key == key for requirement in requirements):
                 yield kind, requirements

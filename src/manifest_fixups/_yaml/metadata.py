@@ -1,0 +1,141 @@
+"""Reads and changes a block `metadata` entry by entry, and verifies just the lines it touches.
+
+A function here gives None where the text is too unusual, and the general engine takes over.
+The objects of a chart tend to have the same metadata, or parts of it, so results are remembered.
+"""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from manifest_fixups._yaml import emit
+from manifest_fixups._yaml.outline import inside, read_entry
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Path = tuple[str, ...]
+
+
+class Block:
+    """The `metadata` entry of a document. It is shared, and so never changed."""
+
+    __slots__ = ("cuts", "text", "values")
+
+    def __init__(self, text: str, values: dict[str, Any], cuts: tuple[int, ...]) -> None:
+        self.text = text
+        self.values = values
+        self.cuts = cuts  # where each of its entries starts, then its end
+
+
+@lru_cache(maxsize=32)
+def read_block(text: str) -> Block | None:
+    if not (entries := inside(text, (0, len(text)))):
+        return None
+    values: dict[str, Any] = {}
+    for start, end in entries.values():
+        if not (entry := read_entry(text[start:end])):
+            return None
+        values.update(entry)
+    cuts = (*[start for start, _ in entries.values()], len(text))
+    return Block(text, values, cuts) if len(values) == len(entries) else None  # `on` is `true`
+
+
+@lru_cache(maxsize=32)
+def edit_block(block: Block, path: Path, value: str | None) -> Block | None:
+    text, cuts, field = block.text, block.cuts, path[0]
+    values = changed(block.values, path, value)
+    if field not in values:
+        lines = _edited(text[cuts[0] :], path, None)
+        return read_block(text[: cuts[0]] + lines) if lines else None
+    index = list(values).index(field)
+    if field in block.values:
+        start, end, kept, moved = *cuts[index : index + 2], cuts[: index + 1], cuts[index + 1 :]
+        lines = _with_string(text[start:end], block.values[field], path, value)
+    else:
+        previous = text[cuts[index - 1] : cuts[index]]
+        start = end = cuts[index - 1] + _insertion_point(previous)
+        kept, moved = (*cuts[:index], start), cuts[index:]
+        lines = _new_entry(_indentation(previous), _indentation(previous), path, value)
+    if not lines:
+        return None
+    growth = len(lines) - (end - start)
+    return Block(
+        text[:start] + lines + text[end:], values, (*kept, *[cut + growth for cut in moved])
+    )
+
+
+def changed(mapping: dict[str, Any], path: Path, value: Any) -> dict[str, Any]:
+    """A copy with the value at a path set, or with None removed. A namespace follows the name."""
+    key = path[0]
+    if len(path) > 1:
+        value = changed(mapping.get(key) or {}, path[1:], value)
+    if value is None:
+        return {name: item for name, item in mapping.items() if name != key}
+    if key == "namespace" and key not in mapping and "name" in mapping:
+        items = list(mapping.items())
+        items.insert(list(mapping).index("name") + 1, (key, value))
+        return dict(items)
+    return {**mapping, key: value}
+
+
+def _insertion_point(lines: str) -> int:
+    """Where an entry may follow these lines: ahead of trailing comments, where that is safe."""
+    end = len(lines)
+    if "|" in lines or ">" in lines or ("#" not in lines and "\n\n" not in lines):
+        return end
+    while lines[(start := lines.rfind("\n", 0, end - 1) + 1) : end].lstrip(" ")[0] in "#\n":
+        end = start
+    return end if read_entry(lines[:end]) == read_entry(lines) else len(lines)
+
+
+@lru_cache(maxsize=256)
+def _new_entry(column: int, step: int, path: Path, value: str) -> str | None:
+    entry = changed({}, path, value)
+    style = emit.Style(indent=step if 2 <= step <= 8 else 2, literals=False)
+    lines = " " * column + emit.indented(emit.block(entry, style), column) + "\n"
+    return lines if read_entry(lines) == entry else None
+
+
+def _with_string(lines: str, current: Any, path: Path, value: str | None) -> str | None:
+    """An existing entry's lines, changed. `current` is its value."""
+    if len(path) == 1 or value is None or not current or lines.count("\n") != len(current) + 1:
+        return _edited(lines, path, value)
+    # As many lines as keys: unless they are in brackets, each label is a line of its own.
+    head, *rows = lines.splitlines(keepends=True)  # YAML allows none of its other separators
+    if not head.endswith(":\n") or rows[0].lstrip(" ")[:1] in "{?&!#\n":
+        return _edited(lines, path, value)
+    if path[1] not in current:
+        row = _new_entry(_indentation(rows[0]), 2, path[1:], value)
+        return row and lines + row
+    index = list(current).index(path[1])
+    if rows[index].lstrip(" ").partition(": ") == (path[1], ": ", f"{current[path[1]]}\n"):
+        row = _new_entry(
+            _indentation(rows[index]), 2, path[1:], value
+        )  # no quotes or comment to keep
+    elif read_entry(rows[index]) == {path[1]: current[path[1]]}:
+        row = _edited(rows[index], path[1:], value)
+    else:
+        return _edited(lines, path, value)
+    if not row:
+        return None
+    rows[index] = row
+    return head + "".join(rows)
+
+
+@lru_cache(maxsize=256)
+def _edited(lines: str, path: Path, value: str | None) -> str | None:
+    """By the general engine, with the lines as a document of their own."""
+    from manifest_fixups._yaml.layout import Layout
+    from manifest_fixups._yaml.rewrite import rewrite
+
+    layout = Layout(lines)
+    new = changed(layout.value, path, value)
+    style = emit.Style(indent=min(max(_indentation(lines), 2), 8), literals=False)
+    text = rewrite(layout, new, style) if new else ""
+    return text if text and _indentation(text) == _indentation(lines) else None
+
+
+def _indentation(lines: str) -> int:
+    return len(lines) - len(lines.lstrip(" "))

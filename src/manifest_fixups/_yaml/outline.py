@@ -1,0 +1,97 @@
+"""Cuts a valid document into the entries of a block mapping, so that each can be read alone.
+
+A text search only proposes the cuts. One is real if the text ahead of it parses by itself: only
+a quoted string or brackets can hide a line that looks like a key, and then they are left open.
+Every value still comes from the parser.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from yaml import YAMLError
+
+from manifest_fixups._errors import InputError
+from manifest_fixups._yaml.lookahead import COMMENT_LINES
+from manifest_fixups._yaml.parser import check_syntax
+from manifest_fixups._yaml.reader import Reader
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeAlias
+
+    Span: TypeAlias = tuple[int, int]
+    Outline: TypeAlias = dict[str, Span]  # whole lines, with the comments that follow
+
+_WORD = r"[A-Za-z][A-Za-z0-9_./-]*"
+# A key with nothing after it, and the indentation of the key that follows.
+_OPENING = re.compile(rf"[^:\n]*:{COMMENT_LINES}( +){_WORD}:[ \n]")
+_REMEMBERED_UP_TO = 2048  # characters
+
+
+def top_level(text: str) -> Outline | None:
+    """None where a key is repeated, or a line could be any key: quoted, merged, explicit."""
+    return _entries("\n" + text, 0, 0, len(text) + 1)
+
+
+def inside(text: str, entry: Span) -> Outline | None:
+    """The outline of an entry's value. None where that is no ordinary block mapping."""
+    start, end = entry
+    opening = _OPENING.match(text, start, end)
+    if not opening:
+        return None
+    return _entries(text, len(opening[1]), opening.start(1) - 1, end, shift=1)
+
+
+def _entries(text: str, column: int, start: int, end: int, shift: int = 0) -> Outline | None:
+    outline: Outline = {}
+    key, began = None, 0
+    for line in _key_lines(column).finditer(text, start, end):
+        position = line.start() + shift
+        if key:
+            outline[key] = (began, position)
+        key, began = line[1], position
+        if not key or key in outline:
+            return None
+    if key:
+        outline[key] = (began, end - 1 + shift)
+    return outline
+
+
+@lru_cache(maxsize=32)
+def _key_lines(column: int) -> re.Pattern[str]:
+    return re.compile(rf"\n{' ' * column}(?![ \n#]|-[ \n]|\Z)(?:({_WORD}):(?=[ \n]))?")
+
+
+@lru_cache(maxsize=256)
+def is_word(key: object) -> bool:
+    """Whether an outline has this key under this name, however it is spelled."""
+    return isinstance(key, str) and key not in ("true", "false") and bool(re.fullmatch(_WORD, key))
+
+
+def stands_alone(text: str) -> bool:
+    try:
+        check_syntax(text)
+    except YAMLError:
+        return False
+    return True
+
+
+def read_entry(lines: str) -> dict[str, Any] | None:
+    """One entry as a mapping that must not be changed. None unless it stands alone, faultless."""
+    return _remembered(lines) if len(lines) <= _REMEMBERED_UP_TO else _read_entry(lines)
+
+
+def _read_entry(lines: str) -> dict[str, Any] | None:
+    reader = Reader(lines)
+    try:
+        value = reader.document()
+    except InputError:
+        return None
+    unusual = reader.duplicates or reader.aliases
+    return value if type(value) is dict and len(value) == 1 and not unusual else None
+
+
+# The objects of a stream repeat their kinds, their namespaces and whole blocks of labels.
+_remembered = lru_cache(maxsize=512)(_read_entry)
