@@ -7,13 +7,13 @@ export PATH := $(BIN):$(TOOLS)/tools/bin:$(PATH)
 export HELM3 ?= $(TOOLS)/helm3/bin/helm
 export KUBECONFIG := $(abspath $(VENV))/no-kubeconfig
 
-.PHONY: setup demo test e2e lint tools tables bench
+.PHONY: setup demo test e2e lint tools tables bench generated fuzz compat
 
 setup: $(VENV)/installed
 
 $(VENV)/installed: pyproject.toml
 	test -x "$(BIN)/python" || $(PYTHON) -m venv "$(VENV)"
-	"$(BIN)/python" -m pip install --quiet --editable ".[dev]"
+	"$(BIN)/python" -m pip install --quiet --editable ".[dev]" $(PINS)
 	touch "$@"
 
 demo: setup
@@ -46,3 +46,23 @@ tables: setup tools
 
 bench: setup tools
 	"$(BIN)/python" benchmarks/run.py $(ARGS)
+
+generated: setup
+	"$(BIN)/manifest-fixups" --config-schema -o docs/fixups.schema.json
+	"$(BIN)/python" scripts/public_api.py > tests/fixtures/public-api.txt
+
+SECONDS_EACH ?= 60
+fuzz: setup
+	"$(BIN)/python" -m pip install --quiet atheris
+	for target in split splice selector; do \
+		"$(BIN)/python" scripts/fuzz.py $$target build/fuzz/$$target \
+			-artifact_prefix=build/fuzz/ -timeout=10 -max_total_time=$(SECONDS_EACH) || exit; \
+	done
+
+# The first gets the lowest versions of the dependencies.
+PYTHONS ?= python3.10 python3.13
+compat:
+	pins="$$($(PYTHON) scripts/lowest_versions.py)"; for python in $(PYTHONS); do \
+		venv="build/$$("$$python" -V | tr -d ' ')"; \
+		$(MAKE) test PYTHON="$$python" VENV="$$venv" PINS="$$pins" || exit; pins=; \
+	done

@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import os
-import signal
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+
+from manifest_fixups._errors import FixupError, OutputError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    Result = TypeVar("Result")
 
 
-@contextmanager
-def unwinding_on_termination() -> Iterator[None]:
-    """Within this, SIGTERM and SIGHUP raise SystemExit, so that `finally` blocks run."""
+def interruptibly(job: Callable[[], Result]) -> Result:
+    """During the job, SIGTERM and SIGHUP raise SystemExit, so that `finally` blocks run."""
+    import signal
+    import threading
 
     def stop(number: int, _: object) -> None:
         raise SystemExit(128 + number)
@@ -21,22 +27,31 @@ def unwinding_on_termination() -> Iterator[None]:
     numbers = (signal.SIGTERM, signal.SIGHUP) if in_main_thread else ()
     previous = {number: signal.signal(number, stop) for number in numbers}
     try:
-        yield
+        return job()
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
 
 
-@contextmanager
-def stdout_to_stderr() -> Iterator[None]:
-    """Within this, what we or a child process print cannot get among the manifests."""
-    sys.stdout.flush()
+def quietly(job: Callable[[], Result]) -> Result:
+    """Run code that may be someone else's. It can neither write to stdout nor exit with 0."""
+    if (stdout := sys.stdout) is None:
+        raise OutputError("cannot be written: it is closed", file="<stdout>")
+    stdout.flush()
     original = os.dup(1)
-    os.dup2(2, 1)
+    # A child process writes to the descriptor, whatever sys.stdout is.
+    elsewhere = os.open(os.devnull, os.O_WRONLY) if sys.stderr is None else os.dup(2)
+    os.dup2(elsewhere, 1)
+    sys.stdout = sys.stderr
     try:
-        with redirect_stdout(sys.stderr):
-            yield
+        return job()
+    except SystemExit as stop:
+        if stop.code:
+            raise
+        raise FixupError("a step exited before there was a result") from None
     finally:
-        sys.stdout.flush()
+        stdout.flush()
+        sys.stdout = stdout
         os.dup2(original, 1)
         os.close(original)
+        os.close(elsewhere)

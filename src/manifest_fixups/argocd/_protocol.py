@@ -21,7 +21,7 @@ def generate(build: Callable[[BuildEnvironment], Manifest], *, allow_empty: bool
     Whatever `build` or its child processes print goes to stderr, out of the manifests' way.
     """
     from manifest_fixups._errors import FixupError
-    from manifest_fixups._guards import stdout_to_stderr, unwinding_on_termination
+    from manifest_fixups._guards import interruptibly, quietly
     from manifest_fixups._model.dumping import pieces, write_stdout
     from manifest_fixups._model.manifest import Manifest, describe_exception
     from manifest_fixups._report import Report
@@ -29,16 +29,11 @@ def generate(build: Callable[[BuildEnvironment], Manifest], *, allow_empty: bool
 
     def job() -> None:
         try:
-            with stdout_to_stderr():
-                manifest = build(BuildEnvironment.from_environ())
+            manifest = quietly(lambda: build(BuildEnvironment.from_environ()))
         except FixupError:
             raise
         except Exception as error:
             raise FixupError(f"the plugin {describe_exception(error)}") from error
-        except SystemExit as stop:
-            if stop.code:
-                raise
-            raise FixupError("the plugin exited without a result") from None
         if not isinstance(manifest, Manifest):
             raise FixupError(f"the plugin returned a {type(manifest).__name__}, not a Manifest")
         report.warnings(manifest)
@@ -47,8 +42,7 @@ def generate(build: Callable[[BuildEnvironment], Manifest], *, allow_empty: bool
         write_stdout(pieces(manifest))
 
     report = Report()
-    with unwinding_on_termination():
-        return report.run(job)
+    return interruptibly(lambda: report.run(job))
 
 
 def run_plugin(

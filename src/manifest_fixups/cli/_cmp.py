@@ -34,12 +34,11 @@ def run(argv: list[str]) -> int:
 
         return generate(build, allow_empty=True)  # `build` applies the app's own choice
     if argv == ["init"]:
-        from manifest_fixups._guards import unwinding_on_termination
+        from manifest_fixups._guards import interruptibly
         from manifest_fixups._report import Report
         from manifest_fixups.argocd._plugin import init
 
-        with unwinding_on_termination():
-            return Report().run(init)
+        return interruptibly(lambda: Report().run(init))
     wants_help = "-h" in argv or "--help" in argv
     print(_USAGE, file=sys.stdout if wants_help else sys.stderr)
     return 0 if wants_help else 2

@@ -6,6 +6,7 @@ import argparse
 import os
 
 from manifest_fixups._errors import ConfigError
+from manifest_fixups._guards import quietly
 from manifest_fixups._model.scopes import UNKNOWN_POLICIES
 from manifest_fixups.config._settings import ORDERS, Settings
 from manifest_fixups.transforms.stamp_instance import CONFLICT_POLICIES, TRACKING_METHODS
@@ -135,7 +136,7 @@ def settings_from(flags: dict[str, Any]) -> Settings:
     if "config" in flags:
         from manifest_fixups.config._file import read_file
 
-        from_file, _ = read_file(flags["config"], namespace=given.get("namespace"))
+        from_file, _ = quietly(lambda: read_file(flags["config"], namespace=given.get("namespace")))
     settings = Settings(**{**from_file, **given})
     for name, (flag, needed) in _NEEDS.items():
         if given.get(name) and not getattr(settings, needed):

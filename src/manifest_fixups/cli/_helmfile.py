@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from manifest_fixups import render
-from manifest_fixups._guards import unwinding_on_termination
+from manifest_fixups._guards import interruptibly
 from manifest_fixups._report import Report, report_for
 from manifest_fixups.cli import _flags, _streams
 from manifest_fixups.config._settings import build_chain
@@ -27,8 +27,7 @@ examples:
 
 def run(argv: list[str]) -> int:
     report = report_for(argv)
-    with unwinding_on_termination():
-        return report.run(lambda: _render(argv, report))
+    return interruptibly(lambda: report.run(lambda: _render(argv, report)))
 
 
 def _render(argv: list[str], report: Report) -> None:

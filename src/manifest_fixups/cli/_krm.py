@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from manifest_fixups._errors import InputError
+from manifest_fixups._guards import quietly
 from manifest_fixups._model.dumping import write_stdout
 from manifest_fixups._model.loading import loads, read_source
 from manifest_fixups._report import Report
@@ -46,7 +47,9 @@ def _function(argv: list[str], report: Report) -> None:
     manifest = loads(text, name="<stdin>", allow_empty=allow_empty)  # flattens it, as any List
     layout = _resource_list(text)
     # kustomize keeps its own order whatever a function returns.
-    settings = Settings(**{"order": "keep", **_configuration(layout)}, allow_empty=allow_empty)
+    settings = Settings(
+        **{"order": "keep", **quietly(lambda: _configuration(layout))}, allow_empty=allow_empty
+    )
     fixed = _streams.fix(manifest, build_chain(settings), flags, report)
     _streams.restore_annotations(manifest, fixed, _BOOKKEEPING)
     write_stdout([rewrite(layout, {**layout.value, "items": [r.read() for r in fixed]})])

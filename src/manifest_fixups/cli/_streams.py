@@ -6,6 +6,7 @@ import os
 import sys
 
 from manifest_fixups._errors import ConfigError, FixupError
+from manifest_fixups._guards import quietly
 from manifest_fixups._model.dumping import pieces, write_file, write_stdout
 from manifest_fixups._model.loading import load
 
@@ -34,7 +35,7 @@ def fix(
     manifest: Manifest, chain: list[Transform], flags: dict[str, Any], report: Report
 ) -> Manifest:
     """Run the chain, and say what there is to say about it."""
-    fixed = manifest.apply(*chain, explain=bool(flags.get("explain")))
+    fixed = quietly(lambda: manifest.apply(*chain, explain=bool(flags.get("explain"))))
     step = None
     for change in dict.fromkeys(fixed.changes):  # namespaces may be injected more than once
         if change.transform != step:

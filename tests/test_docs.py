@@ -1,0 +1,83 @@
+"""The manual's examples run, and its links and lists are complete."""
+
+import re
+import shutil
+import sys
+
+import pytest
+from support import EXAMPLES, ROOT, cli, execute, need, output_of
+
+import manifest_fixups as mf
+from manifest_fixups.argocd._options import NAMES
+from manifest_fixups.checks._rules import RULES
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
+
+
+def pages_with(language):
+    return pytest.mark.parametrize(
+        "page", [p for p in PAGES if blocks(p, language)], ids=lambda p: p.name
+    )
+
+
+@pytest.fixture
+def clone(tmp_path, page):
+    if re.search(r"render_chart|examples/helmfile", page.read_text()):
+        need("helm", "helmfile")
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    return tmp_path
+
+
+@pages_with("console")
+def test_console_sessions(page, clone):
+    for session in blocks(page, "console"):
+        for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", session):
+            if command.startswith("cat "):
+                (clone / command[4:]).write_text(shown)
+            else:
+                done = execute("sh", "-c", command, cwd=clone)
+                assert done.stdout + done.stderr == shown
+
+
+@pages_with("python")
+def test_python_examples(page, clone):
+    code = "\n".join(blocks(page, "python"))
+    (clone / "test_page.py").write_text(code)
+    runner = ["-m", "pytest", "-q"] if "def test_" in code else []
+    output_of(execute(sys.executable, *runner, "test_page.py", cwd=clone))
+
+
+def test_configurations_change_the_example(tmp_path):
+    examples = [text for text in blocks(ROOT / "docs/fixups.md", "yaml") if "transforms:" in text]
+    assert len(examples) == 3
+    rendered = mf.load(EXAMPLES / "rendered.yaml")
+    for text in examples:
+        (tmp_path / "fixups.yaml").write_text(text)
+        fixed = rendered.apply(*mf.load_config(tmp_path / "fixups.yaml"))
+        assert fixed.one(kind="Deployment").get("spec") != rendered.one(kind="Deployment").get(
+            "spec"
+        )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_every_flag_rule_and_parameter_is_documented():
+    manual = "".join(page.read_text() for page in PAGES)
+    helps = "".join(output_of(cli(*command, "--help")) for command in ([], ["helmfile"], ["check"]))
+    flags = set(
+        re.findall(r"(?m)^  (?:-\w(?: \w+)?, )?--(?!help|version|filename|output)([\w-]+)", helps)
+    )
+    assert len(flags) > 30
+    assert [name for name in (*flags, *RULES, *NAMES) if name not in manual] == []

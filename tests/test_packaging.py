@@ -1,0 +1,80 @@
+"""The package as users get it: installed into a new environment, and run outside the checkout."""
+
+import os
+import shutil
+import sys
+import sysconfig
+
+import public_api
+import pytest
+from support import EXAMPLES, FIXTURES, JOB, ROOT, execute, need, output_of, write_tree
+
+
+def test_the_public_api_is_as_pinned():
+    """A line may be added, with `make generated`. One that changes or goes breaks users."""
+    assert list(public_api.lines()) == (FIXTURES / "public-api.txt").read_text().splitlines()
+
+
+@pytest.mark.parametrize("form", ["wheel", "git"])
+def test_an_installed_copy_works(form, tmp_path):
+    need("helm", "helmfile", "git")
+    source = tmp_path / "source"
+    shutil.copytree(ROOT / "src", source / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    if form == "wheel":
+        output_of(
+            execute(sys.executable, "-m", "build", "--no-isolation", source)
+        )  # by way of the sdist
+        [requirement] = (source / "dist").glob("*.whl")
+    else:
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "all"]):
+            output_of(execute("git", *identity, *command, cwd=source))
+        requirement = f"git+{source.as_uri()}"
+    venv = tmp_path / "new env"
+    output_of(execute(sys.executable, "-m", "venv", "--without-pip", venv))
+    python = venv / "bin/python"
+    site = output_of(execute(python, "-c", "import site; print(site.getsitepackages()[0])")).strip()
+    # Dependencies are borrowed, so no index is needed. The checkout's own .pth file is not read.
+    write_tree(venv / site, {"borrowed.pth": sysconfig.get_path("purelib")})
+    install = [
+        "install",
+        "--quiet",
+        "--no-index",
+        "--no-deps",
+        "--no-build-isolation",
+        "--ignore-installed",
+    ]
+    output_of(execute(python, "-m", "pip", *install, requirement))
+    shutil.rmtree(source)
+
+    def run(*argv):
+        env = {
+            "PATH": f"{venv / 'bin'}{os.pathsep}{os.environ['PATH']}",
+            "HELM_DATA_HOME": tmp_path,
+        }
+        return output_of(execute(*argv, cwd=tmp_path, env=env))
+
+    assert (
+        run("manifest-fixups", *JOB, "-f", EXAMPLES / "rendered.yaml")
+        == (FIXTURES / "fixed.yaml").read_text()
+    )
+    assert "mirror.example" in run(
+        "manifest-fixups",
+        "--config",
+        FIXTURES / "config-v1/fixups.yaml",
+        "-f",
+        EXAMPLES / "rendered.yaml",
+    )
+    assert "namespace: backoffice" in run(
+        "manifest-fixups", "helmfile", "--", "-f", EXAMPLES / "helmfile/helmfile.yaml"
+    )
+    plugin = run("manifest-fixups", "helm-plugin").strip()
+    assert plugin.startswith(str(venv)) and os.path.exists(f"{site}/manifest_fixups/py.typed")
+    run("helm", "plugin", "install", plugin)
+    chart = shutil.copytree(EXAMPLES / "chart-tests", tmp_path / "suite") / "chart"
+    assert "namespace: x1" in run(
+        "helm", "template", chart, "--post-renderer=manifest-fixups", "--post-renderer-args=-n=x1"
+    )
+    assert "5 passed" in run(python, "-m", "pytest", "-q", "suite")
