@@ -27,7 +27,8 @@ def describe(name: str, value: object) -> Iterator[str]:
         yield name + (signature(value) if inspect.isfunction(value) else "")
         return
     if issubclass(value, Exception):
-        yield f"{name} < {', '.join(base.__name__ for base in value.__bases__ if base.__name__[0] != '_')}"
+        bases = (base.__name__ for base in value.__bases__ if base.__name__[0] != "_")
+        yield f"{name} < {', '.join(bases)}"
         return
     if dataclasses.is_dataclass(value):
         fields = [field.name for field in dataclasses.fields(value)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from manifest_fixups._errors import InputError
+from manifest_fixups._yaml.limits import TOO_DEEP
 
 TEMPLATE = "a template was left unrendered ({{ ... }}); render it first"
 _COLOUR = "the stream holds terminal colour codes; turn colour off, and keep logs on stderr"
@@ -22,6 +23,8 @@ def syntax_error(text: str, error: Exception) -> InputError:
     context = getattr(error, "context_mark", None)
     began = min(context.line, line) if context else line
     problem = str(getattr(error, "problem", ""))
+    if "nesting depth" in problem:  # libyaml's own limit, which is higher
+        return InputError(TOO_DEEP, line=line + 1)
     while_doing = str(getattr(error, "context", None) or "")
     if "simple key" in while_doing or "quoted scalar" in while_doing:
         line = began  # the parser notices these only further down

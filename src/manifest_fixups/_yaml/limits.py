@@ -2,6 +2,7 @@
 
 MAX_INPUT_BYTES = 256 * 1024 * 1024
 MAX_DEPTH = 200
+TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 
 # What aliases may add to one document, in nodes. A long string counts once per 64 characters.
 MAX_ALIAS_NODES = 1_000_000

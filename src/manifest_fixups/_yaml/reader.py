@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from manifest_fixups._yaml.parser import Event, NextEvent
 
 _UNFINISHED = object()
-_TOO_DEEP = f"nested deeper than the limit of {limits.MAX_DEPTH} levels"
 
 
 def read(text: str) -> Any:
@@ -92,7 +91,7 @@ class Reader:
             except ValueError as error:
                 raise refusal(str(error), event) from None
         elif depth >= limits.MAX_DEPTH:
-            raise refusal(_TOO_DEEP, event)
+            raise refusal(limits.TOO_DEEP, event)
         elif kind is MappingStartEvent:
             value = self._mapping(depth + 1)
         else:
@@ -187,7 +186,7 @@ class Reader:
         if type(value) not in (dict, list):
             return value
         if depth >= limits.MAX_DEPTH:
-            raise refusal(_TOO_DEEP, alias)
+            raise refusal(limits.TOO_DEEP, alias)
         if type(value) is list:
             return [self._expand(item, depth + 1, limit, alias) for item in value]
         return {key: self._expand(item, depth + 1, limit, alias) for key, item in value.items()}

@@ -6,7 +6,7 @@ import re
 
 from manifest_fixups._errors import InputError
 from manifest_fixups._yaml.emit import escape_json
-from manifest_fixups._yaml.limits import MAX_DEPTH
+from manifest_fixups._yaml.limits import TOO_DEEP
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,8 +51,7 @@ def split_json(text: str) -> Iterator[Piece]:
         try:
             end = decoder.raw_decode(text, gap.end())[1]
         except RecursionError:
-            problem = f"nested deeper than the limit of {MAX_DEPTH} levels"
-            raise InputError(problem, line=line) from None
+            raise InputError(TOO_DEEP, line=line) from None
         except ValueError:
             break
         line += gap[0].count("\n")

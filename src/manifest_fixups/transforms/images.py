@@ -87,13 +87,13 @@ class Images:
             )
             if may_have_images or resource.kind in self._paths:
                 with resource.edit() as body:
-                    for holder, key in self._fields(resource, body):
+                    for holder, key in self._image_fields(resource, body):
                         seen.add(Reference.parse(holder[key]).name)
                         holder[key] = self._rewritten(holder[key])
         if not self._optional:
             self._require_matches(seen)
 
-    def _fields(self, resource: Resource, body: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
+    def _image_fields(self, resource: Resource, body: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
         for pod in pods.pod_specs(resource.group_kind, body):
             yield from pods.image_fields(pod)
         for *parents, last in self._paths.get(resource.kind, ()):
