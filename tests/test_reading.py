@@ -32,6 +32,11 @@ OTHER = HEAD.replace("name: probe", "name: other")
         ("apiVersion: v1\nkind: List\nitems:\n- 1\n", 4, "not an object"),
         (HEAD.encode() + "a: Zürich\n".encode("latin-1"), 5, "another encoding"),
         (HEAD.encode("utf-16-le"), 1, "UTF-16 without a BOM"),
+        (f"{HEAD}---\r# Source: a\r" + OTHER.replace("\n", "\r"), 5, "CR alone"),
+        (f"```yaml\n{HEAD}```\n", 1, "code fence"),
+        (HEAD.replace("kind: ", "kind:\xa0"), 2, "no-break space"),
+        (f"# \x1b[1m\n{HEAD}", 1, "colour"),
+        (HEAD.replace("metadata:", "metadata: # \x07"), 3, "control character"),
         ("# nothing\n---\n", None, "--allow-empty"),
     ],
 )

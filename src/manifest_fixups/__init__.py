@@ -27,7 +27,7 @@ if TYPE_CHECKING:
         Origin as Origin,
         Resource as Resource,
     )
-    from manifest_fixups._model.scopes import Scopes as Scopes
+    from manifest_fixups._model.scopes import Scope as Scope, Scopes as Scopes
     from manifest_fixups._model.selector import Selector as Selector
     from manifest_fixups.checks._rules import Finding as Finding, check as check
     from manifest_fixups.config._file import load_config as load_config
@@ -60,7 +60,7 @@ else:
             "_model.loading": "load loads",
             "_model.manifest": "Manifest Transform",
             "_model.resource": "Identity Origin Resource",
-            "_model.scopes": "Scopes",
+            "_model.scopes": "Scope Scopes",
             "_model.selector": "Selector",
             "checks._rules": "Finding check",
             "config._file": "load_config",

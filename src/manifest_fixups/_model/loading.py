@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from itertools import chain
+from itertools import chain, islice
 
 from manifest_fixups._errors import FixupWarning, InputError
 from manifest_fixups._kube.known import HELM_FILENAME
@@ -194,7 +194,8 @@ class Loader:
             separator = ""
             self._add(text, line + offset, source)
         if filename := _helm_filename(wrapper):
-            for resource in list(self.manifest)[count:]:
+            added = len(self.manifest) - count
+            for resource in islice(reversed(self.manifest._resources.values()), added):
                 resource.set_annotation(HELM_FILENAME, filename)
 
     def _drop_noise(self, text: str, line: int) -> str:

@@ -23,6 +23,8 @@ UNKNOWN_POLICIES = ("namespaced", "skip", "error")
 
 
 class Scope(Record):
+    """Whether a kind is cluster-scoped, and what says so."""
+
     cluster: bool | None  # None where no source knows the kind
     source: str = ""
 

@@ -43,6 +43,10 @@ def _likely_cause(lines: list[str], line: int, began: int, problem: str, doing: 
         return TEMPLATE
     if re.match(r" *\t", here) or "tab character" in problem:
         return "a tab is used as indentation; indent with spaces"
+    if here.startswith("```"):
+        return "a Markdown code fence was pasted with the YAML; remove it"
+    if "\xa0" in "".join(lines[max(line - 1, 0) : line + 1]):
+        return "a no-break space stands here or just above; replace it with a plain one"
     if "quoted scalar" in doing:
         return "check the quotes and escapes of the string that starts here"
     first = next((text for text in lines if text.strip() and not text.startswith("#")), "")

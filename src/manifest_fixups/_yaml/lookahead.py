@@ -59,4 +59,8 @@ def open_brackets(text: str) -> int:
 
 def may_be_too_deep(text: str, brackets: int) -> bool:
     columns = (_SHALLOW_COLUMNS - brackets) // 8 * 8  # rounded, to need few patterns
-    return columns <= 0 or bool(re.search(rf"\n[ ?:-]{{{columns}}}", text))
+    if columns <= 0 or " " * (columns - 1) in text:
+        return True
+    # Otherwise a line gets that far only by levels that share it, as in `- - ? - a`.
+    shares = re.search(r"- +[-?]\s", text) or re.search(r"\?(?<=[\n ]\?)\s", text)
+    return bool(shares and re.search(rf"\n[ ?:-]{{{columns}}}", text))

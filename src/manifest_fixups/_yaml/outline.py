@@ -61,7 +61,9 @@ def _entries(text: str, column: int, start: int, end: int, shift: int = 0) -> Ou
 
 @lru_cache(maxsize=32)
 def _key_lines(column: int) -> re.Pattern[str]:
-    return re.compile(rf"\n{' ' * column}(?![ \n#]|-[ \n]|\Z)(?:({_WORD}):(?=[ \n]))?")
+    # A counted run, since `re` looks for one leading character faster than for several.
+    indent = f" {{{column}}}" if column else ""
+    return re.compile(rf"\n{indent}(?![ \n#]|-[ \n]|\Z)(?:({_WORD}):(?=[ \n]))?")
 
 
 @lru_cache(maxsize=256)

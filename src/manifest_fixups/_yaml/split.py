@@ -34,11 +34,19 @@ def split_yaml(blocks: Iterable[str], line: int = 1) -> Iterator[Piece]:
             line += text.count("\n") + 1
             position = block.find("\n", start) + 1 or len(block)
             separator = block[start:position]
-            if separator != SEPARATOR and separator[3:].strip()[:1] not in ("", "#"):
-                problem = "only a comment may follow '---' on its line, or kubectl refuses it"
-                raise InputError(f"{problem}; is a line break missing?", line=line - 1)
+            if separator != SEPARATOR:
+                _check_separator(separator, line - 1)
         parts.append(block[position:])
     yield separator, "".join(parts), line
+
+
+def _check_separator(separator: str, line: int) -> None:
+    rest = separator[3:].strip()
+    if "\r" in separator.rstrip():  # all up to the next LF would pass for a comment
+        raise InputError("lines end in CR alone; save the file with LF or CRLF", line=line)
+    if rest and rest[0] != "#":
+        problem = "only a comment may follow '---' on its line, or kubectl refuses it"
+        raise InputError(f"{problem}; is a line break missing?", line=line)
 
 
 def split_json(text: str) -> Iterator[Piece]:

@@ -12,7 +12,7 @@ from manifest_fixups._kube.removed_apis import removal
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.scopes import kind_name
 from manifest_fixups.checks._survey import Problems, Survey
-from manifest_fixups.transforms.inject_namespace import located
+from manifest_fixups.transforms._messages import located
 
 
 def missing_namespace(survey: Survey) -> Problems:

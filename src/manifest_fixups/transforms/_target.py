@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
-from manifest_fixups._errors import ConfigError, SelectionError, TransformError, suggestion
+from manifest_fixups._errors import ConfigError, SelectionError, suggestion
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.selector import Selector, nothing_matches
@@ -42,8 +42,3 @@ def _says_nothing(target: object) -> bool:
     selectors = (target.labels, target.annotations)
     blank = not any(each.strip() if isinstance(each, str) else each for each in selectors)
     return blank and target.replace(labels=None, annotations=None) == Selector()
-
-
-def failure(resource: Resource, problem: str) -> TransformError:
-    origin = resource.origin
-    return TransformError(problem, file=origin.file, line=origin.line, resource=str(resource))

@@ -10,7 +10,8 @@ from manifest_fixups._model.loading import load
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.values import same
-from manifest_fixups.transforms._target import Target, TargetLike, failure
+from manifest_fixups.transforms._messages import failure
+from manifest_fixups.transforms._target import Target, TargetLike
 from manifest_fixups.transforms.inject_namespace import InjectNamespace
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from manifest_fixups._errors import TransformError, as_tuple
+from manifest_fixups._errors import as_tuple
 from manifest_fixups._kube import known, names
 from manifest_fixups._model.scopes import Scopes
+from manifest_fixups.transforms._messages import failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -84,4 +85,4 @@ def _require_creatable(user: Resource) -> None:
         problem = f"its namespace cannot be created: a name has {names.DNS_LABEL_RULE}"
     else:
         return
-    raise TransformError(problem, file=user.origin.file, line=user.origin.line, resource=str(user))
+    raise failure(user, problem)

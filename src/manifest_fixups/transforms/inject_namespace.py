@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from manifest_fixups._errors import ConfigError, TransformError, located_text
+from manifest_fixups._errors import ConfigError
 from manifest_fixups._kube.names import require_namespace
 from manifest_fixups._kube.paths import mapping_at
 from manifest_fixups._kube.references import ANNOTATION_REFERENCES, REFERENCES
 from manifest_fixups._model.scopes import Scope, Scopes, kind_name
+from manifest_fixups.transforms._messages import failure, located
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -78,13 +79,11 @@ class InjectNamespace:
         elif current and (not self._override or current in (target, *self._spared)):
             return
         elif scope.cluster is None and self._scopes.unknown == "error":
-            kind, origin = kind_name(resource.group_kind), resource.origin
+            kind = kind_name(resource.group_kind)
             problem = (
                 f"the scope of {kind} is unknown; pass --cluster-scoped or --namespaced {kind}"
             )
-            raise TransformError(
-                problem, file=origin.file, line=origin.line, resource=str(resource)
-            )
+            raise failure(resource, problem)
         elif scope.cluster is None and self._scopes.unknown == "skip":
             manifest.note(resource, "scope unknown, so left as it is")
         elif target:
@@ -146,8 +145,3 @@ def _warn_of_collisions(manifest: Manifest) -> None:
         if first is not resource:
             problem = f"has the same identity as {located(first)}"
             manifest.warn(f"{problem}; both stay, and the last one applied wins", resource)
-
-
-def located(resource: Resource) -> str:
-    place = located_text(resource.origin.file, resource.origin.line)
-    return f"{resource} at {place}" if place else str(resource)

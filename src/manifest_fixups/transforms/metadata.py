@@ -10,7 +10,8 @@ from manifest_fixups._kube import label_selectors, names, pods
 from manifest_fixups._kube.paths import mapping_at
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.resource import Resource
-from manifest_fixups.transforms._target import Target, TargetLike, failure
+from manifest_fixups.transforms._messages import failure
+from manifest_fixups.transforms._target import Target, TargetLike
 
 
 class _Metadata:

@@ -16,7 +16,8 @@ from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.scopes import kind_defined_by
 from manifest_fixups.transforms import _json_patch, _strategic_merge
-from manifest_fixups.transforms._target import Target, TargetLike, failure
+from manifest_fixups.transforms._messages import failure
+from manifest_fixups.transforms._target import Target, TargetLike
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from manifest_fixups._errors import ConfigError, TransformError, require_choice
+from manifest_fixups._errors import ConfigError, require_choice
 from manifest_fixups._kube import known, names
+from manifest_fixups.transforms._messages import failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -90,10 +91,7 @@ class StampInstance:
             return False
         if current and self._conflict == "error":
             problem = f"already has another {key}; pass --instance-conflict overwrite or keep"
-            origin = resource.origin
-            raise TransformError(
-                problem, file=origin.file, line=origin.line, resource=str(resource)
-            )
+            raise failure(resource, problem)
         manifest.note(resource, f"{key} set to {value}")
         return True
 
