@@ -93,6 +93,7 @@ REFUSED = [
         "no matches for kind",
     ),
     ("invalid-type", [workload("replicas", value="two")], "cannot unmarshal"),
+    ("unknown-field", [workload("replcas", value=2)], "unknown field"),
     ("too-large", [obj("ConfigMap", "big", "default", data={"a": "x" * 263_000})], "Too long"),
 ]
 OTHERS = [
@@ -122,7 +123,7 @@ def rules_broken(objects, **options):
 
 @pytest.mark.parametrize(("rule", "objects"), CASES)
 def test_each_rule_finds_its_fault_and_can_be_switched_off(rule, objects):
-    types = rule == "invalid-type"
+    types = rule in ("invalid-type", "unknown-field")
     assert rules_broken(objects, types=types) == [rule]
     assert rules_broken(objects, types=types, disable=[rule]) == []
 
@@ -160,7 +161,8 @@ def test_placeholders_are_no_findings():
 class TestAgainstTheServer:
     @pytest.mark.parametrize(("rule", "objects", "complaint"), REFUSED)
     def test_it_refuses_what_a_rule_predicts(self, rule, objects, complaint):
-        done = execute("kubectl", "apply", "--validate=false", "-f-", stdin=stream(*objects))
+        validate = f"--validate={rule == 'unknown-field'}".lower()
+        done = execute("kubectl", "apply", validate, "-f-", stdin=stream(*objects))
         assert done.returncode == 1 and complaint in done.stderr, (rule, done.stderr)
 
     def test_it_refuses_a_second_copy_and_an_object_outside_any_namespace(self, tmp_path):

@@ -208,6 +208,10 @@ def test_parameters_are_announced_as_strings(tmp_path):
         ),
         ({"env": {"HELMFILE_HELMFILE": "releases: []"}}, "ALLOW_INLINE_HELMFILE"),
         ({"env": {"HELMFILE_INIT_SCRIPT_FILE": "x.sh"}}, "ALLOW_INIT_SCRIPT"),
+        (
+            {"sidecar_env": {"MANIFEST_FIXUPS_FILTER": "[]"}},
+            "did you mean 'MANIFEST_FIXUPS_FILTERS'",
+        ),
         ({"env": {"HELMFILE_REPO_CACHE_TIMEOUT": "60"}}, "not supported"),
         ({"sidecar_env": {"MANIFEST_FIXUPS_FILTERS": "avp generate -"}}, "argument lists"),
     ],
@@ -376,3 +380,10 @@ def test_the_kit_writes_all_or_nothing(tmp_path, ending):
     code = "import os, manifest_fixups as mf\nfrom manifest_fixups import argocd\ndef build(app):\n"
     code += f"  print('chatter'); os.system('echo more'); {ending}\nexit(argocd.generate(build))"
     assert "s3cret" not in refusal_of(run_cmp([sys.executable, "-c", code], tmp_path))
+
+
+def test_a_mistyped_environment_or_file_name_is_not_taken_for_nothing(tmp_path):
+    done = run_cmp(PLUGIN, HELMFILE, env={"HELMFILE_GLOBAL_OPTIONS": "-e prdo"})
+    assert "prdo" in refusal_of(done) and "allow-empty" not in done.stderr
+    write_tree(tmp_path, {**PLAIN, "fixups.yml": "order: keep\n"})
+    assert "rename it" in refusal_of(run_cmp(PLUGIN, tmp_path), 2)

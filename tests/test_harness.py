@@ -144,3 +144,17 @@ def test_a_missing_snapshot_fails_until_it_is_written(tmp_path):
     assert "there is no snapshot" in run_pytest(suite, "-k", "defaults").stdout
     output_of(run_pytest(suite, "-k", "defaults", "--update-manifests"))
     assert "5 passed" in output_of(run_pytest(suite, "-n2"))
+
+
+def test_a_slip_cannot_make_a_test_that_checks_nothing(tmp_path, render_chart):
+    need("helm")
+    with fails("no object"):
+        testing.assert_snapshot(WEB.select(kind="Deploymnt"), tmp_path / "s.yaml", update=True)
+    with fails("/spec/contaners/*/image"):
+        testing.assert_values(WEB, {"/spec/contaners/*/image": testing.ABSENT})
+    with pytest.raises(mf.ConfigError, match="must be a string"):
+        render_chart(EXAMPLES / "chart-tests/chart", kube_version=1.30)
+    with pytest.raises(TypeError, match="step by step"):
+        WEB.one(name="web").get("/spec/replicas")
+    with pytest.raises(TypeError, match="kind='Deployment'"):
+        WEB.one("Deployment")

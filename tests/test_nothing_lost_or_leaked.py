@@ -26,7 +26,9 @@ from manifest_fixups._yaml import parser
 from manifest_fixups.testing import run_cmp
 
 SECRET = "s3cret-marker"
-PRINTS_A_RELEASE = f'#!/bin/sh\necho "# $MANIFEST_FIXUPS_MARKER r n"; echo "{HEAD}a: {SECRET}"\n'
+PRINTS_A_RELEASE = (
+    f'#!/bin/sh\necho "# $MANIFEST_FIXUPS_INTERNAL_MARKER r n"; echo "{HEAD}a: {SECRET}"\n'
+)
 HOSTILE = [
     "a\"b'c",
     "a\nkind: Evil",

@@ -189,3 +189,8 @@ def test_checksums_follow_content_and_not_formatting():
     assert checksum(config, secret) != checksum(config, obj("Secret", "s", stringData={"k": "w"}))
     assert checksum(config, secret) != checksum(obj("ConfigMap", "c"), secret)
     assert checksum(obj("ConfigMap", "c", "elsewhere")) is None
+
+
+def test_registries_that_match_no_image_give_a_warning():
+    [warning] = fixed([deployment()], mf.Images(registries={"dockerhub.io": "m.example"})).warnings
+    assert warning.message == "no image is from any of the registries"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 from manifest_fixups._errors import ConfigError, FixupError
@@ -23,6 +24,10 @@ class Report:
             self._log("")
             return job() or 0
         except FixupError as error:
+            if error.__cause__ and os.environ.get("MANIFEST_FIXUPS_TRACEBACK"):
+                from traceback import format_exception
+
+                self.say("".join(format_exception(error.__cause__)))
             self.say(f"manifest-fixups: error: {error}")
             return 2 if isinstance(error, ConfigError) else 1
         except MemoryError:

@@ -61,6 +61,8 @@ class Manifest:
         self, where: Callable[[Resource], bool] | None = None, /, **fields: Any
     ) -> list[Resource]:
         """The objects that match a Selector or any predicate, and the fields of a Selector."""
+        if where is not None and not callable(where):
+            raise TypeError(f"select by keyword, as in kind={where!r}, or with a predicate")
         selector = Selector(**fields)
         candidates = self._candidates(where if isinstance(where, Selector) else selector)
         return [r for r in candidates if selector(r) and (where is None or where(r))]

@@ -158,6 +158,8 @@ class Resource:
 
     def get(self, *path: str | int) -> Any:
         """A copy of the value at a path, or None. Reads no more of the document than it must."""
+        if path and str(path[0]).startswith("/"):
+            raise TypeError('get takes a path step by step, as in get("spec", "replicas")')
         try:
             return self._document.get(path)
         except FixupError as error:

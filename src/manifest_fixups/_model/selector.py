@@ -76,6 +76,9 @@ def nothing_matches(selector: Selector, resources: Iterable[Resource]) -> str:
             return 0
         return SequenceMatcher(None, wanted.lower(), found.lower()[:253]).ratio()
 
+    resources = list(resources)
+    if "release" in tests and not any(resource.origin.release for resource in resources):
+        return f"nothing matches {selector}: releases are known only where we run the renderer"
     misses = []
     for resource in resources:
         failed = [field for field, test in tests.items() if not test(resource)]

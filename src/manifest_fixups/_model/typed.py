@@ -73,6 +73,16 @@ def misfits(
     return _describe({path: kind for path, kind in problems.items() if not ignore(dig(body, path))})
 
 
+def unknown_fields(model: type[BaseModel], body: dict[str, Any]) -> list[str]:
+    """JSON Pointers to what the model does not have."""
+    try:
+        model.model_validate(body, extra="forbid")
+    except ValidationError as error:
+        extra = (problem for problem in error.errors() if problem["type"] == "extra_forbidden")
+        return list(dict.fromkeys(pointer(data_path(body, problem["loc"])) for problem in extra))
+    return []
+
+
 def _validate(model: type[Model], body: dict[str, Any]) -> tuple[Model | None, dict[Path, str]]:
     body = copy(body)
     repaired: set[Path] = set()

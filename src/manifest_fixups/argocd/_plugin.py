@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from manifest_fixups._errors import FixupError, InputError
+from manifest_fixups._errors import ConfigError, FixupError, InputError
 from manifest_fixups._kube.names import shorten_label
 from manifest_fixups._model.dumping import dumps
 from manifest_fixups._model.loading import loads
@@ -58,6 +58,8 @@ def build(app: BuildEnvironment) -> Manifest:
 def _read_config(request: Request) -> tuple[dict[str, Any], list[str]]:
     """Its settings, and the files that it is made of."""
     if not request.options.config and not os.path.lexists(_CONFIG):
+        if os.path.lexists("fixups.yml"):
+            raise ConfigError(f"would not be read; rename it to {_CONFIG}", file="fixups.yml")
         return {}, []
     from manifest_fixups.config._file import read_file
 

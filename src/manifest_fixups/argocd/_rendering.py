@@ -66,7 +66,8 @@ def _helmfile(request: Request, namespace: str | None, env: Environment) -> Mani
     keep = options.keep_release_namespaces
     keep = options.helmfile_use_context_namespace if keep is None else keep
     destination = app.destination_namespace
-    arguments = ["--allow-no-matching-release"]
+    # Otherwise helmfile's own complaint is the best hint at a mistyped environment or selector.
+    arguments = ["--allow-no-matching-release"] if options.allow_empty else []
     arguments += [f"--namespace={destination}"] if destination and keep is False else []
     arguments += request.words("HELMFILE_GLOBAL_OPTIONS") + request.words(
         "HELMFILE_TEMPLATE_OPTIONS"

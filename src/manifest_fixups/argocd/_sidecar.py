@@ -7,9 +7,17 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from manifest_fixups._errors import ConfigError
+from manifest_fixups._errors import ConfigError, suggestion
 from manifest_fixups.render._process import DEFAULT_TIMEOUT
 
+_PREFIX = "MANIFEST_FIXUPS_"
+_OURS = [
+    _PREFIX + name
+    for name in (
+        *("ALLOW_INIT_SCRIPT", "ALLOW_INLINE_HELMFILE", "ARGOCD_FOLDER", "FILTERS"),
+        *("GIT_CREDENTIALS", "KUSTOMIZE_OPTIONS", "TIMEOUT", "TRACEBACK"),
+    )
+]
 _OPERATORS_VARIABLES = re.compile(
     # programs, and where they are looked for
     r"PATH|HOME|TMPDIR|XDG_.*|(HELM|HELMFILE|KUSTOMIZE)_(.*_)?(BIN|BINARY|HOME)|KUSTOMIZE_PLUGIN.*"
@@ -44,6 +52,13 @@ class Sidecar:
 
     @classmethod
     def from_environ(cls, environ: Mapping[str, str]) -> Sidecar:
+        for name in environ:
+            if (
+                name.startswith(_PREFIX)
+                and not name.startswith(f"{_PREFIX}INTERNAL_")
+                and name not in _OURS
+            ):
+                raise ConfigError(f"the sidecar sets an unknown {name}; {suggestion(name, _OURS)}")
         timeout = environ.get("MANIFEST_FIXUPS_TIMEOUT") or str(DEFAULT_TIMEOUT)
         if not re.fullmatch(r"[0-9]+(\.[0-9]+)?", timeout):
             raise ConfigError("MANIFEST_FIXUPS_TIMEOUT must be a number of seconds")

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
 from manifest_fixups._errors import ModelError
 from manifest_fixups._kube import known
 from manifest_fixups._kube.names import is_placeholder
+from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.sizes import needs_server_side_apply
 from manifest_fixups.checks._survey import Problems, Survey
 from manifest_fixups.transforms.stamp_instance import is_prune_protected
@@ -42,12 +47,24 @@ def unprotected_namespace(survey: Survey) -> Problems:
 
 
 def invalid_type(survey: Survey) -> Problems:
-    from manifest_fixups._model import typed
+    from manifest_fixups._model.typed import misfits
+
+    for resource, model in _with_models(survey):
+        for problem in misfits(model, resource.read(), ignore=is_placeholder):
+            yield resource, problem
+
+
+def unknown_field(survey: Survey) -> Problems:
+    from manifest_fixups._model.typed import unknown_fields
+
+    for resource, model in _with_models(survey):
+        for path in unknown_fields(model, resource.read()):
+            yield resource, f"{path} is no field of a {resource.kind}"
+
+
+def _with_models(survey: Survey) -> Iterator[tuple[Resource, Any]]:
+    from manifest_fixups._model.typed import model_for
 
     for resource in survey.manifest:
-        try:
-            model = typed.model_for(resource.api_version, resource.kind)
-        except ModelError:
-            continue
-        for problem in typed.misfits(model, resource.read(), ignore=is_placeholder):
-            yield resource, problem
+        with suppress(ModelError):
+            yield resource, model_for(resource.api_version, resource.kind)

@@ -40,6 +40,7 @@ RULES = {
     "unknown-scope": Rule(
         _placement.unknown_scope, "warning", "pass --cluster-scoped, --namespaced or --scopes"
     ),
+    "unknown-field": Rule(_hazards.unknown_field, "warning", f"{_AT_SOURCE} a patch step"),
     "too-large": Rule(_hazards.too_large, "warning", "fix it with --server-side-large"),
     "tracked-crd": Rule(
         _hazards.tracked_crd, "warning", "give it Prune=false with a syncOptions step"
@@ -82,7 +83,7 @@ def check(
     `namespace` is the one that the sync supplies where an object has none. `types` also
     validates built-in objects against the kubernetes client's models.
     """
-    skipped = {*as_tuple(disable), *([] if types else ["invalid-type"])}
+    skipped = {*as_tuple(disable), *([] if types else ["invalid-type", "unknown-field"])}
     for name in sorted(skipped - RULES.keys()):
         raise ConfigError(f"there is no rule {name!r}; {suggestion(name, RULES)}")
     if namespace is not None:

@@ -8,7 +8,7 @@ import sys
 __all__ = ["main"]
 
 # Each is a module with `run(argv) -> int`, imported only when it is asked for.
-_SUBCOMMANDS = {
+SUBCOMMANDS = {
     "helmfile": "_helmfile",
     "helm-plugin": "_helm_plugin",
     "cmp": "_cmp",
@@ -23,9 +23,7 @@ def main(argv: list[str] | None = None) -> int:
         # The process is ours. It makes many objects and hardly any cycles.
         gc.set_threshold(200_000)
     arguments = sys.argv[1:] if argv is None else list(argv)
-    name = (
-        _SUBCOMMANDS[arguments.pop(0)] if arguments and arguments[0] in _SUBCOMMANDS else "_filter"
-    )
+    name = SUBCOMMANDS[arguments.pop(0)] if arguments and arguments[0] in SUBCOMMANDS else "_filter"
     try:
         return int(__import__(f"{__name__}.{name}", fromlist=["run"]).run(arguments))
     except KeyboardInterrupt:

@@ -8,6 +8,7 @@ import os
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._guards import quietly
 from manifest_fixups._model.scopes import UNKNOWN_POLICIES
+from manifest_fixups.cli import SUBCOMMANDS
 from manifest_fixups.config._settings import ORDERS, Settings
 from manifest_fixups.transforms.stamp_instance import CONFLICT_POLICIES, TRACKING_METHODS
 
@@ -53,7 +54,11 @@ class Parser(argparse.ArgumentParser):
             from difflib import get_close_matches
 
             name = unknown[0].partition("=")[0]
-            if close := get_close_matches(name, self._option_string_actions, n=1, cutoff=0.7):
+            if " " in name and name.startswith("-"):
+                hint = f"write it as {name.replace(' ', '=', 1)}"
+            elif name in SUBCOMMANDS:
+                hint = "a subcommand comes first"
+            elif close := get_close_matches(name, self._option_string_actions, n=1, cutoff=0.7):
                 hint = f"did you mean {close[0]}?"
             elif os.path.exists(name):
                 hint = hint or "a file goes after -f"

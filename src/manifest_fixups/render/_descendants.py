@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 # Inherited by every descendant, so that one whose parent has gone is still found.
-MARK = "MANIFEST_FIXUPS_RUN"
+MARK = "MANIFEST_FIXUPS_INTERNAL_RUN"
 
 
 def kill(process: subprocess.Popen[bytes], mark: str) -> None:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from manifest_fixups._errors import InputError, RenderError, as_tuple
+from manifest_fixups._errors import ConfigError, InputError, RenderError, as_tuple
 from manifest_fixups._kube.names import require_namespace
 from manifest_fixups._kube.paths import mappings_at
 from manifest_fixups._model.loading import Loader, read_source
@@ -38,6 +39,9 @@ def chart(
     allow_empty: bool = False,
 ) -> Manifest:
     """`helm template`, as Helm prints it. Inline `values` win over `values_files`."""
+    # Only repository/chart and URLs can name a chart that is not on disk.
+    if not os.path.exists(path) and not re.fullmatch(r"\w[^/]*/.+", os.fspath(path)):
+        raise RenderError("no such chart", file=os.fspath(path))
     program = find_program(binary, "binary= or HELM_BINARY", env)
     argv = [program, "template", *capability_flags(kube_version, api_versions)]
     if namespace is not None:
@@ -63,6 +67,8 @@ def release_origin(release: str, namespace: str | None) -> Origin:
 
 
 def capability_flags(kube_version: str | None, api_versions: Iterable[str]) -> list[str]:
+    if not isinstance(kube_version, (str, type(None))):
+        raise ConfigError('kube_version must be a string: as a number, "1.30" would be 1.3')
     flags = [f"--kube-version={kube_version}"] if kube_version else []
     return flags + [f"--api-versions={version}" for version in as_tuple(api_versions)]
 

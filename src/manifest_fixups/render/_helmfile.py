@@ -54,6 +54,8 @@ def helmfile(
         raise RenderError("no such file or folder", file=os.fspath(path))
     folder, file = (os.fspath(path), "") if os.path.isdir(path) else os.path.split(path)
     words = [*([f"--file={file}"] if file else []), *as_tuple(args)]
+    if args and not as_tuple(args)[0].startswith("-"):
+        raise ConfigError(f"helmfile only renders here; give it flags, not {as_tuple(args)[0]!r}")
     for word in words:
         if word.partition("=")[0] in _DIVERTING:
             raise ConfigError(f"helmfile's {word.partition('=')[0]} would take its output from us")
@@ -65,7 +67,7 @@ def helmfile(
     helm = find_program(helm, "--helm-binary or HELM_BINARY", env)
     for_helm = [*capability_flags(kube_version, api_versions), *as_tuple(helm_args), given_args]
     marker = f"release-{os.urandom(12).hex()}"
-    own = {"MANIFEST_FIXUPS_HELM": helm, "MANIFEST_FIXUPS_MARKER": marker}
+    own = {"MANIFEST_FIXUPS_INTERNAL_HELM": helm, "MANIFEST_FIXUPS_INTERNAL_MARKER": marker}
     with _runnable_shim() as shim:
         # Left to run in parallel, the files of helmfile.d come out in another order each time.
         argv = [

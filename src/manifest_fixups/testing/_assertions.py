@@ -33,7 +33,7 @@ def assert_values(objects: Objects, expected: Mapping[str, Any]) -> None:
         for resource in resources
         for pattern, wanted in expected.items()
         for path, found in _values_at(resource.read(), pointer_steps(pattern), "")
-        if not same(found, wanted)
+        if not same(found, wanted) or "/*/" in f"{path}/"  # a * that stood for nothing
     )
 
 
@@ -142,10 +142,12 @@ def _unexpected(old: Resource, new: Resource, wanted: Mapping[str, Any]) -> Iter
             yield f"{old} {difference.path}: got {difference.new!r}, expected {difference.old!r}"
 
 
-def assert_passes_check(manifest: Manifest, *, strict: bool = False, **options: Any) -> None:
+def assert_passes_check(objects: Objects | str, *, strict: bool = False, **options: Any) -> None:
     """`check`, with its options, finds no error; with `strict`, no warning either."""
     fail_with(
-        str(each) for each in check(manifest, **options) if strict or each.severity == "error"
+        str(each)
+        for each in check(Manifest(_resources(objects)), **options)
+        if strict or each.severity == "error"
     )
 
 

@@ -108,6 +108,8 @@ def run_cmp(
 
 def _spec_of(plugin: PathLike | Sequence[PathLike], phase: str) -> dict[str, Any]:
     if isinstance(plugin, (str, os.PathLike)):
+        if not os.path.exists(plugin):
+            raise ConfigError("no such plugin.yaml; give a command as a list", file=str(plugin))
         return mapping_at(load(plugin).one(kind="ConfigManagementPlugin").read(), "spec")
     command = {"command": [os.fspath(word) for word in plugin]}
     sections = {
@@ -157,6 +159,8 @@ def _parameter_variables(parameters: Parameters) -> dict[str, str]:
         elif isinstance(value, Mapping):
             listed.append({"name": name, "map": dict(value)})
             flat |= {f"{name}_{key}": item for key, item in value.items()}
+        elif not isinstance(value, Sequence):
+            raise ConfigError(f"the parameter {name} must be a string, as Argo CD sends it")
         else:
             listed.append({"name": name, "array": list(value)})
             flat |= {f"{name}_{index}": item for index, item in enumerate(value)}

@@ -36,6 +36,8 @@ def assert_snapshot(
     `mask` maps Kind/name to JSON Pointers whose values are ignored; both may hold globs.
     """
     actual = _masked(each_of(objects), mask or {})
+    if not actual:
+        raise AssertionError("there is no object to compare with a snapshot")
     file = Path(path)
     if not update and not file.exists():
         raise AssertionError(

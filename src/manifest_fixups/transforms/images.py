@@ -92,6 +92,9 @@ class Images:
                         holder[key] = self._rewritten(holder[key])
         if not self._optional:
             self._require_matches(seen)
+            prefixes = (*self._mirrors, *map(full_prefix, self._mirrors.values()))
+            if seen and prefixes and not any(full_name(name).startswith(prefixes) for name in seen):
+                manifest.warn("no image is from any of the registries")
 
     def _image_fields(self, resource: Resource, body: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
         for pod in pods.pod_specs(resource.group_kind, body):

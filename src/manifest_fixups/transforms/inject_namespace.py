@@ -93,7 +93,9 @@ class InjectNamespace:
             guess = " (scope unknown)" if scope.cluster is None else ""
             manifest.note(resource, f"namespace set to {target}{guess}")
         elif not current and self._warns:
-            manifest.warn("neither it nor its release has a namespace; pass -n", resource)
+            manifest.warn(
+                "neither it nor its release has a namespace; give a default one", resource
+            )
 
     def _mend_references(self, manifest: Manifest, resource: Resource, moves: Moves) -> None:
         references = REFERENCES[resource.group_kind]
