@@ -6,6 +6,7 @@ import inspect
 import re
 import subprocess
 import sys
+import typing
 from collections.abc import Iterator
 
 from manifest_fixups.argocd._options import NAMES
@@ -23,7 +24,7 @@ def signature(function: object) -> str:
 
 
 def describe(name: str, value: object) -> Iterator[str]:
-    if not isinstance(value, type):
+    if not isinstance(value, type) or typing.get_origin(value):
         yield name + (signature(value) if inspect.isfunction(value) else "")
         return
     if issubclass(value, Exception):

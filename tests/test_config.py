@@ -224,3 +224,14 @@ def test_a_collision_that_a_step_resolves_is_no_warning(tmp_path):
     text = stream(obj("Pod", "p", labels={"old": "x"}), obj("Pod", "p"))
     config = "namespace: a\ntransforms: [drop: {target: {labels: old}}]\n"
     assert len(mf.loads(output_of(run(tmp_path, config, "--strict", stdin=text)))) == 1
+
+
+def test_an_added_binding_follows_an_account_that_was_moved(tmp_path):
+    subjects = [{"kind": "ServiceAccount", "name": "a", "namespace": "old"}]
+    write_tree(
+        tmp_path,
+        {"b.yaml": obj("rbac.authorization.k8s.io/v1/ClusterRoleBinding", "b", subjects=subjects)},
+    )
+    config = "namespace: new\noverrideNamespace: true\ntransforms: [add: {files: [b.yaml]}]\n"
+    output = output_of(run(tmp_path, config, stdin=stream(obj("ServiceAccount", "a", "old"))))
+    assert mf.loads(output).one(name="b").get("subjects", 0, "namespace") == "new"

@@ -111,3 +111,12 @@ def test_no_mistake_is_a_silent_no_op():
         resource.set_label("a", "c")
     resource.read()["metadata"]["labels"]["a"] = resource.get("metadata", "labels")["a"] = "c"
     assert resource.labels == {"a": "b"}
+
+
+@pytest.mark.parametrize(
+    "labels", ["{a:\n    b}", "\n    {a: b}", "\n    <<: {a: b}", "\n    ? a\n    : b"]
+)
+def test_a_label_joins_labels_in_any_style(labels):
+    [resource] = mf.loads(f"{HEAD}  labels: {labels}\n".replace(" \n", "\n"))
+    resource.set_label("c", "d")
+    assert resource.read()["metadata"]["labels"] == {"a": "b", "c": "d"}

@@ -103,6 +103,29 @@ def test_header_edits_change_the_header_and_nothing_else():
             assert resource.get("metadata") == metadata
 
 
+def test_the_quick_path_agrees_with_a_full_read_of_damaged_documents():
+    for rng, text, _ in cases():
+        for _ in range(6):
+            cut = rng.choice([index for index, each in enumerate(text[:-1]) if each in "\n: "])
+            damaged = (
+                text[:cut] + rng.choice(["", " ", "\n", '"', "{", " *x", "\n}"]) + text[cut + 1 :]
+            )
+            try:
+                [resource] = mf.loads(damaged)
+            except (mf.InputError, ValueError):
+                continue
+            try:
+                body = resource.read()
+            except mf.InputError as error:
+                assert "key" in error.message and "invalid YAML" not in error.message, damaged
+                continue
+            assert resource.get("metadata") == body.get("metadata"), damaged
+            if isinstance((body.get("metadata") or {}).get("labels"), dict):
+                resource.set_label("new", "x")
+                body["metadata"]["labels"]["new"] = "x"
+                assert exact(resource.read()) == exact(body), damaged
+
+
 def test_reordering_changes_no_value():
     for rng, text, objects in streams():
         manifest = mf.loads(text)

@@ -33,6 +33,8 @@ OTHER = HEAD.replace("name: probe", "name: other")
         (HEAD.encode() + "a: Zürich\n".encode("latin-1"), 5, "another encoding"),
         (HEAD.encode("utf-16-le"), 1, "UTF-16 without a BOM"),
         (f"{HEAD}---\r# Source: a\r" + OTHER.replace("\n", "\r"), 5, "CR alone"),
+        ("apiVersion: v1\nkind: A\nmetadata:  name: w\n  labels: {}\n", 3, "invalid YAML"),
+        (f"Pulled: x/y:1\nDigest: sha256:ab\n{HEAD}a: b: c\n", 7, "invalid YAML"),
         (f"```yaml\n{HEAD}```\n", 1, "code fence"),
         (HEAD.replace("kind: ", "kind:\xa0"), 2, "no-break space"),
         (f"# \x1b[1m\n{HEAD}", 1, "colour"),
@@ -146,3 +148,22 @@ def test_ruamel_parses_where_there_is_no_c_extension(monkeypatch):
     )
     with pytest.raises(mf.InputError, match="line 5: invalid YAML"):
         mf.loads(HEAD + "a: b: c\n")
+
+
+def test_comments_in_a_list_stay_with_their_item():
+    first, second = mf.loads(
+        "apiVersion: v1\nkind: List\nitems: # all\n- apiVersion: v1\n  kind: A\n  # end of A\n"
+        "# on B\n- {apiVersion: v1, kind: B} # beside B\n# last\n"
+    )
+    assert first.text == "# all\napiVersion: v1\nkind: A\n# end of A\n"
+    assert second.text == "# on B\n{apiVersion: v1, kind: B}\n# beside B\n# last\n"
+
+
+def test_a_glued_comment_does_not_end_up_on_the_first_line():
+    text = f"{HEAD}---#c\n{OTHER.replace('Probe', 'Namespace')}"
+    assert mf.dumps(mf.loads(text).apply(mf.DefinitionsFirst())).startswith("--- #c\n")
+
+
+def test_a_repeated_key_in_a_body_is_not_quoted():
+    [warning] = mf.loads(HEAD + '"data":\n  pw: {hunter2, hunter2}\n').warnings
+    assert (warning.line, warning.message) == (6, "a key is repeated, and the last wins")

@@ -57,7 +57,7 @@ def test_images_by_name(change, expected):
 
 
 def test_an_image_that_matches_nothing_is_an_error():
-    with pytest.raises(mf.SelectionError, match="near misses: nginx"):
+    with pytest.raises(mf.SelectionError, match="a similar one is in Deployment/web"):
         image_after("nginx", mf.Image("ngnix", new_tag="2"))
     assert (
         image_after("nginx", mf.Image("nginx", new_tag="2"), registries=MIRRORS)
@@ -194,3 +194,8 @@ def test_checksums_follow_content_and_not_formatting():
 def test_registries_that_match_no_image_give_a_warning():
     [warning] = fixed([deployment()], mf.Images(registries={"dockerhub.io": "m.example"})).warnings
     assert warning.message == "no image is from any of the registries"
+
+
+def test_a_mirror_cannot_be_mirrored():
+    with pytest.raises(mf.ConfigError, match=r"quay\.io is both"):
+        mf.Images(registries={"docker.io": "quay.io", "quay.io": "m.example"})

@@ -55,7 +55,9 @@ def schema_shape(schema: dict[str, Any]) -> Shape:
     item = mapping_at(schema, "items") or schema
     keys = None
     if schema.get("x-kubernetes-list-type") in ("map", "set"):
-        keys = tuple(schema.get("x-kubernetes-list-map-keys") or ())
+        named = schema.get("x-kubernetes-list-map-keys") or []
+        if isinstance(named, list) and all(isinstance(key, str) for key in named):
+            keys = tuple(named)
     defaults = {key: mapping_at(item, "properties", key).get("default") for key in keys or ()}
 
     def child(name: str) -> Shape:

@@ -45,6 +45,12 @@ def pieces(manifest: Manifest) -> Iterable[str]:
 def _pieces(manifest: Manifest) -> Iterator[str]:
     for position, resource in enumerate(manifest):
         lead = resource._lead
+        if (
+            not position
+            and lead.startswith("---#")
+            and resource.origin.line != resource._document.first_line + 1
+        ):
+            lead = "--- " + lead[3:]  # kubectl takes the glued form anywhere but on the first line
         if position and not lead.startswith("---"):
             yield SEPARATOR
         yield lead

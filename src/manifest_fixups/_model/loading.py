@@ -141,8 +141,9 @@ class Loader:
 
     def _add(self, text: str, line: int, source: str | None) -> None:
         """`line` is the one on which `text` starts."""
+        removed: list[int] = []
         if _NOISE_HINT.search(text) or text.startswith(("Pulled: ", "Digest: ")):
-            text = self._drop_noise(text, line)
+            text, removed = self._drop_noise(text, line)
         try:
             found = scan(text)
             if found.top is None:
@@ -151,7 +152,7 @@ class Loader:
             document = Document(text, found)
             items = self._items(document, found)
         except InputError as error:
-            error.line = line + (error.line or 1) - 1
+            error.line = _line_in_stream(line, error.line or 1, removed)
             if template := source or _source_of(text):
                 error.message += f" (from {template})"
             raise
@@ -159,14 +160,18 @@ class Loader:
         if items is not None:
             self._flatten(document, items, line, source)
             return
-        start = line + found.first_line - 1
+        start = _line_in_stream(line, found.first_line, removed)
         origin = self._stream._at(start, source)
         resource = self.manifest.add(Resource(document, origin, "".join(self._lead)))
         self._lead.clear()
         for key, offset in found.duplicates:
+            # Further down, what looks like a key can be part of a secret.
+            named = f"the key {key!r}" if key in found.top or key in resource.labels else "a key"
             hint = "; is a '---' missing?" if key == "kind" else ""
             self._warn(
-                f"the key {key!r} is repeated, and the last wins{hint}", line + offset - 1, resource
+                f"{named} is repeated, and the last wins{hint}",
+                _line_in_stream(line, offset, removed),
+                resource,
             )
         if isinstance(found.top.get("items"), list):
             problem = (
@@ -198,18 +203,25 @@ class Loader:
             for resource in islice(reversed(self.manifest._resources.values()), added):
                 resource.set_annotation(HELM_FILENAME, filename)
 
-    def _drop_noise(self, text: str, line: int) -> str:
+    def _drop_noise(self, text: str, line: int) -> tuple[str, list[int]]:
         from manifest_fixups._yaml.noise import without_noise
 
         text, removed = without_noise(text)
         if removed:
             self._reshaped = True
             self._warn("removed Helm's 'Pulled:' and 'Digest:' lines", line + removed[0])
-        return text
+        return text, removed
 
     def _warn(self, message: str, line: int | None, resource: Resource | None = None) -> None:
         name = None if resource is None else str(resource)
         self.manifest._warnings.append(FixupWarning(message, self._stream.file, line, name))
+
+
+def _line_in_stream(start: int, line: int, removed: list[int]) -> int:
+    """From a document's line, counted from 1, and the lines of noise that were taken out of it."""
+    for gone in removed:
+        line += gone < line
+    return start + line - 1
 
 
 def _draining(blocks: list[str]) -> Iterator[str]:

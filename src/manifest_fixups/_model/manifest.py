@@ -30,6 +30,7 @@ class Manifest:
         self._index: dict[tuple[str, str], list[Resource]] | None = None
         self._renames: list[None] = []
         self._running: str | None = None
+        self._run_memory: dict[str, Any] = {}  # what a transform passes on within one `apply`
         self._notes: dict[int, list[str]] | None = None
         for resource in resources:
             self.add(resource)

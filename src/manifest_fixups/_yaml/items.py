@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from itertools import compress
+
 from manifest_fixups._errors import InputError
 from manifest_fixups._yaml.layout import Layout
 from manifest_fixups._yaml.rewrite import reads_as, rewrite, write
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
 
 def list_items(text: str) -> Iterator[tuple[str, int]]:
@@ -22,29 +24,38 @@ def list_items(text: str) -> Iterator[tuple[str, int]]:
     located = nodes[-1].children() if nodes and nodes[-1].is_list else []
     if len(located) != len(items or []):  # a merge key brought them
         located = []
-    previous_end = nodes[-1].start if located else 0
-    comments = _comments(text[: layout.root.start])
+    comments = _comments(text[: located[0].start if located else layout.root.start].split("\n"))
     for index, item in enumerate(items or []):
         node = located[index] if located else layout.root
         mark = node.event.start_mark
         if not isinstance(item, dict):
             raise InputError("an item of a List is not an object", line=mark.line + 1)
-        own = ""
+        own, gap = "", []
         if located:
-            comments += _comments(text[previous_end : node.start].partition("\n")[2])
-            previous_end = node.end
-            own = text[node.start : layout.line_end(node.end) if node.is_block else node.end]
-            own = own.replace("\n" + " " * mark.column, "\n") + "\n"
+            end = layout.line_end(node.end) if node.is_block else node.end
+            own = text[node.start : end]
+            own = (own.replace("\n" + " " * mark.column, "\n") if "\n" in own else own) + "\n"
+            following = (
+                located[index + 1].start if index + 1 < len(located) else nodes[-1].next_token
+            )
+            gap = text[end:following].split("\n")
         if not reads_as(own, item):
             own = write(item)
         if not item.get("kind") and not item.get("apiVersion"):
             # The API server leaves these out of a typed list's items, and kubectl fills them in.
             implied = {"apiVersion": wrapper["apiVersion"], "kind": wrapper["kind"][: -len("List")]}
             own = rewrite(Layout(own), {**implied, **item, **implied})
-        yield comments + own, mark.line - comments.count("\n")
-        comments = ""
+        # A comment beside the item, or indented like its keys, is its own. Others head the next.
+        stays = [
+            n == 0 or line[: mark.column].isspace() or node is located[-1]
+            for n, line in enumerate(gap)
+        ]
+        yield comments + own + _comments(compress(gap, stays)), mark.line - comments.count("\n")
+        comments = _comments(
+            line for line, own_line in zip(gap, stays, strict=True) if not own_line
+        )
 
 
-def _comments(text: str) -> str:
-    lines = (line.strip() for line in text.split("\n"))
-    return "".join(f"{line}\n" for line in lines if line.startswith("#"))
+def _comments(lines: Iterable[str]) -> str:
+    bare = (line.strip().removeprefix("items:").lstrip(" ,-") for line in lines)
+    return "".join(f"{line}\n" for line in bare if line.startswith("#"))

@@ -104,7 +104,7 @@ def _with_string(lines: str, current: Any, path: Path, value: str | None) -> str
         return _edited(lines, path, value)
     # As many lines as keys: unless they are in brackets, each label is a line of its own.
     head, *rows = lines.splitlines(keepends=True)  # YAML allows none of its other separators
-    if not head.endswith(":\n") or rows[0].lstrip(" ")[:1] in "{?&!#\n":
+    if head.strip() != f"{path[0]}:" or rows[0].lstrip(" ")[:1] in "{?&!#\n" or "<<" in lines:
         return _edited(lines, path, value)
     if path[1] not in current:
         row = _new_entry(_indentation(rows[0]), 2, path[1:], value)

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _WORD = r"[A-Za-z][A-Za-z0-9_./-]*"
 # A key with nothing after it, and the indentation of the key that follows.
-_OPENING = re.compile(rf"[^:\n]*:{COMMENT_LINES}( +){_WORD}:[ \n]")
+_OPENING = re.compile(rf"[^:\n]*:(?= *[#\n]){COMMENT_LINES}( +){_WORD}:[ \n]")
 _REMEMBERED_UP_TO = 2048  # characters
 
 

@@ -133,7 +133,8 @@ class Reader:
                 key = intern(key)
             elif is_merge_key(event):
                 merged = self._merge(event, depth)
-                inherited = (inherited or set()) | (merged.keys() - result.keys())
+                inherited = inherited or set()
+                inherited.update(name for name in merged if name not in result)
                 result.update(merged)  # kubectl lets a merge override the keys above it
                 continue
             else:

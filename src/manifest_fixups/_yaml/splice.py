@@ -97,7 +97,7 @@ class Plan:
         for index, name in enumerate(names):
             if name is not None:
                 winner[name] = index
-            elif (brought := merges[entries[index][0].event]) <= new.keys():
+            elif new.keys() >= (brought := merges[entries[index][0].event]):
                 winner.update(dict.fromkeys(brought, index))
             else:
                 return False  # only dropping the merge removes a key that it brings
@@ -117,11 +117,12 @@ class Plan:
             return True
         inserts: dict[int, list[str]] = {}
         last = max(set(range(len(entries))) - removed)
-        after = last if None in names else -1
+        has_merge = None in names
+        after = last if has_merge else -1
         for name, value in new.items():
             if name in added:
                 inserts.setdefault(after, []).append(self._entry(name, value, node.is_block))
-            elif None not in names:
+            elif not has_merge:
                 after = winner[name]
         spans = [(key.start, value.end) for key, value in entries]
         self._restructure(node, spans, removed, inserts)

@@ -66,6 +66,8 @@ class Images:
         self._mirrors = {
             full_prefix(old): new.strip("/") + "/" for old, new in (registries or {}).items()
         }
+        for source in self._mirrors.keys() & map(full_prefix, self._mirrors.values()):
+            raise ConfigError(f"{source[:-1]} is both a registry to replace and a mirror")
         if not self._images and not self._mirrors:
             raise ConfigError("nothing to do: give images or registries")
         self._paths = {
@@ -80,7 +82,7 @@ class Images:
             list(self._rules_for(image.name))  # refuses a circle of renames
 
     def __call__(self, manifest: Manifest) -> None:
-        seen: set[str] = set()
+        seen: dict[str, str] = {}  # each image name, and an object that has it
         for resource in self._target.find(manifest):
             may_have_images = pods.may_hold_pods(resource.group_kind) and re.search(
                 r"image|\\", resource.text
@@ -88,7 +90,7 @@ class Images:
             if may_have_images or resource.kind in self._paths:
                 with resource.edit() as body:
                     for holder, key in self._image_fields(resource, body):
-                        seen.add(Reference.parse(holder[key]).name)
+                        seen.setdefault(Reference.parse(holder[key]).name, str(resource))
                         holder[key] = self._rewritten(holder[key])
         if not self._optional:
             self._require_matches(seen)
@@ -149,16 +151,18 @@ class Images:
         """The same for every spelling of an image, before and after mirroring."""
         return full_name(self._mirrored(name))
 
-    def _require_matches(self, seen: set[str]) -> None:
+    def _require_matches(self, seen: dict[str, str]) -> None:
         from difflib import get_close_matches
 
         keys = set(map(self._key, seen))
         for image in self._images:
             spellings = [image.name, *(rule.new_name for rule in self._rules_for(image.name))]
             if not keys & {self._key(name) for name in spellings if name}:
-                near = ", ".join(get_close_matches(image.name, seen, cutoff=0.5))
+                near = ", ".join(
+                    seen[name] for name in get_close_matches(image.name, seen, cutoff=0.5)
+                )
                 problem = (
                     f"no container has the image {image.name}"
-                    + f"; near misses: {near}" * bool(near)
+                    + f"; a similar one is in {near}" * bool(near)
                 )
                 raise SelectionError(f"{problem}; set optional: true if that is expected")

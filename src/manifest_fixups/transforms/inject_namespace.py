@@ -50,7 +50,7 @@ class InjectNamespace:
 
     def __call__(self, manifest: Manifest) -> None:
         scopes = self._scopes.resolve(manifest)
-        moves: Moves = {}
+        moves: Moves = manifest._run_memory.setdefault(__name__, {})  # of earlier passes too
         for resource in manifest:
             self._place(manifest, resource, scopes[resource.group_kind], moves)
         for resource in manifest:
