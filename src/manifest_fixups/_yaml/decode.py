@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import IO, Any
 
-_BLOCK_SIZE = 1 << 18
+_BLOCK_SIZE = 1 << 16
 _WIDE_BOMS = {
     b"\xff\xfe\x00\x00": "utf-32",
     b"\x00\x00\xfe\xff": "utf-32",
@@ -25,10 +25,9 @@ _WIDE_BOMS = {
 def read_blocks(file: IO[Any]) -> list[Any]:
     blocks, size = [], 0
     while block := file.read(_BLOCK_SIZE):
-        rest_of_line = file.readline(max(MAX_INPUT_BYTES - size, 1))
-        size += len(block) + len(rest_of_line)
-        check_size(size)
-        blocks.append(block + rest_of_line)
+        block += file.readline(max(MAX_INPUT_BYTES - size, 1))
+        check_size(size := size + len(block))
+        blocks.append(block)
     return blocks
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from manifest_fixups._errors import EditError, InputError
 from manifest_fixups._yaml import diagnose
 from manifest_fixups._yaml.data import copy, dig, same
-from manifest_fixups._yaml.metadata import changed, edit_block
+from manifest_fixups._yaml.metadata import Block, changed, edit_block
 from manifest_fixups._yaml.reader import read
 from manifest_fixups._yaml.scan import Scan, pick, scan
 
@@ -81,7 +81,16 @@ class Document:
         if same(layout.value, new):
             return self
         _require_object(new)
-        return self._from_text(rewrite(layout, new))
+        text, block = rewrite(layout, new), self._block
+        # The splices are verified. Behind an untouched header, there is nothing new to scan.
+        if (
+            block
+            and all(new.get(key) is layout.value[key] for key in ("apiVersion", "kind", "metadata"))
+            and list(new) == list(layout.value)
+            and text.startswith(self.text[: self._block_start + len(block.text)])
+        ):
+            return self._derive(text, block)
+        return self._from_text(text)
 
     def with_metadata(self, path: tuple[str, ...], value: str | None) -> Document:
         """Set, or with None remove, `(field,)` or `(field, key)` of the metadata."""
@@ -92,9 +101,14 @@ class Document:
             layout = Layout(self.text)
             metadata = changed(self.metadata, path, value)
             return self.with_value(layout, {**layout.value, "metadata": metadata})
+        return self._derive(
+            self.text[:start] + block.text + self.text[start + len(old.text) :], block
+        )
+
+    def _derive(self, text: str, block: Block) -> Document:
         new = Document.__new__(Document)
-        new.text = self.text[:start] + block.text + self.text[start + len(old.text) :]
-        new.metadata, new._block, new._block_start, new._outlines = block.values, block, start, None
+        new.text, new.metadata, new._outlines = text, block.values, None
+        new._block, new._block_start = block, self._block_start
         new.api_version, new.kind, new.searchable = self.api_version, self.kind, self.searchable
         new.group_kind, new.first_line = self.group_kind, self.first_line
         return new

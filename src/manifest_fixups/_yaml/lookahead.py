@@ -47,7 +47,7 @@ def defused(text: str, *, brackets: bool = False) -> str:
     """
     text = text.replace("*", "@")
     if brackets:
-        return re.sub(r"[\[{]" + _UNCLOSED, "@[", text)
+        return re.sub(r"\[" + _UNCLOSED, "@[", re.sub(r"\{" + _UNCLOSED, "@{", text))
     return _TEMPLATE.sub("@{", text) if "{" in text else text
 
 
@@ -62,5 +62,10 @@ def may_be_too_deep(text: str, brackets: int) -> bool:
     if columns <= 0 or " " * (columns - 1) in text:
         return True
     # Otherwise a line gets that far only by levels that share it, as in `- - ? - a`.
-    shares = re.search(r"- +[-?]\s", text) or re.search(r"\?(?<=[\n ]\?)\s", text)
+    shares = re.search(r"- +[-?]\s", text) or ("?" in text and _may_have_explicit_key(text))
     return bool(shares and re.search(rf"\n[ ?:-]{{{columns}}}", text))
+
+
+def _may_have_explicit_key(text: str) -> bool:
+    marks = (found.start() for found in re.finditer(r"\?\s", text))
+    return any(text[max(mark - 200, 0) : mark].rstrip(" ")[-1:] in "\n" for mark in marks)
