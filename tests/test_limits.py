@@ -13,6 +13,12 @@ BOMB = (
 HOSTILE = {
     "brackets": (HEAD + "a: " + "[" * 500_000 + "]" * 500_000 + "\n", "nested deeper"),
     "brackets behind strings": (HEAD + "a: " + '["]", ' * 300 + "]" * 300 + "\n", "nested deeper"),
+    "endless brackets": (HEAD + "a: " + "[" * 30_000_000 + "\n", "nested deeper"),
+    "explicit keys": (HEAD + "# padding\n" * 900 + "a:\n  " + "? " * 300 + "x\n", "used as a key"),
+    "a long document": (
+        HEAD + "b: " + "x" * 9000 + "\na: " + "[" * 250 + "]" * 250 + "\n",
+        "nested deeper",
+    ),
     "dashes": (HEAD + "a:\n" + "- " * 500_000 + "x\n", "nested deeper"),
     "indentation": (HEAD + "".join(f"{' ' * n}a:\n" for n in range(300)), "nested deeper"),
     "JSON": ('{"a":' * 500_000 + "1" + "}" * 500_000, "nested deeper"),

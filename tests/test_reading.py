@@ -167,3 +167,15 @@ def test_a_glued_comment_does_not_end_up_on_the_first_line():
 def test_a_repeated_key_in_a_body_is_not_quoted():
     [warning] = mf.loads(HEAD + '"data":\n  pw: {hunter2, hunter2}\n').warnings
     assert (warning.line, warning.message) == (6, "a key is repeated, and the last wins")
+
+
+@pytest.mark.parametrize("filler", ["x " * 5000, '{"a": [1, ' * 1000 + "*Note: this"])
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [("b: *x", "no anchor"), ("b: {{ x }}", "unrendered"), ("b: [", "invalid YAML")],
+)
+def test_a_long_document_hides_no_fault(filler, line, cause):
+    text = f"{HEAD}a: |\n  {filler}\n"
+    assert mf.loads(text + "c: [[1], {d: e}]\n").one().get("c") == [[1], {"d": "e"}]
+    with pytest.raises(mf.InputError, match=cause):
+        mf.loads(f"{text}{line}\n")

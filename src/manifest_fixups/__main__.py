@@ -1,3 +1,17 @@
+"""The command as a process of its own."""
+
+import gc
+import sys
+
 from manifest_fixups.cli import main
 
-raise SystemExit(main())
+
+def _run() -> None:
+    gc.set_threshold(200_000)  # it makes many objects, and hardly any cycles
+    status = main()
+    gc.freeze()  # spares the interpreter a last collection as it exits
+    sys.exit(status)
+
+
+if __name__ == "__main__":
+    _run()

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from manifest_fixups._errors import FixupError, FixupWarning, SelectionError, TransformError
 from manifest_fixups._kube import known
-from manifest_fixups._model.resource import Resource
+from manifest_fixups._model.resource import Origin, Resource
 from manifest_fixups._model.selector import Selector, exact, nothing_matches
 
 TYPE_CHECKING = False
@@ -128,11 +128,8 @@ class Manifest:
 
     def warn(self, message: str, resource: Resource | None = None) -> None:
         """For transforms: add a warning. Keep the values of the object's body out of it."""
-        warning = FixupWarning(message, transform=self._running)
-        if resource is not None:
-            origin = resource.origin
-            warning = warning.replace(file=origin.file, line=origin.line, resource=str(resource))
-        self._warnings.append(warning)
+        origin, name = (Origin(), None) if resource is None else (resource.origin, str(resource))
+        self._warnings.append(FixupWarning(message, origin.file, origin.line, name, self._running))
 
     def note(self, resource: Resource, reason: str) -> None:
         """For transforms: say what was done to an object, or why not. `--explain` shows it."""

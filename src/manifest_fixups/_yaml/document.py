@@ -53,6 +53,8 @@ class Document:
         self.searchable = found.searchable
         self._block, self._block_start = found.block, found.block_start
         self._outlines: dict[int, Outline | None] | None = None
+        if found.entries and len(text) >= _REMEMBER_OUTLINES_FROM:
+            self._outlines = {-1: found.entries}
 
     @classmethod
     def from_value(cls, value: dict[str, Any]) -> Document:
@@ -72,7 +74,8 @@ class Document:
             return dig(read(self.text), path)
         if self._outlines is None and len(self.text) >= _REMEMBER_OUTLINES_FROM:
             self._outlines = {}
-        return pick(self.text, path, {} if self._outlines is None else self._outlines)
+        header_end = self._block_start + len(self._block.text) if self._block else 0
+        return pick(self.text, path, {} if self._outlines is None else self._outlines, header_end)
 
     def with_value(self, layout: Layout, new: dict[str, Any]) -> Document:
         """This document with another value. `layout` is its own."""

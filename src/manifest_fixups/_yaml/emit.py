@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 
 _NO_FOLDING = 2**30
 # Whatever go-yaml, PyYAML or a YAML 1.2 reader might take for something other than a string.
-_RETYPED = re.compile(
-    r"y|n|yes|no|on|off|true|false|null|~|=|<<|[-+]?\.(?:inf|nan)"
-    r"|[-+]?[0-9_.:,]*(?:e[-+_]*[0-9_]+)?|[-+_]*0_*[xob][0-9a-f_+-]+|[0-9]{4}-[0-9]+-[0-9].*",
-    re.IGNORECASE | re.ASCII,
+_RETYPED_WORDS = ("", "y", "n", "yes", "no", "on", "off", "true", "false", "null", "~", "=", "<<")
+_RETYPED_NUMBERS = (
+    r"[-+]?\.(?:inf|nan)|[-+]?[0-9_.:,]*(?:e[-+_]*[0-9_]+)?|[-+_]*0_*[xob][0-9a-f_+-]+"
+    r"|[0-9]{4}-[0-9]+-[0-9].*"
 )
 _NEEDS_ESCAPE = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 
@@ -144,6 +144,11 @@ def _quoting(text: str, preferred: str, flow: bool, literal: bool) -> str | None
         return '"'
     if preferred:
         return preferred
-    if _RETYPED.fullmatch(text) or (flow and re.search(r"[][{}?:,#]|^-$", text)):
+    lower = text.lower()
+    if lower in _RETYPED_WORDS or (
+        lower[0] in "0123456789+-._:,e" and re.fullmatch(_RETYPED_NUMBERS, lower)
+    ):
+        return '"'
+    if flow and re.search(r"[][{}?:,#]|^-$", text):
         return '"'
     return None

@@ -7,20 +7,23 @@ A false alarm costs time; nothing that they look for can be missed.
 from __future__ import annotations
 
 import re
-from itertools import islice
+from itertools import islice, pairwise
 
 from manifest_fixups._yaml.limits import MAX_DEPTH
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 SHORT = 8192  # characters; so few cannot make the parser slow, however they nest
-MANY_BRACKETS = 24
+_MANY_BRACKETS = 16
+_MOST_BRACKETS = 100_000
 FEW_EVENTS = 2 * MAX_DEPTH  # every level takes two
 
 # No parser sees the lines that this passes over, so it takes only harmless characters.
 COMMENT_LINES = r"(?: *(?:#[ -~]*)?\n)*"
 _COMMENTS = re.compile(r"(?: *(?:#.*)?\n)*")
-_TEMPLATE = re.compile(r"\{\{")
-# An opening bracket that is not closed again at once.
-_UNCLOSED = r"(?![^][{}'\"#!]*[]}])"
+_CLOSED = rb"[^][{}'\"#!]*[]}]"
 # A column holds at most two block levels, and a bracket at most two flow levels ([a: [a: ...).
 _SHALLOW_COLUMNS = MAX_DEPTH // 2 - 2
 
@@ -38,34 +41,49 @@ def has_odd_line_breaks(text: str) -> bool:
     return "\r" in text or (not text.isascii() and any(c in text for c in "\x85\u2028\u2029"))
 
 
-def defused(text: str, *, brackets: bool = False) -> str:
-    """Text that parses only if this does and holds no alias, and no unrendered template.
+def stand_in(data: bytes) -> bytes | None:
+    """Text that parses only if this does, within the depth limit, with no alias or template.
 
     No node can start with '@', and within a scalar it is as harmless as what it replaces.
-    `key: {{ .Values.x }}` would otherwise parse, as a mapping whose key is a mapping.
-    With `brackets`, it parses only if no brackets nest either.
+    None where only reading every event can tell.
     """
-    text = text.replace("*", "@")
-    if brackets:
-        return re.sub(r"\[" + _UNCLOSED, "@[", re.sub(r"\{" + _UNCLOSED, "@{", text))
-    return _TEMPLATE.sub("@{", text) if "{" in text else text
+    opened = sorted(at for each in b"[{" for at in islice(_unclosed(data, each), _MOST_BRACKETS))
+    many = len(opened) > _MANY_BRACKETS  # as a rule in strings, such as a dashboard's
+    if len(opened) >= _MOST_BRACKETS or _may_be_indented_past(
+        data, _SHALLOW_COLUMNS - _MANY_BRACKETS
+    ):
+        return None
+    cuts = [0, *(at for at in opened if many or data.startswith(b"{{", at)), len(data)]
+    if len(cuts) > 2:
+        data = b"@".join([data[start:end] for start, end in pairwise(cuts)])
+    return data.replace(b"*", b"@")
 
 
-def open_brackets(text: str) -> int:
-    """An upper bound on how deep brackets nest, or MAX_DEPTH."""
-    openers = (re.finditer(re.escape(each) + _UNCLOSED, text) for each in "[{" if each in text)
-    return sum(len(list(islice(found, MAX_DEPTH))) for found in openers)
+def short_stand_in(text: str) -> str:
+    """The same, less the depth, which the number of events bounds in a short text."""
+    # `key: {{ .Values.x }}` would otherwise parse, as a mapping whose key is a mapping.
+    return text.replace("*", "@").replace("{{", "@{") if "{" in text else text.replace("*", "@")
 
 
-def may_be_too_deep(text: str, brackets: int) -> bool:
-    columns = (_SHALLOW_COLUMNS - brackets) // 8 * 8  # rounded, to need few patterns
-    if columns <= 0 or " " * (columns - 1) in text:
+def _unclosed(data: bytes, bracket: int) -> Iterator[int]:
+    """Where this bracket opens and is not closed again at once."""
+    at, closed = data.find(bracket), re.compile(_CLOSED).match
+    while at >= 0:
+        if not closed(data, at + 1):
+            yield at
+        at = data.find(bracket, at + 1)
+
+
+def _may_be_indented_past(data: bytes, columns: int) -> bool:
+    if b" " * (columns - 1) in data:
         return True
     # Otherwise a line gets that far only by levels that share it, as in `- - ? - a`.
-    shares = re.search(r"- +[-?]\s", text) or ("?" in text and _may_have_explicit_key(text))
-    return bool(shares and re.search(rf"\n[ ?:-]{{{columns}}}", text))
+    shares = re.search(rb"- +[-?]\s", data) or _may_have_explicit_key(data)
+    return bool(shares and re.search(rb"\n[ ?:-]{%d}" % columns, data))
 
 
-def _may_have_explicit_key(text: str) -> bool:
-    marks = (found.start() for found in re.finditer(r"\?\s", text))
-    return any(text[max(mark - 200, 0) : mark].rstrip(" ")[-1:] in "\n" for mark in marks)
+def _may_have_explicit_key(data: bytes) -> bool:
+    at = data.find(b"?")
+    while at >= 0 and data[max(at - 200, 0) : at].rstrip(b" ")[-1:] not in b"\n":
+        at = data.find(b"?", at + 1)
+    return at >= 0

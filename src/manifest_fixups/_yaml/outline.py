@@ -32,7 +32,9 @@ _REMEMBERED_UP_TO = 2048  # characters
 
 def top_level(text: str) -> Outline | None:
     """None where a key is repeated, or a line could be any key: quoted, merged, explicit."""
-    return _entries("\n" + text, 0, 0, len(text) + 1)
+    if text[:1] in "#\n":
+        return _entries(text, 0, 0, len(text), shift=1)
+    return _entries("\n" + text, 0, 0, len(text) + 1)  # so that the first line is found too
 
 
 def inside(text: str, entry: Span) -> Outline | None:
@@ -61,9 +63,9 @@ def _entries(text: str, column: int, start: int, end: int, shift: int = 0) -> Ou
 
 @lru_cache(maxsize=32)
 def _key_lines(column: int) -> re.Pattern[str]:
-    # A counted run, since `re` looks for one leading character faster than for several.
-    indent = f" {{{column}}}" if column else ""
-    return re.compile(rf"\n{indent}(?![ \n#]|-[ \n]|\Z)(?:({_WORD}):(?=[ \n]))?")
+    # Most lines are indented further, so that is ruled out first.
+    indent = " " * column
+    return re.compile(rf"\n(?!{indent} ){indent}(?![\n#]|-[ \n]|\Z)(?:({_WORD}):(?=[ \n]))?")
 
 
 @lru_cache(maxsize=256)

@@ -23,14 +23,14 @@ def open_events(text: str) -> NextEvent:
     return lambda: next(events, None)
 
 
-def check_syntax(text: str) -> int:
+def check_syntax(text: str | bytes) -> int:
     """The number of events, or `yaml.YAMLError`. libyaml builds no objects for this."""
     if _CParser:
         return _CParser(text).raw_parse()  # type: ignore[no-any-return]
     return sum(1 for _ in _ruamel_events(text))
 
 
-def _ruamel_events(text: str) -> Iterator[Event]:
+def _ruamel_events(text: str | bytes) -> Iterator[Event]:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 

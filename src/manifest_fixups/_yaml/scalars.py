@@ -25,7 +25,7 @@ WORDS: dict[str, Any] = {
 # A plain scalar that is not in WORDS, and starts with none of these, is a string.
 NUMBER_STARTS = frozenset("0123456789+-.")
 
-_FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
+_FLOAT = r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 
 
 def read_value(text: str, tag: str | None, plain: bool) -> Any:
@@ -101,7 +101,7 @@ def _implicit(text: str) -> Any:
     digits = text.replace("_", "")
     if (integer := _integer(digits)) is not None:
         return integer
-    if _FLOAT.fullmatch(digits) and abs(number := float(digits)) != _INFINITY:
+    if re.fullmatch(_FLOAT, digits) and abs(number := float(digits)) != _INFINITY:
         return number
     return text
 

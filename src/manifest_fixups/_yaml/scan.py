@@ -20,13 +20,14 @@ _HEADER_KEYS = ("apiVersion", "kind", "metadata")
 class Scan:
     """What a scan found out about one document."""
 
-    __slots__ = ("block", "block_start", "duplicates", "first_line", "searchable", "top")
+    __slots__ = ("block", "block_start", "duplicates", "entries", "first_line", "searchable", "top")
 
     def __init__(self, top: Any, first_line: int) -> None:
         self.top = top  # the whole value, or a mapping with at least the header keys and `items`
         self.first_line = first_line
         self.block: metadata.Block | None = None
         self.block_start = 0
+        self.entries: outline.Outline | None = None
         self.duplicates: Sequence[tuple[str, int]] = ()
         self.searchable = True  # an outline holds: no alias, no odd line break, a root at column 0
 
@@ -57,15 +58,12 @@ def scan(text: str) -> Scan:
 def _is_plainly_valid(text: str) -> bool:
     """It parses, without aliases, and within the limit of depth. False means: read it all."""
     try:
-        if len(text) <= lookahead.SHORT:
-            few = check_syntax(lookahead.defused(text)) <= lookahead.FEW_EVENTS
-            return few or not lookahead.may_be_too_deep(text, lookahead.open_brackets(text))
+        short = len(text) <= lookahead.SHORT
+        if short and check_syntax(lookahead.short_stand_in(text)) <= lookahead.FEW_EVENTS:
+            return True
         # libyaml takes quadratic time over deep brackets, so here the search comes first.
-        brackets = lookahead.open_brackets(text)
-        many = brackets > lookahead.MANY_BRACKETS  # as a rule in a string, such as a dashboard
-        if lookahead.may_be_too_deep(text, 0 if many else brackets):
-            return False
-        return bool(check_syntax(lookahead.defused(text, brackets=many)))
+        stand_in = lookahead.stand_in(text.encode())
+        return stand_in is not None and bool(check_syntax(stand_in))
     except (YAMLError, UnicodeError):
         return False
 
@@ -76,6 +74,7 @@ def _read_header(
     """Every character is parsed once: the header's for its values, the rest for its syntax."""
     checked = next(iter(entries.values()))[0]
     found = Scan({}, text.count("\n", 0, checked) + 1)
+    found.entries = entries
     for key, (start, end) in entries.items():
         if key not in _HEADER_KEYS:
             continue
@@ -93,8 +92,13 @@ def _read_header(
     )
 
 
-def pick(text: str, path: Sequence[str | int], outlines: dict[int, outline.Outline | None]) -> Any:
-    """The value at a path of a searchable document. `outlines` keeps what was cut, by position."""
+def pick(
+    text: str, path: Sequence[str | int], outlines: dict[int, outline.Outline | None], proven: int
+) -> Any:
+    """The value at a path of a searchable document.
+
+    `outlines` keeps what was cut, by position, and `proven` is a cut that is known to be real.
+    """
     span, depth = None, 0
     for key in path:
         position = span[0] if span else -1
@@ -110,7 +114,7 @@ def pick(text: str, path: Sequence[str | int], outlines: dict[int, outline.Outli
             return None
         first = span[0] == next(iter(entries.values()))[0]  # only its parent's line is ahead
         depth += 1
-        if not first and not outline.stands_alone(text[: span[0]]):
+        if not first and span[0] != proven and not outline.stands_alone(text[: span[0]]):
             return dig(read(text), path)
     if span and (entry := outline.read_entry(text[span[0] : span[1]])):
         return copy(dig(entry, path[depth - 1 :]))

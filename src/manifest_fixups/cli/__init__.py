@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 
 __all__ = ["main"]
@@ -19,9 +18,6 @@ SUBCOMMANDS = {
 
 def main(argv: list[str] | None = None) -> int:
     """Run the command. Returns 0, 1 for bad input or a failed step, or 2 for bad usage."""
-    if argv is None:
-        # The process is ours. It makes many objects and hardly any cycles.
-        gc.set_threshold(200_000)
     arguments = sys.argv[1:] if argv is None else list(argv)
     name = SUBCOMMANDS[arguments.pop(0)] if arguments and arguments[0] in SUBCOMMANDS else "_filter"
     try:
@@ -30,6 +26,3 @@ def main(argv: list[str] | None = None) -> int:
         return 130
     except BrokenPipeError:
         return 141
-    finally:
-        if argv is None:
-            gc.freeze()  # spares the interpreter a last collection as it exits
