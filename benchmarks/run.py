@@ -38,6 +38,13 @@ def scale(manifest):
             body["spec"]["replicas"] = 7
 mf.dump(mf.load(sys.argv[1]).apply(scale), sys.stdout.buffer)
 """
+# `namespace:` would also move objects, and then refuse those that collide.
+NAMESPACE_TRANSFORMER = {
+    "apiVersion": "builtin",
+    "kind": "NamespaceTransformer",
+    "metadata": {"name": "fill", "namespace": "apps"},
+    "unsetOnly": True,
+}
 APP_CHART = Path(__file__).parents[1] / "examples/helmfile/charts/app"
 
 
@@ -73,10 +80,9 @@ class Bench:
             commands["python -c pass"] = [*PYTHON, "pass"]
         if not self.options.quick:
             labels = [{"pairs": {verify.LABEL: "demo"}}]
-            self.write(
-                "kustomization.yaml",
-                {"resources": ["in.yaml"], "namespace": "apps", "labels": labels},
-            )
+            self.write("namespace.yaml", NAMESPACE_TRANSFORMER)
+            plan = {"resources": ["in.yaml"], "transformers": ["namespace.yaml"], "labels": labels}
+            self.write("kustomization.yaml", plan)
             commands |= {"kustomize": ["kustomize", "build"], "ruamel": [*PYTHON, RUAMEL, source]}
         results = self.measure(commands, 5 if name == "chart" else 1)
         verify.main_job(source, results["ours"].output)
