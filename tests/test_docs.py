@@ -33,9 +33,9 @@ def clone(tmp_path, page):
 
 
 @pages_with("console")
-def test_console_sessions(page, clone):
-    for session in blocks(page, "console"):
-        for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", session):
+def test_console_transcripts(page, clone):
+    for transcript in blocks(page, "console"):
+        for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", transcript):
             if command.startswith("cat "):
                 (clone / command[4:]).write_text(shown)
             else:

@@ -167,3 +167,18 @@ def test_strategic_merge_agrees_with_kubectl(seed):
     assert [resource.read() for resource in ours] == kubectl_reads(
         text, json.dumps(patch), "strategic"
     )
+
+
+def test_kubectl_differs_as_the_manual_says():
+    def theirs(body, patch):
+        return kubectl_reads(stream(body), json.dumps(patch), "strategic")[0]
+
+    service = obj("Service", "dns", spec={"ports": [{"port": 53, "protocol": "UDP"}]})
+    tcp = {"spec": {"ports": [{"port": 53, "protocol": "TCP"}]}}
+    assert (
+        len(theirs(service, tcp)["spec"]["ports"]),
+        len(merged(service, tcp).get("spec", "ports")),
+    ) == (1, 2)
+    assert theirs(service, {"spec": {"$patch": "delete"}})["spec"] == {}
+    with pytest.raises(AssertionError, match="strategic merge patch"):
+        theirs(obj("shop.example/v1/Tree", "t"), {"a": 1})

@@ -8,6 +8,7 @@ from support import (
     names,
     need,
     output_of,
+    refusal_of,
     stream,
     write_tree,
 )
@@ -79,3 +80,11 @@ def test_helmfile_passes_each_releases_namespace(helm_with_plugin, tmp_path, in_
             ("two", "b"),
             (None, "c"),
         ]
+
+
+@pytest.mark.parametrize("flag", ["--diff", "--stage=rest", "--output=elsewhere"])
+def test_helm_never_gets_a_partial_stream(flag, tmp_path):
+    done = cli(
+        flag, stdin=stream(crd("Tree")), env={"HELM_PLUGIN_NAME": "manifest-fixups"}, cwd=tmp_path
+    )
+    assert "partial stream" in refusal_of(done, 2)

@@ -62,7 +62,8 @@ def stand_in(data: bytes) -> bytes | None:
 def short_stand_in(text: str) -> str:
     """The same, less the depth, which the number of events bounds in a short text."""
     # `key: {{ .Values.x }}` would otherwise parse, as a mapping whose key is a mapping.
-    return text.replace("*", "@").replace("{{", "@{") if "{" in text else text.replace("*", "@")
+    text = text.replace("*", "@")
+    return text.replace("{{", "@{") if "{" in text else text
 
 
 def _unclosed(data: bytes, bracket: int) -> Iterator[int]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from manifest_fixups import __version__
-from manifest_fixups._kube.known import HELM_FILENAME
 from manifest_fixups._report import Report, report_for
 from manifest_fixups.cli import _flags, _streams, _under_helm
 from manifest_fixups.config._settings import build_chain
@@ -46,18 +45,10 @@ def _filter(argv: list[str], report: Report) -> None:
 
         _streams.write([json.dumps(config_schema(), indent=1), "\n"], flags)
         return
-    under_helm = "filename" not in flags and _under_helm.is_helm_the_caller()
-    if under_helm and (flags.keys() & {"diff", "stage"} or flags.get("output", "-") != "-"):
-        parser.error("--diff, --stage and -o would give Helm a partial stream")
-    if under_helm and flags.get("namespace") == "":
-        del flags["namespace"]  # helmfile's template, for a release that has no namespace
+    if "filename" not in flags and _under_helm.is_helm_the_caller():
+        _under_helm.post_render(parser, flags, report)
+        return
     settings = _flags.settings_from(flags)
     chain = build_chain(settings)
-    manifest = _streams.read_input(parser, flags, settings.allow_empty or under_helm)
-    fixed = _streams.fix(manifest, chain if manifest or settings.allow_empty else [], flags, report)
-    if under_helm and not fixed:
-        _streams.write([_under_helm.NOTHING_RENDERED], flags)
-        return
-    if under_helm and settings.transforms:
-        _streams.restore_annotations(manifest, fixed, (HELM_FILENAME,))
-    _streams.deliver(manifest, fixed, flags)
+    manifest = _streams.read_input(parser, flags, settings.allow_empty)
+    _streams.deliver(manifest, _streams.fix(manifest, chain, flags, report), flags)

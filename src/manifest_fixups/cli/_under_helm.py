@@ -5,8 +5,33 @@ from __future__ import annotations
 import os
 import re
 
-# Helm 4 calls us even for a chart that has only crds/, and refuses an empty answer.
-NOTHING_RENDERED = "# The chart rendered no templates.\n"
+from manifest_fixups._kube.known import HELM_FILENAME
+from manifest_fixups.cli import _flags, _streams
+from manifest_fixups.config._settings import build_chain
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from manifest_fixups._report import Report
+
+
+def post_render(parser: _flags.Parser, flags: dict[str, Any], report: Report) -> None:
+    if flags.keys() & {"diff", "stage"} or flags.get("output", "-") != "-":
+        parser.error("--diff, --stage and -o would give Helm a partial stream")
+    if flags.get("namespace") == "":
+        del flags["namespace"]  # helmfile's template, for a release that has no namespace
+    settings = _flags.settings_from(flags)
+    chain = build_chain(settings)
+    # Helm calls us even for a chart that has only crds/, where no step has anything to aim at.
+    manifest = _streams.read_input(parser, flags, allow_empty=True)
+    fixed = _streams.fix(manifest, chain if manifest or settings.allow_empty else [], flags, report)
+    if not fixed:
+        _streams.write(["# No objects.\n"], flags)  # Helm 4 refuses an empty answer
+        return
+    if settings.transforms:
+        _streams.restore_annotations(manifest, fixed, (HELM_FILENAME,))
+    _streams.deliver(manifest, fixed, flags)
 
 
 def is_helm_the_caller() -> bool:
