@@ -179,3 +179,7 @@ def test_a_long_document_hides_no_fault(filler, line, cause):
     assert mf.loads(text + "c: [[1], {d: e}]\n").one().get("c") == [[1], {"d": "e"}]
     with pytest.raises(mf.InputError, match=cause):
         mf.loads(f"{text}{line}\n")
+
+
+def test_a_key_may_start_with_a_slash():
+    assert mf.loads(HEAD + '"/pec": 1\n').one().get("/pec") == 1

@@ -158,7 +158,7 @@ class Resource:
 
     def get(self, *path: str | int) -> Any:
         """A copy of the value at a path, or None. Reads no more of the document than it must."""
-        if path and str(path[0]).startswith("/"):
+        if path and str(path[0]).startswith("/") and path[0] not in self.read():
             raise TypeError('get takes a path step by step, as in get("spec", "replicas")')
         try:
             return self._document.get(path)
