@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     Source: TypeAlias = str | os.PathLike[str] | IO[str] | IO[bytes]
 
 _SUFFIXES = (".yaml", ".yml", ".json")
-_NOISE_HINT = re.compile(r"\n[PD]")
 _SOURCE_COMMENT = re.compile(r"(?:(?:#.*| *)\n)*?# Source: (.*\S)")
 
 
@@ -142,10 +141,10 @@ class Loader:
     def _add(self, text: str, line: int, source: str | None) -> None:
         """`line` is the one on which `text` starts."""
         removed: list[int] = []
-        if _NOISE_HINT.search(text) or text.startswith(("Pulled: ", "Digest: ")):
-            text, removed = self._drop_noise(text, line)
         try:
-            found = scan(text)
+            if not (found := _scan_if_clean(text)):
+                text, removed = self._drop_noise(text, line)
+                found = scan(text)
             if found.top is None:
                 self._lead.append(text)
                 return
@@ -215,6 +214,16 @@ class Loader:
     def _warn(self, message: str, line: int | None, resource: Resource | None = None) -> None:
         name = None if resource is None else str(resource)
         self.manifest._warnings.append(FixupWarning(message, self._stream.file, line, name))
+
+
+def _scan_if_clean(text: str) -> Scan | None:
+    """None where Helm's noise may be in it, which either breaks the syntax or adds a key."""
+    try:
+        found = scan(text)
+    except InputError:
+        return None
+    keys = found.entries or found.top
+    return None if isinstance(keys, dict) and ("Pulled" in keys or "Digest" in keys) else found
 
 
 def _line_in_stream(start: int, line: int, removed: list[int]) -> int:

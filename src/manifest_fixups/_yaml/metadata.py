@@ -34,12 +34,15 @@ def read_block(text: str) -> Block | None:
     if not (entries := inside(text, (0, len(text)))):
         return None
     values: dict[str, Any] = {}
+    cuts = []
     for start, end in entries.values():
         if not (entry := read_entry(text[start:end])):
             return None
-        values.update(entry)
-    cuts = (*[start for start, _ in entries.values()], len(text))
-    return Block(text, values, cuts) if len(values) == len(entries) else None  # `on` is `true`
+        values |= entry
+        cuts.append(start)
+    return (
+        Block(text, values, (*cuts, len(text))) if len(values) == len(entries) else None
+    )  # `on` is `true`
 
 
 @lru_cache(maxsize=32)

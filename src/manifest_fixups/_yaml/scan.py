@@ -99,6 +99,10 @@ def pick(
 
     `outlines` keeps what was cut, by position, and `proven` is a cut that is known to be real.
     """
+
+    def is_real(cut: int) -> bool:
+        return cut == proven or outline.stands_alone(text[proven if cut > proven else 0 : cut])
+
     span, depth = None, 0
     for key in path:
         position = span[0] if span else -1
@@ -108,13 +112,13 @@ def pick(
         if entries is None or not outline.is_word(key):
             break
         # The entry that holds it may run on past a line that only looks like the next one.
-        if span and span[1] < len(text) and not outline.stands_alone(text[: span[1]]):
+        if span and span[1] < len(text) and not is_real(span[1]):
             return dig(read(text), path)
         if not (span := entries.get(str(key))):
             return None
         first = span[0] == next(iter(entries.values()))[0]  # only its parent's line is ahead
         depth += 1
-        if not first and span[0] != proven and not outline.stands_alone(text[: span[0]]):
+        if not first and not is_real(span[0]):
             return dig(read(text), path)
     if span and (entry := outline.read_entry(text[span[0] : span[1]])):
         return copy(dig(entry, path[depth - 1 :]))
