@@ -1,4 +1,4 @@
-"""A frozen dataclass without `dataclasses`, whose import costs as much as starting Python.
+"""A frozen dataclass without `dataclasses`, whose import would slow every start.
 
 `typing` is kept off the start-up path for the same reason, which is why modules define
 their own `TYPE_CHECKING`.

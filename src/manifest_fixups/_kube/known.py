@@ -1,5 +1,7 @@
 """Well-known kinds, keys and namespaces."""
 
+from collections.abc import Mapping
+
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
 NAMESPACE = ("", "Namespace")
 API_SERVICE = ("apiregistration.k8s.io", "APIService")
@@ -25,3 +27,7 @@ HELM_FILENAME = "postrenderer.helm.sh/postrender-filename"
 def comma_list(text: str) -> list[str]:
     """The entries of an annotation such as the sync options or the hooks."""
     return [entry.strip() for entry in text.split(",") if entry.strip()]
+
+
+def sync_options(annotations: Mapping[str, str]) -> list[str]:
+    return comma_list(annotations.get(SYNC_OPTIONS, ""))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from manifest_fixups._kube.paths import mappings_at
-from manifest_fixups._kube.scope_tables import built_in_is_cluster_scoped
+from manifest_fixups._kube.scope_tables import is_built_in
 
 Kind = tuple[str, str]
 Mapping = dict[str, Any]
@@ -46,7 +46,7 @@ _CONFIG_REFERENCES = (
 
 
 def may_hold_pods(kind: Kind) -> bool:
-    return kind in _TEMPLATE_PATHS or built_in_is_cluster_scoped(*kind) is None
+    return kind in _TEMPLATE_PATHS or not is_built_in(*kind)
 
 
 def pod_specs(kind: Kind, body: Mapping) -> list[Mapping]:

@@ -12,6 +12,10 @@ def built_in_is_cluster_scoped(group: str, kind: str) -> bool | None:
     return True if kind in builtin_scopes.CLUSTER.get(group, ()) else None
 
 
+def is_built_in(group: str, kind: str) -> bool:
+    return built_in_is_cluster_scoped(group, kind) is not None
+
+
 def catalogue_is_cluster_scoped(group: str, kind: str) -> bool | None:
     """None if the catalogue does not know the kind."""
     from manifest_fixups._kube import catalogue

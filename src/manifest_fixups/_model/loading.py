@@ -68,6 +68,10 @@ def read_source(source: Source) -> list[Any]:
         ) from None
 
 
+def read_text(source: Source) -> str:
+    return "".join(decode(read_source(source)))
+
+
 def manifest_files(path: str, above: tuple[str, ...] = ()) -> Iterator[str]:
     """The path itself, or a folder's manifests. Hidden entries are left out."""
     if not os.path.isdir(path):
@@ -221,7 +225,9 @@ def _scan_if_clean(text: str) -> Scan | None:
     try:
         found = scan(text)
     except InputError:
-        return None
+        if "Pulled: " in text or "Digest: " in text:
+            return None
+        raise
     keys = found.entries or found.top
     return None if isinstance(keys, dict) and ("Pulled" in keys or "Digest" in keys) else found
 

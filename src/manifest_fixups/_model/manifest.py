@@ -75,7 +75,7 @@ class Manifest:
             return found[0]
         selector = where.replace(**fields) if isinstance(where, Selector) else Selector(**fields)
         if found:
-            listed = ", ".join(repr(r)[len("<Resource ") : -1] for r in found[:10])
+            listed = ", ".join(r._with_namespace() for r in found[:10])
             raise SelectionError(f"{len(found)} objects match {selector}, not one: {listed}")
         if where is not None and not isinstance(where, Selector):
             raise SelectionError(f"nothing matches {selector} and the predicate")
@@ -172,6 +172,13 @@ class Manifest:
 
 
 Transform = Callable[[Manifest], None]
+
+
+def pair_up(before: Manifest, after: Manifest) -> list[tuple[Resource | None, Resource | None]]:
+    """Each object before and after `apply`: None for one that was added, or that has gone."""
+    originals = {id(resource.origin): resource for resource in before}  # copies share an origin
+    stayed_or_came = [(originals.pop(id(resource.origin), None), resource) for resource in after]
+    return [*stayed_or_came, *((gone, None) for gone in originals.values())]
 
 
 def _run(transform: Callable[[Manifest], object], name: str, manifest: Manifest) -> None:

@@ -87,7 +87,7 @@ class Resource:
     @property
     def group(self) -> str:
         """The API group; empty for the core group."""
-        return self._document.api_version.rpartition("/")[0]
+        return self.group_kind[0]
 
     @property
     def version(self) -> str:
@@ -206,7 +206,10 @@ class Resource:
         return f"{self.kind}/{name if name.isprintable() else ascii(name)}"
 
     def __repr__(self) -> str:
-        return f"<Resource {self}{f' in {self.namespace}' if self.namespace else ''}>"
+        return f"<Resource {self._with_namespace()}>"
+
+    def _with_namespace(self) -> str:
+        return f"{self} in {self.namespace}" if self.namespace else str(self)
 
     def _strings(self, field: str) -> Mapping[str, str]:
         values = self._document.metadata.get(field)

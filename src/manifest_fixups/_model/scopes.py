@@ -66,7 +66,7 @@ class Scopes:
         """The scope of each `Resource.group_kind` in the manifest."""
         kinds = {resource.group_kind for resource in manifest}
         # No CRD can redefine a built-in kind, so most streams need none of theirs read.
-        custom = any(scope_tables.built_in_is_cluster_scoped(*kind) is None for kind in kinds)
+        custom = any(not scope_tables.is_built_in(*kind) for kind in kinds)
         defined = _defined_by(manifest) if custom else {}
         if self._from_cluster:
             self._discover({group for group, _ in kinds - defined.keys() - self._given.keys()})
@@ -112,20 +112,19 @@ def _parse_kind(text: str) -> Kind:
     kind, _, group = text.partition(".")
     if not re.fullmatch(r"[A-Z][A-Za-z0-9-]*(\.[a-z0-9][a-z0-9.-]*)?", text):
         raise ConfigError(f"{text!r} is not Kind.group, such as ClusterIssuer.cert-manager.io")
-    if not group and scope_tables.built_in_is_cluster_scoped("", kind) is None:
+    if not group and not scope_tables.is_built_in("", kind):
         raise ConfigError(f"the core group has no {kind}; name its group, as in {kind}.example.com")
     return group, kind
 
 
 def _read_file(path: str) -> dict[Kind, bool]:
-    from manifest_fixups._model.loading import load, loads, read_source
-    from manifest_fixups._yaml.decode import decode
+    from manifest_fixups._model.loading import load, loads, read_text
 
     try:
         if os.path.isdir(path):
             scopes = _defined_by(load(path))
         else:
-            text = "".join(decode(read_source(path)))
+            text = read_text(path)
             # NAME [SHORTNAMES] APIVERSION NAMESPACED KIND, with or without the heading
             row = r"(?m)^[a-z0-9.-]+ +(?:\S+ +)?(?:(\S+)/)?v[0-9]\w* +(true|false) +([A-Z]\w*)"
             scopes = {(group, kind): flag == "false" for group, flag, kind in re.findall(row, text)}

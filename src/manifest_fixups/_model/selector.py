@@ -84,8 +84,8 @@ def nothing_matches(selector: Selector, resources: Iterable[Resource]) -> str:
         failed = [field for field, test in tests.items() if not test(resource)]
         distance = sum(1 - likeness(field, resource) for field in failed)
         if distance < len(tests) - 0.5:
-            place = f" in {resource.namespace}" if resource.namespace else ""
-            misses.append((distance, f"{resource}{place} (differs in {' and '.join(failed)})"))
+            named = resource._with_namespace()
+            misses.append((distance, f"{named} (differs in {' and '.join(failed)})"))
     misses.sort(key=lambda miss: miss[0])
     nearest = ", ".join(text for _, text in misses[:_MOST_NEAR_MISSES])
     return f"nothing matches {selector}" + (f"; near misses: {nearest}" if nearest else "")

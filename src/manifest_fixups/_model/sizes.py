@@ -14,7 +14,7 @@ _MARGIN = 2048  # for what Argo CD and kubectl add
 def needs_server_side_apply(resource: Resource) -> bool:
     """True if it is too big, and its sync options do not already say how to apply it."""
     annotations = resource.annotations
-    options = known.comma_list(annotations.get(known.SYNC_OPTIONS, ""))
+    options = known.sync_options(annotations)
     if "Replace=true" in options or any(o.startswith("ServerSideApply=") for o in options):
         return False
     room = ANNOTATIONS_LIMIT - _MARGIN - sum(len(k) + len(v) for k, v in annotations.items())

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from manifest_fixups._errors import ModelError
 from manifest_fixups._kube.paths import pointer
-from manifest_fixups._kube.scope_tables import built_in_is_cluster_scoped
+from manifest_fixups._kube.scope_tables import is_built_in
 from manifest_fixups._yaml.data import copy, dig
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -46,7 +46,7 @@ _SAME_FIELDS = {
 def model_for(api_version: str, kind: str) -> type[BaseModel]:
     """The kubernetes client's model. A custom kind never gets that of a built-in namesake."""
     group, _, version = api_version.rpartition("/")
-    if built_in_is_cluster_scoped(group, kind) is not None:
+    if is_built_in(group, kind):
         from kubernetes.client import models
 
         name = _SAME_FIELDS.get(api_version, version).capitalize() + kind

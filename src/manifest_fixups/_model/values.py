@@ -5,11 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._model.loading import read_source
+from manifest_fixups._model.loading import read_text
 from manifest_fixups._yaml.data import copy, plain, same
-from manifest_fixups._yaml.decode import decode
 from manifest_fixups._yaml.reader import Reader
-from manifest_fixups._yaml.split import split_json, split_yaml
+from manifest_fixups._yaml.split import split_text
 
 __all__ = ["Part", "copy", "parts_of", "parts_of_file", "plain", "same"]
 
@@ -18,7 +17,7 @@ Part = tuple[Any, str, int]  # a document's value, its text, and the line on whi
 
 def parts_of_file(path: str) -> list[Part]:
     try:
-        return parts_of("".join(decode(read_source(path))))
+        return parts_of(read_text(path))
     except FixupError as error:
         raise ConfigError(error.message, file=path, line=error.line) from None
 
@@ -27,9 +26,7 @@ def parts_of(text: str) -> list[Part]:
     """The documents that are not empty. A repeated key is refused: here it is always a slip."""
     parts, line = [], 1
     try:
-        for _, document, start in list(
-            split_json(text) if text.lstrip()[:1] == "{" else split_yaml([text])
-        ):
+        for _, document, start in list(split_text(text)):
             line = start
             reader = Reader(document if document.endswith("\n") else document + "\n")
             value = reader.document()

@@ -41,7 +41,7 @@ def copy(value: Any) -> Any:
 
 
 def _frozen(value: Any) -> bytes:
-    """Several times as fast as a walk in Python. Version 2 knows no shared references."""
+    """Walks the value in C. Version 2 knows no shared references."""
     return marshal.dumps(value, 2)
 
 

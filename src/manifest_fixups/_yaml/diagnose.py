@@ -29,8 +29,7 @@ def syntax_error(text: str, error: Exception) -> InputError:
     if "simple key" in while_doing or "quoted scalar" in while_doing:
         line = began  # the parser notices these only further down
     cause = _likely_cause(lines, line, began, problem, while_doing)
-    message = f"invalid YAML ({problem})"
-    return InputError(f"{message}: {cause}" if cause else message, line=line + 1)
+    return InputError(f"invalid YAML ({problem}): {cause}", line=line + 1)
 
 
 def _likely_cause(lines: list[str], line: int, began: int, problem: str, doing: str) -> str:

@@ -66,7 +66,7 @@ def indented(text: str, column: int) -> str:
 
 def _emit(value: Any, style: Style, flow: bool, quote: str) -> str:
     out = StringIO()
-    # libyaml is loaded already and ten times as fast, but it cannot indent a list's dashes
+    # libyaml is loaded already and written in C, but it cannot indent a list's dashes
     # and it escapes emoji. ruamel.yaml writes whatever would show that.
     if yaml.__with_libyaml__ and _is_simple(value, flow):
         libyaml: Any = yaml.cyaml

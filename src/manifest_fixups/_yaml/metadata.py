@@ -40,9 +40,9 @@ def read_block(text: str) -> Block | None:
             return None
         values |= entry
         cuts.append(start)
-    return (
-        Block(text, values, (*cuts, len(text))) if len(values) == len(entries) else None
-    )  # `on` is `true`
+    if len(values) != len(entries):  # `on` and `true` are one key
+        return None
+    return Block(text, values, (*cuts, len(text)))
 
 
 @lru_cache(maxsize=32)
@@ -114,9 +114,8 @@ def _with_string(lines: str, current: Any, path: Path, value: str | None) -> str
         return row and lines + row
     index = list(current).index(path[1])
     if rows[index].lstrip(" ").partition(": ") == (path[1], ": ", f"{current[path[1]]}\n"):
-        row = _new_entry(
-            _indentation(rows[index]), 2, path[1:], value
-        )  # no quotes or comment to keep
+        # There are no quotes and no comment to keep.
+        row = _new_entry(_indentation(rows[index]), 2, path[1:], value)
     elif read_entry(rows[index]) == {path[1]: current[path[1]]}:
         row = _edited(rows[index], path[1:], value)
     else:

@@ -20,6 +20,10 @@ SEPARATOR = "---\n"
 _DASHES = re.compile(r"\n---")
 
 
+def split_text(text: str) -> Iterator[Piece]:
+    return split_json(text) if text.lstrip().startswith("{") else split_yaml([text])
+
+
 def split_yaml(blocks: Iterable[str], line: int = 1) -> Iterator[Piece]:
     """Pieces that add up to the text. Each block must consist of whole lines."""
     separator = ""

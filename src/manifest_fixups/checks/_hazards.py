@@ -35,7 +35,7 @@ def tracked_crd(survey: Survey) -> Problems:
 
 def unprotected_namespace(survey: Survey) -> Problems:
     for namespace in survey.namespaces.values():
-        options = known.comma_list(namespace.annotations.get(known.SYNC_OPTIONS, ""))
+        options = known.sync_options(namespace.annotations)
         kept = namespace.annotations.get("helm.sh/resource-policy") == "keep"
         guarded = {
             option.partition("=")[0]

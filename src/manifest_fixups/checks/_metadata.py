@@ -7,7 +7,7 @@ from typing import Any
 
 from manifest_fixups._kube import label_selectors, names, pods
 from manifest_fixups._kube.paths import mapping_at
-from manifest_fixups._kube.scope_tables import built_in_is_cluster_scoped
+from manifest_fixups._kube.scope_tables import is_built_in
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.sizes import ANNOTATIONS_LIMIT
 from manifest_fixups.checks._survey import Problems, Survey
@@ -54,7 +54,7 @@ def _broken_name_rule(resource: Resource) -> str | None:
     name, kind = resource.name, resource.group_kind
     if kind in _DNS_LABEL_KINDS:
         return None if names.is_dns_label(name) else f"have {names.DNS_LABEL_RULE}"
-    built_in = built_in_is_cluster_scoped(*kind) is not None
+    built_in = is_built_in(*kind)
     # OpenShift's aggregated servers have rules of their own.
     if (
         kind[0] in _FREE_GROUPS
@@ -91,7 +91,7 @@ def invalid_annotation(survey: Survey) -> Problems:
 def _mappings(resource: Resource, field: str) -> Iterator[tuple[str, Any]]:
     yield field, resource.get("metadata", field)
     kind = resource.group_kind
-    if pods.may_hold_pods(kind) and built_in_is_cluster_scoped(*kind) is not None:
+    if pods.may_hold_pods(kind) and is_built_in(*kind):
         for template in pods.pod_templates(kind, resource.read()):
             yield f"pod {field}", mapping_at(template, "metadata").get(field)
 

@@ -7,7 +7,7 @@ from difflib import unified_diff
 from typing import Any
 
 from manifest_fixups._kube.paths import mapping_at
-from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model.manifest import Manifest, pair_up
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._yaml.rewrite import write
 
@@ -18,10 +18,7 @@ _MASK = "(masked)"
 
 
 def diff(before: Manifest, after: Manifest, colour: bool) -> Iterator[str]:
-    originals = {id(resource.origin): resource for resource in before}  # copies share an origin
-    pairs: list[tuple[Resource | None, Resource | None]]
-    pairs = [(originals.pop(id(resource.origin), None), resource) for resource in after]
-    for old, new in pairs + [(gone, None) for gone in originals.values()]:
+    for old, new in pair_up(before, after):
         texts = [each.text if each else "" for each in (old, new)]
         if texts[0] == texts[1]:
             continue
@@ -34,9 +31,7 @@ def diff(before: Manifest, after: Manifest, colour: bool) -> Iterator[str]:
 
 
 def _label(resource: Resource | None) -> str:
-    if resource is None:
-        return "/dev/null"
-    return f"{resource} in {resource.namespace}" if resource.namespace else str(resource)
+    return "/dev/null" if resource is None else resource._with_namespace()
 
 
 def _masked(old: Resource | None, new: Resource | None) -> list[str]:

@@ -7,12 +7,11 @@ from typing import Any
 from manifest_fixups._errors import InputError
 from manifest_fixups._guards import quietly
 from manifest_fixups._model.dumping import write_stdout
-from manifest_fixups._model.loading import loads, read_source
+from manifest_fixups._model.loading import loads, read_text
 from manifest_fixups._report import Report
-from manifest_fixups._yaml.decode import decode
 from manifest_fixups._yaml.layout import Layout
 from manifest_fixups._yaml.rewrite import rewrite
-from manifest_fixups._yaml.split import split_json, split_yaml
+from manifest_fixups._yaml.split import split_text
 from manifest_fixups.cli import _flags, _streams
 from manifest_fixups.config._file import read_settings
 from manifest_fixups.config._settings import Settings, build_chain
@@ -43,7 +42,7 @@ def _function(argv: list[str], report: Report) -> None:
     parser.add_argument("--strict", action="store_true", help="fail on warnings")
     flags = parser.flags(argv)
     allow_empty = bool(flags.get("allow_empty"))
-    text = "".join(decode(read_source(_streams.standard_input(parser))))
+    text = read_text(_streams.standard_input(parser))
     manifest = loads(text, name="<stdin>", allow_empty=allow_empty)  # flattens it, as any List
     layout = _resource_list(text)
     # kustomize keeps its own order whatever a function returns.
@@ -56,8 +55,7 @@ def _function(argv: list[str], report: Report) -> None:
 
 
 def _resource_list(text: str) -> Layout:
-    pieces = split_json(text) if text.lstrip().startswith("{") else split_yaml([text])
-    layouts = [Layout(document.removesuffix("\n") + "\n") for _, document, _ in pieces]
+    layouts = [Layout(document.removesuffix("\n") + "\n") for _, document, _ in split_text(text)]
     layouts = [layout for layout in layouts if layout.value is not None]
     if (
         len(layouts) != 1

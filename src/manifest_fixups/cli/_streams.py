@@ -9,6 +9,7 @@ from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._guards import quietly
 from manifest_fixups._model.dumping import pieces, write_file, write_stdout
 from manifest_fixups._model.loading import load
+from manifest_fixups._model.manifest import pair_up
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -68,9 +69,8 @@ def write(texts: Iterable[str], flags: dict[str, Any]) -> None:
 
 def restore_annotations(before: Manifest, after: Manifest, prefixes: tuple[str, ...]) -> None:
     """A step that replaces all annotations must not take our caller's bookkeeping with them."""
-    originals = {id(resource.origin): resource for resource in before}
-    for resource in after:
-        if original := originals.pop(id(resource.origin), None):
+    for original, resource in pair_up(before, after):
+        if original and resource:
             for key, value in original.annotations.items():
                 if key.startswith(prefixes) and key not in resource.annotations:
                     resource.set_annotation(key, value)

@@ -11,11 +11,10 @@ from typing import Any
 from manifest_fixups._errors import ConfigError, InputError, RenderError, as_tuple
 from manifest_fixups._kube.names import require_namespace
 from manifest_fixups._kube.paths import mappings_at
-from manifest_fixups._model.loading import Loader, read_source
+from manifest_fixups._model.loading import Loader, read_text
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.resource import Origin
 from manifest_fixups._yaml.data import plain
-from manifest_fixups._yaml.decode import decode
 from manifest_fixups._yaml.reader import read
 from manifest_fixups._yaml.rewrite import write
 from manifest_fixups.render._process import DEFAULT_TIMEOUT, Environment, find_program, run
@@ -79,9 +78,7 @@ def _build_dependencies(
     """Fetch what Chart.yaml lists, unless all of it is in charts/ already."""
     chart_file, vendored = os.path.join(path, "Chart.yaml"), os.path.join(path, "charts")
     try:
-        wanted = list(
-            mappings_at(read("".join(decode(read_source(chart_file)))), ("dependencies", "*"))
-        )
+        wanted = list(mappings_at(read(read_text(chart_file)), ("dependencies", "*")))
     except InputError as error:
         error.file = chart_file
         raise

@@ -9,7 +9,7 @@ from manifest_fixups._kube.paths import pointer_steps
 from manifest_fixups._model.compare import ABSENT, differences
 from manifest_fixups._model.dumping import dumps
 from manifest_fixups._model.loading import loads
-from manifest_fixups._model.manifest import Manifest, Transform
+from manifest_fixups._model.manifest import Manifest, Transform, pair_up
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._yaml.data import same
 from manifest_fixups.checks._rules import check
@@ -89,19 +89,22 @@ def assert_transform(
     for resource in before:
         resource._origin = resource.origin.replace()
     after = before.apply(transform)
-    originals = {id(resource.origin): resource for resource in before}
     problems: list[str] = []
-    new, unmet = [], dict(changes or {})
-    for resource in after:
-        if (old := originals.pop(id(resource.origin), None)) is None:
-            new.append(str(resource))
+    new: list[str] = []
+    gone: list[str] = []
+    unmet = dict(changes or {})
+    for old, result in pair_up(before, after):
+        if old is None:
+            new.append(str(result))
+        elif result is None:
+            gone.append(str(old))
         else:
             unmet.pop(str(old), None)
-            problems += _unexpected(old, resource, (changes or {}).get(str(old), {}))
+            problems += _unexpected(old, result, (changes or {}).get(str(old), {}))
     problems += [f"{name} is not among the objects that stayed" for name in unmet]
     for verb, got, wanted in (
         ("added", new, added),
-        ("removed", map(str, originals.values()), removed),
+        ("removed", gone, removed),
     ):
         if (names := sorted(got)) != (wanted_names := sorted(wanted)):
             problems.append(f"{verb}: got {names}, expected {wanted_names}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from manifest_fixups._kube import known
-from manifest_fixups._kube.scope_tables import built_in_is_cluster_scoped
+from manifest_fixups._kube.scope_tables import is_built_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,6 +41,6 @@ def _install_rank(resource: Resource) -> int:
         return _DEFINITIONS[kind]
     if kind in known.WEBHOOK_CONFIGURATIONS:  # ahead of its Service, it fails what it matches
         return after_helm + 2 + known.WEBHOOK_CONFIGURATIONS.index(kind)
-    if built_in_is_cluster_scoped(*kind) is None:
+    if not is_built_in(*kind):
         return after_helm + 1
     return _HELM_ORDER.index(resource.kind) if resource.kind in _HELM_ORDER else after_helm

@@ -10,7 +10,7 @@ from typing import Any
 from manifest_fixups._errors import ConfigError, EditError
 from manifest_fixups._kube import known, merge_shapes
 from manifest_fixups._kube.paths import mapping_at, mappings_at
-from manifest_fixups._kube.scope_tables import built_in_is_cluster_scoped
+from manifest_fixups._kube.scope_tables import is_built_in
 from manifest_fixups._model import values
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.resource import Resource
@@ -123,7 +123,7 @@ def _merged(body: dict[str, Any], patch: dict[str, Any], shape: merge_shapes.Sha
 
 
 def _shape_of(resource: Resource, manifest: Manifest) -> merge_shapes.Shape:
-    if built_in_is_cluster_scoped(*resource.group_kind) is not None:
+    if is_built_in(*resource.group_kind):
         return merge_shapes.built_in_shape(resource.api_version, resource.kind)
     for crd in manifest.select(group=known.CRD[0], kind=known.CRD[1]):
         if kind_defined_by(crd) == resource.group_kind:

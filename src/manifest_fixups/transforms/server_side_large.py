@@ -12,7 +12,7 @@ class ServerSideLarge:
 
     def __call__(self, manifest: Manifest) -> None:
         for resource in filter(needs_server_side_apply, manifest):
-            options = known.comma_list(resource.annotations.get(known.SYNC_OPTIONS, ""))
+            options = known.sync_options(resource.annotations)
             resource.set_annotation(
                 known.SYNC_OPTIONS, ",".join([*options, "ServerSideApply=true"])
             )

@@ -97,4 +97,4 @@ class StampInstance:
 
 
 def is_prune_protected(resource: Resource) -> bool:
-    return "Prune=false" in known.comma_list(resource.annotations.get(known.SYNC_OPTIONS, ""))
+    return "Prune=false" in known.sync_options(resource.annotations)

@@ -25,7 +25,7 @@ class SyncOptions:
 
     def __call__(self, manifest: Manifest) -> None:
         for resource in self._target.find(manifest):
-            present = known.comma_list(resource.annotations.get(known.SYNC_OPTIONS, ""))
+            present = known.sync_options(resource.annotations)
             merged = [self._options.get(option.partition("=")[0], option) for option in present]
             merged = list(dict.fromkeys([*merged, *self._options.values()]))
             if merged != present:
