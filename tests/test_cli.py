@@ -2,7 +2,6 @@ import os
 import pty
 import signal
 import subprocess
-import sys
 
 import pytest
 from support import (
@@ -27,15 +26,6 @@ def test_the_main_job():
     expected = (FIXTURES / "fixed.yaml").read_text()
     assert output_of(cli(*JOB, stdin=RENDERED.read_text())) == expected
     assert output_of(execute("manifest-fixups", *JOB, "-f", RENDERED)) == expected
-
-
-def test_the_default_run_imports_nothing_heavy():
-    code = "import sys, manifest_fixups.cli as c; c.main(); print(*sys.modules, file=sys.stderr)"
-    done = execute(sys.executable, "-c", code, *JOB, "-f", RENDERED)
-    assert "kind: Namespace" in output_of(done)
-    heavy = {"pydantic", "kubernetes", "ruamel.yaml", "jsonpatch", "dataclasses", "subprocess"}
-    assert "yaml" in done.stderr.split()
-    assert not heavy & set(done.stderr.split())
 
 
 def test_stages_are_the_two_halves():

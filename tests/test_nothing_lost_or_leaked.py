@@ -128,7 +128,7 @@ def assert_keeps_quiet(action):
 )
 def test_no_parser_quotes_a_value(line, with_libyaml, monkeypatch):
     if not with_libyaml:
-        monkeypatch.setattr(parser, "_CParser", None)
+        monkeypatch.setattr(parser, "libyaml", None)
     assert_keeps_quiet(lambda: mf.loads(HEAD + line % SECRET + "\n").one().read())
 
 

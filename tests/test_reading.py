@@ -136,8 +136,7 @@ def test_dump_writes_paths_and_both_kinds_of_file(tmp_path):
 
 
 def test_ruamel_parses_where_there_is_no_c_extension(monkeypatch):
-    monkeypatch.setattr(parser, "_CParser", None)
-    monkeypatch.setattr("yaml.__with_libyaml__", False)
+    monkeypatch.setattr(parser, "libyaml", None)
     [resource] = mf.loads(HEAD + "spec:\n  mode: 0755  # octal\n  list: [on]\n")
     resource.set_namespace("pure")
     with resource.edit() as body:

@@ -6,9 +6,10 @@ import re
 from functools import lru_cache
 from io import StringIO
 
-import yaml
+from yaml import events as pyyaml_events
 
 from manifest_fixups._record import Record
+from manifest_fixups._yaml import parser
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -68,10 +69,9 @@ def _emit(value: Any, style: Style, flow: bool, quote: str) -> str:
     out = StringIO()
     # libyaml is loaded already and written in C, but it cannot indent a list's dashes
     # and it escapes emoji. ruamel.yaml writes whatever would show that.
-    if yaml.__with_libyaml__ and _is_simple(value, flow):
-        libyaml: Any = yaml.cyaml
-        emitter = libyaml.CEmitter(out, indent=style.indent, width=_NO_FOLDING)
-        for event in _document(yaml, value, style, flow, quote):
+    if parser.libyaml and _is_simple(value, flow):
+        emitter = parser.libyaml.CEmitter(out, indent=style.indent, width=_NO_FOLDING)
+        for event in _document(pyyaml_events, value, style, flow, quote):
             emitter.emit(event)
     else:
         from ruamel.yaml import YAML, events
@@ -95,7 +95,7 @@ def _is_simple(value: Any, flow: bool) -> bool:
 
 def _document(events: Any, value: Any, style: Style, flow: bool, quote: str) -> Iterator[Any]:
     # ruamel.yaml wants a tag on an empty string, even though it is implicit and never written.
-    tag = None if events is yaml else events.Tag(suffix="tag:yaml.org,2002:str")
+    tag = None if events is pyyaml_events else events.Tag(suffix="tag:yaml.org,2002:str")
 
     def scalar(value: Any, is_key: bool = False) -> Any:
         if not isinstance(value, str):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from yaml import (
+from yaml.events import (
     MappingEndEvent,
     MappingStartEvent,
     ScalarEvent,

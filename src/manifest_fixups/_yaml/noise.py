@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 
-from yaml import ScalarEvent, YAMLError
+from yaml.error import YAMLError
+from yaml.events import ScalarEvent
 
 from manifest_fixups._yaml.parser import open_events
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from yaml import YAMLError
+from yaml.error import YAMLError
 
 from manifest_fixups._errors import InputError
 from manifest_fixups._yaml.lookahead import COMMENT_LINES

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import yaml
+from yaml import events
+from yaml.error import MarkedYAMLError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,21 +13,25 @@ if TYPE_CHECKING:
     Event: TypeAlias = Any
     NextEvent: TypeAlias = Callable[[], Event]
 
-_CParser: Any = yaml.cyaml.CParser if yaml.__with_libyaml__ else None  # type: ignore[attr-defined]
+libyaml: Any
+try:
+    import yaml._yaml as libyaml
+except ImportError:
+    libyaml = None
 
 
 def open_events(text: str) -> NextEvent:
     """A function that returns the next event each time, and None after the last."""
-    if _CParser:
-        return _CParser(text).get_event  # type: ignore[no-any-return]
-    events = _ruamel_events(text)
-    return lambda: next(events, None)
+    if libyaml:
+        return libyaml.CParser(text).get_event  # type: ignore[no-any-return]
+    remaining = _ruamel_events(text)
+    return lambda: next(remaining, None)
 
 
 def check_syntax(text: str | bytes) -> int:
     """The number of events, or `yaml.YAMLError`. libyaml builds no objects for this."""
-    if _CParser:
-        return _CParser(text).raw_parse()  # type: ignore[no-any-return]
+    if libyaml:
+        return libyaml.CParser(text).raw_parse()  # type: ignore[no-any-return]
     return sum(1 for _ in _ruamel_events(text))
 
 
@@ -36,11 +41,11 @@ def _ruamel_events(text: str | bytes) -> Iterator[Event]:
 
     try:
         for event in YAML(typ="safe", pure=True).parse(text):
-            translated = object.__new__(getattr(yaml, type(event).__name__))
+            translated = object.__new__(getattr(events, type(event).__name__))
             for name in ("start_mark", "end_mark", "anchor", "tag", "value", "style", "flow_style"):
                 setattr(translated, name, getattr(event, name, None))
             yield translated
     except YAMLError as error:
         # ruamel's own wording quotes the text, which may be a secret.
         mark = getattr(error, "problem_mark", None)
-        raise yaml.MarkedYAMLError(problem="cannot be parsed", problem_mark=mark) from None
+        raise MarkedYAMLError(problem="cannot be parsed", problem_mark=mark) from None

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from sys import intern
 
-from yaml import (
+from yaml.error import YAMLError
+from yaml.events import (
     AliasEvent,
     MappingEndEvent,
     MappingStartEvent,
     ScalarEvent,
     SequenceEndEvent,
     StreamEndEvent,
-    YAMLError,
 )
 
 from manifest_fixups._errors import InputError

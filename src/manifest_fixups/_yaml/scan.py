@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from yaml import YAMLError
+from yaml.error import YAMLError
 
 from manifest_fixups._yaml import lookahead, metadata, outline
 from manifest_fixups._yaml.data import copy, dig

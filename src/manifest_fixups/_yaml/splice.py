@@ -6,7 +6,7 @@ import re
 from bisect import bisect_right
 from functools import cached_property
 
-from yaml import AliasEvent
+from yaml.events import AliasEvent
 
 from manifest_fixups._yaml import emit
 from manifest_fixups._yaml.align import align

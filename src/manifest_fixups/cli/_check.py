@@ -11,6 +11,7 @@ from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._report import Report
 from manifest_fixups.checks._rules import RULES, Finding, check
 from manifest_fixups.cli import _flags, _streams
+from manifest_fixups.cli._parser import Parser
 from manifest_fixups.config._settings import scopes_of
 
 
@@ -26,9 +27,9 @@ def _check(argv: list[str], report: Report) -> int:
     rules = textwrap.fill(
         f"rules: {', '.join(RULES)}", 96, subsequent_indent="  ", break_on_hyphens=False
     )
-    parser = _flags.Parser("check", "[flags] [< STREAM]", description, rules)
+    parser = Parser("check", "[flags] [< STREAM]", description, rules)
     _flags.add_input_flags(parser)
-    add = parser.add_argument
+    add = parser.add
     add("-n", "--namespace", metavar="NS", help="the namespace that the sync supplies by default")
     add("--kube-version", metavar="1.X", help="report API versions that this one no longer serves")
     add("--types", action="store_true", help="validate built-in objects against their models")

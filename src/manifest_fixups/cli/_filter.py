@@ -5,6 +5,7 @@ from __future__ import annotations
 from manifest_fixups import __version__
 from manifest_fixups._report import Report, report_for
 from manifest_fixups.cli import _flags, _streams, _under_helm
+from manifest_fixups.cli._parser import Parser
 from manifest_fixups.config._settings import build_chain
 
 _DESCRIPTION = """\
@@ -32,9 +33,9 @@ def run(argv: list[str]) -> int:
 
 
 def _filter(argv: list[str], report: Report) -> None:
-    parser = _flags.Parser("", "[flags] [< STREAM]", _DESCRIPTION, _EXAMPLES)
-    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
-    parser.add_argument("--config-schema", action="store_true", help="print fixups.yaml's schema")
+    parser = Parser("", "[flags] [< STREAM]", _DESCRIPTION, _EXAMPLES)
+    parser.add("--version", action="version", version=f"%(prog)s {__version__}")
+    parser.add("--config-schema", action="store_true", help="print fixups.yaml's schema")
     _flags.add_input_flags(parser)
     _flags.add_fixup_flags(parser)
     flags = parser.flags(argv)

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import argparse
-import os
-
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._guards import quietly
 from manifest_fixups._model.scopes import UNKNOWN_POLICIES
-from manifest_fixups.cli import SUBCOMMANDS
 from manifest_fixups.config._settings import ORDERS, Settings
 from manifest_fixups.transforms.stamp_instance import CONFLICT_POLICIES, TRACKING_METHODS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, NoReturn
+    from typing import Any
 
-_SWITCH = argparse.BooleanOptionalAction
+    from manifest_fixups.cli._parser import Parser
+
 # A flag that would do nothing without another setting is a mistake: its name, and what it needs.
 _NEEDS = {
     "override_kube_system": ("--override-kube-system", "override_namespace"),
@@ -30,44 +27,8 @@ _NEEDS = {
 }
 
 
-class Parser(argparse.ArgumentParser):
-    """Flags that are not given stay absent, so that they do not hide a key of fixups.yaml."""
-
-    def __init__(self, subcommand: str, usage: str, description: str, epilog: str = "") -> None:
-        super().__init__(
-            prog=f"manifest-fixups {subcommand}".strip(),
-            usage=f"%(prog)s {usage}",
-            description=description,
-            epilog=epilog,
-            argument_default=argparse.SUPPRESS,
-            allow_abbrev=False,
-            # With a width given, argparse does not import shutil to ask for one.
-            formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, 2, 34, 100),
-        )
-
-    def error(self, message: str) -> NoReturn:
-        raise ConfigError(f"{message}; see {self.prog} --help")
-
-    def flags(self, argv: list[str], hint: str = "") -> dict[str, Any]:
-        parsed, unknown = self.parse_known_args(argv)
-        if unknown:
-            from difflib import get_close_matches
-
-            name = unknown[0].partition("=")[0]
-            if " " in name and name.startswith("-"):
-                hint = f"write it as {name.replace(' ', '=', 1)}"
-            elif name in SUBCOMMANDS:
-                hint = "a subcommand comes first"
-            elif close := get_close_matches(name, self._option_string_actions, n=1, cutoff=0.7):
-                hint = f"did you mean {close[0]}?"
-            elif os.path.exists(name):
-                hint = hint or "a file goes after -f"
-            self.error(f"unknown argument {name!r}" + (f" ({hint})" if hint else ""))
-        return vars(parsed)
-
-
 def add_input_flags(parser: Parser) -> None:
-    parser.add_argument(
+    parser.add(
         "-f",
         "--filename",
         action="append",
@@ -77,7 +38,7 @@ def add_input_flags(parser: Parser) -> None:
 
 
 def add_scope_flags(parser: Parser) -> None:
-    add = parser.add_argument_group("which kinds have a namespace").add_argument
+    add = parser.group("which kinds have a namespace")
     for flag, what in (("--cluster-scoped", "has none"), ("--namespaced", "has one")):
         add(flag, action="append", metavar="Kind.group", help=f"this kind {what}; repeatable")
     add("--scopes", action="append", metavar="FILE", help="CRDs, or `kubectl api-resources` output")
@@ -85,12 +46,12 @@ def add_scope_flags(parser: Parser) -> None:
 
 
 def add_fixup_flags(parser: Parser) -> None:
-    add = parser.add_argument_group("namespaces").add_argument
+    add = parser.group("namespaces")
     add("-n", "--namespace", metavar="NS", help="the namespace for objects that have none")
-    add("--override-namespace", action=_SWITCH, help="also move objects that name another")
-    add("--override-kube-system", action=_SWITCH, help="move them out of kube-system too")
+    add("--override-namespace", action="switch", help="also move objects that name another")
+    add("--override-kube-system", action="switch", help="move them out of kube-system too")
     add("--unknown-scope", choices=UNKNOWN_POLICIES, help="for unknown kinds (default: namespaced)")
-    add("--create-namespaces", action=_SWITCH, help="add a Namespace for each one in use")
+    add("--create-namespaces", action="switch", help="add a Namespace for each one in use")
     add(
         "--skip-namespace",
         dest="skip_namespaces",
@@ -103,27 +64,27 @@ def add_fixup_flags(parser: Parser) -> None:
             f"--namespace-{noun}",
             dest=f"namespace_{noun}s",
             action="append",
-            type=_key_and_value,
+            type="pair",
             metavar="KEY=VALUE",
             help=f"{noun} for created Namespaces; repeatable",
         )
-    add("--protect-namespaces", action=_SWITCH, help="keep them from deletion (default: on)")
+    add("--protect-namespaces", action="switch", help="keep them from deletion (default: on)")
     add_scope_flags(parser)
 
-    add = parser.add_argument_group("tracking").add_argument
+    add = parser.group("tracking")
     add("--instance", metavar="NAME", help="stamp objects as this application's, for pruning")
     add("--instance-label", metavar="KEY", help="default: app.kubernetes.io/instance")
     add("--instance-conflict", choices=CONFLICT_POLICIES, help="default: overwrite")
     add("--tracking", choices=TRACKING_METHODS, help="Argo CD's tracking method (default: label)")
     add("--installation-id", metavar="ID", help="Argo CD's installationID")
 
-    add = parser.add_argument_group("further steps").add_argument
+    add = parser.group("further steps")
     add("--config", metavar="FILE", help="a fixups.yaml: patches, images and more; flags win")
-    add("--drop-tests", action=_SWITCH, help="remove Helm's test hooks")
-    add("--server-side-large", action=_SWITCH, help="mark what is too big for client-side apply")
+    add("--drop-tests", action="switch", help="remove Helm's test hooks")
+    add("--server-side-large", action="switch", help="mark what is too big for client-side apply")
     add("--order", choices=ORDERS, help="default: definitions (Namespaces, CRDs, the rest)")
 
-    add = parser.add_argument_group("output").add_argument
+    add = parser.group("output")
     add("-o", "--output", metavar="FILE", help="replace this file atomically, instead of stdout")
     add("--stage", choices=("definitions", "rest"), help="print one half; never prune against it")
     add("--diff", action="store_true", help="print what changes, object by object, instead")
@@ -147,10 +108,3 @@ def settings_from(flags: dict[str, Any]) -> Settings:
         if given.get(name) and not getattr(settings, needed):
             raise ConfigError(f"{flag} does nothing without --{needed.replace('_', '-')}")
     return settings
-
-
-def _key_and_value(text: str) -> tuple[str, str]:
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError("write it as KEY=VALUE")
-    return key, value

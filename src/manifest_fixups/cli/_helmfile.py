@@ -12,6 +12,7 @@ from manifest_fixups import render
 from manifest_fixups._guards import interruptibly
 from manifest_fixups._report import Report, report_for
 from manifest_fixups.cli import _flags, _streams
+from manifest_fixups.cli._parser import Parser
 from manifest_fixups.config._settings import build_chain
 from manifest_fixups.render._process import DEFAULT_TIMEOUT
 
@@ -32,8 +33,8 @@ def run(argv: list[str]) -> int:
 
 def _render(argv: list[str], report: Report) -> None:
     cut = argv.index("--") if "--" in argv else len(argv)
-    parser = _flags.Parser("helmfile", "[flags] [-- helmfile arguments]", _DESCRIPTION, _EXAMPLES)
-    add = parser.add_argument_group("rendering").add_argument
+    parser = Parser("helmfile", "[flags] [-- helmfile arguments]", _DESCRIPTION, _EXAMPLES)
+    add = parser.group("rendering")
     add("--helmfile-binary", metavar="PATH", help="default: $HELMFILE_BINARY, or helmfile")
     add("--helm-binary", metavar="PATH", help="default: $HELM_BINARY, the helmfile's, or helm")
     add("--timeout", type=float, metavar="SECONDS", help=f"default: {DEFAULT_TIMEOUT:g}; 0 is none")

@@ -12,7 +12,8 @@ from manifest_fixups._report import Report
 from manifest_fixups._yaml.layout import Layout
 from manifest_fixups._yaml.rewrite import rewrite
 from manifest_fixups._yaml.split import split_text
-from manifest_fixups.cli import _flags, _streams
+from manifest_fixups.cli import _streams
+from manifest_fixups.cli._parser import Parser
 from manifest_fixups.config._file import read_settings
 from manifest_fixups.config._settings import Settings, build_chain
 from manifest_fixups.config._steps import Context
@@ -37,9 +38,9 @@ def run(argv: list[str]) -> int:
 
 
 def _function(argv: list[str], report: Report) -> None:
-    parser = _flags.Parser("krm", "[flags] < RESOURCE_LIST", _DESCRIPTION)
-    parser.add_argument("--allow-empty", action="store_true", help="accept a list without objects")
-    parser.add_argument("--strict", action="store_true", help="fail on warnings")
+    parser = Parser("krm", "[flags] < RESOURCE_LIST", _DESCRIPTION)
+    parser.add("--allow-empty", action="store_true", help="accept a list without objects")
+    parser.add("--strict", action="store_true", help="fail on warnings")
     flags = parser.flags(argv)
     allow_empty = bool(flags.get("allow_empty"))
     text = read_text(_streams.standard_input(parser))

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from manifest_fixups._model.manifest import Manifest, Transform
     from manifest_fixups._report import Report
-    from manifest_fixups.cli._flags import Parser
+    from manifest_fixups.cli._parser import Parser
 
 
 def standard_input(parser: Parser) -> IO[bytes]:

@@ -14,9 +14,10 @@ if TYPE_CHECKING:
     from typing import Any
 
     from manifest_fixups._report import Report
+    from manifest_fixups.cli._parser import Parser
 
 
-def post_render(parser: _flags.Parser, flags: dict[str, Any], report: Report) -> None:
+def post_render(parser: Parser, flags: dict[str, Any], report: Report) -> None:
     if flags.keys() & {"diff", "stage"} or flags.get("output", "-") != "-":
         parser.error("--diff, --stage and -o would give Helm a partial stream")
     if flags.get("namespace") == "":
