@@ -139,18 +139,21 @@ class Manifest:
     def apply(self, *transforms: Transform, explain: bool = False) -> Manifest:
         """Run transforms in turn on a copy, and return it. With `explain`, fill its `changes`."""
         result = self.copy()
+        result._apply_in_place(transforms, explain)
+        return result
+
+    def _apply_in_place(self, transforms: Iterable[Transform], explain: bool) -> None:
         for transform in transforms:
-            name = result._running = getattr(transform, "__name__", type(transform).__name__)
+            name = self._running = getattr(transform, "__name__", type(transform).__name__)
             if not explain:
-                _run(transform, name, result)
+                _run(transform, name, self)
                 continue
             from manifest_fixups._model.changes import changes_of
 
-            before, result._notes = [(resource, resource.copy()) for resource in result], {}
-            _run(transform, name, result)
-            result._changes += changes_of(name, before, list(result), result._notes)
-        result._running = result._notes = None
-        return result
+            before, self._notes = [(resource, resource.copy()) for resource in self], {}
+            _run(transform, name, self)
+            self._changes += changes_of(name, before, list(self), self._notes)
+        self._running = self._notes = None
 
     def _arrange(self, resources: list[Resource]) -> None:
         self._resources, self._index = {id(resource): resource for resource in resources}, None

@@ -52,4 +52,4 @@ def _filter(argv: list[str], report: Report) -> None:
     settings = _flags.settings_from(flags)
     chain = build_chain(settings)
     manifest = _streams.read_input(parser, flags, settings.allow_empty)
-    _streams.deliver(manifest, _streams.fix(manifest, chain, flags, report), flags)
+    _streams.fix_and_write(manifest, chain, flags, report)

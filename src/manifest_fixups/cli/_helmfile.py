@@ -57,7 +57,7 @@ def _render(argv: list[str], report: Report) -> None:
             progress=progress,
             allow_empty=settings.allow_empty,
         )
-    _streams.deliver(manifest, _streams.fix(manifest, chain, flags, report), flags)
+    _streams.fix_and_write(manifest, chain, flags, report)
 
 
 @contextmanager

@@ -50,9 +50,8 @@ def _function(argv: list[str], report: Report) -> None:
     settings = Settings(
         **{"order": "keep", **quietly(lambda: _configuration(layout))}, allow_empty=allow_empty
     )
-    fixed = _streams.fix(manifest, build_chain(settings), flags, report)
-    _streams.restore_annotations(manifest, fixed, _BOOKKEEPING)
-    write_stdout([rewrite(layout, {**layout.value, "items": [r.read() for r in fixed]})])
+    _streams.fix(manifest, build_chain(settings), flags, report, _BOOKKEEPING)
+    write_stdout([rewrite(layout, {**layout.value, "items": [r.read() for r in manifest]})])
 
 
 def _resource_list(text: str) -> Layout:

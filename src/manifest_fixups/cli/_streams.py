@@ -33,31 +33,47 @@ def read_input(parser: Parser, flags: dict[str, Any], allow_empty: bool) -> Mani
 
 
 def fix(
-    manifest: Manifest, chain: list[Transform], flags: dict[str, Any], report: Report
-) -> Manifest:
-    """Run the chain, and say what there is to say about it."""
-    fixed = quietly(lambda: manifest.apply(*chain, explain=bool(flags.get("explain"))))
+    manifest: Manifest,
+    chain: list[Transform],
+    flags: dict[str, Any],
+    report: Report,
+    bookkeeping: tuple[str, ...] = (),
+) -> None:
+    """Run the chain, and say what there is to say about it.
+
+    It runs in place, so that each document's old text is freed as it is replaced.
+    `bookkeeping` is how the annotations start that our caller needs back.
+    """
+    before = manifest.copy() if bookkeeping else None
+    quietly(lambda: manifest._apply_in_place(chain, explain=bool(flags.get("explain"))))
     step = None
-    for change in dict.fromkeys(fixed.changes):  # namespaces may be injected more than once
+    for change in dict.fromkeys(manifest.changes):  # namespaces may be injected more than once
         if change.transform != step:
             report.say(step := change.transform)
         report.say(f"  {change}")
-    report.warnings(fixed)
-    if flags.get("strict") and fixed.warnings:
+    report.warnings(manifest)
+    if flags.get("strict") and manifest.warnings:
         raise FixupError("--strict makes the warnings above fatal")
-    return fixed
+    if before:
+        _restore_annotations(before, manifest, bookkeeping)
 
 
-def deliver(original: Manifest, fixed: Manifest, flags: dict[str, Any]) -> None:
-    if stage := flags.get("stage"):
-        original, fixed = (each.stages()[stage == "rest"] for each in (original, fixed))
-    if not flags.get("diff"):
-        write(pieces(fixed), flags)
+def fix_and_write(
+    manifest: Manifest, chain: list[Transform], flags: dict[str, Any], report: Report
+) -> None:
+    def staged(whole: Manifest) -> Manifest:
+        return whole.stages()[flags["stage"] == "rest"] if "stage" in flags else whole
+
+    original = manifest.copy() if flags.get("diff") else None
+    fix(manifest, chain, flags, report)
+    if original is None:
+        write(pieces(staged(manifest)), flags)
         return
     from manifest_fixups.cli._diff import diff
 
     to_terminal = flags.get("output", "-") == "-" and sys.stdout is not None and sys.stdout.isatty()
-    write(list(diff(original, fixed, to_terminal and not os.environ.get("NO_COLOR"))), flags)
+    coloured = to_terminal and not os.environ.get("NO_COLOR")
+    write(list(diff(staged(original), staged(manifest), coloured)), flags)
 
 
 def write(texts: Iterable[str], flags: dict[str, Any]) -> None:
@@ -67,7 +83,7 @@ def write(texts: Iterable[str], flags: dict[str, Any]) -> None:
         write_file(flags["output"], texts)
 
 
-def restore_annotations(before: Manifest, after: Manifest, prefixes: tuple[str, ...]) -> None:
+def _restore_annotations(before: Manifest, after: Manifest, prefixes: tuple[str, ...]) -> None:
     """A step that replaces all annotations must not take our caller's bookkeeping with them."""
     for original, resource in pair_up(before, after):
         if original and resource:

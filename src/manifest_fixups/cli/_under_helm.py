@@ -6,6 +6,7 @@ import os
 import re
 
 from manifest_fixups._kube.known import HELM_FILENAME
+from manifest_fixups._model.dumping import pieces
 from manifest_fixups.cli import _flags, _streams
 from manifest_fixups.config._settings import build_chain
 
@@ -26,13 +27,10 @@ def post_render(parser: Parser, flags: dict[str, Any], report: Report) -> None:
     chain = build_chain(settings)
     # Helm calls us even for a chart that has only crds/, where no step has anything to aim at.
     manifest = _streams.read_input(parser, flags, allow_empty=True)
-    fixed = _streams.fix(manifest, chain if manifest or settings.allow_empty else [], flags, report)
-    if not fixed:
-        _streams.write(["# No objects.\n"], flags)  # Helm 4 refuses an empty answer
-        return
-    if settings.transforms:
-        _streams.restore_annotations(manifest, fixed, (HELM_FILENAME,))
-    _streams.deliver(manifest, fixed, flags)
+    steps = chain if manifest or settings.allow_empty else []
+    _streams.fix(manifest, steps, flags, report, (HELM_FILENAME,) if settings.transforms else ())
+    # Helm 4 refuses an empty answer.
+    _streams.write(pieces(manifest) if manifest else ["# No objects.\n"], flags)
 
 
 def is_helm_the_caller() -> bool:
@@ -41,6 +39,7 @@ def is_helm_the_caller() -> bool:
         return True
     try:
         with open(f"/proc/{os.getppid()}/comm", "rb") as name:
-            return bool(re.fullmatch(rb"helm([-_.]?v?[0-9][0-9.]*)?\n", name.read()))
+            caller = name.read()
     except OSError:
         return False
+    return b"helm" in caller and bool(re.fullmatch(rb"helm([-_.]?v?[0-9][0-9.]*)?\n", caller))
