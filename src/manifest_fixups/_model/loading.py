@@ -107,10 +107,10 @@ class Loader:
         self._stream = stream
         self._streams += 1
         try:
-            for number, (separator, text, line) in enumerate(self._pieces(decode(blocks))):
-                if not number and not separator and text and any(self._lead):
+            for separator, text, line in self._pieces(decode(blocks)):
+                if not separator and text and any(self._lead):  # the first of a further stream
                     separator = split.SEPARATOR
-                if not (text or separator).endswith("\n") and (text or separator):
+                if (text or separator or "\n")[-1] != "\n":
                     # kubectl ends the last line too, so this changes no value.
                     self._restore = self._restore or (lambda written: written[:-1])
                     separator, text = (separator, text + "\n") if text else (separator + "\n", "")
@@ -136,7 +136,7 @@ class Loader:
             head.append(block)
             if not block.isspace():
                 break
-        if not head or not re.match(r"\s*\{", head[-1]):
+        if not head or not head[-1].lstrip().startswith("{"):
             return split.split_yaml(chain(_draining(head), blocks))
         source = "".join(chain(head, blocks))
         self._restore = lambda _: source
@@ -153,7 +153,7 @@ class Loader:
                 self._lead.append(text)
                 return
             document = Document(text, found)
-            items = self._items(document, found)
+            items = self._items(document, found) if "items" in found.top else None
         except InputError as error:
             error.line = _line_in_stream(line, error.line or 1, removed)
             if template := source or _source_of(text):
@@ -163,10 +163,15 @@ class Loader:
         if items is not None:
             self._flatten(document, items, line, source)
             return
-        start = _line_in_stream(line, found.first_line, removed)
-        origin = self._stream._at(start, source)
+        origin = self._stream._at(_line_in_stream(line, found.first_line, removed), source)
         resource = self.manifest.add(Resource(document, origin, "".join(self._lead)))
         self._lead.clear()
+        if found.duplicates or "items" in found.top:
+            self._warn_of_losses(resource, found, line, removed)
+
+    def _warn_of_losses(
+        self, resource: Resource, found: Scan, line: int, removed: list[int]
+    ) -> None:
         for key, offset in found.duplicates:
             # Further down, what looks like a key can be part of a secret.
             named = f"the key {key!r}" if key in found.top or key in resource.labels else "a key"
@@ -180,10 +185,10 @@ class Loader:
             problem = (
                 "kubectl and Argo CD take any object with `items` for a List, and drop the rest"
             )
-            self._warn(problem, start, resource)
+            self._warn(problem, resource.origin.line, resource)
 
     def _items(self, document: Document, found: Scan) -> list[tuple[str, int]] | None:
-        if not (document.kind.endswith("List") and "items" in found.top):
+        if not document.kind.endswith("List"):
             return None
         from manifest_fixups._yaml.items import list_items
 
@@ -228,8 +233,7 @@ def _scan_if_clean(text: str) -> Scan | None:
         if "Pulled: " in text or "Digest: " in text:
             return None
         raise
-    keys = found.entries or found.top
-    return None if isinstance(keys, dict) and ("Pulled" in keys or "Digest" in keys) else found
+    return None if "Pulled" in found.keys or "Digest" in found.keys else found
 
 
 def _line_in_stream(start: int, line: int, removed: list[int]) -> int:

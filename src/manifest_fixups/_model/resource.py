@@ -37,7 +37,9 @@ class Origin(Record):
     def _at(self, line: int, source: str | None) -> Origin:
         """`replace`, for the one place that makes thousands."""
         origin = object.__new__(Origin)
-        origin.__dict__.update(self.__dict__, line=line, source=source)
+        fields = origin.__dict__
+        fields |= self.__dict__
+        fields["line"], fields["source"] = line, source
         return origin
 
 

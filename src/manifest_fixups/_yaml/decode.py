@@ -43,19 +43,18 @@ def decode(blocks: list[Any]) -> Iterator[str]:
         encoding = next((e for bom, e in _WIDE_BOMS.items() if blocks[0].startswith(bom)), encoding)
         if encoding != "utf-8":
             blocks[:] = [b"".join(blocks)]
-    blocks.reverse()
-    line = 1
-    while blocks:
-        text = block = blocks.pop()
+    for index, block in enumerate(blocks):
         if not isinstance(block, str):
             try:
-                text = block.decode(encoding)
+                blocks[index] = block.decode(encoding)
             except UnicodeDecodeError as error:
                 problem = f"not valid {encoding.upper()}: it is in another encoding, or cut short"
-                line += block.count(b"\n", 0, error.start)
-                raise InputError(f"{problem}; save it as UTF-8", line=line) from None
-            if blocks:
-                line += block.count(b"\n")
+                lines = sum(text.count("\n") for text in blocks[:index])
+                lines += block.count(b"\n", 0, error.start)
+                raise InputError(f"{problem}; save it as UTF-8", line=lines + 1) from None
+    blocks.reverse()
+    while blocks:
+        text = blocks.pop()
         if "\r" in text:
             text = text.replace("\r\n", "\n")
         if "\ufeff" in text:  # also between files that were concatenated

@@ -74,7 +74,7 @@ class Document:
             return dig(read(self.text), path)
         if self._outlines is None and len(self.text) >= _REMEMBER_OUTLINES_FROM:
             self._outlines = {}
-        header_end = self._block_start + len(self._block.text) if self._block else 0
+        header_end = self._block_start + self._block.size if self._block else 0
         return pick(self.text, path, {} if self._outlines is None else self._outlines, header_end)
 
     def with_value(self, layout: Layout, new: dict[str, Any]) -> Document:
@@ -90,7 +90,7 @@ class Document:
             block
             and all(new.get(key) is layout.value[key] for key in ("apiVersion", "kind", "metadata"))
             and list(new) == list(layout.value)
-            and text.startswith(self.text[: self._block_start + len(block.text)])
+            and text.startswith(self.text[: self._block_start + block.size])
         ):
             return self._derive(text, block)
         return self._from_text(text)
@@ -104,9 +104,7 @@ class Document:
             layout = Layout(self.text)
             metadata = changed(self.metadata, path, value)
             return self.with_value(layout, {**layout.value, "metadata": metadata})
-        return self._derive(
-            self.text[:start] + block.text + self.text[start + len(old.text) :], block
-        )
+        return self._derive(block.spliced(self.text, start, start + old.size), block)
 
     def _derive(self, text: str, block: Block) -> Document:
         new = Document.__new__(Document)

@@ -76,15 +76,13 @@ def _unclosed(data: bytes, bracket: int) -> Iterator[int]:
 
 
 def _may_be_indented_past(data: bytes, columns: int) -> bool:
-    if b" " * (columns - 1) in data:
-        return True
-    # Otherwise a line gets that far only by levels that share it, as in `- - ? - a`.
-    shares = re.search(rb"- +[-?]\s", data) or _may_have_explicit_key(data)
-    return bool(shares and re.search(rb"\n[ ?:-]{%d}" % columns, data))
-
-
-def _may_have_explicit_key(data: bytes) -> bool:
-    at = data.find(b"?")
-    while at >= 0 and data[max(at - 200, 0) : at].rstrip(b" ")[-1:] not in b"\n":
-        at = data.find(b"?", at + 1)
-    return at >= 0
+    """By blanks, or by levels that share a line, as in `- - ? - a`."""
+    # So long a run also shows in every fourth byte, and those are much quicker to search.
+    sample = data[::4].translate(bytes.maketrans(b"\t?:-", b"    "))
+    run, end = b" " * (columns // 4), 0
+    while (start := sample.find(run, end)) >= 0:
+        end = start + len(run)
+        around = data[max(4 * start - 4, 0) : 4 * end + columns]
+        if re.search(rb"\n[ \t?:-]{%d}" % columns, around):
+            return True
+    return False

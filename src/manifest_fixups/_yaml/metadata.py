@@ -9,7 +9,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from manifest_fixups._yaml import emit
-from manifest_fixups._yaml.outline import inside, read_entry
+from manifest_fixups._yaml.outline import cut_inside, read_entry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,55 +18,83 @@ if TYPE_CHECKING:
     Path = tuple[str, ...]
 
 
+class Entry:
+    """One field of the metadata: its lines, and the mapping of one key that they are."""
+
+    __slots__ = ("lines", "mapping")
+
+    def __init__(self, lines: str, mapping: dict[str, Any]) -> None:
+        self.lines = lines
+        self.mapping = mapping
+
+
 class Block:
-    """The `metadata` entry of a document. It is shared, and so never changed."""
+    """The `metadata` entry of a document. It is shared, as its parts are, and so never changed."""
 
-    __slots__ = ("cuts", "text", "values")
+    __slots__ = ("entries", "opening", "size", "values")
 
-    def __init__(self, text: str, values: dict[str, Any], cuts: tuple[int, ...]) -> None:
-        self.text = text
+    def __init__(self, opening: str, entries: list[Entry]) -> None:
+        self.opening = opening
+        self.entries = entries
+        values: dict[str, Any] = {}
+        size = len(opening)
+        for entry in entries:
+            values |= entry.mapping
+            size += len(entry.lines)
         self.values = values
-        self.cuts = cuts  # where each of its entries starts, then its end
+        self.size = size
+
+    def spliced(self, text: str, start: int, end: int) -> str:
+        """The text, with this block in place of a part of it."""
+        parts = [text[:start], self.opening]
+        for entry in self.entries:
+            parts.append(entry.lines)
+        parts.append(text[end:])
+        return "".join(parts)
 
 
 @lru_cache(maxsize=32)
 def read_block(text: str) -> Block | None:
-    if not (entries := inside(text, (0, len(text)))):
-        return None
-    values: dict[str, Any] = {}
-    cuts = []
-    for start, end in entries.values():
-        if not (entry := read_entry(text[start:end])):
-            return None
-        values |= entry
-        cuts.append(start)
-    if len(values) != len(entries):  # `on` and `true` are one key
-        return None
-    return Block(text, values, (*cuts, len(text)))
+    opening, parts = cut_inside(text)
+    entries = list(filter(None, map(_entry, parts)))
+    block = Block(opening, entries)
+    # A key may be repeated, and `on` and `true` are one key too.
+    return block if 0 < len(block.values) == len(parts) else None
+
+
+@lru_cache(maxsize=64)
+def _entry(lines: str) -> Entry | None:
+    mapping = read_entry(lines)
+    return Entry(lines, mapping) if mapping else None
 
 
 @lru_cache(maxsize=32)
 def edit_block(block: Block, path: Path, value: str | None) -> Block | None:
-    text, cuts, field = block.text, block.cuts, path[0]
-    values = changed(block.values, path, value)
-    if field not in values:
-        lines = _edited(text[cuts[0] :], path, None)
-        return read_block(text[: cuts[0]] + lines) if lines else None
-    index = list(values).index(field)
+    entries, field = block.entries.copy(), path[0]
+    if value is None and len(path) == 1:
+        lines = _edited("".join(entry.lines for entry in entries), path, None)
+        return read_block(block.opening + lines) if lines else None
     if field in block.values:
-        start, end, kept, moved = *cuts[index : index + 2], cuts[: index + 1], cuts[index + 1 :]
-        lines = _with_string(text[start:end], block.values[field], path, value)
+        index = list(block.values).index(field)
+        if not (entry := _changed_entry(entries[index], path, value)):
+            return None
+        entries[index] = entry
     else:
-        previous = text[cuts[index - 1] : cuts[index]]
-        start = end = cuts[index - 1] + _insertion_point(previous)
-        kept, moved = (*cuts[:index], start), cuts[index:]
-        lines = _new_entry(_indentation(previous), _indentation(previous), path, value)
-    if not lines:
-        return None
-    growth = len(lines) - (end - start)
-    return Block(
-        text[:start] + lines + text[end:], values, (*kept, *[cut + growth for cut in moved])
-    )
+        index = list(changed(block.values, path, value)).index(field) - 1
+        previous = entries[index]
+        column, end = _indentation(previous.lines), _insertion_point(previous.lines)
+        if not (lines := _new_entry(column, column, path, value)):
+            return None
+        entries.insert(index + 1, Entry(lines + previous.lines[end:], changed({}, path, value)))
+        if end < len(previous.lines):
+            entries[index] = Entry(previous.lines[:end], previous.mapping)
+    return Block(block.opening, entries)
+
+
+@lru_cache(maxsize=64)
+def _changed_entry(entry: Entry, path: Path, value: str | None) -> Entry | None:
+    lines = _with_string(entry.lines, entry.mapping[path[0]], path, value)
+    return Entry(lines, changed(entry.mapping, path, value)) if lines else None
 
 
 def changed(mapping: dict[str, Any], path: Path, value: Any) -> dict[str, Any]:

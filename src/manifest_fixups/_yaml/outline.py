@@ -27,7 +27,20 @@ if TYPE_CHECKING:
 _WORD = r"[A-Za-z][A-Za-z0-9_./-]*"
 # A key with nothing after it, and the indentation of the key that follows.
 _OPENING = re.compile(rf"[^:\n]*:(?= *[#\n]){COMMENT_LINES}( +){_WORD}:[ \n]")
+_USUAL_HEAD = re.compile(
+    rf"{COMMENT_LINES}([ak].*\n[ak].*\n)(metadata:\n(?:[ #].*\n|\n)*)(?![^A-Za-z])"
+)
 _REMEMBERED_UP_TO = 2048  # characters
+
+
+def usual_head(text: str) -> tuple[re.Match[str], list[str]] | None:
+    """For the order in which most templates are written, without an outline's cost.
+
+    The groups are two lines that may be `apiVersion` and `kind`, and `metadata`. With them come
+    the keys that follow, where "" is a line that could be any key.
+    """
+    head = _USUAL_HEAD.match(text)
+    return head and (head, _key_lines(0).findall(text, head.end() - 1))
 
 
 def top_level(text: str) -> Outline | None:
@@ -44,6 +57,23 @@ def inside(text: str, entry: Span) -> Outline | None:
     if not opening:
         return None
     return _entries(text, len(opening[1]), opening.start(1) - 1, end, shift=1)
+
+
+def cut_inside(lines: str) -> tuple[str, list[str]]:
+    """An entry's opening line, and the entries of its value: all of them, or none."""
+    if opening := _OPENING.match(lines):
+        start = opening.start(1)
+        parts = _whole_entries(opening[1]).findall(lines, start)
+        if start + sum(map(len, parts)) == len(lines):
+            return lines[:start], parts
+    return lines, []
+
+
+@lru_cache(maxsize=32)
+def _whole_entries(indent: str) -> re.Pattern[str]:
+    return re.compile(
+        rf"{indent}{_WORD}:(?: .*)?\n(?:(?:{indent}(?: |-(?=[ \n]))| *(?=[#\n])).*\n)*"
+    )
 
 
 def _entries(text: str, column: int, start: int, end: int, shift: int = 0) -> Outline | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from yaml.error import YAMLError
 
 from manifest_fixups._yaml import lookahead, metadata, outline
@@ -11,29 +13,33 @@ from manifest_fixups._yaml.reader import Reader, read
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Container, Sequence
     from typing import Any
 
 _HEADER_KEYS = ("apiVersion", "kind", "metadata")
+_NOT_IN_A_BODY = frozenset((*_HEADER_KEYS, "items", ""))
 
 
 class Scan:
     """What a scan found out about one document."""
 
-    __slots__ = ("block", "block_start", "duplicates", "entries", "first_line", "searchable", "top")
+    block: metadata.Block | None = None
+    block_start = 0
+    entries: outline.Outline | None = None
+    duplicates: Sequence[tuple[str, int]] = ()
+    searchable = True  # an outline holds: no alias, no odd line break, a root at column 0
 
-    def __init__(self, top: Any, first_line: int) -> None:
+    def __init__(self, top: Any, first_line: int, keys: Container[str]) -> None:
         self.top = top  # the whole value, or a mapping with at least the header keys and `items`
         self.first_line = first_line
-        self.block: metadata.Block | None = None
-        self.block_start = 0
-        self.entries: outline.Outline | None = None
-        self.duplicates: Sequence[tuple[str, int]] = ()
-        self.searchable = True  # an outline holds: no alias, no odd line break, a root at column 0
+        self.keys = keys  # those of the top level, with or without the header's
 
 
 def scan(text: str) -> Scan:
-    entries = None if lookahead.has_odd_line_breaks(text) else outline.top_level(text)
+    odd = lookahead.has_odd_line_breaks(text)
+    if not odd and len(text) <= lookahead.SHORT and (found := _read_usual_header(text)):
+        return found
+    entries = None if odd else outline.top_level(text)
     if entries and not lookahead.only_comments_before(text, next(iter(entries.values()))[0]):
         entries = None
     if (
@@ -43,7 +49,8 @@ def scan(text: str) -> Scan:
     ):
         return found
     reader = Reader(text)
-    found = Scan(reader.document(), reader.first_line)
+    top = reader.document()
+    found = Scan(top, reader.first_line, top if type(top) is dict else ())
     found.duplicates = reader.duplicates
     found.searchable = bool(entries) and not reader.aliases
     if (
@@ -68,12 +75,38 @@ def _is_plainly_valid(text: str) -> bool:
         return False
 
 
+def _read_usual_header(text: str) -> Scan | None:
+    """A short cut to the result of `_read_header`."""
+    if not (usual := outline.usual_head(text)):
+        return None
+    head, keys = usual
+    if not (
+        _NOT_IN_A_BODY.isdisjoint(keys)
+        and (len(keys) < 2 or len(set(keys)) == len(keys))
+        and (type_fields := _read_type(head[1]))
+        and (block := metadata.read_block(head[2]))
+        and (not keys or _is_plainly_valid(text[head.end() :]))
+    ):
+        return None
+    first_line = text.count("\n", 0, head.start(1)) + 1
+    found = Scan({**type_fields, "metadata": block.values}, first_line, keys)
+    found.block, found.block_start = block, head.start(2)
+    return found
+
+
+@lru_cache(maxsize=256)
+def _read_type(lines: str) -> dict[str, Any] | None:
+    first, second = (outline.read_entry(f"{line}\n") or {} for line in lines[:-1].split("\n"))
+    fields = first | second
+    return fields if fields.keys() == {"apiVersion", "kind"} else None
+
+
 def _read_header(
     text: str, entries: outline.Outline, is_valid: Callable[[str], bool]
 ) -> Scan | None:
     """Every character is parsed once: the header's for its values, the rest for its syntax."""
     checked = next(iter(entries.values()))[0]
-    found = Scan({}, text.count("\n", 0, checked) + 1)
+    found = Scan({}, text.count("\n", 0, checked) + 1, entries)
     found.entries = entries
     for key, (start, end) in entries.items():
         if key not in _HEADER_KEYS:

@@ -52,7 +52,9 @@ class InjectNamespace:
         scopes = self._scopes.resolve(manifest)
         moves: Moves = manifest._run_memory.setdefault(__name__, {})  # of earlier passes too
         for resource in manifest:
-            self._place(manifest, resource, scopes[resource.group_kind], moves)
+            scope = scopes[resource.group_kind]
+            if scope.cluster or self._override or not resource.namespace:
+                self._place(manifest, resource, scope, moves)
         for resource in manifest:
             if resource.group_kind in REFERENCES:
                 self._mend_references(manifest, resource, moves)
@@ -76,7 +78,7 @@ class InjectNamespace:
             resource.set_namespace(None)
             removed = "; stray namespace removed" if current else ""
             manifest.note(resource, f"cluster-scoped, by {scope.source}{removed}")
-        elif current and (not self._override or current in (target, *self._spared)):
+        elif current and current in (target, *self._spared):
             return
         elif scope.cluster is None and self._scopes.unknown == "error":
             kind = kind_name(resource.group_kind)
