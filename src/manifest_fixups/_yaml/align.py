@@ -30,7 +30,7 @@ def align(old: list[Any], new: list[Any]) -> list[int | None]:
         for index, item in enumerate(new):
             if item == old[index]:
                 claim(index, index)
-    if len(old) > 1 or len(new) > 1:
+    if len(unclaimed) > 1 or len(old) != len(new):
         pair_by(repr)
         pair_by(_name)
     previous = -1

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import marshal
 from collections.abc import Mapping
 from enum import Enum
 
@@ -14,6 +13,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
+
+_COLLECTIONS = frozenset((dict, list))
+_ABSENT = object()
 
 
 def same(one: Any, other: Any) -> bool:
@@ -37,19 +39,29 @@ def _same_types(one: Any, other: Any) -> bool:
 
 
 def copy(value: Any) -> Any:
-    return marshal.loads(_frozen(value)) if type(value) in (dict, list) else value
-
-
-def _frozen(value: Any) -> bytes:
-    """Walks the value in C. Version 2 knows no shared references."""
-    return marshal.dumps(value, 2)
+    """New dicts and lists around the same scalars, which makes comparing them afterwards quick."""
+    if type(value) is dict:
+        value = value.copy()
+        for key, item in value.items():
+            if type(item) in _COLLECTIONS:
+                value[key] = copy(item)
+    elif type(value) is list:
+        value = list(map(copy, value))
+    return value
 
 
 def _is_untouched(old: Any, new: Any) -> bool:
-    try:
-        return old is new or _frozen(old) == _frozen(new)
-    except ValueError:  # not plain data
+    """`new` may be anything, so none of its own code is run."""
+    if (kind := type(old)) is not type(new):
         return False
+    if kind is list:
+        return len(old) == len(new) and all(map(_is_untouched, old, new))
+    if kind is not dict:
+        return bool(old == new)
+    for key, item in old.items():
+        if item is not (other := new.get(key, _ABSENT)) and not _is_untouched(item, other):
+            return False
+    return len(old) == len(new)
 
 
 def dig(value: Any, path: Iterable[str | int]) -> Any:
@@ -66,16 +78,21 @@ def dig(value: Any, path: Iterable[str | int]) -> Any:
 
 def plain_change(old: Any, new: Any, path: tuple[str | int, ...] = ()) -> Any:
     """`plain(new)`, sharing with `old` each part that is unchanged, which is most."""
-    if type(old) is not dict or type(new) is not dict or not all(type(k) is str for k in new):
+    if type(old) is type(new) is list and len(old) == len(new):
+        return [
+            before if _is_untouched(before, item) else plain_change(before, item, (*path, index))
+            for index, (before, item) in enumerate(zip(old, new, strict=True))
+        ]
+    if type(old) is not dict or type(new) is not dict or set(map(type, new)) != {str}:
         return plain(new, path)
     result = {}
     for key, item in new.items():
         if key not in old:
             result.update(plain({key: item}, path))
-        elif _is_untouched(old[key], item):
-            result[key] = old[key]
+        elif (before := old[key]) is item or _is_untouched(before, item):
+            result[key] = before
         else:
-            result[key] = plain_change(old[key], item, (*path, key))
+            result[key] = plain_change(before, item, (*path, key))
     return result
 
 

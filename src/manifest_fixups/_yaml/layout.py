@@ -3,15 +3,10 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
+from collections import defaultdict
+from itertools import accumulate
 
-from yaml.events import (
-    MappingEndEvent,
-    MappingStartEvent,
-    ScalarEvent,
-    SequenceEndEvent,
-    SequenceStartEvent,
-)
+from yaml.events import MappingEndEvent, MappingStartEvent, SequenceEndEvent, SequenceStartEvent
 
 from manifest_fixups._yaml.emit import Style
 from manifest_fixups._yaml.parser import open_events
@@ -19,10 +14,13 @@ from manifest_fixups._yaml.reader import Reader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from manifest_fixups._yaml.parser import Event
 
 _OPENERS = (MappingStartEvent, SequenceStartEvent)
 _CLOSERS = (MappingEndEvent, SequenceEndEvent)
+_DEPTH_STEPS = defaultdict(int, dict.fromkeys(_OPENERS, 1) | dict.fromkeys(_CLOSERS, -1))
 _BEFORE_INDICATOR = re.compile(r"(?:\s|#.*|[&!]\S*)*")
 
 
@@ -34,19 +32,12 @@ class Layout:
         self.events = list(iter(open_events(text), None))
         self.reader = Reader(text, iter(self.events).__next__)
         self.value = self.reader.document()
+        # After each event. The reader has refused any depth that a byte cannot hold.
+        self._depths = bytes(accumulate([_DEPTH_STEPS[type(event)] for event in self.events]))
 
-    @cached_property
-    def closers(self) -> dict[int, int]:
-        """From the index of each event that opens a node to that of the one that closes it."""
-        closers, open_nodes = {}, []
-        for index, kind in enumerate(map(type, self.events)):
-            if kind is ScalarEvent:
-                continue
-            if kind in _OPENERS:
-                open_nodes.append(index)
-            elif kind in _CLOSERS:
-                closers[open_nodes.pop()] = index
-        return closers
+    def last_event(self, first: int) -> int:
+        """From the index of a node's first event to that of its last."""
+        return self._depths.index(self._depths[first - 1], first)
 
     @property
     def root(self) -> Node:
@@ -76,7 +67,8 @@ class Layout:
         if events[2].flow_style:
             return Style(json=getattr(events[3], "style", None) == '"')
         steps: dict[type, int] = {}
-        for index in self.closers:
+        for last in (index for index, event in enumerate(events) if type(event) in _CLOSERS):
+            index = self._depths.rindex(self._depths[last], 0, last) + 1
             event, key = events[index], events[index - 1]
             if type(event) in steps or event.flow_style or not hasattr(key, "value"):
                 continue
@@ -124,8 +116,8 @@ class Node:
     def end(self) -> int:
         """Just past the node's last character; a parser's own end takes in the next comment."""
         if self.is_block:
-            return self.children()[-1].end
-        layout, index = self.layout, self.layout.closers.get(self.index, self.index)
+            return Node(self.layout, self._child_indexes()[-1]).end
+        layout, index = self.layout, self.layout.last_event(self.index)
         end: int = layout.events[index].end_mark.index
         if end == self.start and layout.starts_line(end):  # the missing value of `? key`
             return Node(layout, index - 1).end
@@ -138,23 +130,36 @@ class Node:
 
     @property
     def next_token(self) -> int:
-        following = self.layout.closers.get(self.index, self.index) + 1
+        following = self.layout.last_event(self.index) + 1
         return int(self.layout.events[following].start_mark.index)
 
     def children(self) -> list[Node]:
         """A list's items, or a mapping's keys and values in turn."""
-        closers = self.layout.closers
-        nodes, index = [], self.index + 1
-        while index < closers[self.index]:
-            nodes.append(Node(self.layout, index))
-            index = closers.get(index, index) + 1
-        return nodes
+        return [Node(self.layout, index) for index in self._child_indexes()]
+
+    def entries_at(self, positions: list[int]) -> Iterator[tuple[Node, Node]]:
+        """Some of `entries`, in rising order, without the cost of the others."""
+        layout, index, reached = self.layout, self.index + 1, 0
+        for position in positions:
+            for _ in range(reached, position):
+                index = layout.last_event(index + 1) + 1  # a key is a single event
+            reached = position
+            yield Node(layout, index), Node(layout, index + 1)
 
     def entries(self) -> list[tuple[Node, Node]]:
         nodes = self.children()
         return list(zip(nodes[::2], nodes[1::2], strict=True))
 
-    def dashes(self) -> list[int]:
-        """Where the dash of each item of a block list stands."""
-        after = [self.start, *(item.end for item in self.children()[:-1])]
-        return [self.layout.indicator(position) for position in after]
+    def item_start(self, items: list[Node], position: int) -> int:
+        """Where one of a list's `children` starts: in block style, at its dash."""
+        if not self.is_block:
+            return items[position].start
+        return self.layout.indicator(items[position - 1].end if position else self.start)
+
+    def _child_indexes(self) -> list[int]:
+        last_event = self.layout.last_event
+        indexes, index, end = [], self.index + 1, last_event(self.index)
+        while index < end:
+            indexes.append(index)
+            index = last_event(index) + 1
+        return indexes

@@ -91,7 +91,11 @@ class Plan:
 
     def _change_mapping(self, node: Node, old: Any, new: Any, depth: int) -> bool:
         """False if it cannot be done entry by entry."""
-        entries, merges = node.entries(), self._layout.reader.merged
+        reader = self._layout.reader
+        if not (merges := reader.merged) and not reader.duplicates and old.keys() == new.keys():
+            self._change_values(node, old, new, depth)
+            return True
+        entries = node.entries()
         names = [None if key.event in merges else self._name(key) for key, _ in entries]
         winner: dict[str, int] = {}  # the entry that decides each key: the last one
         for index, name in enumerate(names):
@@ -110,8 +114,6 @@ class Plan:
         for name in changed:
             if name not in added:
                 key, value = entries[winner[name]]
-                if node.is_block and len(changed) == 1 and not removed:
-                    self._entered.append((key.start, value, {name: new[name]}))
                 self._change(value, old[name], new[name], key if node.is_block else None, depth + 1)
         if not added and not removed:
             return True
@@ -128,24 +130,39 @@ class Plan:
         self._restructure(node, spans, removed, inserts)
         return True
 
+    def _change_values(self, node: Node, old: Any, new: Any, depth: int) -> None:
+        """The usual case: the keys stay, and each is one entry."""
+        changed = {
+            position: name
+            for position, (name, before) in enumerate(old.items())
+            if before is not new[name] and not same(before, new[name])
+        }
+        block = node.is_block
+        for name, (key, value) in zip(changed.values(), node.entries_at([*changed]), strict=True):
+            if block and len(changed) == 1:
+                self._entered.append((key.start, value, {name: new[name]}))
+            self._change(value, old[name], new[name], key if block else None, depth + 1)
+
     def _change_list(self, node: Node, old: Any, new: Any, depth: int) -> None:
         items = node.children()
-        starts = node.dashes() if node.is_block else [item.start for item in items]
-        spans = [(start, item.end) for start, item in zip(starts, items, strict=True)]
+
+        def span(position: int) -> Span:
+            return node.item_start(items, position), items[position].end
+
         removed, after = set(range(len(items))), -1
         inserts: dict[int, list[str]] = {}
         for value, source in zip(new, align(old, new), strict=True):
             if source is not None and source > after:
                 removed.remove(after := source)
                 if not same(old[source], value):
-                    holder = starts[source] if node.is_block else None
+                    holder = node.item_start(items, source) if node.is_block else None
                     self._change(items[source], old[source], value, holder, depth + 1)
             elif source is not None and same(old[source], value) and not self._anchor_of:
-                inserts.setdefault(after, []).append(self._moved(spans[source], node.is_block))
+                inserts.setdefault(after, []).append(self._moved(span(source), node.is_block))
             else:
                 inserts.setdefault(after, []).append(self._item(value, node.is_block))
         if removed or inserts:
-            self._restructure(node, spans, removed, inserts)
+            self._restructure(node, list(map(span, range(len(items)))), removed, inserts)
 
     def _restructure(
         self, node: Node, spans: list[Span], removed: set[int], inserts: dict[int, list[str]]
