@@ -127,3 +127,31 @@ def test_a_selector_that_is_cut_off_is_found_however_it_is_written(former, selec
     text += f"{monitor}spec:\n  selector:\n    {selector}\n"
     [warning] = mf.loads(text).apply(mf.StampInstance("demo")).warnings
     assert "selects Service/web" in warning.message
+
+
+@pytest.mark.parametrize("lead", [" ", "\t", "\n ", " &x ", " !x ", "\n- ", "\n  ? k\n  : "])
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("[", "]"),
+        ('{"a":', "}"),
+        ('["a",', "]"),
+        ('["]",', "]"),
+        ('[a"b","]",', "]"),
+        ("[#]\n ", "]"),
+    ],
+)
+@pytest.mark.parametrize("strings", [0, 40])
+def test_deep_brackets_are_found_however_they_start(lead, opening, closing, strings):
+    padding = f"b: {'x' * 9000}{' [ y' * strings}\n"
+    [shallow] = mf.loads(f"{HEAD}{padding}a:{lead}{opening * 5}1{closing * 5}\n")
+    assert shallow.get("a")
+    with pytest.raises(mf.InputError, match="nested deeper"):
+        mf.loads(f"{HEAD}{padding}a:{lead}{opening * 201}1{closing * 201}\n")
+
+
+@pytest.mark.parametrize("strings", [0, 40])
+@pytest.mark.parametrize("line", ["a: {{ x }}", "a: [{{ x }}]", "a: [1,{{ x }}]", "{{ x }}: 1"])
+def test_a_template_is_found_in_a_long_document(line, strings):
+    with pytest.raises(mf.InputError, match="template"):
+        mf.loads(f"{HEAD}b: {'x' * 9000}{' [ y' * strings}\n{line}\n")

@@ -23,7 +23,9 @@ FEW_EVENTS = 2 * MAX_DEPTH  # every level takes two
 # No parser sees the lines that this passes over, so it takes only harmless characters.
 COMMENT_LINES = r"(?: *(?:#[ -~]*)?\n)*"
 _COMMENTS = re.compile(r"(?: *(?:#.*)?\n)*")
-_CLOSED = rb"[^][{}'\"#!]*[]}]"
+_INERT = rb"[^][{}'\"#!]*"
+# A quoted word hides nothing, whether or not its quotes count as such.
+_CLOSED = rb'%b(?:[]}]|(?:"[\w./*-]*"%b)+[]}])' % (_INERT, _INERT)
 # A column holds at most two block levels, and a bracket at most two flow levels ([a: [a: ...).
 _SHALLOW_COLUMNS = MAX_DEPTH // 2 - 2
 
@@ -47,15 +49,18 @@ def stand_in(data: bytes) -> bytes | None:
     No node can start with '@', and within a scalar it is as harmless as what it replaces.
     None where only reading every event can tell.
     """
-    opened = sorted(at for each in b"[{" for at in islice(_unclosed(data, each), _MOST_BRACKETS))
-    many = len(opened) > _MANY_BRACKETS  # as a rule in strings, such as a dashboard's
-    if len(opened) >= _MOST_BRACKETS or _may_be_indented_past(
-        data, _SHALLOW_COLUMNS - _MANY_BRACKETS
-    ):
+    if _may_be_indented_past(data, _SHALLOW_COLUMNS - _MANY_BRACKETS):
         return None
-    cuts = [0, *(at for at in opened if many or data.startswith(b"{{", at)), len(data)]
-    if len(cuts) > 2:
-        data = b"@".join([data[start:end] for start, end in pairwise(cuts)])
+    # Brackets nest only inside one that follows a blank, so as a rule no other needs a look.
+    cuts = sorted(islice(_unclosed(data, rb"(?<!\S.)"), _MOST_BRACKETS))
+    if len(cuts) == _MOST_BRACKETS:
+        return None
+    # A few may be real. Many are in strings, such as a dashboard's, or else the check will fail.
+    opened = sorted(islice(_unclosed(data, b""), _MANY_BRACKETS + 1)) if cuts else []
+    if len(opened) <= _MANY_BRACKETS:
+        cuts = [at for at in opened if data.startswith(b"{{", at)]
+    if cuts:
+        data = b"@".join([data[start:end] for start, end in pairwise([0, *cuts, len(data)])])
     return data.replace(b"*", b"@")
 
 
@@ -66,13 +71,16 @@ def short_stand_in(text: str) -> str:
     return text.replace("{{", "@{") if "{" in text else text
 
 
-def _unclosed(data: bytes, bracket: int) -> Iterator[int]:
-    """Where this bracket opens and is not closed again at once."""
-    at, closed = data.find(bracket), re.compile(_CLOSED).match
-    while at >= 0:
-        if not closed(data, at + 1):
-            yield at
-        at = data.find(bracket, at + 1)
+def _unclosed(data: bytes, condition: bytes) -> Iterator[int]:
+    """Where a bracket opens and is not closed again at once. `condition` is a lookbehind."""
+    closed = re.compile(_CLOSED).match
+    for bracket in (b"[", b"{"):
+        pattern, end = re.compile(re.escape(bracket) + condition), 0
+        while (start := data.find(bracket, end)) >= 0:  # much quicker than the pattern
+            end = start + 512
+            for found in pattern.finditer(data, start, end):
+                if not closed(data, found.end()):
+                    yield found.start()
 
 
 def _may_be_indented_past(data: bytes, columns: int) -> bool:

@@ -45,9 +45,9 @@ def usual_head(text: str) -> tuple[re.Match[str], list[str]] | None:
 
 def top_level(text: str) -> Outline | None:
     """None where a key is repeated, or a line could be any key: quoted, merged, explicit."""
-    if text[:1] in "#\n":
-        return _entries(text, 0, 0, len(text), shift=1)
-    return _entries("\n" + text, 0, 0, len(text) + 1)  # so that the first line is found too
+    first_line = "\n" + text[: text.find("\n") + 1 or None]
+    first = _key_lines(0).match(first_line)
+    return _entries(text, 0, 0, len(text), first and (first[1] or ""))
 
 
 def inside(text: str, entry: Span) -> Outline | None:
@@ -56,7 +56,7 @@ def inside(text: str, entry: Span) -> Outline | None:
     opening = _OPENING.match(text, start, end)
     if not opening:
         return None
-    return _entries(text, len(opening[1]), opening.start(1) - 1, end, shift=1)
+    return _entries(text, len(opening[1]), opening.start(1) - 1, end)
 
 
 def cut_inside(lines: str) -> tuple[str, list[str]]:
@@ -76,18 +76,23 @@ def _whole_entries(indent: str) -> re.Pattern[str]:
     )
 
 
-def _entries(text: str, column: int, start: int, end: int, shift: int = 0) -> Outline | None:
+def _entries(
+    text: str, column: int, start: int, end: int, key: str | None = None
+) -> Outline | None:
+    """`key` is that of the text's first line, which no line break leads to."""
+    if key == "":
+        return None
     outline: Outline = {}
-    key, began = None, 0
+    began = 0
     for line in _key_lines(column).finditer(text, start, end):
-        position = line.start() + shift
+        position = line.start() + 1
         if key:
             outline[key] = (began, position)
         key, began = line[1], position
         if not key or key in outline:
             return None
     if key:
-        outline[key] = (began, end - 1 + shift)
+        outline[key] = (began, end)
     return outline
 
 
