@@ -13,7 +13,17 @@ import verify
 import yaml
 from measure import Result, measure
 
-CASES = ("crds", "small", "chart", "tenfold", "edit", "config", "helmfile", "discover")
+CASES = (
+    "crds",
+    "small",
+    "chart",
+    "tenfold",
+    "edit",
+    "tenfold_edit",
+    "config",
+    "helmfile",
+    "discover",
+)
 JOB = ["manifest-fixups", "-n", "apps", "--create-namespaces", "--instance", "demo", "-f"]
 PYTHON = [sys.executable, "-c"]
 YQ = '.metadata.namespace = (.metadata.namespace // "apps")'
@@ -98,7 +108,7 @@ class Bench:
 
     def edit(self) -> None:
         source = self.write("in.yaml", self.texts["small"])
-        names = [o["metadata"]["name"] for o in verify.objects(source) if o["kind"] == "Deployment"]
+        names = deployments_in(source)
         scale = '(select(.kind == "Deployment"{}) | .spec.replicas) = 7'
         results = self.measure(
             {"ours": [*PYTHON, EDIT, source], "yq": ["yq", scale.format(""), source]}
@@ -106,18 +116,37 @@ class Bench:
         verify.replicas(results["ours"].output, len(names))
         report(f"edit() on {len(names)} Deployments: {describe(source)}", results)
 
-        merge = {"spec": {"replicas": 7}}
-        steps = [
-            {"patch": {"target": {"kind": "Deployment", "name": n}, "merge": merge}}
-            for n in names[:50]
-        ]
-        config = self.write("fixups.yaml", {"transforms": steps})
         # One expression for all fifty is the fastest way to say it in yq.
         among = f' and (.metadata.name | test("^({"|".join(names[:50])})$"))'
-        ours = ["manifest-fixups", "--config", config, "-f", source]
+        ours = self.patching(source, names[:50])
         results = self.measure({"ours": ours, "yq": ["yq", scale.format(among), source]})
         verify.replicas(results["ours"].output, 50)
         report(f"50 targeted patches: {describe(source)}", results)
+
+    def tenfold_edit(self) -> None:
+        """Time that grew with the product of objects and steps would be a hundredfold."""
+        once = self.write("once.yaml", self.texts["small"])
+        source = self.write("in.yaml", streams.repeated(self.charts, 20_000))
+        names = deployments_in(source)
+        results = self.measure(
+            {"ours": [*PYTHON, EDIT, source], "ours on a tenth": [*PYTHON, EDIT, once]}
+        )
+        verify.replicas(results["ours"].output, len(names))
+        report(f"edit() on {len(names)} Deployments: {describe(source)}", results)
+
+        all_of_it, tenth = self.patching(source, names[:500]), self.patching(once, names[:50])
+        results = self.measure({"ours": all_of_it, "ours on a tenth": tenth})
+        verify.replicas(results["ours"].output, 500)
+        report(f"500 targeted patches: {describe(source)}", results)
+
+    def patching(self, source: Path, names: list[str]) -> list[object]:
+        merge = {"spec": {"replicas": 7}}
+        steps = [
+            {"patch": {"target": {"kind": "Deployment", "name": name}, "merge": merge}}
+            for name in names
+        ]
+        config = self.write(f"fixups-{len(names)}.yaml", {"transforms": steps})
+        return ["manifest-fixups", "--config", config, "-f", source]
 
     def config(self) -> None:
         source = self.write("in.yaml", self.texts["crds"])
@@ -157,6 +186,10 @@ class Bench:
         results = self.measure(commands, 5)
         verify.require(results["ours"].output.read_text(), "the helmfile was not discovered")
         report("cmp discover", results)
+
+
+def deployments_in(path: Path) -> list[str]:
+    return [o["metadata"]["name"] for o in verify.objects(path) if o["kind"] == "Deployment"]
 
 
 def describe(path: Path) -> str:

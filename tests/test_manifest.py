@@ -1,3 +1,6 @@
+import copy
+import pickle
+import random
 import re
 
 import pytest
@@ -64,6 +67,52 @@ def test_selection_follows_renames_additions_and_removals(manifest):
     manifest.remove(manifest.one(name="renamed"))
     manifest.add(obj("Secret", "renamed"), index=0)
     assert names(manifest.select(name="renamed")) == names(manifest)[:1] == ["Secret/renamed"]
+
+
+def test_selection_agrees_with_asking_every_object_whatever_has_changed():
+    rng = random.Random(0)
+
+    def word():
+        return rng.choice("abc")
+
+    def new():
+        return obj(f"{word()}/v1/{word()}", word(), word(), {word(): word()})
+
+    manifest = mf.Manifest(new() for _ in range(20))
+    for _ in range(1500):
+        some = rng.choice(list(manifest))
+        match rng.randrange(7):
+            case 0:
+                manifest.remove(some)
+                manifest.add(rng.choice([some, new()]), index=rng.choice([None, None, 3]))
+            case 1:
+                with some.edit() as body:
+                    body.update(new())
+            case 2:
+                some.set_label(word(), word())
+            case 3:
+                some.set_annotation(word(), word())
+            case 4:
+                some.set_namespace(rng.choice([None, word()]))
+            case 5 if rng.random() < 0.1:
+                manifest.sort(lambda _: rng.random())
+        fields = {field: word() for field in ("name", "kind", "group")}
+        fields["namespace"] = rng.choice(["", word()])
+        fields["labels"] = rng.choice([f"{word()} in (a,{word()})", f"a!={word()}", {"b": word()}])
+        fields["annotations"] = {word(): word()}
+        selector = mf.Selector(**dict(rng.sample(list(fields.items()), rng.randint(1, 2))))
+        assert list(map(id, manifest.select(selector))) == [id(r) for r in manifest if selector(r)]
+
+
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda m: pickle.loads(pickle.dumps(m))]
+)
+def test_a_clone_is_a_manifest_of_its_own(manifest, clone):
+    assert manifest.select(namespace="jobs")
+    other = clone(manifest)
+    other.one(namespace="jobs").set_namespace("moved")
+    other.remove(other.one(namespace="moved"))
+    assert (len(other), len(manifest), manifest.select(namespace="moved")) == (2, 3, [])
 
 
 def test_apply_leaves_the_original_alone_even_when_it_fails(manifest):

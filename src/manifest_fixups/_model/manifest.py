@@ -7,7 +7,7 @@ from collections.abc import Callable
 from manifest_fixups._errors import FixupError, FixupWarning, SelectionError, TransformError
 from manifest_fixups._kube import known
 from manifest_fixups._model.resource import Origin, Resource
-from manifest_fixups._model.selector import Selector, exact, nothing_matches
+from manifest_fixups._model.selector import Selector, demands_of, nothing_matches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from manifest_fixups._model.changes import Change
+    from manifest_fixups._model.index import Index
 
 
 class Manifest:
@@ -27,8 +28,8 @@ class Manifest:
         self._tail = ""  # empty documents and comments after the last object
         # How to write the stream back exactly, while it still has these documents.
         self._as_read: tuple[list[object], Callable[[str], str]] | None = None
-        self._index: dict[tuple[str, str], list[Resource]] | None = None
-        self._renames: list[None] = []
+        self._index: Index | None = None
+        self._changed: set[int] = set()  # the objects whose header the index has yet to see
         self._running: str | None = None
         self._run_memory: dict[str, Any] = {}  # what a transform passes on within one `apply`
         self._notes: dict[int, list[str]] | None = None
@@ -47,6 +48,14 @@ class Manifest:
 
     def __repr__(self) -> str:
         return f"<Manifest of {len(self)} objects>"
+
+    def __copy__(self) -> Manifest:
+        return self.copy()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """After a deep copy or a pickle, the objects have new ids."""
+        vars(self).update(state)
+        self._arrange(list(self))
 
     @property
     def warnings(self) -> tuple[FixupWarning, ...]:
@@ -85,11 +94,13 @@ class Manifest:
         """Add an object, by default at the end. One that belongs to a manifest is copied."""
         if not isinstance(resource, Resource):
             resource = Resource.from_dict(resource)
-        elif resource._renames is not None:
+        elif resource._changed is not None:
             resource = resource.copy()
-        resource._renames, self._index = self._renames, None
+        resource._changed = self._changed
         if index is None:
             self._resources[id(resource)] = resource
+            if self._index:
+                self._index.append(resource)
         else:
             resources = list(self)
             resources.insert(index, resource)
@@ -102,7 +113,7 @@ class Manifest:
                 raise resource._locate(
                     SelectionError("cannot be removed: it is not in this manifest")
                 )
-            resource._renames = self._index = None
+            resource._changed = None
 
     def sort(self, key: Callable[[Resource], Any]) -> None:
         """Reorder in place. Objects with equal keys keep their order."""
@@ -112,7 +123,7 @@ class Manifest:
         """An independent copy. It is cheap, because text is shared until it changes."""
         copy = Manifest()
         for resource in map(Resource.copy, self._resources.values()):
-            resource._renames, copy._resources[id(resource)] = copy._renames, resource
+            resource._changed, copy._resources[id(resource)] = copy._changed, resource
         copy._warnings, copy._changes = list(self._warnings), list(self._changes)
         copy._tail, copy._as_read = self._tail, self._as_read
         return copy
@@ -159,19 +170,13 @@ class Manifest:
         self._resources, self._index = {id(resource): resource for resource in resources}, None
 
     def _candidates(self, selector: Selector) -> list[Resource]:
-        """Narrow by name or kind, so that many targeted steps do not each visit every object."""
-        keys = [(field, exact(getattr(selector, field))) for field in ("name", "kind")]
-        if not (key := next(((field, text) for field, text in keys if text is not None), None)):
+        if not (demands := demands_of(selector)):
             return list(self)
-        index = self._index
-        if index is None or self._renames:
-            index = {}
-            for resource in self._resources.values():
-                index.setdefault(("kind", resource.kind), []).append(resource)
-                index.setdefault(("name", resource.name), []).append(resource)
-            self._index = index
-            self._renames.clear()
-        return index.get(key, [])
+        if not self._index:
+            from manifest_fixups._model.index import Index
+
+            self._index = Index(self._resources, self._changed)
+        return self._index.candidates(demands)
 
 
 Transform = Callable[[Manifest], None]

@@ -55,14 +55,14 @@ class Identity(Record):
 class Resource:
     """One document of a stream. Make one with `loads`, `load` or `Resource.from_dict`."""
 
-    __slots__ = ("_document", "_editing", "_lead", "_origin", "_renames")
+    __slots__ = ("_changed", "_document", "_editing", "_lead", "_origin")
 
     def __init__(self, document: Document, origin: Origin, lead: str = SEPARATOR) -> None:
         self._document = document
         self._origin = origin
         self._lead = lead  # the separator, and any empty documents, ahead of this one
         self._editing = False
-        self._renames: list[None] | None = None  # tells the owning manifest to index anew
+        self._changed: set[int] | None = None  # the owning manifest's, to keep its index current
 
     @classmethod
     def from_dict(cls, body: Mapping[str, Any]) -> Resource:
@@ -242,6 +242,8 @@ class Resource:
             self._document = self._document.with_metadata(path, value)
         except FixupError as error:
             raise self._locate(error) from None
+        if self._changed is not None:
+            self._changed.add(id(self))
 
     def _refuse_while_editing(self) -> None:
         if self._editing:
@@ -291,11 +293,10 @@ class _Edit:
         resource._editing = False
         if error_type is not None:
             return
-        indexed_as = resource.kind, resource.name
         try:
             new = plain_change(self._layout.value, self._result())
             resource._document = resource._document.with_value(self._layout, new)
         except FixupError as error:
             raise resource._locate(error) from None
-        if resource._renames is not None and indexed_as != (resource.kind, resource.name):
-            resource._renames.append(None)
+        if resource._changed is not None:
+            resource._changed.add(id(resource))

@@ -10,13 +10,14 @@ from manifest_fixups._record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping
+    from collections.abc import Callable, Hashable, Iterable, Mapping
     from typing import Any, TypeAlias
 
     from manifest_fixups._model.resource import Resource
 
     Pattern: TypeAlias = str | re.Pattern[str]
     Test: TypeAlias = Callable[[Resource], bool]
+    Demand: TypeAlias = tuple[str, list[Hashable]]  # a field, and values of which it needs one
 
 _MOST_NEAR_MISSES = 3
 _OLD_TEST_HOOKS = {"test-success": "test", "test-failure": "test"}
@@ -58,7 +59,23 @@ class Selector(Record):
         return f"Selector({self if self.__dict__['_tests'] else ''})"
 
 
-def exact(pattern: Pattern | None) -> str | None:
+def demands_of(selector: Selector) -> list[Demand]:
+    """What every match has, as far as it can be looked up. A label is its key and value."""
+    if name := _exact(selector.name):
+        return [("name", [name])]  # rare enough that no other is worth a table
+    demands: list[Demand] = [
+        (field, [text])
+        for field in ("kind", "group", "namespace")
+        if (text := _exact(getattr(selector, field))) is not None
+    ]
+    for field in ("labels", "annotations"):
+        for each in _requirements(field, getattr(selector, field) or ""):
+            if each.operator == "In":
+                demands.append((field, [(each.key, value) for value in each.values]))
+    return demands
+
+
+def _exact(pattern: Pattern | None) -> str | None:
     """The one string that a pattern matches, if there is only one."""
     return pattern if isinstance(pattern, str) and not set(pattern) & set("*?[") else None
 
@@ -93,12 +110,7 @@ def nothing_matches(selector: Selector, resources: Iterable[Resource]) -> str:
 
 def _test(field: str, wanted: Any) -> Test:
     if field in ("labels", "annotations"):
-        if isinstance(wanted, str):
-            requirements = label_selectors.parse(wanted)
-        elif hasattr(wanted, "items") and all(isinstance(v, str) for v in wanted.values()):
-            requirements = label_selectors.from_object({"matchLabels": dict(wanted)})
-        else:
-            raise ConfigError(f"{field} must be a selector string, or a mapping of strings")
+        requirements = _requirements(field, wanted)
         return lambda resource: label_selectors.all_hold(requirements, getattr(resource, field))
     matches = _matcher(field, wanted)
     if field == "hook":
@@ -110,10 +122,18 @@ def _test(field: str, wanted: Any) -> Test:
     return lambda resource: matches(getattr(resource, field) or "")
 
 
+def _requirements(field: str, wanted: Any) -> tuple[label_selectors.Requirement, ...]:
+    if isinstance(wanted, str):
+        return label_selectors.parse(wanted)
+    if hasattr(wanted, "items") and all(isinstance(value, str) for value in wanted.values()):
+        return label_selectors.from_object({"matchLabels": dict(wanted)})
+    raise ConfigError(f"{field} must be a selector string, or a mapping of strings")
+
+
 def _matcher(field: str, wanted: object) -> Callable[[str], bool]:
     if not isinstance(wanted, (str, re.Pattern)):
         raise ConfigError(f"{field} must be a string or a compiled regular expression")
-    if exact(wanted) is not None:
+    if _exact(wanted) is not None:
         return lambda text: text == wanted
     from fnmatch import translate
 
