@@ -31,7 +31,7 @@ def dump(manifest: Manifest, target: str | os.PathLike[str] | IO[str] | IO[bytes
     elif isinstance(target, io.TextIOBase) or hasattr(target, "encoding"):
         file.write(dumps(manifest))
     else:
-        file.writelines(piece.encode() for piece in pieces(manifest))
+        file.writelines(_encoded(pieces(manifest)))
 
 
 def pieces(manifest: Manifest) -> Iterable[str]:
@@ -60,11 +60,23 @@ def _pieces(manifest: Manifest) -> Iterator[str]:
     yield manifest._tail
 
 
+def _encoded(texts: Iterable[str]) -> Iterator[bytes]:
+    """In blocks that are worth a system call each, however small the file's own buffer."""
+    block, size = [], 0
+    for text in texts:
+        block.append(text.encode())
+        size += len(text)
+        if size >= 1 << 16:
+            yield b"".join(block)
+            block, size = [], 0
+    yield b"".join(block)
+
+
 def write_file(path: str, texts: Iterable[str]) -> None:
     try:
         if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device has no past
             with open(path, "wb") as file:
-                file.writelines(text.encode() for text in texts)
+                file.writelines(_encoded(texts))
         else:
             _replace(os.path.realpath(path), texts)
     except OSError as error:
@@ -79,7 +91,7 @@ def _replace(path: str, texts: Iterable[str]) -> None:
         with open(descriptor, "wb") as file:
             if mode is not None:
                 os.fchmod(descriptor, mode)
-            file.writelines(text.encode() for text in texts)
+            file.writelines(_encoded(texts))
             file.flush()
             os.fsync(descriptor)
         os.replace(temporary, path)
@@ -101,8 +113,8 @@ def write_stdout(texts: Iterable[str]) -> None:
     before = os.fstat(descriptor)
     try:
         # A buffer of its own leaves nothing for the interpreter to fail on again as it exits.
-        with open(descriptor, "wb", buffering=1 << 16, closefd=False) as file:
-            file.writelines(text.encode() for text in texts)
+        with open(descriptor, "wb", closefd=False) as file:
+            file.writelines(_encoded(texts))
     except BaseException as error:
         if stat.S_ISREG(before.st_mode):
             os.ftruncate(descriptor, before.st_size)

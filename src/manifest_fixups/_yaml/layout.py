@@ -30,7 +30,7 @@ class Layout:
     def __init__(self, text: str) -> None:
         self.text = text
         self.events = list(iter(open_events(text), None))
-        self.reader = Reader(text, iter(self.events).__next__)
+        self.reader = Reader(text, self.events[::-1].pop)
         self.value = self.reader.document()
         # After each event. The reader has refused any depth that a byte cannot hold.
         self._depths = bytes(accumulate([_DEPTH_STEPS[type(event)] for event in self.events]))
