@@ -35,6 +35,11 @@ def put(*path, value):
         ("a:\n- 1\n", put("b", value=[2]), "a:\n- 1\nb:\n- 2\n"),
         ("a:\n- k: 1\n  m: 2\n", lambda b: b["a"][0].pop("k"), "a:\n- m: 2\n"),
         ("a:\n- 'x' # 1\n- 0x1\n", lambda b: b["a"].reverse(), "a:\n- 0x1\n- 'x' # 1\n"),
+        (
+            "a:\n- k: 1 # 1\n  m: {p: 1, q: 2}\n- k: 2 # 2\n  m: {q: 2, p: 1}\n",
+            lambda b: b["a"].reverse(),
+            "a:\n- k: 2 # 2\n  m: {q: 2, p: 1}\n- k: 1 # 1\n  m: {p: 1, q: 2}\n",
+        ),
         ("a:\n- 'x'\n", lambda b: b["a"].insert(0, {"k": [1]}), "a:\n- k:\n  - 1\n- 'x'\n"),
         ("a: |\n  one\n  two\nb: 1\n", put("a", value="one\n2\n"), "a: |\n  one\n  2\nb: 1\n"),
         ("a: |+\n  x\n\n", put("b", value=1), "a: |+\n  x\n\nb: 1\n"),

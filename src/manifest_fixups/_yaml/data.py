@@ -51,7 +51,7 @@ def copy(value: Any) -> Any:
 
 
 def _is_untouched(old: Any, new: Any) -> bool:
-    """`new` may be anything, so none of its own code is run."""
+    """Of the very same types and in the same order, since `new` may be anything."""
     if (kind := type(old)) is not type(new):
         return False
     if kind is list:
@@ -61,7 +61,7 @@ def _is_untouched(old: Any, new: Any) -> bool:
     for key, item in old.items():
         if item is not (other := new.get(key, _ABSENT)) and not _is_untouched(item, other):
             return False
-    return len(old) == len(new)
+    return list(old) == list(new)
 
 
 def dig(value: Any, path: Iterable[str | int]) -> Any:
