@@ -22,6 +22,9 @@ USES_OF_PYYAML = {
     "a submodule first": "import yaml.constructor, yaml; print(yaml.safe_load('2001-01-01'))",
     "a loader first": "from yaml.cyaml import CSafeLoader as L; print(L('a: 1').get_single_data())",
     "the old name": "import _yaml; print(_yaml.ScannerError, _yaml.ReaderError, _yaml.EmitterError)",
+    "an assignment first": "import yaml; yaml.safe_load = len; yaml.dump(1); print(yaml.safe_load('ab'))",
+    "another path": "import sys, yaml; sys.path[:] = [p for p in sys.path if 'site-' not in p]; print(yaml.dump(1))",
+    "its origin": "import yaml; print(yaml.__package__, type(yaml.__loader__), yaml.__cached__)",
     "errors first": """
 from yaml._yaml import CParser
 caught = []

@@ -32,7 +32,9 @@ def load_extension_alone() -> None:
         return
     package = sys.modules["yaml"] = ModuleType("yaml")
     namespace = vars(package)
-    namespace.update(__spec__=spec, __path__=spec.submodule_search_locations)
+    namespace.update(__spec__=spec, __loader__=spec.loader, __package__="yaml")
+    namespace.update(__path__=spec.submodule_search_locations, __file__=spec.origin)
+    namespace.update(__cached__=spec.cached)
     for module, error in _ERRORS.items():
         namespace[module] = SimpleNamespace(**{error: partial(_make_error, module)})
     try:
@@ -78,9 +80,10 @@ def _finish_on_first_use(package: ModuleType) -> None:
 
 
 def _finish(package: ModuleType) -> None:
-    from importlib import reload
-
-    reload(package)
+    namespace = vars(package)
+    assigned = {name: value for name, value in namespace.items() if not name.startswith("__")}
+    namespace["__loader__"].exec_module(package)
+    namespace.update(assigned)  # what a step has replaced meanwhile stays replaced
     if extension := sys.modules.get("yaml._yaml"):
         for module, error in _ERRORS.items():
             setattr(extension, error, _error_class(module))
