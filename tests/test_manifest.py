@@ -69,6 +69,13 @@ def test_selection_follows_renames_additions_and_removals(manifest):
     assert names(manifest.select(name="renamed")) == names(manifest)[:1] == ["Secret/renamed"]
 
 
+def test_a_selector_keeps_the_labels_that_it_was_given(manifest):
+    labels = {"tier": "web"}
+    selector = mf.Selector(labels=labels)
+    labels["tier"] = "batch"
+    assert names(manifest.select(selector)) == ["Deployment/web-a"]
+
+
 def test_selection_agrees_with_asking_every_object_whatever_has_changed():
     rng = random.Random(0)
 

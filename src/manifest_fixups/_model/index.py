@@ -6,7 +6,7 @@ from itertools import count
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Hashable, Iterable
+    from collections.abc import Collection, Hashable, Iterable
     from typing import TypeAlias
 
     from manifest_fixups._model.resource import Resource
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 
 
 class Index:
-    """The ids of a manifest's objects by what they have, or once had, in a field.
+    """The ids of a manifest's objects by what they have in a field.
 
-    Nothing is ever taken out: the selector has the last word on each candidate.
+    An id stays under a former value until that value is next looked up.
     """
 
     def __init__(self, resources: dict[int, Resource], changed: set[int]) -> None:
@@ -39,12 +39,19 @@ class Index:
         for field, table in self._tables.copy().items():
             self._enter(table, field, changed)
         self._changed -= changed
-        holders = (
-            [self._table(field).get(value, set()) for value in values] for field, values in demands
-        )
-        rarest = set[int]().union(*min(holders, key=lambda sets: sum(map(len, sets))))
-        ids = sorted(filter(self._resources.__contains__, rarest), key=self._place.__getitem__)
-        return [self._resources[each] for each in ids]
+
+        def size(demand: Demand) -> int:
+            return sum(len(self._table(demand[0]).get(value, ())) for value in demand[1])
+
+        field, values = min(demands, key=size)
+        ids = {each for value in values for each in self._holders(field, value)}
+        return [self._resources[each] for each in sorted(ids, key=self._place.__getitem__)]
+
+    def _holders(self, field: str, value: Hashable) -> set[int]:
+        table = self._table(field)
+        once_held = table.get(value, set()).copy()
+        table[value] = {each for each in once_held if value in self._values(each, field)}
+        return table[value]
 
     def _table(self, field: str) -> Table:
         if field not in self._tables:
@@ -54,9 +61,12 @@ class Index:
         return self._tables[field]
 
     def _enter(self, table: Table, field: str, ids: Iterable[int]) -> None:
-        is_mapping = field in ("labels", "annotations")
         for each in ids:
-            if resource := self._resources.get(each):
-                held = getattr(resource, field)
-                for value in held.items() if is_mapping else (held or "",):
-                    table.setdefault(value, set()).add(each)
+            for value in self._values(each, field):
+                table.setdefault(value, set()).add(each)
+
+    def _values(self, each: int, field: str) -> Collection[Hashable]:
+        if not (resource := self._resources.get(each)):
+            return ()
+        held = getattr(resource, field)
+        return held.items() if field in ("labels", "annotations") else (held or "",)

@@ -165,6 +165,7 @@ class Manifest:
             _run(transform, name, self)
             self._changes += changes_of(name, before, list(self), self._notes)
         self._running = self._notes = None
+        self._run_memory = {}
 
     def _arrange(self, resources: list[Resource]) -> None:
         self._resources, self._index = {id(resource): resource for resource in resources}, None

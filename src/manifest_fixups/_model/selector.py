@@ -46,6 +46,7 @@ class Selector(Record):
             super().__init__(**fields)
             given = {field: value for field, value in fields.items() if value is not None}
             self.__dict__["_tests"] = {field: _test(field, given[field]) for field in given}
+            self.__dict__["_demands"] = _demands(self)
 
     def __call__(self, resource: Resource) -> bool:
         return all(test(resource) for test in self.__dict__["_tests"].values())
@@ -61,6 +62,10 @@ class Selector(Record):
 
 def demands_of(selector: Selector) -> list[Demand]:
     """What every match has, as far as it can be looked up. A label is its key and value."""
+    return selector.__dict__["_demands"]  # type: ignore[no-any-return]
+
+
+def _demands(selector: Selector) -> list[Demand]:
     if name := _exact(selector.name):
         return [("name", [name])]  # rare enough that no other is worth a table
     demands: list[Demand] = [
