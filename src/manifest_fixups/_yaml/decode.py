@@ -43,6 +43,7 @@ def decode(blocks: list[Any]) -> Iterator[str]:
         encoding = next((e for bom, e in _WIDE_BOMS.items() if blocks[0].startswith(bom)), encoding)
         if encoding != "utf-8":
             blocks[:] = [b"".join(blocks)]
+    # All at once, so that lines have to be counted only for an error.
     for index, block in enumerate(blocks):
         if not isinstance(block, str):
             try:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 SHORT = 8192  # characters; so few cannot make the parser slow, however they nest
 _MANY_BRACKETS = 16
 _MOST_BRACKETS = 100_000
+_STRETCH = 512  # bytes
 FEW_EVENTS = 2 * MAX_DEPTH  # every level takes two
 
 # No parser sees the lines that this passes over, so it takes only harmless characters.
@@ -51,14 +52,15 @@ def stand_in(data: bytes) -> bytes | None:
     """
     if _may_be_indented_past(data, _SHALLOW_COLUMNS - _MANY_BRACKETS):
         return None
-    # Brackets nest only inside one that follows a blank, so as a rule no other needs a look.
-    cuts = sorted(islice(_unclosed(data, rb"(?<!\S.)"), _MOST_BRACKETS))
-    if len(cuts) == _MOST_BRACKETS:
+    # Brackets nest only inside an outermost one, so as a rule no other needs a look.
+    outermost = sorted(islice(_unclosed(data, outermost_only=True), _MOST_BRACKETS))
+    if len(outermost) == _MOST_BRACKETS:
         return None
-    # A few may be real. Many are in strings, such as a dashboard's, or else the check will fail.
-    opened = sorted(islice(_unclosed(data, b""), _MANY_BRACKETS + 1)) if cuts else []
-    if len(opened) <= _MANY_BRACKETS:
-        cuts = [at for at in opened if data.startswith(b"{{", at)]
+    every = sorted(islice(_unclosed(data), _MANY_BRACKETS + 1)) if outermost else []
+    if len(every) > _MANY_BRACKETS:
+        cuts = outermost  # they are in strings, such as a dashboard's, or the check will fail
+    else:
+        cuts = [at for at in every if data.startswith(b"{{", at)]
     if cuts:
         data = b"@".join([data[start:end] for start, end in pairwise([0, *cuts, len(data)])])
     return data.replace(b"*", b"@")
@@ -71,13 +73,17 @@ def short_stand_in(text: str) -> str:
     return text.replace("{{", "@{") if "{" in text else text
 
 
-def _unclosed(data: bytes, condition: bytes) -> Iterator[int]:
-    """Where a bracket opens and is not closed again at once. `condition` is a lookbehind."""
+def _unclosed(data: bytes, outermost_only: bool = False) -> Iterator[int]:
+    """Where a bracket opens and is not closed again at once."""
     closed = re.compile(_CLOSED).match
+    # Outside brackets, one that follows a visible character is part of a scalar, or an error.
+    # The pattern looks back from behind the bracket, which lets it search for a literal.
+    condition = rb"(?<![!-~].)" if outermost_only else b""
     for bracket in (b"[", b"{"):
         pattern, end = re.compile(re.escape(bracket) + condition), 0
-        while (start := data.find(bracket, end)) >= 0:  # much quicker than the pattern
-            end = start + 512
+        # `find` is quicker where brackets are far apart, and the pattern where they crowd.
+        while (start := data.find(bracket, end)) >= 0:
+            end = start + _STRETCH
             for found in pattern.finditer(data, start, end):
                 if not closed(data, found.end()):
                     yield found.start()

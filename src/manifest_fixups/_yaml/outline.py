@@ -45,9 +45,10 @@ def usual_head(text: str) -> tuple[re.Match[str], list[str]] | None:
 
 def top_level(text: str) -> Outline | None:
     """None where a key is repeated, or a line could be any key: quoted, merged, explicit."""
-    first_line = "\n" + text[: text.find("\n") + 1 or None]
-    first = _key_lines(0).match(first_line)
-    return _entries(text, 0, 0, len(text), first and (first[1] or ""))
+    first = _key_lines(0).match("\n" + text[: text.find("\n") + 1 or None])
+    if first and not first[1]:
+        return None
+    return _entries(text, 0, 0, len(text), first[1] if first else None)
 
 
 def inside(text: str, entry: Span) -> Outline | None:
@@ -79,9 +80,7 @@ def _whole_entries(indent: str) -> re.Pattern[str]:
 def _entries(
     text: str, column: int, start: int, end: int, key: str | None = None
 ) -> Outline | None:
-    """`key` is that of the text's first line, which no line break leads to."""
-    if key == "":
-        return None
+    """The search finds lines by the break ahead, so a `key` on the very first has to be given."""
     outline: Outline = {}
     began = 0
     for line in _key_lines(column).finditer(text, start, end):
