@@ -104,6 +104,7 @@ class Bench:
             once, source = self.write("once.yaml", self.texts[name]), self.write("in.yaml", text)
             results = self.measure({"ours": [*JOB, source], "ours on a tenth": [*JOB, once]})
             verify.lines_survive(source, results["ours"].output)
+            verify.lines_survive(once, results["ours on a tenth"].output)
             report(f"ten times {name}: {describe(source)}", results)
 
     def edit(self) -> None:
@@ -131,12 +132,14 @@ class Bench:
         results = self.measure(
             {"ours": [*PYTHON, EDIT, source], "ours on a tenth": [*PYTHON, EDIT, once]}
         )
+        verify.replicas(results["ours on a tenth"].output, len(deployments_in(once)))
         verify.replicas(results["ours"].output, len(names))
         report(f"edit() on {len(names)} Deployments: {describe(source)}", results)
 
         all_of_it, tenth = self.patching(source, names[:500]), self.patching(once, names[:50])
         results = self.measure({"ours": all_of_it, "ours on a tenth": tenth})
         verify.replicas(results["ours"].output, 500)
+        verify.replicas(results["ours on a tenth"].output, 50)
         report(f"500 targeted patches: {describe(source)}", results)
 
     def patching(self, source: Path, names: list[str]) -> list[object]:
