@@ -136,7 +136,7 @@ class Loader:
             head.append(block)
             if not block.isspace():
                 break
-        if not head or not head[-1].lstrip().startswith("{"):
+        if not head or not split.starts_as_json(head[-1]):
             return split.split_yaml(chain(_draining(head), blocks))
         source = "".join(chain(head, blocks))
         self._restore = lambda _: source

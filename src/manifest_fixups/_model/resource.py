@@ -239,9 +239,13 @@ class Resource:
         if path[-1] not in holder if value is None else holder.get(path[-1]) == value:
             return
         try:
-            self._document = self._document.with_metadata(path, value)
+            self._become(self._document.with_metadata(path, value))
         except FixupError as error:
             raise self._locate(error) from None
+
+    def _become(self, document: Document) -> None:
+        """Every change goes through here, so that the manifest's index misses none."""
+        self._document = document
         if self._changed is not None:
             self._changed.add(id(self))
 
@@ -295,8 +299,6 @@ class _Edit:
             return
         try:
             new = plain_change(self._layout.value, self._result())
-            resource._document = resource._document.with_value(self._layout, new)
+            resource._become(resource._document.with_value(self._layout, new))
         except FixupError as error:
             raise resource._locate(error) from None
-        if resource._changed is not None:
-            resource._changed.add(id(resource))

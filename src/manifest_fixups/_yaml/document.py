@@ -9,7 +9,7 @@ from manifest_fixups._yaml import diagnose
 from manifest_fixups._yaml.data import copy, dig, same
 from manifest_fixups._yaml.metadata import Block, changed, edit_block
 from manifest_fixups._yaml.reader import read
-from manifest_fixups._yaml.scan import Scan, pick, scan
+from manifest_fixups._yaml.scan import HEADER_KEYS, Scan, pick, scan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ class Document:
         # The splices are verified. Behind an untouched header, there is nothing new to scan.
         if (
             block
-            and all(new.get(key) is layout.value[key] for key in ("apiVersion", "kind", "metadata"))
+            and all(new.get(key) is layout.value[key] for key in HEADER_KEYS)
             and list(new) == list(layout.value)
             and text.startswith(self.text[: self._block_start + block.size])
         ):

@@ -14,7 +14,7 @@ from manifest_fixups._yaml.reader import Reader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable
 
     from manifest_fixups._yaml.parser import Event
 
@@ -137,14 +137,10 @@ class Node:
         """A list's items, or a mapping's keys and values in turn."""
         return [Node(self.layout, index) for index in self._child_indexes()]
 
-    def entries_at(self, positions: list[int]) -> Iterator[tuple[Node, Node]]:
-        """Some of `entries`, in rising order, without the cost of the others."""
-        layout, index, reached = self.layout, self.index + 1, 0
-        for position in positions:
-            for _ in range(reached, position):
-                index = layout.last_event(index + 1) + 1  # a key is a single event
-            reached = position
-            yield Node(layout, index), Node(layout, index + 1)
+    def entries_at(self, positions: Iterable[int]) -> list[tuple[Node, Node]]:
+        """Some of `entries`, without making nodes for the others."""
+        layout, indexes = self.layout, self._child_indexes()
+        return [(Node(layout, indexes[2 * n]), Node(layout, indexes[2 * n + 1])) for n in positions]
 
     def entries(self) -> list[tuple[Node, Node]]:
         nodes = self.children()

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Container, Sequence
     from typing import Any
 
-_HEADER_KEYS = ("apiVersion", "kind", "metadata")
-_NOT_IN_A_BODY = frozenset((*_HEADER_KEYS, "items", ""))
+HEADER_KEYS = ("apiVersion", "kind", "metadata")
+_NOT_IN_A_BODY = frozenset((*HEADER_KEYS, "items", ""))
 
 
 class Scan:
@@ -109,7 +109,7 @@ def _read_header(
     found = Scan({}, text.count("\n", 0, checked) + 1, entries)
     found.entries = entries
     for key, (start, end) in entries.items():
-        if key not in _HEADER_KEYS:
+        if key not in HEADER_KEYS:
             continue
         if start != checked and not is_valid(text[checked:start]):
             return None

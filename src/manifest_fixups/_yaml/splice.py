@@ -138,7 +138,7 @@ class Plan:
             if before is not new[name] and not same(before, new[name])
         }
         block = node.is_block
-        for name, (key, value) in zip(changed.values(), node.entries_at([*changed]), strict=True):
+        for name, (key, value) in zip(changed.values(), node.entries_at(changed), strict=True):
             if block and len(changed) == 1:
                 self._entered.append((key.start, value, {name: new[name]}))
             self._change(value, old[name], new[name], key if block else None, depth + 1)

@@ -20,8 +20,12 @@ SEPARATOR = "---\n"
 _DASHES = re.compile(r"\n---")
 
 
+def starts_as_json(text: str) -> bool:
+    return text.lstrip().startswith("{")
+
+
 def split_text(text: str) -> Iterator[Piece]:
-    return split_json(text) if text.lstrip().startswith("{") else split_yaml([text])
+    return split_json(text) if starts_as_json(text) else split_yaml([text])
 
 
 def split_yaml(blocks: Iterable[str], line: int = 1) -> Iterator[Piece]:

@@ -42,4 +42,5 @@ def is_helm_the_caller() -> bool:
             caller = name.read()
     except OSError:
         return False
+    # The plain search spares other callers the compiling of a pattern.
     return b"helm" in caller and bool(re.fullmatch(rb"helm([-_.]?v?[0-9][0-9.]*)?\n", caller))
