@@ -8,6 +8,7 @@ import pytest
 from support import HEAD, INSTANCE, obj, stream
 
 import manifest_fixups as mf
+from manifest_fixups._yaml import parser
 from manifest_fixups._yaml.reader import Reader
 from manifest_fixups._yaml.scan import scan
 
@@ -155,3 +156,9 @@ def test_deep_brackets_are_found_however_they_start(lead, opening, closing, stri
 def test_a_template_is_found_in_a_long_document(line, strings):
     with pytest.raises(mf.InputError, match="template"):
         mf.loads(f"{HEAD}b: {'x' * 9000}{' [ y' * strings}\n{line}\n")
+
+
+def test_without_libyaml_deep_brackets_are_found_right_behind_an_anchor(monkeypatch):
+    monkeypatch.setattr(parser, "libyaml", None)
+    with pytest.raises(mf.InputError, match="nested deeper"):
+        mf.loads(f"{HEAD}b: {'x' * 9000}\na: &x{'[' * 201}{']' * 201}\n")

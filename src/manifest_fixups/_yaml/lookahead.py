@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from itertools import islice, pairwise
 
+from manifest_fixups._yaml import parser
 from manifest_fixups._yaml.limits import MAX_DEPTH
 
 TYPE_CHECKING = False
@@ -77,8 +78,9 @@ def _unclosed(data: bytes, outermost_only: bool = False) -> Iterator[int]:
     """Where a bracket opens and is not closed again at once."""
     closed = re.compile(_CLOSED).match
     # Outside brackets, one that follows a visible character is part of a scalar, or an error.
+    # That holds for libyaml only: ruamel.yaml takes `&anchor[`.
     # The pattern looks back from behind the bracket, which lets it search for a literal.
-    condition = rb"(?<![!-~].)" if outermost_only else b""
+    condition = rb"(?<![!-~].)" if outermost_only and parser.libyaml else b""
     for bracket in (b"[", b"{"):
         pattern, end = re.compile(re.escape(bracket) + condition), 0
         # `find` is quicker where brackets are far apart, and the pattern where they crowd.
