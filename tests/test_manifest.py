@@ -82,8 +82,11 @@ def test_selection_agrees_with_asking_every_object_whatever_has_changed():
     def word():
         return rng.choice("abc")
 
+    def name():
+        return "".join(rng.choices("abc", k=rng.randint(1, 4)))
+
     def new():
-        return obj(f"{word()}/v1/{word()}", word(), word(), {word(): word()})
+        return obj(f"{word()}/v1/{word()}", name(), word(), {word(): word()})
 
     manifest = mf.Manifest(new() for _ in range(20))
     for _ in range(1500):
@@ -103,7 +106,8 @@ def test_selection_agrees_with_asking_every_object_whatever_has_changed():
                 some.set_namespace(rng.choice([None, word()]))
             case 5 if rng.random() < 0.1:
                 manifest.sort(lambda _: rng.random())
-        fields = {field: word() for field in ("name", "kind", "group")}
+        fields = {field: word() for field in ("kind", "group")}
+        fields["name"] = rng.choice(["", "*"]) + name()[:2] + rng.choice(["", "*", "?", "[ab]*"])
         fields["namespace"] = rng.choice(["", word()])
         fields["labels"] = rng.choice([f"{word()} in (a,{word()})", f"a!={word()}", {"b": word()}])
         fields["annotations"] = {word(): word()}

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from itertools import count
+
+from manifest_fixups._model.selector import NAME_START
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +31,7 @@ class Index:
         self._places = count()
         self._place = dict(zip(resources, self._places, strict=False))
         self._tables: dict[str, Table] = {}
+        self._names: list[str] = []  # the keys of the table of names, sorted
 
     def append(self, resource: Resource) -> None:
         self._place[id(resource)] = next(self._places)
@@ -39,6 +43,10 @@ class Index:
         for field, table in self._tables.copy().items():
             self._enter(table, field, changed)
         self._changed -= changed
+        demands = [
+            ("name", self._names_from(str(values[0]))) if field == NAME_START else (field, values)
+            for field, values in demands
+        ]
 
         def size(demand: Demand) -> int:
             return sum(len(self._table(demand[0]).get(value, ())) for value in demand[1])
@@ -47,9 +55,17 @@ class Index:
         ids = {each for value in values for each in self._holders(field, value)}
         return [self._resources[each] for each in sorted(ids, key=self._place.__getitem__)]
 
+    def _names_from(self, start: str) -> list[Hashable]:
+        names, table = self._names, self._table("name")
+        if len(names) != len(table):  # a table never loses a key
+            names = self._names = sorted(map(str, table.copy()))
+        end = bisect_right(names, start, key=lambda name: name[: len(start)])
+        return [*names[bisect_left(names, start) : end]]
+
     def _holders(self, field: str, value: Hashable) -> set[int]:
         table = self._table(field)
-        once_held = table.get(value, set()).copy()
+        if not (once_held := table.get(value, set()).copy()):
+            return once_held
         table[value] = {each for each in once_held if value in self._values(each, field)}
         return table[value]
 

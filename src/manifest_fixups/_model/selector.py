@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     Test: TypeAlias = Callable[[Resource], bool]
     Demand: TypeAlias = tuple[str, list[Hashable]]  # a field, and values of which it needs one
 
+NAME_START = "name start"  # stands for a field in the demand of a glob such as web-*
 _MOST_NEAR_MISSES = 3
 _OLD_TEST_HOOKS = {"test-success": "test", "test-failure": "test"}
 
@@ -73,6 +74,8 @@ def _demands(selector: Selector) -> list[Demand]:
         for field in ("kind", "group", "namespace")
         if (text := _exact(getattr(selector, field))) is not None
     ]
+    if isinstance(selector.name, str) and (start := re.split(r"[*?[]", selector.name)[0]):
+        demands.append((NAME_START, [start]))
     for field in ("labels", "annotations"):
         for each in _requirements(field, getattr(selector, field) or ""):
             if each.operator == "In":
