@@ -48,8 +48,8 @@ bench: setup tools
 	"$(BIN)/python" benchmarks/run.py $(ARGS)
 
 generated: setup
-	"$(BIN)/manifest-fixups" --config-schema -o docs/fixups.schema.json
-	"$(BIN)/python" scripts/public_api.py > tests/fixtures/public-api.txt
+	"$(BIN)/python" scripts/generate_docs.py
+	"$(BIN)/python" scripts/public_api.py
 
 SECONDS_EACH ?= 60
 fuzz: setup

@@ -10,7 +10,7 @@ from typing import Any
 
 import apiserver
 
-KUBE = Path(__file__).parents[1] / "src" / "manifest_fixups" / "_kube"
+KUBE = Path(__file__).parents[1] / "src" / "manifest_fixups" / "kube"
 EVERYTHING_ON = ("--runtime-config=api/all=true", "--feature-gates=AllAlpha=true,AllBeta=true")
 
 # No current server has these. True means cluster-scoped.
@@ -124,8 +124,10 @@ def main() -> None:
         scopes = REMOVED | client_scopes() | server.scopes()
         merge_keys = merge_key_table(server.json("/openapi/v2")["definitions"], version)
     (KUBE / "merge_keys.json").write_text(one_entry_a_line(merge_keys))
-    (KUBE / "builtin_scopes.py").write_text(scope_module(scopes, version))
-    subprocess.run([sys.executable, "-m", "ruff", "format", KUBE / "builtin_scopes.py"], check=True)
+    (KUBE / "_builtin_scopes.py").write_text(scope_module(scopes, version))
+    subprocess.run(
+        [sys.executable, "-m", "ruff", "format", KUBE / "_builtin_scopes.py"], check=True
+    )
 
 
 if __name__ == "__main__":

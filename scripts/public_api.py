@@ -1,5 +1,10 @@
-"""Prints every public name, signature and flag. A test compares that with a stored copy."""
+"""Lists every public name, signature and flag, and adds the new ones to the pinned list.
 
+A pinned line is never changed or removed. When a signature gains an optional parameter, the new
+line joins the old one, and a test holds that every old line still describes valid calls.
+"""
+
+import ast
 import dataclasses
 import importlib
 import inspect
@@ -8,11 +13,15 @@ import subprocess
 import sys
 import typing
 from collections.abc import Iterator
+from pathlib import Path
 
 from manifest_fixups.argocd._options import NAMES
 from manifest_fixups.checks._rules import RULES
+from manifest_fixups.cli import SUBCOMMANDS
+from manifest_fixups.config._steps import BUILT_IN_STEPS
 
-PACKAGES = ("", ".argocd", ".cli", ".render", ".testing")
+PACKAGES = ("", ".analysis", ".argocd", ".cli", ".kube", ".options", ".render", ".testing")
+PINNED = Path(__file__).parents[1] / "tests/fixtures/public-api.txt"
 
 
 def signature(function: object) -> str:
@@ -24,17 +33,15 @@ def signature(function: object) -> str:
 
 
 def describe(name: str, value: object) -> Iterator[str]:
-    if not isinstance(value, type) or typing.get_origin(value):
+    if not isinstance(value, type) or value is typing.Any or typing.get_origin(value):
         yield name + (signature(value) if inspect.isfunction(value) else "")
         return
     if issubclass(value, Exception):
         bases = (base.__name__ for base in value.__bases__ if base.__name__[0] != "_")
         yield f"{name} < {', '.join(bases)}"
         return
-    if dataclasses.is_dataclass(value):
-        fields = [field.name for field in dataclasses.fields(value)]
-    else:
-        fields = list(getattr(value, "_fields", ()))
+    declared = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
+    fields = [field.name for field in declared if field.name[0] != "_"]
     made_by_users = inspect.isfunction(value.__init__) and value.__name__ != "Resource"
     yield name + (
         f"({', '.join(fields)})" if fields else signature(value.__init__) if made_by_users else "()"
@@ -44,12 +51,41 @@ def describe(name: str, value: object) -> Iterator[str]:
             yield from describe(f"{name}.{member}", getattr(attribute, "__func__", attribute))
 
 
-def lines() -> Iterator[str]:
+def public_names() -> Iterator[tuple[str, object]]:
     for suffix in PACKAGES:
         package = importlib.import_module(f"manifest_fixups{suffix}")
-        for name in package.__all__:
-            yield from describe(f"mf{suffix}.{name}", getattr(package, name))
-    for command in ([], ["helmfile"], ["check"], ["krm"]):
+        yield from ((f"mf{suffix}.{name}", getattr(package, name)) for name in package.__all__)
+
+
+def still_holds(pinned: str, current: str) -> bool:
+    """Whether every call that the pinned line allows is allowed by the current one."""
+    (name, _, old), (other, _, new) = pinned.partition("("), current.partition("(")
+    if pinned == current or name != other or not (old and new) or name.startswith("rule "):
+        return pinned == current
+    before, after = (ast.parse(f"def f({text}: ...").body[0].args for text in (old, new))
+    was, now = (_parameters(arguments) for arguments in (before, after))
+    # The fields of a record are listed without their defaults.
+    is_record = "=" not in new and "*" not in new
+    return (
+        [each.arg for each in before.args] == [each.arg for each in after.args[: len(before.args)]]
+        and was.items() <= now.items()
+        and all(now[name] is not None or is_record for name in now.keys() - was.keys())
+    )
+
+
+def _parameters(arguments: ast.arguments) -> dict[str, str | None]:
+    positional = [*arguments.posonlyargs, *arguments.args]
+    defaults = [None] * (len(positional) - len(arguments.defaults)) + arguments.defaults
+    pairs = zip([*positional, *arguments.kwonlyargs], defaults + arguments.kw_defaults, strict=True)
+    stars = {star: "" for star, each in (("*", arguments.vararg), ("**", arguments.kwarg)) if each}
+    return {each.arg: default and ast.unparse(default) for each, default in pairs} | stars
+
+
+def lines() -> Iterator[str]:
+    for name, value in public_names():
+        yield from describe(name, value)
+    yield from (f"step {name}" for name in BUILT_IN_STEPS)
+    for command in ([], *([name] for name in SUBCOMMANDS if name not in ("cmp", "helm-plugin"))):
         argv = [sys.executable, "-m", "manifest_fixups", *command, "--help"]
         text = subprocess.run(argv, capture_output=True, text=True, check=True).stdout
         entries = " ".join(entry.split("  ")[0] for entry in re.findall(r"(?m)^  (-.*)", text))
@@ -60,4 +96,5 @@ def lines() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    print(*lines(), sep="\n")
+    pinned = PINNED.read_text().splitlines()
+    PINNED.write_text("".join(f"{line}\n" for line in dict.fromkeys([*pinned, *lines()])))

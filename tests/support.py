@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -28,13 +29,13 @@ def need(*programs):
             outcome(f"{program} is not installed; `make tools` installs it")
 
 
-def execute(*argv, stdin="", env=None, decode=True, **options):
+def execute(*argv, stdin="", env=None, decode=True, timeout=60, **options):
     done = subprocess.run(
         [str(argument) for argument in argv],
         input=stdin.encode() if isinstance(stdin, str) else stdin,
         capture_output=True,
         env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
-        timeout=60,
+        timeout=timeout,
         **options,
     )
     if decode:
@@ -125,3 +126,17 @@ def write_tree(folder, files):
         if isinstance(content, str) and content.startswith("#!"):
             path.chmod(0o755)
     return folder
+
+
+def through_us(*flags):
+    return [
+        "--post-renderer",
+        "manifest-fixups",
+        *(f"--post-renderer-args={flag}" for flag in flags),
+    ]
+
+
+needs_models = pytest.mark.skipif(
+    int(version("kubernetes").partition(".")[0]) < 37,
+    reason="the kubernetes client has pydantic models from version 37",
+)

@@ -4,14 +4,16 @@ import re
 import shutil
 import sys
 
+import generate_docs
 import pytest
 from support import EXAMPLES, ROOT, cli, execute, need, output_of
 
 import manifest_fixups as mf
 from manifest_fixups.argocd._options import NAMES
 from manifest_fixups.checks._rules import RULES
+from manifest_fixups.cli import SUBCOMMANDS
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -73,11 +75,27 @@ def test_links_lead_somewhere(page):
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 
+def test_the_reference_pages_are_current():
+    for name, text in generate_docs.pages().items():
+        assert (ROOT / "docs" / name).read_text() == text, "run `make generated`"
+
+
 def test_every_flag_rule_and_parameter_is_documented():
-    manual = "".join(page.read_text() for page in PAGES)
-    helps = "".join(output_of(cli(*command, "--help")) for command in ([], ["helmfile"], ["check"]))
-    flags = set(
-        re.findall(r"(?m)^  (?:-\w(?: \w+)?, )?--(?!help|version|filename|output)([\w-]+)", helps)
-    )
+    """Each needs a row of its own. A mention elsewhere, or within a longer name, does not count."""
+
+    def column(page, heading):
+        cells, index = set(), None
+        for line in (ROOT / "docs/reference" / page).read_text().splitlines():
+            row = [cell.strip(" `") for cell in re.split(r"(?<!\\)\|", line)]
+            if len(row) < 3 or row[-2] in ("Meaning", "What it finds"):
+                index = row.index(heading) if heading in row else None
+            elif index:
+                cells.update(row[index].replace(",", "").split())
+        return cells
+
+    helps = "".join(output_of(cli(*c, "--help")) for c in ([], *([name] for name in SUBCOMMANDS)))
+    flags = set(re.findall(r"(?m)^  (?:-\w(?: \w+)?, )?(--(?!help)[\w-]+)", helps))
     assert len(flags) > 30
-    assert [name for name in (*flags, *RULES, *NAMES) if name not in manual] == []
+    assert flags - column("options.md", "Flag") == set()
+    assert NAMES.keys() - column("options.md", "Parameter") == set()
+    assert RULES.keys() - column("rules.md", "Rule") == set()

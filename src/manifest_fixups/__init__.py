@@ -1,11 +1,51 @@
 """Make rendered Kubernetes manifests fit to sync, and change nothing else."""
 
-from __future__ import annotations
+from typing import TYPE_CHECKING
+
+from manifest_fixups._lazy import lazy_exports
 
 __version__ = "0.1.0"
 
-TYPE_CHECKING = False
+# Each of these classes is also a step of fixups.yaml, where its name starts in lower case.
+_STEPS = {
+    "transforms.add": "Add",
+    "transforms.checksums": "Checksums",
+    "transforms.filters": "Drop Keep",
+    "transforms.images": "Images",
+    "transforms.metadata": "Annotations Labels",
+    "transforms.patch": "Patch",
+    "transforms.sync": "SyncOptions SyncWave",
+}
+_OTHER_NAMES = {
+    "_errors": "ConfigError EditError FixupError FixupWarning InputError ModelError OutputError"
+    " RenderError SelectionError TransformError",
+    "_json": "JsonObject JsonPath JsonValue",
+    "_model.changes": "Change",
+    "_model.dumping": "dump dumps",
+    "_model.identity": "Identity Origin",
+    "_model.loading": "load loads",
+    "_model.manifest": "Manifest Transform",
+    "_model.resource": "Resource",
+    "_model.scopes": "Scope Scopes",
+    "_model.selector": "Selector",
+    "_model.target": "Target TargetLike",
+    "_model.values": "load_data loads_data plain_data",
+    "checks._check": "Finding check",
+    "checks._rule": "Rule",
+    "config._file": "load_config",
+    "transforms.create_namespaces": "CreateNamespaces",
+    "transforms.deduplicate_crds": "DeduplicateCRDs",
+    "transforms.images": "Image",
+    "transforms.inject_namespace": "InjectNamespace",
+    "transforms.order": "DefinitionsFirst InstallOrder",
+    "transforms.patch": "KustomizeOptions",
+    "transforms.server_side_large": "ServerSideLarge",
+    "transforms.stamp_instance": "StampInstance",
+}
+
+# A name is imported when it is first used. Type checkers cannot follow that, and read this.
 if TYPE_CHECKING:
+    from manifest_fixups import analysis as analysis, kube as kube, options as options
     from manifest_fixups._errors import (
         ConfigError as ConfigError,
         EditError as EditError,
@@ -18,18 +58,27 @@ if TYPE_CHECKING:
         SelectionError as SelectionError,
         TransformError as TransformError,
     )
+    from manifest_fixups._json import (
+        JsonObject as JsonObject,
+        JsonPath as JsonPath,
+        JsonValue as JsonValue,
+    )
     from manifest_fixups._model.changes import Change as Change
     from manifest_fixups._model.dumping import dump as dump, dumps as dumps
+    from manifest_fixups._model.identity import Identity as Identity, Origin as Origin
     from manifest_fixups._model.loading import load as load, loads as loads
     from manifest_fixups._model.manifest import Manifest as Manifest, Transform as Transform
-    from manifest_fixups._model.resource import (
-        Identity as Identity,
-        Origin as Origin,
-        Resource as Resource,
-    )
+    from manifest_fixups._model.resource import Resource as Resource
     from manifest_fixups._model.scopes import Scope as Scope, Scopes as Scopes
     from manifest_fixups._model.selector import Selector as Selector
-    from manifest_fixups.checks._rules import Finding as Finding, check as check
+    from manifest_fixups._model.target import Target as Target, TargetLike as TargetLike
+    from manifest_fixups._model.values import (
+        load_data as load_data,
+        loads_data as loads_data,
+        plain_data as plain_data,
+    )
+    from manifest_fixups.checks._check import Finding as Finding, check as check
+    from manifest_fixups.checks._rule import Rule as Rule
     from manifest_fixups.config._file import load_config as load_config
     from manifest_fixups.transforms.add import Add as Add
     from manifest_fixups.transforms.checksums import Checksums as Checksums
@@ -43,39 +92,14 @@ if TYPE_CHECKING:
         DefinitionsFirst as DefinitionsFirst,
         InstallOrder as InstallOrder,
     )
-    from manifest_fixups.transforms.patch import Patch as Patch
+    from manifest_fixups.transforms.patch import (
+        KustomizeOptions as KustomizeOptions,
+        Patch as Patch,
+    )
     from manifest_fixups.transforms.server_side_large import ServerSideLarge as ServerSideLarge
     from manifest_fixups.transforms.stamp_instance import StampInstance as StampInstance
     from manifest_fixups.transforms.sync import SyncOptions as SyncOptions, SyncWave as SyncWave
 else:
-    from manifest_fixups._lazy import lazy_exports
-
     __all__, __getattr__, __dir__ = lazy_exports(
-        __name__,
-        {
-            "_errors": "ConfigError EditError FixupError FixupWarning InputError ModelError"
-            " OutputError RenderError SelectionError TransformError",
-            "_model.changes": "Change",
-            "_model.dumping": "dump dumps",
-            "_model.loading": "load loads",
-            "_model.manifest": "Manifest Transform",
-            "_model.resource": "Identity Origin Resource",
-            "_model.scopes": "Scope Scopes",
-            "_model.selector": "Selector",
-            "checks._rules": "Finding check",
-            "config._file": "load_config",
-            "transforms.add": "Add",
-            "transforms.checksums": "Checksums",
-            "transforms.filters": "Drop Keep",
-            "transforms.images": "Image Images",
-            "transforms.metadata": "Annotations Labels",
-            "transforms.patch": "Patch",
-            "transforms.server_side_large": "ServerSideLarge",
-            "transforms.sync": "SyncOptions SyncWave",
-            "transforms.create_namespaces": "CreateNamespaces",
-            "transforms.deduplicate_crds": "DeduplicateCRDs",
-            "transforms.inject_namespace": "InjectNamespace",
-            "transforms.order": "DefinitionsFirst InstallOrder",
-            "transforms.stamp_instance": "StampInstance",
-        },
+        __name__, _STEPS, _OTHER_NAMES, submodules=("analysis", "kube", "options")
     )

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from manifest_fixups._record import Record
+from dataclasses import dataclass
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
+from manifest_fixups._replaceable import Replaceable
 
 
 def located_text(file: str | None, line: int | None, *parts: str | None) -> str:
@@ -79,7 +77,8 @@ class RenderError(FixupError):
     """Helm, helmfile, kustomize or another program failed."""
 
 
-class FixupWarning(_Located, Record):
+@dataclass(frozen=True)
+class FixupWarning(_Located, Replaceable):
     """Something suspect that did not stop the run. It is data, and never raised."""
 
     message: str
@@ -89,21 +88,9 @@ class FixupWarning(_Located, Record):
     transform: str | None = None
 
 
-def require_choice(what: str, value: object, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise ConfigError(f"{what} must be one of {', '.join(choices)}, not {value!r}")
+def describe_exception(error: Exception) -> str:
+    """The type and the place only, because the text of another's exception may quote a secret."""
+    from traceback import extract_tb
 
-
-def as_tuple(names: str | Iterable[str]) -> tuple[str, ...]:
-    """One string where several may be given is one name, not its letters."""
-    return (names,) if isinstance(names, str) else tuple(names)
-
-
-def suggestion(name: str, valid: Iterable[str]) -> str:
-    """The end of a message about an unknown name."""
-    from difflib import get_close_matches
-
-    names = sorted(valid)
-    if close := get_close_matches(name, names, n=1):
-        return f"did you mean {close[0]!r}?"
-    return f"the choices are {', '.join(names)}"
+    frame = extract_tb(error.__traceback__)[-1]
+    return f"raised {type(error).__name__} at {frame.filename}:{frame.lineno}"

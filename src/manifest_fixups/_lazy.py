@@ -1,25 +1,25 @@
 """Lets a package import its public names on first use, so that a run pays for no others."""
 
-from __future__ import annotations
-
 import sys
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
+from collections.abc import Callable
+from importlib import import_module
 
 
 def lazy_exports(
-    package: str, names_by_module: dict[str, str]
+    package: str, *tables: dict[str, str], submodules: tuple[str, ...] = ()
 ) -> tuple[list[str], Callable[[str], object], Callable[[], list[str]]]:
-    """The package's `__all__`, `__getattr__` and `__dir__`."""
-    homes = {name: home for home, names in names_by_module.items() for name in names.split()}
+    """The package's `__all__`, `__getattr__` and `__dir__`. A table gives each module's names."""
+    homes = {
+        name: home for each in tables for home, names in each.items() for name in names.split()
+    }
 
     def get(name: str) -> object:
+        if name in submodules:
+            return import_module(f"{package}.{name}")
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        value = getattr(__import__(f"{package}.{homes[name]}", fromlist=[name]), name)
+        value = getattr(import_module(f"{package}.{homes[name]}"), name)
         setattr(sys.modules[package], name, value)
         return value
 
-    return sorted(homes), get, lambda: sorted(homes)
+    return sorted(homes), get, lambda: sorted([*homes, *submodules])

@@ -4,14 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Callable
 
 from manifest_fixups._errors import ConfigError, FixupError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model.manifest import Manifest
 
 
 class Report:
@@ -34,12 +30,20 @@ class Report:
             self.say("manifest-fixups: error: out of memory")
             return 1
 
+    def changes(self, manifest: Manifest) -> None:
+        step = None
+        # Namespaces may be injected more than once, which repeats their notes.
+        for change in dict.fromkeys(manifest.changes):
+            if change.transform != step:
+                self.say(step := change.transform)
+            self.say(f"  {change}")
+
     def warnings(self, manifest: Manifest) -> None:
         for warning in manifest.warnings:
             self.say(f"manifest-fixups: warning: {warning}")
 
     def say(self, line: str) -> None:
-        if sys.stderr is not None:  # print would fall back to stdout
+        if sys.stderr is not None:  # With None, print would write to stdout.
             print(line, file=sys.stderr, flush=True)
         self._log(line + "\n")
 
@@ -51,7 +55,8 @@ class Report:
                 log.write(text)
         except OSError as error:
             self._log_file = None
-            if not text:  # found before any work is done; later, stderr still has the message
+            # The empty first write tests the file. After that, stderr still has each message.
+            if not text:
                 raise ConfigError(f"cannot be written: {error.strerror}", file=path) from None
 
 

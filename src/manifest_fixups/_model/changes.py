@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from manifest_fixups._record import Record
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
+from manifest_fixups._model.resource import Resource
+from manifest_fixups._replaceable import Replaceable
 
-    from manifest_fixups._model.resource import Resource
+Action: TypeAlias = Literal["added", "changed", "removed", "unchanged", "reordered"]
 
 
-class Change(Record):
+@dataclass(frozen=True)
+class Change(Replaceable):
     """What one transform did to one object. It names paths, and never their values."""
 
     transform: str
-    action: str  # added, changed, removed, unchanged (there is only a reason), or reordered
+    action: Action  # "unchanged" means that there is only a reason.
     resource: str | None = None  # Kind/name; None for a reordering
     namespace: str | None = None
     paths: tuple[str, ...] = ()  # JSON Pointers
@@ -34,7 +36,7 @@ def changes_of(
 ) -> Iterator[Change]:
     """`before` pairs each resource with a copy that was made ahead of the transform."""
 
-    def change(resource: Resource, action: str, paths: tuple[str, ...] = ()) -> Change:
+    def change(resource: Resource, action: Action, paths: tuple[str, ...] = ()) -> Change:
         reasons = tuple(notes.get(id(resource), ()))
         return Change(transform, action, str(resource), resource.namespace, paths, reasons)
 

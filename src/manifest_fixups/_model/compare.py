@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from manifest_fixups._kube.paths import pointer
+from manifest_fixups._json import JsonPath, JsonValue, same
 from manifest_fixups._yaml.align import align
-from manifest_fixups._yaml.data import same
+from manifest_fixups.kube._paths import pointer
 
 
 class _Absent:
@@ -22,11 +22,11 @@ ABSENT: Any = _Absent()
 @dataclass(frozen=True)
 class Difference:
     path: str
-    old: Any
-    new: Any
+    old: JsonValue
+    new: JsonValue
 
 
-def differences(old: Any, new: Any, path: tuple[str | int, ...] = ()) -> Iterator[Difference]:
+def differences(old: JsonValue, new: JsonValue, path: JsonPath = ()) -> Iterator[Difference]:
     """The smallest parts that differ. A list item has its new index, or its old one if it went."""
     if same(old, new):
         return

@@ -3,19 +3,14 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Hashable, Iterable
 from itertools import count
+from typing import TypeAlias
 
-from manifest_fixups._model.selector import NAME_START
+from manifest_fixups._model.resource import Resource
+from manifest_fixups._model.selector import NAME_START, Lookup
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Hashable, Iterable
-    from typing import TypeAlias
-
-    from manifest_fixups._model.resource import Resource
-    from manifest_fixups._model.selector import Demand
-
-    Table: TypeAlias = dict[Hashable, set[int]]
+Table: TypeAlias = dict[Hashable, set[int]]
 
 
 class Index:
@@ -25,7 +20,7 @@ class Index:
     """
 
     def __init__(self, resources: dict[int, Resource], changed: set[int]) -> None:
-        """Both are the manifest's own, and go on changing."""
+        """Both arguments belong to the manifest, which keeps them up to date."""
         self._resources = resources
         self._changed = changed
         self._places = count()
@@ -37,27 +32,30 @@ class Index:
         self._place[id(resource)] = next(self._places)
         self._changed.add(id(resource))
 
-    def candidates(self, demands: list[Demand]) -> list[Resource]:
-        """Those that may meet the rarest demand, in order."""
-        changed = self._changed.copy()  # copies, so that several threads may select at once
+    def candidates(self, lookups: list[Lookup]) -> list[Resource]:
+        """The objects that the most selective of the lookups finds, in the manifest's order."""
+        # Working on copies lets several threads select at once.
+        changed = self._changed.copy()
         for field, table in self._tables.copy().items():
             self._enter(table, field, changed)
         self._changed -= changed
-        demands = [
-            ("name", self._names_from(str(values[0]))) if field == NAME_START else (field, values)
-            for field, values in demands
+        lookups = [
+            ("name", [name for start in values for name in self._names_from(str(start))])
+            if field == NAME_START
+            else (field, values)
+            for field, values in lookups
         ]
 
-        def size(demand: Demand) -> int:
-            return sum(len(self._table(demand[0]).get(value, ())) for value in demand[1])
+        def size(lookup: Lookup) -> int:
+            return sum(len(self._table(lookup[0]).get(value, ())) for value in lookup[1])
 
-        field, values = min(demands, key=size)
+        field, values = min(lookups, key=size)
         ids = {each for value in values for each in self._holders(field, value)}
         return [self._resources[each] for each in sorted(ids, key=self._place.__getitem__)]
 
     def _names_from(self, start: str) -> list[Hashable]:
         names, table = self._names, self._table("name")
-        if len(names) != len(table):  # a table never loses a key
+        if len(names) != len(table):  # A table never loses a key, so equal sizes mean no news.
             names = self._names = sorted(map(str, table.copy()))
         end = bisect_right(names, start, key=lambda name: name[: len(start)])
         return [*names[bisect_left(names, start) : end]]

@@ -1,27 +1,32 @@
-"""An ordered collection of resources, and the runner of transforms."""
+"""An ordered collection of resources."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
 
-from manifest_fixups._errors import FixupError, FixupWarning, SelectionError, TransformError
-from manifest_fixups._kube import known
-from manifest_fixups._model.resource import Origin, Resource
-from manifest_fixups._model.selector import Selector, demands_of, nothing_matches
+from manifest_fixups._errors import FixupWarning, SelectionError
+from manifest_fixups._json import JsonValue
+from manifest_fixups._model.changes import Change
+from manifest_fixups._model.identity import Origin
+from manifest_fixups._model.index import Index
+from manifest_fixups._model.near_misses import nothing_matches
+from manifest_fixups._model.resource import Resource
+from manifest_fixups._model.runner import run_in_place
+from manifest_fixups._model.selector import FIELD_NAMES, Selector, SelectorFields
+from manifest_fixups.kube import CRD, NAMESPACE
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Mapping
-    from typing import Any
-
-    from manifest_fixups._model.changes import Change
-    from manifest_fixups._model.index import Index
+if sys.version_info >= (3, 11):
+    from typing import Unpack
+else:
+    from typing_extensions import Unpack
 
 
 class Manifest:
     """The objects of a stream, in order."""
 
-    def __init__(self, resources: Iterable[Resource | Mapping[str, Any]] = ()) -> None:
+    def __init__(self, resources: Iterable[Resource | Mapping[str, JsonValue]] = ()) -> None:
         self._resources: dict[int, Resource] = {}  # by id, so that removal takes constant time
         self._warnings: list[FixupWarning] = []
         self._changes: list[Change] = []
@@ -30,8 +35,9 @@ class Manifest:
         self._as_read: tuple[list[object], Callable[[str], str]] | None = None
         self._index: Index | None = None
         self._changed: set[int] = set()  # the objects whose header the index has yet to see
+        self._additions = 0  # how often `add` was called
+        # The runner sets these two for as long as one transform runs.
         self._running: str | None = None
-        self._run_memory: dict[str, Any] = {}  # what a transform passes on within one `apply`
         self._notes: dict[int, list[str]] | None = None
         for resource in resources:
             self.add(resource)
@@ -53,7 +59,7 @@ class Manifest:
         return self.copy()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """After a deep copy or a pickle, the objects have new ids."""
+        """Objects are stored by id, and after a deep copy or a pickle they have new ids."""
         vars(self).update(state)
         self._arrange(list(self))
 
@@ -68,17 +74,21 @@ class Manifest:
         return tuple(self._changes)
 
     def select(
-        self, where: Callable[[Resource], bool] | None = None, /, **fields: Any
+        self, where: Callable[[Resource], bool] | None = None, /, **fields: Unpack[SelectorFields]
     ) -> list[Resource]:
-        """The objects that match a Selector or any predicate, and the fields of a Selector."""
+        """The objects that match `where`, which is any predicate, and a Selector's `fields`."""
         if where is not None and not callable(where):
             raise TypeError(f"select by keyword, as in kind={where!r}, or with a predicate")
+        if unknown := fields.keys() - FIELD_NAMES:
+            raise TypeError(f"select takes {', '.join(FIELD_NAMES)}, not {min(unknown)!r}")
         selector = Selector(**fields)
         candidates = self._candidates(where if isinstance(where, Selector) else selector)
         return [r for r in candidates if selector(r) and (where is None or where(r))]
 
-    def one(self, where: Callable[[Resource], bool] | None = None, /, **fields: Any) -> Resource:
-        """The only match. Raises SelectionError where there is none, or more than one."""
+    def one(
+        self, where: Callable[[Resource], bool] | None = None, /, **fields: Unpack[SelectorFields]
+    ) -> Resource:
+        """The only match of `where` and `fields`. Raises SelectionError for none, or several."""
         found = self.select(where, **fields)
         if len(found) == 1:
             return found[0]
@@ -90,13 +100,16 @@ class Manifest:
             raise SelectionError(f"nothing matches {selector} and the predicate")
         raise SelectionError(nothing_matches(selector, self))
 
-    def add(self, resource: Resource | Mapping[str, Any], *, index: int | None = None) -> Resource:
+    def add(
+        self, resource: Resource | Mapping[str, JsonValue], *, index: int | None = None
+    ) -> Resource:
         """Add an object, by default at the end. One that belongs to a manifest is copied."""
         if not isinstance(resource, Resource):
             resource = Resource.from_dict(resource)
         elif resource._changed is not None:
             resource = resource.copy()
         resource._changed = self._changed
+        self._additions += 1
         if index is None:
             self._resources[id(resource)] = resource
             if self._index:
@@ -131,7 +144,7 @@ class Manifest:
     def stages(self) -> tuple[Manifest, Manifest]:
         """The Namespaces and CRDs, and the rest. Neither half is something to prune against."""
         definitions, rest = self.copy(), self.copy()
-        kinds = (known.NAMESPACE, known.CRD)
+        kinds = (NAMESPACE, CRD)
         definitions.remove(*(r for r in definitions if r.group_kind not in kinds))
         definitions._tail = ""
         rest.remove(*(r for r in rest if r.group_kind in kinds))
@@ -150,65 +163,18 @@ class Manifest:
     def apply(self, *transforms: Transform, explain: bool = False) -> Manifest:
         """Run transforms in turn on a copy, and return it. With `explain`, fill its `changes`."""
         result = self.copy()
-        result._apply_in_place(transforms, explain)
+        run_in_place(result, transforms, explain)
         return result
-
-    def _apply_in_place(self, transforms: Iterable[Transform], explain: bool) -> None:
-        for transform in transforms:
-            name = self._running = getattr(transform, "__name__", type(transform).__name__)
-            if not explain:
-                _run(transform, name, self)
-                continue
-            from manifest_fixups._model.changes import changes_of
-
-            before, self._notes = [(resource, resource.copy()) for resource in self], {}
-            _run(transform, name, self)
-            self._changes += changes_of(name, before, list(self), self._notes)
-        self._running = self._notes = None
-        self._run_memory = {}
 
     def _arrange(self, resources: list[Resource]) -> None:
         self._resources, self._index = {id(resource): resource for resource in resources}, None
 
     def _candidates(self, selector: Selector) -> list[Resource]:
-        if not (demands := demands_of(selector)):
+        if not (lookups := selector._lookups):
             return list(self)
         if not self._index:
-            from manifest_fixups._model.index import Index
-
             self._index = Index(self._resources, self._changed)
-        return self._index.candidates(demands)
+        return self._index.candidates(lookups)
 
 
 Transform = Callable[[Manifest], None]
-
-
-def pair_up(before: Manifest, after: Manifest) -> list[tuple[Resource | None, Resource | None]]:
-    """Each object before and after `apply`: None for one that was added, or that has gone."""
-    originals = {id(resource.origin): resource for resource in before}  # copies share an origin
-    stayed_or_came = [(originals.pop(id(resource.origin), None), resource) for resource in after]
-    return [*stayed_or_came, *((gone, None) for gone in originals.values())]
-
-
-def _run(transform: Callable[[Manifest], object], name: str, manifest: Manifest) -> None:
-    if isinstance(transform, type) or not callable(transform):
-        problem = "is no transform; pass a function, or an instance such as DefinitionsFirst()"
-        raise TransformError(problem, transform=name)
-    try:
-        returned = transform(manifest)
-    except FixupError as error:
-        error.transform = error.transform or name
-        raise
-    except Exception as error:
-        raise TransformError(describe_exception(error), transform=name) from error
-    if returned is not None:
-        problem = f"returned a {type(returned).__name__}; change the manifest and return None"
-        raise TransformError(problem, transform=name)
-
-
-def describe_exception(error: Exception) -> str:
-    """The type and the place. The text of someone else's exception may quote a secret."""
-    from traceback import extract_tb
-
-    frame = extract_tb(error.__traceback__)[-1]
-    return f"raised {type(error).__name__} at {frame.filename}:{frame.lineno}"

@@ -2,54 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
-from manifest_fixups._errors import EditError, FixupError
-from manifest_fixups._kube import known
-from manifest_fixups._record import Record
-from manifest_fixups._yaml.data import copy, plain, plain_change, same
+from manifest_fixups._errors import EditError, FixupError, TransformError
+from manifest_fixups._json import JsonObject, JsonValue, copy, same
+from manifest_fixups._model.identity import Identity, Origin
 from manifest_fixups._yaml.document import Document
+from manifest_fixups._yaml.plain import plain, plain_change
 from manifest_fixups._yaml.reader import read
 from manifest_fixups._yaml.scalars import as_text
 from manifest_fixups._yaml.split import SEPARATOR
+from manifest_fixups.kube._annotations import ARGOCD_HOOK, HELM_HOOK, comma_list
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-    from contextlib import AbstractContextManager
-    from typing import Any, TypeVar, overload
-
     from pydantic import BaseModel
 
-    Model = TypeVar("Model", bound=BaseModel)
-    Error = TypeVar("Error", bound=FixupError)
-
-
-class Origin(Record):
-    """Where an object was read."""
-
-    file: str | None = None
-    line: int | None = None
-    source: str | None = None  # the template, from Helm's `# Source:` comment
-    release: str | None = None  # the helmfile release or Helm release that rendered it
-    release_namespace: str | None = None
-
-    def _at(self, line: int, source: str | None) -> Origin:
-        """`replace`, for the one place that makes thousands."""
-        origin = object.__new__(Origin)
-        fields = origin.__dict__
-        fields |= self.__dict__
-        fields["line"], fields["source"] = line, source
-        return origin
-
-
-class Identity(Record):
-    """What makes two objects the same object in a cluster. The API version is no part of it."""
-
-    group: str
-    kind: str
-    namespace: str | None
-    name: str
+Model = TypeVar("Model", bound="BaseModel")
+Error = TypeVar("Error", bound=FixupError)
 
 
 class Resource:
@@ -65,7 +37,7 @@ class Resource:
         self._changed: set[int] | None = None  # the owning manifest's, to keep its index current
 
     @classmethod
-    def from_dict(cls, body: Mapping[str, Any]) -> Resource:
+    def from_dict(cls, body: Mapping[str, JsonValue]) -> Resource:
         """A new object, from plain data."""
         return cls(Document.from_value(plain(body)), Origin())
 
@@ -132,8 +104,8 @@ class Resource:
     @property
     def hooks(self) -> tuple[str, ...]:
         """The Helm and Argo CD hook types that the object is marked with."""
-        marks = ",".join(self.annotations.get(key, "") for key in known.HOOK_ANNOTATIONS)
-        return tuple(known.comma_list(marks))
+        marks = ",".join(self.annotations.get(key, "") for key in (HELM_HOOK, ARGOCD_HOOK))
+        return tuple(comma_list(marks))
 
     def set_namespace(self, namespace: str | None) -> None:
         """Set `metadata.namespace`; None removes it."""
@@ -151,14 +123,14 @@ class Resource:
     def remove_annotation(self, key: str) -> None:
         self._set_metadata(("annotations", key), None)
 
-    def read(self) -> dict[str, Any]:
+    def read(self) -> JsonObject:
         """The whole object as plain data. It is a copy: to change the object, use `edit`."""
         try:
             return read(self.text)  # type: ignore[no-any-return]
         except FixupError as error:
             raise self._locate(error) from None
 
-    def get(self, *path: str | int) -> Any:
+    def get(self, *path: str | int) -> JsonValue:
         """A copy of the value at a path, or None. Reads no more of the document than it must."""
         if path and str(path[0]).startswith("/") and path[0] not in self.read():
             raise TypeError('get takes a path step by step, as in get("spec", "replicas")')
@@ -167,14 +139,11 @@ class Resource:
         except FixupError as error:
             raise self._locate(error) from None
 
-    if TYPE_CHECKING:
-
-        @overload
-        def typed(self) -> Any: ...
-        @overload
-        def typed(self, model: type[Model]) -> Model: ...
-
-    def typed(self, model: type[BaseModel] | None = None) -> Any:
+    @overload
+    def typed(self) -> Any: ...
+    @overload
+    def typed(self, model: type[Model]) -> Model: ...
+    def typed(self, model: type[Model] | None = None) -> Any:
         """A copy as a pydantic model: by default the kubernetes client's for this kind."""
         from manifest_fixups._model import typed
 
@@ -184,16 +153,20 @@ class Resource:
         except FixupError as error:
             raise self._locate(error) from None
 
-    if TYPE_CHECKING:
-
-        @overload
-        def edit(self) -> AbstractContextManager[dict[str, Any]]: ...
-        @overload
-        def edit(self, model: type[Model]) -> AbstractContextManager[Model]: ...
-
-    def edit(self, model: type[BaseModel] | None = None) -> AbstractContextManager[Any]:
+    @overload
+    def edit(self) -> AbstractContextManager[dict[str, Any]]: ...
+    @overload
+    def edit(self, model: type[Model]) -> AbstractContextManager[Model]: ...
+    def edit(self, model: type[Model] | None = None) -> AbstractContextManager[Any]:
         """For a `with` block: plain data, or a model. The difference is written when it ends."""
         return _Edit(self, model)
+
+    def error(self, problem: str) -> TransformError:
+        """An error to raise about this object, with its name, file and line.
+
+        `problem` says what is wrong and what to do. Keep the values of the body out of it.
+        """
+        return self._locate(TransformError(problem))
 
     def __eq__(self, other: object) -> bool:
         """Equal objects mean the same to Kubernetes, however they are written."""
@@ -231,7 +204,7 @@ class Resource:
 
     def _set_metadata(self, path: tuple[str, ...], value: str | None) -> None:
         self._refuse_while_editing()
-        holder: Any = self._document.metadata
+        holder: JsonValue = self._document.metadata
         if len(path) > 1:
             holder = holder.get(path[0]) or {}
         if type(holder) is not dict:
@@ -239,12 +212,12 @@ class Resource:
         if path[-1] not in holder if value is None else holder.get(path[-1]) == value:
             return
         try:
-            self._become(self._document.with_metadata(path, value))
+            self._replace_document(self._document.with_metadata(path, value))
         except FixupError as error:
             raise self._locate(error) from None
 
-    def _become(self, document: Document) -> None:
-        """Every change goes through here, so that the manifest's index misses none."""
+    def _replace_document(self, document: Document) -> None:
+        """Every change goes through here, so that the manifest's index hears of it."""
         self._document = document
         if self._changed is not None:
             self._changed.add(id(self))
@@ -270,7 +243,7 @@ class _Edit:
     def __init__(self, resource: Resource, model: type[BaseModel] | None) -> None:
         self._resource = resource
         self._model = model
-        self._result: Callable[[], Any]
+        self._result: Callable[[], JsonValue]
 
     def __enter__(self) -> Any:
         from manifest_fixups._yaml.layout import Layout
@@ -299,6 +272,6 @@ class _Edit:
             return
         try:
             new = plain_change(self._layout.value, self._result())
-            resource._become(resource._document.with_value(self._layout, new))
+            resource._replace_document(resource._document.with_value(self._layout, new))
         except FixupError as error:
             raise resource._locate(error) from None

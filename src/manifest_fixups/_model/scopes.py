@@ -4,25 +4,22 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
 
-from manifest_fixups._errors import ConfigError, FixupError, as_tuple, require_choice
-from manifest_fixups._kube import known, scope_tables
-from manifest_fixups._record import Record
+from manifest_fixups._errors import ConfigError, FixupError
+from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model.resource import Resource
+from manifest_fixups._replaceable import Replaceable
+from manifest_fixups.kube import CRD, Kind, _scope_tables as scope_tables, kind_name
+from manifest_fixups.options import as_tuple, require_choice
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import TypeAlias
-
-    from manifest_fixups._model.manifest import Manifest
-    from manifest_fixups._model.resource import Resource
-
-    Kind: TypeAlias = tuple[str, str]
-
-UNKNOWN_POLICIES = ("namespaced", "skip", "error")
+UnknownScope: TypeAlias = Literal["namespaced", "skip", "error"]
 
 
-class Scope(Record):
+@dataclass(frozen=True)
+class Scope(Replaceable):
     """Whether a kind is cluster-scoped, and what says so."""
 
     cluster: bool | None  # None where no source knows the kind
@@ -44,9 +41,9 @@ class Scopes:
         namespaced: Iterable[str] = (),
         files: Iterable[str | os.PathLike[str]] = (),
         from_cluster: bool = False,
-        unknown: str = "namespaced",
+        unknown: UnknownScope = "namespaced",
     ) -> None:
-        require_choice("the policy for unknown scopes", unknown, UNKNOWN_POLICIES)
+        require_choice("the policy for unknown scopes", unknown, get_args(UnknownScope))
         self.unknown = unknown
         self._from_cluster = from_cluster
         self._discovered: dict[str, dict[Kind, bool]] = {}
@@ -85,14 +82,9 @@ class Scopes:
 
     def _discover(self, groups: set[str]) -> None:
         if missing := groups - self._discovered.keys():
-            from manifest_fixups._kube.discovery import discover_scopes
+            from manifest_fixups._model.discovery import discover_scopes
 
             self._discovered |= dict.fromkeys(missing, discover_scopes(missing))
-
-
-def kind_name(kind: Kind) -> str:
-    """As the flags take it."""
-    return f"{kind[1]}.{kind[0]}".rstrip(".")
 
 
 def kind_defined_by(crd: Resource) -> Kind | None:
@@ -104,7 +96,7 @@ def _defined_by(manifest: Manifest) -> dict[Kind, bool]:
     return {
         kind: crd.get("spec", "scope") == "Cluster"
         for crd in manifest
-        if crd.group_kind == known.CRD and (kind := kind_defined_by(crd))
+        if crd.group_kind == CRD and (kind := kind_defined_by(crd))
     }
 
 
@@ -118,7 +110,8 @@ def _parse_kind(text: str) -> Kind:
 
 
 def _read_file(path: str) -> dict[Kind, bool]:
-    from manifest_fixups._model.loading import load, loads, read_text
+    from manifest_fixups._model.files import read_text
+    from manifest_fixups._model.loading import load, loads
 
     try:
         if os.path.isdir(path):

@@ -3,147 +3,168 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias, TypedDict
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._kube import label_selectors
-from manifest_fixups._record import Record
+from manifest_fixups._model.resource import Resource
+from manifest_fixups._replaceable import Replaceable
+from manifest_fixups.kube import _label_selectors as label_selectors
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Hashable, Iterable, Mapping
-    from typing import Any, TypeAlias
+Pattern: TypeAlias = str | re.Pattern[str]
+Patterns: TypeAlias = Pattern | Sequence[Pattern]
+LabelQuery: TypeAlias = str | Mapping[str, str]
+LabelQueries: TypeAlias = LabelQuery | Sequence[LabelQuery]
+# A field, and values of which every match has one. A label is a pair of its key and its value.
+Lookup: TypeAlias = tuple[str, list[Hashable]]
 
-    from manifest_fixups._model.resource import Resource
-
-    Pattern: TypeAlias = str | re.Pattern[str]
-    Test: TypeAlias = Callable[[Resource], bool]
-    Demand: TypeAlias = tuple[str, list[Hashable]]  # a field, and values of which it needs one
-
-NAME_START = "name start"  # stands for a field in the demand of a glob such as web-*
-_MOST_NEAR_MISSES = 3
+NAME_START = "name start"  # This stands for the field in the lookup of a glob such as web-*.
+_LABEL_FIELDS = ("labels", "annotations")
 _OLD_TEST_HOOKS = {"test-success": "test", "test-failure": "test"}
 
 
-class Selector(Record):
-    """Matches the objects for which every given field holds.
+class SelectorFields(TypedDict, total=False):
+    group: Patterns | None
+    version: Patterns | None
+    kind: Patterns | None
+    name: Patterns | None
+    namespace: Patterns | None
+    labels: LabelQueries | None
+    annotations: LabelQueries | None
+    hook: Patterns | None
+    release: Patterns | None
+    source: Patterns | None
 
-    `labels` and `annotations` are Kubernetes selectors or mappings. The rest are globs, or
-    compiled regular expressions that must match whole. The core group, and no namespace, are "".
+
+FIELD_NAMES = tuple(SelectorFields.__annotations__)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Selector(Replaceable):
+    """Matches the objects for which every given field holds. Of a list, one item has to hold.
+
+    `labels` and `annotations` are Kubernetes selectors or mappings. `group`, `version`, `kind`,
+    `name`, `namespace`, `hook`, `release` and `source` (the Helm template) are globs, or compiled
+    regular expressions that must match whole. The core group, and no namespace, are "".
     """
 
-    group: Pattern | None = None
-    version: Pattern | None = None
-    kind: Pattern | None = None
-    name: Pattern | None = None
-    namespace: Pattern | None = None
-    labels: str | Mapping[str, str] | None = None
-    annotations: str | Mapping[str, str] | None = None
-    hook: Pattern | None = None
-    release: Pattern | None = None
+    group: Patterns | None = None
+    version: Patterns | None = None
+    kind: Patterns | None = None
+    name: Patterns | None = None
+    namespace: Patterns | None = None
+    labels: LabelQueries | None = None
+    annotations: LabelQueries | None = None
+    hook: Patterns | None = None
+    release: Patterns | None = None
+    source: Patterns | None = None
 
-    if not TYPE_CHECKING:
-
-        def __init__(self, **fields):
-            super().__init__(**fields)
-            given = {field: value for field, value in fields.items() if value is not None}
-            self.__dict__["_tests"] = {field: _test(field, given[field]) for field in given}
-            self.__dict__["_demands"] = _demands(self)
+    def __post_init__(self) -> None:
+        # Compiling now reports a mistake where the selector is made, and not where it is used.
+        _ = self._conditions
 
     def __call__(self, resource: Resource) -> bool:
-        return all(test(resource) for test in self.__dict__["_tests"].values())
+        return all(condition.holds(resource) for condition in self._conditions)
 
     def __str__(self) -> str:
-        given = {field: getattr(self, field) for field in self.__dict__["_tests"]}
+        given = {each.field: getattr(self, each.field) for each in self._conditions}
         shown = (f"{field}={getattr(value, 'pattern', value)!r}" for field, value in given.items())
         return ", ".join(shown) or "any object"
 
     def __repr__(self) -> str:
-        return f"Selector({self if self.__dict__['_tests'] else ''})"
+        return f"Selector({self if self._conditions else ''})"
+
+    @cached_property
+    def _conditions(self) -> list[_TextCondition | _LabelCondition]:
+        return [
+            (_LabelCondition if field in _LABEL_FIELDS else _TextCondition)(
+                field, _listed(field, v)
+            )
+            for field in FIELD_NAMES
+            if (v := getattr(self, field)) is not None
+        ]
+
+    @cached_property
+    def _lookups(self) -> list[Lookup]:
+        """What the manifest's index can look up, instead of trying every object."""
+        lookups = [lookup for condition in self._conditions for lookup in condition.lookups()]
+        # Few objects share a name, so beside a name no other field is worth an index.
+        return [lookup for lookup in lookups if lookup[0] == "name"] or lookups
 
 
-def demands_of(selector: Selector) -> list[Demand]:
-    """What every match has, as far as it can be looked up. A label is its key and value."""
-    return selector.__dict__["_demands"]  # type: ignore[no-any-return]
+class _TextCondition:
+    def __init__(self, field: str, wanted: list[object]) -> None:
+        self.field = field
+        self._exact: set[str] = set()
+        self._patterns: list[re.Pattern[str]] = []
+        self._starts: list[str] = []  # This is the fixed start of each, which may be empty.
+        for each in wanted:
+            if isinstance(each, re.Pattern):
+                self._patterns.append(each)
+                self._starts.append("")
+            elif not isinstance(each, str):
+                raise ConfigError(f"{field} must be a string or a compiled regular expression")
+            elif set(each).isdisjoint("*?["):
+                self._exact.add(each)
+                self._starts.append(each)
+            else:
+                from fnmatch import translate
+
+                self._patterns.append(re.compile(translate(each)))
+                self._starts.append(re.split(r"[*?[]", each)[0])
+
+    def holds(self, resource: Resource) -> bool:
+        if self.field == "hook":
+            hooks = resource.hooks
+            return any(map(self._matches, (*hooks, *(_OLD_TEST_HOOKS.get(h, h) for h in hooks))))
+        holder = resource.origin if self.field in ("release", "source") else resource
+        return self._matches(getattr(holder, self.field) or "")
+
+    def lookups(self) -> list[Lookup]:
+        if self.field in ("name", "kind", "group", "namespace") and not self._patterns:
+            return [(self.field, [*self._exact])]
+        return [(NAME_START, [*self._starts])] if self.field == "name" and all(self._starts) else []
+
+    def _matches(self, text: str) -> bool:
+        return text in self._exact or any(pattern.fullmatch(text) for pattern in self._patterns)
 
 
-def _demands(selector: Selector) -> list[Demand]:
-    if name := _exact(selector.name):
-        return [("name", [name])]  # rare enough that no other is worth a table
-    demands: list[Demand] = [
-        (field, [text])
-        for field in ("kind", "group", "namespace")
-        if (text := _exact(getattr(selector, field))) is not None
-    ]
-    if isinstance(selector.name, str) and (start := re.split(r"[*?[]", selector.name)[0]):
-        demands.append((NAME_START, [start]))
-    for field in ("labels", "annotations"):
-        for each in _requirements(field, getattr(selector, field) or ""):
-            if each.operator == "In":
-                demands.append((field, [(each.key, value) for value in each.values]))
-    return demands
+class _LabelCondition:
+    def __init__(self, field: str, wanted: list[object]) -> None:
+        self.field = field
+        self.alternatives = [self._requirements(each) for each in wanted]
+
+    def holds(self, resource: Resource) -> bool:
+        labels = getattr(resource, self.field)
+        return any(label_selectors.all_hold(each, labels) for each in self.alternatives)
+
+    def lookups(self) -> list[Lookup]:
+        return [
+            (self.field, [(requirement.key, value) for value in requirement.values])
+            for requirement in self.alternatives[0]
+            if requirement.operator == "In" and len(self.alternatives) == 1
+        ]
+
+    def _requirements(self, wanted: object) -> tuple[label_selectors.Requirement, ...]:
+        if isinstance(wanted, str):
+            return label_selectors.parse(wanted)
+        if isinstance(wanted, Mapping) and all(isinstance(v, str) for v in wanted.values()):
+            return label_selectors.selector_requirements({"matchLabels": dict(wanted)})
+        raise ConfigError(f"{self.field} must be a selector string, or a mapping of strings")
 
 
-def _exact(pattern: Pattern | None) -> str | None:
-    """The one string that a pattern matches, if there is only one."""
-    return pattern if isinstance(pattern, str) and not set(pattern) & set("*?[") else None
+def matches_everything(selector: Selector) -> bool:
+    return all(
+        isinstance(condition, _LabelCondition) and not all(condition.alternatives)
+        for condition in selector._conditions
+    )
 
 
-def nothing_matches(selector: Selector, resources: Iterable[Resource]) -> str:
-    """The message for a selector that matched nothing, with the objects that came closest."""
-    from difflib import SequenceMatcher
-
-    tests: dict[str, Test] = selector.__dict__["_tests"]
-
-    def likeness(field: str, resource: Resource) -> float:
-        wanted, found = getattr(selector, field), getattr(resource, field, None)
-        wanted = getattr(wanted, "pattern", wanted)
-        if not (isinstance(wanted, str) and isinstance(found, str)):
-            return 0
-        return SequenceMatcher(None, wanted.lower(), found.lower()[:253]).ratio()
-
-    resources = list(resources)
-    if "release" in tests and not any(resource.origin.release for resource in resources):
-        return f"nothing matches {selector}: releases are known only where we run the renderer"
-    misses = []
-    for resource in resources:
-        failed = [field for field, test in tests.items() if not test(resource)]
-        distance = sum(1 - likeness(field, resource) for field in failed)
-        if distance < len(tests) - 0.5:
-            named = resource._with_namespace()
-            misses.append((distance, f"{named} (differs in {' and '.join(failed)})"))
-    misses.sort(key=lambda miss: miss[0])
-    nearest = ", ".join(text for _, text in misses[:_MOST_NEAR_MISSES])
-    return f"nothing matches {selector}" + (f"; near misses: {nearest}" if nearest else "")
-
-
-def _test(field: str, wanted: Any) -> Test:
-    if field in ("labels", "annotations"):
-        requirements = _requirements(field, wanted)
-        return lambda resource: label_selectors.all_hold(requirements, getattr(resource, field))
-    matches = _matcher(field, wanted)
-    if field == "hook":
-        return lambda resource: any(
-            matches(hook) or matches(_OLD_TEST_HOOKS.get(hook, hook)) for hook in resource.hooks
-        )
-    if field == "release":
-        return lambda resource: matches(resource.origin.release or "")
-    return lambda resource: matches(getattr(resource, field) or "")
-
-
-def _requirements(field: str, wanted: Any) -> tuple[label_selectors.Requirement, ...]:
-    if isinstance(wanted, str):
-        return label_selectors.parse(wanted)
-    if hasattr(wanted, "items") and all(isinstance(value, str) for value in wanted.values()):
-        return label_selectors.from_object({"matchLabels": dict(wanted)})
-    raise ConfigError(f"{field} must be a selector string, or a mapping of strings")
-
-
-def _matcher(field: str, wanted: object) -> Callable[[str], bool]:
-    if not isinstance(wanted, (str, re.Pattern)):
-        raise ConfigError(f"{field} must be a string or a compiled regular expression")
-    if _exact(wanted) is not None:
-        return lambda text: text == wanted
-    from fnmatch import translate
-
-    pattern = re.compile(translate(wanted) if isinstance(wanted, str) else wanted)
-    return lambda text: pattern.fullmatch(text) is not None
+def _listed(field: str, wanted: object) -> list[object]:
+    if not isinstance(wanted, (list, tuple, set, frozenset)):
+        return [wanted]
+    if not wanted:
+        raise ConfigError(f"{field} is an empty list, which would match nothing")
+    return list(wanted)

@@ -8,15 +8,14 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from manifest_fixups._errors import ModelError
-from manifest_fixups._kube.paths import pointer
-from manifest_fixups._kube.scope_tables import is_built_in
-from manifest_fixups._yaml.data import copy, dig
+from manifest_fixups._json import JsonObject, JsonPath, JsonValue, copy, dig
+from manifest_fixups.kube._paths import pointer
+from manifest_fixups.kube._scope_tables import is_built_in
 
 Model = TypeVar("Model", bound=BaseModel)
-Path = tuple[str | int, ...]
 
 # Go reads null as the type's zero value.
-_ZERO_VALUES: dict[str, Any] = {
+_ZERO_VALUES: JsonObject = {
     "string_type": "",
     "int_type": 0,
     "bool_type": False,
@@ -44,20 +43,40 @@ _SAME_FIELDS = {
 
 
 def model_for(api_version: str, kind: str) -> type[BaseModel]:
-    """The kubernetes client's model. A custom kind never gets that of a built-in namesake."""
-    group, _, version = api_version.rpartition("/")
-    if is_built_in(group, kind):
-        from kubernetes.client import models
-
-        name = _SAME_FIELDS.get(api_version, version).capitalize() + kind
-        prefix = (group.partition(".")[0] or "core").capitalize()
-        if model := getattr(models, prefix + name, None) or getattr(models, name, None):
-            return model  # type: ignore[no-any-return]
+    if model := find_model(api_version, kind):
+        return model
     raise ModelError(f"the kubernetes client has no model of {api_version} {kind}; pass your own")
 
 
-def load(model: type[Model], body: dict[str, Any]) -> Model:
+def find_model(api_version: str, kind: str) -> type[BaseModel] | None:
+    """The kubernetes client's model. A custom kind never gets that of a built-in namesake."""
+    group, _, version = api_version.rpartition("/")
+    if not is_built_in(group, kind):
+        return None
+    from kubernetes.client import models
+
+    require_pydantic(models.V1ObjectMeta)
+    name = _SAME_FIELDS.get(api_version, version).capitalize() + kind
+    prefix = (group.partition(".")[0] or "core").capitalize()
+    return getattr(models, prefix + name, None) or getattr(models, name, None)
+
+
+def require_pydantic(model: type) -> None:
+    if isinstance(model, type) and issubclass(model, BaseModel):
+        return
+    if getattr(model, "__module__", "").startswith("kubernetes."):
+        from kubernetes import __version__ as installed
+
+        raise ModelError(
+            f"the built-in models need kubernetes 37 or newer, and {installed} is installed;"
+            " upgrade it, or use read() and edit() without a model"
+        )
+    raise ModelError("a model must be a subclass of pydantic's BaseModel")
+
+
+def load(model: type[Model], body: JsonObject) -> Model:
     """Fields that the model does not know are left out. `body` stays as it is."""
+    require_pydantic(model)
     loaded, problems = _validate(model, body)
     if loaded is None:
         listed = "; ".join(list(_describe(problems))[:_MOST_PROBLEMS_SHOWN])
@@ -66,14 +85,14 @@ def load(model: type[Model], body: dict[str, Any]) -> Model:
 
 
 def misfits(
-    model: type[BaseModel], body: dict[str, Any], ignore: Callable[[Any], bool]
+    model: type[BaseModel], body: JsonObject, ignore: Callable[[JsonValue], bool]
 ) -> Iterator[str]:
     """What keeps an object from loading, less the values to ignore."""
     _, problems = _validate(model, body)
     return _describe({path: kind for path, kind in problems.items() if not ignore(dig(body, path))})
 
 
-def unknown_fields(model: type[BaseModel], body: dict[str, Any]) -> list[str]:
+def unknown_fields(model: type[BaseModel], body: JsonObject) -> list[str]:
     """JSON Pointers to what the model does not have."""
     try:
         model.model_validate(body, extra="forbid")
@@ -83,9 +102,9 @@ def unknown_fields(model: type[BaseModel], body: dict[str, Any]) -> list[str]:
     return []
 
 
-def _validate(model: type[Model], body: dict[str, Any]) -> tuple[Model | None, dict[Path, str]]:
+def _validate(model: type[Model], body: JsonObject) -> tuple[Model | None, dict[JsonPath, str]]:
     body = copy(body)
-    repaired: set[Path] = set()
+    repaired: set[JsonPath] = set()
     while True:
         try:
             return model.model_validate(body, extra=_extra_policy(model)), {}
@@ -103,7 +122,7 @@ def _extra_policy(model: type[BaseModel]) -> Any:
     return None if model.model_config.get("extra") == "allow" else "ignore"
 
 
-def _repair(body: dict[str, Any], path: Path, problem: str) -> bool:
+def _repair(body: JsonObject, path: JsonPath, problem: str) -> bool:
     value = dig(body, path)
     if value is None and problem in _ZERO_VALUES:
         value = copy(_ZERO_VALUES[problem])
@@ -115,14 +134,14 @@ def _repair(body: dict[str, Any], path: Path, problem: str) -> bool:
     return True
 
 
-def _is_quantity(path: Path) -> bool:
+def _is_quantity(path: JsonPath) -> bool:
     parent = path[-2] if len(path) > 1 else None
     return (
         parent in _QUANTITY_MAPS or path[-1] in _QUANTITY_FIELDS or path[-2:] == ("target", "value")
     )
 
 
-def data_path(value: Any, location: Sequence[str | int], problem: str = "") -> Path:
+def data_path(value: JsonValue, location: Sequence[str | int], problem: str = "") -> JsonPath:
     """pydantic's location, without the names of a union's members."""
     path = []
     for step in location:
@@ -133,7 +152,7 @@ def data_path(value: Any, location: Sequence[str | int], problem: str = "") -> P
     return (*path, *location[-1:]) if problem == "missing" else tuple(path)
 
 
-def _describe(problems: dict[Path, str]) -> Iterator[str]:
+def _describe(problems: dict[JsonPath, str]) -> Iterator[str]:
     # Only the type of each error is used: pydantic's messages can quote the value.
     for path, kind in problems.items():
         wanted = kind.removesuffix("_type").removesuffix("_parsing")

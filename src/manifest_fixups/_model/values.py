@@ -2,17 +2,31 @@
 
 from __future__ import annotations
 
-from typing import Any
+import os
 
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._model.loading import read_text
-from manifest_fixups._yaml.data import copy, plain, same
+from manifest_fixups._json import JsonValue
+from manifest_fixups._model.files import read_text
+from manifest_fixups._yaml.plain import plain
 from manifest_fixups._yaml.reader import Reader
 from manifest_fixups._yaml.split import split_text
 
-__all__ = ["Part", "copy", "parts_of", "parts_of_file", "plain", "same"]
+Part = tuple[JsonValue, str, int]  # a document's value, its text, and the line on which that starts
 
-Part = tuple[Any, str, int]  # a document's value, its text, and the line on which that starts
+
+def load_data(path: str | os.PathLike[str]) -> list[JsonValue]:
+    """The documents of the YAML file at `path` as plain data. They need not be objects."""
+    return [value for value, _, _ in parts_of_file(os.fspath(path))]
+
+
+def loads_data(text: str) -> list[JsonValue]:
+    """The documents of the YAML `text` as plain data. They need not be objects."""
+    return [value for value, _, _ in parts_of(text)]
+
+
+def plain_data(value: object) -> JsonValue:
+    """A copy of `value` as Kubernetes would read it back. Raises EditError for what JSON lacks."""
+    return plain(value)
 
 
 def parts_of_file(path: str) -> list[Part]:
@@ -23,7 +37,7 @@ def parts_of_file(path: str) -> list[Part]:
 
 
 def parts_of(text: str) -> list[Part]:
-    """The documents that are not empty. A repeated key is refused: here it is always a slip."""
+    """The documents that are not empty. A repeated key is refused, since nobody means one."""
     parts, line = [], 1
     try:
         for _, document, start in list(split_text(text)):

@@ -11,43 +11,47 @@ from typing import Any
 from pydantic import BaseModel, RootModel
 
 from manifest_fixups._errors import ModelError
+from manifest_fixups._json import JsonObject, JsonValue, dig, same
 from manifest_fixups._yaml.align import align
-from manifest_fixups._yaml.data import dig, same
 
 _ABSENT = object()
 
 
 class Tracker:
-    def __init__(self, model: BaseModel, source: dict[str, Any]) -> None:
+    def __init__(self, model: BaseModel, source: JsonObject) -> None:
         self._model = model
         # By id, each nested model, with its part of the source and of the dump. An item keeps
         # its own unknown fields that way, wherever it is moved.
-        self._loaded: dict[int, tuple[BaseModel, Any, Any]] = {}
+        self._loaded: dict[int, tuple[BaseModel, JsonValue, JsonValue]] = {}
         self._remember(model, source, _dump(model))
 
-    def result(self) -> Any:
+    def result(self) -> JsonValue:
         return self._merge(self._model, _ABSENT, _ABSENT, _dump(self._model))
 
-    def _remember(self, live: Any, source: Any, dumped: Any) -> None:
+    def _remember(self, live: Any, source: JsonValue, dumped: JsonValue) -> None:
         if isinstance(live, BaseModel) and source is not None:
             self._loaded[id(live)] = (live, source, dumped)
         for key, child in _children(live).items():
             self._remember(child, dig(source, [key]), dig(dumped, [key]))
 
-    def _merge(self, live: Any, source: Any, before: Any, after: Any) -> Any:
+    def _merge(
+        self, live: Any, source: JsonValue, before: JsonValue, after: JsonValue
+    ) -> JsonValue:
         if id(live) in self._loaded:
             _, source, before = self._loaded[id(live)]
         if isinstance(after, dict):
-            merged: Any = self._merge_mapping(_children(live), source, before, after)
+            merged: JsonValue = self._merge_mapping(_children(live), source, before, after)
         elif isinstance(after, list):
             merged = self._merge_list(_children(live), source, before, after)
         else:
             merged = after
         if same(before, after) and not isinstance(source, (dict, list)):
-            return source  # as it was spelled; or still absent, if it is only the model's default
+            return source  # An unchanged value keeps its spelling, and a default stays absent.
         return merged
 
-    def _merge_mapping(self, live: dict[Any, Any], source: Any, before: Any, after: Any) -> Any:
+    def _merge_mapping(
+        self, live: dict[Any, Any], source: JsonValue, before: JsonValue, after: JsonValue
+    ) -> JsonValue:
         before = before if isinstance(before, dict) else {}
         source = source if isinstance(source, dict) else {}
         result = {key: item for key, item in source.items() if key in after or key not in before}
@@ -57,7 +61,9 @@ class Tracker:
                 result[key] = merged
         return result
 
-    def _merge_list(self, live: dict[Any, Any], source: Any, before: Any, after: Any) -> Any:
+    def _merge_list(
+        self, live: dict[Any, Any], source: JsonValue, before: JsonValue, after: JsonValue
+    ) -> JsonValue:
         if not (isinstance(before, list) and isinstance(source, list)) or len(source) != len(
             before
         ):
@@ -75,7 +81,7 @@ class Tracker:
         return result
 
 
-def _differ(one: Any, other: Any) -> bool:
+def _differ(one: JsonValue, other: JsonValue) -> bool:
     name = dig(one, ["name"])
     return bool(one != other and (name is None or name != dig(other, ["name"])))
 
@@ -94,10 +100,10 @@ def _children(live: Any) -> dict[Any, Any]:
     return live if isinstance(live, dict) else {}
 
 
-def _dump(model: BaseModel) -> Any:
+def _dump(model: BaseModel) -> JsonValue:
     from pydantic import SecretBytes, SecretStr
 
-    def reveal(live: Any, dumped: Any) -> Any:
+    def reveal(live: Any, dumped: JsonValue) -> JsonValue:
         # A dump shows a secret as asterisks, which would hide a change or be written back.
         if isinstance(live, (SecretStr, SecretBytes)):
             secret = live.get_secret_value()

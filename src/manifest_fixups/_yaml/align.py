@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Hashable
-    from typing import Any
+from collections.abc import Callable, Hashable
+
+from manifest_fixups._json import JsonValue
 
 
-def align(old: list[Any], new: list[Any]) -> list[int | None]:
+def align(old: list[JsonValue], new: list[JsonValue]) -> list[int | None]:
     """For each new item, the index of an equal old one, or one of that name, or in that place."""
     sources: list[int | None] = [None] * len(new)
     unclaimed = dict.fromkeys(range(len(old)))
@@ -17,7 +16,7 @@ def align(old: list[Any], new: list[Any]) -> list[int | None]:
         sources[new_index] = old_index
         del unclaimed[old_index]
 
-    def pair_by(identify: Callable[[Any], Hashable]) -> None:
+    def pair_by(identify: Callable[[JsonValue], Hashable]) -> None:
         waiting: dict[Hashable, list[int]] = {}
         for index in reversed(unclaimed):
             waiting.setdefault(identify(old[index]), []).append(index)
@@ -42,6 +41,6 @@ def align(old: list[Any], new: list[Any]) -> list[int | None]:
     return sources
 
 
-def _name(item: Any) -> str | None:
+def _name(item: JsonValue) -> str | None:
     name = item.get("name") if isinstance(item, dict) else None
     return name if isinstance(name, str) else None

@@ -5,21 +5,14 @@ Text moves in blocks of whole lines, so that a large stream is never held twice.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from json import detect_encoding
+from typing import IO, Any
+
 from manifest_fixups._errors import InputError
 from manifest_fixups._yaml.limits import MAX_INPUT_BYTES
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import IO, Any
-
 _BLOCK_SIZE = 1 << 16
-_WIDE_BOMS = {
-    b"\xff\xfe\x00\x00": "utf-32",
-    b"\x00\x00\xfe\xff": "utf-32",
-    b"\xff\xfe": "utf-16",
-    b"\xfe\xff": "utf-16",
-}
 
 
 def read_blocks(file: IO[Any]) -> list[Any]:
@@ -37,13 +30,16 @@ def check_size(size: int) -> None:
 
 
 def decode(blocks: list[Any]) -> Iterator[str]:
-    """The blocks as text. The list is emptied on the way."""
+    """The blocks as text. Each is taken out of the list, so that its memory can be freed."""
     encoding = "utf-8"
-    if blocks and not isinstance(blocks[0], str):
-        encoding = next((e for bom, e in _WIDE_BOMS.items() if blocks[0].startswith(bom)), encoding)
-        if encoding != "utf-8":
-            blocks[:] = [b"".join(blocks)]
-    # All at once, so that lines have to be counted only for an error.
+    # These two names mean that there is a BOM. kubectl reads everything else as UTF-8.
+    if (
+        blocks
+        and not isinstance(blocks[0], str)
+        and (found := detect_encoding(blocks[0])) in ("utf-16", "utf-32")
+    ):
+        encoding, blocks[:] = found, [b"".join(blocks)]
+    # While all blocks are still there, an error's line can be counted without counting every line.
     for index, block in enumerate(blocks):
         if not isinstance(block, str):
             try:
@@ -58,7 +54,7 @@ def decode(blocks: list[Any]) -> Iterator[str]:
         text = blocks.pop()
         if "\r" in text:
             text = text.replace("\r\n", "\n")
-        if "\ufeff" in text:  # also between files that were concatenated
+        if "\ufeff" in text:  # Files that were concatenated each bring their BOM.
             text = text.replace("\n\ufeff", "\n").removeprefix("\ufeff")
         if text:
             yield text

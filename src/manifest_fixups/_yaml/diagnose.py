@@ -23,11 +23,11 @@ def syntax_error(text: str, error: Exception) -> InputError:
     context = getattr(error, "context_mark", None)
     began = min(context.line, line) if context else line
     problem = str(getattr(error, "problem", ""))
-    if "nesting depth" in problem:  # libyaml's own limit, which is higher
+    if "nesting depth" in problem:  # libyaml has a limit of its own, above ours.
         return InputError(TOO_DEEP, line=line + 1)
     while_doing = str(getattr(error, "context", None) or "")
     if "simple key" in while_doing or "quoted scalar" in while_doing:
-        line = began  # the parser notices these only further down
+        line = began  # The parser notices these faults only further down.
     cause = _likely_cause(lines, line, began, problem, while_doing)
     return InputError(f"invalid YAML ({problem}): {cause}", line=line + 1)
 

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from manifest_fixups._errors import EditError, InputError
+from manifest_fixups._json import JsonObject, JsonValue, copy, dig, same
 from manifest_fixups._yaml import diagnose
-from manifest_fixups._yaml.data import copy, dig, same
 from manifest_fixups._yaml.metadata import Block, changed, edit_block
+from manifest_fixups._yaml.outline import Outline
 from manifest_fixups._yaml.reader import read
 from manifest_fixups._yaml.scan import HEADER_KEYS, Scan, pick, scan
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
     from manifest_fixups._yaml.layout import Layout
-    from manifest_fixups._yaml.outline import Outline
 
 # Below this size, searching the text again is cheaper than keeping what was found.
 _REMEMBER_OUTLINES_FROM = 16_384
@@ -48,7 +46,7 @@ class Document:
         self.api_version: str = top["apiVersion"]
         self.kind: str = top["kind"]
         self.group_kind = _group_kind(self.api_version, self.kind)
-        self.metadata: dict[str, Any] = metadata or {}
+        self.metadata: JsonObject = metadata or {}
         self.first_line = found.first_line
         self.searchable = found.searchable
         self._block, self._block_start = found.block, found.block_start
@@ -57,7 +55,7 @@ class Document:
             self._outlines = {-1: found.entries}
 
     @classmethod
-    def from_value(cls, value: dict[str, Any]) -> Document:
+    def from_value(cls, value: JsonObject) -> Document:
         from manifest_fixups._yaml.rewrite import write
 
         _require_object(value)
@@ -67,7 +65,7 @@ class Document:
     def _from_text(cls, text: str) -> Document:
         return cls(text, scan(text))
 
-    def get(self, path: Sequence[str | int]) -> Any:
+    def get(self, path: Sequence[str | int]) -> JsonValue:
         if path and path[0] == "metadata" and self.metadata:
             return copy(dig(self.metadata, path[1:]))
         if not self.searchable:
@@ -77,15 +75,15 @@ class Document:
         header_end = self._block_start + self._block.size if self._block else 0
         return pick(self.text, path, {} if self._outlines is None else self._outlines, header_end)
 
-    def with_value(self, layout: Layout, new: dict[str, Any]) -> Document:
-        """This document with another value. `layout` is its own."""
+    def with_value(self, layout: Layout, new: JsonObject) -> Document:
+        """This document with another value. `layout` must be that of its present text."""
         from manifest_fixups._yaml.rewrite import rewrite
 
         if same(layout.value, new):
             return self
         _require_object(new)
         text, block = rewrite(layout, new), self._block
-        # The splices are verified. Behind an untouched header, there is nothing new to scan.
+        # `rewrite` has verified the text, so it needs another scan only if the header changed.
         if (
             block
             and all(new.get(key) is layout.value[key] for key in HEADER_KEYS)
@@ -120,13 +118,13 @@ def _group_kind(api_version: str, kind: str) -> tuple[str, str]:
     return api_version.rpartition("/")[0], kind
 
 
-def _has_type(value: Any) -> bool:
+def _has_type(value: JsonValue) -> bool:
     if not isinstance(value, dict):
         return False
     api_version, kind = value.get("apiVersion"), value.get("kind")
     return type(api_version) is str and type(kind) is str and bool(api_version and kind)
 
 
-def _require_object(value: Any) -> None:
+def _require_object(value: JsonValue) -> None:
     if not _has_type(value) or not isinstance(value.get("metadata"), (dict, type(None))):
         raise EditError("an object needs apiVersion and kind as strings, and metadata as a mapping")

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from io import StringIO
+from typing import Any
 
 from yaml import events as pyyaml_events
 
-from manifest_fixups._record import Record
+from manifest_fixups._json import JsonObject, JsonValue
+from manifest_fixups._replaceable import Replaceable
 from manifest_fixups._yaml import parser
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
 
 _NO_FOLDING = 2**30
 # Whatever go-yaml, PyYAML or a YAML 1.2 reader might take for something other than a string.
@@ -26,7 +25,8 @@ _RETYPED_NUMBERS = (
 _NEEDS_ESCAPE = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 
 
-class Style(Record):
+@dataclass(frozen=True)
+class Style(Replaceable):
     """How the surrounding text is laid out."""
 
     indent: int = 2
@@ -35,19 +35,19 @@ class Style(Record):
     literals: bool = True  # whether a string of several lines may be a `|` block
 
 
-def block(mapping: dict[str, Any], style: Style, quote: str = "") -> str:
+def block(mapping: JsonObject, style: Style, quote: str = "") -> str:
     """A block mapping at column 0, without the final newline."""
     return _emit(mapping, style, flow=False, quote=quote)
 
 
 @lru_cache(maxsize=64, typed=True)
-def tail(scalar: Any, quote: str) -> str:
+def tail(scalar: JsonValue, quote: str) -> str:
     """What follows the colon for a one-line scalar. A step tends to set one value many times."""
     return block({"k": scalar}, Style(), quote)[2:]
 
 
-def flow(value: Any, style: Style, quote: str = "") -> str:
-    """Any value on one line, fit to stand inside brackets."""
+def flow(value: JsonValue, style: Style, quote: str = "") -> str:
+    """JsonValue value on one line, fit to stand inside brackets."""
     if style.json:
         import json
 
@@ -65,7 +65,7 @@ def indented(text: str, column: int) -> str:
     return re.sub(r"\n(?=[^\n])", "\n" + " " * column, text) if "\n" in text else text
 
 
-def _emit(value: Any, style: Style, flow: bool, quote: str) -> str:
+def _emit(value: JsonValue, style: Style, flow: bool, quote: str) -> str:
     out = StringIO()
     # libyaml is loaded already and written in C, but it cannot indent a list's dashes
     # and it escapes emoji. ruamel.yaml writes whatever would show that.
@@ -85,7 +85,7 @@ def _emit(value: Any, style: Style, flow: bool, quote: str) -> str:
     return out.getvalue().rstrip("\n")
 
 
-def _is_simple(value: Any, flow: bool) -> bool:
+def _is_simple(value: JsonValue, flow: bool) -> bool:
     if isinstance(value, dict):
         return all(_is_simple(key, flow) and _is_simple(item, flow) for key, item in value.items())
     if isinstance(value, list):
@@ -93,18 +93,20 @@ def _is_simple(value: Any, flow: bool) -> bool:
     return not isinstance(value, str) or (value.isascii() and "\n" not in value)
 
 
-def _document(events: Any, value: Any, style: Style, flow: bool, quote: str) -> Iterator[Any]:
+def _document(
+    events: Any, value: JsonValue, style: Style, flow: bool, quote: str
+) -> Iterator[parser.Event]:
     # ruamel.yaml wants a tag on an empty string, even though it is implicit and never written.
     tag = None if events is pyyaml_events else events.Tag(suffix="tag:yaml.org,2002:str")
 
-    def scalar(value: Any, is_key: bool = False) -> Any:
+    def scalar(value: JsonValue, is_key: bool = False) -> parser.Event:
         if not isinstance(value, str):
             return events.ScalarEvent(None, None, (True, False, False), _spell(value))
         literal = style.literals and not flow and not is_key
         chosen = _quoting(value, "" if is_key else quote, flow, literal)
         return events.ScalarEvent(None, tag, (True, True, True), value, style=chosen)
 
-    def node(value: Any) -> Iterator[Any]:
+    def node(value: JsonValue) -> Iterator[parser.Event]:
         if isinstance(value, dict):
             yield events.MappingStartEvent(None, None, True, flow_style=flow)
             for key, item in value.items():

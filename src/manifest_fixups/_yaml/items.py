@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from itertools import compress
 
 from manifest_fixups._errors import InputError
 from manifest_fixups._yaml.layout import Layout
 from manifest_fixups._yaml.rewrite import reads_as, rewrite, write
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
 
 
 def list_items(text: str) -> Iterator[tuple[str, int]]:

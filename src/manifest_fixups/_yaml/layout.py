@@ -4,19 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import accumulate
 
 from yaml.events import MappingEndEvent, MappingStartEvent, SequenceEndEvent, SequenceStartEvent
 
 from manifest_fixups._yaml.emit import Style
-from manifest_fixups._yaml.parser import open_events
+from manifest_fixups._yaml.parser import Event, open_events
 from manifest_fixups._yaml.reader import Reader
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from manifest_fixups._yaml.parser import Event
 
 _OPENERS = (MappingStartEvent, SequenceStartEvent)
 _CLOSERS = (MappingEndEvent, SequenceEndEvent)
@@ -32,7 +27,7 @@ class Layout:
         self.events = list(iter(open_events(text), None))
         self.reader = Reader(text, self.events[::-1].pop)
         self.value = self.reader.document()
-        # After each event. The reader has refused any depth that a byte cannot hold.
+        # This is the depth after each event. The reader refuses any that a byte cannot hold.
         self._depths = bytes(accumulate([_DEPTH_STEPS[type(event)] for event in self.events]))
 
     def last_event(self, first: int) -> int:
@@ -41,7 +36,7 @@ class Layout:
 
     @property
     def root(self) -> Node:
-        return Node(self, 2)  # after the starts of the stream and of the document
+        return Node(self, 2)  # The first two events start the stream and the document.
 
     def line_start(self, position: int) -> int:
         return self.text.rfind("\n", 0, position) + 1
@@ -114,15 +109,15 @@ class Node:
 
     @property
     def end(self) -> int:
-        """Just past the node's last character; a parser's own end takes in the next comment."""
+        """Just past the node's last character. The parser's end would include the next comment."""
         if self.is_block:
             return Node(self.layout, self._child_indexes()[-1]).end
         layout, index = self.layout, self.layout.last_event(self.index)
         end: int = layout.events[index].end_mark.index
-        if end == self.start and layout.starts_line(end):  # the missing value of `? key`
+        if end == self.start and layout.starts_line(end):  # A `? key` may have no value.
             return Node(layout, index - 1).end
         if self.scalar_style in ("|", ">"):
-            if self.event.value[-2:] in ("\n", "\n\n"):  # its trailing blank lines are content
+            if self.event.value[-2:] in ("\n", "\n\n"):  # Its last blank lines are content.
                 return end - 1
             while layout.text[end - 1] == "\n":
                 end -= 1

@@ -1,39 +1,49 @@
-"""Conservative text searches that say when a document need not be read event by event.
+"""Text searches that say when a document need not be read event by event.
 
-They only ever choose between the quick and the thorough path, and never supply a value.
-A false alarm costs time; nothing that they look for can be missed.
+libyaml checks syntax very quickly if it builds no Python objects, but that check also passes
+aliases, unrendered templates and endless nesting, which all need a closer look. So it is given a
+stand-in for the text, in which those things are syntax errors:
+
+    the document             its stand-in             libyaml says
+    verbs: ["*"]             verbs: ["@"]             valid, since "@" is harmless in a string
+    labels: *common          labels: @common          invalid, since no node can start with "@"
+    size: {{ .Values.n }}    size: @{ .Values.n }}    invalid
+
+If the stand-in is valid, the document is valid and holds none of them. Otherwise the document is
+read event by event, which finds out what is really there. So a false alarm only costs time, and
+no search ever supplies a value.
 """
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from manifest_fixups._yaml import parser
 from manifest_fixups._yaml.limits import MAX_DEPTH
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-SHORT = 8192  # characters; so few cannot make the parser slow, however they nest
+# A text of this many characters cannot make the parser slow, however deeply it nests.
+SHORT = 8192
 _MANY_BRACKETS = 16
 _MOST_BRACKETS = 100_000
 _STRETCH = 512  # bytes
-FEW_EVENTS = 2 * MAX_DEPTH  # every level takes two
+# Every level of nesting takes two events, so a text with no more than this is not too deep.
+FEW_EVENTS = 2 * MAX_DEPTH
 
-# No parser sees the lines that this passes over, so it takes only harmless characters.
+# No parser checks the lines that this skips, so it accepts only characters that YAML allows.
 COMMENT_LINES = r"(?: *(?:#[ -~]*)?\n)*"
 _COMMENTS = re.compile(r"(?: *(?:#.*)?\n)*")
 _INERT = rb"[^][{}'\"#!]*"
-# A quoted word hides nothing, whether or not its quotes count as such.
+# This matches the rest of a bracket that closes with no other inside it, as in [a, "b"]. A quoted
+# word holds no bracket, so skipping it is safe even where its quotes are only part of a scalar.
 _CLOSED = rb'%b(?:[]}]|(?:"[\w./*-]*"%b)+[]}])' % (_INERT, _INERT)
 # A column holds at most two block levels, and a bracket at most two flow levels ([a: [a: ...).
 _SHALLOW_COLUMNS = MAX_DEPTH // 2 - 2
 
 
 def only_comments_before(text: str, position: int) -> bool:
-    """And none with a character that YAML forbids: no parser sees these lines."""
+    """Whether only comments precede `position`. No parser sees them, so they are checked here."""
     return (
         bool(_COMMENTS.fullmatch(text, 0, position))
         and text[:position].replace("\n", "").isprintable()
@@ -41,25 +51,25 @@ def only_comments_before(text: str, position: int) -> bool:
 
 
 def has_odd_line_breaks(text: str) -> bool:
-    """YAML also ends lines at these, and a search for lines would not."""
+    """YAML ends lines at these characters too, so a search for "\\n" would miss a line."""
     return "\r" in text or (not text.isascii() and any(c in text for c in "\x85\u2028\u2029"))
 
 
 def stand_in(data: bytes) -> bytes | None:
     """Text that parses only if this does, within the depth limit, with no alias or template.
 
-    No node can start with '@', and within a scalar it is as harmless as what it replaces.
-    None where only reading every event can tell.
+    Returns None where only reading every event can tell.
     """
     if _may_be_indented_past(data, _SHALLOW_COLUMNS - _MANY_BRACKETS):
         return None
-    # Brackets nest only inside an outermost one, so as a rule no other needs a look.
+    # Deep nesting has to start at an outermost bracket, so most texts need no other looked at.
     outermost = sorted(islice(_unclosed(data, outermost_only=True), _MOST_BRACKETS))
     if len(outermost) == _MOST_BRACKETS:
         return None
     every = sorted(islice(_unclosed(data), _MANY_BRACKETS + 1)) if outermost else []
     if len(every) > _MANY_BRACKETS:
-        cuts = outermost  # they are in strings, such as a dashboard's, or the check will fail
+        # With "@" before them, these parse only if they are inside strings, as in a dashboard.
+        cuts = outermost
     else:
         cuts = [at for at in every if data.startswith(b"{{", at)]
     if cuts:
@@ -68,14 +78,14 @@ def stand_in(data: bytes) -> bytes | None:
 
 
 def short_stand_in(text: str) -> str:
-    """The same, less the depth, which the number of events bounds in a short text."""
+    """`stand_in` for a short text, whose depth the caller bounds by counting its events."""
     # `key: {{ .Values.x }}` would otherwise parse, as a mapping whose key is a mapping.
     text = text.replace("*", "@")
     return text.replace("{{", "@{") if "{" in text else text
 
 
 def _unclosed(data: bytes, outermost_only: bool = False) -> Iterator[int]:
-    """Where a bracket opens and is not closed again at once."""
+    """The position of each bracket that may have another one inside it."""
     closed = re.compile(_CLOSED).match
     # Outside brackets, one that follows a visible character is part of a scalar, or an error.
     # That holds for libyaml only: ruamel.yaml takes `&anchor[`.
@@ -92,8 +102,8 @@ def _unclosed(data: bytes, outermost_only: bool = False) -> Iterator[int]:
 
 
 def _may_be_indented_past(data: bytes, columns: int) -> bool:
-    """By blanks, or by levels that share a line, as in `- - ? - a`."""
-    # So long a run also shows in every fourth byte, and those are much quicker to search.
+    """Whether a line may be indented that far, by blanks or by levels as in `- - ? - a`."""
+    # A run of that length still shows if only every fourth byte is kept, and that is quicker.
     sample = data[::4].translate(bytes.maketrans(b"\t?:-", b"    "))
     run, end = b" " * (columns // 4), 0
     while (start := sample.find(run, end)) >= 0:

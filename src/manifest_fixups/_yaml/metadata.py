@@ -8,14 +8,11 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+from manifest_fixups._json import JsonObject, JsonValue
 from manifest_fixups._yaml import emit
 from manifest_fixups._yaml.outline import cut_inside, read_entry
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    Path = tuple[str, ...]
+Path = tuple[str, ...]
 
 
 class Entry:
@@ -23,7 +20,7 @@ class Entry:
 
     __slots__ = ("lines", "mapping")
 
-    def __init__(self, lines: str, mapping: dict[str, Any]) -> None:
+    def __init__(self, lines: str, mapping: JsonObject) -> None:
         self.lines = lines
         self.mapping = mapping
 
@@ -36,7 +33,7 @@ class Block:
     def __init__(self, opening: str, entries: list[Entry]) -> None:
         self.opening = opening
         self.entries = entries
-        values: dict[str, Any] = {}
+        values: JsonObject = {}
         size = len(opening)
         for entry in entries:
             values |= entry.mapping
@@ -58,7 +55,7 @@ def read_block(text: str) -> Block | None:
     opening, parts = cut_inside(text)
     entries = list(filter(None, map(_entry, parts)))
     block = Block(opening, entries)
-    # A key may be repeated, and `on` and `true` are one key too.
+    # Fewer values than entries means that a key is repeated, perhaps as `on` and `true`.
     return block if 0 < len(block.values) == len(parts) else None
 
 
@@ -97,7 +94,7 @@ def _changed_entry(entry: Entry, path: Path, value: str | None) -> Entry | None:
     return Entry(lines, changed(entry.mapping, path, value)) if lines else None
 
 
-def changed(mapping: dict[str, Any], path: Path, value: Any) -> dict[str, Any]:
+def changed(mapping: JsonObject, path: Path, value: JsonValue) -> JsonObject:
     """A copy with the value at a path set, or with None removed. A namespace follows the name."""
     key = path[0]
     if len(path) > 1:
@@ -129,12 +126,13 @@ def _new_entry(column: int, step: int, path: Path, value: str) -> str | None:
     return lines if read_entry(lines) == entry else None
 
 
-def _with_string(lines: str, current: Any, path: Path, value: str | None) -> str | None:
+def _with_string(lines: str, current: JsonValue, path: Path, value: str | None) -> str | None:
     """An existing entry's lines, changed. `current` is its value."""
     if len(path) == 1 or value is None or not current or lines.count("\n") != len(current) + 1:
         return _edited(lines, path, value)
-    # As many lines as keys: unless they are in brackets, each label is a line of its own.
-    head, *rows = lines.splitlines(keepends=True)  # YAML allows none of its other separators
+    # There are as many lines as keys, so each label has its own line unless brackets are used.
+    # `splitlines` knows more separators than "\n", but none of them gets this far.
+    head, *rows = lines.splitlines(keepends=True)
     if head.strip() != f"{path[0]}:" or rows[0].lstrip(" ")[:1] in "{?&!#\n" or "<<" in lines:
         return _edited(lines, path, value)
     if path[1] not in current:
@@ -156,7 +154,7 @@ def _with_string(lines: str, current: Any, path: Path, value: str | None) -> str
 
 @lru_cache(maxsize=256)
 def _edited(lines: str, path: Path, value: str | None) -> str | None:
-    """By the general engine, with the lines as a document of their own."""
+    """Make the change with the general engine, treating the lines as a document of their own."""
     from manifest_fixups._yaml.layout import Layout
     from manifest_fixups._yaml.rewrite import rewrite
 

@@ -36,5 +36,5 @@ def _quote_edges(text: str) -> list[int]:
                 marks = event.start_mark, event.end_mark
                 edges += [mark.index for mark in marks if mark]
     except (YAMLError, UnicodeError):
-        pass  # the noise itself may be the fault; any other is reported when the rest is read
+        pass  # The noise may be the cause. Any other fault is reported when the rest is read.
     return edges

@@ -1,28 +1,34 @@
 """Cuts a valid document into the entries of a block mapping, so that each can be read alone.
 
-A text search only proposes the cuts. One is real if the text ahead of it parses by itself: only
-a quoted string or brackets can hide a line that looks like a key, and then they are left open.
-Every value still comes from the parser.
+A text search proposes a cut at every line that looks like a key:
+
+    kind: ConfigMap       <- a cut
+    note: "first line     <- a cut
+    metadata: not a key"  <- proposed, but wrong
+    data: {}              <- a cut
+
+A cut is real if the text ahead of it parses by itself. Here the text ahead of the third line ends
+inside a quoted string, so the parser rejects that cut, and the caller reads the whole document.
+Only quotes and brackets can hide such a line, and both are then left open. Every value still
+comes from the parser.
 """
 
 from __future__ import annotations
 
 import re
 from functools import lru_cache
+from typing import TypeAlias
 
 from yaml.error import YAMLError
 
 from manifest_fixups._errors import InputError
+from manifest_fixups._json import JsonObject
 from manifest_fixups._yaml.lookahead import COMMENT_LINES
 from manifest_fixups._yaml.parser import check_syntax
 from manifest_fixups._yaml.reader import Reader
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, TypeAlias
-
-    Span: TypeAlias = tuple[int, int]
-    Outline: TypeAlias = dict[str, Span]  # whole lines, with the comments that follow
+Span: TypeAlias = tuple[int, int]
+Outline: TypeAlias = dict[str, Span]  # A span is whole lines, with the comments below them.
 
 _WORD = r"[A-Za-z][A-Za-z0-9_./-]*"
 # A key with nothing after it, and the indentation of the key that follows.
@@ -34,7 +40,7 @@ _REMEMBERED_UP_TO = 2048  # characters
 
 
 def usual_head(text: str) -> tuple[re.Match[str], list[str]] | None:
-    """For the order in which most templates are written, without an outline's cost.
+    """Matches the order in which most templates are written, which is cheaper than an outline.
 
     The groups are two lines that may be `apiVersion` and `kind`, and `metadata`. With them come
     the keys that follow, where "" is a line that could be any key.
@@ -44,7 +50,7 @@ def usual_head(text: str) -> tuple[re.Match[str], list[str]] | None:
 
 
 def top_level(text: str) -> Outline | None:
-    """None where a key is repeated, or a line could be any key: quoted, merged, explicit."""
+    """The document's outline. None if a key is repeated, quoted, merged or written with "?"."""
     first = _key_lines(0).match("\n" + text[: text.find("\n") + 1 or None])
     if first and not first[1]:
         return None
@@ -80,7 +86,7 @@ def _whole_entries(indent: str) -> re.Pattern[str]:
 def _entries(
     text: str, column: int, start: int, end: int, key: str | None = None
 ) -> Outline | None:
-    """The search finds lines by the break ahead, so a `key` on the very first has to be given."""
+    """The search finds a line by the line break before it, so the first `key` has to be given."""
     outline: Outline = {}
     began = 0
     for line in _key_lines(column).finditer(text, start, end):
@@ -104,7 +110,7 @@ def _key_lines(column: int) -> re.Pattern[str]:
 
 @lru_cache(maxsize=256)
 def is_word(key: object) -> bool:
-    """Whether an outline has this key under this name, however it is spelled."""
+    """Whether a key can only be written as itself. "true" cannot, since `on` means it too."""
     return isinstance(key, str) and key not in ("true", "false") and bool(re.fullmatch(_WORD, key))
 
 
@@ -116,12 +122,12 @@ def stands_alone(text: str) -> bool:
     return True
 
 
-def read_entry(lines: str) -> dict[str, Any] | None:
-    """One entry as a mapping that must not be changed. None unless it stands alone, faultless."""
+def read_entry(lines: str) -> JsonObject | None:
+    """One entry as a mapping, or None if it is faulty. The result is shared, so never change it."""
     return _remembered(lines) if len(lines) <= _REMEMBERED_UP_TO else _read_entry(lines)
 
 
-def _read_entry(lines: str) -> dict[str, Any] | None:
+def _read_entry(lines: str) -> JsonObject | None:
     reader = Reader(lines)
     try:
         value = reader.document()

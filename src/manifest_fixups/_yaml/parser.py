@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
+
 from yaml import events
 from yaml.error import MarkedYAMLError
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-    from typing import Any, TypeAlias
-
-    Event: TypeAlias = Any
-    NextEvent: TypeAlias = Callable[[], Event]
+Event: TypeAlias = Any
+NextEvent: TypeAlias = Callable[[], Event]
 
 libyaml: Any
 try:

@@ -15,20 +15,15 @@ from yaml.events import (
 )
 
 from manifest_fixups._errors import InputError
+from manifest_fixups._json import JsonObject, JsonValue
 from manifest_fixups._yaml import diagnose, limits
-from manifest_fixups._yaml.parser import open_events
+from manifest_fixups._yaml.parser import Event, NextEvent, open_events
 from manifest_fixups._yaml.scalars import NUMBER_STARTS, WORDS, read_key, read_value
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from manifest_fixups._yaml.parser import Event, NextEvent
 
 _UNFINISHED = object()
 
 
-def read(text: str) -> Any:
+def read(text: str) -> JsonValue:
     """The value of one document."""
     return Reader(text).document()
 
@@ -51,9 +46,9 @@ class Reader:
         self.next_event = next_event or open_events(text)
         self.first_line = 1
         self.duplicates: list[tuple[str, int]] = []  # key and line
-        self.aliases: list[tuple[Event, Event, Any]] = []  # the alias, its anchor, the value
+        self.aliases: list[tuple[Event, Event, JsonValue]] = []  # the alias, its anchor, the value
         self.merged: dict[Event, set[str]] = {}  # by merge key, the keys that it brings
-        self._anchors: dict[str, tuple[Event, Any]] = {}
+        self._anchors: dict[str, tuple[Event, JsonValue]] = {}
         self._expanded = 0
 
     def root(self) -> Event:
@@ -65,7 +60,7 @@ class Reader:
         self.first_line = event.start_mark.line + 1
         return event
 
-    def document(self) -> Any:
+    def document(self) -> JsonValue:
         try:
             if (root := self.root()) is None:
                 return None
@@ -78,7 +73,7 @@ class Reader:
             raise diagnose.second_document(following.start_mark.line + 1)
         return value
 
-    def value(self, event: Event, depth: int) -> Any:
+    def value(self, event: Event, depth: int) -> JsonValue:
         """The value of the node that starts with this event."""
         kind = type(event)
         if kind is AliasEvent:
@@ -117,10 +112,10 @@ class Reader:
         except ValueError as error:
             raise refusal(str(error), event) from None
 
-    def _mapping(self, depth: int) -> dict[str, Any]:
+    def _mapping(self, depth: int) -> JsonObject:
         # Most time is spent in this loop, so the commonest case, a bare string, is inlined.
         next_event = self.next_event
-        result: dict[str, Any] = {}
+        result: JsonObject = {}
         inherited: set[str] | None = None
         while (kind := type(event := next_event())) is not MappingEndEvent:
             if (
@@ -157,9 +152,9 @@ class Reader:
                 result[key] = self.value(event, depth)
         return result
 
-    def _merge(self, key: Event, depth: int) -> dict[str, Any]:
+    def _merge(self, key: Event, depth: int) -> JsonObject:
         value = self.value(self.next_event(), depth)
-        merged: dict[str, Any] = {}
+        merged: JsonObject = {}
         for source in value if isinstance(value, list) else [value]:
             if not isinstance(source, dict):
                 raise refusal("'<<' takes a mapping or a list of mappings", key)
@@ -168,7 +163,7 @@ class Reader:
         self.merged[key] = set(merged)
         return merged
 
-    def _alias(self, event: Event, depth: int) -> Any:
+    def _alias(self, event: Event, depth: int) -> JsonValue:
         if event.anchor not in self._anchors:
             problem = "an alias has no anchor in its document; quote a value that starts with '*'"
             raise refusal(problem, event)
@@ -179,7 +174,7 @@ class Reader:
         limit = min(limits.MAX_ALIAS_NODES, limits.MAX_ALIAS_NODES_PER_CHARACTER * len(self.text))
         return self._expand(value, depth, limit, event)
 
-    def _expand(self, value: Any, depth: int, limit: int, alias: Event) -> Any:
+    def _expand(self, value: JsonValue, depth: int, limit: int, alias: Event) -> JsonValue:
         """A copy, so that a change to one use of an anchor reaches no other."""
         self._expanded += 1 + (len(value) // 64 if type(value) is str else 0)
         if self._expanded > limit:

@@ -3,19 +3,14 @@
 from __future__ import annotations
 
 from manifest_fixups._errors import EditError, InputError
+from manifest_fixups._json import JsonObject, JsonValue, same
 from manifest_fixups._yaml import emit
-from manifest_fixups._yaml.data import same
+from manifest_fixups._yaml.layout import Layout
 from manifest_fixups._yaml.limits import MAX_DEPTH
 from manifest_fixups._yaml.reader import read
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
-    from manifest_fixups._yaml.layout import Layout
-
-
-def rewrite(layout: Layout, new: dict[str, Any], style: emit.Style | None = None) -> str:
+def rewrite(layout: Layout, new: JsonObject, style: emit.Style | None = None) -> str:
     """The layout's text with a new value. Where a splice fails, the node around it is rewritten."""
     from manifest_fixups._yaml.splice import Plan
 
@@ -24,7 +19,7 @@ def rewrite(layout: Layout, new: dict[str, Any], style: emit.Style | None = None
     touched = finest.touched(text)
     if (touched and reads_as(*touched)) or reads_as(text, new):
         return text
-    # A `|` block takes in any deeper comment below it, so further attempts quote instead.
+    # A `|` block swallows any indented comment below it, so further attempts use quotes.
     style = (style or layout.style()).replace(literals=False)
     for depth in range(finest.deepest + 1, -1, -1):
         if reads_as(text := Plan(layout, style, depth).text_for(new), new):
@@ -32,7 +27,7 @@ def rewrite(layout: Layout, new: dict[str, Any], style: emit.Style | None = None
     return write(new)
 
 
-def write(value: dict[str, Any]) -> str:
+def write(value: JsonObject) -> str:
     """A new document."""
     for style in (emit.Style(), emit.Style(literals=False)):
         if reads_as(text := emit.block(value, style) + "\n", value):
@@ -40,7 +35,7 @@ def write(value: dict[str, Any]) -> str:
     raise EditError("the value cannot be written so that Kubernetes reads it back the same")
 
 
-def reads_as(text: str, value: Any) -> bool:
+def reads_as(text: str, value: JsonValue) -> bool:
     try:
         return same(read(text), value)
     except InputError:

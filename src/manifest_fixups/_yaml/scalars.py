@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import re
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from manifest_fixups._json import JsonObject, JsonValue
 
 _INFINITY = float("inf")
 _INT64 = range(-(2**63), 2**63)
 _CORE_TAG = "tag:yaml.org,2002:"
 
-WORDS: dict[str, Any] = {
+WORDS: JsonObject = {
     **dict.fromkeys(("y", "Y", "yes", "Yes", "YES", "on", "On", "ON"), True),
     **dict.fromkeys(("n", "N", "no", "No", "NO", "off", "Off", "OFF"), False),
     **dict.fromkeys(("true", "True", "TRUE"), True),
@@ -28,7 +26,7 @@ NUMBER_STARTS = frozenset("0123456789+-.")
 _FLOAT = r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 
 
-def read_value(text: str, tag: str | None, plain: bool) -> Any:
+def read_value(text: str, tag: str | None, plain: bool) -> JsonValue:
     """The JSON value of a scalar. Raises ValueError, quoting nothing, where kubectl refuses it."""
     if (
         plain
@@ -38,7 +36,7 @@ def read_value(text: str, tag: str | None, plain: bool) -> Any:
         and text.isdigit()
         and text[0] != "0"
     ):
-        return int(text)  # the commonest number, spared the rules below
+        return int(text)  # This is the commonest number, and needs none of the rules below.
     value = _resolve(text, tag, plain)
     return json_number(value) if type(value) in (int, float) else value
 
@@ -74,7 +72,7 @@ def json_number(number: float) -> float:
     return int(Decimal(repr(number)))
 
 
-def _resolve(text: str, tag: str | None, plain: bool) -> Any:
+def _resolve(text: str, tag: str | None, plain: bool) -> JsonValue:
     if tag is None:
         return _implicit(text) if plain else text
     name = tag[len(_CORE_TAG) :] if tag.startswith(_CORE_TAG) else ""
@@ -91,7 +89,7 @@ def _resolve(text: str, tag: str | None, plain: bool) -> Any:
     return value
 
 
-def _implicit(text: str) -> Any:
+def _implicit(text: str) -> JsonValue:
     if text in WORDS:
         return WORDS[text]
     if text[0] not in NUMBER_STARTS or not text.isascii():

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Container, Sequence
 from functools import lru_cache
 
 from yaml.error import YAMLError
 
+from manifest_fixups._json import JsonObject, JsonValue, copy, dig
 from manifest_fixups._yaml import lookahead, metadata, outline
-from manifest_fixups._yaml.data import copy, dig
 from manifest_fixups._yaml.parser import check_syntax
 from manifest_fixups._yaml.reader import Reader, read
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Container, Sequence
-    from typing import Any
 
 HEADER_KEYS = ("apiVersion", "kind", "metadata")
 _NOT_IN_A_BODY = frozenset((*HEADER_KEYS, "items", ""))
@@ -27,9 +23,10 @@ class Scan:
     block_start = 0
     entries: outline.Outline | None = None
     duplicates: Sequence[tuple[str, int]] = ()
-    searchable = True  # an outline holds: no alias, no odd line break, a root at column 0
+    # An outline can be trusted if there is no alias or odd line break, and no indented root.
+    searchable = True
 
-    def __init__(self, top: Any, first_line: int, keys: Container[str]) -> None:
+    def __init__(self, top: JsonValue, first_line: int, keys: Container[str]) -> None:
         self.top = top  # the whole value, or a mapping with at least the header keys and `items`
         self.first_line = first_line
         self.keys = keys  # those of the top level, with or without the header's
@@ -63,7 +60,7 @@ def scan(text: str) -> Scan:
 
 
 def _is_plainly_valid(text: str) -> bool:
-    """It parses, without aliases, and within the limit of depth. False means: read it all."""
+    """Whether it surely parses, has no alias and is not too deep. Otherwise read it all."""
     try:
         short = len(text) <= lookahead.SHORT
         if short and check_syntax(lookahead.short_stand_in(text)) <= lookahead.FEW_EVENTS:
@@ -95,7 +92,7 @@ def _read_usual_header(text: str) -> Scan | None:
 
 
 @lru_cache(maxsize=256)
-def _read_type(lines: str) -> dict[str, Any] | None:
+def _read_type(lines: str) -> JsonObject | None:
     first, second = (outline.read_entry(f"{line}\n") or {} for line in lines[:-1].split("\n"))
     fields = first | second
     return fields if fields.keys() == {"apiVersion", "kind"} else None
@@ -127,7 +124,7 @@ def _read_header(
 
 def pick(
     text: str, path: Sequence[str | int], outlines: dict[int, outline.Outline | None], proven: int
-) -> Any:
+) -> JsonValue:
     """The value at a path of a searchable document.
 
     `outlines` keeps what was cut, by position, and `proven` is a cut that is known to be real.
@@ -149,7 +146,7 @@ def pick(
             return dig(read(text), path)
         if not (span := entries.get(str(key))):
             return None
-        first = span[0] == next(iter(entries.values()))[0]  # only its parent's line is ahead
+        first = span[0] == next(iter(entries.values()))[0]  # Nothing can hide a first key.
         depth += 1
         if not first and not is_real(span[0]):
             return dig(read(text), path)

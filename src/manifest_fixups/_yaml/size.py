@@ -13,7 +13,7 @@ _BATCH = 2048
 
 
 def json_exceeds(text: str, limit: int, *, may_have_aliases: bool) -> bool:
-    """It errs high by the quotes that numbers and booleans do not have."""
+    """The estimate is a little high, because it counts quotes around numbers and booleans too."""
     if may_have_aliases:
         import json
 

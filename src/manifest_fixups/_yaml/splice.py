@@ -1,29 +1,37 @@
-"""Plans the smallest replacements of text that give a document a new value."""
+"""Plans the smallest replacements of text that give a document a new value.
+
+A splice is a start, an end, and the text that goes between them. To set `replicas` to 3 and add
+`paused`, the plan walks the old and the new value side by side, down to what differs:
+
+    spec:                                 spec:
+      replicas: 1  # one for each zone      replicas: 3  # one for each zone
+      selector: {app: web}                  selector: {app: web}
+                                            paused: true
+
+It makes two splices. One replaces the "1", and the other inserts a line. Everything else is
+copied, so comments and quoting stay. `rewrite` then reads the result back before it is accepted.
+"""
 
 from __future__ import annotations
 
 import re
 from bisect import bisect_right
 from functools import cached_property
+from typing import TypeAlias
 
 from yaml.events import AliasEvent
 
+from manifest_fixups._json import JsonObject, JsonValue, same
 from manifest_fixups._yaml import emit
 from manifest_fixups._yaml.align import align
-from manifest_fixups._yaml.data import same
+from manifest_fixups._yaml.layout import Layout, Node
 from manifest_fixups._yaml.lookahead import has_odd_line_breaks
+from manifest_fixups._yaml.parser import Event
 from manifest_fixups._yaml.scalars import read_key
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, TypeAlias
-
-    from manifest_fixups._yaml.layout import Layout, Node
-    from manifest_fixups._yaml.parser import Event
-
-    Span: TypeAlias = tuple[int, int]
-    # What holds a node in block style: its key, or where its dash stands. None inside brackets.
-    Holder: TypeAlias = Node | int | None
+Span: TypeAlias = tuple[int, int]
+# What holds a node in block style: its key, or where its dash stands. None inside brackets.
+Holder: TypeAlias = Node | int | None
 
 _COMMENT = re.compile(r"[ \t]+#.*")
 
@@ -34,7 +42,9 @@ class Plan:
     def __init__(self, layout: Layout, style: emit.Style | None, rewrite_depth: int) -> None:
         self._layout = layout
         self._given_style = style
-        self._entered: list[tuple[int, Node, Any]] = []  # where its entry starts, and its new value
+        self._entered: list[
+            tuple[int, Node, JsonValue]
+        ] = []  # where its entry starts, and its new value
         self._rewrite_depth = rewrite_depth
         self._splices: list[tuple[int, int, str]] = []
         self._changed_anchors: set[Event] = set()
@@ -45,10 +55,10 @@ class Plan:
     def _style(self) -> emit.Style:
         return self._given_style or self._layout.style()
 
-    def touched(self, result: str) -> tuple[str, Any] | None:
+    def touched(self, result: str) -> tuple[str, JsonValue] | None:
         """The lines of the smallest entry that holds every splice, and what they must mean.
 
-        They reach to the next token, so that they show a comment that a new string takes in.
+        They reach to the next token, because a new `|` string could swallow a comment below it.
         """
         layout = self._layout
         if self._anchor_of or not self._splices or has_odd_line_breaks(layout.text):
@@ -66,7 +76,7 @@ class Plan:
                 ], meaning
         return None
 
-    def text_for(self, new: dict[str, Any]) -> str:
+    def text_for(self, new: JsonObject) -> str:
         self._change(self._layout.root, self._layout.value, new, None, 0)
         self._detach_aliases()
         text, position = self._layout.text, 0
@@ -77,7 +87,9 @@ class Plan:
             position = end
         return "".join([*parts, text[position:]])
 
-    def _change(self, node: Node, old: Any, new: Any, holder: Holder, depth: int) -> None:
+    def _change(
+        self, node: Node, old: JsonValue, new: JsonValue, holder: Holder, depth: int
+    ) -> None:
         self.deepest = max(self.deepest, depth)
         if node.event.anchor:
             self._changed_anchors.add(node.event)
@@ -89,8 +101,8 @@ class Plan:
                 return
         self._replace(node, new, holder)
 
-    def _change_mapping(self, node: Node, old: Any, new: Any, depth: int) -> bool:
-        """False if it cannot be done entry by entry."""
+    def _change_mapping(self, node: Node, old: JsonValue, new: JsonValue, depth: int) -> bool:
+        """Change a mapping entry by entry. Returns False if it has to be written anew instead."""
         reader = self._layout.reader
         if not (merges := reader.merged) and not reader.duplicates and old.keys() == new.keys():
             self._change_values(node, old, new, depth)
@@ -104,7 +116,7 @@ class Plan:
             elif new.keys() >= (brought := merges[entries[index][0].event]):
                 winner.update(dict.fromkeys(brought, index))
             else:
-                return False  # only dropping the merge removes a key that it brings
+                return False  # A key that `<<` brings can only be removed with the `<<`.
         changed = [name for name in new if name not in old or not same(old[name], new[name])]
         added = {name for name in changed if name not in old or names[winner[name]] is None}
         gone = (old.keys() - new.keys()) | added
@@ -130,7 +142,7 @@ class Plan:
         self._restructure(node, spans, removed, inserts)
         return True
 
-    def _change_values(self, node: Node, old: Any, new: Any, depth: int) -> None:
+    def _change_values(self, node: Node, old: JsonValue, new: JsonValue, depth: int) -> None:
         """The usual case: the keys stay, and each is one entry."""
         changed = {
             position: name
@@ -143,7 +155,7 @@ class Plan:
                 self._entered.append((key.start, value, {name: new[name]}))
             self._change(value, old[name], new[name], key if block else None, depth + 1)
 
-    def _change_list(self, node: Node, old: Any, new: Any, depth: int) -> None:
+    def _change_list(self, node: Node, old: JsonValue, new: JsonValue, depth: int) -> None:
         items = node.children()
 
         def span(position: int) -> Span:
@@ -193,7 +205,7 @@ class Plan:
                 position, text = spans[index][1], separator + text
             self._splices.append((position, position, text))
 
-    def _replace(self, node: Node, new: Any, holder: Holder) -> None:
+    def _replace(self, node: Node, new: JsonValue, holder: Holder) -> None:
         layout, start, end = self._layout, node.start, node.end
         quote = node.scalar_style if node.scalar_style in ("'", '"') else ""
         quote = quote if isinstance(new, str) else ""
@@ -218,7 +230,7 @@ class Plan:
                 else emit.block({"k": new}, self._style, quote)[2:]
             )
         if (node.is_mapping or node.is_list) and not node.is_block and node.children():
-            tail = " " + emit.flow(new, self._style)  # what was in brackets stays in brackets
+            tail = " " + emit.flow(new, self._style)  # What was in brackets stays so.
         spreads = node.is_block or node.scalar_style in ("|", ">")
         if start < end and not spreads and "\n" not in tail and not _is_entry(new, holder):
             self._splices.append((start, end, tail[1:]))
@@ -248,12 +260,12 @@ class Plan:
         event = self._anchor_of[key.event] if type(key.event) is AliasEvent else key.event
         return read_key(event.value, event.tag, not event.style)
 
-    def _entry(self, name: str, value: Any, block: bool) -> str:
+    def _entry(self, name: str, value: JsonValue, block: bool) -> str:
         if block:
             return emit.block({name: value}, self._style)
         return emit.flow({name: value}, self._style)[1:-1]
 
-    def _item(self, value: Any, block: bool, quote: str = "") -> str:
+    def _item(self, value: JsonValue, block: bool, quote: str = "") -> str:
         if not block:
             return emit.flow(value, self._style)
         if not isinstance(value, (dict, list)):
@@ -270,6 +282,6 @@ class Plan:
         return text.replace("\n" + " " * layout.column(start), "\n")
 
 
-def _is_entry(value: Any, holder: Holder) -> bool:
+def _is_entry(value: JsonValue, holder: Holder) -> bool:
     """Whether it is written as `- key: value`, which has to start right after the dash."""
     return isinstance(holder, int) and isinstance(value, (dict, list)) and bool(value)

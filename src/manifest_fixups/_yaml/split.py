@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
 
 from manifest_fixups._errors import InputError
 from manifest_fixups._yaml.emit import escape_json
 from manifest_fixups._yaml.limits import TOO_DEEP
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-    from typing import TypeAlias
-
-    # The separator line ahead of a document, or ""; its text; the line on which the text starts.
-    Piece: TypeAlias = tuple[str, str, int]
+# The separator line ahead of a document, or ""; its text; the line on which the text starts.
+Piece: TypeAlias = tuple[str, str, int]
 
 SEPARATOR = "---\n"
 _DASHES = re.compile(r"\n---")
@@ -50,7 +47,7 @@ def split_yaml(blocks: Iterable[str], line: int = 1) -> Iterator[Piece]:
 
 def _check_separator(separator: str, line: int) -> None:
     rest = separator[3:].strip()
-    if "\r" in separator.rstrip():  # all up to the next LF would pass for a comment
+    if "\r" in separator.rstrip():  # Everything up to an LF would pass for a comment.
         raise InputError("lines end in CR alone; save the file with LF or CRLF", line=line)
     if rest and rest[0] != "#":
         problem = "only a comment may follow '---' on its line, or kubectl refuses it"
@@ -74,7 +71,7 @@ def split_json(text: str) -> Iterator[Piece]:
         source, position = text[gap.end() : end], end
         yield SEPARATOR, _json_as_yaml(source) + "\n", line
         line += source.count("\n")
-    rest = re.sub(r"\A(\s*\n)\.\.\.(?=\s|\Z)", r"\1", text[position:])  # it has ended already
+    rest = re.sub(r"\A(\s*\n)\.\.\.(?=\s|\Z)", r"\1", text[position:])  # Drop a needless end mark.
     if rest.strip():
         # Without a separator at the top, kubectl would take the output for JSON as well.
         for separator, document, start in split_yaml([rest], line):

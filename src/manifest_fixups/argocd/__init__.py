@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
+from typing import TYPE_CHECKING
+
 if TYPE_CHECKING:
     from manifest_fixups.argocd._discovery import discover as discover
     from manifest_fixups.argocd._environment import BuildEnvironment as BuildEnvironment

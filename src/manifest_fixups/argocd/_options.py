@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from manifest_fixups.config._settings import OPTIONS
+from manifest_fixups.config._written import written_as
 
 
 def _parameter_name(field: str) -> str:
@@ -13,32 +16,19 @@ def _parameter_name(field: str) -> str:
 
 
 class Options(BaseModel):
+    """The parameters that only the plugin has. The others are fields of Settings."""
+
     model_config = ConfigDict(alias_generator=_parameter_name, frozen=True)
 
     renderer: Literal["auto", "helmfile", "kustomize", "helm", "directory"] = Field(
         "auto", description="What renders the folder; auto goes by its files."
     )
     inject_namespace: bool = Field(True, description="Fill in missing namespaces.")
-    default_namespace: str | None = Field(
-        None, description="For what has none. Default: the destination namespace."
-    )
     keep_release_namespaces: bool | None = Field(
         None, description="Whether a helmfile release's namespace wins over the destination."
     )
-    cluster_scoped: list[str] = Field([], description="Kinds without a namespace, as Kind.group.")
-    create_namespaces: bool | None = Field(
-        None, description="Add Namespaces. Default: only where there is no destination namespace."
-    )
-    skip_namespaces: list[str] = Field([], description="Namespaces not to add.")
     stamp_instance: bool = Field(True, description="Label objects with the app's name.")
-    instance_label: str = Field("app.kubernetes.io/instance", description="That label's key.")
-    instance_conflict: Literal["keep", "overwrite", "error"] = Field(
-        "keep", description="Where a chart sets that label itself."
-    )
-    server_side_large: bool = Field(True, description="Server-side apply for very large objects.")
-    allow_empty: bool = Field(False, description="Accept a render without objects.")
     include_crds: bool = Field(True, description="Render the charts' crds folders.")
-    config: str | None = Field(None, description="Default: fixups.yaml, if it is there.")
     release_name: str | None = Field(None, description="For a chart. Default: the app's name.")
     values_files: list[str] = Field([], description="For a chart: files in the repository.")
     values: str | None = Field(None, description="For a chart: values as YAML.")
@@ -57,7 +47,16 @@ class Options(BaseModel):
     )
 
 
-NAMES = {_parameter_name(field): field for field in Options.model_fields}
+_FROM_SETTINGS: dict[str, Any] = {
+    name: (
+        written_as(each.annotation) | None,
+        Field(each.plugin_default, alias=each.parameter, description=each.offer.help),
+    )
+    for name, each in OPTIONS.items()
+    if each.parameter
+}
+Parameters = create_model("Parameters", __base__=Options, **_FROM_SETTINGS)
+NAMES = {str(each.alias): name for name, each in Parameters.model_fields.items()}
 
 # Parameters that mean something to some renderers only.
 ONLY_FOR = {

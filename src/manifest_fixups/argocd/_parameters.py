@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from manifest_fixups._errors import ConfigError, suggestion
+from manifest_fixups._errors import ConfigError
+from manifest_fixups._json import JsonObject
 from manifest_fixups._yaml.scalars import as_text
+from manifest_fixups.options import suggestion
 
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def announce(model: type[BaseModel]) -> list[dict[str, Any]]:
+def announce(model: type[BaseModel]) -> list[JsonObject]:
     """What the dynamic parameters command prints, as data."""
     schema, announcements = model.model_json_schema(), []
     for name, field in schema["properties"].items():
@@ -67,8 +69,8 @@ def read_parameters(model: type[Model], given: Mapping[str, object]) -> Model:
     )
 
 
-def _shape(schema: dict[str, Any], name: str) -> dict[str, Any]:
+def _shape(schema: JsonObject, name: str) -> JsonObject:
     """A field's schema, past "or None" and past a reference."""
     field = schema["properties"][name]
-    shape: dict[str, Any] = next(s for s in field.get("anyOf", [field]) if s.get("type") != "null")
+    shape: JsonObject = next(s for s in field.get("anyOf", [field]) if s.get("type") != "null")
     return schema["$defs"][shape["$ref"].rpartition("/")[2]] if "$ref" in shape else shape

@@ -6,7 +6,6 @@ import os
 from typing import Any
 
 from manifest_fixups._errors import ConfigError, FixupError, InputError
-from manifest_fixups._kube.names import shorten_label
 from manifest_fixups._model.dumping import dumps
 from manifest_fixups._model.loading import loads
 from manifest_fixups._model.manifest import Manifest
@@ -15,18 +14,12 @@ from manifest_fixups.argocd._rendering import render_app
 from manifest_fixups.argocd._request import Request, read_request
 from manifest_fixups.argocd._workspace import render_environment
 from manifest_fixups.config._paths import confined
-from manifest_fixups.config._settings import Settings, build_chain
+from manifest_fixups.config._pipeline import build_chain
+from manifest_fixups.config._settings import OPTIONS, Settings
+from manifest_fixups.kube._names import shorten_label
 from manifest_fixups.render._process import find_program, run
 
 _CONFIG = "fixups.yaml"
-_SHARED_WITH_SETTINGS = {
-    "cluster_scoped",
-    "create_namespaces",
-    "instance_conflict",
-    "instance_label",
-    "server_side_large",
-    "skip_namespaces",
-}
 
 
 def init() -> None:
@@ -57,39 +50,36 @@ def build(app: BuildEnvironment) -> Manifest:
 
 def _read_config(request: Request) -> tuple[dict[str, Any], list[str]]:
     """Its settings, and the files that it is made of."""
-    if not request.options.config and not os.path.lexists(_CONFIG):
+    if not request.settings.get("config") and not os.path.lexists(_CONFIG):
         if os.path.lexists("fixups.yml"):
             raise ConfigError(f"would not be read; rename it to {_CONFIG}", file="fixups.yml")
         return {}, []
     from manifest_fixups.config._file import read_file
 
     root = str(request.app.repository_root)
-    path = confined(request.options.config or _CONFIG, root)
+    path = confined(request.settings.get("config") or _CONFIG, root)
     return read_file(
-        path, root, request.options.default_namespace, request.app.destination_namespace
+        path, root, request.settings.get("namespace"), request.app.destination_namespace
     )
 
 
 def _settings(request: Request, from_file: dict[str, Any]) -> Settings:
     """A parameter wins over fixups.yaml, which wins over the defaults."""
     app, options = request.app, request.options
-    values = {
+    values: dict[str, Any] = {
+        **{name: each.plugin_default for name, each in OPTIONS.items()},
         "namespace": app.destination_namespace,
         "create_namespaces": not app.destination_namespace,
         "instance": app.instance_name,
-        "instance_conflict": options.instance_conflict,
-        "server_side_large": options.server_side_large,
         **from_file,
-        **options.model_dump(include=_SHARED_WITH_SETTINGS, exclude_unset=True),
+        **request.settings,
     }
-    if options.default_namespace:
-        values["namespace"] = options.default_namespace
     if not options.stamp_instance:
         values["instance"] = None
     elif values["instance"] and values.get("tracking", "label") == "label":
         values["instance"] = shorten_label(values["instance"])
     per_release = request.renderer == "helmfile"
-    return Settings(**values, per_release=per_release, allow_empty=options.allow_empty)
+    return Settings(**values, per_release=per_release)
 
 
 def _filter(request: Request, manifest: Manifest, argv: list[str]) -> Manifest:
@@ -109,7 +99,7 @@ def _filter(request: Request, manifest: Manifest, argv: list[str]) -> Manifest:
 
 
 def _unless_empty(request: Request, manifest: Manifest, stage: str) -> Manifest:
-    if not manifest and not request.options.allow_empty:
+    if not manifest and not request.allows_empty:
         problem = f"{stage} gave no object, and Argo CD would prune the whole app"
         raise InputError(f"{problem}; set the parameter allow-empty if that is meant")
     return manifest

@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
-TYPE_CHECKING = False
+import manifest_fixups as mf
+from manifest_fixups import argocd
+
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from typing import Any
-
     from pydantic import BaseModel
 
-    from manifest_fixups._model.manifest import Manifest
-    from manifest_fixups.argocd._environment import BuildEnvironment
+Model = TypeVar("Model", bound="BaseModel")
 
 
-def generate(build: Callable[[BuildEnvironment], Manifest], *, allow_empty: bool = False) -> int:
+def generate(
+    build: Callable[[argocd.BuildEnvironment], mf.Manifest], *, allow_empty: bool = False
+) -> int:
     """Print what `build` returns, or else one message and nothing at all. Returns the exit code.
 
     Whatever `build` or its child processes print goes to stderr, out of the manifests' way.
     """
-    from manifest_fixups._errors import FixupError
+    from manifest_fixups._errors import FixupError, describe_exception
     from manifest_fixups._guards import interruptibly, quietly
-    from manifest_fixups._model.dumping import pieces, write_stdout
-    from manifest_fixups._model.manifest import Manifest, describe_exception
+    from manifest_fixups._model.dumping import pieces
+    from manifest_fixups._model.manifest import Manifest
+    from manifest_fixups._model.writing import write_stdout
     from manifest_fixups._report import Report
     from manifest_fixups.argocd._environment import BuildEnvironment
 
@@ -46,9 +49,9 @@ def generate(build: Callable[[BuildEnvironment], Manifest], *, allow_empty: bool
 
 
 def run_plugin(
-    build: Callable[[BuildEnvironment, Any], Manifest],
+    build: Callable[[argocd.BuildEnvironment, Any], mf.Manifest],
     *,
-    parameters: type[BaseModel] | None = None,
+    parameters: type[Model] | None = None,
     discover: Sequence[str] = (),
     allow_empty: bool = False,
     argv: Sequence[str] | None = None,

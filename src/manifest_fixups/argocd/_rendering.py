@@ -67,7 +67,7 @@ def _helmfile(request: Request, namespace: str | None, env: Environment) -> Mani
     keep = options.helmfile_use_context_namespace if keep is None else keep
     destination = app.destination_namespace
     # Otherwise helmfile's own complaint is the best hint at a mistyped environment or selector.
-    arguments = ["--allow-no-matching-release"] if options.allow_empty else []
+    arguments = ["--allow-no-matching-release"] if request.allows_empty else []
     arguments += [f"--namespace={destination}"] if destination and keep is False else []
     arguments += request.words("HELMFILE_GLOBAL_OPTIONS") + request.words(
         "HELMFILE_TEMPLATE_OPTIONS"

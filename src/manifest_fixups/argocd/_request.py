@@ -7,13 +7,15 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from typing import Any
 
 from manifest_fixups._errors import ConfigError
 from manifest_fixups.argocd import _sidecar
 from manifest_fixups.argocd._discovery import wants_helmfile
 from manifest_fixups.argocd._environment import BuildEnvironment, without_prefix
-from manifest_fixups.argocd._options import NAMES, ONLY_FOR, Options
+from manifest_fixups.argocd._options import NAMES, ONLY_FOR, Options, Parameters
 from manifest_fixups.argocd._parameters import read_parameters
+from manifest_fixups.config._settings import OPTIONS
 
 _MARKERS = {
     "kustomize": ("kustomization.yaml", "kustomization.yml", "Kustomization"),
@@ -35,8 +37,13 @@ class Request:
     app: BuildEnvironment
     sidecar: _sidecar.Sidecar
     options: Options
+    settings: Mapping[str, Any]  # These are the fields of Settings that parameters gave.
     renderer: str
-    variables: Mapping[str, str]  # the Application's, without their prefixes
+    variables: Mapping[str, str]  # These are the Application's, without their prefixes.
+
+    @property
+    def allows_empty(self) -> bool:
+        return bool(self.settings.get("allow_empty"))
 
     def expand(self, text: str) -> str:
         return expand(text, {**os.environ, **self.variables})
@@ -65,25 +72,26 @@ def read_request(app: BuildEnvironment) -> Request:
     inherited = {n: os.environ[n] for n in NAMES if n.isupper() and os.environ.get(n)}
     own: dict[str, object] = {n: variables[n] for n in NAMES if n.isupper() and variables.get(n)}
     own |= {name: value for name, value in app.parameters.items() if name in NAMES and value}
-    options = read_parameters(Options, {**inherited, **own})
+    options = read_parameters(Parameters, {**inherited, **own})
     renderer = _choose_renderer(options)
     for name in own:
         field = NAMES[name]
-        changed = getattr(options, field) != Options.model_fields[field].default
+        changed = getattr(options, field) != Parameters.model_fields[field].default
         if changed and renderer not in ONLY_FOR.get(field, (renderer,)):
             raise ConfigError(f"{name} does not apply, because the renderer here is {renderer}")
     for name in app.parameters.keys() - NAMES.keys():
         # A helmfile's templates may read any parameter, so there only a near miss is a mistake.
         taken_up = re.sub(r"\W", "_", name.upper()) in NAMES
         if not taken_up and (renderer != "helmfile" or get_close_matches(name, NAMES, cutoff=0.88)):
-            read_parameters(Options, {name: ""})
+            read_parameters(Parameters, {name: ""})
     for name, allowed, switch in (
         ("HELMFILE_HELMFILE", sidecar.allows_inline_helmfile, "INLINE_HELMFILE"),
         ("HELMFILE_INIT_SCRIPT_FILE", sidecar.allows_init_script, "INIT_SCRIPT"),
     ):
         if name in own and not allowed:
             raise ConfigError(f"{name} needs MANIFEST_FIXUPS_ALLOW_{switch}=true in the sidecar")
-    return Request(app, sidecar, options, renderer, variables)
+    settings = options.model_dump(include=set(OPTIONS), exclude_unset=True)
+    return Request(app, sidecar, options, settings, renderer, variables)
 
 
 def _refuse_unsupported(variables: Mapping[str, str]) -> None:

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from manifest_fixups._errors import ConfigError, suggestion
+from manifest_fixups._errors import ConfigError
+from manifest_fixups.options import suggestion
 from manifest_fixups.render._process import DEFAULT_TIMEOUT
 
 _PREFIX = "MANIFEST_FIXUPS_"

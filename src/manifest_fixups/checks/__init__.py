@@ -1,1 +1,1 @@
-"""What would go wrong at sync. Import `check` and `Finding` from `manifest_fixups`."""
+"""The rules of `check`, a file for each topic. They use public names only."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from importlib import import_module
 
 __all__ = ["main"]
 
@@ -21,7 +22,7 @@ def main(argv: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if argv is None else list(argv)
     name = SUBCOMMANDS[arguments.pop(0)] if arguments and arguments[0] in SUBCOMMANDS else "_filter"
     try:
-        return int(__import__(f"{__name__}.{name}", fromlist=["run"]).run(arguments))
+        return int(import_module(f"{__name__}.{name}").run(arguments))
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:

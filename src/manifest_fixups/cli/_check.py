@@ -6,13 +6,15 @@ import json
 import textwrap
 from dataclasses import asdict
 
-from manifest_fixups._model.dumping import write_stdout
 from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model.writing import write_stdout
 from manifest_fixups._report import Report
-from manifest_fixups.checks._rules import RULES, Finding, check
-from manifest_fixups.cli import _flags, _streams
+from manifest_fixups.checks._check import Finding, check
+from manifest_fixups.checks._rules import RULES
+from manifest_fixups.cli._flags import add_options, settings_from
+from manifest_fixups.cli._input import add_filename_flag, read_input
 from manifest_fixups.cli._parser import Parser
-from manifest_fixups.config._settings import scopes_of
+from manifest_fixups.config._pipeline import scopes_of
 
 
 def run(argv: list[str]) -> int:
@@ -20,7 +22,7 @@ def run(argv: list[str]) -> int:
     return report.run(lambda: _check(argv, report))
 
 
-def _check(argv: list[str], report: Report) -> int:
+def make_parser() -> Parser:
     description = (
         "Say what would go wrong at sync, without a cluster. Exits 1 if there is an error."
     )
@@ -28,18 +30,20 @@ def _check(argv: list[str], report: Report) -> int:
         f"rules: {', '.join(RULES)}", 96, subsequent_indent="  ", break_on_hyphens=False
     )
     parser = Parser("check", "[flags] [< STREAM]", description, rules)
-    _flags.add_input_flags(parser)
-    add = parser.add
-    add("-n", "--namespace", metavar="NS", help="the namespace that the sync supplies by default")
-    add("--kube-version", metavar="1.X", help="report API versions that this one no longer serves")
-    add("--types", action="store_true", help="validate built-in objects against their models")
-    add("--disable", action="append", metavar="RULE", help="switch rules off; repeatable, or A,B")
-    add("--format", choices=("text", "json", "github"), help="default: text")
-    add("--strict", action="store_true", help="exit 1 on warnings too")
-    add("--allow-empty", action="store_true", help="accept a stream without objects")
-    _flags.add_scope_flags(parser)
+    add_filename_flag(parser)
+    add = parser.add_argument
+    add("--kube-version", metavar="1.X", help="Report the APIs that this version no longer serves.")
+    add("--types", action="store_true", help="Validate built-in objects against their models.")
+    add("--disable", action="append", metavar="RULE", help="Switch a rule off. Repeatable, or A,B.")
+    add("--format", choices=("text", "json", "github"), help="Default: text")
+    add_options(parser)
+    return parser
+
+
+def _check(argv: list[str], report: Report) -> int:
+    parser = make_parser()
     flags = parser.flags(argv)
-    settings = _flags.settings_from(flags)
+    settings = settings_from(flags)
     scopes = scopes_of(settings)
 
     def findings_in(manifest: Manifest) -> list[Finding]:
@@ -52,8 +56,8 @@ def _check(argv: list[str], report: Report) -> int:
             scopes=scopes,
         )
 
-    findings_in(Manifest())  # a wrong flag is reported before any input is awaited
-    manifest = _streams.read_input(parser, flags, settings.allow_empty)
+    findings_in(Manifest())  # This reports a wrong flag before any input is awaited.
+    manifest = read_input(parser, flags.get("filename"), settings.allow_empty)
     report.warnings(manifest)
     findings = findings_in(manifest)
     errors = sum(finding.severity == "error" for finding in findings)
@@ -65,7 +69,7 @@ def _check(argv: list[str], report: Report) -> int:
         report.say(
             f"objects: {len(manifest)}, errors: {errors}, warnings: {len(findings) - errors}"
         )
-    return int(bool(errors or (flags.get("strict") and (findings or manifest.warnings))))
+    return int(bool(errors or (settings.strict and (findings or manifest.warnings))))
 
 
 def _workflow_command(finding: Finding) -> str:

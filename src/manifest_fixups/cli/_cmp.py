@@ -23,16 +23,16 @@ def run(argv: list[str]) -> int:
     if argv == ["parameters"]:
         import json
 
-        from manifest_fixups.argocd._options import Options
+        from manifest_fixups.argocd._options import Parameters
         from manifest_fixups.argocd._parameters import announce
 
-        print(json.dumps(announce(Options)))
+        print(json.dumps(announce(Parameters)))
         return 0
     if argv == ["generate"]:
         from manifest_fixups.argocd._plugin import build
         from manifest_fixups.argocd._protocol import generate
 
-        return generate(build, allow_empty=True)  # `build` applies the app's own choice
+        return generate(build, allow_empty=True)  # `build` checks the app's own setting.
     if argv == ["init"]:
         from manifest_fixups._guards import interruptibly
         from manifest_fixups._report import Report

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from difflib import unified_diff
-from typing import Any
 
-from manifest_fixups._kube.paths import mapping_at
-from manifest_fixups._model.manifest import Manifest, pair_up
+from manifest_fixups._json import JsonValue
+from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._yaml.rewrite import write
+from manifest_fixups.analysis._pairs import pair_up
+from manifest_fixups.kube._paths import mapping_at
 
 _COLOURS = {"-": "31", "+": "32", "@": "36"}
 _OPEN_FIELDS = ("apiVersion", "kind", "metadata", "type", "immutable")
@@ -37,7 +38,7 @@ def _label(resource: Resource | None) -> str:
 def _masked(old: Resource | None, new: Resource | None) -> list[str]:
     """Written anew from the data, since a comment or an anchor could hold a secret as well."""
 
-    def mask(value: Any, earlier: Any) -> Any:
+    def mask(value: JsonValue, earlier: JsonValue) -> JsonValue:
         if isinstance(value, dict):
             return {key: mask(item, mapping_at(earlier).get(key)) for key, item in value.items()}
         return _MASK if earlier in (None, value) else "(masked, changed)"

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from manifest_fixups import __version__
 from manifest_fixups._report import Report, report_for
-from manifest_fixups.cli import _flags, _streams, _under_helm
+from manifest_fixups.cli._flags import add_options, settings_from
+from manifest_fixups.cli._input import add_filename_flag, read_input
+from manifest_fixups.cli._output import write
 from manifest_fixups.cli._parser import Parser
-from manifest_fixups.config._settings import build_chain
+from manifest_fixups.cli._pipeline import read_fix_write
+from manifest_fixups.cli._under_helm import is_helm_the_caller, post_render
 
 _DESCRIPTION = """\
 Make rendered Kubernetes manifests fit to sync, and change nothing else.
@@ -32,24 +35,28 @@ def run(argv: list[str]) -> int:
     return report.run(lambda: _filter(argv, report))
 
 
-def _filter(argv: list[str], report: Report) -> None:
+def make_parser() -> Parser:
     parser = Parser("", "[flags] [< STREAM]", _DESCRIPTION, _EXAMPLES)
-    parser.add("--version", action="version", version=f"%(prog)s {__version__}")
-    parser.add("--config-schema", action="store_true", help="print fixups.yaml's schema")
-    _flags.add_input_flags(parser)
-    _flags.add_fixup_flags(parser)
+    add = parser.add_argument
+    add("--version", action="version", version=f"%(prog)s {__version__}", help="Print the version.")
+    add("--config-schema", action="store_true", help="Print the JSON Schema of fixups.yaml.")
+    add_filename_flag(parser)
+    add_options(parser)
+    return parser
+
+
+def _filter(argv: list[str], report: Report) -> None:
+    parser = make_parser()
     flags = parser.flags(argv)
     if flags.get("config_schema"):
         import json
 
         from manifest_fixups.config._schema import config_schema
 
-        _streams.write([json.dumps(config_schema(), indent=1), "\n"], flags)
-        return
-    if "filename" not in flags and _under_helm.is_helm_the_caller():
-        _under_helm.post_render(parser, flags, report)
-        return
-    settings = _flags.settings_from(flags)
-    chain = build_chain(settings)
-    manifest = _streams.read_input(parser, flags, settings.allow_empty)
-    _streams.fix_and_write(manifest, chain, flags, report)
+        write([json.dumps(config_schema(), indent=1), "\n"], flags.get("output", "-"))
+    elif "filename" not in flags and is_helm_the_caller():
+        post_render(parser, flags, report)
+    else:
+        settings = settings_from(flags)
+        paths = flags.get("filename")
+        read_fix_write(lambda: read_input(parser, paths, settings.allow_empty), settings, report)

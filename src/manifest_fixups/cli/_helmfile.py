@@ -7,13 +7,17 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 from manifest_fixups import render
 from manifest_fixups._guards import interruptibly
+from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._report import Report, report_for
-from manifest_fixups.cli import _flags, _streams
+from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._parser import Parser
-from manifest_fixups.config._settings import build_chain
+from manifest_fixups.cli._pipeline import read_fix_write
+from manifest_fixups.config._settings import Settings
 from manifest_fixups.render._process import DEFAULT_TIMEOUT
 
 _DESCRIPTION = """\
@@ -31,23 +35,36 @@ def run(argv: list[str]) -> int:
     return interruptibly(lambda: report.run(lambda: _render(argv, report)))
 
 
+def make_parser() -> Parser:
+    parser = Parser("helmfile", "[flags] [-- helmfile arguments]", _DESCRIPTION, _EXAMPLES)
+    add = parser.add_argument_group("rendering").add_argument
+    add("--helmfile-binary", metavar="PATH", help="Default: $HELMFILE_BINARY, or helmfile.")
+    add("--helm-binary", metavar="PATH", help="Default: $HELM_BINARY, the helmfile's, or helm.")
+    add(
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        help=f"End helmfile, and all that it started. Default: {DEFAULT_TIMEOUT:g}; 0 is never.",
+    )
+    add("--skip-crds", action="store_true", help="Leave out the charts' crds/ folders.")
+    add_options(parser)
+    return parser
+
+
 def _render(argv: list[str], report: Report) -> None:
     cut = argv.index("--") if "--" in argv else len(argv)
-    parser = Parser("helmfile", "[flags] [-- helmfile arguments]", _DESCRIPTION, _EXAMPLES)
-    add = parser.group("rendering")
-    add("--helmfile-binary", metavar="PATH", help="default: $HELMFILE_BINARY, or helmfile")
-    add("--helm-binary", metavar="PATH", help="default: $HELM_BINARY, the helmfile's, or helm")
-    add("--timeout", type=float, metavar="SECONDS", help=f"default: {DEFAULT_TIMEOUT:g}; 0 is none")
-    add("--skip-crds", action="store_true", help="leave out the charts' crds/ folders")
-    _flags.add_fixup_flags(parser)
+    parser = make_parser()
     flags = parser.flags(argv[:cut], hint="helmfile's own arguments go after --")
     if not flags.get("timeout", 0) >= 0:
         parser.error("--timeout cannot be negative")
-    settings = _flags.settings_from({**flags, "per_release": True})
-    chain = build_chain(settings)
+    settings = settings_from(flags).replace(per_release=True)
+    read_fix_write(partial(_read, argv[cut + 1 :], flags, settings), settings, report)
+
+
+def _read(arguments: list[str], flags: dict[str, Any], settings: Settings) -> Manifest:
     with _progress_line() as progress:
-        manifest = render.helmfile(
-            args=argv[cut + 1 :],
+        return render.helmfile(
+            args=arguments,
             namespace=settings.namespace,
             inject_namespaces=False,
             include_crds=not flags.get("skip_crds"),
@@ -57,7 +74,6 @@ def _render(argv: list[str], report: Report) -> None:
             progress=progress,
             allow_empty=settings.allow_empty,
         )
-    _streams.fix_and_write(manifest, chain, flags, report)
 
 
 @contextmanager

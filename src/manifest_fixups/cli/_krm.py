@@ -6,18 +6,22 @@ from typing import Any
 
 from manifest_fixups._errors import InputError
 from manifest_fixups._guards import quietly
-from manifest_fixups._model.dumping import write_stdout
-from manifest_fixups._model.loading import loads, read_text
+from manifest_fixups._model.files import read_text
+from manifest_fixups._model.loading import loads
+from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model.writing import write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups._yaml.layout import Layout
 from manifest_fixups._yaml.rewrite import rewrite
 from manifest_fixups._yaml.split import split_text
-from manifest_fixups.cli import _streams
+from manifest_fixups.cli._flags import add_options
+from manifest_fixups.cli._input import standard_input
 from manifest_fixups.cli._parser import Parser
+from manifest_fixups.cli._pipeline import read_fix_write
 from manifest_fixups.config._file import read_settings
-from manifest_fixups.config._settings import Settings, build_chain
-from manifest_fixups.config._steps import Context
+from manifest_fixups.config._settings import Settings
 from manifest_fixups.config._validation import Source
+from manifest_fixups.config._written import Context
 
 _DESCRIPTION = """\
 Run as a KRM function. The functionConfig holds the keys of fixups.yaml, under spec or beside kind.
@@ -37,21 +41,26 @@ def run(argv: list[str]) -> int:
     return report.run(lambda: _function(argv, report))
 
 
-def _function(argv: list[str], report: Report) -> None:
+def make_parser() -> Parser:
     parser = Parser("krm", "[flags] < RESOURCE_LIST", _DESCRIPTION)
-    parser.add("--allow-empty", action="store_true", help="accept a list without objects")
-    parser.add("--strict", action="store_true", help="fail on warnings")
+    add_options(parser)
+    return parser
+
+
+def _function(argv: list[str], report: Report) -> None:
+    parser = make_parser()
     flags = parser.flags(argv)
-    allow_empty = bool(flags.get("allow_empty"))
-    text = read_text(_streams.standard_input(parser))
-    manifest = loads(text, name="<stdin>", allow_empty=allow_empty)  # flattens it, as any List
+    text = read_text(standard_input(parser))
+    # Like any List, a ResourceList is read as its items.
+    manifest = loads(text, name="<stdin>", allow_empty=flags.get("allow_empty", False))
     layout = _resource_list(text)
     # kustomize keeps its own order whatever a function returns.
-    settings = Settings(
-        **{"order": "keep", **quietly(lambda: _configuration(layout))}, allow_empty=allow_empty
-    )
-    _streams.fix(manifest, build_chain(settings), flags, report, _BOOKKEEPING)
-    write_stdout([rewrite(layout, {**layout.value, "items": [r.read() for r in manifest]})])
+    settings = Settings(**{"order": "keep", **quietly(lambda: _configuration(layout)), **flags})
+
+    def answer(fixed: Manifest, *_: object) -> None:
+        write_stdout([rewrite(layout, {**layout.value, "items": [r.read() for r in fixed]})])
+
+    read_fix_write(lambda: manifest, settings, report, answer, _BOOKKEEPING)
 
 
 def _resource_list(text: str) -> Layout:

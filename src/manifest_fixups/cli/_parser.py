@@ -1,76 +1,49 @@
-"""Collects a command's flags, and reads a command line that holds nothing but those.
-
-Importing argparse and building its parser is a tenth of a small run, so that waits until it is
-needed: for help, for a mistake, and for any spelling that is not handled here.
-"""
+"""argparse, with errors that say what was probably meant."""
 
 from __future__ import annotations
 
-from functools import partial
+import argparse
+import os
+from typing import Any, NoReturn
 
 from manifest_fixups._errors import ConfigError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any, NoReturn, TypeAlias
-
-    Flag: TypeAlias = tuple[tuple[str, ...], dict[str, Any]]
+from manifest_fixups.cli import SUBCOMMANDS
 
 
-class Parser:
+class Parser(argparse.ArgumentParser):
     """Flags that are not given stay absent, so that they do not hide a key of fixups.yaml."""
 
     def __init__(self, subcommand: str, usage: str, description: str, epilog: str = "") -> None:
-        self.prog = f"manifest-fixups {subcommand}".strip()
-        self.usage, self.description, self.epilog = usage, description, epilog
-        self.groups: dict[str | None, list[Flag]] = {}
-
-    def add(self, *names: str, group: str | None = None, **options: Any) -> None:
-        """As argparse's `add_argument`. A "switch" action has a --no- form, and a "pair" is K=V."""
-        self.groups.setdefault(group, []).append((names, options))
-
-    def group(self, title: str) -> Callable[..., None]:
-        return partial(self.add, group=title)
+        super().__init__(
+            prog=f"manifest-fixups {subcommand}".strip(),
+            usage=f"%(prog)s {usage}",
+            description=description,
+            epilog=epilog,
+            argument_default=argparse.SUPPRESS,
+            allow_abbrev=False,
+            formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, 2, 34, 100),
+        )
+        self.subcommand = subcommand
 
     def flags(self, argv: list[str], hint: str = "") -> dict[str, Any]:
-        if (flags := self._plain_flags(argv)) is not None:
-            return flags
-        from manifest_fixups.cli._argparse import parse
-
-        return parse(self, argv, hint)
-
-    def format_help(self) -> str:
-        from manifest_fixups.cli._argparse import build
-
-        return build(self).format_help()
+        """The flags that were given. `hint` is the advice for an unknown one, failing a better."""
+        parsed, unknown = self.parse_known_args(argv)
+        if unknown:
+            name = unknown[0].partition("=")[0]
+            hint = self._likely_meaning(name) or hint
+            hint = hint or ("a file goes after -f" if os.path.exists(name) else "")
+            self.error(f"unknown argument {name!r}" + (f" ({hint})" if hint else ""))
+        return vars(parsed)
 
     def error(self, message: str) -> NoReturn:
         raise ConfigError(f"{message}; see {self.prog} --help")
 
-    def _plain_flags(self, argv: list[str]) -> dict[str, Any] | None:
-        declared = {
-            name: flag for group in self.groups.values() for flag in group for name in flag[0]
-        }
-        flags: dict[str, Any] = {}
-        arguments = iter(argv)
-        for argument in arguments:
-            name, equals, value = argument.partition("=")
-            if name not in declared or (equals and not name.startswith("--")):
-                return None
-            names, options = declared[name]
-            key = options.get("dest") or names[-1][2:].replace("-", "_")
-            action = options.get("action")
-            if action in ("store_true", "switch") and not equals:
-                flags[key] = True
-                continue
-            value = value if equals else next(arguments, "--")
-            if (
-                action not in (None, "append")
-                or "type" in options
-                or (value.startswith("-") and value != "-")
-                or value not in options.get("choices", [value])
-            ):
-                return None
-            flags[key] = [*flags.get(key, ()), value] if action else value
-        return flags
+    def _likely_meaning(self, name: str) -> str | None:
+        from difflib import get_close_matches
+
+        if " " in name and name.startswith("-"):
+            return f"write it as {name.replace(' ', '=', 1)}"
+        if name in SUBCOMMANDS:
+            return "a subcommand comes first"
+        close = get_close_matches(name, self._option_string_actions, n=1, cutoff=0.7)
+        return f"did you mean {close[0]}?" if close else None

@@ -1,125 +1,187 @@
-"""Every setting, and the chain of transforms that they stand for."""
+"""Every option. The flags, keys, plugin parameters, schema and manual all come from here."""
 
-from __future__ import annotations
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
 
-from manifest_fixups._errors import ConfigError, TransformError, require_choice
-from manifest_fixups._kube import known
-from manifest_fixups._model.scopes import Scopes
-from manifest_fixups._record import Record
-from manifest_fixups.transforms.create_namespaces import CreateNamespaces
-from manifest_fixups.transforms.inject_namespace import InjectNamespace
-from manifest_fixups.transforms.order import DefinitionsFirst, InstallOrder
-from manifest_fixups.transforms.stamp_instance import StampInstance
+from manifest_fixups._model.manifest import Transform
+from manifest_fixups._model.scopes import UnknownScope
+from manifest_fixups._replaceable import Replaceable
+from manifest_fixups.config._option import FIXING, Offer, option, options_of
+from manifest_fixups.kube import INSTANCE_LABEL
+from manifest_fixups.options import FilePath
+from manifest_fixups.transforms.stamp_instance import Conflict, Tracking
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-
-    from manifest_fixups._model.manifest import Manifest, Transform
-
-ORDERS = ("definitions", "install", "keep")
+_namespaces = partial(Offer, section="namespaces")
+_scopes = partial(Offer, section="which kinds have a namespace", commands=(*FIXING, "check"))
+_tracking = partial(Offer, section="tracking")
+_steps = partial(Offer, section="further steps")
+_output = partial(Offer, section="output", key=False, parameter=False)
 
 
-class Settings(Record):
-    namespace: str | None = None
-    override_namespace: bool = False
-    override_kube_system: bool = False
-    cluster_scoped: Sequence[str] = ()
-    namespaced: Sequence[str] = ()
-    scopes: Sequence[str] = ()
-    unknown_scope: str = "namespaced"
-    create_namespaces: bool = False
-    skip_namespaces: Sequence[str] = ()
-    namespace_labels: Mapping[str, str] | None = None
-    namespace_annotations: Mapping[str, str] | None = None
-    protect_namespaces: bool = True
-    instance: str | None = None
-    instance_label: str = known.INSTANCE_LABEL
-    tracking: str = "label"
-    installation_id: str | None = None
-    instance_conflict: str = "overwrite"
-    order: str = "definitions"
-    drop_tests: bool = False
-    server_side_large: bool = False
+# An option is no plugin parameter where its name is a word that a helmfile's templates may
+# already use for a parameter of their own. The plugin reads it from fixups.yaml instead.
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Settings(Replaceable):
+    namespace: str | None = option(
+        None,
+        _namespaces(
+            "The namespace for objects that have none. The plugin's default is the destination.",
+            short_flag="-n",
+            metavar="NS",
+            commands=(*FIXING, "check"),
+            parameter="default-namespace",
+        ),
+    )
+    override_namespace: bool = option(
+        False, _namespaces("Also move the objects that name another namespace.", parameter=False)
+    )
+    override_kube_system: bool = option(
+        False,
+        _namespaces(
+            "Move objects out of kube-system too.", needs="override_namespace", parameter=False
+        ),
+    )
+    unknown_scope: UnknownScope = option(
+        "namespaced", _namespaces("What to do with a kind of unknown scope.", parameter=False)
+    )
+    create_namespaces: bool = option(
+        False,
+        _namespaces(
+            "Add a Namespace for each one in use. The plugin does so by default where the"
+            " Application has no destination namespace.",
+            plugin_default=None,
+        ),
+    )
+    skip_namespaces: Sequence[str] = option(
+        (),
+        _namespaces(
+            "A namespace not to create.",
+            flag="--skip-namespace",
+            metavar="NS",
+            needs="create_namespaces",
+        ),
+    )
+    namespace_labels: Mapping[str, str] | None = option(
+        None,
+        _namespaces(
+            "A label for the created Namespaces.",
+            flag="--namespace-label",
+            needs="create_namespaces",
+            parameter=False,
+        ),
+    )
+    namespace_annotations: Mapping[str, str] | None = option(
+        None,
+        _namespaces(
+            "An annotation for the created Namespaces.",
+            flag="--namespace-annotation",
+            needs="create_namespaces",
+            parameter=False,
+        ),
+    )
+    protect_namespaces: bool = option(
+        True,
+        _namespaces("Keep Argo CD and Helm from deleting the created Namespaces.", parameter=False),
+    )
+
+    cluster_scoped: Sequence[str] = option(
+        (), _scopes("A kind that has no namespace.", metavar="Kind.group")
+    )
+    namespaced: Sequence[str] = option(
+        (), _scopes("A kind that has a namespace.", metavar="Kind.group", parameter=False)
+    )
+    scopes: Sequence[FilePath] = option(
+        (),
+        _scopes(
+            "A file of CRDs, or of the output of `kubectl api-resources`.",
+            metavar="FILE",
+            parameter=False,
+        ),
+    )
+    scopes_from_cluster: bool = option(
+        False, _scopes("Ask the cluster of the current kubeconfig.", key=False, parameter=False)
+    )
+
+    instance: str | None = option(
+        None,
+        _tracking(
+            "Stamp the objects as this application's, so that they can be pruned. The plugin's"
+            " default is the Application's name.",
+            metavar="NAME",
+            parameter=False,
+        ),
+    )
+    instance_label: str = option(
+        INSTANCE_LABEL, _tracking("The key of that label.", metavar="KEY", needs="instance")
+    )
+    instance_conflict: Conflict = option(
+        "overwrite",
+        _tracking(
+            "What to do where a chart sets that label itself.",
+            needs="instance",
+            plugin_default="keep",
+        ),
+    )
+    tracking: Tracking = option(
+        "label", _tracking("Argo CD's tracking method.", needs="instance", parameter=False)
+    )
+    installation_id: str | None = option(
+        None,
+        _tracking("Argo CD's installationID.", metavar="ID", needs="instance", parameter=False),
+    )
+
+    config: str | None = option(
+        None,
+        _steps(
+            "A file of options and steps. The plugin's default is fixups.yaml, if it is there.",
+            metavar="FILE",
+            key=False,
+        ),
+    )
+    drop_tests: bool = option(False, _steps("Remove Helm's test hooks.", parameter=False))
+    server_side_large: bool = option(
+        False,
+        _steps(
+            "Mark the objects that are too big for client-side apply with ServerSideApply=true.",
+            plugin_default=True,
+        ),
+    )
+    order: Literal["definitions", "install", "keep"] = option(
+        "definitions",
+        _steps(
+            "The order of the output. `definitions` puts Namespaces and CRDs first.",
+            parameter=False,
+        ),
+    )
+
+    output: str = option(
+        "-",
+        _output("Replace this file atomically. `-` is stdout.", short_flag="-o", metavar="FILE"),
+    )
+    stage: Literal["definitions", "rest"] | None = option(
+        None, _output("Print one half of the stream. Never prune against a half.")
+    )
+    diff: bool = option(False, _output("Print what changes, object by object, instead."))
+    explain: bool = option(False, _output("Say on stderr what each step did, and why."))
+    allow_empty: bool = option(
+        False,
+        _output(
+            "Accept a stream without objects, although applying it prunes everything.",
+            commands=(*FIXING, "check", "krm"),
+            parameter=True,
+        ),
+    )
+    strict: bool = option(False, _output("Fail on warnings.", commands=(*FIXING, "check", "krm")))
+    log_file: str | None = option(
+        None, _output("Also append messages to this file, since Helm 4 hides them.", metavar="FILE")
+    )
+
+    # These two are no options. The first comes from the steps of fixups.yaml, and the second
+    # from the renderer.
     transforms: Sequence[Transform] = ()
-    # A file in an app's repository can set none of the following.
-    scopes_from_cluster: bool = False
-    allow_empty: bool = False
     per_release: bool = False
 
 
-def scopes_of(settings: Settings) -> Scopes:
-    return Scopes(
-        cluster_scoped=settings.cluster_scoped,
-        namespaced=settings.namespaced,
-        files=settings.scopes,
-        from_cluster=settings.scopes_from_cluster,
-        unknown=settings.unknown_scope,
-    )
-
-
-def build_chain(settings: Settings) -> list[Transform]:
-    """Raises ConfigError for a bad setting, before any input is read."""
-    require_choice("the order", settings.order, ORDERS)
-    scopes = scopes_of(settings)
-    inject = _injection(settings, scopes)
-    steps = list(settings.transforms)
-    if settings.drop_tests:
-        from manifest_fixups.transforms.filters import Drop
-
-        steps.append(Drop({"hook": "test"}))
-    chain: list[Transform] = []
-    unplaced = True
-    for step in steps:  # each sees namespaces, also on what an earlier one added
-        chain += [inject._quiet(), step] if inject and unplaced else [step]
-        unplaced = getattr(step, "may_add", False)
-    if steps and not settings.allow_empty:
-        chain.append(refuse_empty)
-    if inject:
-        chain.append(inject)
-    if settings.create_namespaces:
-        create = CreateNamespaces(
-            skip=settings.skip_namespaces,
-            labels=settings.namespace_labels,
-            annotations=settings.namespace_annotations,
-            protect=settings.protect_namespaces,
-            scopes=scopes,
-        )
-        chain.append(create)
-    if settings.instance is not None:
-        stamp = StampInstance(
-            settings.instance,
-            label=settings.instance_label,
-            tracking=settings.tracking,
-            conflict=settings.instance_conflict,
-            installation_id=settings.installation_id,
-            destination_namespace=settings.namespace,
-        )
-        chain.append(stamp)
-    if settings.server_side_large:
-        from manifest_fixups.transforms.server_side_large import ServerSideLarge
-
-        chain.append(ServerSideLarge())
-    if settings.order != "keep":
-        chain.append(InstallOrder() if settings.order == "install" else DefinitionsFirst())
-    return chain
-
-
-def _injection(settings: Settings, scopes: Scopes) -> InjectNamespace | None:
-    if settings.namespace is None and not settings.per_release:
-        if settings.override_namespace:
-            raise ConfigError("overriding namespaces needs one to move to; pass -n")
-        return None
-    return InjectNamespace(
-        settings.namespace,
-        override=settings.override_namespace,
-        override_kube_system=settings.override_kube_system,
-        per_release=settings.per_release,
-        scopes=scopes,
-    )
-
-
-def refuse_empty(manifest: Manifest) -> None:
-    if not manifest:
-        problem = "the steps left no object, and an empty stream deletes what was synced"
-        raise TransformError(f"{problem}; pass --allow-empty if that is meant")
+OPTIONS = {each.name: each for each in options_of(Settings)}

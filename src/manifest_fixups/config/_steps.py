@@ -1,240 +1,121 @@
-"""The steps of fixups.yaml: what each accepts, and the transform that it builds."""
+"""Finds a step by its name, and derives its options from its signature.
+
+A configuration can only name a step that is built in or that an installed package registers. It
+can never name code to import.
+"""
 
 from __future__ import annotations
 
-import os
-import re
-from dataclasses import dataclass, field
-from typing import Any, Literal
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
-from pydantic.alias_generators import to_camel
+from pydantic import BaseModel, create_model
 
-from manifest_fixups._errors import ConfigError
-from manifest_fixups._model.loading import manifest_files
+import manifest_fixups as mf
+from manifest_fixups._errors import ConfigError, FixupError, describe_exception
 from manifest_fixups._model.manifest import Transform
-from manifest_fixups.config._paths import confined
-from manifest_fixups.transforms import add, checksums, filters, images, metadata, sync
-from manifest_fixups.transforms._target import TargetLike
-from manifest_fixups.transforms.patch import Patch
+from manifest_fixups._model.target import Target
+from manifest_fixups._model.target_fields import ReadAsMapping
+from manifest_fixups.config._written import KEYS, Context, is_target, written_as
+from manifest_fixups.options import RunNamespace, suggestion
+
+Result = TypeVar("Result")
+
+ENTRY_POINTS = "manifest_fixups.transforms"
+BUILT_IN_STEPS = {
+    name[0].lower() + name[1:]: name for names in mf._STEPS.values() for name in names.split()
+}
+# Every step with a target takes these. Where its signature lacks one, it goes into the Target.
+_TARGET_OPTIONS: dict[str, Any] = {
+    "exclude": (ReadAsMapping | None, None),
+    "optional": (bool, False),
+}
 
 
 @dataclass(frozen=True)
-class Context:
-    folder: str  # of the configuration file
-    root: str | None = None  # what no path may leave
-    namespace: str | None = None
-    files: list[str] = field(default_factory=list)  # gathers those that the steps read
+class Step:
+    """The model of a step's options, and what makes the transform from them."""
 
-    def paths(self, path: str) -> list[str]:
-        """The file, or the manifests in the folder."""
-        start = confined(os.path.join(self.folder, path), self.root)
-        found = [confined(file, self.root) for file in manifest_files(start)]
-        self.files.extend(found)
-        return found
-
-    def file(self, path: str) -> str:
-        self.paths(path)
-        return os.path.join(self.folder, path)
+    options: type[BaseModel]
+    make: Callable[[BaseModel, Context], Transform]
 
 
-class Section(BaseModel):
-    # Each model is built on first use, so that a run pays only for the steps that it has.
-    model_config = ConfigDict(
-        alias_generator=to_camel, extra="forbid", strict=True, frozen=True, defer_build=True
-    )
+def find_step(name: str) -> Step:
+    if name in BUILT_IN_STEPS:
+        return _step_of(name, getattr(mf, BUILT_IN_STEPS[name]))
+    from importlib.metadata import entry_points
+
+    installed = entry_points(group=ENTRY_POINTS)
+    found = {point.value: point for point in installed if point.name == name}
+    if not found:
+        names = [*BUILT_IN_STEPS, *installed.names]
+        raise ConfigError(f"unknown transform {name!r}; {suggestion(name, names)}")
+    if len(found) > 1:
+        raise ConfigError(f"several packages register {name!r}: {', '.join(sorted(found))}")
+    registered = _guarded(name, found.popitem()[1].load)
+    return _guarded(name, lambda: _step_of.__wrapped__(name, registered))
 
 
-class TargetFields(Section):
-    """Globs, and Kubernetes selectors for labels and annotations. Every given field must hold."""
+@cache
+def _step_of(name: str, registered: Any) -> Step:
+    if isinstance(registered, type) and issubclass(registered, BaseModel):
+        return Step(registered, _as_it_is)
+    parameters = dict(inspect.signature(registered, eval_str=True).parameters)
+    takes_manifest = parameters.pop("manifest", None) is not None
+    offered = {
+        _field_name(each.name): each
+        for each in parameters.values()
+        if each.kind != each.VAR_KEYWORD and each.annotation != RunNamespace
+    }
+    has_target = "target" in offered and is_target(offered["target"].annotation)
+    folded = {k: v for k, v in _TARGET_OPTIONS.items() if has_target and k not in parameters}
+    fields: dict[str, Any] = {field: _field(each) for field, each in offered.items()} | folded
 
-    group: str | None = None
-    version: str | None = None
-    kind: str | None = None
-    name: str | None = None
-    namespace: str | None = None
-    labels: str | dict[str, str] | None = None
-    annotations: str | dict[str, str] | None = None
-    hook: str | None = Field(None, description="A Helm or Argo CD hook type, such as test.")
-    release: str | None = Field(None, description="The helmfile release.")
-    label_selector: str | None = Field(None, description="kustomize's name for labels.")
-    annotation_selector: str | None = Field(None, description="kustomize's name for annotations.")
+    def make(options: BaseModel, context: Context) -> Transform:
+        values = {each.name: getattr(options, field) for field, each in offered.items()}
+        values |= {
+            n: context.namespace for n, p in parameters.items() if p.annotation == RunNamespace
+        }
+        if has_target and values["target"] is not None:
+            annotation = offered["target"].annotation
+            given = {key: getattr(options, key) for key in folded if getattr(options, key)}
+            if given or Target in (annotation, *get_args(annotation)):
+                values["target"] = Target(values["target"], **given)
+        listed = [values.pop(n) for n, p in parameters.items() if p.kind == p.VAR_POSITIONAL]
+        bound = partial(registered, *(item for items in listed for item in items), **values)
+        return bound if takes_manifest else _guarded(name, bound)
 
-
-def _aim(target: TargetFields | Literal["all"], regular_expressions: bool = False) -> TargetLike:
-    if target == "all":
-        return "all"
-    fields = target.model_dump(exclude_none=True)
-    for theirs, ours in (("label_selector", "labels"), ("annotation_selector", "annotations")):
-        if theirs in fields and ours in fields:
-            raise ConfigError(f"give {ours} or {to_camel(theirs)}, not both")
-        fields |= {ours: fields.pop(theirs)} if theirs in fields else {}
-    for name in fields.keys() - {"labels", "annotations"} if regular_expressions else ():
-        text = fields.pop(name)  # to kustomize, an empty field matches anything
-        try:
-            fields |= (
-                {name: text if re.fullmatch(r"[\w-]+", text) else re.compile(text)} if text else {}
-            )
-        except re.error:
-            raise ConfigError(
-                f"the {name} of a kustomize target is no regular expression"
-            ) from None
-    return fields
+    summary = (inspect.getdoc(registered) or "").partition("\n")[0]
+    return Step(create_model(name, __config__=KEYS, __doc__=summary, **fields), make)
 
 
-class Step(Section):
-    def build(self, context: Context) -> Transform:
-        raise NotImplementedError
+def _as_it_is(options: Any, _: Context) -> Transform:
+    """A callable model is its own transform."""
+    transform: Transform = options
+    return transform
 
 
-class AimedStep(Step):
-    target: TargetFields | Literal["all"]
-    optional: bool = Field(False, description="Whether the target may match nothing.")
+def _field_name(option: str) -> str:
+    return f"{option}_" if hasattr(BaseModel, option) else option
 
 
-class KustomizeOptions(Section):
-    allow_name_change: bool = False
-    allow_kind_change: bool = False
+def _field(parameter: inspect.Parameter) -> tuple[Any, Any]:
+    annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
+    if parameter.kind == parameter.VAR_POSITIONAL:
+        return written_as(list.__class_getitem__(annotation)), []
+    return written_as(
+        annotation
+    ), ... if parameter.default is parameter.empty else parameter.default
 
 
-class PatchStep(Step):
-    """A JSON patch or a strategic merge patch."""
-
-    target: TargetFields | Literal["all"] | None = None
-    optional: bool = False
-    operations: list[dict[str, Any]] | None = Field(None, alias="json")
-    merge: dict[str, Any] | None = None
-    file: str | None = None
-    create_parents: bool = False
-    patch: str | None = Field(None, description="As in kustomize; the target has regexes.")
-    path: str | None = Field(None, description="As in kustomize; the target has regexes.")
-    options: KustomizeOptions | None = None
-
-    def build(self, context: Context) -> Transform:
-        if [self.operations, self.merge, self.file, self.patch, self.path].count(None) != 4:
-            raise ConfigError("a patch needs exactly one of json, merge and file")
-        pasted, file = self.patch is not None or self.path is not None, self.file or self.path
-        return Patch(
-            None if self.target is None else _aim(self.target, pasted),
-            json=self.operations,
-            merge=self.merge,
-            text=self.patch,
-            file=None if file is None else context.file(file),
-            create_parents=self.create_parents,
-            rename=bool(self.options and any(self.options.model_dump().values())),
-            optional=self.optional,
-        )
-
-
-class ImageEntry(Section):
-    name: str
-    new_name: str | None = None
-    new_tag: str | None = None
-    digest: str | None = None
-
-
-class ImagesStep(AimedStep):
-    """Change images by name, and whole registries to a mirror."""
-
-    target: TargetFields | Literal["all"] = "all"
-    images: list[ImageEntry] = []
-    registries: dict[str, str] = {}
-    paths: dict[str, list[str]] = Field({}, description="By kind, further places with an image.")
-
-    def build(self, context: Context) -> Transform:
-        return images.Images(
-            [images.Image(**entry.model_dump()) for entry in self.images],
-            registries=self.registries,
-            paths=self.paths,
-            target=_aim(self.target),
-            optional=self.optional,
-        )
-
-
-class LabelsStep(AimedStep):
-    """Set and remove labels."""
-
-    set: dict[str, str] = {}
-    remove: list[str] = []
-    pod_templates: bool = False
-
-    def build(self, context: Context) -> Transform:
-        return metadata.Labels(_aim(self.target), **self.model_dump(exclude={"target"}))
-
-
-class AnnotationsStep(LabelsStep):
-    """Set and remove annotations."""
-
-    def build(self, context: Context) -> Transform:
-        return metadata.Annotations(_aim(self.target), **self.model_dump(exclude={"target"}))
-
-
-class DropStep(AimedStep):
-    """Remove what matches."""
-
-    def build(self, context: Context) -> Transform:
-        return filters.Drop(_aim(self.target))
-
-
-class KeepStep(AimedStep):
-    """Remove everything but what matches."""
-
-    def build(self, context: Context) -> Transform:
-        return filters.Keep(_aim(self.target), optional=self.optional)
-
-
-class AddStep(AimedStep):
-    """Add the objects of files and folders."""
-
-    target: TargetFields | Literal["all"] = "all"
-    files: list[str]
-
-    def build(self, context: Context) -> Transform:
-        files = [file for path in self.files for file in context.paths(path)]
-        return add.Add(
-            *files, target=_aim(self.target), namespace=context.namespace, optional=self.optional
-        )
-
-
-class SyncOptionsStep(AimedStep):
-    """Merge Argo CD sync options."""
-
-    options: list[str]
-
-    def build(self, context: Context) -> Transform:
-        return sync.SyncOptions(_aim(self.target), self.options, optional=self.optional)
-
-
-class SyncWaveStep(AimedStep):
-    """Set the Argo CD sync wave."""
-
-    wave: int
-
-    def build(self, context: Context) -> Transform:
-        return sync.SyncWave(_aim(self.target), self.wave, optional=self.optional)
-
-
-class ChecksumsStep(AimedStep):
-    """Roll workloads when their ConfigMaps or Secrets change."""
-
-    target: TargetFields | Literal["all"] = "all"
-    annotation: str = checksums.DEFAULT_ANNOTATION
-
-    def build(self, context: Context) -> Transform:
-        return checksums.Checksums(
-            _aim(self.target), annotation=self.annotation, optional=self.optional
-        )
-
-
-STEPS: dict[str, type[Step]] = {
-    "patch": PatchStep,
-    "images": ImagesStep,
-    "labels": LabelsStep,
-    "annotations": AnnotationsStep,
-    "drop": DropStep,
-    "keep": KeepStep,
-    "add": AddStep,
-    "syncOptions": SyncOptionsStep,
-    "syncWave": SyncWaveStep,
-    "checksums": ChecksumsStep,
-}
+def _guarded(name: str, action: Callable[[], Result]) -> Result:
+    """Run what may be another package's code, whose exceptions could quote a secret."""
+    try:
+        return action()
+    except FixupError:
+        raise
+    except Exception as error:
+        raise ConfigError(f"the transform {name!r} {describe_exception(error)}") from error

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 
-from manifest_fixups._errors import RenderError, as_tuple
-from manifest_fixups._model.loading import load, manifest_files
+from manifest_fixups._errors import RenderError
+from manifest_fixups._model.files import manifest_files
+from manifest_fixups._model.loading import load
 from manifest_fixups._model.manifest import Manifest
+from manifest_fixups.options import as_tuple
 
 
 def folder(

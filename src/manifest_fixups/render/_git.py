@@ -57,7 +57,8 @@ def git_environment(environ: Mapping[str, str]) -> dict[str, str | None]:
 def _find_askpass(name: str, environ: Mapping[str, str]) -> str:
     """Argo CD is one program under many names, and a sidecar gets it outside PATH."""
     folder = environ.get(ARGOCD_FOLDER) or _DEFAULT_ARGOCD_FOLDER
-    candidates = (name, f"{folder}/argocd", f"{folder}/argocd-cmp-server")
+    mounted = (f"{folder}/argocd", f"{folder}/argocd-cmp-server")
+    candidates = (*mounted, name) if name == "argocd" else (name, *mounted)
     return next(filter(None, (shutil.which(c, path=environ.get("PATH")) for c in candidates)), name)
 
 

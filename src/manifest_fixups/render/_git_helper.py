@@ -91,7 +91,8 @@ def _answer_credential(request: dict[str, str]) -> None:
         return
     if secret := _secret_for(wanted):
         answers = [read_key(secret, "username") or "x-access-token", read_key(secret, "password")]
-    elif askpass and own and own.origin == wanted.origin:  # it would answer for any host
+    elif askpass and own and own.origin == wanted.origin:
+        # Argo CD's askpass would answer for any host, so it is asked only about the app's own.
         prompts = (f"{what} for '{wanted.origin}': " for what in ("Username", "Password"))
         runs = [subprocess.run([askpass, p], stdout=subprocess.PIPE, text=True) for p in prompts]
         answers = [done.stdout.partition("\n")[0] for done in runs if done.returncode == 0]

@@ -6,17 +6,19 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
-from manifest_fixups._errors import ConfigError, InputError, RenderError, as_tuple
-from manifest_fixups._kube.names import require_namespace
-from manifest_fixups._kube.paths import mappings_at
-from manifest_fixups._model.loading import Loader, read_text
+from manifest_fixups._errors import ConfigError, InputError, RenderError
+from manifest_fixups._json import JsonValue
+from manifest_fixups._model.files import read_text
+from manifest_fixups._model.identity import Origin
+from manifest_fixups._model.loader import Loader
 from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._model.resource import Origin
-from manifest_fixups._yaml.data import plain
+from manifest_fixups._yaml.plain import plain
 from manifest_fixups._yaml.reader import read
 from manifest_fixups._yaml.rewrite import write
+from manifest_fixups.kube._names import require_namespace
+from manifest_fixups.kube._paths import mappings_at
+from manifest_fixups.options import as_tuple
 from manifest_fixups.render._process import DEFAULT_TIMEOUT, Environment, find_program, run
 
 
@@ -25,7 +27,7 @@ def chart(
     *,
     release: str = "release",
     namespace: str | None = None,
-    values: Mapping[str, Any] | None = None,
+    values: Mapping[str, JsonValue] | None = None,
     values_files: Iterable[str | os.PathLike[str]] = (),
     kube_version: str | None = None,
     api_versions: Iterable[str] = (),

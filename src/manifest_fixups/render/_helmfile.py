@@ -10,10 +10,11 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from manifest_fixups._errors import ConfigError, RenderError, as_tuple
-from manifest_fixups._model.loading import Loader
+from manifest_fixups._errors import ConfigError, RenderError
+from manifest_fixups._model.loader import Loader
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.scopes import Scopes
+from manifest_fixups.options import as_tuple
 from manifest_fixups.render._helm import capability_flags, release_origin
 from manifest_fixups.render._process import DEFAULT_TIMEOUT, Environment, find_program, run
 from manifest_fixups.transforms.deduplicate_crds import DeduplicateCRDs

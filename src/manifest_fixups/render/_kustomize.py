@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from manifest_fixups._errors import as_tuple
 from manifest_fixups._model.loading import loads
 from manifest_fixups._model.manifest import Manifest
+from manifest_fixups.options import as_tuple
 from manifest_fixups.render._process import DEFAULT_TIMEOUT, Environment, find_program, run
 
 

@@ -6,7 +6,8 @@ The fixtures `render_chart`, `render_helmfile`, `render_kustomize`, `run_cmp` an
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
+from typing import TYPE_CHECKING
+
 if TYPE_CHECKING:
     from manifest_fixups.testing._assertions import (
         ABSENT as ABSENT,

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from manifest_fixups._kube.paths import pointer_steps
+from manifest_fixups._json import JsonValue, same
 from manifest_fixups._model.compare import ABSENT, differences
 from manifest_fixups._model.dumping import dumps
 from manifest_fixups._model.loading import loads
-from manifest_fixups._model.manifest import Manifest, Transform, pair_up
+from manifest_fixups._model.manifest import Manifest, Transform
 from manifest_fixups._model.resource import Resource
-from manifest_fixups._yaml.data import same
-from manifest_fixups.checks._rules import check
+from manifest_fixups.analysis._pairs import pair_up
+from manifest_fixups.checks._check import check
+from manifest_fixups.kube._paths import pointer_steps
 from manifest_fixups.testing._helpers import Objects, each_of
 
 __all__ = ["ABSENT", "assert_passes_check", "assert_same", "assert_transform", "assert_values"]
@@ -20,7 +21,7 @@ __all__ = ["ABSENT", "assert_passes_check", "assert_same", "assert_transform", "
 __tracebackhide__ = True  # pytest then points at the test's line, not at ours
 
 
-def assert_values(objects: Objects, expected: Mapping[str, Any]) -> None:
+def assert_values(objects: Objects, expected: Mapping[str, JsonValue]) -> None:
     """Every object has these values at these JSON Pointers, where * is each item or key.
 
     ABSENT expects that there is none. No object at all is a failure.
@@ -28,16 +29,17 @@ def assert_values(objects: Objects, expected: Mapping[str, Any]) -> None:
     resources = each_of(objects)
     if not resources or not expected:
         raise AssertionError("there is no object, or no value, to assert on")
+    # A path keeps its * where there was no item for it to stand for, which is a failure too.
     fail_with(
         f"{resource} {path}: got {found!r}, expected {wanted!r}"
         for resource in resources
         for pattern, wanted in expected.items()
         for path, found in _values_at(resource.read(), pointer_steps(pattern), "")
-        if not same(found, wanted) or "/*/" in f"{path}/"  # a * that stood for nothing
+        if not same(found, wanted) or "/*/" in f"{path}/"
     )
 
 
-def _values_at(value: Any, steps: list[str], path: str) -> Iterator[tuple[str, Any]]:
+def _values_at(value: JsonValue, steps: list[str], path: str) -> Iterator[tuple[str, JsonValue]]:
     if not steps:
         yield path, value
         return
@@ -75,7 +77,7 @@ def assert_transform(
     transform: Transform,
     given: Objects | str,
     *,
-    changes: Mapping[str, Mapping[str, Any]] | None = None,
+    changes: Mapping[str, Mapping[str, JsonValue]] | None = None,
     added: Iterable[str] = (),
     removed: Iterable[str] = (),
 ) -> Manifest:
@@ -85,7 +87,7 @@ def assert_transform(
     that changes, with ABSENT for a removal. Returns the result.
     """
     before = Manifest(resource.copy() for resource in _resources(given))
-    # One object may be added twice, but an origin of its own tells each apart.
+    # `pair_up` tells objects apart by their Origin, which two copies of one object would share.
     for resource in before:
         resource._origin = resource.origin.replace()
     after = before.apply(transform)
@@ -118,7 +120,7 @@ def assert_transform(
     return after
 
 
-def _unexpected(old: Resource, new: Resource, wanted: Mapping[str, Any]) -> Iterator[str]:
+def _unexpected(old: Resource, new: Resource, wanted: Mapping[str, JsonValue]) -> Iterator[str]:
     before, after = old.read(), new.read()
     for pattern, value in wanted.items():
         steps = pointer_steps(pattern)
@@ -129,7 +131,7 @@ def _unexpected(old: Resource, new: Resource, wanted: Mapping[str, Any]) -> Iter
             yield f"{old} {pattern}: did not change"
     patterns = [pointer_steps(pattern) for pattern in wanted]
 
-    def uncovered(steps: list[str], value: Any) -> bool:
+    def uncovered(steps: list[str], value: JsonValue) -> bool:
         if any(
             len(p) <= len(steps) and all(a in ("*", b) for a, b in zip(p, steps, strict=False))
             for p in patterns

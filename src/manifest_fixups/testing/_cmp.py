@@ -10,14 +10,17 @@ import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Literal, get_args
 
-from manifest_fixups._errors import ConfigError, require_choice
-from manifest_fixups._kube.paths import mapping_at
+from manifest_fixups._errors import ConfigError
+from manifest_fixups._json import JsonObject, JsonValue
 from manifest_fixups._model.loading import load, loads
 from manifest_fixups._model.manifest import Manifest
+from manifest_fixups.kube._paths import mapping_at
+from manifest_fixups.options import require_choice
 from manifest_fixups.render._group import run_in_own_group
 
+Phase = Literal["generate", "discover", "parameters"]
 PathLike = str | os.PathLike[str]
 Parameters = Mapping[str, str | Sequence[str] | Mapping[str, str]]
 
@@ -46,7 +49,7 @@ def run_cmp(
     plugin: PathLike | Sequence[PathLike],
     repository: PathLike,
     *,
-    phase: str = "generate",
+    phase: Phase = "generate",
     path: str = ".",
     app_name: str = "app",
     namespace: str = "",
@@ -63,7 +66,7 @@ def run_cmp(
     `phase` is generate (after init), discover or parameters. `env` is the Application's
     plugin.env, and `sidecar_env` the container's own.
     """
-    require_choice("the phase", phase, ("generate", "discover", "parameters"))
+    require_choice("the phase", phase, get_args(Phase))
     spec = _spec_of(plugin, phase)
     build = {
         "ARGOCD_APP_NAME": app_name,
@@ -99,14 +102,14 @@ def run_cmp(
             **_parameter_variables(parameters or {}),
         }
 
-        def run(section: Mapping[str, Any]) -> CmpResult:
+        def run(section: Mapping[str, JsonValue]) -> CmpResult:
             argv = [*section["command"], *(section.get("args") or ())]
             return CmpResult(*run_in_own_group(argv, copy / path, variables, timeout))
 
         return _run_phase(spec, phase, copy / path, run)
 
 
-def _spec_of(plugin: PathLike | Sequence[PathLike], phase: str) -> dict[str, Any]:
+def _spec_of(plugin: PathLike | Sequence[PathLike], phase: str) -> JsonObject:
     if isinstance(plugin, (str, os.PathLike)):
         if not os.path.exists(plugin):
             raise ConfigError("no such plugin.yaml; give a command as a list", file=str(plugin))
@@ -121,7 +124,7 @@ def _spec_of(plugin: PathLike | Sequence[PathLike], phase: str) -> dict[str, Any
 
 
 def _run_phase(
-    spec: dict[str, Any], phase: str, folder: Path, run: Callable[[Mapping[str, Any]], CmpResult]
+    spec: JsonObject, phase: str, folder: Path, run: Callable[[Mapping[str, JsonValue]], CmpResult]
 ) -> CmpResult:
     if phase == "discover":
         find = mapping_at(spec, "discover", "find")
@@ -150,7 +153,7 @@ def _expand(text: str, build: Mapping[str, str]) -> str:
 
 
 def _parameter_variables(parameters: Parameters) -> dict[str, str]:
-    listed: list[dict[str, Any]] = []
+    listed: list[JsonObject] = []
     flat: dict[str, str] = {}
     for name, value in parameters.items():
         if isinstance(value, str):

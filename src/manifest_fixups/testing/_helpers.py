@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from base64 import b64decode
 from collections.abc import Iterable
-from typing import Any
 
-from manifest_fixups._kube import pods
-from manifest_fixups._kube.paths import mapping_at
+from manifest_fixups import kube
+from manifest_fixups._json import JsonObject
 from manifest_fixups._model.resource import Resource
+from manifest_fixups.kube._paths import mapping_at
 
 Objects = Resource | Iterable[Resource]
 
@@ -17,17 +17,15 @@ def each_of(objects: Objects) -> list[Resource]:
     return [objects] if isinstance(objects, Resource) else list(objects)
 
 
-def containers(objects: Objects, *, name: str | None = None) -> list[dict[str, Any]]:
+def containers(objects: Objects, *, name: str | None = None) -> list[JsonObject]:
     """The init, ordinary and ephemeral containers of every workload, as plain data."""
-    found = [container for pod in _pod_specs(objects) for container in pods.containers_of(pod)]
+    found = [container for body in _pod_holders(objects) for container in kube.containers(body)]
     return [container for container in found if name in (None, container.get("name"))]
 
 
 def images(objects: Objects) -> list[str]:
     """Every image that a container or an image volume names, sorted, once each."""
-    return sorted(
-        {holder[key] for pod in _pod_specs(objects) for holder, key in pods.image_fields(pod)}
-    )
+    return sorted({image for body in _pod_holders(objects) for image in kube.images(body)})
 
 
 def secret_data(secret: Resource) -> dict[str, str | bytes]:
@@ -48,6 +46,5 @@ def secret_data(secret: Resource) -> dict[str, str | bytes]:
     return decoded | mapping_at(body, "stringData")
 
 
-def _pod_specs(objects: Objects) -> list[dict[str, Any]]:
-    holders = [each for each in each_of(objects) if pods.may_hold_pods(each.group_kind)]
-    return [pod for each in holders for pod in pods.pod_specs(each.group_kind, each.read())]
+def _pod_holders(objects: Objects) -> list[JsonObject]:
+    return [each.read() for each in each_of(objects) if kube.may_hold_pods(each.group_kind)]

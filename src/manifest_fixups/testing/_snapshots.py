@@ -6,14 +6,15 @@ import os
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
 
-from manifest_fixups._errors import as_tuple
-from manifest_fixups._kube.paths import pointer_steps
-from manifest_fixups._model.dumping import dumps, write_file
+from manifest_fixups._json import JsonValue
+from manifest_fixups._model.dumping import dumps
 from manifest_fixups._model.loading import load
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.resource import Resource
+from manifest_fixups._model.writing import write_file
+from manifest_fixups.kube._paths import pointer_steps
+from manifest_fixups.options import as_tuple
 from manifest_fixups.testing._assertions import fail_with, mismatches
 from manifest_fixups.testing._helpers import Objects, each_of
 
@@ -69,7 +70,7 @@ def _masked(resources: list[Resource], mask: Mask) -> Manifest:
     return manifest
 
 
-def _overwrite(value: Any, steps: list[str]) -> int:
+def _overwrite(value: JsonValue, steps: list[str]) -> int:
     keys = (
         value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
     )

@@ -1,18 +1,17 @@
 """Adds objects from files."""
 
-from __future__ import annotations
-
-import os
-from typing import Any
-
-from manifest_fixups._kube.paths import mapping_at
-from manifest_fixups._model.loading import load
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._model.resource import Resource
-from manifest_fixups._model.values import same
-from manifest_fixups.transforms._messages import failure
-from manifest_fixups.transforms._target import Target, TargetLike
-from manifest_fixups.transforms.inject_namespace import InjectNamespace
+from manifest_fixups import (
+    ConfigError,
+    InjectNamespace,
+    JsonObject,
+    Manifest,
+    Resource,
+    Target,
+    TargetLike,
+    kube,
+    load,
+)
+from manifest_fixups.options import FilePath, RunNamespace
 
 
 class Add:
@@ -24,13 +23,15 @@ class Add:
 
     def __init__(
         self,
-        *files: str | os.PathLike[str],
+        *files: FilePath,
         target: TargetLike = "all",
-        namespace: str | None = None,
+        namespace: RunNamespace = None,
         optional: bool = False,
     ) -> None:
+        if not files:
+            raise ConfigError("add needs 'files'")
         self._source = load(*files)
-        self._new = Manifest(Target(target, optional).find(self._source))
+        self._new = Manifest(Target(target, optional=optional).find(self._source))
         self._placed = self._new.apply(InjectNamespace(namespace)) if namespace else self._new
 
     def __call__(self, manifest: Manifest) -> None:
@@ -45,24 +46,26 @@ class Add:
             if equal := [r for r in rivals if _covers(r, new) or _covers(r, placed)]:
                 manifest.note(equal[0], "not added: it is there already")
             elif rivals and new.name:
-                raise failure(
-                    new, "is in the stream already, and differs; patch that one, or drop it first"
+                raise new.error(
+                    "is in the stream already, and differs; patch that one, or drop it first"
                 )
             else:
                 namesakes.append(manifest.add(new))
 
 
 def _covers(present: Resource, new: Resource) -> bool:
-    def essentials(resource: Resource) -> dict[str, Any]:
+    def essentials(resource: Resource) -> JsonObject:
         body = resource.read()
         ignored = ("namespace", "labels", "annotations")
         return {
             **body,
-            "metadata": {k: v for k, v in mapping_at(body, "metadata").items() if k not in ignored},
+            "metadata": {
+                k: v for k, v in kube.mapping_at(body, "metadata").items() if k not in ignored
+            },
         }
 
     return (
         new.labels.items() <= present.labels.items()
         and new.annotations.items() <= present.annotations.items()
-        and same(essentials(present), essentials(new))
+        and kube.same(essentials(present), essentials(new))
     )

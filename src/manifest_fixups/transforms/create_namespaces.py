@@ -1,22 +1,13 @@
 """Adds the Namespaces that a stream uses and does not declare."""
 
-from __future__ import annotations
+from collections.abc import Iterable, Mapping
 
-from manifest_fixups._errors import as_tuple
-from manifest_fixups._kube import known, names
-from manifest_fixups._model.scopes import Scopes
-from manifest_fixups.transforms._messages import failure
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
-
-    from manifest_fixups._model.manifest import Manifest
-    from manifest_fixups._model.resource import Resource
+from manifest_fixups import Manifest, Resource, Scopes, kube
+from manifest_fixups.options import as_tuple
 
 # Without these, deleting one app deletes the namespace and everything else in it.
 _PROTECTION = {
-    known.SYNC_OPTIONS: "Prune=false,Delete=false",
+    kube.SYNC_OPTIONS: "Prune=false,Delete=false",
     "argocd.argoproj.io/compare-options": "IgnoreExtraneous",
     "helm.sh/resource-policy": "keep",
 }
@@ -43,21 +34,20 @@ class CreateNamespaces:
         self._annotations = dict(annotations or {})
         self._scopes = scopes or Scopes()
         for name in self._skip:
-            names.require_namespace(name)
+            kube.require_namespace(name)
         for key, value in self._labels.items():
-            names.require_label(key, value)
+            kube.require_label(key, value)
         for key, value in self._annotations.items():
-            names.require_annotation(key, value)
+            kube.require_annotation(key, value)
         for key, value in _PROTECTION.items() if protect else ():
-            given = (
-                [] if key.startswith("helm") else known.comma_list(self._annotations.get(key, ""))
-            )
+            own = "" if key.startswith("helm") else self._annotations.get(key, "")
+            given = filter(None, map(str.strip, own.split(",")))
             self._annotations[key] = ",".join(dict.fromkeys([*value.split(","), *given]))
 
     def __call__(self, manifest: Manifest) -> None:
         scopes = self._scopes.resolve(manifest)
-        declared = {r.name for r in manifest if r.group_kind == known.NAMESPACE}
-        unwanted = declared | self._skip | known.BUILT_IN_NAMESPACES
+        declared = {r.name for r in manifest if r.group_kind == kube.NAMESPACE}
+        unwanted = declared | self._skip | kube.BUILT_IN_NAMESPACES
         users: dict[str, Resource] = {}
         for resource in manifest:
             name = resource.namespace
@@ -81,8 +71,8 @@ def _require_creatable(user: Resource) -> None:
     name = user.get("metadata", "namespace")
     if not isinstance(name, str):
         problem = "metadata.namespace is not a string; quote it"
-    elif not (names.is_dns_label(name) or names.is_placeholder(name)):
-        problem = f"its namespace cannot be created: a name has {names.DNS_LABEL_RULE}"
+    elif (rule := kube.broken_text_rule(name, "DNS label")) and not kube.is_placeholder(name):
+        problem = f"its namespace cannot be created: a name has {rule}"
     else:
         return
-    raise failure(user, problem)
+    raise user.error(problem)

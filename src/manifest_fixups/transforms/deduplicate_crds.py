@@ -1,13 +1,6 @@
 """Prints a CRD once, however many releases bring it."""
 
-from __future__ import annotations
-
-from manifest_fixups._kube import known
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from manifest_fixups._model.manifest import Manifest
-    from manifest_fixups._model.resource import Resource
+from manifest_fixups import Manifest, Resource, kube
 
 
 class DeduplicateCRDs:
@@ -15,9 +8,10 @@ class DeduplicateCRDs:
 
     def __call__(self, manifest: Manifest) -> None:
         kept: dict[str, list[Resource]] = {}
-        for crd in manifest.select(group=known.CRD[0], kind=known.CRD[1]):
+        for crd in manifest.select(group=kube.CRD[0], kind=kube.CRD[1]):
             bare = crd.copy()
-            bare.set_namespace(None)  # helmfile gives a raw release's CRDs the release's namespace
+            # helmfile gives the CRDs of a plain folder their release's namespace.
+            bare.set_namespace(None)
             if bare in kept.setdefault(crd.name, []):
                 manifest.note(crd, "removed: an equal copy comes earlier")
                 manifest.remove(crd)

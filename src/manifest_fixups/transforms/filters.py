@@ -1,9 +1,6 @@
 """Removes objects from the stream."""
 
-from __future__ import annotations
-
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups.transforms._target import Target, TargetLike
+from manifest_fixups import Manifest, Target, TargetLike
 
 
 class Drop:
@@ -20,7 +17,7 @@ class Keep:
     """Remove everything but what matches."""
 
     def __init__(self, target: TargetLike, *, optional: bool = False) -> None:
-        self._target = Target(target, optional)
+        self._target = Target(target, optional=optional)
 
     def __call__(self, manifest: Manifest) -> None:
         kept = set(map(id, self._target.find(manifest)))

@@ -1,17 +1,11 @@
 """Sets and removes labels and annotations."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from manifest_fixups._errors import ConfigError, as_tuple
-from manifest_fixups._kube import label_selectors, names, pods
-from manifest_fixups._kube.paths import mapping_at
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._model.resource import Resource
-from manifest_fixups.transforms._messages import failure
-from manifest_fixups.transforms._target import Target, TargetLike
+from manifest_fixups import ConfigError, JsonObject, Manifest, Resource, Target, TargetLike, kube
+from manifest_fixups.options import as_tuple
+from manifest_fixups.transforms._pods import edit_pod_holders
 
 
 class _Metadata:
@@ -26,41 +20,42 @@ class _Metadata:
         pod_templates: bool = False,
         optional: bool = False,
     ) -> None:
-        self._target = Target(target, optional)
+        self._target = Target(target, optional=optional)
         self._set, self._remove = dict(set or {}), as_tuple(remove)
         self._pod_templates = pod_templates
         if not self._set and not self._remove:
             raise ConfigError("nothing to do: give set or remove")
         for key in self._set.keys() & self._remove:
             raise ConfigError(f"{key} is both set and removed")
-        require = names.require_label if self._field == "labels" else names.require_annotation
+        require = kube.require_label if self._field == "labels" else kube.require_annotation
         for key, value in self._set.items():
-            require(key, "" if names.is_placeholder(value) else value)
+            require(key, "" if kube.is_placeholder(value) else value)
 
     def __call__(self, manifest: Manifest) -> None:
         labels = self._field == "labels"
-        for resource in self._target.find(manifest):
+        found = self._target.find(manifest)
+        for resource in found:
             for key, value in self._set.items():
                 (resource.set_label if labels else resource.set_annotation)(key, value)
             for key in self._remove:
                 (resource.remove_label if labels else resource.remove_annotation)(key)
-            if self._pod_templates and pods.may_hold_pods(resource.group_kind):
-                with resource.edit() as body:
-                    for template in pods.pod_templates(resource.group_kind, body):
-                        self._change_template(resource, body, template)
+        if self._pod_templates:
+            edit_pod_holders(found, self._change_templates)
 
-    def _change_template(
-        self, resource: Resource, body: dict[str, Any], template: dict[str, Any]
-    ) -> None:
-        old = mapping_at(template, "metadata", self._field)
+    def _change_templates(self, resource: Resource, body: JsonObject) -> None:
+        for template in kube.pod_templates(body):
+            self._change_template(resource, body, template)
+
+    def _change_template(self, resource: Resource, body: JsonObject, template: JsonObject) -> None:
+        old = kube.mapping_at(template, "metadata", self._field)
         new = {key: value for key, value in {**old, **self._set}.items() if key not in self._remove}
-        selector = mapping_at(body, "spec", "selector") if self._field == "labels" else None
-        for requirement in label_selectors.from_object(selector):
+        selector = kube.mapping_at(body, "spec", "selector") if self._field == "labels" else None
+        for requirement in kube.selector_requirements(selector):
             if requirement.holds(old) and not requirement.holds(new):
                 problem = f"its selector needs the pod label {requirement.key} as it is"
-                raise failure(resource, f"{problem}, and selectors are never changed")
+                raise resource.error(f"{problem}, and selectors are never changed")
         if new != old:
-            template["metadata"] = {**mapping_at(template, "metadata"), self._field: new}
+            template["metadata"] = {**kube.mapping_at(template, "metadata"), self._field: new}
 
 
 class Labels(_Metadata):

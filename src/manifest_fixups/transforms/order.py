@@ -1,16 +1,8 @@
 """Puts objects in an order in which they can be applied."""
 
-from __future__ import annotations
+from manifest_fixups import Manifest, Resource, kube
 
-from manifest_fixups._kube import known
-from manifest_fixups._kube.scope_tables import is_built_in
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from manifest_fixups._model.manifest import Manifest
-    from manifest_fixups._model.resource import Resource
-
-_DEFINITIONS = {known.NAMESPACE: -2, known.CRD: -1}
+_DEFINITIONS = {kube.NAMESPACE: -2, kube.CRD: -1}
 _HELM_ORDER = (
     *("PriorityClass", "NetworkPolicy", "ResourceQuota", "LimitRange", "PodSecurityPolicy"),
     *("PodDisruptionBudget", "ServiceAccount", "Secret", "ConfigMap", "StorageClass"),
@@ -39,8 +31,9 @@ def _install_rank(resource: Resource) -> int:
     kind, after_helm = resource.group_kind, len(_HELM_ORDER)
     if kind in _DEFINITIONS:
         return _DEFINITIONS[kind]
-    if kind in known.WEBHOOK_CONFIGURATIONS:  # ahead of its Service, it fails what it matches
-        return after_helm + 2 + known.WEBHOOK_CONFIGURATIONS.index(kind)
-    if not is_built_in(*kind):
+    # Until its Service is up, a webhook makes the server refuse every object that it guards.
+    if kind in kube.WEBHOOK_CONFIGURATIONS:
+        return after_helm + 2 + kube.WEBHOOK_CONFIGURATIONS.index(kind)
+    if not kube.is_built_in(*kind):
         return after_helm + 1
     return _HELM_ORDER.index(resource.kind) if resource.kind in _HELM_ORDER else after_helm

@@ -1,20 +1,21 @@
 """Marks objects as one application's, so that what it no longer renders can be pruned."""
 
-from __future__ import annotations
+from collections.abc import Mapping
+from typing import Literal, TypeAlias, get_args
 
-from manifest_fixups._errors import ConfigError, require_choice
-from manifest_fixups._kube import known, names
-from manifest_fixups.transforms._messages import failure
+from manifest_fixups import (
+    ConfigError,
+    Manifest,
+    Resource,
+    analysis,
+    kube,
+)
+from manifest_fixups.options import require_choice
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
+Tracking: TypeAlias = Literal["label", "annotation", "annotation+label"]
+Conflict: TypeAlias = Literal["overwrite", "keep", "error"]
 
-    from manifest_fixups._model.manifest import Manifest
-    from manifest_fixups._model.resource import Resource
-
-TRACKING_METHODS = ("label", "annotation", "annotation+label")
-CONFLICT_POLICIES = ("overwrite", "keep", "error")
+_REMEDY = "pass --instance-conflict keep, or stamp another key with --instance-label"
 
 
 class StampInstance:
@@ -28,33 +29,33 @@ class StampInstance:
         self,
         name: str,
         *,
-        label: str = known.INSTANCE_LABEL,
-        tracking: str = "label",
-        conflict: str = "overwrite",
+        label: str = kube.INSTANCE_LABEL,
+        tracking: Tracking = "label",
+        conflict: Conflict = "overwrite",
         installation_id: str | None = None,
         destination_namespace: str | None = None,
     ) -> None:
-        require_choice("the tracking method", tracking, TRACKING_METHODS)
-        require_choice("the conflict policy", conflict, CONFLICT_POLICIES)
+        require_choice("the tracking method", tracking, get_args(Tracking))
+        require_choice("the conflict policy", conflict, get_args(Conflict))
         if not name or ":" in name or not name.isprintable():
             raise ConfigError("an instance name must be printable, not empty, and without ':'")
         if installation_id and tracking == "label":
             raise ConfigError("an installation id needs annotation or annotation+label tracking")
         self._name = name
         self._label = label
-        self._value = names.shorten_label(name) if tracking == "annotation+label" else name
+        self._value = kube.shorten_label(name) if tracking == "annotation+label" else name
         self._tracking = tracking
         self._conflict = conflict
         self._installation_id = installation_id
         self._destination = destination_namespace or ""
-        names.require_label(label, "" if tracking == "annotation" else self._value or "?")
+        kube.require_label(label, "" if tracking == "annotation" else self._value or "?")
 
     def __call__(self, manifest: Manifest) -> None:
         relabelled: list[tuple[Resource, Mapping[str, str]]] = []
         for resource in manifest:
-            if resource.group_kind == known.CRD:
+            if resource.group_kind == kube.CRD:
                 manifest.note(resource, "not stamped: pruning a CRD deletes all its objects")
-            elif resource.group_kind == known.NAMESPACE and is_prune_protected(resource):
+            elif resource.group_kind == kube.NAMESPACE and _is_prune_protected(resource):
                 manifest.note(resource, "not stamped: marked Prune=false")
             else:
                 if self._tracking != "label":
@@ -66,17 +67,17 @@ class StampInstance:
                     resource.set_label(self._label, self._value)
                     relabelled.append((resource, labels))
                 elif labels[self._label] == self._value:
-                    resource.set_label(self._label, self._value)  # quotes an unquoted 2024
-        if relabelled:
-            from manifest_fixups.transforms._broken_selectors import warn_of_broken_selectors
-
-            warn_of_broken_selectors(manifest, self._label, relabelled)
+                    # A name such as 2024 may stand there as a number, and needs its quotes.
+                    resource.set_label(self._label, self._value)
+        for owner, lost in analysis.cut_off_selectors(manifest, self._label, relabelled):
+            problem = f"selects {lost} by {self._label}, and no longer matches it"
+            manifest.warn(f"{problem}; {_REMEDY}", owner)
 
     def _annotate(self, manifest: Manifest, resource: Resource) -> None:
         place = f"{resource.namespace or self._destination}/{resource.name}"
-        stamps = {known.TRACKING_ID: f"{self._name}:{resource.group}/{resource.kind}:{place}"}
+        stamps = {kube.TRACKING_ID: f"{self._name}:{resource.group}/{resource.kind}:{place}"}
         if self._installation_id:
-            stamps[known.INSTALLATION_ID] = self._installation_id
+            stamps[kube.INSTALLATION_ID] = self._installation_id
         for key, value in stamps.items():
             if self._should_set(manifest, resource, key, resource.annotations, value):
                 resource.set_annotation(key, value)
@@ -91,10 +92,10 @@ class StampInstance:
             return False
         if current and self._conflict == "error":
             problem = f"already has another {key}; pass --instance-conflict overwrite or keep"
-            raise failure(resource, problem)
+            raise resource.error(problem)
         manifest.note(resource, f"{key} set to {value}")
         return True
 
 
-def is_prune_protected(resource: Resource) -> bool:
-    return "Prune=false" in known.sync_options(resource.annotations)
+def _is_prune_protected(resource: Resource) -> bool:
+    return "Prune=false" in kube.sync_options(resource.annotations)

@@ -1,14 +1,10 @@
 """Argo CD's sync options and sync waves."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 
-from manifest_fixups._errors import ConfigError, as_tuple
-from manifest_fixups._kube import known
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups.transforms._target import Target, TargetLike
+from manifest_fixups import ConfigError, Manifest, Target, TargetLike, kube
+from manifest_fixups.options import as_tuple
 
 
 class SyncOptions:
@@ -17,7 +13,7 @@ class SyncOptions:
     def __init__(
         self, target: TargetLike, options: Iterable[str], *, optional: bool = False
     ) -> None:
-        self._target = Target(target, optional)
+        self._target = Target(target, optional=optional)
         self._options = {option.partition("=")[0]: option for option in as_tuple(options)}
         for option in self._options.values() or [""]:
             if not re.fullmatch(r"\w+=[^\s,]+", option):
@@ -25,11 +21,11 @@ class SyncOptions:
 
     def __call__(self, manifest: Manifest) -> None:
         for resource in self._target.find(manifest):
-            present = known.sync_options(resource.annotations)
+            present = kube.sync_options(resource.annotations)
             merged = [self._options.get(option.partition("=")[0], option) for option in present]
             merged = list(dict.fromkeys([*merged, *self._options.values()]))
             if merged != present:
-                resource.set_annotation(known.SYNC_OPTIONS, ",".join(merged))
+                resource.set_annotation(kube.SYNC_OPTIONS, ",".join(merged))
 
 
 class SyncWave:
@@ -38,9 +34,9 @@ class SyncWave:
     def __init__(self, target: TargetLike, wave: int, *, optional: bool = False) -> None:
         if type(wave) is not int:
             raise ConfigError("a sync wave must be an integer")
-        self._target = Target(target, optional)
+        self._target = Target(target, optional=optional)
         self._wave = str(wave)
 
     def __call__(self, manifest: Manifest) -> None:
         for resource in self._target.find(manifest):
-            resource.set_annotation(known.SYNC_WAVE, self._wave)
+            resource.set_annotation(kube.SYNC_WAVE, self._wave)

@@ -1,0 +1,113 @@
+"""Writes the manual's reference pages from the declarations. Run it with `make generated`."""
+
+import importlib
+import inspect
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import manifest_fixups as mf
+from manifest_fixups.argocd._options import Options
+from manifest_fixups.checks._rules import RULES
+from manifest_fixups.cli import SUBCOMMANDS
+from manifest_fixups.config._option import Option
+from manifest_fixups.config._schema import config_schema
+from manifest_fixups.config._settings import OPTIONS
+from manifest_fixups.config._steps import BUILT_IN_STEPS, find_step
+
+DOCS = Path(__file__).parents[1] / "docs"
+_NOTICE = "<!-- `make generated` writes this page from the source. -->"
+
+
+def table(head: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+    head = list(head)
+    lines = [head, ["---"] * len(head), *rows]
+    return "\n".join(
+        "| " + " | ".join(c.replace("|", r"\|") for c in line) + " |" for line in lines
+    )
+
+
+def code(value: object) -> str:
+    if value in (None, "", (), [], {}):
+        return ""
+    return f"`{value if isinstance(value, str) else json.dumps(value)}`"
+
+
+def page(title: str, *parts: str) -> str:
+    return "\n\n".join([f"# {title}", _NOTICE, *parts]) + "\n"
+
+
+def flags_of(command: str) -> dict[str, tuple[str, str]]:
+    """Each flag as it is typed, and its help, by the name under which argparse stores it."""
+    module = importlib.import_module(f"manifest_fixups.cli.{SUBCOMMANDS.get(command, '_filter')}")
+    flags = {}
+    for action in module.make_parser()._actions[1:] if hasattr(module, "make_parser") else ():
+        value = "|".join(action.choices) if action.choices else action.metavar or ""
+        names = [name for name in action.option_strings if not name.startswith("--no-")]
+        flags[action.dest] = (f"{', '.join(names)} {value}".strip(), action.help)
+    return flags
+
+
+def option_row(each: Option, typed: str) -> list[str]:
+    default = code(each.default)
+    if each.parameter and each.plugin_default not in (each.default, None):
+        default += f"; in the plugin, {code(each.plugin_default)}"
+    key = each.key if each.offer.key else None
+    return [code(typed), code(key), code(each.parameter), default, each.offer.help]
+
+
+def options_page() -> str:
+    parts = [
+        "An option can be a flag, a key of `fixups.yaml` and a parameter of the Argo CD plugin. A"
+        " flag or a parameter wins over its key. A flag that takes a name, a file or a pair can be"
+        " repeated where its key is a list or a mapping. Each switch that has a key also has a"
+        " `--no-` form."
+    ]
+    flags = {name: flags_of(name) for name in ("", *SUBCOMMANDS)}
+    typed = {name: flag for command in flags.values() for name, (flag, _) in command.items()}
+    for section in dict.fromkeys(each.offer.section for each in OPTIONS.values()):
+        rows = [option_row(o, typed[n]) for n, o in OPTIONS.items() if o.offer.section == section]
+        head = ["Flag", "Key", "Parameter", "Default", "Meaning"]
+        parts += [f"## {section.capitalize()}", table(head, rows)]
+    for command, declared in flags.items():
+        if own := [(code(f), text) for name, (f, text) in declared.items() if name not in OPTIONS]:
+            parts += [f"## manifest-fixups {command}".strip(), table(["Flag", "Meaning"], own)]
+    rows = [(code(f.alias), code(f.default), f.description) for f in Options.model_fields.values()]
+    parts += ["## Parameters of the plugin alone", table(["Parameter", "Default", "Meaning"], rows)]
+    return page("Options", *parts)
+
+
+def steps_page() -> str:
+    parts = ["These are the steps of `fixups.yaml`. Each is also a class of `manifest_fixups`."]
+    for name, class_name in sorted(BUILT_IN_STEPS.items()):
+        fields = find_step(name).options.model_fields
+        keys = {field.rstrip("_"): each.alias for field, each in fields.items()}
+        text = inspect.getdoc(getattr(mf, class_name))
+        text = re.sub(
+            r"`(\w+)`", lambda found, keys=keys: f"`{keys.get(found[1], found[1])}`", text
+        )
+        listed = (code(each.alias) + " (required)" * each.is_required() for each in fields.values())
+        parts += [f"## {name}", text, f"Keys: {', '.join(listed)}."]
+    return page("Steps", *parts)
+
+
+def rules_page() -> str:
+    rows = [(code(r.name), r.severity, " ".join(r.find.__doc__.split())) for r in RULES.values()]
+    rows.sort(key=lambda row: ("error", "warning", "hint").index(row[1]))
+    return page("Rules of check", table(["Rule", "Severity", "What it finds"], rows))
+
+
+def pages() -> dict[str, str]:
+    return {
+        "reference/options.md": options_page(),
+        "reference/steps.md": steps_page(),
+        "reference/rules.md": rules_page(),
+        "fixups.schema.json": json.dumps(config_schema(), indent=1) + "\n",
+    }
+
+
+if __name__ == "__main__":
+    for name, text in pages().items():
+        (DOCS / name).parent.mkdir(exist_ok=True)
+        (DOCS / name).write_text(text)

@@ -1,1 +1,0 @@
-"""Facts about Kubernetes and the tools around it. Nothing here knows of YAML."""

@@ -1,0 +1,189 @@
+"""Turns the documents of a stream into the resources of a Manifest."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from manifest_fixups._errors import FixupWarning, InputError
+from manifest_fixups._model.identity import Origin
+from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model.resource import Resource
+from manifest_fixups._yaml import split
+from manifest_fixups._yaml.decode import decode
+from manifest_fixups._yaml.document import Document
+from manifest_fixups._yaml.scan import Scan, scan
+from manifest_fixups.kube._annotations import HELM_FILENAME
+
+_SOURCE_COMMENT = re.compile(r"(?:(?:#.*| *)\n)*?# Source: (.*\S)")
+
+
+class Loader:
+    """Gathers one or more streams. Every byte goes to a resource, or to the manifest's tail."""
+
+    def __init__(self) -> None:
+        self.manifest = Manifest()
+        self._lead: list[str] = []
+        self._stream = Origin()
+        self._streams = 0
+        self._reshaped = False  # by flattening a List, or by removing noise
+        self._restore: Callable[[str], str] | None = None
+
+    def read(self, blocks: list[Any], stream: Origin) -> None:
+        self._stream = stream
+        self._streams += 1
+        try:
+            for separator, text, line in self._pieces(decode(blocks)):
+                if not separator and text and any(self._lead):  # the first of a further stream
+                    separator = split.SEPARATOR
+                if (text or separator or "\n")[-1] != "\n":
+                    # kubectl ends the last line too, so this changes no value.
+                    self._restore = self._restore or (lambda written: written[:-1])
+                    separator, text = (separator, text + "\n") if text else (separator + "\n", "")
+                self._lead.append(separator)
+                self._add(text, line, None)
+        except InputError as error:
+            error.file = stream.file
+            raise
+
+    def finish(self, allow_empty: bool, name: str | None) -> Manifest:
+        manifest = self.manifest
+        if not manifest and not allow_empty:
+            problem = "the input holds no object, and an empty stream deletes what was synced"
+            raise InputError(f"{problem}; check the renderer, or pass --allow-empty", file=name)
+        manifest._tail = "".join(self._lead)
+        if self._restore and self._streams == 1 and not self._reshaped:
+            manifest._as_read = ([resource._document for resource in manifest], self._restore)
+        return manifest
+
+    def _pieces(self, blocks: Iterator[str]) -> Iterable[split.Piece]:
+        head: list[str] = []
+        for block in blocks:
+            head.append(block)
+            if not block.isspace():
+                break
+        if not head or not split.starts_as_json(head[-1]):
+            return split.split_yaml(chain(_emptied(head), blocks))
+        source = "".join(chain(head, blocks))
+        self._restore = lambda _: source
+        return split.split_json(source)
+
+    def _add(self, text: str, line: int, source: str | None) -> None:
+        """`line` is the one on which `text` starts."""
+        removed: list[int] = []
+        try:
+            if not (found := _scan_if_clean(text)):
+                text, removed = self._drop_noise(text, line)
+                found = scan(text)
+            if found.top is None:
+                self._lead.append(text)
+                return
+            document = Document(text, found)
+            items = self._items(document, found) if "items" in found.top else None
+        except InputError as error:
+            error.line = _line_in_stream(line, error.line or 1, removed)
+            if template := source or _source_of(text):
+                error.message += f" (from {template})"
+            raise
+        source = _source_of(text) or source or _helm_filename(document)
+        if items is not None:
+            self._flatten(document, items, line, source)
+            return
+        stream, first_line = self._stream, _line_in_stream(line, found.first_line, removed)
+        origin = Origin(stream.file, first_line, source, stream.release, stream.release_namespace)
+        resource = self.manifest.add(Resource(document, origin, "".join(self._lead)))
+        self._lead.clear()
+        if found.duplicates or "items" in found.top:
+            self._warn_of_losses(resource, found, line, removed)
+
+    def _warn_of_losses(
+        self, resource: Resource, found: Scan, line: int, removed: list[int]
+    ) -> None:
+        for key, offset in found.duplicates:
+            # Deeper in the body, what looks like a key can be part of a secret value.
+            named = f"the key {key!r}" if key in found.top or key in resource.labels else "a key"
+            hint = "; is a '---' missing?" if key == "kind" else ""
+            self._warn(
+                f"{named} is repeated, and the last wins{hint}",
+                _line_in_stream(line, offset, removed),
+                resource,
+            )
+        if isinstance(found.top.get("items"), list):
+            problem = (
+                "kubectl and Argo CD take any object with `items` for a List, and drop the rest"
+            )
+            self._warn(problem, resource.origin.line, resource)
+
+    def _items(self, document: Document, found: Scan) -> list[tuple[str, int]] | None:
+        if not document.kind.endswith("List"):
+            return None
+        from manifest_fixups._yaml.items import list_items
+
+        for key, _ in found.duplicates:
+            if key in ("items", "kind"):
+                self._warn(f"a List repeats the key {key!r}, and the last wins", None)
+        return list(list_items(document.text))
+
+    def _flatten(
+        self, wrapper: Document, items: list[tuple[str, int]], line: int, source: str | None
+    ) -> None:
+        separator, self._reshaped = self._lead.pop(), True
+        count = len(self.manifest)
+        for text, offset in items:
+            self._lead.append(separator or split.SEPARATOR)
+            separator = ""
+            self._add(text, line + offset, source)
+        if filename := _helm_filename(wrapper):
+            added = len(self.manifest) - count
+            for resource in islice(reversed(self.manifest._resources.values()), added):
+                resource.set_annotation(HELM_FILENAME, filename)
+
+    def _drop_noise(self, text: str, line: int) -> tuple[str, list[int]]:
+        from manifest_fixups._yaml.noise import without_noise
+
+        text, removed = without_noise(text)
+        if removed:
+            self._reshaped = True
+            self._warn("removed Helm's 'Pulled:' and 'Digest:' lines", line + removed[0])
+        return text, removed
+
+    def _warn(self, message: str, line: int | None, resource: Resource | None = None) -> None:
+        name = None if resource is None else str(resource)
+        self.manifest._warnings.append(FixupWarning(message, self._stream.file, line, name))
+
+
+def _scan_if_clean(text: str) -> Scan | None:
+    """None if Helm's "Pulled:" lines may be in the text. They break its syntax or add a key."""
+    try:
+        found = scan(text)
+    except InputError:
+        if "Pulled: " in text or "Digest: " in text:
+            return None
+        raise
+    return None if "Pulled" in found.keys or "Digest" in found.keys else found
+
+
+def _line_in_stream(start: int, line: int, removed: list[int]) -> int:
+    """The stream's number for a document's `line`, counting the `removed` lines of noise."""
+    for gone in removed:
+        line += gone < line
+    return start + line - 1
+
+
+def _emptied(blocks: list[str]) -> Iterator[str]:
+    """Takes each block out of the list, so that its memory is freed once it is split."""
+    while blocks:
+        yield blocks.pop(0)
+
+
+def _source_of(text: str) -> str | None:
+    found = _SOURCE_COMMENT.match(text)
+    return found[1] if found else None
+
+
+def _helm_filename(document: Document) -> str | None:
+    annotations = document.metadata.get("annotations")
+    filename = annotations.get(HELM_FILENAME) if isinstance(annotations, dict) else None
+    return filename if isinstance(filename, str) else None

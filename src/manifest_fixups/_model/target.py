@@ -1,0 +1,80 @@
+"""The objects that a step is aimed at."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Literal, TypeAlias
+
+from manifest_fixups._errors import ConfigError, SelectionError
+from manifest_fixups._json import JsonValue
+from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model.near_misses import nothing_matches
+from manifest_fixups._model.resource import Resource
+from manifest_fixups._model.selector import FIELD_NAMES, Selector, matches_everything
+from manifest_fixups.options import suggestion
+
+Predicate: TypeAlias = Callable[[Resource], bool]
+# The annotation of an option that a step makes a Target of by itself.
+TargetLike: TypeAlias = Annotated[Predicate | Mapping[str, JsonValue] | Literal["all"], "a target"]
+
+
+class Target:
+    """The objects that a step is aimed at. As an option's annotation, it is read from fixups.yaml.
+
+    `where` is a Selector, a Selector's fields as a mapping, any predicate, another Target, or
+    "all". What `exclude` matches is left out. A target that is not `optional` has to match
+    something, unless it is "all".
+    """
+
+    def __init__(
+        self, where: TargetLike | None, *, exclude: TargetLike | None = None, optional: bool = False
+    ) -> None:
+        inner = where if isinstance(where, Target) else None
+        self._where: Predicate = inner._where if inner else _predicate(where)
+        self._may_miss: bool = optional or where == "all" or bool(inner and inner._may_miss)
+        self._excluded: list[Predicate] = [*inner._excluded] if inner else []
+        if exclude is not None:
+            self._excluded.append(_predicate(exclude))
+
+    def __call__(self, resource: Resource) -> bool:
+        """Whether `resource` is one of the objects."""
+        return self._where(resource) and not self._excludes(resource)
+
+    def find(self, manifest: Manifest) -> list[Resource]:
+        """The objects in `manifest`. Raises SelectionError, with near misses, if there are none."""
+        matched = manifest.select(self._where)
+        found = [resource for resource in matched if not self._excludes(resource)]
+        if found or self._may_miss:
+            return found
+        if matched:
+            problem = "exclude leaves nothing of the target"
+        elif isinstance(self._where, Selector):
+            problem = nothing_matches(self._where, manifest)
+        else:
+            problem = "nothing matches the target"
+        raise SelectionError(f"{problem}; set optional: true if that is expected")
+
+    def __repr__(self) -> str:
+        return f"Target({self._where!r}{''.join(f', exclude={e!r}' for e in self._excluded)})"
+
+    def _excludes(self, resource: Resource) -> bool:
+        return any(excluded(resource) for excluded in self._excluded)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _: object, handler: Any) -> Any:
+        """Lets pydantic read a Target wherever it is an annotation, in a list or a model too."""
+        from manifest_fixups._model.target_fields import ReadAsTarget
+
+        return handler.generate_schema(ReadAsTarget)
+
+
+def _predicate(where: object) -> Predicate:
+    if where == "all":
+        return Selector()
+    if isinstance(where, Mapping):
+        for name in where.keys() - FIELD_NAMES:
+            raise ConfigError(f"a target has no {name!r}; {suggestion(name, FIELD_NAMES)}")
+        where = Selector(**where)
+    if not callable(where) or (isinstance(where, Selector) and matches_everything(where)):
+        raise ConfigError('a target is needed, such as {kind: Deployment}; "all" is everything')
+    return where

@@ -1,0 +1,88 @@
+"""Turns the data that callers hand in into plain JSON data, or refuses it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from enum import Enum
+
+from manifest_fixups._errors import EditError
+from manifest_fixups._json import JsonPath, JsonValue
+from manifest_fixups._yaml.limits import MAX_DEPTH
+from manifest_fixups._yaml.scalars import json_number
+
+_ABSENT = object()
+
+
+def _is_untouched(old: JsonValue, new: JsonValue) -> bool:
+    """Stricter than equality, because `new` comes from a caller and may hold any type."""
+    if (kind := type(old)) is not type(new):
+        return False
+    if kind is list:
+        return len(old) == len(new) and all(map(_is_untouched, old, new))
+    if kind is not dict:
+        return bool(old == new)
+    for key, item in old.items():
+        if item is not (other := new.get(key, _ABSENT)) and not _is_untouched(item, other):
+            return False
+    return list(old) == list(new)
+
+
+def plain_change(old: JsonValue, new: JsonValue, path: JsonPath = ()) -> JsonValue:
+    """`plain(new)`, sharing with `old` each part that is unchanged, which is most."""
+    if type(old) is type(new) is list and len(old) == len(new):
+        return [
+            before if _is_untouched(before, item) else plain_change(before, item, (*path, index))
+            for index, (before, item) in enumerate(zip(old, new, strict=True))
+        ]
+    if type(old) is not dict or type(new) is not dict or set(map(type, new)) != {str}:
+        return plain(new, path)
+    result = {}
+    for key, item in new.items():
+        if key not in old:
+            result.update(plain({key: item}, path))
+        elif (before := old[key]) is item or _is_untouched(before, item):
+            result[key] = before
+        else:
+            result[key] = plain_change(before, item, (*path, key))
+    return result
+
+
+def plain(value: JsonValue, path: JsonPath = ()) -> JsonValue:
+    """A caller's data as Kubernetes would read it back. Raises EditError for what JSON lacks."""
+    if type(value) is str:
+        if not value.isascii() and value.encode(errors="ignore").decode() != value:
+            raise _unfit(path, "is not valid Unicode")
+        return value
+    if value is None or type(value) is bool:
+        return value
+    if len(path) > MAX_DEPTH:
+        raise _unfit(path[:5], f"contains itself, or is nested deeper than {MAX_DEPTH} levels")
+    if isinstance(value, (dict, Mapping)):
+        result = {}
+        for key, item in value.items():
+            if not (type(key) is str and key.isascii()):
+                key = plain(key, path)
+                if type(key) is not str:
+                    raise _unfit(path, "has a key that is not a string")
+            ordinary = type(item) is str and item.isascii()
+            result[key] = item if ordinary else plain(item, (*path, key))
+        return result
+    if isinstance(value, (list, tuple)):
+        items = []
+        for index, item in enumerate(value):
+            items.append(plain(item, (*path, index)))
+        return items
+    if isinstance(value, Enum):
+        return plain(value.value, path)
+    if isinstance(value, str):
+        return plain(str.__str__(value), path)
+    if isinstance(value, (int, float)):
+        try:
+            return json_number(int(value) if isinstance(value, int) else value)
+        except ValueError:
+            raise _unfit(path, "is not a finite number") from None
+    raise _unfit(path, f"is a {type(value).__name__}; use dict, list, str, a number, bool or None")
+
+
+def _unfit(path: JsonPath, problem: str) -> EditError:
+    return EditError(f"the value at /{'/'.join(map(str, path))} {problem}")

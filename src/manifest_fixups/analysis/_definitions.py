@@ -1,0 +1,22 @@
+"""What the CRDs of a stream define."""
+
+from collections.abc import Iterable
+
+from manifest_fixups._json import JsonObject
+from manifest_fixups._model.resource import Resource
+from manifest_fixups._model.scopes import kind_defined_by
+from manifest_fixups.kube import CRD, Kind, mapping_at, mappings_at
+
+
+def definitions(resources: Iterable[Resource]) -> dict[Kind, Resource]:
+    """For each kind that `resources` define, the first CRD that does."""
+    crds = [resource for resource in resources if resource.group_kind == CRD]
+    return {kind: crd for crd in reversed(crds) if (kind := kind_defined_by(crd))}
+
+
+def schema_of(crd: Resource, version: str) -> JsonObject:
+    """The OpenAPI schema that `crd` gives its `version`. It is empty where there is none."""
+    for each in mappings_at(crd.get("spec", "versions"), ["*"]):
+        if each.get("name") == version:
+            return mapping_at(each, "schema", "openAPIV3Schema")
+    return {}

@@ -1,0 +1,36 @@
+"""Rules about the objects that run pods."""
+
+from manifest_fixups import kube
+from manifest_fixups.analysis import Survey
+from manifest_fixups.checks._rule import Problems, mend_with, rule
+
+_SELECTING_KINDS = (
+    "DaemonSet",
+    "Deployment",
+    "ReplicaSet",
+    "ReplicationController",
+    "StatefulSet",
+    "Job",
+)
+
+
+@rule("selector-mismatch", "error", mend_with("a patch"))
+def selector_mismatch(survey: Survey) -> Problems:
+    """A workload's selector is missing, or does not match its pod template."""
+    for resource in survey.manifest:
+        if (
+            resource.group not in ("", "apps", "batch", "extensions")
+            or resource.kind not in _SELECTING_KINDS
+        ):
+            continue
+        spec = resource.get("spec")
+        selector = kube.mapping_at(spec).get("selector")
+        labels = kube.mapping_at(spec, "template", "metadata").get("labels") or {}
+        if kube.is_placeholder(repr([selector, labels])) or not kube.mapping_at(spec, "template"):
+            continue
+        if not selector and resource.api_version == "apps/v1":
+            yield resource, "has no selector"
+        strings = {key: value or "" for key, value in kube.mapping_at(labels).items()}
+        for requirement in kube.selector_requirements(selector):
+            if not requirement.holds(strings):
+                yield resource, f"its selector does not match its pod template in {requirement.key}"

@@ -1,0 +1,67 @@
+"""How a field of Settings declares its help, and where it is offered."""
+
+import dataclasses
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+Default = TypeVar("Default")
+
+FIXING = ("", "helmfile")  # These commands run the steps. The filter has no name.
+SAME_DEFAULT = object()
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Where an option can be given. Its names follow from the field's, unless they are set here."""
+
+    help: str
+    section: str
+    commands: tuple[str, ...] = FIXING
+    key: bool = True  # A file in an app's repository must not set what could do harm.
+    parameter: bool | str = True
+    plugin_default: object = SAME_DEFAULT
+    flag: str = ""
+    short_flag: str = ""
+    metavar: str | None = None
+    needs: str = ""  # Without this other field the flag would do nothing, which is an error.
+
+
+@dataclass(frozen=True)
+class Option:
+    """A field and its offer, under each of its names."""
+
+    name: str
+    annotation: Any
+    default: object
+    offer: Offer
+
+    @property
+    def flag(self) -> str:
+        return self.offer.flag or "--" + self.name.replace("_", "-")
+
+    @property
+    def key(self) -> str:
+        first, *rest = self.name.split("_")
+        return first + "".join(word.capitalize() for word in rest)
+
+    @property
+    def parameter(self) -> str | None:
+        given = self.offer.parameter
+        return self.name.replace("_", "-") if given is True else given or None
+
+    @property
+    def plugin_default(self) -> object:
+        given = self.offer.plugin_default
+        return self.default if given is SAME_DEFAULT else given
+
+
+def option(default: Default, offer: Offer) -> Default:
+    """A dataclass field that carries its offer."""
+    return dataclasses.field(default=default, metadata={"offer": offer})
+
+
+def options_of(settings: type[Any]) -> Iterator[Option]:
+    for field in dataclasses.fields(settings):
+        if offer := field.metadata.get("offer"):
+            yield Option(field.name, field.type, field.default, offer)

@@ -1,0 +1,111 @@
+"""From Settings to the chain of transforms that they stand for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import manifest_fixups as mf
+from manifest_fixups._errors import ConfigError, TransformError
+from manifest_fixups._model.manifest import Manifest, Transform
+from manifest_fixups._model.runner import Compound, Named
+from manifest_fixups._model.scopes import Scopes
+from manifest_fixups.config._settings import Settings
+from manifest_fixups.transforms.inject_namespace import (
+    InjectNamespace,
+    Moves,
+    place_objects,
+    warn_of_leftovers,
+)
+
+
+def build_chain(settings: Settings) -> list[Transform]:
+    """Raises ConfigError for a bad setting, before any input is read."""
+    scopes = scopes_of(settings)
+    chain = list(settings.transforms)
+    if settings.drop_tests:
+        chain.append(mf.Drop({"hook": "test"}))
+    if chain and not settings.allow_empty:
+        chain.append(refuse_empty)
+    if inject := _injection(settings, scopes):
+        chain = [WithNamespaces(inject, chain) if chain else inject]
+    if settings.create_namespaces:
+        create = mf.CreateNamespaces(
+            skip=settings.skip_namespaces,
+            labels=settings.namespace_labels,
+            annotations=settings.namespace_annotations,
+            protect=settings.protect_namespaces,
+            scopes=scopes,
+        )
+        chain.append(create)
+    if settings.instance is not None:
+        stamp = mf.StampInstance(
+            settings.instance,
+            label=settings.instance_label,
+            tracking=settings.tracking,
+            conflict=settings.instance_conflict,
+            installation_id=settings.installation_id,
+            destination_namespace=settings.namespace,
+        )
+        chain.append(stamp)
+    if settings.server_side_large:
+        chain.append(mf.ServerSideLarge())
+    if settings.order != "keep":
+        chain.append(mf.InstallOrder() if settings.order == "install" else mf.DefinitionsFirst())
+    return chain
+
+
+def scopes_of(settings: Settings) -> Scopes:
+    return Scopes(
+        cluster_scoped=settings.cluster_scoped,
+        namespaced=settings.namespaced,
+        files=settings.scopes,
+        from_cluster=settings.scopes_from_cluster,
+        unknown=settings.unknown_scope,
+    )
+
+
+@dataclass(frozen=True)
+class WithNamespaces(Compound):
+    """Runs steps so that each of them sees namespaces, also on what an earlier one added.
+
+    The warnings wait for the end, because a step may remove the object that one is about.
+    """
+
+    inject: InjectNamespace
+    transforms: Sequence[Transform]
+
+    def steps(self, manifest: Manifest) -> Iterator[Transform]:
+        moves: Moves = {}
+        placed_after = None
+        for transform in self.transforms:
+            if manifest._additions != placed_after:
+                yield Named("InjectNamespace", partial(self._place, moves))
+                placed_after = manifest._additions
+            yield transform
+        yield Named("InjectNamespace", partial(self._place_and_warn, moves))
+
+    def _place(self, moves: Moves, manifest: Manifest) -> None:
+        place_objects(self.inject, manifest, moves)
+
+    def _place_and_warn(self, moves: Moves, manifest: Manifest) -> None:
+        warn_of_leftovers(manifest, place_objects(self.inject, manifest, moves))
+
+
+def _injection(settings: Settings, scopes: Scopes) -> InjectNamespace | None:
+    if settings.namespace is None and not settings.per_release:
+        if settings.override_namespace:
+            raise ConfigError("overriding namespaces needs one to move to; pass -n")
+        return None
+    return InjectNamespace(
+        settings.namespace,
+        override=settings.override_namespace,
+        override_kube_system=settings.override_kube_system,
+        per_release=settings.per_release,
+        scopes=scopes,
+    )
+
+
+def refuse_empty(manifest: Manifest) -> None:
+    if not manifest:
+        problem = "the steps left no object, and an empty stream deletes what was synced"
+        raise TransformError(f"{problem}; pass --allow-empty if that is meant")

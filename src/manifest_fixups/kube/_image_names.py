@@ -1,0 +1,51 @@
+"""The parts of a container image reference."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from manifest_fixups._errors import ConfigError
+
+_DOCKER_HUB = ("docker.io", "index.docker.io", "registry-1.docker.io")
+
+
+@dataclass(frozen=True)
+class ImageName:
+    """An image reference in its parts: the `name`, and a `tag` and a `digest` that may be empty."""
+
+    name: str
+    tag: str = ""
+    digest: str = ""
+
+    @classmethod
+    def parse(cls, text: str) -> ImageName:
+        """The parts of `text`, such as "nginx:1.27"."""
+        name, _, digest = text.partition("@")
+        head, colon, tag = name.rpartition(":")
+        has_tag = colon and "/" not in tag  # Otherwise the colon is that of a registry's port.
+        return cls(head, tag, digest) if has_tag else cls(name, "", digest)
+
+    @property
+    def full_name(self) -> str:
+        """The name with its registry, so that "nginx" is "docker.io/library/nginx"."""
+        registry, slash, path = self.name.partition("/")
+        if not (slash and is_registry(registry)):
+            registry, path = "docker.io", self.name
+        if registry not in _DOCKER_HUB:
+            return self.name
+        return f"docker.io/{path}" if "/" in path else f"docker.io/library/{path}"
+
+    def __str__(self) -> str:
+        return self.name + f":{self.tag}" * bool(self.tag) + f"@{self.digest}" * bool(self.digest)
+
+
+def is_registry(segment: str) -> bool:
+    return "." in segment or ":" in segment or segment == "localhost" or segment != segment.lower()
+
+
+def registry_prefix(text: str) -> str:
+    """How the full names start that are in the registry, or the path in one, that `text` names."""
+    if "://" in text or not is_registry(text.partition("/")[0]):
+        raise ConfigError(f"{text!r} is no registry such as docker.io or mirror.example/hub")
+    registry, _, path = text.strip("/").partition("/")
+    return f"{'docker.io' if registry in _DOCKER_HUB else registry}/{path}".rstrip("/") + "/"

@@ -1,0 +1,73 @@
+"""Where objects keep pod specs and containers."""
+
+from collections.abc import Iterator
+
+from manifest_fixups._json import JsonObject, JsonPath, JsonValue, dig
+from manifest_fixups.kube._kinds import Kind, group_kind
+from manifest_fixups.kube._paths import mappings_at
+from manifest_fixups.kube._scope_tables import is_built_in
+
+CONTAINER_LISTS = ("initContainers", "containers", "ephemeralContainers")
+_CONTROLLERS = ("DaemonSet", "Deployment", "ReplicaSet", "StatefulSet")
+# The path to the mapping that has the pod's `metadata` and `spec`.
+_TEMPLATE_PATHS: dict[Kind, tuple[str, ...]] = {
+    ("", "Pod"): (),
+    ("", "PodTemplate"): ("template",),
+    ("", "ReplicationController"): ("spec", "template"),
+    ("batch", "Job"): ("spec", "template"),
+    ("batch", "CronJob"): ("spec", "jobTemplate", "spec", "template"),
+    **{
+        (group, kind): ("spec", "template")
+        for group in ("apps", "extensions")
+        for kind in _CONTROLLERS
+    },
+}
+
+
+def may_hold_pods(kind: Kind) -> bool:
+    """Whether `kind` is a workload or a custom kind. It spares reading the other objects."""
+    return kind in _TEMPLATE_PATHS or not is_built_in(*kind)
+
+
+def pod_spec_paths(body: JsonObject) -> list[JsonPath]:
+    """The path to each of the `pod_specs` of the object `body`."""
+    kind = group_kind(body)
+    if kind in _TEMPLATE_PATHS:
+        path = (*_TEMPLATE_PATHS[kind], "spec")
+        return [path] if isinstance(dig(body, path), dict) else []
+    return list(_paths_with_containers(body, ())) if may_hold_pods(kind) else []
+
+
+def pod_specs(body: JsonObject) -> list[JsonObject]:
+    """The pod specs of the object `body`. They are parts of it, so a change to one changes it.
+
+    In a custom resource, any mapping with a list of containers counts as one.
+    """
+    return [dig(body, path) for path in pod_spec_paths(body)]
+
+
+def pod_templates(body: JsonObject) -> list[JsonObject]:
+    """The mappings in `body` that have a pod's `metadata` and `spec`. A Pod is no template."""
+    if (kind := group_kind(body)) in _TEMPLATE_PATHS:
+        found = list(mappings_at(body, _TEMPLATE_PATHS[kind]))
+    else:
+        found = [dig(body, path[:-1]) for path in pod_spec_paths(body) if path[-1:] == ("spec",)]
+    return [template for template in found if template is not body]
+
+
+def containers(body: JsonObject) -> list[JsonObject]:
+    """The init, ordinary and ephemeral containers of every pod spec of the object `body`."""
+    return [container for pod in pod_specs(body) for container in containers_of(pod)]
+
+
+def containers_of(pod: JsonObject) -> list[JsonObject]:
+    return [each for field in CONTAINER_LISTS for each in mappings_at(pod, (field, "*"))]
+
+
+def _paths_with_containers(value: JsonValue, path: JsonPath) -> Iterator[JsonPath]:
+    is_mapping = isinstance(value, dict)
+    if is_mapping and not value.keys().isdisjoint(CONTAINER_LISTS) and containers_of(value):
+        yield path
+    for key, item in value.items() if is_mapping else enumerate(value):
+        if isinstance(item, (dict, list)):
+            yield from _paths_with_containers(item, (*path, key))

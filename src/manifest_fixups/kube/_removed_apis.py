@@ -1,0 +1,50 @@
+"""The API versions that Kubernetes no longer serves."""
+
+from __future__ import annotations
+
+_ALL = ()
+_FLOW_CONTROL = "flowcontrol.apiserver.k8s.io"
+# The version, its kinds where not all went, the minor release that removed it, and its successor.
+_REMOVED: tuple[tuple[str, tuple[str, ...], int, str | None], ...] = (
+    ("extensions/v1beta1", ("DaemonSet", "Deployment", "ReplicaSet"), 16, "apps/v1"),
+    ("extensions/v1beta1", ("NetworkPolicy",), 16, "networking.k8s.io/v1"),
+    ("extensions/v1beta1", ("PodSecurityPolicy",), 16, None),
+    ("extensions/v1beta1", ("Ingress",), 22, "networking.k8s.io/v1"),
+    ("apps/v1beta1", _ALL, 16, "v1"),
+    ("apps/v1beta2", _ALL, 16, "v1"),
+    ("admissionregistration.k8s.io/v1beta1", ("MutatingWebhookConfiguration",), 22, "v1"),
+    ("admissionregistration.k8s.io/v1beta1", ("ValidatingWebhookConfiguration",), 22, "v1"),
+    ("apiextensions.k8s.io/v1beta1", _ALL, 22, "v1"),
+    ("apiregistration.k8s.io/v1beta1", _ALL, 22, "v1"),
+    ("authentication.k8s.io/v1beta1", ("TokenReview",), 22, "v1"),
+    ("authorization.k8s.io/v1beta1", _ALL, 22, "v1"),
+    ("certificates.k8s.io/v1beta1", ("CertificateSigningRequest",), 22, "v1"),
+    ("coordination.k8s.io/v1beta1", ("Lease",), 22, "v1"),
+    ("networking.k8s.io/v1beta1", ("Ingress", "IngressClass"), 22, "v1"),
+    ("rbac.authorization.k8s.io/v1beta1", _ALL, 22, "v1"),
+    ("scheduling.k8s.io/v1beta1", ("PriorityClass",), 22, "v1"),
+    ("storage.k8s.io/v1beta1", ("CSIDriver", "CSINode", "StorageClass"), 22, "v1"),
+    ("storage.k8s.io/v1beta1", ("VolumeAttachment",), 22, "v1"),
+    ("autoscaling/v2beta1", _ALL, 25, "v2"),
+    ("batch/v1beta1", _ALL, 25, "v1"),
+    ("discovery.k8s.io/v1beta1", _ALL, 25, "v1"),
+    ("events.k8s.io/v1beta1", _ALL, 25, "v1"),
+    ("node.k8s.io/v1beta1", _ALL, 25, "v1"),
+    ("policy/v1beta1", ("PodDisruptionBudget",), 25, "v1"),
+    ("policy/v1beta1", ("PodSecurityPolicy",), 25, None),
+    ("autoscaling/v2beta2", _ALL, 26, "v2"),
+    (f"{_FLOW_CONTROL}/v1beta1", _ALL, 26, "v1"),
+    ("storage.k8s.io/v1beta1", ("CSIStorageCapacity",), 27, "v1"),
+    (f"{_FLOW_CONTROL}/v1beta2", _ALL, 29, "v1"),
+    (f"{_FLOW_CONTROL}/v1beta3", _ALL, 32, "v1"),
+)
+
+
+def api_removal(api_version: str, kind: str) -> tuple[int, str | None] | None:
+    """The minor release that removed `kind` at `api_version`, and the apiVersion to use instead."""
+    for removed, kinds, minor, successor in _REMOVED:
+        if removed == api_version and (not kinds or kind in kinds):
+            if successor and "/" not in successor:
+                successor = f"{api_version.partition('/')[0]}/{successor}"
+            return minor, successor
+    return None

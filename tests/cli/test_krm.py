@@ -1,0 +1,44 @@
+from support import (
+    HEAD,
+    cli,
+    deployment,
+    execute,
+    need,
+    obj,
+    output_of,
+    refusal_of,
+    write_tree,
+)
+
+import manifest_fixups as mf
+
+
+def test_krm_under_kustomize_keeps_hashed_names(tmp_path):
+    need("kustomize")
+    wipe = {
+        "patch": {
+            "target": "all",
+            "json": [{"op": "add", "path": "/metadata/annotations", "value": {"a": "b"}}],
+        }
+    }
+    spec = {"namespace": "shop", "createNamespaces": True, "transforms": [wipe]}
+    marker = {"config.kubernetes.io/function": "exec: {path: ./fix}"}
+    kustomization = {
+        "resources": ["web.yaml"],
+        "configMapGenerator": [{"name": "settings", "literals": ["on=yes"]}],
+        "transformers": ["fixups.yaml"],
+    }
+    files = {
+        "kustomization.yaml": kustomization,
+        "web.yaml": deployment(volumes=[{"name": "v", "configMap": {"name": "settings"}}]),
+        "fixups.yaml": obj("manifest-fixups/v1/Fixups", "f", annotations=marker, spec=spec),
+        "fix": "#!/bin/sh\nexec manifest-fixups krm\n",
+    }
+    built = execute(
+        "kustomize", "build", "--enable-alpha-plugins", "--enable-exec", write_tree(tmp_path, files)
+    )
+    namespace, config, web = mf.loads(output_of(built))
+    assert config.name.startswith("settings-") and config.get("data") == {"on": "yes"}
+    assert web.get("spec", "template", "spec", "volumes", 0, "configMap", "name") == config.name
+    assert (namespace.name, web.namespace, web.annotations) == ("shop", "shop", {"a": "b"})
+    assert "one ResourceList" in refusal_of(cli("krm", stdin=HEAD))

@@ -1,0 +1,30 @@
+from support import deployment, obj
+
+from manifest_fixups import kube
+
+POD = {
+    "initContainers": [{"name": "a", "image": "one"}],
+    "containers": [{"name": "b", "image": "two"}],
+}
+
+
+def test_pods_are_found_whatever_holds_them():
+    for body in (
+        obj("Pod", "p", spec=POD),
+        obj("batch/v1/CronJob", "c", spec={"jobTemplate": {"spec": {"template": {"spec": POD}}}}),
+        obj("x.example/v1/Fleet", "f", spec={"groups": [{"pod": POD}]}),
+    ):
+        assert kube.pod_specs(body) == [POD]
+        assert [container["name"] for container in kube.containers(body)] == ["a", "b"]
+        assert kube.images(body) == ["one", "two"]
+
+
+def test_there_is_nothing_where_there_is_no_pod():
+    for body in ({}, obj("ConfigMap", "c", data=POD), obj("apps/v1/Deployment", "d", spec=None)):
+        assert kube.pod_specs(body) == kube.containers(body) == kube.images(body) == []
+
+
+def test_what_is_found_is_part_of_the_body():
+    body = deployment()
+    kube.containers(body)[0]["image"] = "other"
+    assert body == deployment(image="other")

@@ -1,0 +1,29 @@
+import pytest
+from support import (
+    HEAD,
+    cli,
+    refusal_of,
+    write_tree,
+)
+
+SECRET = "s3cret-marker"
+PRINTS_A_RELEASE = (
+    f'#!/bin/sh\necho "# $MANIFEST_FIXUPS_INTERNAL_MARKER r n"; echo "{HEAD}a: {SECRET}"\n'
+)
+
+
+@pytest.mark.parametrize(
+    ("ending", "message"), [("kill -9 $$", "killed by signal 9"), ("sleep 600", "timeout")]
+)
+@pytest.mark.parametrize("to_file", [True, False])
+def test_a_renderer_that_does_not_finish(tmp_path, ending, message, to_file):
+    write_tree(tmp_path, {"helmfile": PRINTS_A_RELEASE + ending, "out.yaml": "before"})
+    flags = [
+        "--helmfile-binary=./helmfile",
+        "--helm-binary=true",
+        "--timeout=2",
+        *["-o", "out.yaml"] * to_file,
+    ]
+    said = refusal_of(cli("helmfile", *flags, cwd=tmp_path))
+    assert message in said and SECRET not in said
+    assert (tmp_path / "out.yaml").read_text() == "before"
