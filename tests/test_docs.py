@@ -5,14 +5,18 @@ import shutil
 import sys
 
 import generate_docs
+import pydantic
 import pytest
-from support import EXAMPLES, ROOT, cli, execute, need, output_of
+from support import EXAMPLES, ROOT, cli, execute, need, needs_models, output_of
 
 import manifest_fixups as mf
 from manifest_fixups.argocd._options import NAMES
 from manifest_fixups.checks._rules import RULES
 from manifest_fixups.cli import SUBCOMMANDS
 
+needs_current_pydantic = pytest.mark.skipif(
+    pydantic.VERSION.startswith("2.12."), reason="it describes dataclasses in a schema differently"
+)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
@@ -48,6 +52,8 @@ def test_console_transcripts(page, clone):
 @pages_with("python")
 def test_python_examples(page, clone):
     code = "\n".join(blocks(page, "python"))
+    if "kubernetes.client" in code and needs_models.args[0]:
+        pytest.skip(needs_models.kwargs["reason"])
     (clone / "test_page.py").write_text(code)
     runner = ["-m", "pytest", "-q"] if "def test_" in code else []
     output_of(execute(sys.executable, *runner, "test_page.py", cwd=clone))
@@ -75,6 +81,7 @@ def test_links_lead_somewhere(page):
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 
+@needs_current_pydantic
 def test_the_reference_pages_are_current():
     for name, text in generate_docs.pages().items():
         assert (ROOT / "docs" / name).read_text() == text, "run `make generated`"

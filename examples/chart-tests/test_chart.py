@@ -12,7 +12,7 @@ pytestmark = pytest.mark.skipif(
 
 def test_replicas_follow_the_value(render_chart):
     manifest = render_chart("chart", release="shop", values={"replicas": 3})
-    assert manifest.one(kind="Deployment", name="shop").typed().spec.replicas == 3
+    assert manifest.one(kind="Deployment", name="shop").get("spec", "replicas") == 3
 
 
 def test_no_container_runs_as_root(render_chart):

@@ -3,6 +3,7 @@ import traceback
 import pytest
 from support import (
     HEAD,
+    needs_models,
 )
 
 import manifest_fixups as mf
@@ -40,6 +41,7 @@ def test_no_parser_quotes_a_value(line, with_libyaml, monkeypatch):
     assert_keeps_quiet(lambda: mf.loads(HEAD + line % SECRET + "\n").one().read())
 
 
+@needs_models
 def test_no_model_patch_or_warning_quotes_a_value():
     manifest = mf.loads(
         f"{HEAD.replace('Probe', 'Secret')}  labels: {{a: {SECRET}, a: {SECRET}/}}\nimmutable: {SECRET}\n"

@@ -1,7 +1,7 @@
 import pytest
 from kubernetes.client import V1Container, V1Deployment
 from pydantic import BaseModel, Field, SecretStr
-from support import obj
+from support import needs_models, obj
 
 import manifest_fixups as mf
 
@@ -39,12 +39,14 @@ def after(change):
     return resource.text
 
 
+@needs_models
 def test_ordinary_chart_output_loads():
     deployment = mf.loads(TEXT).one().typed()
     assert isinstance(deployment, V1Deployment)
     assert deployment.spec.template.spec.containers[1].resources.limits["cpu"] == "1"
 
 
+@needs_models
 def test_only_the_change_is_written_back():
     assert after(lambda spec, _: None) == TEXT
     assert after(lambda spec, _: setattr(spec, "replicas", 3)) == TEXT.replace("cas: 1", "cas: 3")
@@ -53,6 +55,7 @@ def test_only_the_change_is_written_back():
     )
 
 
+@needs_models
 def test_list_items_keep_their_own_unknown_fields():
     def remove_and_edit(_, containers):
         del containers[0]
@@ -84,6 +87,7 @@ def test_any_model_serves_a_custom_resource():
     assert resource.get("spec") == {"maxSize": 2, "other": True, "token": "new", "tags": ["x"]}
 
 
+@needs_models
 def test_the_model_goes_by_group_too():
     event = obj("events.k8s.io/v1/Event", "a", eventTime="2001-01-01T00:00:00Z")
     assert type(mf.Resource.from_dict(event).typed()).__name__ == "EventsV1Event"
@@ -91,6 +95,15 @@ def test_the_model_goes_by_group_too():
         mf.Resource.from_dict(obj("serving.knative.dev/v1/Service", "a")).typed()
 
 
+@needs_models
 def test_a_misfit_names_the_path_and_not_the_value():
     with pytest.raises(mf.ModelError, match=r"V1Deployment: /spec/replicas must be of type int$"):
         mf.loads(TEXT.replace("replicas: 1", "replicas: s3cret")).one().typed()
+
+
+def test_an_old_client_gives_a_clear_error(monkeypatch):
+    old = type("V1ObjectMeta", (), {"__module__": "kubernetes.client.models.v1_object_meta"})
+    monkeypatch.setattr("kubernetes.client.models.V1ObjectMeta", old)
+    for model in (None, old):
+        with pytest.raises(mf.ModelError, match="need kubernetes 37 or newer"):
+            mf.loads(TEXT).one().typed(model)

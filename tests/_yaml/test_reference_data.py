@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import kubectl_reads
+from support import kubectl_reads, needs_models
 
 import manifest_fixups as mf
 from manifest_fixups.kube._scope_tables import built_in_is_cluster_scoped
@@ -24,6 +24,7 @@ def dialect(reference_data):
         return [json.loads(row) for row in rows]
 
 
+@needs_models
 def test_every_built_in_object_loads_typed_and_writes_back_nothing(charts):
     built_in = [
         r for m in charts for r in m if built_in_is_cluster_scoped(*r.group_kind) is not None

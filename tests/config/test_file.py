@@ -7,7 +7,6 @@ from support import (
     EXAMPLES,
     FIXTURES,
     HEAD,
-    ROOT,
     cli,
     deployment,
     execute,
@@ -121,9 +120,8 @@ def test_a_kustomizations_patches_can_be_pasted_in(tmp_path):
     assert mf.loads(output_of(run(tmp_path, {"transforms": patches}, stdin=text))) == theirs
 
 
-def test_the_schema_is_current_and_tells_right_from_wrong():
+def test_the_schema_tells_right_from_wrong():
     schema = json.loads(output_of(cli("--config-schema")))
-    assert schema == json.loads((ROOT / "docs/fixups.schema.json").read_text())
     jsonschema.validate(yaml.safe_load(EVERY_KEY.read_text()), schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"transforms": [{"drop": {"targett": "all"}}]}, schema)

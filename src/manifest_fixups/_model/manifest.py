@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import manifest_fixups as mf
 from manifest_fixups._errors import FixupWarning, SelectionError
 from manifest_fixups._json import JsonValue
-from manifest_fixups._model.changes import Change
 from manifest_fixups._model.identity import Origin
-from manifest_fixups._model.index import Index
-from manifest_fixups._model.near_misses import nothing_matches
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.runner import run_in_place
 from manifest_fixups._model.selector import FIELD_NAMES, Selector, SelectorFields
 from manifest_fixups.kube import CRD, NAMESPACE
 
+if TYPE_CHECKING:
+    from manifest_fixups._model.index import Index
 if sys.version_info >= (3, 11):
     from typing import Unpack
 else:
@@ -29,7 +29,7 @@ class Manifest:
     def __init__(self, resources: Iterable[Resource | Mapping[str, JsonValue]] = ()) -> None:
         self._resources: dict[int, Resource] = {}  # by id, so that removal takes constant time
         self._warnings: list[FixupWarning] = []
-        self._changes: list[Change] = []
+        self._changes: list[mf.Change] = []
         self._tail = ""  # empty documents and comments after the last object
         # How to write the stream back exactly, while it still has these documents.
         self._as_read: tuple[list[object], Callable[[str], str]] | None = None
@@ -69,7 +69,7 @@ class Manifest:
         return tuple(dict.fromkeys(self._warnings))
 
     @property
-    def changes(self) -> tuple[Change, ...]:
+    def changes(self) -> tuple[mf.Change, ...]:
         """What `apply(..., explain=True)` recorded."""
         return tuple(self._changes)
 
@@ -98,6 +98,8 @@ class Manifest:
             raise SelectionError(f"{len(found)} objects match {selector}, not one: {listed}")
         if where is not None and not isinstance(where, Selector):
             raise SelectionError(f"nothing matches {selector} and the predicate")
+        from manifest_fixups._model.near_misses import nothing_matches
+
         raise SelectionError(nothing_matches(selector, self))
 
     def add(
@@ -173,6 +175,8 @@ class Manifest:
         if not (lookups := selector._lookups):
             return list(self)
         if not self._index:
+            from manifest_fixups._model.index import Index
+
             self._index = Index(self._resources, self._changed)
         return self._index.candidates(lookups)
 

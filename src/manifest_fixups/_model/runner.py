@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from manifest_fixups._errors import FixupError, TransformError, describe_exception
-from manifest_fixups._model.changes import changes_of
 
 if TYPE_CHECKING:
     from manifest_fixups._model.manifest import Manifest, Transform
@@ -55,6 +54,8 @@ def run_in_place(manifest: Manifest, transforms: Iterable[Transform], explain: b
         finally:
             manifest._running = manifest._notes = None
         if explain:
+            from manifest_fixups._model.changes import changes_of
+
             manifest._changes += changes_of(name, before, list(manifest), notes)
 
 

@@ -1,23 +1,39 @@
 """Read-only questions about resources and whole streams."""
 
-from manifest_fixups.analysis._broken_selectors import cut_off_selectors
-from manifest_fixups.analysis._definitions import definitions, schema_of
-from manifest_fixups.analysis._duplicates import duplicates
-from manifest_fixups.analysis._models import model_misfits, unknown_fields
-from manifest_fixups.analysis._references import references_of, references_without_namespace
-from manifest_fixups.analysis._sizes import ANNOTATIONS_LIMIT, needs_server_side_apply
-from manifest_fixups.analysis._survey import Survey
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "ANNOTATIONS_LIMIT",
-    "Survey",
-    "cut_off_selectors",
-    "definitions",
-    "duplicates",
-    "model_misfits",
-    "needs_server_side_apply",
-    "references_of",
-    "references_without_namespace",
-    "schema_of",
-    "unknown_fields",
-]
+from manifest_fixups._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from manifest_fixups.analysis._broken_selectors import cut_off_selectors as cut_off_selectors
+    from manifest_fixups.analysis._definitions import (
+        definitions as definitions,
+        schema_of as schema_of,
+    )
+    from manifest_fixups.analysis._duplicates import duplicates as duplicates
+    from manifest_fixups.analysis._models import (
+        model_misfits as model_misfits,
+        unknown_fields as unknown_fields,
+    )
+    from manifest_fixups.analysis._references import (
+        references_of as references_of,
+        references_without_namespace as references_without_namespace,
+    )
+    from manifest_fixups.analysis._sizes import (
+        ANNOTATIONS_LIMIT as ANNOTATIONS_LIMIT,
+        needs_server_side_apply as needs_server_side_apply,
+    )
+    from manifest_fixups.analysis._survey import Survey as Survey
+else:
+    __all__, __getattr__, __dir__ = lazy_exports(
+        __name__,
+        {
+            "_broken_selectors": "cut_off_selectors",
+            "_definitions": "definitions schema_of",
+            "_duplicates": "duplicates",
+            "_models": "model_misfits unknown_fields",
+            "_references": "references_of references_without_namespace",
+            "_sizes": "ANNOTATIONS_LIMIT needs_server_side_apply",
+            "_survey": "Survey",
+        },
+    )

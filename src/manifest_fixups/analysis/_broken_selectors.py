@@ -38,9 +38,11 @@ def cut_off_selectors(
         by_kind.setdefault(entry[0].group_kind, []).append(entry)
     targets = {kind: _Targets(key, entries) for kind, entries in by_kind.items()}
     for owner in manifest:
+        if not (selectors := _label_links(owner.group_kind)):
+            continue
         links = [
             link
-            for link, kind, field in _label_links(owner.group_kind)
+            for link, kind, field in selectors
             if kind in targets and targets[kind].may_be_selected_in(owner.text, field)
         ]
         for each in label_references(partial_body(owner, links)) if links else ():

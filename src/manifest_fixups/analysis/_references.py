@@ -5,7 +5,7 @@ from functools import cache
 
 from manifest_fixups._json import JsonObject
 from manifest_fixups._model.resource import Resource
-from manifest_fixups.kube import CRD, Kind, Reference, may_hold_pods, references
+from manifest_fixups.kube import Kind, Reference, may_hold_pods, references
 from manifest_fixups.kube._reference_table import Link
 from manifest_fixups.kube._references import links_of, steps_of
 
@@ -30,9 +30,18 @@ def references_without_namespace(resource: Resource) -> list[Reference]:
 def partial_body(resource: Resource, links: Iterable[Link]) -> JsonObject:
     """Just enough of the object to hold the links."""
     body: JsonObject = {"apiVersion": resource.api_version, "kind": resource.kind}
-    if resource.group_kind == CRD:  # Its schema can be megabytes long, and holds no link.
-        return body | {"spec": {"conversion": resource.get("spec", "conversion")}}
-    return body | {field: resource.get(field) for field in {steps_of(link)[0] for link in links}}
+    for path in {_part_with(link) for link in links}:
+        if (value := resource.get(*path)) is not None:
+            holder = body.setdefault(path[0], {}) if len(path) > 1 else body
+            holder[path[-1]] = value
+    return body
+
+
+@cache
+def _part_with(link: Link) -> tuple[str, ...]:
+    """A field of `spec` is read alone, which spares the megabytes of a CRD's schema."""
+    steps = steps_of(link)
+    return steps[:2] if steps[0] == "spec" else steps[:1]
 
 
 @cache

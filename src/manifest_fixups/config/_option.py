@@ -2,8 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 Default = TypeVar("Default")
 
@@ -11,8 +10,7 @@ FIXING = ("", "helmfile")  # These commands run the steps. The filter has no nam
 SAME_DEFAULT = object()
 
 
-@dataclass(frozen=True)
-class Offer:
+class Offer(NamedTuple):
     """Where an option can be given. Its names follow from the field's, unless they are set here."""
 
     help: str
@@ -27,8 +25,7 @@ class Offer:
     needs: str = ""  # Without this other field the flag would do nothing, which is an error.
 
 
-@dataclass(frozen=True)
-class Option:
+class Option(NamedTuple):
     """A field and its offer, under each of its names."""
 
     name: str

@@ -1,7 +1,6 @@
 """From Settings to the chain of transforms that they stand for."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import manifest_fixups as mf
@@ -64,15 +63,14 @@ def scopes_of(settings: Settings) -> Scopes:
     )
 
 
-@dataclass(frozen=True)
 class WithNamespaces(Compound):
     """Runs steps so that each of them sees namespaces, also on what an earlier one added.
 
     The warnings wait for the end, because a step may remove the object that one is about.
     """
 
-    inject: InjectNamespace
-    transforms: Sequence[Transform]
+    def __init__(self, inject: InjectNamespace, transforms: Sequence[Transform]) -> None:
+        self.inject, self.transforms = inject, transforms
 
     def steps(self, manifest: Manifest) -> Iterator[Transform]:
         moves: Moves = {}

@@ -20,10 +20,14 @@ _steps = partial(Offer, section="further steps")
 _output = partial(Offer, section="output", key=False, parameter=False)
 
 
-# An option is no plugin parameter where its name is a word that a helmfile's templates may
-# already use for a parameter of their own. The plugin reads it from fixups.yaml instead.
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Settings(Replaceable):
+    """What a run is asked to do.
+
+    An option is no plugin parameter where a helmfile's templates may already use its name for a
+    parameter of their own. The plugin reads such an option from fixups.yaml.
+    """
+
     namespace: str | None = option(
         None,
         _namespaces(

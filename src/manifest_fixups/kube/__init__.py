@@ -1,88 +1,96 @@
 """Facts about Kubernetes, as functions on plain dicts. Nothing here knows of YAML."""
 
-from manifest_fixups._json import same
-from manifest_fixups.kube._annotations import (
-    INSTALLATION_ID,
-    INSTANCE_LABEL,
-    SYNC_OPTIONS,
-    SYNC_WAVE,
-    TRACKING_ID,
-    sync_options,
-)
-from manifest_fixups.kube._image_names import ImageName, registry_prefix
-from manifest_fixups.kube._images import ImageField, image_fields, images
-from manifest_fixups.kube._json_patch import json_patch, require_json_patch
-from manifest_fixups.kube._kinds import (
-    BUILT_IN_NAMESPACES,
-    CRD,
-    NAMESPACE,
-    WEBHOOK_CONFIGURATIONS,
-    Kind,
-    group_kind,
-    kind_name,
-)
-from manifest_fixups.kube._label_selectors import Requirement, selector_requirements
-from manifest_fixups.kube._names import (
-    broken_name_rule,
-    broken_text_rule,
-    is_placeholder,
-    require_annotation,
-    require_label,
-    require_namespace,
-    shorten_label,
-)
-from manifest_fixups.kube._paths import mapping_at, mappings_at, pointer, pointer_steps, values_at
-from manifest_fixups.kube._pods import containers, may_hold_pods, pod_specs, pod_templates
-from manifest_fixups.kube._references import LabelReference, Reference, label_references, references
-from manifest_fixups.kube._removed_apis import api_removal
-from manifest_fixups.kube._scope_tables import is_built_in
-from manifest_fixups.kube._strategic_merge import strategic_merge
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "BUILT_IN_NAMESPACES",
-    "CRD",
-    "INSTALLATION_ID",
-    "INSTANCE_LABEL",
-    "NAMESPACE",
-    "SYNC_OPTIONS",
-    "SYNC_WAVE",
-    "TRACKING_ID",
-    "WEBHOOK_CONFIGURATIONS",
-    "ImageField",
-    "ImageName",
-    "Kind",
-    "LabelReference",
-    "Reference",
-    "Requirement",
-    "api_removal",
-    "broken_name_rule",
-    "broken_text_rule",
-    "containers",
-    "group_kind",
-    "image_fields",
-    "images",
-    "is_built_in",
-    "is_placeholder",
-    "json_patch",
-    "kind_name",
-    "label_references",
-    "mapping_at",
-    "mappings_at",
-    "may_hold_pods",
-    "pod_specs",
-    "pod_templates",
-    "pointer",
-    "pointer_steps",
-    "references",
-    "registry_prefix",
-    "require_annotation",
-    "require_json_patch",
-    "require_label",
-    "require_namespace",
-    "same",
-    "selector_requirements",
-    "shorten_label",
-    "strategic_merge",
-    "sync_options",
-    "values_at",
-]
+from manifest_fixups._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from manifest_fixups.kube._annotations import (
+        INSTALLATION_ID as INSTALLATION_ID,
+        INSTANCE_LABEL as INSTANCE_LABEL,
+        SYNC_OPTIONS as SYNC_OPTIONS,
+        SYNC_WAVE as SYNC_WAVE,
+        TRACKING_ID as TRACKING_ID,
+        sync_options as sync_options,
+    )
+    from manifest_fixups.kube._equality import same as same
+    from manifest_fixups.kube._image_names import (
+        ImageName as ImageName,
+        registry_prefix as registry_prefix,
+    )
+    from manifest_fixups.kube._images import (
+        ImageField as ImageField,
+        image_fields as image_fields,
+        images as images,
+    )
+    from manifest_fixups.kube._json_patch import (
+        json_patch as json_patch,
+        require_json_patch as require_json_patch,
+    )
+    from manifest_fixups.kube._kinds import (
+        BUILT_IN_NAMESPACES as BUILT_IN_NAMESPACES,
+        CRD as CRD,
+        NAMESPACE as NAMESPACE,
+        WEBHOOK_CONFIGURATIONS as WEBHOOK_CONFIGURATIONS,
+        Kind as Kind,
+        group_kind as group_kind,
+        kind_name as kind_name,
+    )
+    from manifest_fixups.kube._label_selectors import (
+        Requirement as Requirement,
+        selector_requirements as selector_requirements,
+    )
+    from manifest_fixups.kube._names import (
+        broken_name_rule as broken_name_rule,
+        broken_text_rule as broken_text_rule,
+        is_placeholder as is_placeholder,
+        require_annotation as require_annotation,
+        require_label as require_label,
+        require_namespace as require_namespace,
+        shorten_label as shorten_label,
+    )
+    from manifest_fixups.kube._paths import (
+        mapping_at as mapping_at,
+        mappings_at as mappings_at,
+        pointer as pointer,
+        pointer_steps as pointer_steps,
+        values_at as values_at,
+    )
+    from manifest_fixups.kube._pods import (
+        containers as containers,
+        may_hold_pods as may_hold_pods,
+        pod_specs as pod_specs,
+        pod_templates as pod_templates,
+    )
+    from manifest_fixups.kube._references import (
+        LabelReference as LabelReference,
+        Reference as Reference,
+        label_references as label_references,
+        references as references,
+    )
+    from manifest_fixups.kube._removed_apis import api_removal as api_removal
+    from manifest_fixups.kube._scope_tables import is_built_in as is_built_in
+    from manifest_fixups.kube._strategic_merge import strategic_merge as strategic_merge
+else:
+    __all__, __getattr__, __dir__ = lazy_exports(
+        __name__,
+        {
+            "_annotations": "INSTALLATION_ID INSTANCE_LABEL SYNC_OPTIONS SYNC_WAVE TRACKING_ID"
+            " sync_options",
+            "_equality": "same",
+            "_image_names": "ImageName registry_prefix",
+            "_images": "ImageField image_fields images",
+            "_json_patch": "json_patch require_json_patch",
+            "_kinds": "BUILT_IN_NAMESPACES CRD Kind NAMESPACE WEBHOOK_CONFIGURATIONS"
+            " group_kind kind_name",
+            "_label_selectors": "Requirement selector_requirements",
+            "_names": "broken_name_rule broken_text_rule is_placeholder"
+            " require_annotation require_label require_namespace shorten_label",
+            "_paths": "mapping_at mappings_at pointer pointer_steps values_at",
+            "_pods": "containers may_hold_pods pod_specs pod_templates",
+            "_references": "LabelReference Reference label_references references",
+            "_removed_apis": "api_removal",
+            "_scope_tables": "is_built_in",
+            "_strategic_merge": "strategic_merge",
+        },
+    )

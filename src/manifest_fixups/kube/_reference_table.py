@@ -1,12 +1,11 @@
 """Which field of which kind points at which other object, by its name or by its labels."""
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from manifest_fixups.kube._pods import CONTAINER_LISTS
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(NamedTuple):
     """One field. In its path, "*" is every item of a list, and "~1" is a slash in a key."""
 
     path: str
@@ -22,7 +21,7 @@ class Link:
 
 
 def _below(prefix: str, *links: Link) -> tuple[Link, ...]:
-    return tuple(replace(link, path=f"{prefix}/{link.path}") for link in links)
+    return tuple(link._replace(path=f"{prefix}/{link.path}") for link in links)
 
 
 def _secrets(*paths: str) -> tuple[Link, ...]:
@@ -188,7 +187,7 @@ _SCRAPERS = (
 _RULES = _selects(ruleSelector=f"PrometheusRule.{_MONITORING}", ruleNamespaceSelector="Namespace")
 # The operator builds the pod from these fields, which have the names that they have in a pod.
 _OPERATED = (
-    *_below("spec", *(replace(link, mounted=False) for link in POD_LINKS)),
+    *_below("spec", *(link._replace(mounted=False) for link in POD_LINKS)),
     *_below("spec/storage/volumeClaimTemplate/spec", *_CLAIM),
     Link("spec/secrets/*", "Secret"),
     Link("spec/configMaps/*", "ConfigMap"),
@@ -240,7 +239,7 @@ LINKS: dict[str, tuple[Link, ...]] = {
         Link("spec/egress/*/to/*/namespaceSelector", "Namespace", by_labels=True),
     ),
     f"RoleBinding.{_RBAC}": (*_BINDING, _SUBJECT),
-    f"ClusterRoleBinding.{_RBAC}": (*_BINDING, replace(_SUBJECT, needs_namespace=True)),
+    f"ClusterRoleBinding.{_RBAC}": (*_BINDING, _SUBJECT._replace(needs_namespace=True)),
     f"Role.{_RBAC}": (RESOURCE_NAMES,),
     f"ClusterRole.{_RBAC}": (
         RESOURCE_NAMES,

@@ -120,12 +120,12 @@ def steps_of(link: Link) -> tuple[str, ...]:
     return tuple(step.replace("~1", "/") for step in link.path.split("/"))
 
 
-@dataclass
 class _Branch:
     """Links by their paths, so that one walk over an object finds all of them."""
 
-    children: dict[str, _Branch] = field(default_factory=dict)
-    links: list[Link] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.children: dict[str, _Branch] = {}
+        self.links: list[Link] = []
 
 
 @cache

@@ -80,8 +80,10 @@ def place_objects(inject: InjectNamespace, manifest: Manifest, moves: Moves) -> 
         if due and not inject._place(manifest, resource, scope, moves):
             homeless.append(resource)
     for resource in manifest:
+        if not ((lacking := analysis.references_without_namespace(resource)) or moves):
+            continue
         home = inject._home_of(resource)
-        changes = [(each, home) for each in analysis.references_without_namespace(resource) if home]
+        changes = [(each, home) for each in lacking if home]
         for each in analysis.references_of(resource) if moves else ():
             moved = moves.get((each.group_kind, each.namespace, each.name))
             if moved and not each.is_local:
