@@ -3,7 +3,7 @@ VENV ?= .venv
 TOOLS ?= $(HOME)/.cache/manifest-fixups
 BIN := $(abspath $(VENV))/bin
 
-export PATH := $(BIN):$(TOOLS)/tools/bin:$(PATH)
+export PATH := $(BIN):$(TOOLS)/tools/bin:$(PATH):$(TOOLS)/argocd/bin
 export HELM3 ?= $(TOOLS)/helm3/bin/helm
 export KUBECONFIG := $(abspath $(VENV))/no-kubeconfig
 
@@ -32,11 +32,14 @@ lint: setup
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
 
-tools: $(TOOLS)/tools/bin/kube-apiserver $(TOOLS)/helm3/bin/helm
+tools: $(TOOLS)/tools/bin/kube-apiserver $(TOOLS)/helm3/bin/helm $(TOOLS)/argocd/bin/argocd
 
 $(TOOLS)/tools/bin/kube-apiserver:
 	micromamba create -y -q -p "$(TOOLS)/tools" -c conda-forge kubernetes-helm=4.2 helmfile=1.5 \
 		kustomize=5.8 kubernetes-client=1.34 kubernetes-server=1.34 etcd go-yq
+
+$(TOOLS)/argocd/bin/argocd:
+	micromamba create -y -q -p "$(TOOLS)/argocd" -c conda-forge argocd-cli=3.4 redis-server
 
 $(TOOLS)/helm3/bin/helm:
 	micromamba create -y -q -p "$(TOOLS)/helm3" -c conda-forge kubernetes-helm=3.19

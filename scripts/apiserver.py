@@ -7,7 +7,7 @@ import ssl
 import subprocess
 import time
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,7 +52,8 @@ class Server:
 
 
 @contextmanager
-def running(folder: Path, *flags: str) -> Iterator[Server]:
+def running(folder: Path, *flags: str, inside: Sequence[str] = ()) -> Iterator[Server]:
+    """`inside` is a command that runs another in a network namespace."""
     client, peer, port = _free_ports(3)
     etcd, peers = f"http://127.0.0.1:{client}", f"http://127.0.0.1:{peer}"
     server = Server(
@@ -64,7 +65,7 @@ def running(folder: Path, *flags: str) -> Iterator[Server]:
     _write_credentials(folder, server)
     commands = [
         [
-            *("etcd", "--data-dir=etcd", f"--initial-cluster=default={peers}"),
+            *("etcd", "--data-dir=etcd", "--unsafe-no-fsync", f"--initial-cluster=default={peers}"),
             *(f"--listen-client-urls={etcd}", f"--advertise-client-urls={etcd}"),
             *(f"--listen-peer-urls={peers}", f"--initial-advertise-peer-urls={peers}"),
         ],
@@ -74,19 +75,19 @@ def running(folder: Path, *flags: str) -> Iterator[Server]:
             *("--token-auth-file=tokens.csv", "--authorization-mode=RBAC"),
             *("--service-account-key-file=sa.key", "--service-account-signing-key-file=sa.key"),
             *("--service-account-issuer=https://test.invalid", "--endpoint-reconciler-type=none"),
-            *("--service-cluster-ip-range=127.1.0.0/24", *flags),
+            *("--service-cluster-ip-range=127.1.0.0/16", "--allow-privileged", *flags),
         ],
     ]
     with ExitStack() as stack:
         log = stack.enter_context((folder / "log").open("wb"))
         processes = []
         for command in commands:
-            process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
+            process = subprocess.Popen([*inside, *command], cwd=folder, stdout=log, stderr=log)
             stack.enter_context(process)
             stack.callback(process.kill)  # a graceful stop takes eight seconds
             processes.append(process)
         deadline = time.monotonic() + _START_SECONDS
-        while not _is_ready(server):
+        while not _is_ready(server, inside):
             if time.monotonic() > deadline or any(p.poll() is not None for p in processes):
                 raise RuntimeError("no API server:\n" + (folder / "log").read_text()[-3000:])
             time.sleep(0.2)
@@ -111,11 +112,12 @@ def _write_credentials(folder: Path, server: Server) -> None:
     server.kubeconfig.chmod(0o600)
 
 
-def _is_ready(server: Server) -> bool:
-    try:
-        return server.get("/readyz") == b"ok" and bool(server.get("/api/v1/namespaces/default"))
-    except OSError:
-        return False
+def _is_ready(server: Server, inside: Sequence[str]) -> bool:
+    kubectl = [*inside, "kubectl", f"--kubeconfig={server.kubeconfig}", "get", "--raw"]
+    return all(
+        subprocess.run([*kubectl, path], capture_output=True).returncode == 0
+        for path in ("/readyz", "/api/v1/namespaces/default")
+    )
 
 
 def _free_ports(count: int) -> list[int]:

@@ -21,7 +21,7 @@ metadata:
   namespace: argocd
 spec:
   project: default
-  destination: {server: https://kubernetes.default.svc, namespace: storefront}
+  destination: {server: https://kubernetes.default.svc, namespace: outlet}
   source:
     repoURL: https://git.example/shop/deploy.git
     path: examples/helmfile/charts/app
@@ -31,11 +31,11 @@ spec:
         - {name: values, string: "replicas: 3"}
         - {name: create-namespaces, string: "true"}
 ---
-# Moved from argo-cd-helmfile as it was.
+# Moved from argo-cd-helmfile as it was. It takes one release, whose namespace exists already.
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:
-  name: storefront
+  name: backoffice
   namespace: argocd
 spec:
   project: default
@@ -46,5 +46,5 @@ spec:
     plugin:
       name: helmfile
       env:
-        - {name: HELMFILE_GLOBAL_OPTIONS, value: -l tier=web}
+        - {name: HELMFILE_GLOBAL_OPTIONS, value: -l name=worker}
         - {name: HELMFILE_USE_CONTEXT_NAMESPACE, value: "true"}

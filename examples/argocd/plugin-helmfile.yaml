@@ -6,7 +6,8 @@ metadata:
   name: helmfile
 spec:
   discover:
-    fileName: helmfile.[yd]*
+    find:
+      glob: "{helmfile.yaml,helmfile.yaml.gotmpl,helmfile.d}"
   init:
     command: [manifest-fixups, cmp, init]
   generate:

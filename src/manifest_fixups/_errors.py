@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from manifest_fixups._replaceable import Replaceable
+from manifest_fixups._text import harmless_lines, one_line
 
 
 def located_text(file: str | None, line: int | None, *parts: str | None) -> str:
@@ -22,6 +23,9 @@ class _Located:
     transform: str | None
 
     def __str__(self) -> str:
+        return one_line(self._as_written())
+
+    def _as_written(self) -> str:
         return located_text(self.file, self.line, self.resource, self.transform, self.message)
 
 
@@ -56,6 +60,9 @@ class OutputError(FixupError):
 class ConfigError(FixupError, ValueError):
     """A flag, an argument or a configuration file is wrong."""
 
+    def __str__(self) -> str:
+        return harmless_lines(self._as_written())  # It may end in the command's help.
+
 
 class SelectionError(FixupError, LookupError):
     """A selector matched no object, or several where one was wanted."""
@@ -75,6 +82,9 @@ class TransformError(FixupError):
 
 class RenderError(FixupError):
     """Helm, helmfile, kustomize or another program failed."""
+
+    def __str__(self) -> str:
+        return harmless_lines(self._as_written())  # It ends in the program's own message.
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 from manifest_fixups._errors import FixupError, OutputError
@@ -14,15 +16,18 @@ Result = TypeVar("Result")
 
 def interruptibly(job: Callable[[], Result]) -> Result:
     """During the job, SIGTERM and SIGHUP raise SystemExit, so that `finally` blocks run."""
-    import signal
-    import threading
 
     def stop(number: int, _: object) -> None:
+        # A second signal must not interrupt the cleaning up.
+        for each in previous:
+            signal.signal(each, signal.SIG_IGN)
         raise SystemExit(128 + number)
 
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGTERM, signal.SIGHUP) if in_main_thread else ()
-    previous = {number: signal.signal(number, stop) for number in numbers}
+    previous = {}
+    with suppress(ValueError):  # Only the main thread may handle signals.
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:  # `nohup` asks for that.
+                previous[number] = signal.signal(number, stop)
     try:
         return job()
     finally:

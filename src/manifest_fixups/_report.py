@@ -7,7 +7,9 @@ import sys
 from collections.abc import Callable
 
 from manifest_fixups._errors import ConfigError, FixupError
+from manifest_fixups._guards import interruptibly
 from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._text import harmless_lines
 
 
 class Report:
@@ -18,7 +20,7 @@ class Report:
         """The job's exit code, with one message in place of any traceback."""
         try:
             self._log("")
-            return job() or 0
+            return interruptibly(job) or 0
         except FixupError as error:
             if error.__cause__ and os.environ.get("MANIFEST_FIXUPS_TRACEBACK"):
                 from traceback import format_exception
@@ -43,6 +45,7 @@ class Report:
             self.say(f"manifest-fixups: warning: {warning}")
 
     def say(self, line: str) -> None:
+        line = harmless_lines(line)
         if sys.stderr is not None:  # With None, print would write to stdout.
             print(line, file=sys.stderr, flush=True)
         self._log(line + "\n")

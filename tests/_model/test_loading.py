@@ -182,3 +182,9 @@ def test_a_long_document_hides_no_fault(filler, line, cause):
 
 def test_a_key_may_start_with_a_slash():
     assert mf.loads(HEAD + '"/pec": 1\n').one().get("/pec") == 1
+
+
+@pytest.mark.parametrize("items", ["", "null", "[]", "{}"])
+def test_any_top_level_items_gets_a_warning(items):
+    [warning] = mf.loads(f"{HEAD}items: {items}\n").warnings
+    assert "`items`" in warning.message

@@ -36,6 +36,8 @@ def test_the_user_beats_a_crd_which_beats_the_catalogue():
     "content",
     [
         stream(crd("Tree", "Cluster")),
+        stream(crd("Tree", "cluster")),
+        "pods  po  v1  true  Pod\n  trees\tshop.example/v1\tFALSE\tTree\r\n",
         "NAME SHORTNAMES APIVERSION NAMESPACED KIND\ntrees  tr  shop.example/v1  false  Tree\n",
         "pods  po  v1  true  Pod\ntrees    shop.example/v1  false  Tree  get,list\n",
     ],
@@ -55,3 +57,13 @@ def test_unknown_scope_policies():
     )
     with pytest.raises(mf.TransformError, match=r"Tree/a: InjectNamespace: .* Tree\.shop\.example"):
         placed(objects, scopes=mf.Scopes(unknown="error"))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [stream(crd("Tree", "Global")), "pods  v1  true  Pod\ntrees  shop.example/v1  no  Tree\n"],
+)
+def test_a_scope_that_cannot_be_read_is_an_error(tmp_path, content):
+    (tmp_path / "f").write_text(content)
+    with pytest.raises(mf.ConfigError, match="f:2: "):
+        mf.Scopes(files=[tmp_path / "f"])

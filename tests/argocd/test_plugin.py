@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -65,7 +66,8 @@ def test_discovery_takes_helmfiles_and_no_native_app(tmp_path):
 
 
 def test_discovery_loads_no_yaml_library_and_nothing_to_start_a_process():
-    code = "import sys, manifest_fixups.cli as c; c.main(['cmp', 'discover']); print(*sys.modules)"
+    code = "import signal
+import sys, manifest_fixups.cli as c; c.main(['cmp', 'discover']); print(*sys.modules)"
     loaded = set(output_of(execute(sys.executable, "-c", code)).split())
     assert "manifest_fixups.argocd._discovery" in loaded
     assert not loaded & {"yaml", "ruamel.yaml", "pydantic", "subprocess", "argparse"}
@@ -97,8 +99,8 @@ def test_the_example_applications_render():
         rendered[application.name] = list(homes(result).values())
     assert rendered == {
         "shop": ["storefront", "backoffice"],
-        "web": ["storefront"],
-        "storefront": ["storefront"],
+        "web": ["outlet"],
+        "backoffice": ["backoffice"],
     }
 
 
@@ -317,7 +319,7 @@ def test_children_stay_in_the_group_and_end_with_it(tmp_path):
     script = f"echo $$ > {tmp_path}/pid; echo $(ps -o pgid=,sid= -p $$) > {tmp_path}/ids; sleep 600"
     filters = {"MANIFEST_FIXUPS_FILTERS": json.dumps([["sh", "-c", script]])}
     result = run_cmp(PLUGIN, write_tree(tmp_path / "r", PLAIN), sidecar_env=filters, timeout=6)
-    assert (result.returncode, result.stdout) == (143, "")
+    assert (result.returncode, result.stdout) == (-signal.SIGKILL, "")
     group, session = (tmp_path / "ids").read_text().split()
     assert group == session != (tmp_path / "pid").read_text().strip()
     eventually(lambda: has_ended(tmp_path / "pid"))
@@ -387,3 +389,35 @@ def test_a_mistyped_environment_or_file_name_is_not_taken_for_nothing(tmp_path):
     assert "prdo" in refusal_of(done) and "allow-empty" not in done.stderr
     write_tree(tmp_path, {**PLAIN, "fixups.yml": "order: keep\n"})
     assert "rename it" in refusal_of(run_cmp(PLUGIN, tmp_path), 2)
+
+
+def test_the_plugins_own_timeout_fires_first_and_names_the_slow_program(tmp_path):
+    hook = {"events": ["prepare"], "command": "sleep", "args": ["600"]}
+    state = {"releases": [{"name": "a", "chart": str(APP), "hooks": [hook]}]}
+    code = "from manifest_fixups.argocd import _sidecar as s; from manifest_fixups.cli import main\n"
+    code += "assert s._TIME_BUDGET < 60; s._TIME_BUDGET = 8; exit(main(['cmp', 'generate']))"
+    done = run_cmp([sys.executable, "-c", code], write_tree(tmp_path, {"helmfile.yaml": state}))
+    said = refusal_of(done)
+    assert "helmfile template did not finish" in said and "sleep was still running" in said
+
+
+def test_a_kill_leaves_nothing_of_what_a_renderer_wrote(tmp_path):
+    (scratch := tmp_path / "tmp").mkdir()
+    script = f"trap '' TERM; echo s3cret > $TMPDIR/values; echo > {tmp_path}/wrote; sleep 600"
+    env = {"MANIFEST_FIXUPS_FILTERS": json.dumps([["sh", "-c", script]]), "TMPDIR": scratch}
+    result = run_cmp(PLUGIN, write_tree(tmp_path / "r", PLAIN), sidecar_env=env, timeout=6)
+    assert result.returncode == -signal.SIGKILL and (tmp_path / "wrote").exists()
+    eventually(lambda: os.listdir(scratch) == [])
+
+
+def test_the_stock_plugin_plus_one_step(tmp_path):
+    write_tree(tmp_path, {"a.yaml": obj("Secret", "a", stringData={"k": "<v>"})})
+    done = run_cmp(
+        [sys.executable, EXAMPLES / "stock_plugin_plus.py", "generate"],
+        tmp_path,
+        parameters={"default-namespace": "barn"},
+        sidecar_env={"MANIFEST_FIXUPS_FILTERS": '[["sed", "s/<v>/filled/"]]'},
+    )
+    secret = done.manifest.one(kind="Secret", namespace="barn")
+    assert secret.labels == {"example.com/team": "blue", INSTANCE: "app"}
+    assert secret.get("stringData") == {"k": "filled"}

@@ -1,40 +1,14 @@
 """Real kustomize and git, against password-protected servers on loopback."""
 
-import base64
-import http.server
-import threading
-from contextlib import ExitStack
+import sys
 
 import pytest
+from repositories import PASSWORD, make_certificate, serving
 from support import EXAMPLES, execute, names, need, obj, output_of, refusal_of, stream, write_tree
 
 from manifest_fixups.testing import run_cmp
 
 PLUGIN = EXAMPLES / "argocd/plugin.yaml"
-PASSWORD = 'p@ss $(word) / "x"'
-BASIC = "Basic " + base64.b64encode(f"robot:{PASSWORD}".encode()).decode()
-
-
-class GitServer(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        path, _, query = self.path.partition("?")
-        self.server.seen.append((path, self.headers["Authorization"]))
-        request = self.rfile.read(int(self.headers["Content-Length"] or 0))
-        status, head, body = 401, b'WWW-Authenticate: Basic realm="git"', b""
-        if self.headers["Authorization"] == BASIC:
-            variables = {
-                "GIT_PROJECT_ROOT": self.server.root,
-                "GIT_HTTP_EXPORT_ALL": "1",
-                "PATH_INFO": path,
-                "QUERY_STRING": query,
-                "REQUEST_METHOD": self.command,
-                "CONTENT_TYPE": self.headers["Content-Type"] or "",
-            }
-            answer = execute("git", "http-backend", stdin=request, env=variables, decode=False)
-            status, (head, _, body) = 200, answer.stdout.partition(b"\r\n\r\n")
-        self.wfile.write(b"HTTP/1.0 %d -\r\n%s\r\n\r\n%s" % (status, head, body))
-
-    do_POST = do_GET
 
 
 @pytest.fixture
@@ -54,20 +28,8 @@ def repositories(tmp_path):
 
 @pytest.fixture
 def servers(repositories):
-    with ExitStack() as stack:
-        both = [
-            stack.enter_context(http.server.ThreadingHTTPServer(("127.0.0.1", 0), GitServer))
-            for _ in "12"
-        ]
-        for server in both:
-            server.root, server.seen, server.url = (
-                repositories,
-                [],
-                f"http://127.0.0.1:{server.server_port}",
-            )
-            threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-            stack.callback(server.shutdown)
-        yield both
+    with serving(repositories) as ours, serving(repositories) as other:
+        yield ours, other
 
 
 def generate(tmp_path, base, sidecar_env, **options):
@@ -135,7 +97,7 @@ def test_an_ssh_key_goes_to_its_url_with_its_known_hosts(tmp_path, repositories)
     # Stands in for ssh: records what it was given, and serves the repository only to the key.
     ssh = f"""#!/bin/sh
 echo "$*" >> {tmp_path}/calls
-test "$1" = -i && test "$(cat "$2") $(ls -l "$2" | cut -c1-10)" = "KEY -rw-------" || exit 255
+test "$1" = -i && test "$(cat "$2") $(ls -lL "$2" | cut -c1-10)" = "KEY -rw-------" || exit 255
 for last do :; done; cd {repositories} && eval "git ${{last#git-}}"
 """
     env = mounted(tmp_path, url="git@git.invalid:team", sshPrivateKey="KEY", sshKnownHosts="hosts")
@@ -149,8 +111,45 @@ for last do :; done; cd {repositories} && eval "git ${{last#git-}}"
     served, refused = (tmp_path / "calls").read_text().splitlines()
     assert "StrictHostKeyChecking=yes" in served and "one/sshKnownHosts" in served
     assert "-i " not in refused
+    assert served.startswith("-i /proc/")  # The key is in memory, and on no disk.
 
 
-def test_an_unsupported_credential_is_an_error(tmp_path):
-    env = mounted(tmp_path, url="https://git.invalid", githubAppID="1")
-    assert "has no password" in refusal_of(generate(tmp_path, "a.yaml", env), 2)
+def test_an_unsupported_credential_fails_only_the_apps_that_need_it(tmp_path, servers):
+    ours, other = servers
+    env = mounted(tmp_path, url=ours.url, username="robot", password=PASSWORD)
+    write_tree(tmp_path / "creds", {"app/url": other.url, "app/githubAppID": "1", "odd/url": "?"})
+    assert names(generate(tmp_path, f"{ours.url}/team/base.git", env).manifest) == ["Secret/team"]
+    assert "app has no password" in refusal_of(
+        generate(tmp_path, f"{other.url}/team/base.git", env)
+    )
+
+
+def test_a_private_ca_and_a_plugin_on_the_kit(tmp_path, repositories):
+    certificate = make_certificate(tmp_path / "tls")
+    with serving(repositories, certificate=certificate) as server:
+        env = mounted(tmp_path, url=server.url, username="robot", password=PASSWORD)
+        assert "certificate" in refusal_of(generate(tmp_path, f"{server.url}/team/base.git", env))
+        write_tree(tmp_path / "creds", {"one/ca.crt": certificate.read_text()})
+        plugin = [sys.executable, EXAMPLES / "team_plugin.py", "generate"]
+        done = run_cmp(plugin, tmp_path / "app", parameters={"team": "a"}, sidecar_env=env)
+    assert names(done.manifest) == ["Secret/team"]
+
+
+def test_a_remote_helmfile_follows_its_branch(tmp_path, repositories, servers):
+    need("helmfile", "helm")
+    url, base = servers[0].url, repositories / "team/base.git"
+    env = mounted(tmp_path, url=url, username="robot", password=PASSWORD)
+    env |= {"TMPDIR": tmp_path, "HELMFILE_CACHE_HOME": ""}
+    branch = output_of(execute("git", "branch", "--show-current", cwd=base)).strip()
+    state = {"helmfiles": [f"git::{url}/team/base.git@state.yaml?ref={branch}"]}
+    app = write_tree(tmp_path / "app", {"helmfile.yaml": state})
+    for name in ("before", "after"):
+        release = {"name": name, "namespace": "a", "chart": str(EXAMPLES / "helmfile/charts/app")}
+        write_tree(base, {"state.yaml": {"releases": [release]}})
+        for command in (["add", "."], ["commit", "-qm", name]):
+            output_of(
+                execute(
+                    "git", "-c", "user.name=t", "-c", "user.email=t@example.com", *command, cwd=base
+                )
+            )
+        assert run_cmp(PLUGIN, app, sidecar_env=env).manifest.one(kind="Deployment").name == name

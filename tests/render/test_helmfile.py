@@ -191,3 +191,27 @@ def test_a_terminal_sees_progress():
     os.close(leader), os.close(follower)
     assert b"Templating release=worker" in shown
     assert "Deployment/worker" in names(mf.loads(done.stdout))
+
+
+def test_an_old_helmfile_is_named_as_the_cause(tmp_path):
+    old = "#!/bin/sh\necho 'unknown flag: --sequential-helmfiles' >&2; exit 1\n"
+    done = cli("helmfile", "--helmfile-binary=./old", cwd=write_tree(tmp_path, {"old": old}))
+    assert "helmfile 1.3.0 or newer is needed" in refusal_of(done)
+
+
+def test_override_namespace_moves_every_release_and_tells_its_chart(tmp_path):
+    releases = [
+        release("web", "prod"),
+        release("forced", "b", forceNamespace="b"),
+        release("dns", "kube-system"),
+    ]
+    write_tree(tmp_path, {"helmfile.yaml": {"releases": releases}})
+    moved = mf.loads(
+        output_of(cli("helmfile", "-n", "pr-12", "--override-namespace", cwd=tmp_path))
+    )
+    assert places(moved) == [("web", "pr-12"), ("forced", "pr-12"), ("dns", "kube-system")]
+    assert [r.get("data", "home") for r in moved.select(kind="ConfigMap")] == [
+        "pr-12",
+        "pr-12",
+        "kube-system",
+    ]

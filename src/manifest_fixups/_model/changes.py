@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._replaceable import Replaceable
+from manifest_fixups._text import one_line
 
 Action: TypeAlias = Literal["added", "changed", "removed", "unchanged", "reordered"]
 
@@ -25,7 +26,7 @@ class Change(Replaceable):
 
     def __str__(self) -> str:
         what = "; ".join(self.reasons) or " ".join([self.action, ", ".join(self.paths)]).strip()
-        return f"{self.resource}: {what}" if self.resource else what
+        return one_line(f"{self.resource}: {what}" if self.resource else what)
 
 
 def changes_of(

@@ -12,6 +12,7 @@ class Origin(Replaceable):
 
     `source` is the template that Helm's `# Source:` comment names. `release` and
     `release_namespace` are those of the Helm or helmfile release that rendered the object.
+    `create_namespace` and `needs`, as "namespace/name", are that release's settings in a helmfile.
     """
 
     file: str | None = None
@@ -19,6 +20,8 @@ class Origin(Replaceable):
     source: str | None = None
     release: str | None = None
     release_namespace: str | None = None
+    create_namespace: bool = True
+    needs: tuple[str, ...] = ()
 
     @property
     def place(self) -> str:

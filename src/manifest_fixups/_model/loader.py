@@ -92,7 +92,7 @@ class Loader:
             self._flatten(document, items, line, source)
             return
         stream, first_line = self._stream, _line_in_stream(line, found.first_line, removed)
-        origin = Origin(stream.file, first_line, source, stream.release, stream.release_namespace)
+        origin = Origin(**{**vars(stream), "line": first_line, "source": source})
         resource = self.manifest.add(Resource(document, origin, "".join(self._lead)))
         self._lead.clear()
         if found.duplicates or "items" in found.top:
@@ -110,7 +110,7 @@ class Loader:
                 _line_in_stream(line, offset, removed),
                 resource,
             )
-        if isinstance(found.top.get("items"), list):
+        if "items" in found.top:
             problem = (
                 "kubectl and Argo CD take any object with `items` for a List, and drop the rest"
             )
@@ -180,7 +180,8 @@ def _emptied(blocks: list[str]) -> Iterator[str]:
 
 def _source_of(text: str) -> str | None:
     found = _SOURCE_COMMENT.match(text)
-    return found[1] if found else None
+    # YAML also ends a comment at a CR, and what follows that may be the whole of a Secret.
+    return found[1].splitlines()[0] if found else None
 
 
 def _helm_filename(document: Document) -> str | None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
-from manifest_fixups._errors import ConfigError, FixupError
+from manifest_fixups._errors import ConfigError
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._replaceable import Replaceable
@@ -94,10 +94,15 @@ def kind_defined_by(crd: Resource) -> Kind | None:
 
 def _defined_by(manifest: Manifest) -> dict[Kind, bool]:
     return {
-        kind: crd.get("spec", "scope") == "Cluster"
+        kind: _is_cluster_scoped(crd)
         for crd in manifest
         if crd.group_kind == CRD and (kind := kind_defined_by(crd))
     }
+
+
+def _is_cluster_scoped(crd: Resource) -> bool:
+    scope = crd.get("spec", "scope")
+    return isinstance(scope, str) and scope.strip().lower() == "cluster"
 
 
 def _parse_kind(text: str) -> Kind:
@@ -110,20 +115,9 @@ def _parse_kind(text: str) -> Kind:
 
 
 def _read_file(path: str) -> dict[Kind, bool]:
-    from manifest_fixups._model.files import read_text
-    from manifest_fixups._model.loading import load, loads
+    from manifest_fixups._model.scope_files import read_scope_file
 
-    try:
-        if os.path.isdir(path):
-            scopes = _defined_by(load(path))
-        else:
-            text = read_text(path)
-            # NAME [SHORTNAMES] APIVERSION NAMESPACED KIND, with or without the heading
-            row = r"(?m)^[a-z0-9.-]+ +(?:\S+ +)?(?:(\S+)/)?v[0-9]\w* +(true|false) +([A-Z]\w*)"
-            scopes = {(group, kind): flag == "false" for group, flag, kind in re.findall(row, text)}
-            scopes = scopes or _defined_by(loads(text, name=path))
-    except FixupError as error:
-        raise ConfigError(error.message, file=error.file or path, line=error.line) from None
-    if not scopes:
+    crds, scopes = read_scope_file(path)
+    if not (scopes := scopes or _defined_by(crds)):
         raise ConfigError("holds neither a CRD nor the output of kubectl api-resources", file=path)
     return scopes

@@ -4,8 +4,11 @@ import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from manifest_fixups._errors import OutputError
+
+_MOST_LINKS = 40
 
 
 def encoded(texts: Iterable[str]) -> Iterator[bytes]:
@@ -22,21 +25,37 @@ def encoded(texts: Iterable[str]) -> Iterator[bytes]:
 
 def write_file(path: str, texts: Iterable[str]) -> None:
     try:
-        if os.path.exists(path) and not os.path.isfile(path):
+        if (descriptor := _descriptor_named(path)) is not None:
+            _write_descriptor(descriptor, texts)
+        elif os.path.exists(path) and not os.path.isfile(path):
             # A pipe or a device cannot be replaced, and has no earlier content to protect.
             with open(path, "wb") as file:
                 file.writelines(encoded(texts))
         else:
             _replace(os.path.realpath(path), texts)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise OutputError(f"cannot be written: {error.strerror}", file=path) from None
+
+
+def _descriptor_named(path: str) -> int | None:
+    """A name such as /dev/stdout means what is open there, and not a file to replace."""
+    for _ in range(_MOST_LINKS):
+        folder, name = os.path.split(os.path.abspath(path))
+        if name.isdigit() and os.path.realpath(folder) in ("/dev/fd", f"/proc/{os.getpid()}/fd"):
+            return int(name)
+        if not os.path.islink(path):
+            break
+        path = os.path.join(folder, os.readlink(path))
+    return None
 
 
 def _replace(path: str, texts: Iterable[str]) -> None:
     temporary = os.path.join(os.path.dirname(path), f".manifest-fixups-{os.urandom(8).hex()}")
     mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else None
-    descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode or 0o666)
     try:
+        descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode or 0o666)
         with open(descriptor, "wb") as file:
             if mode is not None:
                 os.fchmod(descriptor, mode)
@@ -45,12 +64,13 @@ def _replace(path: str, texts: Iterable[str]) -> None:
             os.fsync(descriptor)
         os.replace(temporary, path)
     except BaseException:
-        os.unlink(temporary)
+        with suppress(FileNotFoundError):
+            os.unlink(temporary)
         raise
 
 
 def write_stdout(texts: Iterable[str]) -> None:
-    """UTF-8 in any locale. Where stdout is a file that fills up, the part written is taken back."""
+    """It is UTF-8 in any locale."""
     if sys.stdout is None:
         raise OutputError("cannot be written: it is closed", file="<stdout>")
     try:
@@ -59,14 +79,23 @@ def write_stdout(texts: Iterable[str]) -> None:
         sys.stdout.write("".join(texts))
         return
     sys.stdout.flush()
+    try:
+        _write_descriptor(descriptor, texts)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise OutputError(f"cannot be written: {error.strerror}", file="<stdout>") from None
+
+
+def _write_descriptor(descriptor: int, texts: Iterable[str]) -> None:
+    """If it is a file and the writing fails or is interrupted, the part written is taken back."""
     before = os.fstat(descriptor)
     try:
         # If sys.stdout held the unwritten rest, Python would fail on it again as it exits.
         with open(descriptor, "wb", closefd=False) as file:
             file.writelines(encoded(texts))
-    except BaseException as error:
+    except BaseException:
         if stat.S_ISREG(before.st_mode):
             os.ftruncate(descriptor, before.st_size)
-        if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
-            raise OutputError(f"cannot be written: {error.strerror}", file="<stdout>") from None
+            os.lseek(descriptor, 0, os.SEEK_END)
         raise

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         announce as announce,
         read_parameters as read_parameters,
     )
+    from manifest_fixups.argocd._plugin import fix_app as fix_app, render_app as render_app
     from manifest_fixups.argocd._protocol import generate as generate, run_plugin as run_plugin
 else:
     from manifest_fixups._lazy import lazy_exports
@@ -22,6 +23,7 @@ else:
             "_discovery": "discover",
             "_environment": "BuildEnvironment",
             "_parameters": "announce read_parameters",
+            "_plugin": "fix_app render_app",
             "_protocol": "generate run_plugin",
         },
     )

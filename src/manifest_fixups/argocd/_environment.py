@@ -55,11 +55,32 @@ class BuildEnvironment:
 
     @property
     def repository_root(self) -> Path:
-        """The top of the checkout, or this folder where that cannot be told."""
-        here, below = Path.cwd(), Path(os.path.normpath(self.source_path or ".").lstrip("/")).parts
-        return (
-            here.parents[len(below) - 1] if below and here.parts[-len(below) :] == below else here
-        )
+        """The top of what Argo CD sent, or this folder where that cannot be told.
+
+        With `manifest-generate-paths`, Argo CD sends only a part of the repository.
+        """
+        here = Path.cwd()
+        for folder in (here, *here.parents):
+            if folder.parent.name == "_cmp_server":  # Argo CD unpacks each request in here.
+                return folder
+        for name in reversed(_source_folders(self)):
+            if here.name != name:
+                break
+            here = here.parent
+        return here
+
+
+def path_from_root(app: BuildEnvironment, path: str) -> str:
+    """A path that starts at the repository's root, as one from the current folder."""
+    source, root = _source_folders(app), app.repository_root
+    below = Path.cwd().relative_to(root).parts
+    if source[len(source) - len(below) :] == below:  # This also holds if only a part was sent.
+        return os.path.relpath(path.lstrip("/"), os.path.join(".", *source))
+    return os.path.relpath(root / path.lstrip("/"))
+
+
+def _source_folders(app: BuildEnvironment) -> tuple[str, ...]:
+    return Path(os.path.normpath(app.source_path or ".").lstrip("/")).parts
 
 
 def without_prefix(variables: Mapping[str, str], prefix: str) -> dict[str, str]:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
 from manifest_fixups.config._settings import OPTIONS
 from manifest_fixups.config._written import written_as
@@ -13,6 +13,10 @@ from manifest_fixups.config._written import written_as
 def _parameter_name(field: str) -> str:
     """Those that come from argo-cd-helmfile keep their names."""
     return field.upper() if field.startswith(("helm_", "helmfile_")) else field.replace("_", "-")
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
 
 
 class Options(BaseModel):
@@ -33,6 +37,15 @@ class Options(BaseModel):
     values_files: list[str] = Field([], description="For a chart: files in the repository.")
     values: str | None = Field(None, description="For a chart: values as YAML.")
     recurse: bool = Field(False, description="For plain manifests: read subfolders too.")
+
+    helmfile_environment: str = Field(
+        "", alias="helmfile-environment", description="For a helmfile: its environment."
+    )
+    helmfile_selectors: Annotated[list[str], BeforeValidator(_listed)] = Field(
+        [],
+        alias="helmfile-selectors",
+        description="For a helmfile: selectors such as tier=web. A release has to match one.",
+    )
 
     helmfile_global_options: str = Field("", description="For helmfile, such as -e prod.")
     helmfile_template_options: str = Field("", description="For helmfile template.")

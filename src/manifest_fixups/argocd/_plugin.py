@@ -1,55 +1,104 @@
-"""Our own plugin's `init` and `generate`."""
+"""The stock plugin, as two halves that another plugin can put its own steps around."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
+from functools import cache, partial
 from typing import Any
 
-from manifest_fixups._errors import ConfigError, FixupError, InputError
-from manifest_fixups._model.dumping import dumps
-from manifest_fixups._model.loading import loads
+from manifest_fixups._errors import ConfigError
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups.argocd._environment import BuildEnvironment
-from manifest_fixups.argocd._rendering import render_app
+from manifest_fixups.argocd._filters import refuse_empty
+from manifest_fixups.argocd._protocol import generate
+from manifest_fixups.argocd._rendering import all_releases, render_folder
 from manifest_fixups.argocd._request import Request, read_request
+from manifest_fixups.argocd._session import sidecar_session
 from manifest_fixups.argocd._workspace import render_environment
 from manifest_fixups.config._paths import confined
-from manifest_fixups.config._pipeline import build_chain
+from manifest_fixups.config._pipeline import build_chain, for_helmfile
 from manifest_fixups.config._settings import OPTIONS, Settings
-from manifest_fixups.kube._names import shorten_label
+from manifest_fixups.kube import shorten_label
 from manifest_fixups.render._process import find_program, run
 
 _CONFIG = "fixups.yaml"
 
 
-def init() -> None:
+def render_app(app: BuildEnvironment, *, own_parameters: Iterable[str] = ()) -> Manifest:
+    """Render the current folder for `app`, as the stock plugin does before its steps.
+
+    `own_parameters` names your plugin's parameters, which would otherwise be refused as unknown.
+    """
+    request = read_request(app, own_parameters)
+    settings, config_files = _settings(request)
+    build_chain(settings)  # This reports a bad setting before the slow part.
+    with sidecar_session():
+        manifest = render_folder(request, settings, config_files)
+    refuse_empty(manifest, "the render", settings.allow_empty)
+    for message in request.warnings:
+        manifest.warn(message)
+    return manifest
+
+
+def fix_app(
+    app: BuildEnvironment, manifest: Manifest, *, own_parameters: Iterable[str] = ()
+) -> Manifest:
+    """A copy of `manifest` after the stock plugin's steps for `app`, with those of fixups.yaml.
+
+    `own_parameters` is as for `render_app`. The sidecar's filters are left to `generate`.
+    """
+    request = read_request(app, own_parameters)
+    settings, _ = _settings(request)
+    if not request.options.inject_namespace:
+        settings = settings.replace(namespace=None, per_release=False)
+    with sidecar_session():
+        return manifest.apply(*build_chain(settings))
+
+
+def stock_generate() -> int:
+    # The request is read inside `generate`, so that a mistake in it is reported as any other.
+    return generate(lambda app: fix_app(app, render_app(app)), allow_empty=_wants_empty())
+
+
+def stock_init() -> None:
     request = read_request(BuildEnvironment.from_environ())
     script = request.expand(request.options.helmfile_init_script_file)
     if script and request.renderer == "helmfile":
-        with render_environment(request) as env:
+        with sidecar_session(), render_environment(request, keep_logins=True) as env:
             argv = [find_program("bash", "PATH", None), "--", script]
             run("the init script", argv, env=env, timeout=request.sidecar.timeout)
 
 
-def build(app: BuildEnvironment) -> Manifest:
-    request = read_request(app)
+def _wants_empty() -> bool:
+    try:
+        return read_request(BuildEnvironment.from_environ()).allows_empty
+    except ConfigError:
+        return False
+
+
+def _settings(request: Request) -> tuple[Settings, list[str]]:
+    """A parameter wins over fixups.yaml, which wins over the defaults. With that file's parts."""
+    app = request.app
     from_file, config_files = _read_config(request)
-    settings = _settings(request, from_file)
-    injects = request.options.inject_namespace
-    chain = build_chain(
-        settings if injects else settings.replace(namespace=None, per_release=False)
-    )
-    manifest = _unless_empty(
-        request, render_app(request, settings.namespace, config_files), "the render"
-    )
-    manifest = manifest.apply(*chain)
-    for argv in request.sidecar.filters if manifest else ():
-        manifest = _filter(request, manifest, argv)
-    return manifest
+    given = {**from_file, **request.settings}
+    defaults: dict[str, Any] = {
+        **{name: each.plugin_default for name, each in OPTIONS.items()},
+        "namespace": app.destination_namespace,
+        "create_namespaces": not app.destination_namespace,
+        "instance": app.instance_name,
+    }
+    settings = Settings(**defaults | given)
+    if not request.options.stamp_instance:
+        settings = settings.replace(instance=None)
+    elif settings.instance and settings.tracking == "label":
+        settings = settings.replace(instance=shorten_label(settings.instance))
+    if request.renderer == "helmfile":
+        settings = for_helmfile(settings, namespace_was_given="namespace" in given)
+    return settings, config_files
 
 
 def _read_config(request: Request) -> tuple[dict[str, Any], list[str]]:
-    """Its settings, and the files that it is made of."""
     if not request.settings.get("config") and not os.path.lexists(_CONFIG):
         if os.path.lexists("fixups.yml"):
             raise ConfigError(f"would not be read; rename it to {_CONFIG}", file="fixups.yml")
@@ -57,49 +106,10 @@ def _read_config(request: Request) -> tuple[dict[str, Any], list[str]]:
     from manifest_fixups.config._file import read_file
 
     root = str(request.app.repository_root)
-    path = confined(request.settings.get("config") or _CONFIG, root)
     return read_file(
-        path, root, request.settings.get("namespace"), request.app.destination_namespace
+        confined(request.settings.get("config") or _CONFIG, root),
+        root,
+        request.settings.get("namespace"),
+        request.app.destination_namespace,
+        cache(partial(all_releases, request)),
     )
-
-
-def _settings(request: Request, from_file: dict[str, Any]) -> Settings:
-    """A parameter wins over fixups.yaml, which wins over the defaults."""
-    app, options = request.app, request.options
-    values: dict[str, Any] = {
-        **{name: each.plugin_default for name, each in OPTIONS.items()},
-        "namespace": app.destination_namespace,
-        "create_namespaces": not app.destination_namespace,
-        "instance": app.instance_name,
-        **from_file,
-        **request.settings,
-    }
-    if not options.stamp_instance:
-        values["instance"] = None
-    elif values["instance"] and values.get("tracking", "label") == "label":
-        values["instance"] = shorten_label(values["instance"])
-    per_release = request.renderer == "helmfile"
-    return Settings(**values, per_release=per_release)
-
-
-def _filter(request: Request, manifest: Manifest, argv: list[str]) -> Manifest:
-    stage = f"the filter {os.path.basename(argv[0])}"
-    program = find_program(argv[0], "a full path in MANIFEST_FIXUPS_FILTERS", None)
-    text = dumps(manifest).encode()
-    output = run(stage, [program, *argv[1:]], stdin=text, timeout=request.sidecar.timeout)
-    try:
-        filtered = loads(output, allow_empty=True)
-    except InputError as error:
-        # No line, object or template is named: a filter may have put secrets anywhere.
-        raise FixupError(
-            f"{stage} printed no valid stream: {error.message.partition(' (from ')[0]}"
-        ) from None
-    filtered._warnings = manifest._warnings
-    return _unless_empty(request, filtered, stage)
-
-
-def _unless_empty(request: Request, manifest: Manifest, stage: str) -> Manifest:
-    if not manifest and not request.allows_empty:
-        problem = f"{stage} gave no object, and Argo CD would prune the whole app"
-        raise InputError(f"{problem}; set the parameter allow-empty if that is meant")
-    return manifest

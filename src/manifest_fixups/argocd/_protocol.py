@@ -20,32 +20,39 @@ def generate(
 ) -> int:
     """Print what `build` returns, or else one message and nothing at all. Returns the exit code.
 
-    Whatever `build` or its child processes print goes to stderr, out of the manifests' way.
+    The programs that `build` starts get the sidecar's credentials and its timeout, and the result
+    goes through the sidecar's filters. Whatever `build` prints goes to stderr. A result without
+    objects is an error unless `allow_empty` is set.
     """
     from manifest_fixups._errors import FixupError, describe_exception
-    from manifest_fixups._guards import interruptibly, quietly
+    from manifest_fixups._guards import quietly
     from manifest_fixups._model.dumping import pieces
-    from manifest_fixups._model.manifest import Manifest
     from manifest_fixups._model.writing import write_stdout
     from manifest_fixups._report import Report
-    from manifest_fixups.argocd._environment import BuildEnvironment
+    from manifest_fixups.argocd._filters import run_filters
+    from manifest_fixups.argocd._session import sidecar_session
 
-    def job() -> None:
+    def built() -> mf.Manifest:
         try:
-            manifest = quietly(lambda: build(BuildEnvironment.from_environ()))
+            manifest = quietly(lambda: build(argocd.BuildEnvironment.from_environ()))
         except FixupError:
             raise
         except Exception as error:
             raise FixupError(f"the plugin {describe_exception(error)}") from error
-        if not isinstance(manifest, Manifest):
+        if not isinstance(manifest, mf.Manifest):
             raise FixupError(f"the plugin returned a {type(manifest).__name__}, not a Manifest")
         report.warnings(manifest)
         if not manifest and not allow_empty:
             raise FixupError("the result holds no object, and Argo CD would prune the whole app")
+        return manifest
+
+    def job() -> None:
+        with sidecar_session():
+            manifest = run_filters(built(), allow_empty)
         write_stdout(pieces(manifest))
 
     report = Report()
-    return interruptibly(lambda: report.run(job))
+    return report.run(job)
 
 
 def run_plugin(

@@ -3,82 +3,57 @@
 from __future__ import annotations
 
 from manifest_fixups import render
-from manifest_fixups._errors import ConfigError, InputError
-from manifest_fixups._model.loading import load
+from manifest_fixups._errors import ConfigError
 from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._yaml.reader import read
+from manifest_fixups.argocd._chart import render_chart
+from manifest_fixups.argocd._directory import read_directory
 from manifest_fixups.argocd._request import Request
 from manifest_fixups.argocd._workspace import inline_helmfile, render_environment
-from manifest_fixups.config._paths import confined
-from manifest_fixups.render._folder import files_in
+from manifest_fixups.config._pipeline import helmfile_options
+from manifest_fixups.config._settings import Settings
+from manifest_fixups.render._helmfile import release_names
 from manifest_fixups.render._process import Environment
 
 
-def render_app(request: Request, namespace: str | None, not_manifests: list[str]) -> Manifest:
+def render_folder(request: Request, settings: Settings, not_manifests: list[str]) -> Manifest:
     """The result may be empty."""
+    app, sidecar = request.app, request.sidecar
     if request.renderer == "directory":
-        root = str(request.app.repository_root)
-        files = files_in(".", request.options.recurse, not_manifests)
-        return load(*(confined(file, root) for file in files), allow_empty=True)
-    sidecar = request.sidecar
+        return read_directory(str(app.repository_root), request.options.recurse, not_manifests)
     with render_environment(request) as env:
         if request.renderer == "helmfile":
-            return _helmfile(request, namespace, env)
+            return _helmfile(request, settings, env)
         if request.renderer == "helm":
-            return _chart(request, namespace, env)
+            return render_chart(request, settings.namespace, env)
         return render.kustomize(
             args=sidecar.kustomize_options,
             binary=sidecar.kustomize,
             env=env,
             timeout=sidecar.timeout,
             allow_empty=True,
+            kube_version=app.kube_version,
+            api_versions=app.api_versions,
+            helm_binary=sidecar.helm,
         )
 
 
-def _chart(request: Request, namespace: str | None, env: Environment) -> Manifest:
-    app, options = request.app, request.options
-    try:
-        values = read((options.values or "") + "\n")
-    except InputError as error:
-        raise ConfigError(f"the parameter values: {error}") from None
-    if not isinstance(values, (dict, type(None))):
-        raise ConfigError("the parameter values must be a YAML mapping")
-    return render.chart(
-        release=options.release_name or app.app_name or "release",
-        namespace=namespace,
-        values=values,
-        # With "./", Helm cannot take a name for a URL to fetch.
-        values_files=[confined(f"./{f}", str(app.repository_root)) for f in options.values_files],
-        kube_version=app.kube_version,
-        api_versions=app.api_versions,
-        include_crds=options.include_crds,
-        build_dependencies=True,
-        args=request.words("HELM_TEMPLATE_OPTIONS"),
-        binary=request.sidecar.helm,
-        env=env,
-        timeout=request.sidecar.timeout,
-        allow_empty=True,
-    )
+def all_releases(request: Request) -> set[str]:
+    """The releases of the app's helmfile, with those that its selectors leave out."""
+    if request.renderer != "helmfile":
+        return set()
+    sidecar = request.sidecar
+    with render_environment(request) as env, inline_helmfile(request.options) as file_flags:
+        arguments = _helmfile_arguments(request) + file_flags
+        helm = None if _names_helm(arguments) else sidecar.helm
+        return release_names(arguments, sidecar.helmfile, helm, env, sidecar.timeout)
 
 
-def _helmfile(request: Request, namespace: str | None, env: Environment) -> Manifest:
-    app, options, sidecar = request.app, request.options, request.sidecar
-    keep = options.keep_release_namespaces
-    keep = options.helmfile_use_context_namespace if keep is None else keep
-    destination = app.destination_namespace
-    # Otherwise helmfile's own complaint is the best hint at a mistyped environment or selector.
-    arguments = ["--allow-no-matching-release"] if request.allows_empty else []
-    arguments += [f"--namespace={destination}"] if destination and keep is False else []
-    arguments += request.words("HELMFILE_GLOBAL_OPTIONS") + request.words(
-        "HELMFILE_TEMPLATE_OPTIONS"
-    )
-    include_own = options.helmfile_helmfile_strategy == "INCLUDE"
-    with inline_helmfile(options.helmfile_helmfile, include_own) as file_flags:
+def _helmfile(request: Request, settings: Settings, env: Environment) -> Manifest:
+    app, sidecar, arguments = request.app, request.sidecar, _helmfile_arguments(request)
+    with inline_helmfile(request.options) as file_flags:
         manifest = render.helmfile(
             args=arguments + file_flags,
-            namespace=namespace,
-            inject_namespaces=False,
-            include_crds=options.include_crds,
+            include_crds=request.options.include_crds,
             kube_version=app.kube_version,
             api_versions=app.api_versions,
             helm_args=request.words("HELM_TEMPLATE_OPTIONS"),
@@ -87,10 +62,31 @@ def _helmfile(request: Request, namespace: str | None, env: Environment) -> Mani
             env=env,
             timeout=sidecar.timeout,
             allow_empty=True,
+            **helmfile_options(settings),
         )
-    if destination and keep is None:
-        _refuse_to_guess(manifest, destination)
+    undecided = _keeps_release_namespaces(request) is None and settings.per_release
+    if app.destination_namespace and undecided:
+        _refuse_to_guess(manifest, app.destination_namespace)
     return manifest
+
+
+def _keeps_release_namespaces(request: Request) -> bool | None:
+    keep = request.options.keep_release_namespaces
+    return request.options.helmfile_use_context_namespace if keep is None else keep
+
+
+def _helmfile_arguments(request: Request) -> list[str]:
+    options, destination = request.options, request.app.destination_namespace
+    # Otherwise helmfile's own complaint is the best hint at a mistyped environment or selector.
+    arguments = ["--allow-no-matching-release"] if request.allows_empty else []
+    if destination and _keeps_release_namespaces(request) is False:
+        arguments.append(f"--namespace={destination}")
+    arguments += request.words("HELMFILE_GLOBAL_OPTIONS") + request.words(
+        "HELMFILE_TEMPLATE_OPTIONS"
+    )
+    if options.helmfile_environment:
+        arguments.append(f"--environment={options.helmfile_environment}")
+    return arguments + [f"--selector={each}" for each in options.helmfile_selectors]
 
 
 def _names_helm(arguments: list[str]) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
@@ -16,6 +16,7 @@ from manifest_fixups.argocd._environment import BuildEnvironment, without_prefix
 from manifest_fixups.argocd._options import NAMES, ONLY_FOR, Options, Parameters
 from manifest_fixups.argocd._parameters import read_parameters
 from manifest_fixups.config._settings import OPTIONS
+from manifest_fixups.options import as_tuple
 
 _MARKERS = {
     "kustomize": ("kustomization.yaml", "kustomization.yml", "Kustomization"),
@@ -29,6 +30,14 @@ _UNSUPPORTED = {
     "HELMFILE_DISCOVERY_RESPONSE": "name the plugin in the Application",
     "HELM_HOME": "remove it, since each app has a home of its own",
 }
+# A near miss of one of these is an error. For any other name it is a warning, because an app
+# that already gives its templates a parameter like that has to go on working.
+_NEVER_MISSPELT = (
+    *("renderer", "inject-namespace", "default-namespace", "keep-release-namespaces", "config"),
+    *("cluster-scoped", "create-namespaces", "skip-namespaces", "stamp-instance", "recurse"),
+    *("instance-label", "instance-conflict", "server-side-large", "allow-empty", "include-crds"),
+    *("release-name", "values-files", "values", *filter(str.isupper, NAMES)),
+)
 _ENV_FILE = ".argo-cd-helmfile-env"
 
 
@@ -40,6 +49,7 @@ class Request:
     settings: Mapping[str, Any]  # These are the fields of Settings that parameters gave.
     renderer: str
     variables: Mapping[str, str]  # These are the Application's, without their prefixes.
+    warnings: list[str]
 
     @property
     def allows_empty(self) -> bool:
@@ -51,8 +61,19 @@ class Request:
     def words(self, setting: str) -> list[str]:
         """An option string as argo-cd-helmfile reads it: expanded, and split without quoting."""
         words = self.expand(getattr(self.options, NAMES[setting])).split()
-        _sidecar.refuse_operators_flags(setting, words, os.environ.get(setting, ""))
+        _sidecar.refuse_operators_flags(setting, self._without_operators(setting, words))
         return words
+
+    def own_words(self, setting: str) -> list[str]:
+        """Those of `words` that the Application chose."""
+        return self._without_operators(setting, self.words(setting))
+
+    @staticmethod
+    def _without_operators(setting: str, words: list[str]) -> list[str]:
+        from_operator = os.environ.get(setting, "").split()
+        return (
+            words[len(from_operator) :] if words[: len(from_operator)] == from_operator else words
+        )
 
 
 def expand(text: str, variables: Mapping[str, str]) -> str:
@@ -62,7 +83,7 @@ def expand(text: str, variables: Mapping[str, str]) -> str:
     )
 
 
-def read_request(app: BuildEnvironment) -> Request:
+def read_request(app: BuildEnvironment, own_parameters: Iterable[str] = ()) -> Request:
     sidecar = _sidecar.Sidecar.from_environ(os.environ)
     variables = {**app.env, **without_prefix(os.environ, "PARAM_")}
     _sidecar.refuse_operators_variables([*variables, *app.parameters])
@@ -79,11 +100,8 @@ def read_request(app: BuildEnvironment) -> Request:
         changed = getattr(options, field) != Parameters.model_fields[field].default
         if changed and renderer not in ONLY_FOR.get(field, (renderer,)):
             raise ConfigError(f"{name} does not apply, because the renderer here is {renderer}")
-    for name in app.parameters.keys() - NAMES.keys():
-        # A helmfile's templates may read any parameter, so there only a near miss is a mistake.
-        taken_up = re.sub(r"\W", "_", name.upper()) in NAMES
-        if not taken_up and (renderer != "helmfile" or get_close_matches(name, NAMES, cutoff=0.88)):
-            read_parameters(Parameters, {name: ""})
+    unknown = sorted(app.parameters.keys() - NAMES.keys() - set(as_tuple(own_parameters)))
+    warnings = [*filter(None, (_warning_about(name, renderer) for name in unknown))]
     for name, allowed, switch in (
         ("HELMFILE_HELMFILE", sidecar.allows_inline_helmfile, "INLINE_HELMFILE"),
         ("HELMFILE_INIT_SCRIPT_FILE", sidecar.allows_init_script, "INIT_SCRIPT"),
@@ -91,7 +109,21 @@ def read_request(app: BuildEnvironment) -> Request:
         if name in own and not allowed:
             raise ConfigError(f"{name} needs MANIFEST_FIXUPS_ALLOW_{switch}=true in the sidecar")
     settings = options.model_dump(include=set(OPTIONS), exclude_unset=True)
-    return Request(app, sidecar, options, settings, renderer, variables)
+    return Request(app, sidecar, options, settings, renderer, variables, warnings)
+
+
+def _warning_about(name: str, renderer: str) -> str | None:
+    """For a parameter that is not ours. Raises ConfigError where it has to be a mistake."""
+    if re.sub(r"\W", "_", name.upper()) in NAMES:  # It reaches us as a PARAM_ variable.
+        return None
+    # A helmfile's templates may read any parameter, so there only a near miss is suspect.
+    if renderer != "helmfile" or get_close_matches(name, _NEVER_MISSPELT, cutoff=0.88):
+        read_parameters(Parameters, {name: ""})
+    letters = {re.sub(r"[\W_]", "", each.lower()): each for each in NAMES}
+    if close := get_close_matches(re.sub(r"[\W_]", "", name.lower()), letters, n=1, cutoff=0.72):
+        problem = f"the parameter {name!r} only reaches the helmfile's templates"
+        return f"{problem}; did you mean {letters[close[0]]!r}?"
+    return None
 
 
 def _refuse_unsupported(variables: Mapping[str, str]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -11,6 +12,9 @@ from manifest_fixups._errors import ConfigError
 from manifest_fixups.options import suggestion
 from manifest_fixups.render._process import DEFAULT_TIMEOUT
 
+# Argo CD kills a plugin after 60 seconds, which include sending it the repository. Failing first
+# lets us say which program was slow.
+_TIME_BUDGET = 50.0
 _PREFIX = "MANIFEST_FIXUPS_"
 _OURS = [
     _PREFIX + name
@@ -49,7 +53,8 @@ class Sidecar:
     filters: list[list[str]]
     allows_inline_helmfile: bool
     allows_init_script: bool
-    timeout: float
+    timeout: float  # This is for each program.
+    time_budget: float  # This is for all of them together.
 
     @classmethod
     def from_environ(cls, environ: Mapping[str, str]) -> Sidecar:
@@ -72,6 +77,7 @@ class Sidecar:
             allows_inline_helmfile=is_true(environ.get("MANIFEST_FIXUPS_ALLOW_INLINE_HELMFILE")),
             allows_init_script=is_true(environ.get("MANIFEST_FIXUPS_ALLOW_INIT_SCRIPT")),
             timeout=float(timeout),
+            time_budget=math.inf if environ.get("MANIFEST_FIXUPS_TIMEOUT") else _TIME_BUDGET,
         )
 
 
@@ -84,13 +90,7 @@ def refuse_operators_variables(names: Iterable[str]) -> None:
         raise ConfigError(f"an Application may not set {name!r}; only the sidecar's operator can")
 
 
-def refuse_operators_flags(setting: str, words: list[str], from_operator: str) -> None:
-    """`from_operator` is the sidecar's own value of the setting, before any expansion."""
-    if (
-        " ".join(words).startswith(" ".join(from_operator.split()) + " ")
-        or words == from_operator.split()
-    ):
-        words = words[len(from_operator.split()) :]
+def refuse_operators_flags(setting: str, words: list[str]) -> None:
     for word in words:
         if flag := _OPERATORS_FLAGS.search(word):
             problem = f"an Application may not pass {flag[0]} in {setting}"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from manifest_fixups import ConfigError, Manifest, Origin, Scopes, kube
+from manifest_fixups import ConfigError, FixupWarning, Manifest, Scopes, kube
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Severity
 from manifest_fixups.checks._rules import RULES
@@ -24,9 +24,7 @@ class Finding:
 
     def __str__(self) -> str:
         text = f"{self.message}; {self.remedy} [{self.rule}]"
-        return ": ".join(
-            filter(None, (Origin(self.file, self.line).place, self.severity, self.resource, text))
-        )
+        return str(FixupWarning(f"{self.severity}: {self.resource}: {text}", self.file, self.line))
 
 
 def check(

@@ -9,6 +9,7 @@ from dataclasses import asdict
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.writing import write_stdout
 from manifest_fixups._report import Report
+from manifest_fixups._text import harmless_lines
 from manifest_fixups.checks._check import Finding, check
 from manifest_fixups.checks._rules import RULES
 from manifest_fixups.cli._flags import add_options, settings_from
@@ -65,7 +66,8 @@ def _check(argv: list[str], report: Report) -> int:
         write_stdout([json.dumps(list(map(asdict, findings)), indent=2), "\n"])
     else:
         show = _workflow_command if flags.get("format") == "github" else str
-        write_stdout(f"{show(finding)}\n" for finding in findings)
+        lines = (f"{show(finding)}\n" for finding in findings)
+        write_stdout(map(harmless_lines, lines) if show is str else lines)
         report.say(
             f"objects: {len(manifest)}, errors: {errors}, warnings: {len(findings) - errors}"
         )

@@ -29,16 +29,14 @@ def run(argv: list[str]) -> int:
         print(json.dumps(announce(Parameters)))
         return 0
     if argv == ["generate"]:
-        from manifest_fixups.argocd._plugin import build
-        from manifest_fixups.argocd._protocol import generate
+        from manifest_fixups.argocd._plugin import stock_generate
 
-        return generate(build, allow_empty=True)  # `build` checks the app's own setting.
+        return stock_generate()
     if argv == ["init"]:
-        from manifest_fixups._guards import interruptibly
         from manifest_fixups._report import Report
-        from manifest_fixups.argocd._plugin import init
+        from manifest_fixups.argocd._plugin import stock_init
 
-        return interruptibly(lambda: Report().run(init))
+        return Report().run(stock_init)
     wants_help = "-h" in argv or "--help" in argv
     print(_USAGE, file=sys.stdout if wants_help else sys.stderr)
     return 0 if wants_help else 2

@@ -1,7 +1,7 @@
 """Makes a flag of each option in Settings, and Settings of the flags that were given."""
 
 import argparse
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, Literal, get_args, get_origin
 
@@ -21,14 +21,20 @@ def add_options(parser: Parser) -> None:
             section(each.offer.section).add_argument(*names, dest=each.name, **_keywords(each))
 
 
-def settings_from(flags: dict[str, Any]) -> Settings:
+def settings_from(
+    flags: dict[str, Any], all_releases: Callable[[], set[str]] | None = None
+) -> Settings:
     given = {name: value for name, value in flags.items() if name in OPTIONS}
     given |= {name: dict(given[name]) for name in given if _shape(OPTIONS[name]) is Mapping}
     from_file: dict[str, Any] = {}
     if "config" in given:
         from manifest_fixups.config._file import read_file
 
-        from_file, _ = quietly(lambda: read_file(given["config"], namespace=given.get("namespace")))
+        from_file, _ = quietly(
+            lambda: read_file(
+                given["config"], namespace=given.get("namespace"), all_releases=all_releases
+            )
+        )
     settings = Settings(**{**from_file, **given})
     for name, value in given.items():
         if value and (needed := OPTIONS[name].offer.needs) and not getattr(settings, needed):

@@ -7,17 +7,16 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from typing import Any
+from functools import cache, partial
 
 from manifest_fixups import render
-from manifest_fixups._guards import interruptibly
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._report import Report, report_for
 from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._parser import Parser
 from manifest_fixups.cli._pipeline import read_fix_write
-from manifest_fixups.config._settings import Settings
+from manifest_fixups.config._pipeline import for_helmfile, helmfile_options
+from manifest_fixups.render._helmfile import release_names
 from manifest_fixups.render._process import DEFAULT_TIMEOUT
 
 _DESCRIPTION = """\
@@ -32,7 +31,7 @@ examples:
 
 def run(argv: list[str]) -> int:
     report = report_for(argv)
-    return interruptibly(lambda: report.run(lambda: _render(argv, report)))
+    return report.run(lambda: _render(argv, report))
 
 
 def make_parser() -> Parser:
@@ -57,23 +56,28 @@ def _render(argv: list[str], report: Report) -> None:
     flags = parser.flags(argv[:cut], hint="helmfile's own arguments go after --")
     if not flags.get("timeout", 0) >= 0:
         parser.error("--timeout cannot be negative")
-    settings = settings_from(flags).replace(per_release=True)
-    read_fix_write(partial(_read, argv[cut + 1 :], flags, settings), settings, report)
+    arguments, timeout = argv[cut + 1 :], flags.get("timeout", DEFAULT_TIMEOUT)
+    helmfile = flags.get("helmfile_binary") or os.environ.get("HELMFILE_BINARY") or "helmfile"
+    helm = flags.get("helm_binary") or os.environ.get("HELM_BINARY")
+    settings = settings_from(
+        flags, cache(partial(release_names, arguments, helmfile, helm, {}, timeout))
+    )
+    settings = for_helmfile(settings, namespace_was_given=settings.namespace is not None)
 
+    def read() -> Manifest:
+        with _progress_line() as progress:
+            return render.helmfile(
+                args=arguments,
+                include_crds=not flags.get("skip_crds"),
+                binary=helmfile,
+                helm_binary=helm,
+                timeout=timeout,
+                progress=progress,
+                allow_empty=settings.allow_empty,
+                **helmfile_options(settings),
+            )
 
-def _read(arguments: list[str], flags: dict[str, Any], settings: Settings) -> Manifest:
-    with _progress_line() as progress:
-        return render.helmfile(
-            args=arguments,
-            namespace=settings.namespace,
-            inject_namespaces=False,
-            include_crds=not flags.get("skip_crds"),
-            binary=flags.get("helmfile_binary") or os.environ.get("HELMFILE_BINARY") or "helmfile",
-            helm_binary=flags.get("helm_binary") or os.environ.get("HELM_BINARY"),
-            timeout=flags.get("timeout", DEFAULT_TIMEOUT),
-            progress=progress,
-            allow_empty=settings.allow_empty,
-        )
+    read_fix_write(read, settings, report)
 
 
 @contextmanager

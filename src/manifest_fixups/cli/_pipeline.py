@@ -8,7 +8,7 @@ from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.runner import run_in_place
 from manifest_fixups._report import Report
 from manifest_fixups.analysis._pairs import pair_up
-from manifest_fixups.cli._output import write_result
+from manifest_fixups.cli._output import refuse_to_overwrite, write_result
 from manifest_fixups.config._pipeline import build_chain
 from manifest_fixups.config._settings import Settings
 
@@ -23,6 +23,7 @@ def read_fix_write(
     """`bookkeeping` is how the keys start of the annotations that our caller needs back."""
     chain = build_chain(settings)
     manifest = read()
+    refuse_to_overwrite(manifest, settings)
     # Without a copy, each document's old text is freed as soon as a step has replaced it.
     original = manifest.copy() if settings.diff or bookkeeping else None
     # Helm calls us even for a chart that has only crds/, where no step has anything to aim at.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from functools import cache
 from typing import Any, Literal
 
@@ -15,10 +16,13 @@ from manifest_fixups._model.runner import Named
 from manifest_fixups._model.values import parts_of_file
 from manifest_fixups._yaml.layout import Layout
 from manifest_fixups.config._pipeline import build_chain
+from manifest_fixups.config._releases import ForReleases
 from manifest_fixups.config._settings import OPTIONS, Settings
 from manifest_fixups.config._steps import BUILT_IN_STEPS, find_step
 from manifest_fixups.config._validation import Source
 from manifest_fixups.config._written import KEYS, Context, written_as
+from manifest_fixups.kube import mapping_at
+from manifest_fixups.options import as_tuple
 
 _KUSTOMIZE_KEYS = {"patch", "path", "target", "options", "optional", "exclude"}
 
@@ -46,7 +50,11 @@ def file_model() -> type[BaseModel]:
 
 
 def read_file(
-    path: str, root: str | None = None, namespace: str | None = None, fallback: str | None = None
+    path: str,
+    root: str | None = None,
+    namespace: str | None = None,
+    fallback: str | None = None,
+    all_releases: Callable[[], set[str]] | None = None,
 ) -> tuple[dict[str, Any], list[str]]:
     """The fields of Settings that it gives, and the files that it is made of.
 
@@ -59,7 +67,9 @@ def read_file(
         return {}, [path]
     [(data, text, line)] = parts
     own = data.get("namespace") if isinstance(data, dict) else None
-    context = Context(os.path.dirname(path), root, namespace or own or fallback, [path])
+    context = Context(
+        os.path.dirname(path), root, namespace or own or fallback, [path], all_releases
+    )
     return read_settings(data, Source(path, Layout(text), line), (), context), context.files
 
 
@@ -103,4 +113,8 @@ def _step(entry: JsonObject, source: Source, at: JsonPath, context: Context) -> 
     validated = source.validate(step.options, options, at, context, strict=name in BUILT_IN_STEPS)
     with source.blamed_on(at):
         transform = step.make(validated, context)
+        releases = mapping_at(options, "target").get("release")
+        if releases and context.all_releases and hasattr(validated, "optional"):
+            optional = step.make(validated.model_copy(update={"optional": True}), context)
+            transform = ForReleases(as_tuple(releases), context.all_releases, transform, optional)
     return Named(f"{name} at {source.file}:{source.line_of(at)}", transform)

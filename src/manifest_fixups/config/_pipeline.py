@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import manifest_fixups as mf
 from manifest_fixups._errors import ConfigError, TransformError
@@ -51,6 +52,25 @@ def build_chain(settings: Settings) -> list[Transform]:
     if settings.order != "keep":
         chain.append(mf.InstallOrder() if settings.order == "install" else mf.DefinitionsFirst())
     return chain
+
+
+def for_helmfile(settings: Settings, namespace_was_given: bool) -> Settings:
+    """Each release has its own namespace, unless all are to move to one that the user named."""
+    return settings.replace(per_release=not (settings.override_namespace and namespace_was_given))
+
+
+def helmfile_options(settings: Settings) -> dict[str, Any]:
+    """What `render.helmfile` has to know of the steps that will follow it."""
+    render_in = {}
+    if settings.namespace and settings.override_namespace and not settings.per_release:
+        spared = {} if settings.override_kube_system else {"kube-system": "kube-system"}
+        render_in = {"*": settings.namespace, **spared}
+    return {
+        "namespace": settings.namespace,
+        "inject_namespaces": False,
+        "render_in": render_in,
+        "read_create_namespace": settings.create_namespaces,
+    }
 
 
 def scopes_of(settings: Settings) -> Scopes:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from types import UnionType
@@ -33,6 +33,8 @@ class Context:
     root: str | None = None  # No path may lead out of this folder.
     namespace: str | None = None
     files: list[str] = field(default_factory=list)  # This gathers the files that options name.
+    # Under a helmfile, this gives the names of its releases, even of those that are not rendered.
+    all_releases: Callable[[], set[str]] | None = None
 
     def resolve(self, path: str) -> str:
         """The path from the current folder. Raises ConfigError if it leaves the root."""

@@ -26,6 +26,19 @@ def kill(process: subprocess.Popen[bytes], mark: str) -> None:
     process.kill()
 
 
+def waited_for(process: subprocess.Popen[bytes]) -> list[str]:
+    """The names of its descendants that have no children. Their arguments could be secret."""
+    children: dict[int, list[int]] = {}
+    for pid, parent, _ in _processes():
+        children.setdefault(parent, []).append(pid)
+    names, waiting = set(), list(children.get(process.pid, ()))
+    for pid in waiting:
+        waiting += children.get(pid, ())
+        with suppress(OSError), open(f"/proc/{pid}/comm", errors="replace") as name:
+            names |= set() if pid in children else {name.read().strip()}
+    return sorted(names)
+
+
 def _family(process: subprocess.Popen[bytes], mark: str, known: set[int]) -> set[int]:
     roots = known | ({process.pid} if process.poll() is None else set())
     entry = os.fsencode(f"{MARK}={mark}")

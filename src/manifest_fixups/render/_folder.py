@@ -19,17 +19,14 @@ def folder(
     exclude: Iterable[str] = ("fixups.yaml",),
     allow_empty: bool = False,
 ) -> Manifest:
-    """The .yaml, .yml and .json files of a folder, less those at the relative paths `exclude`."""
-    return load(*files_in(path, recursive, as_tuple(exclude)), allow_empty=allow_empty)
+    """The .yaml, .yml and .json files at `path`, and if `recursive` in the folders below it.
 
-
-def files_in(path: str | os.PathLike[str], recursive: bool, exclude: Iterable[str]) -> list[str]:
+    Hidden files are left out, and so are the relative paths in `exclude`. A folder without
+    objects is an error unless `allow_empty` is set.
+    """
     if not os.path.isdir(path):
         raise RenderError("is not a folder", file=os.fspath(path))
-    excluded = {os.path.normpath(name) for name in exclude}
+    excluded = {os.path.normpath(name) for name in as_tuple(exclude)}
     found = {os.path.relpath(file, path): file for file in manifest_files(os.fspath(path))}
-    return [
-        os.path.normpath(file)
-        for name, file in found.items()
-        if name not in excluded and (recursive or os.sep not in name)
-    ]
+    names = [name for name in found if name not in excluded and (recursive or os.sep not in name)]
+    return load(*(os.path.normpath(found[name]) for name in names), allow_empty=allow_empty)

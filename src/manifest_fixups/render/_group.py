@@ -16,7 +16,7 @@ _GRACE_SECONDS = 5
 def run_in_own_group(
     argv: Sequence[str], cwd: os.PathLike[str], env: Mapping[str, str], timeout: float
 ) -> tuple[int, str, str]:
-    """The exit status and both outputs. At the end, or the deadline, the whole group is ended."""
+    """The exit status and both outputs. Like Argo CD, it ends the whole group afterwards."""
     pipe = subprocess.PIPE
     try:
         process = subprocess.Popen(
@@ -32,12 +32,16 @@ def run_in_own_group(
         raise RenderError(f"{argv[0]} cannot be run: {error.strerror}") from None
     with process:
         try:
-            for number, seconds in ((signal.SIGTERM, timeout), (signal.SIGKILL, _GRACE_SECONDS)):
+            try:
+                output, errors = process.communicate(timeout=max(timeout, 0))
+            except subprocess.TimeoutExpired:
+                # The command itself gets no chance to clean up. Only its children do.
+                process.kill()
+                _signal_group(process.pid, signal.SIGTERM)
                 with suppress(subprocess.TimeoutExpired):
-                    output, errors = process.communicate(timeout=seconds)
-                    return process.returncode, output.decode(), errors.decode(errors="replace")
-                _signal_group(process.pid, number)
-            return -signal.SIGKILL, "", "killed at the deadline"
+                    process.communicate(timeout=_GRACE_SECONDS)
+                return -signal.SIGKILL, "", "killed at the deadline"
+            return process.returncode, output.decode(), errors.decode(errors="replace")
         finally:
             _signal_group(process.pid, signal.SIGKILL)
 

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
-from manifest_fixups._errors import ConfigError, InputError, RenderError
+from manifest_fixups._errors import ConfigError, RenderError
 from manifest_fixups._json import JsonValue
-from manifest_fixups._model.files import read_text
 from manifest_fixups._model.identity import Origin
 from manifest_fixups._model.loader import Loader
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._yaml.plain import plain
-from manifest_fixups._yaml.reader import read
 from manifest_fixups._yaml.rewrite import write
 from manifest_fixups.kube._names import require_namespace
-from manifest_fixups.kube._paths import mappings_at
 from manifest_fixups.options import as_tuple
+from manifest_fixups.render._dependencies import dependency_repositories
 from manifest_fixups.render._process import DEFAULT_TIMEOUT, Environment, find_program, run
+from manifest_fixups.render._scratch import memory_file, scratch_folder
+from manifest_fixups.render._stand_ins import helm_with_logins
+
+_MISSING_DEPENDENCY = "missing in charts/ directory"
+_API_VERSIONS_PER_FLAG = 200  # One argument is limited to 128 KiB.
 
 
 def chart(
@@ -39,12 +42,18 @@ def chart(
     timeout: float | None = DEFAULT_TIMEOUT,
     allow_empty: bool = False,
 ) -> Manifest:
-    """`helm template`, as Helm prints it. Inline `values` win over `values_files`."""
+    """`helm template` for the chart at `path`, as a `release` in `namespace`, with further `args`.
+
+    Inline `values` win over `values_files`. The chart sees `kube_version` and `api_versions`.
+    `include_crds` adds its crds/ folders, and `build_dependencies` fetches missing subcharts.
+    `binary` is the program, `env` is added to its environment, and `timeout` is in seconds. A
+    render without objects is an error unless `allow_empty` is set.
+    """
     # Only repository/chart and URLs can name a chart that is not on disk.
     if not os.path.exists(path) and not re.fullmatch(r"\w[^/]*/.+", os.fspath(path)):
         raise RenderError("no such chart", file=os.fspath(path))
     program = find_program(binary, "binary= or HELM_BINARY", env)
-    argv = [program, "template", *capability_flags(kube_version, api_versions)]
+    argv = ["template", *capability_flags(kube_version, api_versions)]
     if namespace is not None:
         require_namespace(namespace)
         argv.append(f"--namespace={namespace}")
@@ -53,10 +62,19 @@ def chart(
         argv.append(f'--values="{quoted}"')
     argv += ["--values=-"] * bool(values) + ["--include-crds"] * include_crds
     argv += [*as_tuple(args), "--", release, os.fspath(path)]
-    if build_dependencies:
-        _build_dependencies(program, os.fspath(path), env, timeout)
     inline = write(plain(values)).encode() if values else b""
-    output = run("helm template", argv, env=env, stdin=inline, timeout=timeout)
+    with helm_with_logins(program, env) as (helm, env):
+        template = partial(
+            run, "helm template", [helm, *argv], env=env, stdin=inline, timeout=timeout
+        )
+        try:
+            output = template()
+        except RenderError as error:
+            # As in Argo CD, a committed subchart is not replaced by a newer one in its range.
+            if not (build_dependencies and _MISSING_DEPENDENCY in error.message):
+                raise
+            _build_dependencies(helm, os.fspath(path), env, timeout)
+            output = template()
     loader = Loader()
     loader.read([output], release_origin(release, namespace))
     return loader.finish(allow_empty, "helm template")
@@ -71,25 +89,12 @@ def capability_flags(kube_version: str | None, api_versions: Iterable[str]) -> l
     if not isinstance(kube_version, (str, type(None))):
         raise ConfigError('kube_version must be a string: as a number, "1.30" would be 1.3')
     flags = [f"--kube-version={kube_version}"] if kube_version else []
-    return flags + [f"--api-versions={version}" for version in as_tuple(api_versions)]
+    versions, size = as_tuple(api_versions), _API_VERSIONS_PER_FLAG
+    batches = (versions[start : start + size] for start in range(0, len(versions), size))
+    return flags + [f"--api-versions={','.join(batch)}" for batch in batches]
 
 
-def _build_dependencies(
-    helm: str, path: str, env: Environment | None, timeout: float | None
-) -> None:
-    """Fetch what Chart.yaml lists, unless all of it is in charts/ already."""
-    chart_file, vendored = os.path.join(path, "Chart.yaml"), os.path.join(path, "charts")
-    try:
-        wanted = list(mappings_at(read(read_text(chart_file)), ("dependencies", "*")))
-    except InputError as error:
-        error.file = chart_file
-        raise
-    present = os.listdir(vendored) if os.path.isdir(vendored) else []
-    if all(
-        {each.get("name"), f"{each.get('name')}-{each.get('version')}.tgz"} & {*present}
-        for each in wanted
-    ):
-        return
+def _build_dependencies(helm: str, path: str, env: Environment, timeout: float | None) -> None:
     build = [helm, "dependency", "build", "--", path]
     try:
         run("helm dependency build", build, env=env, timeout=timeout)
@@ -97,16 +102,13 @@ def _build_dependencies(
     except RenderError as error:
         if "no repository definition" not in error.message:
             raise
-    # With a Chart.lock, Helm insists that each repository was added. Leave the user's list alone.
-    with tempfile.TemporaryDirectory(prefix="manifest-fixups-") as scratch:
+    # With a lock file, Helm insists that each repository was added. Leave the user's list alone.
+    with scratch_folder() as scratch, memory_file(b"") as repositories:
+        os.symlink(repositories, f"{scratch}/list.yaml")
         own = {"HELM_REPOSITORY_CONFIG": f"{scratch}/list.yaml", "HELM_REPOSITORY_CACHE": scratch}
-        env = {**(env or {}), **own}
-        for number, url in enumerate(sorted({str(each.get("repository")) for each in wanted})):
+        env = {**env, **own}
+        for number, url in enumerate(dependency_repositories(path)):
             if url.startswith(("http://", "https://")):
-                run(
-                    "helm repo add",
-                    [helm, "repo", "add", f"r{number}", url],
-                    env=env,
-                    timeout=timeout,
-                )
+                add = [helm, "repo", "add", f"r{number}", url]
+                run("helm repo add", add, env=env, timeout=timeout)
         run("helm dependency build", build, env=env, timeout=timeout)

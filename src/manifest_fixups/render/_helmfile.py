@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import re
-import shutil
-import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
 
 from manifest_fixups._errors import ConfigError, RenderError
+from manifest_fixups._model.identity import Origin
 from manifest_fixups._model.loader import Loader
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.scopes import Scopes
+from manifest_fixups.kube import require_namespace
 from manifest_fixups.options import as_tuple
 from manifest_fixups.render._helm import capability_flags, release_origin
-from manifest_fixups.render._process import DEFAULT_TIMEOUT, Environment, find_program, run
+from manifest_fixups.render._helmfile_call import Helmfile, Release, in_folder, take_flag
+from manifest_fixups.render._helmfile_state import declared_helm, refuse_unrendered, state_files
+from manifest_fixups.render._process import DEFAULT_TIMEOUT, Environment, find_program
+from manifest_fixups.render._scratch import scratch_folder
+from manifest_fixups.render._stand_ins import helm_with_logins, runnable
 from manifest_fixups.transforms.deduplicate_crds import DeduplicateCRDs
 from manifest_fixups.transforms.inject_namespace import InjectNamespace
 
-_SHIM = os.path.join(os.path.dirname(__file__), "helm-shim")
 _DIVERTING = ("--output-dir", "--output-dir-template", "--enable-live-output", "--help", "-h")
 
 
@@ -41,108 +44,102 @@ def helmfile(
     timeout: float | None = DEFAULT_TIMEOUT,
     progress: Callable[[str], None] | None = None,
     allow_empty: bool = False,
+    render_in: Mapping[str, str] | None = None,
+    read_create_namespace: bool = False,
+    read_needs: bool = False,
 ) -> Manifest:
-    """`helmfile template` for a folder or a file, with `args` such as ["-e", "prod"].
+    """`helmfile template` for the folder or file at `path`, with `args` such as ["-e", "prod"].
 
-    Each object gets its release's namespace, or `namespace` where the release has none, and equal
-    CRDs appear once. With `inject_namespaces=False`, the namespace is in each origin only.
-    `helm_args` go to Helm. `progress` gets each line of helmfile's log.
+    Each object gets its release's namespace, or `namespace` where the release has none, as
+    `scopes` allow. With `inject_namespaces=False`, the namespace is in each origin only. Equal
+    CRDs appear once, and without `include_crds` the charts' crds/ folders are left out.
+
+    Every chart sees `kube_version`, unless its release has its own, and `api_versions`.
+    `helm_args` go to Helm. `render_in` maps a release's namespace, or "*", to the one that its
+    chart is told instead, for a stream that you are about to move. `read_create_namespace` and
+    `read_needs` fill in those fields of each origin, which may take a second run of helmfile.
+
+    `binary` and `helm_binary` are the programs, `env` is added to their environment, and
+    `timeout` is in seconds. `progress` gets each line of helmfile's log. A render without objects
+    is an error unless `allow_empty` is set.
     """
     variables = {**os.environ, **(env or {})}
     namespace = namespace or variables.get("HELM_NAMESPACE") or None
     inject = InjectNamespace(namespace, per_release=True, scopes=scopes)
-    if not os.path.exists(path):
-        raise RenderError("no such file or folder", file=os.fspath(path))
-    folder, file = (os.fspath(path), "") if os.path.isdir(path) else os.path.split(path)
-    words = [*([f"--file={file}"] if file else []), *as_tuple(args)]
-    if args and not as_tuple(args)[0].startswith("-"):
-        raise ConfigError(f"helmfile only renders here; give it flags, not {as_tuple(args)[0]!r}")
-    for word in words:
-        if word.partition("=")[0] in _DIVERTING:
-            raise ConfigError(f"helmfile's {word.partition('=')[0]} would take its output from us")
-    named, words = _take_flag(words, "-b", "--helm-binary")
-    given_args, words = _take_flag(words, "--args")
+    folder, words = in_folder(path, _only_rendering(as_tuple(args)))
+    named, words = take_flag(words, "-b", "--helm-binary")
+    given_args, words = take_flag(words, "--args")
+    states = state_files(folder, take_flag(words, "-f", "--file")[0])
+    refuse_unrendered(states)
     program = find_program(binary, "--helmfile-binary or HELMFILE_BINARY", env)
-    helm = helm_binary or named or variables.get("HELMFILE_HELM_BINARY")
-    helm = helm or _declared_helm(folder, _take_flag(words, "-f", "--file")[0]) or "helm"
-    helm = find_program(helm, "--helm-binary or HELM_BINARY", env)
-    for_helm = [*capability_flags(kube_version, api_versions), *as_tuple(helm_args), given_args]
+    helm = helm_binary or named or variables.get("HELMFILE_HELM_BINARY") or declared_helm(states)
+    helm = find_program(helm or "helm", "--helm-binary or HELM_BINARY", env)
+    for_helm = " ".join([*as_tuple(helm_args), given_args]).strip()
     marker = f"release-{os.urandom(12).hex()}"
-    own = {"MANIFEST_FIXUPS_INTERNAL_HELM": helm, "MANIFEST_FIXUPS_INTERNAL_MARKER": marker}
-    with _runnable_shim() as shim:
-        # Left to run in parallel, the files of helmfile.d come out in another order each time.
-        argv = [
-            program,
-            f"--helm-binary={shim}",
-            "--no-color",
-            "--sequential-helmfiles",
-            "template",
-        ]
-        argv += ["--quiet"] * (progress is None) + ["--include-crds"] * include_crds
-        argv += [f"--args={' '.join(for_helm).strip()}"] * any(for_helm) + words
-        environment = {**(env or {}), **own, "HELM_NAMESPACE": namespace}
+    with ExitStack() as stack:
+        shim = stack.enter_context(runnable("helm-shim"))
+        behind_shim, env = stack.enter_context(helm_with_logins(helm, env))
+        # Thousands of API versions fit neither into one argument nor into one variable.
+        flags = Path(stack.enter_context(scratch_folder()), "flags")
+        flags.write_text("".join(_shim_flags(kube_version, api_versions, render_in or {})))
+        own = {"HELM": behind_shim, "MARKER": marker, "FLAGS": str(flags)}
+        env = {**env, **{f"MANIFEST_FIXUPS_INTERNAL_{name}": value for name, value in own.items()}}
+        call = Helmfile(program, shim, folder, words, {**env, "HELM_NAMESPACE": namespace}, timeout)
+        options = ["--include-crds"] * include_crds + [f"--args={for_helm}"] * bool(for_helm)
         try:
-            output = run(
-                "helmfile template",
-                argv,
-                cwd=folder or ".",
-                env=environment,
-                timeout=timeout,
-                progress=progress,
+            output = call.run(["template", *options, *words], progress)
+            refuse_unrendered(states, output)
+            asks = (read_create_namespace and states.may_mention(r"createNamespace(?!: true)")) or (
+                read_needs and states.may_mention(r"\bneeds\b")
             )
+            releases = list(call.releases()) if asks else []
         except RenderError as error:
             raise RenderError(error.message.replace(shim, helm)) from None
-    manifest = _attribute(output, marker, namespace, allow_empty)
+    loader = Loader()
+    for origin, text in _attribute(output, marker, namespace, releases):
+        loader.read([text], origin)
+    manifest = loader.finish(allow_empty, "helmfile template")
     return manifest.apply(DeduplicateCRDs(), *([inject] if inject_namespaces else []))
 
 
-def _attribute(output: bytes, marker: str, fallback: str | None, allow_empty: bool) -> Manifest:
-    head, *releases = re.split(rf"# {marker} (\S*) (.*)\n".encode(), output)
+def release_names(
+    args: Sequence[str], binary: str, helm_binary: str | None, env: Environment, timeout: float
+) -> set[str]:
+    """Every release of the helmfile in this folder, whatever the selectors among `args` say."""
+    program = find_program(binary, "--helmfile-binary or HELMFILE_BINARY", env)
+    helm = helm_binary or take_flag(args, "-b", "--helm-binary")[0] or "helm"
+    return Helmfile(program, helm, "", args, env, timeout).release_names()
+
+
+def _only_rendering(args: Sequence[str]) -> Sequence[str]:
+    if args and not args[0].startswith("-"):
+        raise ConfigError(f"helmfile only renders here; give it flags, not {args[0]!r}")
+    for name in (word.partition("=")[0] for word in args):
+        if name in _DIVERTING:
+            raise ConfigError(f"helmfile's {name} would take its output from us")
+    return args
+
+
+def _shim_flags(
+    kube_version: str | None, api_versions: Iterable[str], render_in: Mapping[str, str]
+) -> Iterator[str]:
+    for flag in capability_flags(kube_version, api_versions):
+        yield f"{'no-version' if flag.startswith('--kube-version') else 'always'} {flag}\n"
+    for old in sorted(render_in, key=lambda name: name == "*"):
+        require_namespace(render_in[old])
+        yield f"in={old} --namespace={render_in[old]}\n"
+
+
+def _attribute(
+    output: bytes, marker: str, fallback: str | None, releases: list[Release]
+) -> Iterator[tuple[Origin, bytes]]:
+    head, *parts = re.split(rf"# {marker} (\S*) (.*)\n".encode(), output)
     if head.strip():
         raise RenderError("helmfile printed something that belongs to no release")
-    loader = Loader()
-    for name, namespace, text in zip(releases[::3], releases[1::3], releases[2::3], strict=True):
-        loader.read([text], release_origin(name.decode(), namespace.decode() or fallback))
-    return loader.finish(allow_empty, "helmfile template")
-
-
-def _take_flag(words: list[str], *names: str) -> tuple[str, list[str]]:
-    """The last value of a flag, and the other words."""
-    value, rest, remaining = "", [], iter(words)
-    for word in remaining:
-        name, equals, attached = word.partition("=")
-        if name in names:
-            value = attached if equals else next(remaining, "")
-        elif word[:2] in names:
-            value = word[2:]
-        else:
-            rest.append(word)
-    return value, rest
-
-
-def _declared_helm(folder: str, file: str) -> str | None:
-    """The shim overrides `helmBinary:`, so the one of the top helmfile is followed from here."""
-    patterns = [file, f"{file}/*"] if file else ["helmfile.yaml*", "helmfile.d/*"]
-    for pattern in patterns:
-        for path in filter(
-            os.path.isfile, sorted(glob.glob(os.path.join(glob.escape(folder), pattern)))
-        ):
-            with open(path, encoding="utf-8", errors="replace") as state:
-                found = re.search(r"(?m)^helmBinary: *([^#\n]*[^#\s])", state.read())
-            if found and "{{" in found[1]:
-                raise ConfigError("helmBinary is a template; pass --helm-binary", file=path)
-            if found:
-                name = found[1].strip("'\"")
-                return os.path.join(os.path.dirname(path), name) if os.sep in name else name
-    return None
-
-
-@contextmanager
-def _runnable_shim() -> Iterator[str]:
-    """The installed shim if it may run, since a temporary folder may be mounted noexec."""
-    if os.access(_SHIM, os.X_OK):
-        yield _SHIM
-        return
-    with tempfile.TemporaryDirectory(prefix="manifest-fixups-") as scratch:
-        os.chmod(copy := shutil.copy(_SHIM, scratch), 0o700)
-        yield copy
+    known = {(release.name, release.namespace): release for release in releases}
+    for name, namespace, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        origin = release_origin(name.decode(), namespace.decode() or fallback)
+        if release := known.get((name.decode(), namespace.decode())):
+            needs = tuple(f"{fallback or ''}{n}" if n.startswith("/") else n for n in release.needs)
+            origin = origin.replace(create_namespace=release.creates_namespace, needs=needs)
+        yield origin, text

@@ -10,12 +10,16 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
+from operator import itemgetter
 
 from manifest_fixups._errors import RenderError
 from manifest_fixups._yaml.limits import MAX_INPUT_BYTES
 from manifest_fixups.render import _descendants
+from manifest_fixups.render._scratch import scratch_folder
 
 DEFAULT_TIMEOUT = 600.0
+# A plugin sets this to the time at which all its programs have to end, and the seconds they had.
+DEADLINE = "MANIFEST_FIXUPS_INTERNAL_DEADLINE"
 Environment = Mapping[str, "str | None"]
 
 _STDERR_BYTES_KEPT = 1 << 16
@@ -47,7 +51,7 @@ def run(
 ) -> bytes:
     """The program's stdout, which no error ever shows. `progress` gets each line of stderr."""
     try:
-        with tempfile.TemporaryDirectory(prefix="manifest-fixups-") as scratch:
+        with scratch_folder() as scratch:
             merged = {**os.environ, **(env or {}), "TMPDIR": scratch, _descendants.MARK: scratch}
             with tempfile.TemporaryFile() as source:
                 source.write(stdin)
@@ -79,13 +83,13 @@ def _collect(
 ) -> tuple[bytes, bytes, str]:
     """Both outputs, and why the program was stopped, if it was."""
     assert process.stdout and process.stderr
-    deadline = time.monotonic() + (timeout or float("inf"))
+    deadline, limit = deadline_for(timeout)
     output, errors, unfinished_line = bytearray(), b"", b""
     with selectors.DefaultSelector() as selector:
         selector.register(process.stdout, selectors.EVENT_READ)
         selector.register(process.stderr, selectors.EVENT_READ)
         while True:
-            # Something that it left running may hold the pipes open, so their end is not awaited.
+            # A process that it left behind may hold the pipes open, so their end is not awaited.
             ended = process.poll() is not None
             ready = selector.select(0 if ended else 0.05 if selector.get_map() else 0.001)
             for key, _ in ready:
@@ -103,7 +107,20 @@ def _collect(
             if len(output) > MAX_INPUT_BYTES:
                 return b"", errors, f"printed more than the limit of {MAX_INPUT_BYTES >> 20} MiB"
             if time.monotonic() > deadline:
-                return b"", errors, f"did not finish within the timeout of {timeout:g} s"
+                busy = ", ".join(_descendants.waited_for(process))
+                return (
+                    b"",
+                    errors,
+                    f"did not finish within {limit}" + f"; {busy} was still running" * bool(busy),
+                )
+
+
+def deadline_for(timeout: float | None) -> tuple[float, str]:
+    """The earlier of the timeout's end and the plugin's deadline, and how messages name it."""
+    own = time.monotonic() + (timeout or float("inf")), f"the timeout of {timeout or 0:g} s"
+    end, seconds = map(float, os.environ.get(DEADLINE, "inf inf").split())
+    advice = "to allow more, raise Argo CD's timeout and set MANIFEST_FIXUPS_TIMEOUT"
+    return min(own, (end, f"the plugin's timeout of {seconds:g} s ({advice})"), key=itemgetter(0))
 
 
 def _ending(code: int) -> str:

@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import tempfile
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -102,9 +103,13 @@ def run_cmp(
             **_parameter_variables(parameters or {}),
         }
 
+        deadline = time.monotonic() + timeout  # Argo CD gives init and generate one between them.
+
         def run(section: Mapping[str, JsonValue]) -> CmpResult:
             argv = [*section["command"], *(section.get("args") or ())]
-            return CmpResult(*run_in_own_group(argv, copy / path, variables, timeout))
+            return CmpResult(
+                *run_in_own_group(argv, copy / path, variables, deadline - time.monotonic())
+            )
 
         return _run_phase(spec, phase, copy / path, run)
 
@@ -128,10 +133,10 @@ def _run_phase(
 ) -> CmpResult:
     if phase == "discover":
         find = mapping_at(spec, "discover", "find")
-        if pattern := mapping_at(spec, "discover").get("fileName", "").replace(
-            "**", "*"
-        ) or find.get("glob"):
-            return CmpResult(0, "".join(f"{found.name}\n" for found in folder.glob(pattern)), "")
+        name = mapping_at(spec, "discover").get("fileName", "").replace("**", "*")
+        if patterns := [name] if name else _without_braces(find.get("glob", "")):
+            found = [each for pattern in patterns for each in folder.glob(pattern)]
+            return CmpResult(0, "".join(f"{each.name}\n" for each in found), "")
         return run(find) if find else CmpResult(0, "", "")
     if phase == "parameters":
         dynamic = mapping_at(spec, "parameters", "dynamic")
@@ -141,6 +146,14 @@ def _run_phase(
     if spec.get("init") and (initialised := run(spec["init"])).returncode:
         return CmpResult(initialised.returncode, "", initialised.stderr)
     return run(spec["generate"])
+
+
+def _without_braces(pattern: str) -> list[str]:
+    """Argo CD's `find.glob` takes alternatives such as {a,b}, and Python's glob does not."""
+    if not (group := re.search(r"\{([^{}]*)\}", pattern)):
+        return [pattern] if pattern else []
+    before, after = pattern[: group.start()], pattern[group.end() :]
+    return [each for word in group[1].split(",") for each in _without_braces(before + word + after)]
 
 
 def _unsent(_: str, names: list[str]) -> list[str]:

@@ -47,7 +47,10 @@ class CreateNamespaces:
     def __call__(self, manifest: Manifest) -> None:
         scopes = self._scopes.resolve(manifest)
         declared = {r.name for r in manifest if r.group_kind == kube.NAMESPACE}
-        unwanted = declared | self._skip | kube.BUILT_IN_NAMESPACES
+        # As with `helmfile sync`, a namespace is created if any release in it wants that.
+        wishes = {(r.origin.release_namespace, r.origin.create_namespace) for r in manifest}
+        refused = {name for name, wanted in wishes if not wanted and (name, True) not in wishes}
+        unwanted = declared | self._skip | kube.BUILT_IN_NAMESPACES | refused
         users: dict[str, Resource] = {}
         for resource in manifest:
             name = resource.namespace

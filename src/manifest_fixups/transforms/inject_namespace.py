@@ -44,6 +44,13 @@ class InjectNamespace:
     def _place(self, manifest: Manifest, resource: Resource, scope: Scope, moves: Moves) -> bool:
         """False if the object needs a namespace, and there is none to give it."""
         current, home = resource.namespace, self._home_of(resource)
+        # An object in no namespace, or rendered into the new one, has come from its release's.
+        former = current if current not in (None, home) else resource.origin.release_namespace
+        if self._override and home and former not in (None, home) and not scope.cluster:
+            if former not in self._spared:
+                moves[resource.group_kind, former, resource.name] = home
+            elif not current:
+                home = former
         if scope.cluster:
             resource.set_namespace(None)
             removed = "; stray namespace removed" if current else ""
@@ -58,8 +65,6 @@ class InjectNamespace:
             manifest.note(resource, "scope unknown, so left as it is")
         elif home:
             resource.set_namespace(home)
-            if current:
-                moves[resource.group_kind, current, resource.name] = home
             guess = " (scope unknown)" if scope.cluster is None else ""
             manifest.note(resource, f"namespace set to {home}{guess}")
         else:

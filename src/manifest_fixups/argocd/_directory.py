@@ -1,0 +1,60 @@
+"""Reads a folder of plain manifests as Argo CD's own directory renderer does, or refuses it."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+
+from manifest_fixups._errors import InputError
+from manifest_fixups._model.files import SUFFIXES, read_text
+from manifest_fixups._model.loading import load
+from manifest_fixups._model.manifest import Manifest
+from manifest_fixups.config._paths import confined
+
+_SKIP_MARKER = "+argocd:skip-file-rendering"
+_KIND = re.compile(r"""(?m)^(?:---\s+)?(?:\{.*?)?["']?kind["']?\s*:""")
+
+
+def read_directory(root: str, recurse: bool, not_manifests: Collection[str]) -> Manifest:
+    """The current folder's objects. No link may lead out of `root`."""
+    ours = {os.path.realpath(path) for path in not_manifests}
+    manifests, skipped = [], []
+    for path in _candidates("", recurse):
+        if os.path.realpath(confined(path, root)) in ours or not os.path.isfile(path):
+            continue
+        if path.endswith(".jsonnet"):
+            remedy = "let Argo CD render this app itself, or move the file out of its folder"
+            raise InputError(f"Jsonnet is not supported; {remedy}", file=path)
+        if _SKIP_MARKER in (text := read_text(path)):
+            continue
+        if not _is_meant_as_manifest(path, text):
+            skipped.append(path)
+        elif path.endswith(SUFFIXES):
+            manifests.append(path)
+        else:
+            problem = "Argo CD reads only names that end in lower case"
+            raise InputError(f"{problem}; rename the file, or remove it", file=path)
+    manifest = load(*manifests, allow_empty=True)
+    for path in skipped:
+        manifest.warn(f"{path} is no manifest, and is skipped as Argo CD would skip it")
+    return manifest
+
+
+def _candidates(folder: str, recurse: bool) -> Iterator[str]:
+    for name in sorted(os.listdir(folder or ".")):
+        path = os.path.join(folder, name)
+        if not os.path.isdir(path):
+            # The files that override an Application's source are no manifests.
+            is_override = name.startswith(".argocd-source")
+            if name.lower().endswith((*SUFFIXES, ".jsonnet")) and not is_override:
+                yield path
+        elif recurse and os.path.islink(path):
+            problem = "Argo CD does not follow a link to a folder"
+            raise InputError(f"{problem}; remove it, or use an add step in fixups.yaml", file=path)
+        elif recurse and name != ".git":
+            yield from _candidates(path, recurse)
+
+
+def _is_meant_as_manifest(path: str, text: str) -> bool:
+    """Such a file has to be valid. Argo CD asks that of every JSON file."""
+    has_the_words = all(word in text for word in ("apiVersion:", "kind:", "metadata:"))
+    return path.endswith(".json") or has_the_words or bool(_KIND.search(text))

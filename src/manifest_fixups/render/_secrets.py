@@ -1,0 +1,98 @@
+"""Repository credentials, as Argo CD's Secrets look when they are mounted as folders."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+FOLDER = "MANIFEST_FIXUPS_GIT_CREDENTIALS"
+
+_DEFAULT_PORTS = {"http": "80", "https": "443", "oci": "443", "ssh": "22"}
+
+
+@dataclass(frozen=True)
+class Address:
+    scheme: str
+    host: str
+    port: str
+    path: tuple[str, ...]
+
+    @property
+    def origin(self) -> str:
+        return f"{self.scheme}://{self.host}:{self.port}"
+
+    def covers(self, other: Address) -> bool:
+        """By whole path segments, so that a credential for /team never goes to /team-b."""
+        return self.origin == other.origin and other.path[: len(self.path)] == self.path
+
+
+@dataclass(frozen=True)
+class Secret:
+    folder: Path
+
+    def read(self, key: str) -> str:
+        """Empty where the Secret has no such key."""
+        file = self.folder / key
+        return file.read_text("utf-8-sig", "replace").strip("\r\n") if file.is_file() else ""
+
+    @property
+    def is_for_helm(self) -> bool:
+        return self.read("type").strip() in ("helm", "oci")
+
+    @property
+    def address(self) -> Address | None:
+        url = self.read("url").strip()
+        if self.is_for_helm and "://" not in url:  # Argo CD names a registry without a scheme.
+            url = f"oci://{url}"
+        return parse_address(url)
+
+    def lacks(self, key: str) -> str | None:
+        """Why it cannot be used where this key is needed, if it cannot."""
+        if not self.read(key):
+            supported = "only password and sshPrivateKey credentials are supported"
+            return f"manifest-fixups: {self.folder} has no {key}; {supported}"
+        if "\n" in self.read("username") + self.read("password"):
+            return (
+                f"manifest-fixups: {self.folder} needs a username and a password of one line each"
+            )
+        return None
+
+
+def parse_address(url: str) -> Address | None:
+    """A URL, or scp's `git@host:path`."""
+    host = r"(?:[^/]*@)?(?P<host>\[[^]]+\]|[^/:@]+)"
+    with_scheme = rf"(?P<scheme>https?|oci|ssh)://{host}(?::(?P<port>\d+))?(?P<path>/.*)?"
+    found = re.fullmatch(with_scheme, url, re.I)
+    if not found and "://" not in url and re.search("[@:]", url):
+        found = re.fullmatch(rf"{host}(?::(?P<path>.*))?", url)
+    if not found:
+        return None
+    parts = found.groupdict()
+    scheme = parts.get("scheme", "ssh").lower()
+    path = posixpath.normpath("/" + unquote(parts["path"] or "")).lower().removesuffix(".git")
+    port = parts.get("port") or _DEFAULT_PORTS[scheme]
+    return Address(scheme, parts["host"].lower(), port, tuple(filter(None, path.split("/"))))
+
+
+def mounted_secrets() -> list[Secret]:
+    """Each is a folder of files. Kubernetes keeps its own bookkeeping in hidden ones."""
+    if not (name := os.environ.get(FOLDER)):
+        return []
+    root = Path(name).absolute()
+    folders = [root, *sorted(each for each in root.iterdir() if not each.name.startswith("."))]
+    return [Secret(each) for each in folders if each.is_dir()]
+
+
+def secret_for(wanted: Address | None, *, helm: bool) -> Secret | None:
+    """The one whose URL is the longest prefix of the address."""
+    matches = [
+        (len(prefix.path), secret.folder, secret)
+        for secret in mounted_secrets()
+        if secret.is_for_helm == helm and wanted and (prefix := secret.address)
+        if prefix.covers(wanted)
+    ]
+    return max(matches)[2] if matches else None
