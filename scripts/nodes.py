@@ -1,4 +1,4 @@
-"""Stands in for a cluster's nodes: it reports a workload as up once all that its pod needs exists."""
+"""Stands in for a cluster's nodes: a workload comes up once all that its pod needs exists."""
 
 import json
 import time

@@ -12,7 +12,7 @@ repoServer:
       secret: {secretName: platform-repo-creds, optional: true}  # an Argo CD repo-creds Secret
   extraContainers:
     - name: manifest-fixups
-      image: registry.example/manifest-fixups:0.1.0
+      image: registry.example/manifest-fixups:0.2.0
       command: [/var/run/argocd/argocd-cmp-server]
       env:
         - {name: ARGOCD_ASK_PASS_SOCK, value: /var/run/askpass/socket}
@@ -29,6 +29,7 @@ repoServer:
         - {name: var-files, mountPath: /var/run/argocd}
         - {name: plugins, mountPath: /home/argocd/cmp-server/plugins}
         - {name: ssh-known-hosts, mountPath: /app/config/ssh}
+        - {name: tls-certs, mountPath: /app/config/tls}
         - {name: askpass, mountPath: /var/run/askpass}
         - {name: fixups-tmp, mountPath: /tmp}
         - {name: platform-creds, mountPath: /etc/git-credentials/platform, readOnly: true}

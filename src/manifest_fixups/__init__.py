@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from manifest_fixups._lazy import lazy_exports
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each of these classes is also a step of fixups.yaml, where its name starts in lower case.
 _STEPS = {

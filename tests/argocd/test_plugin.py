@@ -66,8 +66,7 @@ def test_discovery_takes_helmfiles_and_no_native_app(tmp_path):
 
 
 def test_discovery_loads_no_yaml_library_and_nothing_to_start_a_process():
-    code = "import signal
-import sys, manifest_fixups.cli as c; c.main(['cmp', 'discover']); print(*sys.modules)"
+    code = "import sys, manifest_fixups.cli as c; c.main(['cmp', 'discover']); print(*sys.modules)"
     loaded = set(output_of(execute(sys.executable, "-c", code)).split())
     assert "manifest_fixups.argocd._discovery" in loaded
     assert not loaded & {"yaml", "ruamel.yaml", "pydantic", "subprocess", "argparse"}
@@ -394,7 +393,9 @@ def test_a_mistyped_environment_or_file_name_is_not_taken_for_nothing(tmp_path):
 def test_the_plugins_own_timeout_fires_first_and_names_the_slow_program(tmp_path):
     hook = {"events": ["prepare"], "command": "sleep", "args": ["600"]}
     state = {"releases": [{"name": "a", "chart": str(APP), "hooks": [hook]}]}
-    code = "from manifest_fixups.argocd import _sidecar as s; from manifest_fixups.cli import main\n"
+    code = (
+        "from manifest_fixups.argocd import _sidecar as s; from manifest_fixups.cli import main\n"
+    )
     code += "assert s._TIME_BUDGET < 60; s._TIME_BUDGET = 8; exit(main(['cmp', 'generate']))"
     done = run_cmp([sys.executable, "-c", code], write_tree(tmp_path, {"helmfile.yaml": state}))
     said = refusal_of(done)

@@ -27,6 +27,7 @@ def synced(argocd, name):
 
 
 def managed(status):
+    assert "resources" in status, status.get("conditions")
     return {
         (r["kind"], r.get("namespace"), r["name"]) for r in status["resources"] if not r.get("hook")
     }
@@ -86,7 +87,9 @@ def test_discovery_takes_helmfiles_and_logs_nothing_about_other_apps(argocd):
     state = {"releases": [{"name": "r", "namespace": "found", "chart": "../other"}]}
     files = {"other/a.yaml": plain, "other/helmfile.diff": "x", "other/helmfile.yaml.bak": "x"}
     files |= {"one/helmfile.yaml": state, "two/helmfile.yaml.gotmpl": state}
-    files["three/helmfile.d/a.yaml"] = json.dumps(state).replace("../", "../../")
+    files["three/helmfile.d/a.yaml"] = {
+        "releases": [{**state["releases"][0], "chart": "../../other"}]
+    }
     source, types = repository(argocd, "discovery", files), {}
     earlier = {name: len(argocd.log(name)) for name in ("discovering", "named", "repo-server")}
     for path in ("other", "one", "two", "three"):

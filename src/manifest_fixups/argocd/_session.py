@@ -17,13 +17,19 @@ def sidecar_session() -> Iterator[None]:
         yield
         return
     seconds = Sidecar.from_environ(os.environ).time_budget
-    before = dict(os.environ)
-    with credentials_environment() as added:
-        added[DEADLINE] = f"{time.monotonic() + seconds} {seconds}"
+    with credentials_environment() as changes:
+        changes[DEADLINE] = f"{time.monotonic() + seconds} {seconds}"
+        before = {name: os.environ.get(name) for name in changes}
         try:
-            os.environ.update(added)
+            _change_environment(changes)
             yield
         finally:
-            for name in added:
-                del os.environ[name]
-            os.environ.update({name: before[name] for name in added if name in before})
+            _change_environment(before)
+
+
+def _change_environment(changes: dict[str, str | None]) -> None:
+    for name, value in changes.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value

@@ -23,8 +23,8 @@ _CA_KEY = "ca.crt"
 
 
 @contextmanager
-def credentials_environment() -> Iterator[dict[str, str]]:
-    """What to add to this process's environment. None of it is secret."""
+def credentials_environment() -> Iterator[dict[str, str | None]]:
+    """What to change in this process's environment, where None removes. None of it is secret."""
     try:
         secrets = mounted_secrets()
         for_git = [secret for secret in secrets if not secret.is_for_helm]
@@ -50,8 +50,9 @@ def credentials_environment() -> Iterator[dict[str, str]]:
         yield added | {"SSL_CERT_DIR": f"{system}:{folder}"}
 
 
-def _git_variables(secrets: list[Secret]) -> dict[str, str]:
-    added, environ = {"GIT_TERMINAL_PROMPT": "0"}, os.environ
+def _git_variables(secrets: list[Secret]) -> dict[str, str | None]:
+    added: dict[str, str | None] = {"GIT_TERMINAL_PROMPT": "0"}
+    environ = os.environ
     addresses = [address for secret in secrets if (address := secret.address)]
     own = parse_address(environ.get(APP_REPOSITORY, ""))
     askpass = environ.get("GIT_ASKPASS")
@@ -66,6 +67,10 @@ def _git_variables(secrets: list[Secret]) -> dict[str, str]:
     for secret in secrets:
         if secret.read(_CA_KEY) and (address := secret.address) and address.scheme == "https":
             config.append((f"http.{address.origin}.sslCAInfo", str(secret.folder / _CA_KEY)))
+    if config and (everywhere := environ.get("GIT_SSL_CAINFO")):
+        # As a variable, it would win over the authorities of single hosts.
+        config.append(("http.sslCAInfo", everywhere))
+        added["GIT_SSL_CAINFO"] = None
     for origin in sorted({each.origin for each in addresses if each.scheme.startswith("http")}):
         # The empty entry drops other helpers, because `store` would write the password to disk.
         settings = (("helper", ""), ("helper", f"!{command} credential"), ("useHttpPath", "true"))

@@ -101,10 +101,8 @@ def _unrendered_in(text: str) -> Iterator[str]:
             *mappings_at(state, ("releases", "*")),
             *mapping_at(state, "templates").values(),
         ]
-        others = {
-            k: v for k, v in state.items() if k not in ("releases", "templates", "helmDefaults")
-        }
-        yield from _expressions_in({key: value for key, value in others.items() if key != "hooks"})
+        rendered = ("releases", "templates", "helmDefaults", "hooks")
+        yield from _expressions_in([value for key, value in state.items() if key not in rendered])
         for release in releases:
             for key, value in mapping_at(release).items():
                 if key == "values" and isinstance(value, list):  # The name of a file is rendered.
