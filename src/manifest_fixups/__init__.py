@@ -14,6 +14,8 @@ _STEPS = {
     "transforms.images": "Images",
     "transforms.metadata": "Annotations Labels",
     "transforms.patch": "Patch",
+    "transforms.pods": "Pods",
+    "transforms.rename": "Rename",
     "transforms.sync": "SyncOptions SyncWave",
 }
 _OTHER_NAMES = {
@@ -37,8 +39,10 @@ _OTHER_NAMES = {
     "transforms.deduplicate_crds": "DeduplicateCRDs",
     "transforms.images": "Image",
     "transforms.inject_namespace": "InjectNamespace",
+    "transforms.map_namespaces": "MapNamespaces",
     "transforms.order": "DefinitionsFirst InstallOrder",
     "transforms.patch": "KustomizeOptions",
+    "transforms.pods": "Containers",
     "transforms.server_side_large": "ServerSideLarge",
     "transforms.stamp_instance": "StampInstance",
 }
@@ -87,6 +91,7 @@ if TYPE_CHECKING:
     from manifest_fixups.transforms.filters import Drop as Drop, Keep as Keep
     from manifest_fixups.transforms.images import Image as Image, Images as Images
     from manifest_fixups.transforms.inject_namespace import InjectNamespace as InjectNamespace
+    from manifest_fixups.transforms.map_namespaces import MapNamespaces as MapNamespaces
     from manifest_fixups.transforms.metadata import Annotations as Annotations, Labels as Labels
     from manifest_fixups.transforms.order import (
         DefinitionsFirst as DefinitionsFirst,
@@ -96,6 +101,8 @@ if TYPE_CHECKING:
         KustomizeOptions as KustomizeOptions,
         Patch as Patch,
     )
+    from manifest_fixups.transforms.pods import Containers as Containers, Pods as Pods
+    from manifest_fixups.transforms.rename import Rename as Rename
     from manifest_fixups.transforms.server_side_large import ServerSideLarge as ServerSideLarge
     from manifest_fixups.transforms.stamp_instance import StampInstance as StampInstance
     from manifest_fixups.transforms.sync import SyncOptions as SyncOptions, SyncWave as SyncWave

@@ -28,11 +28,12 @@ Error = TypeVar("Error", bound=FixupError)
 class Resource:
     """One document of a stream. Make one with `loads`, `load` or `Resource.from_dict`."""
 
-    __slots__ = ("_changed", "_document", "_editing", "_lead", "_origin")
+    __slots__ = ("_changed", "_document", "_editing", "_first_header", "_lead", "_origin")
 
     def __init__(self, document: Document, origin: Origin, lead: str = SEPARATOR) -> None:
         self._document = document
         self._origin = origin
+        self._first_header = document.group_kind, document.metadata
         self._lead = lead  # the separator, and any empty documents, ahead of this one
         self._editing = False
         self._changed: set[int] | None = None  # the owning manifest's, to keep its index current
@@ -44,7 +45,9 @@ class Resource:
 
     def copy(self) -> Resource:
         """An independent copy that belongs to no manifest."""
-        return Resource(self._document, self._origin, self._lead)
+        copy = Resource(self._document, self._origin, self._lead)
+        copy._first_header = self._first_header
+        return copy
 
     @property
     def text(self) -> str:
@@ -91,6 +94,14 @@ class Resource:
     @property
     def identity(self) -> Identity:
         return Identity(*self.group_kind, self.namespace, self.name)
+
+    @property
+    def original_identity(self) -> Identity:
+        """The identity that it was read or made with, before any step renamed or moved it."""
+        kind, metadata = self._first_header
+        return Identity(
+            *kind, as_text(metadata.get("namespace")) or None, as_text(metadata.get("name"))
+        )
 
     @property
     def labels(self) -> Mapping[str, str]:

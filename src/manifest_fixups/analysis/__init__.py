@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         schema_of as schema_of,
     )
     from manifest_fixups.analysis._duplicates import duplicates as duplicates
+    from manifest_fixups.analysis._made import made_by as made_by
     from manifest_fixups.analysis._models import (
         model_misfits as model_misfits,
         unknown_fields as unknown_fields,
@@ -31,6 +32,7 @@ else:
             "_broken_selectors": "cut_off_selectors",
             "_definitions": "definitions schema_of",
             "_duplicates": "duplicates",
+            "_made": "made_by",
             "_models": "model_misfits unknown_fields",
             "_references": "references_of references_without_namespace",
             "_sizes": "ANNOTATIONS_LIMIT needs_server_side_apply",

@@ -8,6 +8,7 @@ from manifest_fixups._model.loading import loads
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups.argocd._sidecar import Sidecar
 from manifest_fixups.render._process import find_program, run
+from manifest_fixups.transforms.checksums import refresh_checksums
 
 
 def run_filters(manifest: Manifest, allow_empty: bool) -> Manifest:
@@ -24,6 +25,8 @@ def run_filters(manifest: Manifest, allow_empty: bool) -> Manifest:
             problem = error.message.partition(" (from ")[0]
             raise FixupError(f"{stage} printed no valid stream: {problem}") from None
         refuse_empty(filtered, stage, allow_empty)
+    if filtered is not manifest:
+        refresh_checksums(manifest, filtered)
     return filtered
 
 

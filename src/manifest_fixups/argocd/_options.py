@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
+from manifest_fixups.config._option import Option
 from manifest_fixups.config._settings import OPTIONS
 from manifest_fixups.config._written import written_as
+from manifest_fixups.options import as_tuple
 
 
 def _parameter_name(field: str) -> str:
@@ -60,9 +64,18 @@ class Options(BaseModel):
     )
 
 
+def _pairs(option: Option, value: object) -> object:
+    """A parameter that is a map may also be written as its flag is, as KEY=VALUE."""
+    if option.shape is not Mapping or not isinstance(value, (str, list)):
+        return value
+    return dict(
+        pair.strip().partition("=")[::2] for each in as_tuple(value) for pair in each.split(",")
+    )
+
+
 _FROM_SETTINGS: dict[str, Any] = {
     name: (
-        written_as(each.annotation) | None,
+        Annotated[written_as(each.annotation) | None, BeforeValidator(partial(_pairs, each))],
         Field(each.plugin_default, alias=each.parameter, description=each.offer.help),
     )
     for name, each in OPTIONS.items()

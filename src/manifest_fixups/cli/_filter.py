@@ -17,6 +17,7 @@ Make rendered Kubernetes manifests fit to sync, and change nothing else.
 subcommands, each with its own --help:
   helmfile      render a helmfile, every release in its own namespace, and fix it
   check         say what would go wrong at sync
+  images        list every image, to copy them to a mirror
   helm-plugin   print the folder of the Helm 4 plugin
   cmp           run as an Argo CD config management plugin
   krm           run as a KRM function for kustomize"""

@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, get_args
 
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._guards import quietly
@@ -25,7 +25,7 @@ def settings_from(
     flags: dict[str, Any], all_releases: Callable[[], set[str]] | None = None
 ) -> Settings:
     given = {name: value for name, value in flags.items() if name in OPTIONS}
-    given |= {name: dict(given[name]) for name in given if _shape(OPTIONS[name]) is Mapping}
+    given |= {name: dict(given[name]) for name in given if OPTIONS[name].shape is Mapping}
     from_file: dict[str, Any] = {}
     if "config" in given:
         from manifest_fixups.config._file import read_file
@@ -44,7 +44,7 @@ def settings_from(
 
 def _keywords(each: Option) -> dict[str, Any]:
     """What argparse needs to know, by the option's type."""
-    shape, text = _shape(each), each.offer.help
+    shape, text = each.shape, each.offer.help
     if shape is bool:
         # Only a key of fixups.yaml needs a --no- form to override it.
         action = argparse.BooleanOptionalAction if each.offer.key else "store_true"
@@ -56,18 +56,8 @@ def _keywords(each: Option) -> dict[str, Any]:
         return {"action": "append", "type": _key_and_value, "metavar": metavar, "help": text}
     text += f" Default: {each.default}" if each.default else ""
     if shape is Literal:
-        return {"choices": get_args(_without_none(each.annotation)), "help": text}
+        return {"choices": get_args(each.value_type), "help": text}
     return {"type": shape, "metavar": each.offer.metavar, "help": text}
-
-
-def _shape(each: Option) -> object:
-    annotation = _without_none(each.annotation)
-    return get_origin(annotation) or annotation
-
-
-def _without_none(annotation: object) -> object:
-    arguments = get_args(annotation)
-    return arguments[0] if type(None) in arguments else annotation
 
 
 def _key_and_value(text: str) -> tuple[str, str]:

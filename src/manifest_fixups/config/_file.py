@@ -15,6 +15,7 @@ from manifest_fixups._model.manifest import Transform
 from manifest_fixups._model.runner import Named
 from manifest_fixups._model.values import parts_of_file
 from manifest_fixups._yaml.layout import Layout
+from manifest_fixups.config._around_steps import AimedAtNamespaces
 from manifest_fixups.config._pipeline import build_chain
 from manifest_fixups.config._releases import ForReleases
 from manifest_fixups.config._settings import OPTIONS, Settings
@@ -117,4 +118,11 @@ def _step(entry: JsonObject, source: Source, at: JsonPath, context: Context) -> 
         if releases and context.all_releases and hasattr(validated, "optional"):
             optional = step.make(validated.model_copy(update={"optional": True}), context)
             transform = ForReleases(as_tuple(releases), context.all_releases, transform, optional)
-    return Named(f"{name} at {source.file}:{source.line_of(at)}", transform)
+    aimed_at = mapping_at(options, "target") or mapping_at(options, "merge")
+    kinds = aimed_at.get("kind")
+    named = (
+        AimedAtNamespaces
+        if "Namespace" in (kinds if isinstance(kinds, list) else [kinds])
+        else Named
+    )
+    return named(f"{name} at {source.file}:{source.line_of(at)}", transform)

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, get_args, get_origin
 
 Default = TypeVar("Default")
 
@@ -32,6 +32,17 @@ class Option(NamedTuple):
     annotation: Any
     default: object
     offer: Offer
+
+    @property
+    def value_type(self) -> object:
+        """The annotation without its `| None`."""
+        arguments = get_args(self.annotation)
+        return arguments[0] if type(None) in arguments else self.annotation
+
+    @property
+    def shape(self) -> object:
+        """Such as bool, str, Literal, Sequence or Mapping."""
+        return get_origin(self.value_type) or self.value_type
 
     @property
     def flag(self) -> str:

@@ -1,20 +1,14 @@
 """From Settings to the chain of transforms that they stand for."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Any
 
 import manifest_fixups as mf
 from manifest_fixups._errors import ConfigError, TransformError
 from manifest_fixups._model.manifest import Manifest, Transform
-from manifest_fixups._model.runner import Compound, Named
 from manifest_fixups._model.scopes import Scopes
 from manifest_fixups.config._settings import Settings
 from manifest_fixups.transforms.inject_namespace import (
     InjectNamespace,
-    Moves,
-    place_objects,
-    warn_of_leftovers,
 )
 
 
@@ -26,17 +20,19 @@ def build_chain(settings: Settings) -> list[Transform]:
         chain.append(mf.Drop({"hook": "test"}))
     if chain and not settings.allow_empty:
         chain.append(refuse_empty)
-    if inject := _injection(settings, scopes):
-        chain = [WithNamespaces(inject, chain) if chain else inject]
-    if settings.create_namespaces:
-        create = mf.CreateNamespaces(
-            skip=settings.skip_namespaces,
-            labels=settings.namespace_labels,
-            annotations=settings.namespace_annotations,
-            protect=settings.protect_namespaces,
-            scopes=scopes,
-        )
-        chain.append(create)
+    inject = _injection(settings, scopes)
+    moving = (
+        mf.MapNamespaces(settings.map_namespaces, scopes=scopes)
+        if settings.map_namespaces
+        else None
+    )
+    create = _creation(settings, scopes)
+    if chain or moving:
+        from manifest_fixups.config._around_steps import AroundSteps, NamespaceSteps
+
+        chain = [AroundSteps(NamespaceSteps(inject, moving, create), chain)]
+    else:
+        chain = [step for step in (inject, create) if step]
     if settings.instance is not None:
         stamp = mf.StampInstance(
             settings.instance,
@@ -61,7 +57,7 @@ def for_helmfile(settings: Settings, namespace_was_given: bool) -> Settings:
 
 def helmfile_options(settings: Settings) -> dict[str, Any]:
     """What `render.helmfile` has to know of the steps that will follow it."""
-    render_in = {}
+    render_in = dict(settings.map_namespaces or {})
     if settings.namespace and settings.override_namespace and not settings.per_release:
         spared = {} if settings.override_kube_system else {"kube-system": "kube-system"}
         render_in = {"*": settings.namespace, **spared}
@@ -83,32 +79,6 @@ def scopes_of(settings: Settings) -> Scopes:
     )
 
 
-class WithNamespaces(Compound):
-    """Runs steps so that each of them sees namespaces, also on what an earlier one added.
-
-    The warnings wait for the end, because a step may remove the object that one is about.
-    """
-
-    def __init__(self, inject: InjectNamespace, transforms: Sequence[Transform]) -> None:
-        self.inject, self.transforms = inject, transforms
-
-    def steps(self, manifest: Manifest) -> Iterator[Transform]:
-        moves: Moves = {}
-        placed_after = None
-        for transform in self.transforms:
-            if manifest._additions != placed_after:
-                yield Named("InjectNamespace", partial(self._place, moves))
-                placed_after = manifest._additions
-            yield transform
-        yield Named("InjectNamespace", partial(self._place_and_warn, moves))
-
-    def _place(self, moves: Moves, manifest: Manifest) -> None:
-        place_objects(self.inject, manifest, moves)
-
-    def _place_and_warn(self, moves: Moves, manifest: Manifest) -> None:
-        warn_of_leftovers(manifest, place_objects(self.inject, manifest, moves))
-
-
 def _injection(settings: Settings, scopes: Scopes) -> InjectNamespace | None:
     if settings.namespace is None and not settings.per_release:
         if settings.override_namespace:
@@ -119,6 +89,18 @@ def _injection(settings: Settings, scopes: Scopes) -> InjectNamespace | None:
         override=settings.override_namespace,
         override_kube_system=settings.override_kube_system,
         per_release=settings.per_release,
+        scopes=scopes,
+    )
+
+
+def _creation(settings: Settings, scopes: Scopes) -> Transform | None:
+    if not settings.create_namespaces:
+        return None
+    return mf.CreateNamespaces(
+        skip=settings.skip_namespaces,
+        labels=settings.namespace_labels,
+        annotations=settings.namespace_annotations,
+        protect=settings.protect_namespaces,
         scopes=scopes,
     )
 

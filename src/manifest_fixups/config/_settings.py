@@ -47,6 +47,14 @@ class Settings(Replaceable):
             "Move objects out of kube-system too.", needs="override_namespace", parameter=False
         ),
     )
+    map_namespaces: Mapping[str, str] | None = option(
+        None,
+        _namespaces(
+            "Move one namespace's objects to another, and rename its Namespace.",
+            flag="--map-namespace",
+            metavar="OLD=NEW",
+        ),
+    )
     unknown_scope: UnknownScope = option(
         "namespaced", _namespaces("What to do with a kind of unknown scope.", parameter=False)
     )
@@ -173,7 +181,7 @@ class Settings(Replaceable):
         False,
         _output(
             "Accept a stream without objects, although applying it prunes everything.",
-            commands=(*FIXING, "check", "krm"),
+            commands=(*FIXING, "check", "images", "krm"),
             parameter=True,
         ),
     )

@@ -54,14 +54,25 @@ if TYPE_CHECKING:
         mappings_at as mappings_at,
         pointer as pointer,
         pointer_steps as pointer_steps,
+        strings_in as strings_in,
         values_at as values_at,
+    )
+    from manifest_fixups.kube._pod_changes import (
+        append_to_pod as append_to_pod,
+        merge_into_pod as merge_into_pod,
+        missing_defaults as missing_defaults,
     )
     from manifest_fixups.kube._pods import (
         containers as containers,
+        is_workload as is_workload,
         may_hold_pods as may_hold_pods,
+        operator_makes_pods as operator_makes_pods,
+        operator_pod_fields as operator_pod_fields,
         pod_specs as pod_specs,
         pod_templates as pod_templates,
     )
+    from manifest_fixups.kube._problem import Problem as Problem
+    from manifest_fixups.kube._quantities import parse_quantity as parse_quantity
     from manifest_fixups.kube._references import (
         LabelReference as LabelReference,
         Reference as Reference,
@@ -71,6 +82,7 @@ if TYPE_CHECKING:
     from manifest_fixups.kube._removed_apis import api_removal as api_removal
     from manifest_fixups.kube._scope_tables import is_built_in as is_built_in
     from manifest_fixups.kube._strategic_merge import strategic_merge as strategic_merge
+    from manifest_fixups.kube._validation import pod_problems as pod_problems
 else:
     __all__, __getattr__, __dir__ = lazy_exports(
         __name__,
@@ -86,11 +98,16 @@ else:
             "_label_selectors": "Requirement selector_requirements",
             "_names": "broken_name_rule broken_text_rule is_placeholder"
             " require_annotation require_label require_namespace shorten_label",
-            "_paths": "mapping_at mappings_at pointer pointer_steps values_at",
-            "_pods": "containers may_hold_pods pod_specs pod_templates",
+            "_paths": "mapping_at mappings_at pointer pointer_steps strings_in values_at",
+            "_pod_changes": "append_to_pod merge_into_pod missing_defaults",
+            "_pods": "containers is_workload may_hold_pods operator_makes_pods"
+            " operator_pod_fields pod_specs pod_templates",
+            "_problem": "Problem",
+            "_quantities": "parse_quantity",
             "_references": "LabelReference Reference label_references references",
             "_removed_apis": "api_removal",
             "_scope_tables": "is_built_in",
             "_strategic_merge": "strategic_merge",
+            "_validation": "pod_problems",
         },
     )

@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from manifest_fixups._errors import ConfigError
 
+_PART = r"[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*"
+_REFERENCE = re.compile(
+    rf"(?:[A-Za-z0-9][A-Za-z0-9.-]*(?::[0-9]+)?/)?{_PART}(?:/{_PART})*"
+    r"(?::\w[\w.-]{0,127})?(?:@[a-z0-9+._-]+:[\w=-]+)?",
+    re.ASCII,
+)
 _DOCKER_HUB = ("docker.io", "index.docker.io", "registry-1.docker.io")
 
 
@@ -20,6 +27,9 @@ class ImageName:
     @classmethod
     def parse(cls, text: str) -> ImageName:
         """The parts of `text`, such as "nginx:1.27"."""
+        if unfinished := re.fullmatch(r"([^<{$]*?):([\w.-]*[<{$].*)", text, re.S):
+            # A placeholder in the tag can hold colons and slashes of its own.
+            return cls(unfinished[1], unfinished[2])
         name, _, digest = text.partition("@")
         head, colon, tag = name.rpartition(":")
         has_tag = colon and "/" not in tag  # Otherwise the colon is that of a registry's port.
@@ -34,6 +44,11 @@ class ImageName:
         if registry not in _DOCKER_HUB:
             return self.name
         return f"docker.io/{path}" if "/" in path else f"docker.io/library/{path}"
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether it can be pulled as it is. A template cannot, and neither can Istio's "auto"."""
+        return bool(_REFERENCE.fullmatch(str(self))) and str(self) != "auto"
 
     def __str__(self) -> str:
         return self.name + f":{self.tag}" * bool(self.tag) + f"@{self.digest}" * bool(self.digest)

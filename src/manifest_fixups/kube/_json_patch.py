@@ -17,6 +17,8 @@ _NEEDS = {
     "copy": "from",
 }
 _MISSING = object()
+# Each `copy` can double an object, and no cluster stores one that is nearly this large.
+_MOST_COPIED = 8 << 20
 
 
 def require_json_patch(operations: JsonValue) -> None:
@@ -37,17 +39,36 @@ def require_json_patch(operations: JsonValue) -> None:
 
 
 def json_patch(
-    body: JsonValue, operations: list[JsonObject], *, create_parents: bool = False
+    body: JsonValue,
+    operations: list[JsonObject],
+    *,
+    create_parents: bool = False,
+    as_kustomize: bool = False,
 ) -> JsonValue:
     """`body` after the `operations` of a JSON patch. It may be changed in place.
 
-    `create_parents` lets an operation add below keys that are missing. Raises EditError.
+    `create_parents` lets an operation add below keys that are missing. With `as_kustomize`,
+    `replace` may add a key, a missing key tests as null, and annotations are always there. Raises
+    EditError.
     """
     import jsonpatch
     import jsonpointer
 
+    copied = 0
     for number, operation in enumerate(operations, 1):
         name, steps = operation["op"], jsonpointer.JsonPointer(operation["path"]).parts
+        if as_kustomize:
+            if steps[:-1] == ["metadata", "annotations"] and name in ("add", "replace"):
+                _create_parents(body, steps)
+            if (
+                steps
+                and isinstance(holder := _resolve(body, steps[:-1]), dict)
+                and steps[-1] not in holder
+            ):
+                if name == "test" and operation["value"] is None:
+                    continue
+                name = "add" if name == "replace" else name
+                operation = {**operation, "op": name}
         if create_parents and name in ("add", "copy", "move"):
             _create_parents(body, steps)
         # jsonpatch alone would take 1 for true, index into a string, and trip over a key "-".
@@ -59,6 +80,8 @@ def json_patch(
             problem = "the parent does not exist; createParents: true would add it"
         elif name != "add" and found is _MISSING:
             problem = "there is nothing at that path"
+        elif name == "copy" and (copied := copied + len(repr(found))) > _MOST_COPIED:
+            problem = f"the copies exceed the limit of {_MOST_COPIED >> 20} MiB"
         elif name == "test":
             if same(found, operation["value"]):
                 continue

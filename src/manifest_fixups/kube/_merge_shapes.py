@@ -23,6 +23,7 @@ class Shape:
         default_factory=dict
     )  # for keys that an item leaves out
     replace: bool = False
+    is_kubernetes: bool = False  # This is true within Kubernetes' own types.
 
 
 # With this, a strategic merge is a JSON merge patch.
@@ -38,6 +39,20 @@ def built_in_shape(api_version: str, kind: str) -> Shape:
     return _from_table({"type": type_name})
 
 
+@cache
+def pod_shape() -> Shape:
+    return _from_table({"type": _POD_SPEC})
+
+
+def with_pod_rules(own: Shape) -> Shape:
+    """For a mapping in a custom resource that has containers, and may have other fields too."""
+    fields = _table()["types"][_POD_SPEC]
+    return Shape(
+        lambda name: (pod_shape() if name in fields else own).child(name), is_kubernetes=True
+    )
+
+
+_POD_SPEC = "io.k8s.api.core.v1.PodSpec"
 _ANY_OBJECT = "io.k8s.api.core.v1.ConfigMap"  # This one has merge rules for its metadata only.
 
 
@@ -51,6 +66,7 @@ def _from_table(entry: JsonObject) -> Shape:
         keys,
         {"protocol": "TCP"},
         "replace" in entry,
+        is_kubernetes=True,
     )
 
 

@@ -38,6 +38,10 @@ def is_dns_subdomain(text: str) -> bool:
     return len(text) <= 253 and all(re.fullmatch(_DNS_LABEL, part) for part in text.split("."))
 
 
+def is_path_segment(text: str) -> bool:
+    return text not in (".", "..") and set(text).isdisjoint("/%")
+
+
 def is_label_value(text: str) -> bool:
     return not text or (len(text) <= 63 and bool(re.fullmatch(_LABEL_PART, text)))
 
@@ -67,8 +71,7 @@ def broken_name_rule(kind: Kind, name: str) -> str | None:
         or (is_built_in(*kind) and kind[1] in _FREE_KINDS)
         or kind[0].endswith(".openshift.io")
     ):
-        fits_a_path = name not in (".", "..") and set(name).isdisjoint("/%")
-        return None if fits_a_path else "not be '.' or '..', or hold '/' or '%'"
+        return None if is_path_segment(name) else "not be '.' or '..', or hold '/' or '%'"
     longest = _LONGEST_NAMES.get(kind, 253)
     if len(name) > longest or not is_dns_subdomain(name):
         return f"be a DNS name of at most {longest} lower-case letters, digits, '-' and '.'"

@@ -17,10 +17,20 @@ def values_at(
         yield start, value
     elif isinstance(value, dict) and pattern[0] in value:
         yield from values_at(value[pattern[0]], pattern[1:], (*start, pattern[0]))
-    elif isinstance(value, list):
+    elif isinstance(value, list) and pattern[0] == "*":
         for index, item in enumerate(value):
-            if pattern[0] in ("*", str(index)):
-                yield from values_at(item, pattern[1:], (*start, index))
+            yield from values_at(item, pattern[1:], (*start, index))
+    elif isinstance(value, list) and pattern[0].isdecimal() and int(pattern[0]) < len(value):
+        yield from values_at(value[int(pattern[0])], pattern[1:], (*start, int(pattern[0])))
+
+
+def strings_in(value: JsonValue, start: JsonPath = ()) -> Iterator[tuple[JsonPath, str]]:
+    """Every string in `value` that is no key, with its path. Paths begin with `start`."""
+    if isinstance(value, str):
+        yield start, value
+    elif isinstance(value, (dict, list)):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from strings_in(item, (*start, key))
 
 
 def mappings_at(value: JsonValue, pattern: Sequence[str]) -> Iterator[JsonObject]:

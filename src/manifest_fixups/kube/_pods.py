@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from manifest_fixups._json import JsonObject, JsonPath, JsonValue, dig
+from manifest_fixups.kube._image_table import IMAGE_PATHS
 from manifest_fixups.kube._kinds import Kind, group_kind
 from manifest_fixups.kube._paths import mappings_at
 from manifest_fixups.kube._scope_tables import is_built_in
@@ -22,11 +23,34 @@ _TEMPLATE_PATHS: dict[Kind, tuple[str, ...]] = {
         for kind in _CONTROLLERS
     },
 }
+_PROMETHEUS_POD_FIELDS = frozenset(
+    (
+        *("affinity", "containers", "dnsConfig", "dnsPolicy", "enableServiceLinks", "hostAliases"),
+        *("imagePullSecrets", "initContainers", "nodeSelector", "priorityClassName", "volumes"),
+        *("securityContext", "serviceAccountName", "tolerations", "topologySpreadConstraints"),
+    )
+)
 
 
 def may_hold_pods(kind: Kind) -> bool:
     """Whether `kind` is a workload or a custom kind. It spares reading the other objects."""
     return kind in _TEMPLATE_PATHS or not is_built_in(*kind)
+
+
+def is_workload(kind: Kind) -> bool:
+    """Whether `kind` is one of Kubernetes' own that has a pod spec."""
+    return kind in _TEMPLATE_PATHS
+
+
+def operator_makes_pods(kind: Kind) -> bool:
+    """Whether `kind` is a well-known one from which an operator makes pods of its own design."""
+    return kind in IMAGE_PATHS and not kind[1].endswith("Catalog")
+
+
+def operator_pod_fields(kind: Kind) -> frozenset[str]:
+    """The fields of a pod that the `spec` of `kind` has too, and that its operator passes on."""
+    is_prometheus = kind[0] == "monitoring.coreos.com" and operator_makes_pods(kind)
+    return _PROMETHEUS_POD_FIELDS if is_prometheus else frozenset()
 
 
 def pod_spec_paths(body: JsonObject) -> list[JsonPath]:

@@ -24,7 +24,7 @@ def containers(objects: Objects, *, name: str | None = None) -> list[JsonObject]
 
 
 def images(objects: Objects) -> list[str]:
-    """Every image that a container or an image volume names, sorted, once each."""
+    """The images in `objects` as they are written, sorted, once each. See `kube.image_fields`."""
     return sorted({image for body in _pod_holders(objects) for image in kube.images(body)})
 
 

@@ -27,11 +27,12 @@ class Add:
         target: TargetLike = "all",
         namespace: RunNamespace = None,
         optional: bool = False,
+        exclude: TargetLike | None = None,
     ) -> None:
         if not files:
             raise ConfigError("add needs 'files'")
         self._source = load(*files)
-        self._new = Manifest(Target(target, optional=optional).find(self._source))
+        self._new = Manifest(Target(target, exclude=exclude, optional=optional).find(self._source))
         self._placed = self._new.apply(InjectNamespace(namespace)) if namespace else self._new
 
     def __call__(self, manifest: Manifest) -> None:

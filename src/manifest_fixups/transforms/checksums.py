@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import re
 from base64 import b64decode
+from collections.abc import Callable
 from functools import cache
 
 from manifest_fixups import JsonObject, JsonValue, Manifest, Resource, Target, TargetLike, kube
@@ -21,34 +23,68 @@ class Checksums:
         *,
         annotation: str = DEFAULT_ANNOTATION,
         optional: bool = False,
+        exclude: TargetLike | None = None,
     ) -> None:
         kube.require_annotation(annotation)
-        self._target = Target(target, optional=optional)
+        self._target = Target(target, exclude=exclude, optional=optional)
         self._annotation = annotation
 
     def __call__(self, manifest: Manifest) -> None:
-        configs = {
-            (r.namespace, r.kind, r.name): r
-            for r in manifest
-            if r.group_kind in (("", "ConfigMap"), ("", "Secret"))
-        }
-
-        @cache
-        def digest(key: tuple[str | None, str, str]) -> str:
-            return _hash([key[1:], _content(configs[key])])
+        checksum_of = _checksums_in(manifest)
 
         def annotate(resource: Resource, body: JsonObject) -> None:
             for template in kube.pod_templates(body):
-                pod = {"apiVersion": "v1", "kind": "Pod", "spec": template.get("spec")}
-                used = {(r.kind, r.name) for r in kube.references(pod) if r.is_mounted}
-                keys = [(resource.namespace, *each) for each in sorted(used)]
-                if digests := [digest(key) for key in keys if key in configs]:
+                if checksum := checksum_of(resource, template):
                     metadata = template["metadata"] = kube.mapping_at(template, "metadata")
                     annotations = metadata["annotations"] = kube.mapping_at(metadata, "annotations")
-                    annotations[self._annotation] = _hash(digests)
+                    annotations[self._annotation] = checksum
 
         found = self._target.find(manifest)
         edit_pod_holders((r for r in found if r.group_kind != _IMMUTABLE_TEMPLATE), annotate)
+
+
+def refresh_checksums(before: Manifest, after: Manifest) -> None:
+    """Bring the checksums in `after` up to date, once a filter has filled in secret values.
+
+    One under a key of the user's choice is known by having been right in `before`.
+    """
+    was, now, keys = _checksums_in(before), _checksums_in(after), {DEFAULT_ANNOTATION}
+
+    def find_keys(resource: Resource, body: JsonObject) -> None:
+        for template in kube.pod_templates(body):
+            annotations, checksum = (
+                kube.mapping_at(template, "metadata", "annotations"),
+                was(resource, template),
+            )
+            keys.update(key for key, value in annotations.items() if checksum and value == checksum)
+
+    def refresh(resource: Resource, body: JsonObject) -> None:
+        for template in kube.pod_templates(body):
+            annotations = kube.mapping_at(template, "metadata", "annotations")
+            for key in keys & annotations.keys():
+                annotations[key] = now(resource, template) or annotations[key]
+
+    for manifest, change in ((before, find_keys), (after, refresh)):
+        edit_pod_holders((r for r in manifest if re.search("[0-9a-f]{64}", r.text)), change)
+
+
+def _checksums_in(manifest: Manifest) -> Callable[[Resource, JsonObject], str | None]:
+    """What gives the checksum for a workload's pod template, if it uses anything in the stream."""
+    kinds = (("", "ConfigMap"), ("", "Secret"))
+    configs = {(r.namespace, r.kind, r.name): r for r in manifest if r.group_kind in kinds}
+
+    @cache
+    def digest(key: tuple[str | None, str, str]) -> str:
+        return _hash([key[1:], _content(configs[key])])
+
+    def checksum_of(resource: Resource, template: JsonObject) -> str | None:
+        pod = {"apiVersion": "v1", "kind": "Pod", "spec": template.get("spec")}
+        used = {(each.kind, each.name) for each in kube.references(pod) if each.is_mounted}
+        keys = [(resource.namespace, *each) for each in sorted(used)]
+        digests = [digest(key) for key in keys if key in configs]
+        return _hash(digests) if digests else None
+
+    return checksum_of
 
 
 def _content(config: Resource) -> JsonObject:

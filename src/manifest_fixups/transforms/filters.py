@@ -6,8 +6,8 @@ from manifest_fixups import Manifest, Target, TargetLike
 class Drop:
     """Remove what matches, which may be nothing."""
 
-    def __init__(self, target: TargetLike) -> None:
-        self._target = Target(target, optional=True)
+    def __init__(self, target: TargetLike, *, exclude: TargetLike | None = None) -> None:
+        self._target = Target(target, exclude=exclude, optional=True)
 
     def __call__(self, manifest: Manifest) -> None:
         manifest.remove(*self._target.find(manifest))
@@ -16,8 +16,10 @@ class Drop:
 class Keep:
     """Remove everything but what matches."""
 
-    def __init__(self, target: TargetLike, *, optional: bool = False) -> None:
-        self._target = Target(target, optional=optional)
+    def __init__(
+        self, target: TargetLike, *, optional: bool = False, exclude: TargetLike | None = None
+    ) -> None:
+        self._target = Target(target, exclude=exclude, optional=optional)
 
     def __call__(self, manifest: Manifest) -> None:
         kept = set(map(id, self._target.find(manifest)))

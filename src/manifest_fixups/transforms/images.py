@@ -1,7 +1,9 @@
 """Changes container images, one by one or a registry at a time."""
 
+from __future__ import annotations
+
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from manifest_fixups import (
@@ -15,12 +17,15 @@ from manifest_fixups import (
     kube,
 )
 from manifest_fixups.options import as_tuple
-from manifest_fixups.transforms._pods import edit_pod_holders
+from manifest_fixups.transforms._mirrors import Mirrors
 
 
 @dataclass(frozen=True)
 class Image:
-    """As in kustomize: a new tag drops the old digest, and a new digest the old tag."""
+    """Give the image `name` a `new_name`, a `new_tag` or a `digest`.
+
+    As in kustomize, a new tag drops the old digest, and a new digest drops the old tag.
+    """
 
     name: str
     new_name: str | None = None
@@ -31,10 +36,9 @@ class Image:
         for name in filter(None, (self.name, self.new_name)):
             if kube.ImageName.parse(name).name != name or re.search(r"\s", name):
                 raise ConfigError(f"{name!r} must be an image name without a tag or digest")
-        if self.new_tag and not (
-            re.fullmatch(r"\w[\w.-]{0,127}", self.new_tag) or kube.is_placeholder(self.new_tag)
-        ):
-            raise ConfigError(f"{self.new_tag!r} is no valid tag")
+        tag = self.new_tag
+        if tag and not (re.fullmatch(r"\w[\w.-]{0,127}", tag) or kube.is_placeholder(tag)):
+            raise ConfigError(f"{tag!r} is no valid tag")
         if self.digest and not re.fullmatch(r"[a-z0-9+._-]+:[\w=-]+", self.digest):
             raise ConfigError(f"{self.digest!r} is no digest such as sha256:...")
         if not (self.name and (self.new_name or self.new_tag or self.digest)):
@@ -42,11 +46,11 @@ class Image:
 
 
 class Images:
-    """Rewrite images in every pod spec, those inside custom resources too.
+    """Rewrite the images in the `target`, less `exclude`, wherever `kube.image_fields` finds one.
 
-    `registries` maps a registry, or a path in one, to its mirror, and applies after `images`.
-    `paths` maps a kind to further places such as "/spec/image", with * for every list item.
-    An Image that matches nothing is an error, unless `optional`.
+    The entries of `images` apply in turn, as in kustomize. `registries` then maps a registry, or
+    a path in one, to its mirror. `paths` maps a kind to further places such as "/spec/image", with
+    * for every list item. An entry that matches nothing is an error, unless the step is `optional`.
     """
 
     def __init__(
@@ -56,114 +60,73 @@ class Images:
         registries: Mapping[str, str] | None = None,
         paths: Mapping[str, Iterable[str]] | None = None,
         target: TargetLike = "all",
+        exclude: TargetLike | None = None,
         optional: bool = False,
     ) -> None:
-        self._images = list(images)
-        self._mirrors = {
-            kube.registry_prefix(old): new.strip("/") + "/"
-            for old, new in (registries or {}).items()
-        }
-        for source in self._mirrors.keys() & map(kube.registry_prefix, self._mirrors.values()):
-            raise ConfigError(f"{source[:-1]} is both a registry to replace and a mirror")
+        self._images, self._mirrors = list(images), Mirrors(registries or {})
         if not self._images and not self._mirrors:
             raise ConfigError("nothing to do: give images or registries")
         self._paths = {
             kind: list(map(kube.pointer_steps, as_tuple(each)))
             for kind, each in (paths or {}).items()
         }
-        self._target = Target(target, optional=optional)
+        self._target = Target(target, exclude=exclude, optional=optional)
         self._optional = optional
-        self._rules = {self._key(image.name): image for image in self._images}
-        if len(self._rules) != len(self._images):
+        self._keys = [self._key(image.name) for image in self._images]
+        if len(set(self._keys)) != len(self._keys):
             raise ConfigError("an image is listed twice")
-        for image in self._images:
-            list(self._rules_for(image.name))  # refuses a circle of renames
 
     def __call__(self, manifest: Manifest) -> None:
-        seen: dict[str, str] = {}  # each image name, and an object that has it
-
-        def rewrite(resource: Resource, body: JsonObject) -> None:
-            listed = [
-                kube.ImageField(path, image)
-                for pattern in self._paths.get(resource.kind, ())
-                for path, image in kube.values_at(body, pattern)
-                if isinstance(image, str)
-            ]
-            for field in (*kube.image_fields(body), *listed):
-                seen.setdefault(kube.ImageName.parse(field.image).name, str(resource))
-                field.set(body, self._rewritten(field.image))
-
-        found = self._target.find(manifest)
-        edit_pod_holders((r for r in found if r.kind not in self._paths), rewrite)
-        for resource in (r for r in found if r.kind in self._paths):
-            with resource.edit() as body:
-                rewrite(resource, body)
+        seen: dict[str, str] = {}  # This has each image's name, and an object that has it.
+        for resource in self._target.find(manifest):
+            further = self._paths.get(resource.kind, ())
+            fields: list[kube.ImageField] = []
+            if further or kube.may_hold_pods(resource.group_kind):
+                with resource.edit() as body:
+                    fields = kube.image_fields(body, further)
+                    self._rewrite(resource, body, fields, seen)
+            self._mirrors.warn_of_leftovers(manifest, resource, fields)
         if not self._optional:
             self._require_matches(seen)
-            prefixes = (*self._mirrors, *map(kube.registry_prefix, self._mirrors.values()))
-            if (
-                seen
-                and prefixes
-                and not any(kube.ImageName(name).full_name.startswith(prefixes) for name in seen)
-            ):
+            if seen and self._mirrors and not any(map(self._mirrors.concerns, seen)):
                 manifest.warn("no image is from any of the registries")
 
-    def _rewritten(self, text: str) -> str:
-        if not text or text.startswith("<"):  # A placeholder may bring its own registry.
-            return text
-        tail = ""
-        if kube.is_placeholder(text):  # as the tag, which is all that can be left for later
-            text, colon, tag = text.partition(":<")
-            if kube.is_placeholder(text):
-                return text + colon + tag
-            tail = "<" + tag
-        image = (
-            replace(kube.ImageName.parse(text), tag=tail) if tail else kube.ImageName.parse(text)
-        )
-        for rule in self._rules_for(image.name):
-            image = replace(image, name=rule.new_name or image.name)
-            if rule.new_tag or rule.digest:
-                image = replace(image, tag=rule.new_tag or "", digest=rule.digest or "")
-        return str(replace(image, name=self._mirrored(image.name)))
-
-    def _rules_for(self, name: str) -> Iterator[Image]:
-        """Renames are followed to their end, so that a second run has nothing left to do."""
-        visited = set()
-        while rule := self._rules.get(key := self._key(name)):
-            if key in visited:
-                raise ConfigError(f"the renames of {rule.name} go in a circle")
-            visited.add(key)
-            yield rule
-            name = rule.new_name or name
-            if self._key(name) == key:
-                return
-
-    def _mirrored(self, name: str) -> str:
-        full = kube.ImageName(name).full_name
-        prefix = max((p for p in self._mirrors if full.startswith(p)), key=len, default="")
-        mirror = max(
-            (m for m in map(kube.registry_prefix, self._mirrors.values()) if full.startswith(m)),
-            key=len,
-            default="",
-        )
-        return self._mirrors[prefix] + full[len(prefix) :] if len(prefix) > len(mirror) else name
+    def _rewrite(
+        self,
+        resource: Resource,
+        body: JsonObject,
+        fields: list[kube.ImageField],
+        seen: dict[str, str],
+    ) -> None:
+        for field in fields:
+            image = before = kube.ImageName.parse(field.image)
+            seen.setdefault(image.name, str(resource))
+            for key, rule in zip(self._keys, self._images, strict=True):
+                if image.name and key == self._key(image.name):
+                    image = replace(image, name=rule.new_name or image.name)
+                    if rule.new_tag or rule.digest:
+                        image = replace(image, tag=rule.new_tag or "", digest=rule.digest or "")
+            if (image := replace(image, name=self._mirrors.mirrored(image.name))) != before:
+                field.set(body, str(image))
 
     def _key(self, name: str) -> str:
         """The same for every spelling of an image, before and after mirroring."""
-        return kube.ImageName(self._mirrored(name)).full_name
+        return kube.ImageName(self._mirrors.mirrored(name)).full_name
 
     def _require_matches(self, seen: dict[str, str]) -> None:
-        from difflib import get_close_matches
-
+        # An entry also counts as matched by its own result, so that a second run succeeds.
         keys = set(map(self._key, seen))
-        for image in self._images:
-            spellings = [image.name, *(rule.new_name for rule in self._rules_for(image.name))]
-            if not keys & {self._key(name) for name in spellings if name}:
+        new_keys = [self._key(image.new_name or image.name) for image in self._images]
+        for key, new_key in reversed(list(zip(self._keys, new_keys, strict=True))):
+            keys |= {key} if new_key in keys else set()
+        for image, key, new_key in zip(self._images, self._keys, new_keys, strict=True):
+            if key not in keys:
+                from difflib import get_close_matches
+
                 near = ", ".join(
                     seen[name] for name in get_close_matches(image.name, seen, cutoff=0.5)
                 )
-                problem = (
-                    f"no container has the image {image.name}"
-                    + f"; a similar one is in {near}" * bool(near)
-                )
+                problem = f"no container has the image {image.name}"
+                problem += f"; a similar one is in {near}" if near else ""
                 raise SelectionError(f"{problem}; set optional: true if that is expected")
+            keys.add(new_key)

@@ -1,19 +1,16 @@
 """Gives namespaced objects a namespace, and takes it from the others."""
 
-from typing import TypeAlias
-
 from manifest_fixups import ConfigError, Manifest, Resource, Scope, Scopes, analysis, kube
-
-# From an object's kind, former namespace and name, to its new namespace.
-Moves: TypeAlias = dict[tuple[kube.Kind, str | None, str], str]
+from manifest_fixups.transforms._following import Moves
 
 
 class InjectNamespace:
     """Give `namespace` to namespaced objects that have none, and to references that need one.
 
     `override` also moves objects that name another namespace, except those in kube-system unless
-    `override_kube_system` is set. With `per_release`, an object gets the namespace of the release
-    in its origin, and `namespace` is the fallback. `scopes` says which kinds have a namespace.
+    `override_kube_system` is set, and takes the references to them along. With `per_release`, an
+    object gets the namespace of the release in its origin, and `namespace` is the fallback.
+    `scopes` says which kinds have a namespace.
     """
 
     def __init__(
@@ -36,7 +33,7 @@ class InjectNamespace:
         self._scopes = scopes or Scopes()
 
     def __call__(self, manifest: Manifest) -> None:
-        warn_of_leftovers(manifest, place_objects(self, manifest, {}))
+        warn_of_leftovers(manifest, place_objects(self, manifest, Moves()))
 
     def _home_of(self, resource: Resource) -> str | None:
         return (self._per_release and resource.origin.release_namespace) or self._namespace
@@ -46,17 +43,15 @@ class InjectNamespace:
         current, home = resource.namespace, self._home_of(resource)
         # An object in no namespace, or rendered into the new one, has come from its release's.
         former = current if current not in (None, home) else resource.origin.release_namespace
-        if self._override and home and former not in (None, home) and not scope.cluster:
-            if former not in self._spared:
-                moves[resource.group_kind, former, resource.name] = home
-            elif not current:
-                home = former
+        former = former if self._override and former != home else None
+        if former in self._spared:
+            home, former = current or former, None
         if scope.cluster:
             resource.set_namespace(None)
             removed = "; stray namespace removed" if current else ""
             manifest.note(resource, f"cluster-scoped, by {scope.source}{removed}")
-        elif current and current in (home, *self._spared):
-            pass
+        elif current and current == home:
+            _record_move(manifest, resource, former, moves)
         elif scope.cluster is None and self._scopes.unknown == "error":
             kind = kube.kind_name(resource.group_kind)
             remedy = f"pass --cluster-scoped or --namespaced {kind}"
@@ -65,11 +60,20 @@ class InjectNamespace:
             manifest.note(resource, "scope unknown, so left as it is")
         elif home:
             resource.set_namespace(home)
+            _record_move(manifest, resource, former, moves)
             guess = " (scope unknown)" if scope.cluster is None else ""
             manifest.note(resource, f"namespace set to {home}{guess}")
         else:
             return bool(current)
         return True
+
+
+def _record_move(manifest: Manifest, resource: Resource, former: str | None, moves: Moves) -> None:
+    if former and resource.namespace:
+        moves.record(manifest, resource, (former, resource.name))
+        # A lone ServiceMonitor that leaves `monitoring` does not take that namespace with it.
+        is_selected = resource.kind == "Service" or kube.is_workload(resource.group_kind)
+        moves.record_namespace(former, resource.namespace, whole=is_selected)
 
 
 def place_objects(inject: InjectNamespace, manifest: Manifest, moves: Moves) -> list[Resource]:
@@ -84,21 +88,18 @@ def place_objects(inject: InjectNamespace, manifest: Manifest, moves: Moves) -> 
         due = scope.cluster or inject._override or not resource.namespace
         if due and not inject._place(manifest, resource, scope, moves):
             homeless.append(resource)
+    moves.take_references_along(manifest)
     for resource in manifest:
-        if not ((lacking := analysis.references_without_namespace(resource)) or moves):
-            continue
-        home = inject._home_of(resource)
-        changes = [(each, home) for each in lacking if home]
-        for each in analysis.references_of(resource) if moves else ():
-            moved = moves.get((each.group_kind, each.namespace, each.name))
-            if moved and not each.is_local:
-                changes.append((each, moved))
-        if changes:
+        lacking = analysis.references_without_namespace(resource)
+        if lacking and (home := inject._home_of(resource)):
             with resource.edit() as body:
-                for each, namespace in changes:
-                    each.point_to(body, name=each.name, namespace=namespace)
-            for kind in dict.fromkeys(each.kind for each, _ in changes):
-                manifest.note(resource, f"namespace set in its reference to a {kind}")
+                for each in lacking:
+                    each.point_to(body, name=each.name, namespace=home)
+            manifest.note(resource, f"namespace set in its reference to a {lacking[0].kind}")
+    for namespace in manifest.select(group="", kind="Namespace") if moves else ():
+        if moves.has_left(namespace.name):
+            problem = "stays in the stream, although its objects have left it"
+            manifest.warn(f"{problem}; drop it, or rename it with --map-namespace", namespace)
     return homeless
 
 

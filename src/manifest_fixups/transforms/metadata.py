@@ -19,8 +19,9 @@ class _Metadata:
         remove: Iterable[str] = (),
         pod_templates: bool = False,
         optional: bool = False,
+        exclude: TargetLike | None = None,
     ) -> None:
-        self._target = Target(target, optional=optional)
+        self._target = Target(target, exclude=exclude, optional=optional)
         self._set, self._remove = dict(set or {}), as_tuple(remove)
         self._pod_templates = pod_templates
         if not self._set and not self._remove:

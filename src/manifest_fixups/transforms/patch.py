@@ -1,6 +1,5 @@
 """JSON patches and strategic merge patches."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -20,7 +19,9 @@ from manifest_fixups import (
     loads_data,
     plain_data,
 )
-from manifest_fixups.options import FilePath, as_tuple
+from manifest_fixups.options import FilePath, RunNamespace
+from manifest_fixups.transforms._following import Moves
+from manifest_fixups.transforms._kustomize_targets import KustomizeTarget, from_patch, from_target
 
 
 @dataclass(frozen=True)
@@ -31,25 +32,23 @@ class KustomizeOptions:
     allow_kind_change: bool = False
 
 
-@dataclass(frozen=True)
-class _TargetedPatch:
-    target: Target
-    patch: JsonValue
-
-
 class Patch:
     """Apply one of `json` (RFC 6902), `merge` (strategic merge), `text` or `file` (either).
 
-    A merge patch that has a kind and a name needs no `target`. With a target, they are ignored,
-    unless `rename` is set. `create_parents` lets a JSON patch add below keys that are not there.
-    `patch`, `path` and `options` are those of an entry of a kustomization's `patches`. With them,
-    the target's fields are regular expressions. An `optional` patch may match nothing.
+    It goes to the `target`, less `exclude`, which may match nothing if the patch is `optional`. A
+    merge patch that has a kind and a name needs no target. With one they are ignored, unless
+    `rename` is set. `create_parents` lets a JSON patch add below keys that are not there. If a
+    patch changes a name or a namespace, references are taken along.
+
+    `patch`, `path` and `options` are those of an entry of a kustomization's `patches`, and with
+    them the step does what kustomize does. There, `namespace` also counts as the default one.
     """
 
     def __init__(
         self,
         target: TargetLike | None = None,
         *,
+        exclude: TargetLike | None = None,
         json: Sequence[Mapping[str, JsonValue]] | None = None,
         merge: Mapping[str, JsonValue] | None = None,
         text: str | None = None,
@@ -60,25 +59,28 @@ class Patch:
         patch: str | None = None,
         path: FilePath | None = None,
         options: KustomizeOptions | None = None,
+        namespace: RunNamespace = None,
     ) -> None:
         if [json, merge, text, file, patch, path].count(None) != 5:
             raise ConfigError("a patch needs exactly one of json, merge, text and file")
         if merge is not None and not isinstance(merge, Mapping):
             raise ConfigError("a merge patch must be a mapping")
-        if patch is not None or path is not None:
-            text, file, target = patch, path, _as_kustomize_reads(target)
+        self._is_pasted = patch is not None or path is not None
+        self._create_parents = create_parents
+        if self._is_pasted:
+            text, file = patch, path
         if file is not None or text is not None:
             patches = loads_data(text or "") if file is None else load_data(file)
         else:
             patches = [plain_data(merge if json is None else json)]
         if not patches:
             raise ConfigError("the patch is empty")
+        self._patches: list[tuple[Target | KustomizeTarget, JsonValue]] = []
         for each in patches:
             if json is not None or not isinstance(each, dict):
                 kube.require_json_patch(each)
-        rename |= bool(options and (options.allow_name_change or options.allow_kind_change))
-        self._patches = [_with_target(each, target, rename, optional) for each in patches]
-        self._create_parents = create_parents
+            aimed = self._target_of(each, target, exclude, optional, namespace)
+            self._patches.append((aimed, each if rename else _without_identity(each, options)))
 
     def __call__(self, manifest: Manifest) -> None:
         definitions = cache(lambda: analysis.definitions(manifest))
@@ -88,22 +90,52 @@ class Patch:
             crd = None if kube.is_built_in(*kind) else definitions().get(kind)
             return analysis.schema_of(crd, version) if crd else {}
 
-        for each in self._patches:
-            for resource in each.target.find(manifest):
-                if isinstance(each.patch, list):
-                    self._apply(resource, each.patch, {})
-                elif each.patch.get("$patch") == "delete":
+        for target, patch in self._patches:
+            moves, is_merge = Moves(), isinstance(patch, dict)
+            for resource in target.find(manifest):
+                if is_merge and patch.get("$patch") == "delete":
                     manifest.remove(resource)
-                else:
-                    self._apply(resource, each.patch, schema(resource.group_kind, resource.version))
+                    continue
+                kind, before = resource.group_kind, (resource.namespace, resource.name)
+                self._apply(resource, patch, schema(kind, resource.version) if is_merge else {})
+                if kind == resource.group_kind and before != (resource.namespace, resource.name):
+                    moves.record(manifest, resource, before)
+            moves.take_references_along(manifest)
+
+    def _target_of(
+        self,
+        patch: JsonValue,
+        target: TargetLike | None,
+        exclude: TargetLike | None,
+        optional: bool,
+        namespace: str | None,
+    ) -> Target | KustomizeTarget:
+        if self._is_pasted and isinstance(target, Mapping):
+            return from_target(target, exclude, optional)
+        if target is None and _names_an_object(patch):
+            if self._is_pasted:
+                return from_patch(patch, namespace, exclude, optional)
+            group = kube.group_kind(patch)[0] if patch.get("apiVersion") else None
+            identity = {
+                field: patch["metadata"].get(field) or None for field in ("name", "namespace")
+            }
+            target = {"group": group, "kind": patch["kind"], **identity}
+        return Target(target, exclude=exclude, optional=optional)
 
     def _apply(self, resource: Resource, patch: JsonValue, schema: JsonObject) -> None:
         with resource.edit() as body:
             try:
                 if isinstance(patch, list):
-                    new = kube.json_patch(body, patch, create_parents=self._create_parents)
+                    new = kube.json_patch(
+                        body,
+                        patch,
+                        create_parents=self._create_parents,
+                        as_kustomize=self._is_pasted,
+                    )
                 else:
-                    new = kube.strategic_merge(body, patch, schema=schema)
+                    new = kube.strategic_merge(
+                        body, patch, schema=schema, patch_items_first=self._is_pasted
+                    )
             except EditError as error:
                 raise resource.error(error.message) from None
             if not isinstance(new, dict):
@@ -113,36 +145,18 @@ class Patch:
                 body.update(new)
 
 
-def _as_kustomize_reads(target: TargetLike | None) -> TargetLike | None:
-    """To kustomize, each field is a regular expression, and an empty one matches anything."""
-    if not isinstance(target, Mapping):
-        return target
-    fields = {name: value for name, value in target.items() if value != ""}
-    for name in fields.keys() - {"labels", "annotations"}:
-        try:
-            texts = as_tuple(fields[name])
-            fields[name] = [t if re.fullmatch(r"[\w-]+", t) else re.compile(t) for t in texts]
-        except re.error:
-            raise ConfigError(
-                f"the {name} of a kustomize target is no regular expression"
-            ) from None
-        if len(texts) == 1:
-            [fields[name]] = fields[name]
-    return fields
+def _names_an_object(patch: JsonValue) -> bool:
+    return bool(
+        kube.mapping_at(patch).get("kind") and kube.mapping_at(patch, "metadata").get("name")
+    )
 
 
-def _with_target(
-    patch: JsonValue, target: TargetLike | None, rename: bool, optional: bool
-) -> _TargetedPatch:
-    metadata = kube.mapping_at(patch, "metadata")
-    if not (isinstance(patch, dict) and patch.get("kind") and metadata.get("name")):
-        return _TargetedPatch(Target(target, optional=optional), patch)
-    if target is None:
-        group = kube.group_kind(patch)[0] if patch.get("apiVersion") else None
-        identity = {field: metadata.get(field) or None for field in ("name", "namespace")}
-        target = {"group": group, "kind": patch["kind"], **identity}
-    if not rename:
-        rest = {key: value for key, value in metadata.items() if key not in ("name", "namespace")}
-        patch = {k: v for k, v in patch.items() if k not in ("apiVersion", "kind", "metadata")}
-        patch |= {"metadata": rest} if rest else {}
-    return _TargetedPatch(Target(target, optional=optional), patch)
+def _without_identity(patch: JsonValue, options: KustomizeOptions | None) -> JsonValue:
+    if not _names_an_object(patch):
+        return patch
+    options = options or KustomizeOptions()
+    ignored = ["apiVersion", "metadata", *["kind"] * (not options.allow_kind_change)]
+    fixed = ["namespace", *["name"] * (not options.allow_name_change)]
+    metadata = {key: value for key, value in patch["metadata"].items() if key not in fixed}
+    rest = {key: value for key, value in patch.items() if key not in ignored}
+    return rest | {"metadata": metadata} if metadata else rest

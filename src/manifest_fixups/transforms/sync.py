@@ -11,9 +11,14 @@ class SyncOptions:
     """Merge options such as "Prune=false" into those that are there, replacing their namesakes."""
 
     def __init__(
-        self, target: TargetLike, options: Iterable[str], *, optional: bool = False
+        self,
+        target: TargetLike,
+        options: Iterable[str],
+        *,
+        optional: bool = False,
+        exclude: TargetLike | None = None,
     ) -> None:
-        self._target = Target(target, optional=optional)
+        self._target = Target(target, exclude=exclude, optional=optional)
         self._options = {option.partition("=")[0]: option for option in as_tuple(options)}
         for option in self._options.values() or [""]:
             if not re.fullmatch(r"\w+=[^\s,]+", option):
@@ -31,10 +36,17 @@ class SyncOptions:
 class SyncWave:
     """Set the wave in which Argo CD applies the objects."""
 
-    def __init__(self, target: TargetLike, wave: int, *, optional: bool = False) -> None:
+    def __init__(
+        self,
+        target: TargetLike,
+        wave: int,
+        *,
+        optional: bool = False,
+        exclude: TargetLike | None = None,
+    ) -> None:
         if type(wave) is not int:
             raise ConfigError("a sync wave must be an integer")
-        self._target = Target(target, optional=optional)
+        self._target = Target(target, exclude=exclude, optional=optional)
         self._wave = str(wave)
 
     def __call__(self, manifest: Manifest) -> None:

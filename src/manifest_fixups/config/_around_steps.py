@@ -1,0 +1,98 @@
+"""Runs the steps of fixups.yaml so that each of them sees namespaces."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from manifest_fixups._json import JsonObject
+from manifest_fixups._model.manifest import Manifest, Transform
+from manifest_fixups._model.resource import Resource
+from manifest_fixups._model.runner import Compound, Named
+from manifest_fixups.transforms._following import Moves
+from manifest_fixups.transforms.inject_namespace import (
+    InjectNamespace,
+    place_objects,
+    warn_of_leftovers,
+)
+from manifest_fixups.transforms.map_namespaces import MapNamespaces, map_objects, warn_of_unused
+
+
+class AimedAtNamespaces(Named):
+    """A step whose target names the kind Namespace. It alone sees those that will be created."""
+
+
+class NamespaceSteps(NamedTuple):
+    inject: InjectNamespace | None
+    map: MapNamespaces | None
+    create: Transform | None
+
+
+class AroundSteps(Compound):
+    """Objects get their namespaces before the first step, and again after one that adds any.
+
+    The warnings wait for the end, because a step may remove the object that one is about.
+    """
+
+    def __init__(self, namespaces: NamespaceSteps, transforms: Sequence[Transform]) -> None:
+        self.namespaces, self.transforms = namespaces, transforms
+
+    def steps(self, manifest: Manifest) -> Iterator[Transform]:
+        run, placed_after = _Run(self.namespaces), None
+        for transform in self.transforms:
+            if manifest._additions != placed_after:
+                yield from run.placing()
+                placed_after = manifest._additions
+            if self.namespaces.create and isinstance(transform, AimedAtNamespaces):
+                yield Named("CreateNamespaces", run.create)
+                yield transform
+                run.set_created_aside(manifest)
+            else:
+                yield transform
+        yield from run.placing()
+        yield Named("InjectNamespace" if self.namespaces.inject else "MapNamespaces", run.warn)
+        if self.namespaces.create:
+            yield Named("CreateNamespaces", run.create)
+
+
+class _Run:
+    """What one run remembers from step to step."""
+
+    def __init__(self, steps: NamespaceSteps) -> None:
+        self._steps = steps
+        self._injected, self._mapped = Moves(), Moves()
+        self._homeless: list[Resource] = []
+        self._in_use: set[str] = set()
+        self._created: dict[str, Resource] = {}
+        self._set_aside: dict[str, JsonObject] = {}
+
+    def placing(self) -> Iterator[Transform]:
+        inject, mapping, _ = self._steps
+
+        def place(manifest: Manifest) -> None:
+            self._homeless = place_objects(inject, manifest, self._injected) if inject else []
+
+        def move(manifest: Manifest) -> None:
+            self._in_use |= map_objects(mapping, manifest, self._mapped) if mapping else set()
+
+        return iter((Named("InjectNamespace", place), Named("MapNamespaces", move)))
+
+    def warn(self, manifest: Manifest) -> None:
+        if self._steps.map:
+            warn_of_unused(self._steps.map, manifest, self._in_use)
+        if self._steps.inject or self._steps.map:
+            warn_of_leftovers(manifest, self._homeless)
+
+    def create(self, manifest: Manifest) -> None:
+        assert self._steps.create
+        declared = {id(resource) for resource in manifest}
+        self._steps.create(manifest)
+        self._created = {r.name: r for r in manifest if id(r) not in declared}
+        for name in self._created.keys() & self._set_aside.keys():
+            with self._created[name].edit() as body:
+                body.clear()
+                body.update(self._set_aside[name])
+
+    def set_created_aside(self, manifest: Manifest) -> None:
+        """A later step may leave one of them without objects, and then it is not needed."""
+        self._set_aside |= {name: resource.read() for name, resource in self._created.items()}
+        created = set(map(id, self._created.values()))
+        manifest.remove(*(resource for resource in manifest if id(resource) in created))

@@ -1,0 +1,72 @@
+"""The forms that Kubernetes asks of strings."""
+
+import ipaddress
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from manifest_fixups.kube import _names as names
+
+
+class Form(NamedTuple):
+    holds: Callable[[str], object]
+    words: str
+
+
+def matching(pattern: str, words: str) -> Form:
+    return Form(lambda text: re.fullmatch(pattern, text, re.ASCII | re.DOTALL), words)
+
+
+def _parses(parse: Callable[[str], object]) -> Callable[[str], bool]:
+    def holds(text: str) -> bool:
+        try:
+            # The server still accepts an IPv4 address with leading zeros.
+            parse(re.sub(r"(?<![0-9a-fA-F])0+(?=[0-9])", "", text))
+        except ValueError:
+            return False
+        return "%" not in text
+
+    return holds
+
+
+def _is_port_name(text: str) -> bool:
+    return len(text) <= 15 and names.is_dns_label(text) and "--" not in text and text.islower()
+
+
+DNS_LABEL = Form(names.is_dns_label, f"a name of {names.DNS_LABEL_RULE}")
+DNS_NAME = Form(
+    names.is_dns_subdomain, "a DNS name of at most 253 lower-case letters, digits, '-' and '.'"
+)
+SERVICE_NAME = Form(
+    lambda text: names.is_dns_label(text) and text[0].isalpha(),
+    f"a name of {names.DNS_LABEL_RULE}, and a letter first",
+)
+WILDCARD_HOST = Form(
+    lambda text: names.is_dns_subdomain(text.removeprefix("*.")),
+    f"{DNS_NAME.words}, or one after '*.'",
+)
+PORT_NAME = Form(
+    _is_port_name, "a name of at most 15 lower-case letters, digits and single '-', with a letter"
+)
+LABEL_KEY = Form(names.is_key, names.KEY_RULE)
+PREFIXED_KEY = Form(
+    lambda text: "/" in text and names.is_key(text), "a name such as example.com/name"
+)
+LABEL_VALUE = Form(names.is_label_value, names.LABEL_RULE)
+PATH_SEGMENT = Form(names.is_path_segment, "a name without '/' or '%'")
+CONFIG_KEY = matching(r"(?!\.$|\.\.)[-._a-zA-Z0-9]{1,253}", "letters, digits, '-', '_' and '.'")
+VARIABLE = matching(r"[ -<>-~]+", "printable ASCII without '='")
+HEADER_NAME = matching(r"[-A-Za-z0-9]+", "letters, digits and '-'")
+NO_STEP_UP = Form(lambda text: ".." not in text.split("/"), "a path without '..'")
+RELATIVE_PATH = Form(
+    lambda text: not text.startswith("/") and NO_STEP_UP.holds(text), "a relative path without '..'"
+)
+FILE_IN_VOLUME = Form(
+    lambda text: RELATIVE_PATH.holds(text) and not text.startswith(".."), RELATIVE_PATH.words
+)
+ABSOLUTE_PATH = matching("/.*", "a path that starts with '/'")
+IP_ADDRESS = Form(_parses(ipaddress.ip_address), "an IP address")
+CIDR = Form(
+    lambda text: "/" in text and _parses(ipaddress.ip_interface)(text), "a range such as 10.0.0.0/8"
+)
+PERCENT = matching("[0-9]+%", "a number, or a percentage such as 25%")

@@ -1,0 +1,103 @@
+"""Fills in a pod's defaults, except those that would make it invalid."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from manifest_fixups import JsonObject, JsonPath, JsonValue, kube
+
+
+class _Leaf(NamedTuple):
+    holder: JsonObject  # This is the pod spec or one of its containers.
+    path: JsonPath
+    value: JsonValue
+
+
+def fill_in_defaults(
+    kind: str,
+    pod: JsonObject,
+    defaults: list[tuple[JsonObject, JsonObject]],
+    warn: Callable[[str], None],
+) -> None:
+    """`defaults` pairs the pod spec, and each of its containers, with what it should get."""
+    leaves = [
+        _Leaf(holder, *leaf)
+        for holder, given in defaults
+        for leaf in kube.missing_defaults(holder, given)
+    ]
+    undo = _write(leaves)
+    if not leaves or not (problems := _problems(kind, pod)):
+        return
+    undo()
+    tolerated = _problems(kind, pod)
+    if problems.keys() <= tolerated.keys():
+        _write(leaves)
+        return
+    _write_what_fits(kind, pod, leaves, 0, tolerated, warn)
+
+
+def _write_what_fits(
+    kind: str,
+    pod: JsonObject,
+    leaves: list[_Leaf],
+    depth: int,
+    tolerated: dict[object, str],
+    warn: Callable[[str], None],
+) -> None:
+    """Leaves are tried in ever smaller groups, since some are valid only together."""
+    groups: dict[object, list[_Leaf]] = {}
+    for leaf in leaves:
+        groups.setdefault((id(leaf.holder), leaf.path[: depth + 1]), []).append(leaf)
+    for group in groups.values():
+        undo = _write(group)
+        if not (
+            new := [text for key, text in _problems(kind, pod).items() if key not in tolerated]
+        ):
+            continue
+        undo()
+        if any(len(leaf.path) > depth + 1 for leaf in group):
+            _write_what_fits(kind, pod, group, depth + 1, tolerated, warn)
+        else:
+            holder, path, _ = group[0]
+            whose = "" if holder is pod else f" for the container {holder.get('name')}"
+            warn(f"the default {kube.pointer(path)}{whose} is left out, because then {new[0]}")
+
+
+def _write(leaves: list[_Leaf]) -> Callable[[], None]:
+    """Returns what takes the leaves out again."""
+    added: list[tuple[JsonObject, str, bool]] = []
+    for holder, path, value in leaves:
+        for depth, key in enumerate(map(str, path), 1):
+            if holder.get(key) is None:
+                added.append((holder, key, key in holder))
+                holder[key] = value if depth == len(path) else {}
+            if not isinstance(holder := holder[key], dict):
+                break
+
+    def undo() -> None:
+        for mapping, key, was_null in reversed(added):
+            if was_null:
+                mapping[key] = None
+            else:
+                del mapping[key]
+
+    return undo
+
+
+def _problems(kind: str, pod: JsonObject) -> dict[object, str]:
+    found: dict[object, str] = {
+        each: f"{kube.pointer(each.path)} {each.message}" for each in kube.pod_problems(pod)
+    }
+    if kind in ("DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"):
+        if pod.get("activeDeadlineSeconds") is not None:
+            found["deadline"] = f"the pod has a deadline, which a {kind} does not allow"
+        if pod.get("restartPolicy") in ("Never", "OnFailure"):
+            found["restart"] = f"the pod does not always restart, which a {kind} needs"
+    # The API server accepts this one, and then the node refuses to start the container.
+    for key in ("initContainers", "containers"):
+        for path, container in kube.values_at(pod, (key, "*")):
+            context = kube.mapping_at(pod, "securityContext") | kube.mapping_at(
+                container, "securityContext"
+            )
+            if context.get("runAsNonRoot") is True and context.get("runAsUser") == 0:
+                found[path] = f"{kube.pointer(path)} has to run as root and as non-root"
+    return found

@@ -1,0 +1,97 @@
+"""Chooses objects as an entry of a kustomization's `patches` does."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from manifest_fixups import (
+    ConfigError,
+    JsonObject,
+    JsonValue,
+    Manifest,
+    Resource,
+    Scopes,
+    SelectionError,
+    Selector,
+    Target,
+    TargetLike,
+    kube,
+)
+from manifest_fixups.options import as_tuple
+
+
+@dataclass(frozen=True)
+class KustomizeTarget:
+    """kustomize also knows an object by the name and the namespace that it was read with."""
+
+    fields: JsonObject
+    exclude: TargetLike | None
+    optional: bool
+    names_one_object: bool = False
+
+    def find(self, manifest: Manifest) -> list[Resource]:
+        fields = dict(self.fields)
+        name, namespace = fields.pop("name", None), fields.pop("namespace", None)
+        rest = Target(Selector(**fields) if fields else "all", exclude=self.exclude, optional=True)
+        found = [r for r in rest.find(manifest) if _fits(name, r.name, r.original_identity.name)]
+        scopes = Scopes().resolve(manifest) if namespace and found else {}
+
+        def is_in_namespace(resource: Resource) -> bool:
+            if scopes[resource.group_kind].cluster:
+                return self.names_one_object or _fits(namespace, "_non_namespaceable_")
+            return _fits(
+                namespace,
+                resource.namespace or "default",
+                resource.original_identity.namespace or "default",
+            )
+
+        found = list(filter(is_in_namespace, found)) if namespace else found
+        if self.names_one_object and len({resource.identity for resource in found}) > 1:
+            raise SelectionError("the patch fits several objects; give it a namespace or a target")
+        return found or self._nothing(manifest)
+
+    def _nothing(self, manifest: Manifest) -> list[Resource]:
+        """An ordinary target finds nothing either, and its error names the near misses."""
+        Target(self.fields, exclude=self.exclude, optional=self.optional).find(manifest)
+        return []
+
+
+def from_target(
+    target: Mapping[str, JsonValue], exclude: TargetLike | None, optional: bool
+) -> KustomizeTarget:
+    """To kustomize, each field is a regular expression, and an empty one matches anything."""
+    fields = {name: value for name, value in target.items() if value != ""}
+    for name in fields.keys() - {"labels", "annotations"}:
+        try:
+            patterns = [
+                t if re.fullmatch(r"[\w-]+", t) else re.compile(t) for t in as_tuple(fields[name])
+            ]
+        except re.error:
+            raise ConfigError(
+                f"the {name} of a kustomize target is no regular expression"
+            ) from None
+        fields[name] = patterns[0] if len(patterns) == 1 else patterns
+    Target(fields)  # This refuses an unknown field, and a target that says nothing.
+    return KustomizeTarget(fields, exclude, optional)
+
+
+def from_patch(
+    patch: JsonObject, namespace: str | None, exclude: TargetLike | None, optional: bool
+) -> KustomizeTarget:
+    """Without a namespace, the patch means the default one, which may be the run's `namespace`."""
+    metadata = kube.mapping_at(patch, "metadata")
+    own = metadata.get("namespace")
+    fields = {"kind": str(patch["kind"]), "name": str(metadata["name"])}
+    if patch.get("apiVersion"):
+        fields["group"], _, fields["version"] = str(patch["apiVersion"]).rpartition("/")
+    homes = str(own) if own else ["default", namespace] if namespace else "default"
+    return KustomizeTarget({**fields, "namespace": homes}, exclude, optional, True)
+
+
+def _fits(wanted: JsonValue, *texts: str) -> bool:
+    patterns = wanted if isinstance(wanted, list) else [wanted]
+    return wanted is None or any(
+        each == text if isinstance(each, str) else each.fullmatch(text)
+        for each in patterns
+        for text in texts
+    )

@@ -1,0 +1,168 @@
+"""House rules for every pod and container, whatever holds them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import partial
+
+from manifest_fixups import (
+    ConfigError,
+    EditError,
+    JsonObject,
+    JsonValue,
+    Manifest,
+    Resource,
+    SelectionError,
+    Target,
+    TargetLike,
+    kube,
+    plain_data,
+)
+from manifest_fixups.options import as_tuple, suggestion
+from manifest_fixups.transforms._defaults import fill_in_defaults
+from manifest_fixups.transforms._pods import edit_pod_holders
+
+# The pods in these groups' objects are patterns to compare pods with, and nothing runs them.
+_POLICY_GROUPS = ("kyverno.io", "gatekeeper.sh")
+
+
+@dataclass(frozen=True)
+class Containers:
+    """`defaults`, `set` and `append` for each container and init container whose `name` fits."""
+
+    name: str | Sequence[str] = "*"
+    defaults: Mapping[str, JsonValue] | None = None
+    set: Mapping[str, JsonValue] | None = None
+    append: Mapping[str, JsonValue] | None = None
+
+
+class Pods:
+    """Change the pod specs of the `target`, less `exclude`, in workloads and custom resources.
+
+    `set` is a strategic merge. `append` adds items to lists, unless they are there. `defaults`
+    fills in what is unset or null, leaf by leaf, and a default that would make the pod invalid is
+    left out with a warning. `containers` does the same three for containers. A target without any
+    pod is an error, unless it is "all" or the step is `optional`.
+    """
+
+    def __init__(
+        self,
+        target: TargetLike = "all",
+        *,
+        exclude: TargetLike | None = None,
+        defaults: Mapping[str, JsonValue] | None = None,
+        set: Mapping[str, JsonValue] | None = None,
+        append: Mapping[str, JsonValue] | None = None,
+        containers: Containers | Sequence[Containers] = (),
+        optional: bool = False,
+    ) -> None:
+        self._target = Target(target, exclude=exclude, optional=optional)
+        self._needs_a_pod, self._optional = target != "all" and not optional, optional
+        self._pod = _Changes.of(Containers("*", defaults, set, append), is_container=False)
+        listed = containers if isinstance(containers, Sequence) else [containers]
+        given = (Containers(**each) if isinstance(each, Mapping) else each for each in listed)
+        self._containers = [_Changes.of(each, is_container=True) for each in given]
+        if not any(each.fields for each in (self._pod, *self._containers)):
+            raise ConfigError("nothing to do: give defaults, set or append, here or in containers")
+
+    def __call__(self, manifest: Manifest) -> None:
+        names: set[str] = set()
+        found = (r for r in self._target.find(manifest) if not r.group.endswith(_POLICY_GROUPS))
+        edit_pod_holders(found, partial(self._change, manifest, names))
+        if self._needs_a_pod and not names:
+            raise SelectionError("the target holds no pod; set optional: true if that is expected")
+        for pattern in (p for each in self._containers for p in each.names if not self._optional):
+            if pattern != "*" and not any(fnmatchcase(name, pattern) for name in names):
+                problem = f"no container is named {pattern!r}, and the step is not optional"
+                raise SelectionError(f"{problem}; {suggestion(pattern, names - {''})}")
+
+    def _change(
+        self, manifest: Manifest, names: set[str], resource: Resource, body: JsonObject
+    ) -> None:
+        warn = partial(manifest.warn, resource=resource)
+        try:
+            for pod, fields in _pods_in(resource, body):
+                own = self._pod if fields is None else self._pod.limited_to(fields)
+                if left_out := sorted(self._pod.fields - own.fields):
+                    warn(
+                        f"has no place that is known for a pod's {', '.join(left_out)}; use a patch"
+                    )
+                own.apply(pod)
+                defaults = [(pod, own.defaults)]
+                names.add("")
+                for container in (
+                    c
+                    for key in ("initContainers", "containers")
+                    for c in kube.mappings_at(pod, (key, "*"))
+                ):
+                    names.add(name := str(container.get("name")))
+                    for each in self._containers:
+                        if any(fnmatchcase(name, pattern) for pattern in each.names):
+                            each.apply(container)
+                            defaults.append((container, each.defaults))
+                fill_in_defaults(resource.kind, pod, defaults, warn)
+        except EditError as error:
+            raise resource.error(error.message) from None
+        if self._containers and kube.operator_makes_pods(resource.group_kind):
+            warn("its operator makes containers that this step cannot reach; use a patch")
+
+
+def _pods_in(
+    resource: Resource, body: JsonObject
+) -> Iterator[tuple[JsonObject, frozenset[str] | None]]:
+    """Each place for a pod's fields, with those that it has. None stands for all of them."""
+    kind = resource.group_kind
+    if fields := kube.operator_pod_fields(kind):
+        body["spec"] = kube.mapping_at(body, "spec")
+        yield body["spec"], fields
+        return
+    pods = kube.pod_specs(body)
+    for pod in pods:
+        # An Argo Workflow has lists of containers in mappings that are no pod specs.
+        is_whole = "containers" in pod and not resource.kind.endswith(
+            ("Workflow", "WorkflowTemplate")
+        )
+        yield pod, None if is_whole or kube.is_built_in(*kind) else frozenset()
+    if not pods and kube.operator_makes_pods(kind):
+        yield {}, frozenset()
+
+
+@dataclass(frozen=True)
+class _Changes:
+    names: tuple[str, ...]
+    defaults: JsonObject
+    merge: JsonObject
+    append: JsonObject
+    is_container: bool
+
+    @classmethod
+    def of(cls, given: Containers, is_container: bool) -> "_Changes":
+        parts = [plain_data(each or {}) for each in (given.defaults, given.set, given.append)]
+        _require_lists(parts[2])
+        return cls(as_tuple(given.name), parts[0], parts[1], parts[2], is_container)
+
+    @property
+    def fields(self) -> set[str]:
+        return {*self.defaults, *self.merge, *self.append}
+
+    def limited_to(self, fields: frozenset[str]) -> "_Changes":
+        defaults, merge, append = (
+            {key: value for key, value in part.items() if key in fields}
+            for part in (self.defaults, self.merge, self.append)
+        )
+        return _Changes(self.names, defaults, merge, append, self.is_container)
+
+    def apply(self, value: JsonObject) -> None:
+        """All but the defaults, which have to be weighed against the whole pod."""
+        if self.merge:
+            kube.merge_into_pod(value, self.merge, is_container=self.is_container)
+        if self.append:
+            kube.append_to_pod(value, self.append, is_container=self.is_container)
+
+
+def _require_lists(append: JsonObject) -> None:
+    for key, value in append.items():
+        if isinstance(value, dict):
+            _require_lists(value)
+        elif not isinstance(value, list):
+            raise ConfigError(f"append takes lists, and {key} is none; use set or defaults")

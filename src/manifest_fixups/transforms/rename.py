@@ -1,0 +1,61 @@
+"""Gives objects other names."""
+
+from manifest_fixups import ConfigError, Manifest, Resource, Target, TargetLike, analysis, kube
+from manifest_fixups.transforms._following import Moves
+
+# Their names say what they are for, so another name would make them something else.
+_FIXED_NAMES = (kube.CRD, kube.NAMESPACE, ("apiregistration.k8s.io", "APIService"))
+
+
+class Rename:
+    """Give the `target`, less `exclude`, a new `name`, or a `prefix` and a `suffix`.
+
+    References are taken along, and labels and selectors stay. CRDs, Namespaces and APIServices
+    keep their names, and a name that has the prefix or the suffix already does not get it again.
+    An `optional` target may match nothing.
+    """
+
+    def __init__(
+        self,
+        target: TargetLike,
+        *,
+        exclude: TargetLike | None = None,
+        name: str | None = None,
+        prefix: str = "",
+        suffix: str = "",
+        optional: bool = False,
+    ) -> None:
+        if bool(name) == bool(prefix or suffix):
+            raise ConfigError("give either a name, or a prefix or a suffix")
+        self._target = Target(target, exclude=exclude, optional=optional)
+        self._name, self._prefix, self._suffix = name, prefix, suffix
+
+    def __call__(self, manifest: Manifest) -> None:
+        moves, renamed = Moves(), set()
+        twins = {id(resource) for resource, _ in analysis.duplicates(manifest)}
+        for resource in self._target.find(manifest):
+            before = resource.namespace, resource.name
+            if resource.group_kind in _FIXED_NAMES or not resource.name:
+                manifest.note(resource, "not renamed, since its name is fixed or generated")
+            elif (name := self._new_name(resource)) == resource.name:
+                manifest.note(resource, "not renamed, since it has such a name already")
+            else:
+                with resource.edit() as body:
+                    body["metadata"]["name"] = name
+                manifest.note(resource, f"renamed from {before[1]}")
+                moves.record(manifest, resource, before)
+                renamed.add(resource.identity)
+        for resource, problem in analysis.duplicates(manifest):
+            # Two copies of one object, such as a hook and its twin, may be renamed together.
+            if resource.identity in renamed and id(resource) not in twins:
+                raise resource.error(f"{problem} once it is renamed; narrow the target")
+        moves.take_references_along(manifest)
+
+    def _new_name(self, resource: Resource) -> str:
+        name = self._name or self._prefix + resource.name.removeprefix(self._prefix)
+        name = name.removesuffix(self._suffix) + self._suffix
+        if not kube.is_placeholder(name) and (
+            rule := kube.broken_name_rule(resource.group_kind, name)
+        ):
+            raise resource.error(f"cannot be renamed to {name!r}: its name must {rule}")
+        return name
