@@ -9,7 +9,8 @@ import time
 import urllib.request
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,16 +23,50 @@ class Server:
     token: str
     certificate: Path
     kubeconfig: Path
+    _paths: dict[tuple[str, str], str] = field(default_factory=dict)
 
-    def get(self, path: str) -> bytes:
+    @cached_property
+    def _opener(self) -> urllib.request.OpenerDirector:
         context = ssl.create_default_context(cafile=self.certificate)
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # the server signs its own certificate
         opener = urllib.request.build_opener(
             urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context)
         )
         opener.addheaders = [("Authorization", f"Bearer {self.token}")]
-        with opener.open(self.url + path, timeout=30) as response:
+        return opener
+
+    def get(self, path: str) -> bytes:
+        with self._opener.open(self.url + path, timeout=30) as response:
             return response.read()
+
+    def create(self, body: Any, dry_run: bool = True) -> tuple[int, str]:
+        """The status, and the server's complaint. A namespaced object goes to `default`."""
+        return self._send("POST", body, "", dry_run)
+
+    def replace(self, body: Any) -> tuple[int, str]:
+        """Like `create`, as a dry run of a server-side apply to an object that exists."""
+        return self._send("PATCH", body, f"/{body['metadata']['name']}", True)
+
+    def _send(self, method: str, body: Any, name: str, dry_run: bool) -> tuple[int, str]:
+        base = ("/apis/" if "/" in body["apiVersion"] else "/api/") + body["apiVersion"]
+        query = "?fieldValidation=Strict&fieldManager=test" + "&dryRun=All" * dry_run
+        query += "&force=true" * (method == "PATCH")
+        media = "application/apply-patch+yaml" if method == "PATCH" else "application/json"
+        try:
+            if (key := (base, body["kind"])) not in self._paths:
+                for each in reversed(self.json(base)["resources"]):
+                    home = "/namespaces/default" * each["namespaced"]
+                    if "/" not in each["name"]:
+                        self._paths[base, each["kind"]] = f"{base}{home}/{each['name']}"
+            url = self.url + self._paths.get(key, "/none") + name + query
+            request = urllib.request.Request(
+                url, json.dumps(body).encode(), {"Content-Type": media}, method=method
+            )
+            with self._opener.open(request, timeout=30) as response:
+                return response.status, ""
+        except urllib.error.HTTPError as error:
+            with error:
+                return error.code, "" if error.code == 404 else json.load(error)["message"]
 
     def json(self, path: str) -> Any:
         return json.loads(self.get(path))

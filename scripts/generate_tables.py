@@ -1,4 +1,4 @@
-"""Writes the scope and merge-key tables from a real API server. Run it with `make tables`."""
+"""Writes the tables of scopes, merge keys and schemas from an API server. Run `make tables`."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import apiserver
+from schema_table import schema_table
 
 KUBE = Path(__file__).parents[1] / "src" / "manifest_fixups" / "kube"
 EVERYTHING_ON = ("--runtime-config=api/all=true", "--feature-gates=AllAlpha=true,AllBeta=true")
@@ -123,6 +124,10 @@ def main() -> None:
         version = server.json("/version")["gitVersion"].partition("+")[0]
         scopes = REMOVED | client_scopes() | server.scopes()
         merge_keys = merge_key_table(server.json("/openapi/v2")["definitions"], version)
+        schemas = {}
+        for each in server.json("/openapi/v3")["paths"].values():
+            schemas |= server.json(each["serverRelativeURL"])["components"].get("schemas", {})
+    (KUBE / "schemas.tsv").write_text(schema_table(schemas, version))
     (KUBE / "merge_keys.json").write_text(one_entry_a_line(merge_keys))
     (KUBE / "_builtin_scopes.py").write_text(scope_module(scopes, version))
     subprocess.run(

@@ -33,7 +33,7 @@ _OTHER_NAMES = {
     "_model.target": "Target TargetLike",
     "_model.values": "load_data loads_data plain_data",
     "checks._check": "Finding check",
-    "checks._rule": "Rule",
+    "checks._rule": "Rule rule",
     "config._file": "load_config",
     "transforms.create_namespaces": "CreateNamespaces",
     "transforms.deduplicate_crds": "DeduplicateCRDs",
@@ -82,7 +82,7 @@ if TYPE_CHECKING:
         plain_data as plain_data,
     )
     from manifest_fixups.checks._check import Finding as Finding, check as check
-    from manifest_fixups.checks._rule import Rule as Rule
+    from manifest_fixups.checks._rule import Rule as Rule, rule as rule
     from manifest_fixups.config._file import load_config as load_config
     from manifest_fixups.transforms.add import Add as Add
     from manifest_fixups.transforms.checksums import Checksums as Checksums

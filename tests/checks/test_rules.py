@@ -39,7 +39,7 @@ def workload(*path, value):
 BINDING = obj(
     f"{RBAC}/ClusterRoleBinding",
     "b",
-    subjects=[{"kind": "ServiceAccount", "name": "a"}],
+    subjects=[{"kind": "ServiceAccount", "name": "default"}],
     roleRef={"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "view"},
 )
 # The rule, a stream that breaks only it, and what kubectl or the server then says.
@@ -93,9 +93,16 @@ REFUSED = [
         "no matches for kind",
     ),
     ("invalid-type", [workload("replicas", value="two")], "cannot unmarshal"),
+    ("invalid-value", [workload("replicas", value=-1)], "spec.replicas"),
     ("unknown-field", [workload("replcas", value=2)], "unknown field"),
     ("too-large", [obj("ConfigMap", "big", "default", data={"a": "x" * 263_000})], "Too long"),
 ]
+WEBHOOK = {
+    "name": "a.shop.example",
+    "sideEffects": "None",
+    "admissionReviewVersions": ["v1"],
+    "clientConfig": {"url": "https://shop.example", "caBundle": "Cg=="},
+}
 OTHERS = [
     ("missing-namespace", [obj("Secret", "s")]),
     (
@@ -106,6 +113,34 @@ OTHERS = [
     ("unknown-scope", [obj("x.example/v1/Tree", "a"), obj("x.example/v1/Tree", "b")]),
     ("tracked-crd", [changed(crd("Tree"), "metadata", "labels", value={INSTANCE: "a"})]),
     ("unprotected-namespace", [obj("Namespace", "barn")]),
+    (
+        "unreadable",
+        "apiVersion: v1\nkind: Secret\nmetadata:\n  name: a\n  namespace: default\ndata:\n  a: .inf\n",
+    ),
+    ("dangling-reference", [workload("template", "spec", "serviceAccountName", value="app")]),
+    (
+        "repeated-item",
+        [workload("template", "spec", "imagePullSecrets", value=[{"name": "a"}] * 2)],
+    ),
+    ("dropped-field", [workload("template", "spec", "hostnameOverride", value="a")]),
+    ("delete-hook", [obj("Secret", "s", "default", annotations={"helm.sh/hook": "pre-delete"})]),
+    (
+        "needed-earlier",
+        [
+            obj("ServiceAccount", "app", "default", annotations={mf.kube.SYNC_WAVE: "1"}),
+            workload("template", "spec", "serviceAccountName", value="app"),
+        ],
+    ),
+    (
+        "placeholder-ca-bundle",
+        [
+            obj(
+                "admissionregistration.k8s.io/v1/ValidatingWebhookConfiguration",
+                "w",
+                webhooks=[WEBHOOK],
+            )
+        ],
+    ),
 ]
 CASES = [(rule, objects) for rule, objects, _ in REFUSED] + OTHERS
 ACCEPTED = [
@@ -117,15 +152,15 @@ ACCEPTED = [
 
 
 def rules_broken(objects, **options):
-    findings = mf.check(mf.Manifest(objects), kube_version="1.34", **options)
+    manifest = mf.loads(objects) if isinstance(objects, str) else mf.Manifest(objects)
+    findings = mf.check(manifest, kube_version="1.34", **options)
     return [finding.rule for finding in findings]
 
 
 @pytest.mark.parametrize(("rule", "objects"), CASES)
 def test_each_rule_finds_its_fault_and_can_be_switched_off(rule, objects):
-    types = rule in ("invalid-type", "unknown-field")
-    assert rules_broken(objects, types=types) == [rule]
-    assert rules_broken(objects, types=types, disable=[rule]) == []
+    assert rules_broken(objects) == [rule]
+    assert rules_broken(objects, disable=[rule]) == []
 
 
 def test_every_rule_has_a_case():

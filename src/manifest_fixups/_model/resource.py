@@ -180,6 +180,17 @@ class Resource:
         """
         return self._locate(TransformError(problem))
 
+    def line_of(self, *path: str | int) -> int | None:
+        """The line of the field at `path` in the file that the object was read from, if any.
+
+        For a missing field it is the line of what should hold it.
+        """
+        from manifest_fixups._yaml.lines import line_of
+
+        if not (path and (start := self._origin.line)):
+            return self._origin.line
+        return start + line_of(self.text, path) - self._document.first_line
+
     def __eq__(self, other: object) -> bool:
         """Equal objects mean the same to Kubernetes, however they are written."""
         if not isinstance(other, Resource):

@@ -12,9 +12,11 @@ if TYPE_CHECKING:
     )
     from manifest_fixups.analysis._duplicates import duplicates as duplicates
     from manifest_fixups.analysis._made import made_by as made_by
-    from manifest_fixups.analysis._models import (
-        model_misfits as model_misfits,
-        unknown_fields as unknown_fields,
+    from manifest_fixups.analysis._needs import Need as Need
+    from manifest_fixups.analysis._order import (
+        needs as needs,
+        turns as turns,
+        unmet_needs as unmet_needs,
     )
     from manifest_fixups.analysis._references import (
         references_of as references_of,
@@ -34,6 +36,8 @@ else:
             "_duplicates": "duplicates",
             "_made": "made_by",
             "_models": "model_misfits unknown_fields",
+            "_needs": "Need",
+            "_order": "needs turns unmet_needs",
             "_references": "references_of references_without_namespace",
             "_sizes": "ANNOTATIONS_LIMIT needs_server_side_apply",
             "_survey": "Survey",

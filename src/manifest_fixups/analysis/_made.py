@@ -1,10 +1,10 @@
 """The objects that a controller makes for a resource, so that they need not be in the stream."""
 
-import re
+from collections.abc import Iterator
 
 from manifest_fixups._model.resource import Resource
 from manifest_fixups.analysis._references import references_of
-from manifest_fixups.kube import Kind, strings_in
+from manifest_fixups.kube import Kind, containers, is_workload, strings_in
 
 _SECRET, _SERVICE, _CONFIG_MAP = ("", "Secret"), ("", "Service"), ("", "ConfigMap")
 # In each name, "{}" stands for the name of the object that makes it.
@@ -38,12 +38,23 @@ def made_by(resource: Resource) -> list[tuple[Kind, str]]:
         )
         if each.makes or (asks_for_certificates and "tls" in each.path)
     ]
-    if kind == ("batch", "Job") and "--secret-name=" in resource.text:
-        # Many charts have a Job make their webhook's certificate, with kube-webhook-certgen.
-        words = [text for path, text in strings_in(resource.read()) if "args" in path]
-        found = (re.fullmatch("--secret-name=(.+)", word) for word in words if "create" in words)
-        named += [(_SECRET, each[1]) for each in found if each]
+    if is_workload(kind) and any(mark in resource.text for mark in ("secret-name=", "redis-init")):
+        named += [(_SECRET, name) for name in _made_by_programs(resource)]
     return named or [(made, name.format(resource.name)) for made, name in _MADE.get(kind, ())]
+
+
+def _made_by_programs(workload: Resource) -> Iterator[str]:
+    for container in containers(workload.read()):
+        words = [word for _, word in strings_in([container.get("command"), container.get("args")])]
+        flags = dict(word.partition("=")[::2] for word in words)
+        # Many charts have kube-webhook-certgen make their webhook's certificate.
+        if "create" in words and "--secret-name" in flags:
+            yield flags["--secret-name"]
+        # KEDA's operator and Argo CD's init Job each make a Secret of their own.
+        if flags.get("--enable-cert-rotation") == "true" and "--cert-secret-name" in flags:
+            yield flags["--cert-secret-name"]
+        if "redis-initial-password" in words:
+            yield "argocd-redis"
 
 
 def _may_name_one(resource: Resource) -> bool:

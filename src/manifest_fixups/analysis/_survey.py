@@ -1,27 +1,44 @@
-"""What the rules of `check` need to know of the stream as a whole."""
+"""What is known of a stream as a whole. Each answer is worked out once, when it is first needed."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
+from manifest_fixups import kube
+from manifest_fixups._errors import InputError
+from manifest_fixups._json import JsonObject
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.scopes import Scope
 from manifest_fixups.analysis._definitions import definitions
+from manifest_fixups.analysis._made import made_by
+from manifest_fixups.analysis._references import references_of
 from manifest_fixups.kube import Kind
 
 
 @dataclass(frozen=True)
 class Survey:
-    """What a rule looks at: the `manifest`, and the `scopes` of its kinds.
+    """What a rule looks at: the `manifest`, which it iterates, and the `scopes` of its kinds.
 
     `default_namespace` is the one that the sync supplies. `kube_minor` is 34 for Kubernetes 1.34.
+    `crds` are CRDs that the cluster has, beside those in the stream.
     """
 
     manifest: Manifest
     scopes: Mapping[Kind, Scope]
     default_namespace: str | None = None
     kube_minor: int | None = None
+    crds: Sequence[Resource] = ()
+    _bodies: dict[int, JsonObject | InputError] = field(
+        default_factory=dict, init=False, repr=False
+    )
+    _references: dict[int, list[kube.Reference]] = field(
+        default_factory=dict, init=False, repr=False
+    )
+
+    def __iter__(self) -> Iterator[Resource]:
+        return iter(self.manifest)
 
     def namespace_of(self, resource: Resource) -> str | None:
         """The namespace in which `resource` would end up, if any."""
@@ -29,12 +46,76 @@ class Survey:
             return None
         return resource.namespace or self.default_namespace
 
+    def body(self, resource: Resource) -> JsonObject:
+        """`resource` as plain data, parsed once for all rules. Do not change it.
+
+        For an object that cannot be read it is empty, and `read_error` says why.
+        """
+        if id(resource) not in self._bodies:
+            try:
+                self._bodies[id(resource)] = resource.read()
+            except InputError as error:
+                self._bodies[id(resource)] = error
+        found = self._bodies[id(resource)]
+        return {} if isinstance(found, InputError) else found
+
+    def read_error(self, resource: Resource) -> InputError | None:
+        """Why kubectl could not read `resource`, if it could not."""
+        self.body(resource)
+        found = self._bodies[id(resource)]
+        return found if isinstance(found, InputError) else None
+
+    def references(self, resource: Resource) -> list[kube.Reference]:
+        """The objects that `resource` names."""
+        if id(resource) not in self._references:
+            is_read = id(resource) in self._bodies
+            found = kube.references(self.body(resource)) if is_read else references_of(resource)
+            self._references[id(resource)] = found
+        return self._references[id(resource)]
+
+    def providers(self, reference: kube.Reference) -> list[Resource]:
+        """The resources that are, or that make, the object which `reference` names."""
+        homes = self._providers.get((reference.group_kind, reference.name), {})
+        namespace = reference.namespace or self.default_namespace
+        # An object without a namespace may yet be given the one that the reference has.
+        return homes.get(namespace) or homes.get(None) or []
+
     @cached_property
     def definitions(self) -> dict[Kind, Resource]:
         """The first CRD of each kind in the stream."""
-        return definitions(self.manifest)
+        return definitions(filter(self._is_readable, self.manifest))
+
+    @cached_property
+    def known_definitions(self) -> dict[Kind, Resource]:
+        """`definitions`, and for other kinds the first of `crds`."""
+        return definitions(self.crds) | self.definitions
 
     @cached_property
     def namespaces(self) -> dict[str, Resource]:
         """The first Namespace of each name in the stream."""
         return {r.name: r for r in reversed(self.manifest.select(group="", kind="Namespace"))}
+
+    @cached_property
+    def problems(self) -> list[tuple[Resource, kube.Problem]]:
+        """What `kube.problems` finds in each object."""
+        found = []
+        for resource in self.manifest:
+            crd = self.known_definitions.get(resource.group_kind)
+            if body := self.body(resource):
+                found += [
+                    (resource, p) for p in kube.problems(body, self.body(crd) if crd else None)
+                ]
+        return found
+
+    @cached_property
+    def _providers(self) -> dict[tuple[Kind, str], dict[str | None, list[Resource]]]:
+        found: dict[tuple[Kind, str], dict[str | None, list[Resource]]] = {}
+        for resource in filter(self._is_readable, self.manifest):
+            for key in ((resource.group_kind, resource.name), *made_by(resource)):
+                homes = found.setdefault(key, defaultdict(list))
+                homes[self.namespace_of(resource)].append(resource)
+        return found
+
+    def _is_readable(self, resource: Resource) -> bool:
+        """This parses nothing, so it knows only of the objects that have been tried."""
+        return not isinstance(self._bodies.get(id(resource)), InputError)

@@ -1,26 +1,45 @@
 """Runs the rules."""
 
+import os
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 
-from manifest_fixups import ConfigError, FixupWarning, Manifest, Scopes, kube
+from manifest_fixups import (
+    ConfigError,
+    FixupError,
+    FixupWarning,
+    Manifest,
+    Resource,
+    Scopes,
+    TransformError,
+    analysis,
+    kube,
+    load,
+)
 from manifest_fixups.analysis import Survey
-from manifest_fixups.checks._rule import Severity
-from manifest_fixups.checks._rules import RULES
+from manifest_fixups.checks._rule import Problems, Rule, Severity
+from manifest_fixups.checks._rules import RULES, all_rules
 from manifest_fixups.options import as_tuple, suggestion
 
 
 @dataclass(frozen=True)
 class Finding:
+    """What one `rule` found: its `severity`, a `message` and a `remedy`.
+
+    `resource` is "Kind/name", in `namespace`. `path` is the field as a JSON Pointer, where the
+    finding is about one, and `line` is then that field's line in `file`.
+    """
+
     rule: str
     severity: Severity
     message: str
     remedy: str
-    resource: str  # Kind/name
+    resource: str
     namespace: str | None = None
     file: str | None = None
     line: int | None = None
+    path: str | None = None
 
     def __str__(self) -> str:
         text = f"{self.message}; {self.remedy} [{self.rule}]"
@@ -28,47 +47,96 @@ class Finding:
 
 
 def check(
-    manifest: Manifest,
+    manifest: Iterable[Resource],
     *,
     namespace: str | None = None,
     kube_version: str | None = None,
     types: bool = False,
     disable: Iterable[str] = (),
+    deny: Iterable[str] = (),
     scopes: Scopes | None = None,
+    crds: str | os.PathLike[str] | Iterable[Resource | str | os.PathLike[str]] = (),
+    rules: Iterable[Rule | Callable[[Survey], Problems]] = (),
 ) -> list[Finding]:
-    """What would go wrong at sync, in the stream's order.
+    """What would go wrong at sync with a `manifest` or a selection, in the stream's order.
 
-    `namespace` is the one that the sync supplies where an object has none. `types` also
-    validates built-in objects against the kubernetes client's models.
+    `namespace` is the one that the sync supplies where an object has none, and `kube_version` is
+    the cluster's. `scopes` says which kinds have a namespace. `crds` are the cluster's CRDs, as
+    resources, files or folders. `rules` adds your own, `disable` switches rules off by name, and
+    `deny` makes them errors. `types` has no effect, since types are always checked.
     """
-    skipped = {*as_tuple(disable), *([] if types else ["invalid-type", "unknown-field"])}
-    for name in sorted(skipped - RULES.keys()):
-        raise ConfigError(f"there is no rule {name!r}; {suggestion(name, RULES)}")
+    chosen = chosen_rules(rules, disable, deny)
+    return findings(survey_of(manifest, namespace, kube_version, scopes, crds), chosen)
+
+
+def chosen_rules(
+    given: Iterable[Rule | Callable[[Survey], Problems]],
+    disable: Iterable[str],
+    deny: Iterable[str],
+) -> list[Rule]:
+    rules, off, denied = all_rules(given), set(as_tuple(disable)), set(as_tuple(deny))
+    for name in sorted((off | denied) - rules.keys()):
+        raise ConfigError(f"there is no rule {name!r}; {suggestion(name, rules)}")
+    for name in sorted(off & denied):
+        raise ConfigError(f"the rule {name!r} is both disabled and denied")
+    return [
+        replace(rule, severity="error") if name in denied else rule
+        for name, rule in rules.items()
+        if name not in off
+    ]
+
+
+def survey_of(
+    resources: Iterable[Resource],
+    namespace: str | None,
+    kube_version: str | None,
+    scopes: Scopes | None,
+    crds: str | os.PathLike[str] | Iterable[Resource | str | os.PathLike[str]],
+) -> Survey:
     if namespace is not None:
         kube.require_namespace(namespace)
-    survey = Survey(
-        manifest, (scopes or Scopes()).resolve(manifest), namespace, _minor(kube_version)
-    )
-    positions = {id(resource): position for position, resource in enumerate(manifest)}
-    found = [
-        (resource, name, message)
-        for name, rule in RULES.items()
-        if name not in skipped
-        for resource, message in rule.find(survey)
-    ]
+    manifest = resources if isinstance(resources, Manifest) else Manifest(resources)
+    further = list(_crds_in([crds] if isinstance(crds, (str, os.PathLike)) else crds))
+    kinds = (scopes or Scopes()).resolve(Manifest([*manifest, *further]) if further else manifest)
+    survey = Survey(manifest, kinds, namespace, _minor(kube_version), further)
+    for resource in manifest:
+        survey.body(resource)
+    return survey
+
+
+def findings(survey: Survey, rules: list[Rule]) -> list[Finding]:
+    positions = {id(resource): position for position, resource in enumerate(survey)}
+    found = [(rule, *each) for rule in rules for each in _run(rule, survey)]
+    found.sort(key=lambda each: positions.get(id(each[1]), len(positions)))
     return [
         Finding(
-            name,
-            RULES[name].severity,
-            message,
-            RULES[name].remedy,
-            str(r),
-            r.namespace,
-            r.origin.file,
-            r.origin.line,
+            *(rule.name, rule.severity, message, rule.remedy, str(resource), resource.namespace),
+            file=resource.origin.file,
+            line=error.line if (error := survey.read_error(resource)) else resource.line_of(*path),
+            path=kube.pointer(path) or None,
         )
-        for r, name, message in sorted(found, key=lambda each: positions[id(each[0])])
+        for rule, resource, message, path in found
     ]
+
+
+def _run(rule: Rule, survey: Survey) -> list[tuple[Resource, str, tuple[str | int, ...]]]:
+    try:
+        return [(each[0], each[1], tuple(*each[2:])) for each in rule.find(survey) or ()]
+    except Exception as error:
+        if isinstance(error, FixupError) or rule.name in RULES:
+            raise
+        # The text of another package's exception could quote a secret.
+        raise TransformError(f"the rule {rule.name!r} raised {type(error).__name__}") from error
+
+
+def _crds_in(sources: Iterable[Resource | str | os.PathLike[str]]) -> Iterator[Resource]:
+    for source in sources:
+        if isinstance(source, Resource):
+            yield source
+        elif found := analysis.definitions(load(source)):
+            yield from found.values()
+        else:
+            raise ConfigError(f"{os.fspath(source)!r} holds no CRD; name a file or folder of CRDs")
 
 
 def _minor(version: str | None) -> int | None:

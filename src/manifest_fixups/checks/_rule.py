@@ -4,18 +4,20 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from manifest_fixups import Resource
+from manifest_fixups import JsonPath, Resource
 from manifest_fixups.analysis import Survey
+from manifest_fixups.options import require_choice
 
-Severity: TypeAlias = Literal["error", "warning"]
-Problems: TypeAlias = Iterable[tuple[Resource, str]]
+Severity: TypeAlias = Literal["error", "warning", "hint"]
+Problems: TypeAlias = Iterable[tuple[Resource, str] | tuple[Resource, str, JsonPath]]
 
 
 @dataclass(frozen=True)
 class Rule:
     """A rule of `check`: its `name`, its `severity`, and the `remedy` that its findings suggest.
 
-    `find` gets a Survey, and yields each faulty resource with words that say what is wrong.
+    `find` gets a Survey. For each fault it yields the resource, words that say what is wrong, and
+    if it likes the path of the field, such as `("spec", "replicas")`.
     """
 
     name: str
@@ -23,11 +25,14 @@ class Rule:
     remedy: str
     find: Callable[[Survey], Problems]
 
+    def __post_init__(self) -> None:
+        require_choice("a rule's severity", self.severity, ("error", "warning", "hint"))
+
 
 def rule(
     name: str, severity: Severity, remedy: str
 ) -> Callable[[Callable[[Survey], Problems]], Rule]:
-    """Makes a Rule of the function below it, whose docstring becomes the manual's entry."""
+    """Makes a Rule with this `name`, `severity` and `remedy` of the function below it."""
     return lambda find: Rule(name, severity, remedy, find)
 
 

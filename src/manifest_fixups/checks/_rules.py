@@ -1,10 +1,25 @@
-"""The built-in rules, in the order in which one object's findings are shown."""
+"""The built-in rules, in the order in which one object's findings are shown, and users' rules."""
 
-from manifest_fixups.checks import definitions, metadata, namespaces, pruning, schema, workloads
+from collections.abc import Callable, Iterable
 
+from manifest_fixups import ConfigError
+from manifest_fixups.analysis import Survey
+from manifest_fixups.checks import (
+    definitions,
+    hazards,
+    metadata,
+    namespaces,
+    pruning,
+    schema,
+    workloads,
+)
+from manifest_fixups.checks._rule import Problems, Rule
+
+ENTRY_POINTS = "manifest_fixups.rules"
 RULES = {
     each.name: each
     for each in (
+        schema.unreadable,
         namespaces.missing_namespace,
         namespaces.reference_without_namespace,
         metadata.duplicate_object,
@@ -16,11 +31,48 @@ RULES = {
         workloads.selector_mismatch,
         definitions.removed_api,
         schema.invalid_type,
+        schema.invalid_value,
         namespaces.undeclared_namespace,
         namespaces.unknown_scope,
         schema.unknown_field,
         metadata.too_large,
         pruning.tracked_crd,
         pruning.unprotected_namespace,
+        hazards.dangling_reference,
+        schema.repeated_item,
+        hazards.needed_earlier,
+        hazards.delete_hook,
+        hazards.placeholder_ca_bundle,
+        schema.dropped_field,
     )
 }
+
+
+def all_rules(given: Iterable[Rule | Callable[[Survey], Problems]]) -> dict[str, Rule]:
+    """The built-in rules, those of installed packages, and the `given` ones."""
+    rules = dict(RULES)
+    for each in (*_installed(), *(_as_rule(each, "") for each in given)):
+        if rules.setdefault(each.name, each) != each:
+            raise ConfigError(f"two rules are named {each.name!r}; rename one")
+    return rules
+
+
+def _installed() -> Iterable[Rule]:
+    from importlib.metadata import entry_points
+
+    for point in sorted(entry_points(group=ENTRY_POINTS), key=lambda point: point.name):
+        try:
+            loaded = point.load()
+        except Exception as error:
+            problem = f"the rule {point.name!r} cannot be loaded ({type(error).__name__})"
+            raise ConfigError(f"{problem}; mend or uninstall {point.value}") from error
+        yield _as_rule(loaded, point.name)
+
+
+def _as_rule(given: object, name: str) -> Rule:
+    if isinstance(given, Rule):
+        return given
+    if not callable(given):
+        raise ConfigError(f"a rule is a Rule or a function, not {type(given).__name__}")
+    name = name or getattr(given, "__name__", type(given).__name__).replace("_", "-")
+    return Rule(name, "error", "mend it at its source", given)

@@ -26,7 +26,7 @@ def unserved_version(survey: Survey) -> Problems:
 
     @cache
     def served(kind: tuple[str, str]) -> list[str]:
-        spec = survey.definitions[kind].get("spec")
+        spec = survey.body(survey.known_definitions[kind])["spec"]
         versions = list(kube.mappings_at(spec, ("versions", "*"))) or [
             {"name": spec.get("version"), "served": True}
         ]
@@ -34,9 +34,13 @@ def unserved_version(survey: Survey) -> Problems:
 
     for resource in survey.manifest:
         kind = resource.group_kind
-        if kind in survey.definitions and resource.version not in served(kind):
+        if kind in survey.known_definitions and resource.version not in served(kind):
             offered = ", ".join(served(kind)) or "none"
-            yield resource, f"is at {resource.version}, and its CRD serves {offered}"
+            yield (
+                resource,
+                f"is at {resource.version}, and its CRD serves {offered}",
+                ("apiVersion",),
+            )
 
 
 @rule("removed-api", "error", mend_with("a patch or drop"))
@@ -46,4 +50,5 @@ def removed_api(survey: Survey) -> Problems:
         removed = kube.api_removal(resource.api_version, resource.kind)
         if removed and survey.kube_minor is not None and removed[0] <= survey.kube_minor:
             successor = f"its successor is {removed[1]}" if removed[1] else "it has no successor"
-            yield resource, f"{resource.api_version} was removed in 1.{removed[0]}, and {successor}"
+            problem = f"{resource.api_version} was removed in 1.{removed[0]}, and {successor}"
+            yield resource, problem, ("apiVersion",)

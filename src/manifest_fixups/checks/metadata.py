@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
-from manifest_fixups import JsonValue, Resource, analysis, kube
+from manifest_fixups import JsonPath, JsonValue, Resource, analysis, kube
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Problems, mend_with, rule
+
+_NAME, _NAMESPACE = ("metadata", "name"), ("metadata", "namespace")
 
 
 @rule("duplicate-object", "error", "remove one with a drop step")
@@ -20,39 +22,35 @@ def invalid_name(survey: Survey) -> Problems:
         name, namespace = (resource.get("metadata", field) for field in ("name", "namespace"))
         if name in (None, ""):
             if not resource.get("metadata", "generateName"):
-                yield resource, "has no name"
+                yield resource, "has no name", _NAME
         elif not isinstance(name, str):
-            yield resource, "its name is not a string"
+            yield resource, "its name is not a string", _NAME
         elif not kube.is_placeholder(name) and (
             broken := kube.broken_name_rule(resource.group_kind, name)
         ):
-            yield resource, f"its name must {broken}"
+            yield resource, f"its name must {broken}", _NAME
         if namespace in (None, "") or kube.is_placeholder(namespace):
             continue
         if not isinstance(namespace, str):
-            yield resource, "its namespace is not a string"
+            yield resource, "its namespace is not a string", _NAMESPACE
         elif survey.namespace_of(resource) and (
             broken := kube.broken_text_rule(namespace, "DNS label")
         ):
-            yield resource, f"its namespace must have {broken}"
+            yield resource, f"its namespace must have {broken}", _NAMESPACE
 
 
 @rule("invalid-label", "error", mend_with("a labels"))
 def invalid_label(survey: Survey) -> Problems:
     """A label has an invalid key or value, or a value that is not a string."""
     for resource in survey.manifest:
-        for place, labels in _mappings(resource, "labels"):
-            for problem in _problems(labels, is_label=True):
-                yield resource, f"{place}: {problem}"
+        yield from _in_mappings(survey, resource, "labels")
 
 
 @rule("invalid-annotation", "error", mend_with("an annotations"))
 def invalid_annotation(survey: Survey) -> Problems:
     """An annotation has an invalid key or is not a string, or all together are too large."""
     for resource in survey.manifest:
-        for place, mapping in _mappings(resource, "annotations"):
-            for problem in _problems(mapping, is_label=False):
-                yield resource, f"{place}: {problem}"
+        yield from _in_mappings(survey, resource, "annotations")
         if (
             sum(len((k + v).encode()) for k, v in resource.annotations.items())
             > analysis.ANNOTATIONS_LIMIT
@@ -63,31 +61,35 @@ def invalid_annotation(survey: Survey) -> Problems:
 @rule("too-large", "warning", "fix it with --server-side-large")
 def too_large(survey: Survey) -> Problems:
     """An object is too big for client-side apply."""
-    for resource in filter(analysis.needs_server_side_apply, survey.manifest):
-        yield resource, "is too big for client-side apply"
+    for resource in survey.manifest:
+        if survey.body(resource) and analysis.needs_server_side_apply(resource):
+            yield resource, "is too big for client-side apply"
 
 
-def _mappings(resource: Resource, field: str) -> Iterator[tuple[str, JsonValue]]:
-    yield field, resource.get("metadata", field)
-    kind = resource.group_kind
-    if kube.may_hold_pods(kind) and kube.is_built_in(*kind):
-        for template in kube.pod_templates(resource.read()):
-            yield f"pod {field}", kube.mapping_at(template, "metadata").get(field)
+def _in_mappings(survey: Survey, resource: Resource, field: str) -> Problems:
+    body = survey.body(resource)
+    holders: list[tuple[str, JsonPath]] = [(field, ())]
+    if kube.is_workload(resource.group_kind) and resource.kind != "Pod":
+        holders += [(f"pod {field}", path[:-1]) for path in kube.pod_spec_paths(body)]
+    for place, path in holders:
+        mapping = kube.mapping_at(body, *map(str, path), "metadata").get(field)
+        for key, problem in _problems(mapping, is_label=field == "labels"):
+            yield resource, f"{place}: {problem}", (*path, "metadata", field, *key)
 
 
-def _problems(mapping: JsonValue, is_label: bool) -> Iterator[str]:
+def _problems(mapping: JsonValue, is_label: bool) -> Iterator[tuple[JsonPath, str]]:
     if not isinstance(mapping, dict):
         if mapping is not None and not kube.is_placeholder(mapping):
-            yield "not a mapping"
+            yield (), "not a mapping"
         return
     for key, value in mapping.items():
         if broken := kube.broken_text_rule(key if is_label else key.lower(), "label key"):
-            yield f"the key {key!r} must have {broken}"
+            yield (key,), f"the key {key!r} must have {broken}"
         elif not isinstance(value, (str, type(None))):
-            yield f"the value of {key} is not a string, so it needs quotes"
+            yield (key,), f"the value of {key} is not a string, so it needs quotes"
         elif (
             is_label
             and not kube.is_placeholder(value)
             and (broken := kube.broken_text_rule(value or "", "label value"))
         ):
-            yield f"the value of {key} must have {broken}"
+            yield (key,), f"the value of {key} must have {broken}"

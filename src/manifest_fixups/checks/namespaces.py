@@ -1,6 +1,6 @@
 """Rules about where objects go."""
 
-from manifest_fixups import analysis, kube
+from manifest_fixups import kube
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Problems, rule
 
@@ -18,8 +18,8 @@ def missing_namespace(survey: Survey) -> Problems:
 def reference_without_namespace(survey: Survey) -> Problems:
     """A ClusterRoleBinding's subject, or the Service of a webhook, has no namespace."""
     for resource in survey.manifest:
-        for reference in analysis.references_without_namespace(resource)[:1]:
-            yield resource, f"refers to a {reference.kind} without its namespace"
+        for each in [each for each in survey.references(resource) if each.lacks_namespace][:1]:
+            yield resource, f"refers to a {each.kind} without its namespace", each.path[:-1]
 
 
 @rule("undeclared-namespace", "warning", "add it with --create-namespaces, unless it exists")

@@ -1,19 +1,65 @@
 """Rules about the fields of an object."""
 
-from manifest_fixups import analysis
+from manifest_fixups import JsonPath, Resource, kube
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Problems, mend_with, rule
 
 
+@rule("unreadable", "error", "mend it at its source")
+def unreadable(survey: Survey) -> Problems:
+    """kubectl cannot read an object's YAML as JSON."""
+    return ((each, error.message) for each in survey if (error := survey.read_error(each)))
+
+
 @rule("invalid-type", "error", mend_with("a patch"))
 def invalid_type(survey: Survey) -> Problems:
-    """With `--types`: a built-in object does not fit the kubernetes client's model."""
-    return ((r, problem) for r in survey.manifest for problem in analysis.model_misfits(r))
+    """A value does not have the type of its field, such as a number where a string belongs."""
+    return _of_sort(survey, "type")
+
+
+@rule("invalid-value", "error", mend_with("a patch"))
+def invalid_value(survey: Survey) -> Problems:
+    """A field is missing, or breaks a rule of Kubernetes, of its CRD's schema or of CEL."""
+    return _of_sort(survey, "value")
 
 
 @rule("unknown-field", "warning", mend_with("a patch"))
 def unknown_field(survey: Survey) -> Problems:
-    """With `--types`: a field is misspelt, or newer than the kubernetes client's model."""
-    for resource in survey.manifest:
-        for path in analysis.unknown_fields(resource):
-            yield resource, f"{path} is no field of a {resource.kind}"
+    """A field is misspelt, or newer than the schema."""
+    return _of_sort(survey, "unknown")
+
+
+@rule("repeated-item", "hint", "remove one, since server-side apply refuses this")
+def repeated_item(survey: Survey) -> Problems:
+    """Two items of a list have the same key, such as a variable that is set twice."""
+    return _of_sort(survey, "repeated")
+
+
+@rule("dropped-field", "hint", "without that gate, remove it, or the app stays OutOfSync")
+def dropped_field(survey: Survey) -> Problems:
+    """The server drops a field without a word, unless a feature gate is on."""
+    return _of_sort(survey, "dropped")
+
+
+def _of_sort(survey: Survey, sort: str) -> Problems:
+    for resource, problem in survey.problems:
+        if problem.sort == sort and not _has_a_rule_of_its_own(resource, problem.path):
+            yield resource, f"{kube.pointer(problem.path)} {problem.message}".lstrip(), problem.path
+
+
+def _has_a_rule_of_its_own(resource: Resource, path: JsonPath) -> bool:
+    """Names, labels, annotations and selectors have rules that can say more."""
+    if path in (("metadata", "name"), ("metadata", "namespace")):
+        return True
+    if path == ("spec", "selector") and resource.api_version == "apps/v1":
+        return not resource.get(*path) and bool(kube.mapping_at(resource.get("spec"), "template"))
+    if path[-1:] == ("namespace",) and "service" in path:
+        return resource.get(*path) in (None, "") and kube.is_built_in(*resource.group_kind)
+    if "metadata" not in path:
+        return False
+    start = path.index("metadata")
+    is_covered = not start or (
+        path[start - 1] == "template" and kube.is_workload(resource.group_kind)
+    )
+    is_mapping = path[start + 1 : start + 2] in (("labels",), ("annotations",))
+    return is_covered and is_mapping and resource.get(*path) is not None

@@ -4,6 +4,7 @@ from manifest_fixups import kube
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Problems, mend_with, rule
 
+_SELECTOR = ("spec", "selector")
 _SELECTING_KINDS = (
     "DaemonSet",
     "Deployment",
@@ -23,14 +24,15 @@ def selector_mismatch(survey: Survey) -> Problems:
             or resource.kind not in _SELECTING_KINDS
         ):
             continue
-        spec = resource.get("spec")
+        spec = survey.body(resource).get("spec")
         selector = kube.mapping_at(spec).get("selector")
         labels = kube.mapping_at(spec, "template", "metadata").get("labels") or {}
         if kube.is_placeholder(repr([selector, labels])) or not kube.mapping_at(spec, "template"):
             continue
         if not selector and resource.api_version == "apps/v1":
-            yield resource, "has no selector"
+            yield resource, "has no selector", _SELECTOR
         strings = {key: value or "" for key, value in kube.mapping_at(labels).items()}
         for requirement in kube.selector_requirements(selector):
             if not requirement.holds(strings):
-                yield resource, f"its selector does not match its pod template in {requirement.key}"
+                problem = f"its selector does not match its pod template in {requirement.key}"
+                yield resource, problem, _SELECTOR

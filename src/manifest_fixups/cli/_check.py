@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import textwrap
+from collections import Counter
 from dataclasses import asdict
 
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.writing import write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups._text import harmless_lines
-from manifest_fixups.checks._check import Finding, check
+from manifest_fixups.checks._check import Finding, chosen_rules, findings, survey_of
 from manifest_fixups.checks._rules import RULES
 from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._input import add_filename_flag, read_input
@@ -34,7 +35,16 @@ def make_parser() -> Parser:
     add_filename_flag(parser)
     add = parser.add_argument
     add("--kube-version", metavar="1.X", help="Report the APIs that this version no longer serves.")
-    add("--types", action="store_true", help="Validate built-in objects against their models.")
+    add("--types", action="store_true", help="Has no effect, since types are always checked.")
+    add(
+        "--crds",
+        action="append",
+        metavar="FILE|FOLDER",
+        help="CRDs that the cluster has. Repeatable.",
+    )
+    add(
+        "--deny", action="append", metavar="RULE", help="Make a rule's findings errors. Repeatable."
+    )
     add("--disable", action="append", metavar="RULE", help="Switch a rule off. Repeatable, or A,B.")
     add("--format", choices=("text", "json", "github"), help="Default: text")
     add_options(parser)
@@ -47,31 +57,33 @@ def _check(argv: list[str], report: Report) -> int:
     settings = settings_from(flags)
     scopes = scopes_of(settings)
 
-    def findings_in(manifest: Manifest) -> list[Finding]:
-        return check(
-            manifest,
-            namespace=settings.namespace,
-            kube_version=flags.get("kube_version"),
-            types=bool(flags.get("types")),
-            disable=[rule for given in flags.get("disable", ()) for rule in given.split(",")],
-            scopes=scopes,
-        )
-
-    findings_in(Manifest())  # This reports a wrong flag before any input is awaited.
+    disable, deny = (
+        [rule for given in flags.get(flag, ()) for rule in given.split(",")]
+        for flag in ("disable", "deny")
+    )
+    rules = chosen_rules((), disable, deny)
+    options = settings.namespace, flags.get("kube_version"), scopes
+    # This reports a wrong flag before any input is awaited.
+    crds = survey_of(Manifest(), *options, flags.get("crds", ())).crds
     manifest = read_input(parser, flags.get("filename"), settings.allow_empty)
     report.warnings(manifest)
-    findings = findings_in(manifest)
-    errors = sum(finding.severity == "error" for finding in findings)
+    survey = survey_of(manifest, *options, crds)
+    found = findings(survey, rules)
+    counts = Counter(finding.severity for finding in found)
     if flags.get("format") == "json":
-        write_stdout([json.dumps(list(map(asdict, findings)), indent=2), "\n"])
+        write_stdout([json.dumps(list(map(asdict, found)), indent=2), "\n"])
     else:
         show = _workflow_command if flags.get("format") == "github" else str
-        lines = (f"{show(finding)}\n" for finding in findings)
+        lines = (f"{show(finding)}\n" for finding in found)
         write_stdout(map(harmless_lines, lines) if show is str else lines)
-        report.say(
-            f"objects: {len(manifest)}, errors: {errors}, warnings: {len(findings) - errors}"
-        )
-    return int(bool(errors or (settings.strict and (findings or manifest.warnings))))
+        totals = (f"{name}s: {counts[name]}" for name in ("error", "warning", "hint"))
+        report.say(f"objects: {len(manifest)}, {', '.join(totals)}")
+    unchecked = Counter(each.message for _, each in survey.problems if each.sort == "unchecked")
+    for what, count in sorted(unchecked.items()):
+        report.say(f"not checked: {what}: {count}")
+    return int(
+        bool(counts["error"] or (settings.strict and (counts["warning"] or manifest.warnings)))
+    )
 
 
 def _workflow_command(finding: Finding) -> str:
@@ -84,7 +96,7 @@ def _workflow_command(finding: Finding) -> str:
     listed = ",".join(
         f"{key}={escaped(value, _IN_PROPERTIES)}" for key, value in properties.items()
     )
-    return f"::{finding.severity} {listed}::" + escaped(
+    return f"::{finding.severity.replace('hint', 'notice')} {listed}::" + escaped(
         f"{finding.resource}: {finding.message}; {finding.remedy}"
     )
 

@@ -6,6 +6,7 @@ from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
     from manifest_fixups.kube._annotations import (
+        ARGOCD_HOOK as ARGOCD_HOOK,
         INSTALLATION_ID as INSTALLATION_ID,
         INSTANCE_LABEL as INSTANCE_LABEL,
         SYNC_OPTIONS as SYNC_OPTIONS,
@@ -57,6 +58,7 @@ if TYPE_CHECKING:
         strings_in as strings_in,
         values_at as values_at,
     )
+    from manifest_fixups.kube._patterns import go_pattern as go_pattern
     from manifest_fixups.kube._pod_changes import (
         append_to_pod as append_to_pod,
         merge_into_pod as merge_into_pod,
@@ -68,6 +70,7 @@ if TYPE_CHECKING:
         may_hold_pods as may_hold_pods,
         operator_makes_pods as operator_makes_pods,
         operator_pod_fields as operator_pod_fields,
+        pod_spec_paths as pod_spec_paths,
         pod_specs as pod_specs,
         pod_templates as pod_templates,
     )
@@ -82,13 +85,29 @@ if TYPE_CHECKING:
     from manifest_fixups.kube._removed_apis import api_removal as api_removal
     from manifest_fixups.kube._scope_tables import is_built_in as is_built_in
     from manifest_fixups.kube._strategic_merge import strategic_merge as strategic_merge
-    from manifest_fixups.kube._validation import pod_problems as pod_problems
+    from manifest_fixups.kube._turns import (
+        SYNC_PHASES as SYNC_PHASES,
+        Turn as Turn,
+        helm_events as helm_events,
+        hook_phases as hook_phases,
+        hook_weight as hook_weight,
+        turn as turn,
+    )
+    from manifest_fixups.kube._validation import (
+        has_field as has_field,
+        pod_problems as pod_problems,
+        problems as problems,
+    )
+    from manifest_fixups.kube._webhooks import (
+        plural_of as plural_of,
+        webhook_guards as webhook_guards,
+    )
 else:
     __all__, __getattr__, __dir__ = lazy_exports(
         __name__,
         {
-            "_annotations": "INSTALLATION_ID INSTANCE_LABEL SYNC_OPTIONS SYNC_WAVE TRACKING_ID"
-            " sync_options",
+            "_annotations": "ARGOCD_HOOK INSTALLATION_ID INSTANCE_LABEL SYNC_OPTIONS SYNC_WAVE"
+            " TRACKING_ID sync_options",
             "_equality": "same",
             "_image_names": "ImageName registry_prefix",
             "_images": "ImageField image_fields images",
@@ -99,15 +118,18 @@ else:
             "_names": "broken_name_rule broken_text_rule is_placeholder"
             " require_annotation require_label require_namespace shorten_label",
             "_paths": "mapping_at mappings_at pointer pointer_steps strings_in values_at",
+            "_patterns": "go_pattern",
             "_pod_changes": "append_to_pod merge_into_pod missing_defaults",
             "_pods": "containers is_workload may_hold_pods operator_makes_pods"
-            " operator_pod_fields pod_specs pod_templates",
+            " operator_pod_fields pod_spec_paths pod_specs pod_templates",
             "_problem": "Problem",
             "_quantities": "parse_quantity",
             "_references": "LabelReference Reference label_references references",
             "_removed_apis": "api_removal",
             "_scope_tables": "is_built_in",
             "_strategic_merge": "strategic_merge",
-            "_validation": "pod_problems",
+            "_turns": "SYNC_PHASES Turn helm_events hook_phases hook_weight turn",
+            "_validation": "has_field pod_problems problems",
+            "_webhooks": "plural_of webhook_guards",
         },
     )

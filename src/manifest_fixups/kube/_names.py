@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
 from manifest_fixups._errors import ConfigError
@@ -42,10 +44,12 @@ def is_path_segment(text: str) -> bool:
     return text not in (".", "..") and set(text).isdisjoint("/%")
 
 
+@lru_cache(maxsize=1024)
 def is_label_value(text: str) -> bool:
     return not text or (len(text) <= 63 and bool(re.fullmatch(_LABEL_PART, text)))
 
 
+@lru_cache(maxsize=1024)
 def is_key(text: str) -> bool:
     prefix, slash, name = text.rpartition("/")
     return bool(name) and is_label_value(name) and (not slash or is_dns_subdomain(prefix))
@@ -53,11 +57,12 @@ def is_key(text: str) -> bool:
 
 def broken_text_rule(text: str, form: TextForm) -> str | None:
     """The rule, in words, that `text` breaks as a `form`. None if it breaks none."""
-    is_valid, rule = {
+    forms: dict[str, tuple[Callable[[str], bool], str]] = {
         "DNS label": (is_dns_label, DNS_LABEL_RULE),
         "label key": (is_key, KEY_RULE),
         "label value": (is_label_value, LABEL_RULE),
-    }[form]
+    }
+    is_valid, rule = forms[form]
     return None if is_valid(text) else rule
 
 

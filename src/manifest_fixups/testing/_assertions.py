@@ -152,7 +152,7 @@ def assert_passes_check(objects: Objects | str, *, strict: bool = False, **optio
     fail_with(
         str(each)
         for each in check(Manifest(_resources(objects)), **options)
-        if strict or each.severity == "error"
+        if each.severity == "error" or (strict and each.severity == "warning")
     )
 
 

@@ -85,7 +85,9 @@ def _write(leaves: list[_Leaf]) -> Callable[[], None]:
 
 def _problems(kind: str, pod: JsonObject) -> dict[object, str]:
     found: dict[object, str] = {
-        each: f"{kube.pointer(each.path)} {each.message}" for each in kube.pod_problems(pod)
+        each: f"{kube.pointer(each.path)} {each.message}"
+        for each in kube.pod_problems(pod)
+        if each.sort in ("type", "value")
     }
     if kind in ("DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"):
         if pod.get("activeDeadlineSeconds") is not None:

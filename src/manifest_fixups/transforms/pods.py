@@ -66,6 +66,9 @@ class Pods:
             raise ConfigError("nothing to do: give defaults, set or append, here or in containers")
 
     def __call__(self, manifest: Manifest) -> None:
+        for changes in (self._pod, *self._containers):
+            for problem in changes.unknown_fields():
+                manifest.warn(problem)
         names: set[str] = set()
         found = (r for r in self._target.find(manifest) if not r.group.endswith(_POLICY_GROUPS))
         edit_pod_holders(found, partial(self._change, manifest, names))
@@ -144,6 +147,13 @@ class _Changes:
     @property
     def fields(self) -> set[str]:
         return {*self.defaults, *self.merge, *self.append}
+
+    def unknown_fields(self) -> Iterator[str]:
+        """A misspelt field would be written, and then dropped by the server."""
+        for part in (self.defaults, self.merge, self.append):
+            for each in kube.pod_problems({"containers": [part]} if self.is_container else part):
+                if each.sort == "unknown" and not str(each.path[-1]).startswith("$"):
+                    yield f"{kube.pointer(each.path[2 * self.is_container :])} {each.message}"
 
     def limited_to(self, fields: frozenset[str]) -> "_Changes":
         defaults, merge, append = (

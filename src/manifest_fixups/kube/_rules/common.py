@@ -4,6 +4,11 @@ from manifest_fixups.kube._rules import forms
 from manifest_fixups.kube._rules.field import Field
 
 
+def metadata(field: Field) -> None:
+    for each in field["finalizers"]:
+        each.fits(forms.LABEL_KEY, even_empty=True)
+
+
 def labels(field: Field) -> None:
     field.keys_fit(forms.LABEL_KEY)
     for entry in field.entries():

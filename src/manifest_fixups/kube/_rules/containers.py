@@ -24,7 +24,7 @@ _RESOURCE_FIELD = forms.matching(
 )
 
 
-def container(field: Field, pod: Field, is_init: bool) -> None:
+def container(field: Field, pod: Field, claims: tuple[object, ...], is_init: bool) -> None:
     field["name"].required().fits(forms.DNS_LABEL)
     field["image"].required()
     field["imagePullPolicy"].one_of("Always", "IfNotPresent", "Never")
@@ -38,7 +38,7 @@ def container(field: Field, pod: Field, is_init: bool) -> None:
         source.exactly_one("configMapRef", "secretRef")
         for reference in source.given("configMapRef", "secretRef"):
             reference["name"].required().fits(_NAME_OR_PREFIX)
-    _mounts(field, pod)
+    _mounts(field, pod, claims)
     resources(field["resources"], pod)
     _security_context(field["securityContext"], pod)
     for each in field.given(*_PROBES, "lifecycle"):
@@ -113,7 +113,7 @@ def resource_reference(reference: Field) -> None:
         reference["divisor"].fail("must be one unit, such as 1, 1m for CPU or 1Mi for memory")
 
 
-def _mounts(field: Field, pod: Field) -> None:
+def _mounts(field: Field, pod: Field, claims: tuple[object, ...]) -> None:
     if not field.given("volumeMounts", "volumeDevices"):
         return
     volumes, devices = pod["volumes"].names(), field["volumeDevices"]
@@ -121,7 +121,7 @@ def _mounts(field: Field, pod: Field) -> None:
     devices.unique("name")
     devices.unique("devicePath")
     for each in (*field["volumeMounts"], *devices):
-        if (name := each["name"].required().text) and name not in volumes:
+        if (name := each["name"].required().text) and name not in volumes and name not in claims:
             each["name"].fail("names no volume of the pod")
     for mount in field["volumeMounts"]:
         mount["mountPath"].required()

@@ -111,6 +111,11 @@ class Field:
             )
         return self
 
+    def at_most(self, items: int) -> Field:
+        if type(self.value) is list and len(self.value) > items:
+            self.fail(f"must have at most {items} items")
+        return self
+
     def exactly_one(self, *keys: str) -> None:
         if type(self.value) is dict and len(self.given(*keys)) != 1:
             self.fail(f"must have exactly one of {', '.join(keys)}")

@@ -1,11 +1,11 @@
 """The forms that Kubernetes asks of strings."""
 
-import ipaddress
 import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from manifest_fixups.kube import _names as names
+from manifest_fixups.kube._formats import is_cidr, is_ip_address
 
 
 class Form(NamedTuple):
@@ -15,18 +15,6 @@ class Form(NamedTuple):
 
 def matching(pattern: str, words: str) -> Form:
     return Form(lambda text: re.fullmatch(pattern, text, re.ASCII | re.DOTALL), words)
-
-
-def _parses(parse: Callable[[str], object]) -> Callable[[str], bool]:
-    def holds(text: str) -> bool:
-        try:
-            # The server still accepts an IPv4 address with leading zeros.
-            parse(re.sub(r"(?<![0-9a-fA-F])0+(?=[0-9])", "", text))
-        except ValueError:
-            return False
-        return "%" not in text
-
-    return holds
 
 
 def _is_port_name(text: str) -> bool:
@@ -49,9 +37,6 @@ PORT_NAME = Form(
     _is_port_name, "a name of at most 15 lower-case letters, digits and single '-', with a letter"
 )
 LABEL_KEY = Form(names.is_key, names.KEY_RULE)
-PREFIXED_KEY = Form(
-    lambda text: "/" in text and names.is_key(text), "a name such as example.com/name"
-)
 LABEL_VALUE = Form(names.is_label_value, names.LABEL_RULE)
 PATH_SEGMENT = Form(names.is_path_segment, "a name without '/' or '%'")
 CONFIG_KEY = matching(r"(?!\.$|\.\.)[-._a-zA-Z0-9]{1,253}", "letters, digits, '-', '_' and '.'")
@@ -65,8 +50,13 @@ FILE_IN_VOLUME = Form(
     lambda text: RELATIVE_PATH.holds(text) and not text.startswith(".."), RELATIVE_PATH.words
 )
 ABSOLUTE_PATH = matching("/.*", "a path that starts with '/'")
-IP_ADDRESS = Form(_parses(ipaddress.ip_address), "an IP address")
-CIDR = Form(
-    lambda text: "/" in text and _parses(ipaddress.ip_interface)(text), "a range such as 10.0.0.0/8"
+IP_ADDRESS = Form(is_ip_address, "an IP address")
+CIDR = Form(is_cidr, "a range such as 10.0.0.0/8")
+PREFIXED_PATH = Form(
+    lambda text: (
+        names.is_dns_subdomain(text.partition("/")[0])
+        and re.fullmatch(r"[-\w/.~%!$&'()*+,;=:]+", text.partition("/")[2], re.ASCII)
+    ),
+    "a name such as example.com/controller",
 )
 PERCENT = matching("[0-9]+%", "a number, or a percentage such as 25%")

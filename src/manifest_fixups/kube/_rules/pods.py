@@ -2,8 +2,6 @@
 
 from collections.abc import Hashable
 
-from manifest_fixups._json import JsonObject
-from manifest_fixups.kube._problem import Problem
 from manifest_fixups.kube._rules import common, containers, forms, volumes
 from manifest_fixups.kube._rules.field import INT32_MAX, Field, no_repeats
 
@@ -14,20 +12,14 @@ _SYSCTL = forms.matching(
 )
 
 
-def pod_problems(pod: JsonObject) -> list[Problem]:
-    """What the API server would refuse in the spec of a `pod`, apart from its types."""
-    problems: list[Problem] = []
-    pod_spec(Field(pod, problems))
-    return problems
-
-
-def pod_spec(pod: Field) -> None:
+def pod_spec(pod: Field, claims: tuple[object, ...] = ()) -> None:
+    """A StatefulSet adds a volume for each of its `claims`."""
     ordinary, first = list(pod["containers"].required()), list(pod["initContainers"])
     no_repeats([*ordinary, *first], lambda each: each["name"].text, "name")
     for each in ordinary:
-        containers.container(each, pod, is_init=False)
+        containers.container(each, pod, claims, is_init=False)
     for each in first:
-        containers.container(each, pod, is_init=True)
+        containers.container(each, pod, claims, is_init=True)
     no_repeats((port for each in ordinary for port in each["ports"]), _host_port, "host port")
     pod["ephemeralContainers"].forbidden("when a pod is created")
     pod["volumes"].unique("name")
@@ -69,9 +61,7 @@ def _network(pod: Field) -> None:
         == "None"
     ):
         config["nameservers"].required("with dnsPolicy: None")
-    if len(servers := list(config["nameservers"])) > 3:
-        config["nameservers"].fail("must have at most 3 items")
-    for server in servers:
+    for server in config["nameservers"].at_most(3):
         server.fits(forms.IP_ADDRESS, even_empty=True)
     for search in config["searches"]:
         search.fits(_SEARCH_DOMAIN, even_empty=True)

@@ -1,0 +1,107 @@
+"""The objects that a webhook of the same stream refuses until its workload is up."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from manifest_fixups import kube
+from manifest_fixups._model.resource import Resource
+from manifest_fixups.analysis._needs import Need
+from manifest_fixups.analysis._survey import Survey
+
+# Argo CD applies the first two ahead of their users, and no webhook sees the others.
+_NEVER_WAITING = (kube.NAMESPACE, kube.CRD, *kube.WEBHOOK_CONFIGURATIONS)
+
+
+def webhook_needs(survey: Survey, synced: list[Resource], named: list[Need]) -> Iterator[Need]:
+    guards = [each for each in synced if each.group_kind in kube.WEBHOOK_CONFIGURATIONS]
+    if not guards:
+        return
+    stream, requires = _Stream(survey, synced), defaultdict(list)
+    for need in named:
+        requires[id(need.resource)].append(need.needed)
+    webhooks = [(guard, *each) for guard in guards for each in stream.webhooks_of(guard)]
+    of_any = _closure([each for *_, backend in webhooks for each in backend], requires)
+    for guard, webhook, backend in webhooks:
+        patchers = stream.patchers.get(guard.name, [])
+        own = _closure([*backend, *patchers], requires)
+        guarded = [
+            each
+            for each in stream.guarded_by(webhook)
+            # One webhook's workload does not wait for another's, but its Certificate does.
+            if id(each) not in (of_any | own if kube.is_built_in(*each.group_kind) else own)
+        ]
+        for each in guarded:
+            yield from (Need(each, b, f"serves the webhook of {guard}", guard) for b in backend)
+            yield from (Need(each, p, f"gives {guard} its certificate", guard) for p in patchers)
+
+
+def _closure(start: list[Resource], requires: dict[int, list[Resource]]) -> set[int]:
+    seen, waiting = set(), list(start)
+    while waiting:
+        if id(resource := waiting.pop()) not in seen:
+            seen.add(id(resource))
+            waiting += requires.get(id(resource), ())
+    return seen
+
+
+class _Stream:
+    """Indexes, so that the cost does not grow with webhooks times objects."""
+
+    def __init__(self, survey: Survey, synced: list[Resource]) -> None:
+        self._survey, self._synced = survey, set(map(id, synced))
+        self._by_group: dict[str, list[Resource]] = defaultdict(list)
+        self._by_label: dict[object, list[tuple[Resource, dict[str, str]]]] = defaultdict(list)
+        self.patchers: dict[str, list[Resource]] = defaultdict(list)
+        for each in (r for r in synced if r.group_kind not in _NEVER_WAITING):
+            self._by_group[each.group].append(each)
+            if each.kind in ("Deployment", "StatefulSet", "DaemonSet", "Rollout"):
+                labels = kube.mapping_at(
+                    survey.body(each), "spec", "template", "metadata", "labels"
+                )
+                for key, value in labels.items():
+                    self._by_label[survey.namespace_of(each), key, str(value)].append(
+                        (each, labels)
+                    )
+            elif each.kind == "Job":
+                # Many charts have a Job of kube-webhook-certgen write the CA into the webhook.
+                for _, word in kube.strings_in(kube.containers(survey.body(each))):
+                    if word.startswith("--webhook-name="):
+                        self.patchers[word.partition("=")[2]].append(each)
+
+    def webhooks_of(self, guard: Resource) -> Iterator[tuple[dict[str, object], list[Resource]]]:
+        """Each webhook that the stream serves, with its workloads and its Service."""
+        for reference in self._survey.references(guard):
+            services = self._survey.providers(reference) if reference.kind == "Service" else []
+            for service in (each for each in services if id(each) in self._synced):
+                if workloads := self._behind(service):
+                    webhook = self._survey.body(guard)["webhooks"][reference.path[1]]
+                    yield webhook, [*workloads, service]
+
+    def guarded_by(self, webhook: dict[str, object]) -> Iterator[Resource]:
+        groups = {
+            str(group) for _, group in kube.values_at(webhook, ("rules", "*", "apiGroups", "*"))
+        }
+        for group in self._by_group if "*" in groups else sorted(groups):
+            for each in self._by_group.get(group, ()):
+                crd = self._survey.known_definitions.get(each.group_kind)
+                plural = (
+                    str(crd.get("spec", "names", "plural")) if crd else kube.plural_of(each.kind)
+                )
+                if kube.webhook_guards(
+                    webhook, group, plural, each.labels, self._home_labels(each)
+                ):
+                    yield each
+
+    def _behind(self, service: Resource) -> list[Resource]:
+        selector = kube.mapping_at(self._survey.body(service), "spec", "selector")
+        home = self._survey.namespace_of(service)
+        lists = [self._by_label.get((home, key, str(value)), []) for key, value in selector.items()]
+        candidates = min(lists, key=len, default=[])
+        return [each for each, labels in candidates if selector.items() <= labels.items()]
+
+    def _home_labels(self, resource: Resource) -> dict[str, str] | None:
+        if self._survey.scopes[resource.group_kind].cluster:
+            return None
+        name = self._survey.namespace_of(resource) or ""
+        home = self._survey.namespaces.get(name)
+        return {**(home.labels if home else {}), "kubernetes.io/metadata.name": name}

@@ -1,0 +1,143 @@
+"""What a finding says, custom resources, and users' own rules."""
+
+import json
+import sys
+
+import pytest
+from support import EXAMPLES, FIXTURES, cli, crd, deployment, obj, stream, write_tree
+
+import manifest_fixups as mf
+from manifest_fixups import testing
+
+TEXT = """\
+# A comment.
+---
+apiVersion: v1
+kind: Service
+metadata: {name: web, namespace: default}
+spec:
+  ports:
+    - port: 80
+      protocol: hunter2
+"""
+
+
+def defined(schema):
+    definition = crd("Oven")
+    root = {"type": "object", "properties": {"spec": {"type": "object", **schema}}}
+    definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"] = root
+    return definition
+
+
+def checked(schema, spec):
+    text = stream(defined(schema), obj("shop.example/v1/Oven", "a", "default", spec=spec))
+    return cli("check", "--strict", stdin=text)
+
+
+def with_rule(rule, **fields):
+    numbers = {"type": "array", "items": {"type": "integer"}}
+    properties = {"n": numbers, "text": {"type": "string"}}
+    return {"properties": properties, "x-kubernetes-validations": [{"rule": rule, **fields}]}
+
+
+def test_a_finding_has_the_fields_path_and_line_and_not_its_value(tmp_path):
+    write_tree(tmp_path, {"in.yaml": TEXT})
+    data, github = (
+        cli("check", "-f", "in.yaml", "--format", each, cwd=tmp_path) for each in ("json", "github")
+    )
+    (finding,) = json.loads(data.stdout)
+    assert (finding["path"], finding["line"]) == ("/spec/ports/0/protocol", 9)
+    assert "line=9" in github.stdout and "hunter2" not in data.stdout + github.stdout
+
+
+def test_a_hint_passes_a_strict_gate_unless_it_is_denied():
+    text = stream(deployment(namespace="default", serviceAccountName="app"))
+    assert cli("check", "--strict", stdin=text).returncode == 0
+    assert cli("check", "--deny", "dangling-reference", stdin=text).returncode == 1
+    testing.assert_passes_check(text, strict=True)
+    with pytest.raises(AssertionError, match="dangling-reference"):
+        testing.assert_passes_check(text, deny="dangling-reference")
+
+
+def test_the_clusters_crds_give_a_schema_and_a_scope(tmp_path):
+    write_tree(tmp_path, {"crds/oven.yaml": defined({"required": ["heat"]})})
+    oven = mf.Manifest([obj("shop.example/v1/Oven", "a", spec={})])
+    found = mf.check(oven, crds=tmp_path / "crds")
+    assert [each.rule for each in found] == ["missing-namespace", "invalid-value"]
+    assert "without a schema" in cli("check", stdin=mf.dumps(oven)).stderr
+
+
+@pytest.mark.parametrize(
+    "rule", ["self.n.unheardOf()", "self.n.all(a, self.n.all(b, self.n.all(c, a + b + c >= 0)))"]
+)
+def test_a_rule_that_cannot_be_evaluated_is_counted_and_is_no_error(rule):
+    done = checked(with_rule(rule), {"n": list(range(2000))})
+    assert done.returncode == 0 and "could not be evaluated: 1" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("rule", "fields", "passes"),
+    [
+        ("self.text == oldSelf.text", {}, True),
+        ("oldSelf.hasValue()", {"optionalOldSelf": True}, False),
+        ("self.text.split('-').size() == 2 && self.n.isSorted()", {}, True),
+        ("self.text.find('[0-9]+') == '8'", {}, False),
+        ("sets.contains(self.n, [2]) && self.n.max() == 2", {}, True),
+        ("quantity('1Ki').add(1).asInteger() == 1025 && ip('::1').family() == 6", {}, True),
+    ],
+)
+def test_cel(rule, fields, passes):
+    done = checked(with_rule(rule, **fields), {"n": [1, 2], "text": "a-7"})
+    assert (done.returncode == 0, "not checked" in done.stderr) == (passes, False)
+
+
+def test_a_placeholder_fails_no_rule_and_a_pattern_cannot_hang():
+    assert checked(with_rule("self.text == 'a'"), {"text": "<path:a#b>"}).returncode == 0
+    greedy = {"properties": {"text": {"type": "string", "pattern": "^(a+)+b$"}}}
+    assert "must match" in checked(greedy, {"text": "a" * 5000}).stdout
+
+
+@pytest.mark.parametrize(
+    ("pattern", "yes", "no"),
+    [
+        (r"^[\w-.]+$", "a-b.c", "é"),
+        ("^[a&&b[]$", "&", "c"),
+        ("^[+--]$", ",", "a"),
+        ("^{a}$", "{a}", "a"),
+    ],
+)
+def test_patterns_mean_what_they_mean_to_go(pattern, yes, no):
+    is_found_in = mf.kube.go_pattern(pattern)
+    assert is_found_in(yes) and not is_found_in(no)
+
+
+def test_the_fixture_has_no_error():
+    found = mf.check(mf.load(FIXTURES / "accepted.yaml"), namespace="default")
+    assert {each.rule for each in found} == {"dangling-reference"}
+
+
+def test_a_plain_function_is_a_rule():
+    def needs_an_owner(survey):
+        return ((each, "has no owner") for each in survey if "owner" not in each.labels)
+
+    (finding,) = mf.check(mf.Manifest([obj("Secret", "s", "default")]), rules=[needs_an_owner])
+    assert (finding.rule, finding.severity) == ("needs-an-owner", "error")
+
+
+def test_an_installed_package_adds_its_rule(tmp_path):
+    points = "[manifest_fixups.rules]\nunpinned-image = team_rules:unpinned_image\n"
+    write_tree(
+        tmp_path, {"t-1.dist-info/entry_points.txt": points, "t-1.dist-info/METADATA": "Name: t\n"}
+    )
+    env = {"PYTHONPATH": f"{tmp_path}:{EXAMPLES / 'team-rules'}"}
+    text = stream(deployment(namespace="default", image="nginx"))
+    assert "[unpinned-image]" in cli("check", stdin=text, env=env).stdout
+    assert cli("check", "--disable=unpinned-image", stdin=text, env=env).stdout == ""
+
+
+def test_the_kubernetes_client_is_not_imported():
+    from support import execute
+
+    code = "import sys, manifest_fixups as mf; mf.check(mf.load(sys.argv[1])); print(*sys.modules)"
+    modules = execute(sys.executable, "-c", code, FIXTURES / "accepted.yaml").stdout.split()
+    assert "manifest_fixups.kube._validation" in modules and "kubernetes" not in modules

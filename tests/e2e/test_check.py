@@ -1,0 +1,81 @@
+"""`check` beside a real API server."""
+
+import json
+
+import differential
+import pytest
+from support import FIXTURES, deployment, execute, obj, output_of, stream
+
+import manifest_fixups as mf
+from manifest_fixups.kube import _schema_table as table
+
+pytestmark = [pytest.mark.e2e, pytest.mark.xdist_group("cluster")]
+
+NAMES = [
+    "plain",
+    "Upper",
+    "a.b",
+    "a_b",
+    "a:b",
+    "1st",
+    "a%b",
+    "a-",
+    *("a" * n for n in (53, 64, 254)),
+]
+# These are never stored, or their names follow from their specs.
+UNNAMED = (
+    "Review",
+    "Binding",
+    "ComponentStatus",
+    "APIService",
+    "CustomResourceDefinition",
+    "IPAddress",
+)
+
+
+def test_one_mistake_at_a_time(server):
+    tally, lines = differential.compare(server, mf.load(FIXTURES / "accepted.yaml"), 1, 700)
+    assert not tally["invalid to begin with"] and tally["foreseen"] > 400
+    assert not tally["false error"] and tally["missed"] <= 0.01 * tally["foreseen"], lines
+
+
+def test_the_rules_for_names_are_the_servers(server):
+    examples = {each.group_kind: each.read() for each in mf.load(FIXTURES / "accepted.yaml")}
+    server.create(obj("ServiceAccount", "default"), dry_run=False)  # A Pod needs it.
+    wrong = []
+    for group, kind in server.scopes():
+        if not mf.kube.is_built_in(group, kind) or (kind.endswith(UNNAMED) and "Role" not in kind):
+            continue
+        versions = [v for v in table.api_versions_of(kind) if v.rpartition("/")[0] == group]
+        body = examples.get((group, kind)) or {"apiVersion": min(versions, key=len), "kind": kind}
+        for name in NAMES:
+            _, said = server.create(body | {"metadata": {"name": name}})
+            # A Job's name is also the value of a label.
+            refused = "metadata.name" in said or (kind == "Job" and "template.labels" in said)
+            if refused != bool(mf.kube.broken_name_rule((group, kind), name)):
+                wrong.append((kind, name[:9], len(name), refused))
+    assert not wrong, str(wrong)
+
+
+@pytest.mark.usefixtures("cluster")
+def test_the_fields_that_are_said_to_be_dropped_are_dropped():
+    container = {
+        "name": "a",
+        "image": "a",
+        "lifecycle": {"stopSignal": "SIGINT"},
+        "restartPolicyRules": [{"action": "Restart"}],
+    }
+    db = deployment("gated", hostnameOverride="a", containers=[container]) | {"kind": "StatefulSet"}
+    db["spec"]["updateStrategy"] = {"rollingUpdate": {"maxUnavailable": 2}}
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "a"}
+    spec = {
+        "scaleTargetRef": target,
+        "maxReplicas": 2,
+        "behavior": {"scaleUp": {"tolerance": "0.2"}},
+    }
+    dropped = []
+    for body in (db, obj("autoscaling/v2/HorizontalPodAutoscaler", "gated", spec=spec)):
+        create = ["kubectl", "create", "--dry-run=server", "-ojson", "-f-"]
+        stored = mf.Resource.from_dict(json.loads(output_of(execute(*create, stdin=stream(body)))))
+        dropped += [stored.get(*p.path) for p in mf.kube.problems(body) if p.sort == "dropped"]
+    assert dropped == [None] * 5
