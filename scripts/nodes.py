@@ -2,12 +2,15 @@
 
 import json
 import time
+from collections.abc import Callable
 from typing import Any
 
 
 class Nodes:
     def __init__(self, cluster: Any) -> None:
         self._cluster = cluster
+        # By a workload's name, this has what its pod does when it starts.
+        self.programs: dict[str, Callable[[], None]] = {}
 
     def run_what_can_run(self) -> bool:
         """Returns whether anything changed."""
@@ -17,8 +20,10 @@ class Nodes:
             (o["kind"], o["metadata"]["namespace"], o["metadata"]["name"]): o for o in objects
         }
         waiting = [o for o in objects if o["kind"] in ("Job", "Deployment") and not _is_up(o)]
-        ready = [each for each in waiting if _needs(each) <= present.keys()]
+        up = {key for key, each in present.items() if key[0] != "Deployment" or _is_up(each)}
+        ready = [each for each in waiting if _needs(each) <= up]
         for each in ready:
+            self.programs.pop(each["metadata"]["name"], lambda: None)()
             metadata, patch = each["metadata"], json.dumps({"status": _status_when_up(each)})
             place = [each["kind"], metadata["name"], "-n", metadata["namespace"]]
             self._cluster.kubectl(
@@ -32,6 +37,8 @@ def _needs(workload: dict[str, Any]) -> set[tuple[str, str, str]]:
     pod, needs = workload["spec"]["template"]["spec"], set()
     if account := pod.get("serviceAccountName"):
         needs.add(("ServiceAccount", account))
+    if peer := workload["metadata"].get("annotations", {}).get("test.example/connects-to"):
+        needs.add(("Deployment", peer))
     for volume in pod.get("volumes", ()):
         needs |= {("ConfigMap", volume["configMap"]["name"])} if "configMap" in volume else set()
         needs |= {("Secret", volume["secret"]["secretName"])} if "secret" in volume else set()

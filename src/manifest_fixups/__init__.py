@@ -24,6 +24,7 @@ _OTHER_NAMES = {
     "_json": "JsonObject JsonPath JsonValue",
     "_model.changes": "Change",
     "_model.dumping": "dump dumps",
+    "_model.folder": "dump_folder",
     "_model.identity": "Identity Origin",
     "_model.loading": "load loads",
     "_model.manifest": "Manifest Transform",
@@ -32,11 +33,13 @@ _OTHER_NAMES = {
     "_model.selector": "Selector",
     "_model.target": "Target TargetLike",
     "_model.values": "load_data loads_data plain_data",
+    "analysis._diff": "FieldDiff ObjectDiff diff",
     "checks._check": "Finding check",
     "checks._rule": "Rule rule",
     "config._file": "load_config",
     "transforms.create_namespaces": "CreateNamespaces",
     "transforms.deduplicate_crds": "DeduplicateCRDs",
+    "transforms.hooks": "Hooks",
     "transforms.images": "Image",
     "transforms.inject_namespace": "InjectNamespace",
     "transforms.map_namespaces": "MapNamespaces",
@@ -45,6 +48,7 @@ _OTHER_NAMES = {
     "transforms.pods": "Containers",
     "transforms.server_side_large": "ServerSideLarge",
     "transforms.stamp_instance": "StampInstance",
+    "transforms.sync_plan": "SyncPlan",
 }
 
 # A name is imported when it is first used. Type checkers cannot follow that, and read this.
@@ -69,6 +73,7 @@ if TYPE_CHECKING:
     )
     from manifest_fixups._model.changes import Change as Change
     from manifest_fixups._model.dumping import dump as dump, dumps as dumps
+    from manifest_fixups._model.folder import dump_folder as dump_folder
     from manifest_fixups._model.identity import Identity as Identity, Origin as Origin
     from manifest_fixups._model.loading import load as load, loads as loads
     from manifest_fixups._model.manifest import Manifest as Manifest, Transform as Transform
@@ -81,6 +86,11 @@ if TYPE_CHECKING:
         loads_data as loads_data,
         plain_data as plain_data,
     )
+    from manifest_fixups.analysis._diff import (
+        FieldDiff as FieldDiff,
+        ObjectDiff as ObjectDiff,
+        diff as diff,
+    )
     from manifest_fixups.checks._check import Finding as Finding, check as check
     from manifest_fixups.checks._rule import Rule as Rule, rule as rule
     from manifest_fixups.config._file import load_config as load_config
@@ -89,6 +99,7 @@ if TYPE_CHECKING:
     from manifest_fixups.transforms.create_namespaces import CreateNamespaces as CreateNamespaces
     from manifest_fixups.transforms.deduplicate_crds import DeduplicateCRDs as DeduplicateCRDs
     from manifest_fixups.transforms.filters import Drop as Drop, Keep as Keep
+    from manifest_fixups.transforms.hooks import Hooks as Hooks
     from manifest_fixups.transforms.images import Image as Image, Images as Images
     from manifest_fixups.transforms.inject_namespace import InjectNamespace as InjectNamespace
     from manifest_fixups.transforms.map_namespaces import MapNamespaces as MapNamespaces
@@ -106,6 +117,7 @@ if TYPE_CHECKING:
     from manifest_fixups.transforms.server_side_large import ServerSideLarge as ServerSideLarge
     from manifest_fixups.transforms.stamp_instance import StampInstance as StampInstance
     from manifest_fixups.transforms.sync import SyncOptions as SyncOptions, SyncWave as SyncWave
+    from manifest_fixups.transforms.sync_plan import SyncPlan as SyncPlan
 else:
     __all__, __getattr__, __dir__ = lazy_exports(
         __name__, _STEPS, _OTHER_NAMES, submodules=("analysis", "kube", "options")

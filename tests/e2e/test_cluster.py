@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from lifecycle import job, webhook_for
 from support import (
     EXAMPLES,
     INSTANCE,
@@ -140,3 +141,23 @@ def test_the_built_in_table_agrees_with_discovery(cluster):
     }
     assert len(served) > 50
     assert {kind: built_in_is_cluster_scoped(*kind) for kind in served} == served
+
+
+def test_the_recipe_for_kubectl_installs_upgrades_and_prunes():
+    def apply(version, *more):
+        objects = [
+            *reversed(webhook_for("tubs", "recipe", name="recipe")),
+            obj("shop.example/v1/Tub", "main"),
+            crd("Tub"),
+            job("migrate", "pre-install,pre-upgrade", args=[version]),
+            job("wipe", "pre-delete"),
+        ]
+        script = EXAMPLES / "kubectl/apply.sh"
+        output_of(execute("bash", script, "shop", "recipe", stdin=stream(*objects, *more)))
+
+    apply("1", obj("ConfigMap", "old"), obj("ConfigMap", "far", "recipe-two"))
+    assert exists("tub/main", "-nrecipe") and not exists("job/wipe", "-nrecipe")
+    apply("2")
+    assert '"2"' in kubectl("get", "job/migrate", "-nrecipe", "-ojsonpath={..args}")
+    assert not exists("cm/old", "-nrecipe") and not exists("cm/far", "-nrecipe-two")
+    assert exists("namespace/recipe-two") and exists("crd/tubs.shop.example")

@@ -7,18 +7,21 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
-from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model.manifest import Manifest, as_manifest
+from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.writing import encoded, write_file
 from manifest_fixups._yaml.split import SEPARATOR
 
 
-def dumps(manifest: Manifest) -> str:
-    """The stream as text. What no transform changed is as it was read."""
+def dumps(manifest: Iterable[Resource]) -> str:
+    """A `manifest`, or a selection from one, as text. What no transform changed is as it was read."""
     return "".join(pieces(manifest))
 
 
-def dump(manifest: Manifest, target: str | os.PathLike[str] | IO[str] | IO[bytes]) -> None:
-    """Write to an open file, or to a path, which is replaced only once all is written."""
+def dump(
+    manifest: Iterable[Resource], target: str | os.PathLike[str] | IO[str] | IO[bytes]
+) -> None:
+    """Write `manifest` to `target`: an open file, or a path, which is replaced atomically."""
     file: Any = target
     if isinstance(target, (str, os.PathLike)):
         write_file(os.fspath(target), pieces(manifest))
@@ -28,7 +31,8 @@ def dump(manifest: Manifest, target: str | os.PathLike[str] | IO[str] | IO[bytes
         file.writelines(encoded(pieces(manifest)))
 
 
-def pieces(manifest: Manifest) -> Iterable[str]:
+def pieces(resources: Iterable[Resource]) -> Iterable[str]:
+    manifest = as_manifest(resources)
     if manifest._as_read:
         documents, restore = manifest._as_read
         if documents == [resource._document for resource in manifest]:

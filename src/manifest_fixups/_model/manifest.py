@@ -182,3 +182,8 @@ class Manifest:
 
 
 Transform = Callable[[Manifest], None]
+
+
+def as_manifest(resources: Iterable[Resource]) -> Manifest:
+    """A selection becomes a manifest of copies, so that its objects stay where they belong."""
+    return resources if isinstance(resources, Manifest) else Manifest(r.copy() for r in resources)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         turns as turns,
         unmet_needs as unmet_needs,
     )
+    from manifest_fixups.analysis._plan import Shift as Shift, sync_plan as sync_plan
     from manifest_fixups.analysis._references import (
         references_of as references_of,
         references_without_namespace as references_without_namespace,
@@ -35,9 +36,9 @@ else:
             "_definitions": "definitions schema_of",
             "_duplicates": "duplicates",
             "_made": "made_by",
-            "_models": "model_misfits unknown_fields",
             "_needs": "Need",
             "_order": "needs turns unmet_needs",
+            "_plan": "Shift sync_plan",
             "_references": "references_of references_without_namespace",
             "_sizes": "ANNOTATIONS_LIMIT needs_server_side_apply",
             "_survey": "Survey",

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from manifest_fixups._json import JsonObject
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.scopes import kind_defined_by
-from manifest_fixups.kube import CRD, Kind, mapping_at, mappings_at
+from manifest_fixups.kube import CRD, Kind
+from manifest_fixups.kube._crds import schema_in
 
 
 def definitions(resources: Iterable[Resource]) -> dict[Kind, Resource]:
@@ -16,7 +17,5 @@ def definitions(resources: Iterable[Resource]) -> dict[Kind, Resource]:
 
 def schema_of(crd: Resource, version: str) -> JsonObject:
     """The OpenAPI schema that `crd` gives its `version`. It is empty where there is none."""
-    for each in mappings_at(crd.get("spec", "versions"), ["*"]):
-        if each.get("name") == version:
-            return mapping_at(each, "schema", "openAPIV3Schema")
-    return {}
+    versions = {"spec": {"versions": crd.get("spec", "versions")}}
+    return schema_in(versions, version)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
 from manifest_fixups import kube
 from manifest_fixups._model.resource import Resource
@@ -13,6 +14,7 @@ _WAITING_KINDS = (
     *("PersistentVolumeClaim", "APIService", "Rollout", "Prometheus", "Alertmanager"),
     *("Certificate", "Issuer", "ClusterIssuer", "ExternalSecret", "SecretStore", "ScaledObject"),
 )
+_When = TypeVar("_When", kube.Turn, tuple[kube.Turn, int])
 _BINDINGS = ("RoleBinding", "ClusterRoleBinding")
 
 
@@ -29,7 +31,7 @@ class Need:
     reason: str
     guard: Resource | None = None
 
-    def is_met(self, own: kube.Turn, needed: kube.Turn, guard: kube.Turn | None) -> bool:
+    def is_met(self, own: _When, needed: _When, guard: _When | None) -> bool:
         """Whether all is well if the three have the turns `own`, `needed` and `guard`."""
         if guard is None:
             return needed <= own

@@ -42,6 +42,14 @@ class Masker:
             position += len(found) or 1
         return "".join([*parts, text[done:]])
 
+    def value(self, value: JsonValue) -> JsonValue:
+        """A copy, with `text` applied to every string in it."""
+        if isinstance(value, dict):
+            return {self.text(key): self.value(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(self.value, value))
+        return self.text(value) if isinstance(value, str) else value
+
     def secret(self, body: JsonObject, earlier: JsonObject) -> JsonObject:
         """A Secret without its values. A mask says whether the value differs from `earlier`."""
         own = {text for text in _spellings(body) if text}

@@ -14,6 +14,7 @@ SUBCOMMANDS = {
     "cmp": "_cmp",
     "krm": "_krm",
     "check": "_check",
+    "diff": "_diff",
     "images": "_images",
 }
 

@@ -1,38 +1,67 @@
-"""`--diff`: what changed, object by object, so that reordering is no noise."""
+"""`manifest-fixups diff`."""
 
-from collections.abc import Iterator
-from difflib import unified_diff
+import re
+import sys
 
+from manifest_fixups._model.files import manifest_files, read_text
+from manifest_fixups._model.identity import Origin
+from manifest_fixups._model.loader import Loader
 from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._model.resource import Resource
-from manifest_fixups._text import one_line
-from manifest_fixups._yaml.rewrite import write
-from manifest_fixups.analysis._pairs import pair_up
-from manifest_fixups.analysis._secrets import Masker
+from manifest_fixups._model.writing import write_stdout
+from manifest_fixups._report import Report
+from manifest_fixups.analysis._diff import diff
+from manifest_fixups.cli._diff_formats import FORMATS
+from manifest_fixups.cli._parser import Parser
 
-_COLOURS = {"-": "31", "+": "32", "@": "36"}
-
-
-def diff(before: Manifest, after: Manifest, colour: bool) -> Iterator[str]:
-    masker = Masker([*before, *after])
-    for old, new in pair_up(before, after):
-        texts = [each.text if each else "" for each in (old, new)]
-        if texts[0] == texts[1]:
-            continue
-        if any(each and each.kind == "Secret" for each in (old, new)):
-            # It is written anew from the data, since a comment or an anchor could hold a value.
-            earlier = old.read() if old else {}
-            texts = [write(masker.secret(r.read(), earlier)) if r else "" for r in (old, new)]
-        was, now = (text.split("\n")[:-1] for text in texts)
-        for number, line in enumerate(
-            unified_diff(was, now, _label(old), _label(new), lineterm="")
-        ):
-            shown = "\t".join(
-                map(one_line, (masker.text(line) if number > 1 else line).split("\t"))
-            )
-            code = "1" if number < 2 else _COLOURS.get(line[0])
-            yield f"\x1b[{code}m{shown}\x1b[0m\n" if colour and code else f"{shown}\n"
+_DESCRIPTION = """\
+Say what a sync from one render to another would add, change and prune, and what the server
+would refuse as immutable. The values of Secrets are masked."""
 
 
-def _label(resource: Resource | None) -> str:
-    return "/dev/null" if resource is None else resource._with_namespace()
+def run(argv: list[str]) -> int:
+    report = Report()
+    return report.run(lambda: _compare(argv, report))
+
+
+def make_parser() -> Parser:
+    parser = Parser("diff", "OLD NEW [flags]", _DESCRIPTION)
+    add = parser.add_argument
+    add("old", metavar="OLD", help="A file or a folder, or - for stdin. It may be empty.")
+    add("new", metavar="NEW", help="The same for the render that is to be synced.")
+    add("--format", choices=tuple(FORMATS), help="Default: text")
+    failures = ("change", "prune", "immutable")
+    add("--fail-on", action="append", choices=failures, help="Exit 1 if there is one. Repeatable.")
+    return parser
+
+
+def _compare(argv: list[str], report: Report) -> int:
+    parser = make_parser()
+    flags = parser.flags(argv)
+    if flags["old"] == flags["new"] == "-":
+        parser.error("only one of OLD and NEW can be stdin")
+    old, new = _read(flags["old"]), _read(flags["new"])
+    report.warnings(new)
+    found, form = diff(old, new), flags.get("format", "text")
+    if found or form == "json":
+        write_stdout(list(FORMATS[form](found)))
+    happens = {
+        "change": bool(found),
+        "prune": any(each.pruned for each in found),
+        "immutable": any(each.immutable for each in found),
+    }
+    return int(any(happens[each] for each in flags.get("fail_on", ())))
+
+
+def _read(path: str) -> Manifest:
+    """Nothing is applied here, so an object may start on its separator's line, as YAML allows."""
+    loader, mended = Loader(), 0
+    for name in manifest_files(path):
+        text, count = re.subn(
+            r"(?m)^--- +(?=\{)", "---\n", read_text(sys.stdin.buffer if name == "-" else name)
+        )
+        loader.read([text], Origin("<stdin>" if name == "-" else name))
+        mended += count
+    manifest = loader.finish(True, path)
+    if mended:
+        manifest.warn(f"{path} has an object on the line of a '---', which kubectl refuses")
+    return manifest

@@ -17,6 +17,7 @@ Make rendered Kubernetes manifests fit to sync, and change nothing else.
 subcommands, each with its own --help:
   helmfile      render a helmfile, every release in its own namespace, and fix it
   check         say what would go wrong at sync
+  diff          say what the next sync would add, change and prune
   images        list every image, to copy them to a mirror
   helm-plugin   print the folder of the Helm 4 plugin
   cmp           run as an Argo CD config management plugin
@@ -25,7 +26,7 @@ subcommands, each with its own --help:
 _EXAMPLES = """\
 examples:
   helm template shop ./chart --include-crds | manifest-fixups -n shop --create-namespaces
-  manifest-fixups -f rendered/ -n shop --instance shop-prod -o fixed.yaml
+  manifest-fixups -f rendered/ -n shop --instance shop-prod --instance-label example.com/app
   manifest-fixups -f all.yaml --stage definitions | kubectl apply --server-side -f -
 
 exit status: 0 done, 1 bad input or a failed step, 2 bad usage or configuration"""

@@ -25,7 +25,7 @@ Render the helmfile in this folder, with every object in its own release's names
 
 _EXAMPLES = """\
 examples:
-  manifest-fixups helmfile --create-namespaces --instance platform
+  manifest-fixups helmfile --create-namespaces --sync-plan
   manifest-fixups helmfile -n shop -- -f deploy/helmfile.yaml -e prod -l tier=web"""
 
 

@@ -1,7 +1,6 @@
 """What a command writes in the end, and where."""
 
 import os
-import sys
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -16,18 +15,24 @@ def write_result(fixed: Manifest, original: Manifest | None, settings: Settings)
     def staged(whole: Manifest) -> Manifest:
         return whole.stages()[settings.stage == "rest"] if settings.stage else whole
 
-    if not settings.diff or original is None:
-        write(pieces(staged(fixed)), settings.output)
-        return
-    from manifest_fixups.cli._diff import diff
+    if settings.output_dir is not None:
+        from manifest_fixups._model.folder import dump_folder
 
-    to_terminal = settings.output == "-" and sys.stdout is not None and sys.stdout.isatty()
-    coloured = to_terminal and not os.environ.get("NO_COLOR")
-    write(list(diff(staged(original), staged(fixed), coloured)), settings.output)
+        dump_folder(fixed, settings.output_dir)
+    elif not settings.diff or original is None:
+        write(pieces(staged(fixed)), settings.output)
+    else:
+        from manifest_fixups.cli._diff_lines import for_display
+        from manifest_fixups.cli._preview import preview
+
+        lines = preview(staged(original), staged(fixed))
+        write(list(for_display(lines, settings.output)), settings.output)
 
 
 def refuse_to_overwrite(manifest: Manifest, settings: Settings) -> None:
     """The whole fixed stream may replace its input. Nothing else may replace what was read."""
+    if settings.output_dir is not None:
+        _refuse_the_folder(manifest, settings, settings.output_dir)
     if settings.output == "-" or not os.path.isfile(settings.output):
         return
     read: set[str | int] = {os.fspath(path) for path in (settings.config, *settings.scopes) if path}
@@ -39,6 +44,19 @@ def refuse_to_overwrite(manifest: Manifest, settings: Settings) -> None:
             if os.path.samestat(os.stat(source), os.stat(settings.output)):
                 problem = "was read by this run, and -o would destroy it; write to another file"
                 raise ConfigError(problem, file=settings.output)
+
+
+def _refuse_the_folder(manifest: Manifest, settings: Settings, folder: str) -> None:
+    if settings.diff or settings.stage or settings.output != "-" or not folder:
+        raise ConfigError(
+            "--output-dir needs a folder, and goes with none of -o, --diff and --stage"
+        )
+    for name in {resource.origin.file or "" for resource in manifest}:
+        if os.path.isfile(name) and os.path.dirname(os.path.realpath(name)) == os.path.realpath(
+            folder
+        ):
+            problem = "was read by this run, and is in the --output-dir; write to another folder"
+            raise ConfigError(problem, file=name)
 
 
 def write(texts: Iterable[str], path: str) -> None:

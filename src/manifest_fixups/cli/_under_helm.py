@@ -19,8 +19,8 @@ from manifest_fixups.kube._annotations import HELM_FILENAME
 
 
 def post_render(parser: Parser, flags: dict[str, Any], report: Report) -> None:
-    if flags.keys() & {"diff", "stage"} or flags.get("output", "-") != "-":
-        parser.error("--diff, --stage and -o would give Helm a partial stream")
+    if flags.keys() & {"diff", "stage", "output_dir"} or flags.get("output", "-") != "-":
+        parser.error("--diff, --stage, --output-dir and -o would give Helm a partial stream")
     if flags.get("namespace") == "":
         del flags["namespace"]  # helmfile passes this for a release that has no namespace.
     settings = settings_from(flags)

@@ -18,6 +18,8 @@ def build_chain(settings: Settings) -> list[Transform]:
     chain = list(settings.transforms)
     if settings.drop_tests:
         chain.append(mf.Drop({"hook": "test"}))
+    if settings.hooks != "keep":
+        chain.append(mf.Hooks(settings.hooks))
     if chain and not settings.allow_empty:
         chain.append(refuse_empty)
     inject = _injection(settings, scopes)
@@ -43,10 +45,14 @@ def build_chain(settings: Settings) -> list[Transform]:
             destination_namespace=settings.namespace,
         )
         chain.append(stamp)
+    if settings.sync_plan:
+        chain.append(mf.SyncPlan(scopes=scopes))
     if settings.server_side_large:
         chain.append(mf.ServerSideLarge())
     if settings.order != "keep":
         chain.append(mf.InstallOrder() if settings.order == "install" else mf.DefinitionsFirst())
+    if settings.order == settings.hooks == "install":
+        chain.append(mf.Hooks("install"))  # The order of kinds has mixed the hooks in again.
     return chain
 
 
@@ -66,6 +72,7 @@ def helmfile_options(settings: Settings) -> dict[str, Any]:
         "inject_namespaces": False,
         "render_in": render_in,
         "read_create_namespace": settings.create_namespaces,
+        "read_needs": settings.sync_plan,
     }
 
 

@@ -153,6 +153,16 @@ class Settings(Replaceable):
         ),
     )
     drop_tests: bool = option(False, _steps("Remove Helm's test hooks.", parameter=False))
+    hooks: Literal["keep", "install", "none"] = option(
+        "keep",
+        _steps(
+            "`install` is for kubectl: it keeps the hooks of an install or an upgrade, in their"
+            " order, and drops the others. `none` drops all."
+        ),
+    )
+    sync_plan: bool = option(
+        False, _steps("Add the Argo CD hooks, waves and options with which a first sync succeeds.")
+    )
     server_side_large: bool = option(
         False,
         _steps(
@@ -171,6 +181,13 @@ class Settings(Replaceable):
     output: str = option(
         "-",
         _output("Replace this file atomically. `-` is stdout.", short_flag="-o", metavar="FILE"),
+    )
+    output_dir: str | None = option(
+        None,
+        _output(
+            "Write a file for each object, and remove those of an earlier run that have gone.",
+            metavar="FOLDER",
+        ),
     )
     stage: Literal["definitions", "rest"] | None = option(
         None, _output("Print one half of the stream. Never prune against a half.")

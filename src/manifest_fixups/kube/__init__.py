@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         image_fields as image_fields,
         images as images,
     )
+    from manifest_fixups.kube._immutable import is_immutable as is_immutable
     from manifest_fixups.kube._json_patch import (
         json_patch as json_patch,
         require_json_patch as require_json_patch,
@@ -111,6 +112,7 @@ else:
             "_equality": "same",
             "_image_names": "ImageName registry_prefix",
             "_images": "ImageField image_fields images",
+            "_immutable": "is_immutable",
             "_json_patch": "json_patch require_json_patch",
             "_kinds": "BUILT_IN_NAMESPACES CRD Kind NAMESPACE WEBHOOK_CONFIGURATIONS"
             " group_kind kind_name",

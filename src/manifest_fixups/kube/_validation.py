@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 
-from manifest_fixups._json import JsonObject, JsonPath, JsonValue
+from manifest_fixups._json import JsonObject, JsonPath
 from manifest_fixups.kube import _schema_table as table
 from manifest_fixups.kube._built_in_schema import check_shape
 from manifest_fixups.kube._cel_rules import cel_problems
+from manifest_fixups.kube._crds import schema_in, version_in
 from manifest_fixups.kube._custom_defaults import PRESERVES, as_stored, child_schema
 from manifest_fixups.kube._custom_schema import schema_problems
 from manifest_fixups.kube._kinds import group_kind, kind_name
-from manifest_fixups.kube._paths import mapping_at, mappings_at
+from manifest_fixups.kube._paths import mapping_at
 from manifest_fixups.kube._problem import Problem
 from manifest_fixups.kube._removed_apis import api_removal
 from manifest_fixups.kube._rules import common, gates, kinds, pods
@@ -23,7 +24,7 @@ def problems(body: JsonObject, crd: JsonObject | None = None) -> list[Problem]:
     their types only; see `broken_name_rule` and `broken_text_rule`.
     """
     found: list[Problem] = []
-    version = _version_in(crd, body)
+    version = version_in(crd, body["apiVersion"])
     if shape := table.type_of(body["apiVersion"], body["kind"]):
         _built_in(body, shape, found)
     elif schema := mapping_at(version, "schema", "openAPIV3Schema"):
@@ -54,7 +55,7 @@ def has_field(body: JsonObject, path: Iterable[str], crd: JsonObject | None = No
     steps = list(path)
     if steps[:1] in (["apiVersion"], ["kind"], ["metadata"]):
         return table.shape_at("core.v1.ConfigMap", steps) is not None
-    if not (schema := mapping_at(_version_in(crd, body), "schema", "openAPIV3Schema")):
+    if not (schema := schema_in(crd, body["apiVersion"])):
         return None
     for step in steps:
         child = mapping_at(schema, "items") or child_schema(schema, step)
@@ -62,12 +63,6 @@ def has_field(body: JsonObject, path: Iterable[str], crd: JsonObject | None = No
             return bool(schema.get(PRESERVES))
         schema = child
     return True
-
-
-def _version_in(crd: JsonValue, body: JsonObject) -> JsonObject:
-    name = body["apiVersion"].rpartition("/")[2]
-    versions = mappings_at(crd, ("spec", "versions", "*"))
-    return next((each for each in versions if each.get("name") == name), {})
 
 
 def _built_in(body: JsonObject, shape: str, found: list[Problem]) -> None:

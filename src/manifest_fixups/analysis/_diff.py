@@ -1,0 +1,106 @@
+"""What the next sync would add, change and prune."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from manifest_fixups import kube
+from manifest_fixups._json import JsonObject, JsonValue, dig
+from manifest_fixups._model.identity import Identity
+from manifest_fixups._model.resource import Resource
+from manifest_fixups.analysis._definitions import definitions
+from manifest_fixups.analysis._fields import as_stored, deltas
+from manifest_fixups.analysis._secrets import Masker
+
+
+@dataclass(frozen=True)
+class FieldDiff:
+    """A field's `old` and `new` value, with None where it is not set and with secrets masked.
+
+    `path` is a JSON Pointer, and `label` names list items by their keys. The server refuses to
+    change a field that is `immutable`.
+    """
+
+    path: str
+    label: str
+    old: JsonValue
+    new: JsonValue
+    immutable: bool = False
+
+
+@dataclass(frozen=True)
+class ObjectDiff:
+    """The `action` that a sync takes on the object of this `identity`, and its changed `fields`.
+
+    A removed object is `pruned`, unless it is a hook or has Prune=false.
+    """
+
+    identity: Identity
+    action: Literal["added", "changed", "removed"]
+    fields: tuple[FieldDiff, ...] = ()
+    pruned: bool = False
+
+    @property
+    def immutable(self) -> bool:
+        """Whether the server would refuse the update."""
+        return any(field.immutable for field in self.fields)
+
+
+def diff(old: Iterable[Resource], new: Iterable[Resource]) -> list[ObjectDiff]:
+    """How the objects of `new` differ in meaning from those of `old`, sorted by identity."""
+    before, after = _by_identity(old), _by_identity(new)
+    masker = cache(lambda: Masker([*before.values(), *after.values()]))
+    crds = cache(lambda: definitions(after.values()))
+    crd_of = cache(lambda kind: crds()[kind].read() if kind in crds() else None)
+    found = []
+    for key in {**before, **after}:
+        was, now, identity = before.get(key), after.get(key), key[0]
+        if was is None:
+            found.append(ObjectDiff(identity, "added"))
+        elif now is None:
+            is_kept = key[1] or "Prune=false" in kube.sync_options(was.annotations)
+            found.append(ObjectDiff(identity, "removed", pruned=not is_kept))
+        elif was.text != now.text:
+            crd = None if kube.is_built_in(*now.group_kind) else crd_of(now.group_kind)
+            if fields := _fields(was, now, crd, masker()):
+                found.append(ObjectDiff(identity, "changed", fields))
+    return sorted(
+        found,
+        key=lambda each: (each.identity.namespace or "", each.identity.kind, each.identity.name),
+    )
+
+
+def _by_identity(resources: Iterable[Resource]) -> dict[tuple[Identity, bool, int], Resource]:
+    """A hook is kept apart from its ordinary twin, and so are objects with one `generateName`."""
+    found: dict[tuple[Identity, bool, int], Resource] = {}
+    counts: dict[Identity, int] = {}
+    for each in resources:
+        identity, number = each.identity, 0
+        if not each.name:
+            identity = identity.replace(name=str(each.get("metadata", "generateName") or ""))
+            number = counts[identity] = counts.get(identity, 0) + 1
+        found[identity, kube.hook_phases(each.annotations) is not None, number] = each
+    return found
+
+
+def _fields(
+    was: Resource, now: Resource, crd: JsonObject | None, masker: Masker
+) -> tuple[FieldDiff, ...]:
+    old, new = as_stored(was.read()), as_stored(now.read())
+    is_made_anew = kube.hook_phases(now.annotations) is not None or not now.name
+    is_made_anew |= {"Replace=true", "Force=true"} <= set(kube.sync_options(now.annotations))
+    masked = (masker.secret(old, old), masker.secret(new, old)) if now.kind == "Secret" else None
+    fields = []
+    for delta in deltas(old, new, crd):
+        values = [delta.old, delta.new]
+        if masked:
+            pairs = zip(values, masked, strict=True)
+            values = [
+                None if v is None else dig(body, delta.path) or "(masked)" for v, body in pairs
+            ]
+        is_refused = not is_made_anew and kube.is_immutable(old, new, delta.path, crd)
+        shown_old, shown_new = map(masker.value, values)
+        path, label = masker.text(kube.pointer(delta.path)), masker.text(delta.label)
+        fields.append(FieldDiff(path, label, shown_old, shown_new, is_refused))
+    return tuple(fields)

@@ -1,0 +1,108 @@
+"""Finds the fields in which two objects differ in meaning."""
+
+import base64
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from manifest_fixups._json import JsonObject, JsonPath, JsonValue, same
+from manifest_fixups._yaml.align import align
+from manifest_fixups.kube import group_kind, is_built_in, mapping_at, parse_quantity
+from manifest_fixups.kube._crds import schema_in
+from manifest_fixups.kube._merge_shapes import Shape, built_in_shape, schema_shape, with_pod_rules
+
+_HOLDERS_OF_QUANTITIES = ("limits", "requests", "hard", "capacity")
+
+
+class Delta(NamedTuple):
+    """None stands for a field that is not there, which is what null means to Kubernetes."""
+
+    path: JsonPath
+    label: str
+    old: JsonValue
+    new: JsonValue
+
+    def at(self, step: str | int, label: str, old: JsonValue, new: JsonValue) -> "Delta":
+        return Delta((*self.path, step), f"{self.label}{label}".removeprefix("."), old, new)
+
+
+def as_stored(body: JsonObject) -> JsonObject:
+    """Changes `body` as the server would: a Secret's `stringData` joins its `data`."""
+    if group_kind(body) == ("", "Secret") and mapping_at(body, "stringData"):
+        given = body.pop("stringData").items()
+        encoded = {key: base64.b64encode(str(value).encode()).decode() for key, value in given}
+        body["data"] = mapping_at(body, "data") | encoded
+    return body
+
+
+def deltas(old: JsonObject, new: JsonObject, crd: JsonObject | None) -> Iterator[Delta]:
+    if is_built_in(*group_kind(new)):
+        shape = built_in_shape(new["apiVersion"], new["kind"])
+    else:
+        shape = schema_shape(schema_in(crd, new["apiVersion"]))
+    return _walk(Delta((), "", old, new), shape)
+
+
+def _walk(here: Delta, shape: Shape) -> Iterator[Delta]:
+    old, new = here.old, here.new
+    if same(old, new):
+        return
+    # These mappings mean nothing when they are empty, unlike `emptyDir: {}`.
+    if here.path[-1:] in (("labels",), ("annotations",), ("data",), ("resources",)):
+        old, new = ({} if each is None else each for each in (old, new))
+    if shape.is_kubernetes and (isinstance(old, list) or isinstance(new, list)):
+        old, new = ([] if each in (None, {}) else each for each in (old, new))
+    if isinstance(old, dict) and isinstance(new, dict):
+        if "containers" in new and not shape.is_kubernetes:
+            shape = with_pod_rules(shape)
+        for key in {**old, **new}:
+            label = f".{key}" if key.isidentifier() else f"[{key}]"
+            yield from _walk(here.at(key, label, old.get(key), new.get(key)), shape.child(key))
+    elif isinstance(old, list) and isinstance(new, list):
+        yield from _items(here._replace(old=old, new=new), shape)
+    elif not _is_the_same_amount(here, shape):
+        yield here
+
+
+def _is_the_same_amount(here: Delta, shape: Shape) -> bool:
+    is_quantity = (
+        shape.is_kubernetes and here.path[-2:-1] and here.path[-2] in _HOLDERS_OF_QUANTITIES
+    )
+    amount = parse_quantity(here.old) if is_quantity else None
+    return amount is not None and amount == parse_quantity(here.new)
+
+
+def _items(here: Delta, shape: Shape) -> Iterator[Delta]:
+    old_keys, new_keys = _keys(here.old, shape), _keys(here.new, shape)
+    if old_keys is None or new_keys is None:
+        sources = align(here.old, here.new)
+        old_keys, new_keys = (list(map(str, range(len(each)))) for each in (here.old, here.new))
+        is_ordered = True
+    else:
+        positions = {key: index for index, key in enumerate(old_keys)}
+        sources = [positions.get(key) for key in new_keys]
+        is_ordered = shape.keys is None or here.path[-1] == "initContainers"
+        # A variable can use only those that come before it.
+        is_ordered |= here.path[-1] == "env" and "$(" in repr(here.new)
+    kept = [source for source in sources if source is not None]
+    if is_ordered and kept != sorted(kept):
+        yield here
+        return
+    for index in sorted(set(range(len(here.old))).difference(kept)):
+        yield here.at(index, f"[{old_keys[index]}]", here.old[index], None)
+    for index, source in enumerate(sources):
+        was = None if source is None else here.old[source]
+        yield from _walk(here.at(index, f"[{new_keys[index]}]", was, here.new[index]), shape)
+
+
+def _keys(items: list[JsonValue], shape: Shape) -> list[str] | None:
+    """What tells the items apart, or None if nothing does. `name` serves where no schema says."""
+    fields = ("name",) if shape.keys is None else shape.keys
+    if not fields:
+        keys = list(map(str, items))
+    elif all(isinstance(item, dict) and fields[0] in item for item in items):
+        keys = [
+            ",".join(f"{f}={item.get(f, shape.defaults.get(f))}" for f in fields) for item in items
+        ]
+    else:
+        return None
+    return keys if len(set(keys)) == len(keys) else None

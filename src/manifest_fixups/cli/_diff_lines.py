@@ -1,0 +1,29 @@
+"""The lines of a diff, as `diff` and `--diff` both show them."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from difflib import unified_diff
+
+from manifest_fixups._text import one_line
+
+_COLOURS = {"---": "1", "+++": "1", "-": "31", "+": "32", "@": "36", "~": "33", "!": "1;31"}
+
+
+def changed_lines(old: str, new: str, labels: tuple[str, str] = ("", "")) -> list[str]:
+    """A unified diff of two texts. Its first two lines have the `labels`."""
+    was, now = (text.split("\n")[:-1] for text in (old, new))
+    return list(unified_diff(was, now, *labels, lineterm=""))
+
+
+def harmless(line: str) -> str:
+    return "\t".join(map(one_line, line.split("\t")))
+
+
+def for_display(lines: Iterable[str], output: str = "-", indent: str = "") -> Iterator[str]:
+    """They are coloured if `output` is a terminal. A line's sign may come after `indent`."""
+    to_terminal = output == "-" and sys.stdout is not None and sys.stdout.isatty()
+    coloured = to_terminal and not os.environ.get("NO_COLOR")
+    for line in map(harmless, lines):
+        code = _COLOURS.get(line[:3]) or _COLOURS.get(line.removeprefix(indent)[:1])
+        yield f"\x1b[{code}m{line}\x1b[0m\n" if coloured and code else f"{line}\n"

@@ -1,0 +1,28 @@
+"""`--diff`: what the steps changed, object by object, so that reordering is no noise."""
+
+from collections.abc import Iterator
+
+from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model.resource import Resource
+from manifest_fixups._yaml.rewrite import write
+from manifest_fixups.analysis._pairs import pair_up
+from manifest_fixups.analysis._secrets import Masker
+from manifest_fixups.cli._diff_lines import changed_lines
+
+
+def preview(before: Manifest, after: Manifest) -> Iterator[str]:
+    masker = Masker([*before, *after])
+    for old, new in pair_up(before, after):
+        texts = [each.text if each else "" for each in (old, new)]
+        if texts[0] == texts[1]:
+            continue
+        if any(each and each.kind == "Secret" for each in (old, new)):
+            # It is written anew from the data, since a comment or an anchor could hold a value.
+            earlier = old.read() if old else {}
+            texts = [write(masker.secret(r.read(), earlier)) if r else "" for r in (old, new)]
+        lines = changed_lines(texts[0], texts[1], (_label(old), _label(new)))
+        yield from (*lines[:2], *map(masker.text, lines[2:]))
+
+
+def _label(resource: Resource | None) -> str:
+    return "/dev/null" if resource is None else resource._with_namespace()

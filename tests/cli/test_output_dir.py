@@ -1,0 +1,59 @@
+from pathlib import Path
+
+import pytest
+from support import cli, obj, output_of, refusal_of, stream
+
+import manifest_fixups as mf
+
+ROLE = "rbac.authorization.k8s.io/v1/ClusterRole"
+
+
+def state(folder):
+    return {each.name: (each.stat().st_mtime_ns, each.read_text()) for each in folder.iterdir()}
+
+
+def test_names_are_safe_and_distinct_and_a_second_run_touches_nothing(tmp_path):
+    names = ["a", "A", "a:b", "a0b", "../up", "x" * 300, "x" * 301, "a"]
+    text = stream(*(obj(ROLE, name) for name in names), obj("ConfigMap", "web", "shop"))
+    output_of(cli("--output-dir", tmp_path, stdin=text))
+    first = state(tmp_path)
+    assert len({name.lower() for name in first}) == len(names) + 2
+    assert "shop_configmap_web.yaml" in first and len(mf.load(tmp_path)) == len(names) + 1
+    output_of(cli("--output-dir", tmp_path, stdin=text))
+    assert state(tmp_path) == first
+
+
+def test_only_its_own_files_are_replaced_or_removed(tmp_path):
+    (tmp_path / "_configmap_mine.yaml").write_text("mine")
+    mf.dump_folder(mf.Manifest([obj("ConfigMap", "a")]), tmp_path)
+    mf.dump_folder(mf.Manifest([obj("ConfigMap", "b")]), tmp_path)
+    assert sorted(p.name for p in tmp_path.glob("*.yaml")) == [
+        "_configmap_b.yaml",
+        "_configmap_mine.yaml",
+    ]
+    assert "in the way" in refusal_of(
+        cli("--output-dir", tmp_path, stdin=stream(obj("ConfigMap", "mine")))
+    )
+
+
+def test_a_failure_halfway_leaves_the_folder_as_it_was(tmp_path, monkeypatch):
+    mf.dump_folder(mf.Manifest([obj("ConfigMap", "a")]), tmp_path)
+    before, rename = state(tmp_path), Path.rename
+
+    def failing(source, target):
+        if target.name == "_configmap_c.yaml":
+            raise OSError(28, "No space left on device")
+        return rename(source, target)
+
+    monkeypatch.setattr(Path, "rename", failing)
+    with pytest.raises(mf.OutputError, match="No space"):
+        mf.dump_folder(mf.Manifest([obj("ConfigMap", "b"), obj("ConfigMap", "c")]), tmp_path)
+    assert state(tmp_path) == before
+
+
+def test_it_refuses_half_a_stream_and_its_own_input(tmp_path):
+    (tmp_path / "in.yaml").write_text(stream(obj("ConfigMap", "a")))
+    assert "--stage" in refusal_of(
+        cli("--output-dir", tmp_path / "out", "--stage=rest", "-f", tmp_path), 2
+    )
+    assert "was read" in refusal_of(cli("--output-dir", tmp_path, "-f", tmp_path), 2)

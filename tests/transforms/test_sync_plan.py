@@ -1,0 +1,123 @@
+import pytest
+from lifecycle import account_with_role, in_wave, job, webhook_for
+from support import crd, deployment, fixed, obj, stream
+
+import manifest_fixups as mf
+
+POOL = [crd("Pool"), obj("shop.example/v1/Pool", "main")]
+
+
+def planned(*objects):
+    """The turn of each object that has moved."""
+    before = mf.Manifest(objects).apply(mf.InjectNamespace("shop"))
+    after = fixed(mf.dumps(before), mf.SyncPlan())
+    hints = [[f for f in mf.check(m) if f.rule == "needed-earlier"] for m in (before, after)]
+    turns = [[mf.kube.turn(each.annotations) for each in m] for m in (before, after)]
+    moved = {str(r): str(new) for r, old, new in zip(after, *turns, strict=True) if old != new}
+    assert (bool(hints[0]), hints[1]) == (bool(moved), [])
+    return moved
+
+
+def test_a_stream_that_needs_nothing_is_unchanged():
+    text = stream(
+        *account_with_role("app"), deployment(serviceAccountName="app"), job("a", "pre-install")
+    )
+    assert mf.dumps(fixed(text, mf.SyncPlan())) == text
+
+
+def test_a_hook_moves_to_its_account_and_the_hooks_keep_their_order():
+    hooks = [
+        job("first", "pre-install", 1),
+        job("second", "pre-install", 2, serviceAccountName="app"),
+        job("third", "pre-install", 3),
+    ]
+    assert planned(*account_with_role("app"), *hooks, deployment()) == {
+        **dict.fromkeys(("ServiceAccount/app", "Role/app", "RoleBinding/app"), "Sync wave -2"),
+        "Job/second": "Sync wave -2",
+        "Job/third": "Sync wave -1",
+    }
+
+
+def test_a_moved_hook_keeps_its_other_phases():
+    objects = [
+        obj("ServiceAccount", "app"),
+        job("a", "pre-install,pre-delete", serviceAccountName="app"),
+    ]
+    assert (
+        fixed(objects, mf.SyncPlan()).one(kind="Job").annotations[mf.kube.ARGOCD_HOOK]
+        == "Sync,PreDelete"
+    )
+
+
+def test_a_hook_that_is_needed_by_an_earlier_one_stays_a_hook():
+    account = obj("ServiceAccount", "app", annotations={"helm.sh/hook": "pre-install"})
+    assert planned(account, job("a", "pre-install", -5, serviceAccountName="app")) == {
+        "ServiceAccount/app": "PreSync wave -5"
+    }
+
+
+def test_what_makes_a_needed_secret_comes_forward():
+    made = obj("external-secrets.io/v1/ExternalSecret", "login", spec={})
+    user = in_wave(deployment(volumes=[{"name": "a", "secret": {"secretName": "login"}}]), -3)
+    assert planned(made, user) == {"ExternalSecret/login": "Sync wave -3"}
+
+
+def test_a_guarded_object_waits_and_later_waves_stay_later():
+    later = in_wave(obj("ConfigMap", "later"), 1)
+    assert planned(*webhook_for("pools", "shop"), *POOL, later) == {
+        "Pool/main": "Sync wave 1",
+        "ConfigMap/later": "Sync wave 2",
+    }
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"failurePolicy": "Ignore"}, {"objectSelector": {"matchLabels": {"a": "b"}}}],
+)
+def test_a_webhook_that_cannot_refuse_it_delays_nothing(fields):
+    assert planned(*webhook_for("pools", "shop", **fields), *POOL) == {}
+
+
+def test_a_webhook_for_everything_does_not_wait_for_itself():
+    assert planned(*webhook_for("*", "shop", group="*"), *POOL) == {"Pool/main": "Sync wave 1"}
+
+
+def test_the_hook_that_gives_a_webhook_its_certificate_comes_before_what_is_guarded():
+    patcher = job("patch", "post-install", args=["patch", "--webhook-name=guard"])
+    assert planned(*webhook_for("pools", "shop"), *POOL, patcher) == {
+        "Job/patch": "Sync wave 1",
+        "Pool/main": "Sync wave 2",
+    }
+
+
+def test_a_cycle_is_named():
+    def needing(name):
+        return {"volumes": [{"name": "a", "secret": {"secretName": name}}]}
+
+    objects = [
+        *webhook_for("sealedsecrets", "shop", "bitnami.com", "a", pod=needing("x")),
+        *webhook_for("externalsecrets", "shop", "external-secrets.io", "b", pod=needing("y")),
+        obj("external-secrets.io/v1/ExternalSecret", "x", spec={}),
+        obj("bitnami.com/v1alpha1/SealedSecret", "y", spec={}),
+    ]
+    with pytest.raises(mf.TransformError, match=r"cycle: .*ExternalSecret/x needs \w+/b"):
+        mf.Manifest(objects).apply(mf.InjectNamespace("shop"), mf.SyncPlan())
+
+
+def test_hooks_for_kubectl():
+    objects = [
+        job("after", "post-upgrade"),
+        deployment(),
+        job("test", "test"),
+        job("late", "pre-install", 10),
+        job("early", "pre-install,pre-delete", 9),
+        obj("Namespace", "shop"),
+    ]
+    assert [r.name for r in fixed(objects, mf.Hooks("install"))] == [
+        "shop",
+        "early",
+        "late",
+        "web",
+        "after",
+    ]
+    assert [r.name for r in fixed(objects, mf.Hooks("none"))] == ["web", "shop"]
