@@ -16,8 +16,13 @@ $(VENV)/installed: pyproject.toml
 	"$(BIN)/python" -m pip install --quiet --editable ".[dev]" $(PINS)
 	touch "$@"
 
-demo: setup
-	"$(BIN)/manifest-fixups" -n shop --create-namespaces --instance shop-prod -f examples/rendered.yaml
+# The main job needs PyYAML alone, so the demo runs from the source with nothing else installed.
+demo: build/demo
+	PYTHONPATH=src:build/demo $(PYTHON) -m manifest_fixups -n shop --create-namespaces -f examples/rendered.yaml
+
+build/demo:
+	$(PYTHON) -m venv build/pip
+	build/pip/bin/pip install --quiet --target "$@" PyYAML typing-extensions
 
 # Tests that need a program which is not installed skip, unless CI is set.
 test: setup

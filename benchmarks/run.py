@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import growth
 import streams
 import verify
 import yaml
@@ -21,6 +22,10 @@ CASES = (
     "edit",
     "tenfold_edit",
     "config",
+    "pods",
+    "check",
+    "diff",
+    "growth",
     "helmfile",
     "discover",
 )
@@ -55,7 +60,13 @@ NAMESPACE_TRANSFORMER = {
     "metadata": {"name": "fill", "namespace": "apps"},
     "unsetOnly": True,
 }
-APP_CHART = Path(__file__).parents[1] / "examples/helmfile/charts/app"
+HOUSE_RULES = [
+    {"pods": {"containers": {"defaults": {"resources": {"requests": {"cpu": "10m"}}}}}},
+    {"images": {"registries": dict.fromkeys(("quay.io", "registry.example"), "mirror.example")}},
+]
+YQ_HOUSE_RULES = """(select(.kind == "Deployment") | .spec.template.spec.containers[]) |= (
+  .resources.requests.cpu = (.resources.requests.cpu // "10m")
+  | .image |= sub("^(quay.io|registry.example)/", "mirror.example/"))"""
 
 
 class Bench:
@@ -167,18 +178,89 @@ class Bench:
             f"a patch and a mirror, against yq's namespace and label: {describe(source)}", results
         )
 
+    def pods(self) -> None:
+        source = self.write("in.yaml", self.texts["small"])
+        config = self.write("fixups.yaml", {"transforms": HOUSE_RULES})
+        ours = ["manifest-fixups", "--config", config, "-f", source]
+        results = self.measure({"ours": ours, "yq": ["yq", YQ_HOUSE_RULES, source]})
+        ours_has, yq_has = (each.output.read_text().count("cpu: 10m") for each in results.values())
+        verify.require(ours_has >= yq_has > 0, "defaults are missing")
+        report(f"a pods step and a mirror: {describe(source)}", results)
+
+    def check(self) -> None:
+        for name in ("small", "chart"):
+            source = self.write("in.yaml", self.texts[name])
+            # Renamed copies have names that are too long, and the exit status would stop us.
+            flags = [
+                "check",
+                "--types",
+                "-n",
+                "apps",
+                "--disable=invalid-name,invalid-label,duplicate-object",
+                "-f",
+                source,
+            ]
+            earlier = {"0.1.0": [self.options.earlier, *flags]} if self.options.earlier else {}
+            results = self.measure({"ours": ["manifest-fixups", *flags], **earlier})
+            verify.require(
+                "undeclared-namespace" in results["ours"].output.read_text(), "no finding"
+            )
+            report(f"check: {describe(source)}", results)
+
+    def diff(self) -> None:
+        old = self.write("old.yaml", self.texts["crds"])
+        new = self.write(
+            "new.yaml", self.texts["crds"].replace("\n  replicas: 1\n", "\n  replicas: 7\n", 1)
+        )
+        results = self.measure(
+            {"ours": ["manifest-fixups", "diff", old, new], "the main job": [*JOB, old]}
+        )
+        verify.require(results["ours"].output.read_text().count(": changed") == 1, "no change")
+        report(f"diff of two renders that differ in one object: {describe(old)}", results)
+
+    def growth(self) -> None:
+        print(f"\nten times the input: {growth.TENTH} objects, and {10 * growth.TENTH}")
+        small, large = (dict(growth.jobs(self.folder / f"n{n}", n * growth.TENTH)) for n in (1, 10))
+        for name in small:
+            results = measure({"small": small[name], "large": large[name]}, 1, self.folder)
+            once, tenfold = results.values()
+            sizes = [each.output.stat().st_size for each in (once, tenfold)]
+            verify.require(
+                sizes[1] > 8 * sizes[0] or name.startswith(("--output", "images (")), name
+            )
+            cost = f"{tenfold.seconds:6.2f} s {tenfold.mebibytes:4.0f} MiB"
+            print(
+                f"  {name:36} {cost} {tenfold.seconds / once.seconds:5.1f} times",
+                flush=True,
+            )
+
     def helmfile(self) -> None:
+        for n in range(20):
+            (self.folder / f"c{n}/templates").mkdir(parents=True)
+            for name, text in streams.heavy_chart(f"c{n}").items():
+                self.write(f"c{n}/{name}", text)
         releases = [
-            {"name": f"r{n}", "namespace": f"n{n}", "chart": str(APP_CHART)} for n in range(20)
+            {"name": f"r{n}", "namespace": f"n{n}", "chart": f"./c{n}", "values": [{"n": n}]}
+            for n in range(20)
         ]
         self.write("helmfile.yaml", {"releases": releases})
-        plain = ["helmfile", "template", "--include-crds"]
-        results = self.measure(
-            {"ours": ["manifest-fixups", "helmfile"], "helmfile template": plain}
-        )
-        homes = {o["metadata"]["namespace"] for o in verify.objects(results["ours"].output)}
+        ours = ["manifest-fixups", "helmfile"]
+        commands = {
+            "helmfile template": ["helmfile", "template", "--include-crds"],
+            "one job": [*ours, "--jobs=1"],
+            "side by side": ours,
+            "nothing changed": [*ours, "--cache", self.folder / "cache"],
+            "Helm, one chart": ["helm", "template", "r0", "./c0"],
+        }
+        results = self.measure(commands)
+        homes = {o["metadata"]["namespace"] for o in verify.objects(results["one job"].output)}
         verify.require(len(homes) == 20, "the releases are not in their own namespaces")
-        report("helmfile: 20 releases", results)
+        outputs = {results[name].output.read_bytes() for name in list(commands)[1:4]}
+        verify.require(len(outputs) == 1, "the outputs differ")
+        print("\nhelmfile: 20 releases")
+        for name, result in results.items():
+            share = result.seconds / results["helmfile template"].seconds
+            print(f"  {name:18} {result.seconds:8.3f} s   {share:.3f} of helmfile template")
 
     def discover(self) -> None:
         self.write("helmfile.yaml", {})
@@ -217,6 +299,9 @@ def main() -> None:
     parser.add_argument("--chart", type=Path, help="one ordinary chart's output")
     parser.add_argument(
         "--small", type=Path, nargs="+", default=[], help="those under 30 kB are repeated"
+    )
+    parser.add_argument(
+        "--earlier", type=Path, help="the command of release 0.1.0, to time its check"
     )
     parser.add_argument("--runs", type=int, default=7)
     parser.add_argument("--quick", action="store_true", help="leave out kustomize and ruamel.yaml")

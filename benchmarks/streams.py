@@ -112,3 +112,50 @@ def renamed(stream: str, release: str) -> str:
     # The first name of each document's metadata, and the release label with it.
     stream = re.sub(r"(?m)^metadata:\n(?:[ #].*\n|\n)*?  name: [\"']?", rename, stream)
     return re.sub(r"(app\.kubernetes\.io/instance: \"?)demo", rf"\g<1>{release}", stream)
+
+
+def linked_release(name: str) -> str:
+    """`chart`, whose Deployment uses its ConfigMap, and a hook that needs its account."""
+    uses = "          envFrom: [{configMapRef: {name: demo-app}}]\n"
+    return (chart() + uses + _HOOK).replace("demo-app", name)
+
+
+_HOOK = """\
+---
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: demo-app
+  annotations: {helm.sh/hook: pre-install}
+spec:
+  template:
+    spec:
+      serviceAccountName: demo-app
+      restartPolicy: Never
+      containers: [{name: job, image: "registry.example/job:1"}]
+"""
+
+
+def heavy_chart(name: str) -> dict[str, str]:
+    """The files of a chart that costs Helm what a large public one does, mostly in helpers."""
+    values = "".join(
+        f"part{n}:\n" + "".join(f"  key{k}: value {k}\n" for k in range(40)) for n in range(40)
+    )
+    helper = '{{- define "entry" }}{{ tpl (printf "%s {{ .Release.Name }}" .text) .root }}{{ end }}'
+    template = """\
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .Release.Name }}-PART
+data:
+{{- range $key, $text := .Values.PART }}
+  {{ $key }}: {{ include "entry" (dict "text" $text "root" $) | quote }}
+{{- end }}
+"""
+    files = {f"templates/part{n}.yaml": template.replace("PART", f"part{n}") for n in range(40)}
+    described = f"apiVersion: v2\nname: {name}\nversion: 1.0.0\n"
+    return files | {
+        "Chart.yaml": described,
+        "values.yaml": values,
+        "templates/_helpers.tpl": helper,
+    }

@@ -43,9 +43,9 @@ class Server:
         """The status, and the server's complaint. A namespaced object goes to `default`."""
         return self._send("POST", body, "", dry_run)
 
-    def replace(self, body: Any) -> tuple[int, str]:
-        """Like `create`, as a dry run of a server-side apply to an object that exists."""
-        return self._send("PATCH", body, f"/{body['metadata']['name']}", True)
+    def apply(self, body: Any, dry_run: bool = True) -> tuple[int, str]:
+        """Like `create`, with a server-side apply."""
+        return self._send("PATCH", body, f"/{body['metadata']['name']}", dry_run)
 
     def _send(self, method: str, body: Any, name: str, dry_run: bool) -> tuple[int, str]:
         base = ("/apis/" if "/" in body["apiVersion"] else "/api/") + body["apiVersion"]

@@ -1,11 +1,14 @@
 """Writes the manual's reference pages from the declarations. Run it with `make generated`."""
 
+import functools
 import importlib
 import inspect
 import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
+
+import public_api
 
 import manifest_fixups as mf
 from manifest_fixups.argocd._options import Options
@@ -98,11 +101,40 @@ def rules_page() -> str:
     return page("Rules of check", table(["Rule", "Severity", "What it finds"], rows))
 
 
+def entry(name: str, value: object, level: int) -> list[str]:
+    function = getattr(value, "fget", getattr(value, "func", getattr(value, "__func__", value)))
+    is_ours = getattr(function, "__module__", "").startswith("manifest_fixups")
+    if not (is_ours and (inspect.isfunction(function) or inspect.isclass(function))):
+        return []
+    is_called = not isinstance(value, (property, functools.cached_property))
+    is_called &= name != "Resource" and not name.endswith("Error")
+    call = public_api.signature(function).replace("(cls, ", "(") if is_called else ""
+    text = inspect.getdoc(function)
+    parts = [f"{'#' * level} {name}", *[f"`{name}{call}`"] * is_called, text]
+    members = vars(function).items() if inspect.isclass(function) else ()
+    for member, each in ((m, each) for m, each in members if m[0] != "_"):
+        parts += entry(f"{name}.{member}", each, level + 1)
+    return parts
+
+
+def python_page() -> str:
+    parts = []
+    for suffix in public_api.PACKAGES:
+        package = importlib.import_module(f"manifest_fixups{suffix}")
+        entries = {name: entry(name, getattr(package, name), 3) for name in sorted(package.__all__)}
+        parts += [f"## {package.__name__}", inspect.getdoc(package)]
+        if others := [code(name) for name, lines in entries.items() if not lines]:
+            parts.append(f"Constants and type aliases: {', '.join(others)}.")
+        parts += [part for lines in entries.values() for part in lines]
+    return page("The Python API", *parts)
+
+
 def pages() -> dict[str, str]:
     return {
         "reference/options.md": options_page(),
         "reference/steps.md": steps_page(),
         "reference/rules.md": rules_page(),
+        "reference/python.md": python_page(),
         "fixups.schema.json": json.dumps(config_schema(), indent=1) + "\n",
     }
 

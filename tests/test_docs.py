@@ -32,7 +32,7 @@ def pages_with(language):
 
 @pytest.fixture
 def clone(tmp_path, page):
-    if re.search(r"render_chart|examples/helmfile", page.read_text()):
+    if re.search(r"render_chart|examples/helmfile|\$ helm", page.read_text()):
         need("helm", "helmfile")
     shutil.copytree(EXAMPLES, tmp_path / "examples")
     return tmp_path
@@ -44,6 +44,8 @@ def test_console_transcripts(page, clone):
         for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", transcript):
             if command.startswith("cat "):
                 (clone / command[4:]).write_text(shown)
+            elif re.fullmatch(r"cd \S+", command):
+                clone /= command[3:]
             else:
                 done = execute("sh", "-c", command, cwd=clone)
                 assert done.stdout + done.stderr == shown
@@ -61,7 +63,7 @@ def test_python_examples(page, clone):
 
 def test_configurations_change_the_example(tmp_path):
     examples = [text for text in blocks(ROOT / "docs/fixups.md", "yaml") if "transforms:" in text]
-    assert len(examples) == 3
+    assert len(examples) == 4
     rendered = mf.load(EXAMPLES / "rendered.yaml")
     for text in examples:
         (tmp_path / "fixups.yaml").write_text(text)
@@ -69,6 +71,11 @@ def test_configurations_change_the_example(tmp_path):
         assert fixed.one(kind="Deployment").get("spec") != rendered.one(kind="Deployment").get(
             "spec"
         )
+
+
+def test_the_tutorials_application_is_the_one_that_is_synced_under_argo_cd():
+    (shown,) = blocks(ROOT / "docs/tutorial.md", "yaml")
+    assert mf.loads(shown).one() == mf.load(EXAMPLES / "argocd/applications.yaml").one(name="shop")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,6 +1,7 @@
 import copy
 import inspect
 import pickle
+import re
 import sys
 import typing
 
@@ -77,3 +78,15 @@ def test_steps_and_selectors_can_be_cloned(clone):
     assert mf.dumps(manifest.apply(*clone(chain))) == mf.dumps(manifest.apply(*chain))
     selector = mf.Selector(kind="Dep*", labels="!canary")
     assert clone(selector) == selector and len(manifest.select(clone(selector))) == 1
+
+
+def test_every_docstring_explains_its_parameters():
+    unexplained = []
+    for name, each in public_callables():
+        is_inherited = name.endswith("Error") and each is not mf.FixupError
+        if not (name.endswith(".__init__") or is_inherited):
+            text = inspect.getdoc(each) or ""
+            names = [p for p in inspect.signature(each).parameters if p not in ("self", "cls")]
+            missing = [p for p in names if p[0] != "_" and not re.search(rf"`\*?{p}\b", text)]
+            unexplained += [(name, missing)] if missing or not text else []
+    assert unexplained == []

@@ -17,6 +17,8 @@ repoServer:
       env:
         - {name: ARGOCD_ASK_PASS_SOCK, value: /var/run/askpass/socket}
         - {name: MANIFEST_FIXUPS_GIT_CREDENTIALS, value: /etc/git-credentials}
+        # This keeps each release's render, with any secrets in it, until the pod goes:
+        # - {name: MANIFEST_FIXUPS_CACHE, value: /tmp/renders}
         # With argocd-vault-plugin in the image:
         # - {name: MANIFEST_FIXUPS_FILTERS, value: '[["argocd-vault-plugin", "generate", "-"]]'}
       securityContext:

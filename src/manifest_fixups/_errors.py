@@ -30,7 +30,11 @@ class _Located:
 
 
 class FixupError(_Located, Exception):
-    """The base of every error, with the file, line, object and transform where known."""
+    """The base of every error.
+
+    Beside its `message`, it has the `file`, `line`, `resource` and `transform` where they are
+    known.
+    """
 
     def __init__(
         self,
@@ -89,7 +93,11 @@ class RenderError(FixupError):
 
 @dataclass(frozen=True)
 class FixupWarning(_Located, Replaceable):
-    """Something suspect that did not stop the run. It is data, and never raised."""
+    """Something suspect that did not stop the run. It is data, and is never raised.
+
+    Beside its `message`, it has the `file`, `line`, `resource` and `transform` where they are
+    known.
+    """
 
     message: str
     file: str | None = None

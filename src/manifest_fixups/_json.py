@@ -13,7 +13,7 @@ _COLLECTIONS = frozenset((dict, list))
 
 
 def same(one: JsonValue, other: JsonValue) -> bool:
-    """Whether two values are equal in JSON. Unlike `==`, this tells 1 from true."""
+    """Whether `one` and `other` are equal in JSON. Unlike `==`, this tells 1 from true."""
     return one is other or (bool(one == other) and _same_types(one, other))
 
 

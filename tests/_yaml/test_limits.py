@@ -60,3 +60,13 @@ def test_the_deepest_document_can_be_edited():
         body["a"] = "bottom"
     assert probe.get(*["a"] * 200) == "bottom"
     assert mf.Resource.from_dict(probe.read()) == probe
+
+
+def test_aliases_have_one_limit_for_the_whole_input():
+    levels = "".join(f"l{n}: &l{n} [{', '.join([f'*l{n - 1}'] * 8)}]\n" for n in range(1, 4))
+    document = (
+        f"---\napiVersion: v1\nkind: A\nmetadata: {{name: a}}\nl0: &l0 [a, a, a, a, a]\n{levels}"
+    )
+    assert len(mf.loads(document * 10)) == 10
+    with pytest.raises(mf.InputError, match="the input's limit"):
+        mf.loads(document * 1000)

@@ -84,7 +84,10 @@ def test_hooks_and_protected_objects_are_neither_pruned_nor_immutable(tmp_path):
 def test_markdown_stays_small_and_names_stay_text(tmp_path):
     def side(word):
         big = crd("Big", fields={f"f{n}": f"``` {word} {n}" for n in range(5000)})
-        return [big, *(obj("ConfigMap", f"<b>@{n}", data={"a": word * 90}) for n in range(400))]
+        return [
+            big,
+            *(obj("ConfigMap", f"<b>@{n}", "shop", data={"a": word * 90}) for n in range(400)),
+        ]
 
     shown = output_of(run(tmp_path, [*side("old"), deployment()], side("new"), "--format=markdown"))
     assert len(shown) < 65_536 and "<b>" not in shown and "````diff" in shown
@@ -98,7 +101,7 @@ def test_the_example_gate(tmp_path):
     with open(tmp_path / "new/helmfile.yaml", "a") as state:
         state.write("    values: [{settings: false}]\n")
     shutil.copy(EXAMPLES / "pull-request/gate.sh", tmp_path / "new")
-    steps = mf.load_data(EXAMPLES / "pull-request/workflow.yaml")["jobs"]["gate"]["steps"]
+    steps = mf.load_data(EXAMPLES / "pull-request/workflow.yaml")[0]["jobs"]["gate"]["steps"]
     output_of(execute("bash", "-c", steps[2]["run"], cwd=tmp_path))
     assert (
         "ConfigMap/worker-settings in backoffice: removed" in (tmp_path / "comment.md").read_text()

@@ -1,3 +1,5 @@
+import json
+
 from support import (
     HEAD,
     cli,
@@ -42,3 +44,15 @@ def test_krm_under_kustomize_keeps_hashed_names(tmp_path):
     assert web.get("spec", "template", "spec", "volumes", 0, "configMap", "name") == config.name
     assert (namespace.name, web.namespace, web.annotations) == ("shop", "shop", {"a": "b"})
     assert "one ResourceList" in refusal_of(cli("krm", stdin=HEAD))
+
+
+def test_a_config_map_as_kpt_passes_it():
+    steps = "transforms: [{labels: {target: all, set: {team: shop}}}]"
+    data = {"namespace": "123", "createNamespaces": "true", "fixups.yaml": steps}
+    given = obj("config.kubernetes.io/v1/ResourceList", None, items=[obj("Secret", "a")])
+    given["functionConfig"] = obj("ConfigMap", "function-input", data=data)
+    result = mf.loads(output_of(cli("krm", stdin=json.dumps(given))))
+    assert (result.one(kind="Secret").labels["team"], result.one(kind="Namespace").name) == (
+        "shop",
+        "123",
+    )

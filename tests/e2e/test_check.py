@@ -41,6 +41,7 @@ def test_one_mistake_at_a_time(server):
 
 def test_the_rules_for_names_are_the_servers(server):
     examples = {each.group_kind: each.read() for each in mf.load(FIXTURES / "accepted.yaml")}
+    del examples["batch", "Job"]["spec"]["completionMode"]  # This has a stricter rule of its own.
     server.create(obj("ServiceAccount", "default"), dry_run=False)  # A Pod needs it.
     wrong = []
     for group, kind in server.scopes():
@@ -48,7 +49,8 @@ def test_the_rules_for_names_are_the_servers(server):
             continue
         versions = [v for v in table.api_versions_of(kind) if v.rpartition("/")[0] == group]
         body = examples.get((group, kind)) or {"apiVersion": min(versions, key=len), "kind": kind}
-        for name in NAMES:
+        # The server looks for "%" only in an object that is otherwise valid.
+        for name in (each for each in NAMES if "%" not in each or (group, kind) in examples):
             _, said = server.create(body | {"metadata": {"name": name}})
             # A Job's name is also the value of a label.
             refused = "metadata.name" in said or (kind == "Job" and "template.labels" in said)

@@ -161,3 +161,25 @@ def test_the_recipe_for_kubectl_installs_upgrades_and_prunes():
     assert '"2"' in kubectl("get", "job/migrate", "-nrecipe", "-ojsonpath={..args}")
     assert not exists("cm/old", "-nrecipe") and not exists("cm/far", "-nrecipe-two")
     assert exists("namespace/recipe-two") and exists("crd/tubs.shop.example")
+
+
+def test_discovery_survives_an_aggregated_api_that_is_down():
+    service = {"name": "gone", "namespace": "default"}
+    spec = {
+        "group": "down.example",
+        "version": "v1",
+        "service": service,
+        "insecureSkipTLSVerify": True,
+    }
+    spec |= {"groupPriorityMinimum": 100, "versionPriority": 1}
+    api = stream(obj("apiregistration.k8s.io/v1/APIService", "v1.down.example", spec=spec))
+    kubectl("apply", "-f-", stdin=api)
+    try:
+        kubectl("wait", "--for=condition=Available=False", "apiservice/v1.down.example")
+        text = stream(obj("down.example/v1/Gauge", "a"), obj("Secret", "s"))
+        assert (
+            output_of(cli("-n", "a", "--scopes-from-cluster", stdin=text)).count("namespace: a")
+            == 2
+        )
+    finally:
+        kubectl("delete", "-f-", stdin=api)

@@ -58,9 +58,9 @@ def test_a_change_is_marked_exactly_where_the_server_refuses_it(server):
     for body in [*bodies, *FURTHER]:
         body["metadata"] = {"name": f"updated-{body['metadata']['name']}"}
         valid = [(path, new) for path, new in changes(body) if server.create(new)[0] == 201]
-        assert server.create(body, dry_run=False)[0] == 201
+        assert server.apply(body, dry_run=False)[0] == 201
         for path, new in valid:
-            status, said = server.replace(new)
+            status, said = server.apply(new)
             marked = any(
                 each.immutable for each in mf.diff(mf.Manifest([body]), mf.Manifest([new]))
             )

@@ -2,6 +2,7 @@
 
 import base64
 import sys
+import time
 
 import pytest
 from lifecycle import account_with_role, in_wave, job, webhook_for
@@ -28,6 +29,7 @@ def prove(argocd, name, files_for, complaint):
             each["metadata"]["resourceVersion"] for each in argocd.get(kinds, "-n", name)["items"]
         ]
 
+    argocd.nodes.run_what_can_run()  # A sync does not wait for its last wave.
     first = versions()
     assert argocd.sync(name)[0] == "Succeeded"
     assert (versions(), argocd.refresh(name)["sync"]["status"]) == (first, "Synced")
@@ -52,6 +54,7 @@ def test_an_object_waits_for_its_webhook(argocd, tmp_path):
         output_of(execute(*request, *names, "-keyout", key, "-out", certificate))
 
         def serve():
+            time.sleep(5)  # A pod takes a while to start.
             address = argocd.get("service", app, "-n", app)["spec"]["clusterIP"]
             argocd.start(
                 app, [sys.executable, ROOT / "scripts/webhook.py", address, certificate, key]

@@ -60,3 +60,10 @@ def test_the_result_is_that_of_kustomize(entries, tmp_path):
     assert sorted(map(yaml.dump, yaml.safe_load_all(ours))) == sorted(
         map(yaml.dump, yaml.safe_load_all(theirs))
     )
+
+
+def test_a_targets_pattern_cannot_hang(tmp_path):
+    step = patch(RENAME, target={"kind": "Config.*", "name": "(a+)+b"})
+    write_tree(tmp_path, {"fixups.yaml": {"transforms": [{"patch": step}]}})
+    done = cli("--config=fixups.yaml", stdin=stream(obj("ConfigMap", "a" * 200)), cwd=tmp_path)
+    assert done.returncode == 1 and "nothing matches" in done.stderr

@@ -15,7 +15,10 @@ Action: TypeAlias = Literal["added", "changed", "removed", "unchanged", "reorder
 
 @dataclass(frozen=True)
 class Change(Replaceable):
-    """What one transform did to one object. It names paths, and never their values."""
+    """The `action` that one `transform` took on one `resource` in a `namespace`.
+
+    It has the `paths` that changed, never their values, and the `reasons` that the transform gave.
+    """
 
     transform: str
     action: Action  # "unchanged" means that there is only a reason.

@@ -14,7 +14,7 @@ from manifest_fixups._yaml.split import SEPARATOR
 
 
 def dumps(manifest: Iterable[Resource]) -> str:
-    """A `manifest`, or a selection from one, as text. What no transform changed is as it was read."""
+    """A `manifest` or a selection as text. What no transform changed is as it was read."""
     return "".join(pieces(manifest))
 
 

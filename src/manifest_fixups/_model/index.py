@@ -28,8 +28,8 @@ class Index:
         self._tables: dict[str, Table] = {}
         self._names: list[str] = []  # the keys of the table of names, sorted
 
-    def append(self, resource: Resource) -> None:
-        self._place[id(resource)] = next(self._places)
+    def add(self, resource: Resource, at_front: bool) -> None:
+        self._place[id(resource)] = -1 - next(self._places) if at_front else next(self._places)
         self._changed.add(id(resource))
 
     def candidates(self, lookups: list[Lookup]) -> list[Resource]:

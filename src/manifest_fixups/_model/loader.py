@@ -14,10 +14,12 @@ from manifest_fixups._model.resource import Resource
 from manifest_fixups._yaml import split
 from manifest_fixups._yaml.decode import decode
 from manifest_fixups._yaml.document import Document
+from manifest_fixups._yaml.limits import MAX_ALIAS_NODES
 from manifest_fixups._yaml.scan import Scan, scan
 from manifest_fixups.kube._annotations import HELM_FILENAME
 
-_SOURCE_COMMENT = re.compile(r"(?:(?:#.*| *)\n)*?# Source: (.*\S)")
+_CONTENT = re.compile(r"(?m)^(?!#| *$)")
+_SOURCE_COMMENT = re.compile(r"(?m)^# Source: (.*\S)")
 
 
 class Loader:
@@ -27,7 +29,7 @@ class Loader:
         self.manifest = Manifest()
         self._lead: list[str] = []
         self._stream = Origin()
-        self._streams = 0
+        self._streams = self._alias_nodes = 0
         self._reshaped = False  # by flattening a List, or by removing noise
         self._restore: Callable[[str], str] | None = None
 
@@ -80,6 +82,11 @@ class Loader:
             if found.top is None:
                 self._lead.append(text)
                 return
+            self._alias_nodes += found.alias_nodes
+            if self._alias_nodes > MAX_ALIAS_NODES:
+                raise InputError(
+                    f"aliases expand past the input's limit of {MAX_ALIAS_NODES} nodes"
+                )
             document = Document(text, found)
             items = self._items(document, found) if "items" in found.top else None
         except InputError as error:
@@ -179,7 +186,8 @@ def _emptied(blocks: list[str]) -> Iterator[str]:
 
 
 def _source_of(text: str) -> str | None:
-    found = _SOURCE_COMMENT.match(text)
+    content = _CONTENT.search(text)
+    found = _SOURCE_COMMENT.search(text, 0, content.start() if content else len(text))
     # YAML also ends a comment at a CR, and what follows that may be the whole of a Secret.
     return found[1].splitlines()[0] if found else None
 

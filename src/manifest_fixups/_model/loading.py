@@ -12,7 +12,10 @@ from manifest_fixups._yaml.decode import check_size
 
 
 def loads(text: str | bytes, *, name: str | None = None, allow_empty: bool = False) -> Manifest:
-    """Read a stream. `name` stands for it in origins and messages."""
+    """Read the stream `text`. `name` stands for it in origins and messages.
+
+    A stream without any object is an error, unless `allow_empty` is set.
+    """
     if not isinstance(text, (str, bytes, bytearray)):
         raise TypeError(f"loads takes str or bytes, not {type(text).__name__}; see load")
     check_size(len(text))
@@ -22,7 +25,10 @@ def loads(text: str | bytes, *, name: str | None = None, allow_empty: bool = Fal
 
 
 def load(*sources: Source, allow_empty: bool = False) -> Manifest:
-    """Read files, open files, and the .yaml, .yml and .json files below folders, by name."""
+    """Read `sources`: files, open files, and the .yaml, .yml and .json files below folders.
+
+    Input without any object is an error, unless `allow_empty` is set.
+    """
     loader, name = Loader(), None
     for source in sources:
         is_path = isinstance(source, (str, os.PathLike))

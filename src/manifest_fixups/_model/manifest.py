@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -24,10 +25,11 @@ else:
 
 
 class Manifest:
-    """The objects of a stream, in order."""
+    """The objects of a stream, in order. `resources` are Resources or plain data to start with."""
 
     def __init__(self, resources: Iterable[Resource | Mapping[str, JsonValue]] = ()) -> None:
-        self._resources: dict[int, Resource] = {}  # by id, so that removal takes constant time
+        # They are kept by id, so that removing one takes constant time.
+        self._resources: OrderedDict[int, Resource] = OrderedDict()
         self._warnings: list[FixupWarning] = []
         self._changes: list[mf.Change] = []
         self._tail = ""  # empty documents and comments after the last object
@@ -103,19 +105,26 @@ class Manifest:
         raise SelectionError(nothing_matches(selector, self))
 
     def add(
-        self, resource: Resource | Mapping[str, JsonValue], *, index: int | None = None
+        self, resource: Resource | Mapping[str, JsonValue] | Any, *, index: int | None = None
     ) -> Resource:
-        """Add an object, by default at the end. One that belongs to a manifest is copied."""
+        """Add a `resource`, plain data or a model, at `index` or by default at the end.
+
+        One that belongs to a manifest is copied.
+        """
         if not isinstance(resource, Resource):
-            resource = Resource.from_dict(resource)
+            resource = Resource.from_dict(
+                resource if isinstance(resource, Mapping) else _body_of(resource)
+            )
         elif resource._changed is not None:
             resource = resource.copy()
         resource._changed = self._changed
         self._additions += 1
-        if index is None:
+        if index is None or index == 0 or index >= len(self):
             self._resources[id(resource)] = resource
+            if index == 0:
+                self._resources.move_to_end(id(resource), last=False)
             if self._index:
-                self._index.append(resource)
+                self._index.add(resource, at_front=index == 0)
         else:
             resources = list(self)
             resources.insert(index, resource)
@@ -123,6 +132,7 @@ class Manifest:
         return resource
 
     def remove(self, *resources: Resource) -> None:
+        """Take these `resources` out."""
         for resource in resources:
             if self._resources.pop(id(resource), None) is None:
                 raise resource._locate(
@@ -131,7 +141,7 @@ class Manifest:
             resource._changed = None
 
     def sort(self, key: Callable[[Resource], Any]) -> None:
-        """Reorder in place. Objects with equal keys keep their order."""
+        """Reorder in place by `key`. Objects with equal keys keep their order."""
         self._arrange(sorted(self._resources.values(), key=key))
 
     def copy(self) -> Manifest:
@@ -153,23 +163,27 @@ class Manifest:
         return definitions, rest
 
     def warn(self, message: str, resource: Resource | None = None) -> None:
-        """For transforms: add a warning. Keep the values of the object's body out of it."""
+        """For transforms: add a warning, about a `resource` if one is given.
+
+        Keep the values of the object's body out of the `message`.
+        """
         origin, name = (Origin(), None) if resource is None else (resource.origin, str(resource))
         self._warnings.append(FixupWarning(message, origin.file, origin.line, name, self._running))
 
     def note(self, resource: Resource, reason: str) -> None:
-        """For transforms: say what was done to an object, or why not. `--explain` shows it."""
+        """For transforms: give the `reason` for what was done to a `resource`, for `--explain`."""
         if self._notes is not None:
             self._notes.setdefault(id(resource), []).append(reason)
 
     def apply(self, *transforms: Transform, explain: bool = False) -> Manifest:
-        """Run transforms in turn on a copy, and return it. With `explain`, fill its `changes`."""
+        """Run `transforms` in turn on a copy, and return it. With `explain`, fill its `changes`."""
         result = self.copy()
         run_in_place(result, transforms, explain)
         return result
 
     def _arrange(self, resources: list[Resource]) -> None:
-        self._resources, self._index = {id(resource): resource for resource in resources}, None
+        self._resources = OrderedDict((id(resource), resource) for resource in resources)
+        self._index = None
 
     def _candidates(self, selector: Selector) -> list[Resource]:
         if not (lookups := selector._lookups):
@@ -182,6 +196,12 @@ class Manifest:
 
 
 Transform = Callable[[Manifest], None]
+
+
+def _body_of(model: object) -> Mapping[str, JsonValue]:
+    from manifest_fixups._model.client_models import body_of
+
+    return body_of(model)
 
 
 def as_manifest(resources: Iterable[Resource]) -> Manifest:

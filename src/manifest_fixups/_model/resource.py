@@ -26,7 +26,10 @@ Error = TypeVar("Error", bound=FixupError)
 
 
 class Resource:
-    """One document of a stream. Make one with `loads`, `load` or `Resource.from_dict`."""
+    """One document of a stream. Make one with `loads`, `load` or `Resource.from_dict`.
+
+    The constructor's `document`, `origin` and `lead` are for the loader alone.
+    """
 
     __slots__ = ("_changed", "_document", "_editing", "_first_header", "_lead", "_origin")
 
@@ -40,7 +43,7 @@ class Resource:
 
     @classmethod
     def from_dict(cls, body: Mapping[str, JsonValue]) -> Resource:
-        """A new object, from plain data."""
+        """A new object, from the plain data `body`."""
         return cls(Document.from_value(plain(body)), Origin())
 
     def copy(self) -> Resource:
@@ -56,10 +59,12 @@ class Resource:
 
     @property
     def origin(self) -> Origin:
+        """Where it was read, and which release and template rendered it."""
         return self._origin
 
     @property
     def api_version(self) -> str:
+        """Its `apiVersion`, such as "apps/v1"."""
         return self._document.api_version
 
     @property
@@ -69,14 +74,17 @@ class Resource:
 
     @property
     def version(self) -> str:
+        """The version without the group, such as "v1"."""
         return self._document.api_version.rpartition("/")[2]
 
     @property
     def kind(self) -> str:
+        """Its `kind`, such as "Deployment"."""
         return self._document.kind
 
     @property
     def group_kind(self) -> tuple[str, str]:
+        """The API group and the kind, as a pair."""
         return self._document.group_kind
 
     @property
@@ -93,6 +101,7 @@ class Resource:
 
     @property
     def identity(self) -> Identity:
+        """What makes it one object in a cluster."""
         return Identity(*self.group_kind, self.namespace, self.name)
 
     @property
@@ -120,19 +129,23 @@ class Resource:
         return tuple(comma_list(marks))
 
     def set_namespace(self, namespace: str | None) -> None:
-        """Set `metadata.namespace`; None removes it."""
+        """Set its `namespace`, or with None remove it."""
         self._set_metadata(("namespace",), None if namespace is None else self._string(namespace))
 
     def set_label(self, key: str, value: str) -> None:
+        """Set the label `key` to `value`."""
         self._set_metadata(("labels", self._string(key)), self._string(value))
 
     def remove_label(self, key: str) -> None:
+        """Remove the label `key`, if it is there."""
         self._set_metadata(("labels", key), None)
 
     def set_annotation(self, key: str, value: str) -> None:
+        """Set the annotation `key` to `value`."""
         self._set_metadata(("annotations", self._string(key)), self._string(value))
 
     def remove_annotation(self, key: str) -> None:
+        """Remove the annotation `key`, if it is there."""
         self._set_metadata(("annotations", key), None)
 
     def read(self) -> JsonObject:
@@ -143,7 +156,7 @@ class Resource:
             raise self._locate(error) from None
 
     def get(self, *path: str | int) -> JsonValue:
-        """A copy of the value at a path, or None. Reads no more of the document than it must."""
+        """A copy of the value at `path`, or None. It reads no more of the document than it must."""
         if path and str(path[0]).startswith("/") and path[0] not in self.read():
             raise TypeError('get takes a path step by step, as in get("spec", "replicas")')
         try:
@@ -156,7 +169,7 @@ class Resource:
     @overload
     def typed(self, model: type[Model]) -> Model: ...
     def typed(self, model: type[Model] | None = None) -> Any:
-        """A copy as a pydantic model: by default the kubernetes client's for this kind."""
+        """A copy as a pydantic `model`, by default the kubernetes client's for this kind."""
         from manifest_fixups._model import typed
 
         body = self.read()
@@ -170,7 +183,7 @@ class Resource:
     @overload
     def edit(self, model: type[Model]) -> AbstractContextManager[Model]: ...
     def edit(self, model: type[Model] | None = None) -> AbstractContextManager[Any]:
-        """For a `with` block: plain data, or a model. The difference is written when it ends."""
+        """For a `with` block: plain data, or a `model`. The difference is written when it ends."""
         return _Edit(self, model)
 
     def error(self, problem: str) -> TransformError:

@@ -20,7 +20,7 @@ UnknownScope: TypeAlias = Literal["namespaced", "skip", "error"]
 
 @dataclass(frozen=True)
 class Scope(Replaceable):
-    """Whether a kind is cluster-scoped, and what says so."""
+    """`cluster` says whether a kind is cluster-scoped, or is None, and `source` what says so."""
 
     cluster: bool | None  # None where no source knows the kind
     source: str = ""
@@ -60,7 +60,7 @@ class Scopes:
         self._given |= clustered | scoped
 
     def resolve(self, manifest: Manifest) -> dict[Kind, Scope]:
-        """The scope of each `Resource.group_kind` in the manifest."""
+        """The scope of each `Resource.group_kind` in the `manifest`."""
         kinds = {resource.group_kind for resource in manifest}
         # No CRD can redefine a built-in kind, so most streams need none of theirs read.
         custom = any(not scope_tables.is_built_in(*kind) for kind in kinds)

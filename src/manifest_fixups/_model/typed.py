@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from manifest_fixups._errors import ModelError
 from manifest_fixups._json import JsonObject, JsonPath, JsonValue, copy, dig
+from manifest_fixups._model.client_models import client_type
+from manifest_fixups.kube._kinds import group_kind
 from manifest_fixups.kube._paths import pointer
 from manifest_fixups.kube._scope_tables import is_built_in
 
@@ -77,29 +79,14 @@ def require_pydantic(model: type) -> None:
 def load(model: type[Model], body: JsonObject) -> Model:
     """Fields that the model does not know are left out. `body` stays as it is."""
     require_pydantic(model)
+    named, kind = client_type(model), group_kind(body)
+    if named and is_built_in(*kind) and named[2] != kind[1]:
+        raise ModelError(f"is no {named[2]}, so {model.__name__} is the wrong model for it")
     loaded, problems = _validate(model, body)
     if loaded is None:
         listed = "; ".join(list(_describe(problems))[:_MOST_PROBLEMS_SHOWN])
         raise ModelError(f"does not fit {model.__name__}: {listed}")
     return loaded
-
-
-def misfits(
-    model: type[BaseModel], body: JsonObject, ignore: Callable[[JsonValue], bool]
-) -> Iterator[str]:
-    """What keeps an object from loading, less the values to ignore."""
-    _, problems = _validate(model, body)
-    return _describe({path: kind for path, kind in problems.items() if not ignore(dig(body, path))})
-
-
-def unknown_fields(model: type[BaseModel], body: JsonObject) -> list[str]:
-    """JSON Pointers to what the model does not have."""
-    try:
-        model.model_validate(body, extra="forbid")
-    except ValidationError as error:
-        extra = (problem for problem in error.errors() if problem["type"] == "extra_forbidden")
-        return list(dict.fromkeys(pointer(data_path(body, problem["loc"])) for problem in extra))
-    return []
 
 
 def _validate(model: type[Model], body: JsonObject) -> tuple[Model | None, dict[JsonPath, str]]:

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from pydantic import BaseModel, RootModel
+from pydantic import BaseModel
 
-from manifest_fixups._errors import ModelError
 from manifest_fixups._json import JsonObject, JsonValue, dig, same
+from manifest_fixups._model.model_dump import children, dump_model, key_of
 from manifest_fixups._yaml.align import align
 
 _ABSENT = object()
@@ -23,15 +23,17 @@ class Tracker:
         # By id, each nested model, with its part of the source and of the dump. An item keeps
         # its own unknown fields that way, wherever it is moved.
         self._loaded: dict[int, tuple[BaseModel, JsonValue, JsonValue]] = {}
-        self._remember(model, source, _dump(model))
+        self._assigned_at_first: dict[int, set[str]] = {}
+        self._remember(model, source, dump_model(model))
 
     def result(self) -> JsonValue:
-        return self._merge(self._model, _ABSENT, _ABSENT, _dump(self._model))
+        return self._merge(self._model, _ABSENT, _ABSENT, dump_model(self._model))
 
     def _remember(self, live: Any, source: JsonValue, dumped: JsonValue) -> None:
         if isinstance(live, BaseModel) and source is not None:
             self._loaded[id(live)] = (live, source, dumped)
-        for key, child in _children(live).items():
+            self._assigned_at_first[id(live)] = _assigned(live)
+        for key, child in children(live).items():
             self._remember(child, dig(source, [key]), dig(dumped, [key]))
 
     def _merge(
@@ -40,9 +42,9 @@ class Tracker:
         if id(live) in self._loaded:
             _, source, before = self._loaded[id(live)]
         if isinstance(after, dict):
-            merged: JsonValue = self._merge_mapping(_children(live), source, before, after)
+            merged: JsonValue = self._merge_mapping(live, source, before, after)
         elif isinstance(after, list):
-            merged = self._merge_list(_children(live), source, before, after)
+            merged = self._merge_list(children(live), source, before, after)
         else:
             merged = after
         if same(before, after) and not isinstance(source, (dict, list)):
@@ -50,14 +52,24 @@ class Tracker:
         return merged
 
     def _merge_mapping(
-        self, live: dict[Any, Any], source: JsonValue, before: JsonValue, after: JsonValue
+        self, holder: Any, source: JsonValue, before: JsonValue, after: JsonValue
     ) -> JsonValue:
+        live, is_model = children(holder), isinstance(holder, BaseModel)
+        assigned = _assigned(holder) if is_model else set()
+        newly = assigned - self._assigned_at_first.get(id(holder), set())
+        defaults = _untouched_defaults(holder) if is_model else set()
         before = before if isinstance(before, dict) else {}
         source = source if isinstance(source, dict) else {}
         result = {key: item for key, item in source.items() if key in after or key not in before}
         for key, value in after.items():
             old = source.get(key, _ABSENT), before.get(key, _ABSENT)
-            if (merged := self._merge(live.get(key), *old, value)) is not _ABSENT:
+            if key not in source and key in defaults:
+                continue
+            if key not in source and (key in newly or isinstance(live.get(key), BaseModel)):
+                old = _ABSENT, _ABSENT
+            merged = self._merge(live.get(key), *old, value)
+            is_empty_default = is_model and merged == {} and key not in source and key not in newly
+            if merged is not _ABSENT and not is_empty_default:
                 result[key] = merged
         return result
 
@@ -86,35 +98,20 @@ def _differ(one: JsonValue, other: JsonValue) -> bool:
     return bool(one != other and (name is None or name != dig(other, ["name"])))
 
 
-def _children(live: Any) -> dict[Any, Any]:
-    """What a value holds, under the keys of its dump."""
-    if isinstance(live, RootModel):
-        return _children(live.root)
-    if isinstance(live, BaseModel):
-        return {
-            field.serialization_alias or field.alias or name: getattr(live, name, None)
-            for name, field in type(live).model_fields.items()
-        }
-    if isinstance(live, (list, tuple)):
-        return dict(enumerate(live))
-    return live if isinstance(live, dict) else {}
+def _assigned(live: Any) -> set[str]:
+    """The keys of the fields that were given or assigned, as against left at their defaults."""
+    fields = type(live).model_fields
+    return {
+        key_of(name, fields[name]) if name in fields else name for name in live.model_fields_set
+    }
 
 
-def _dump(model: BaseModel) -> JsonValue:
-    from pydantic import SecretBytes, SecretStr
-
-    def reveal(live: Any, dumped: JsonValue) -> JsonValue:
-        # A dump shows a secret as asterisks, which would hide a change or be written back.
-        if isinstance(live, (SecretStr, SecretBytes)):
-            secret = live.get_secret_value()
-            return secret.decode() if isinstance(secret, bytes) else secret
-        for key, child in _children(live).items():
-            if dig(dumped, [key]) is not None:
-                dumped[key] = reveal(child, dumped[key])
-        return dumped
-
-    try:
-        dumped = model.model_dump(mode="json", by_alias=True, exclude_none=True, warnings=False)
-    except ValueError:
-        raise ModelError(f"{type(model).__name__} holds a value that is not JSON") from None
-    return reveal(model, dumped)
+def _untouched_defaults(live: Any) -> set[str]:
+    """A default that is a model is left to its own fields, any of which may have been assigned."""
+    return {
+        key_of(name, field)
+        for name, field in type(live).model_fields.items()
+        if name not in live.model_fields_set
+        and not isinstance(value := getattr(live, name, None), BaseModel)
+        and value == field.get_default(call_default_factory=True, validated_data=vars(live))
+    }

@@ -16,7 +16,7 @@ from manifest_fixups._yaml.reader import Reader
 _OPENERS = (MappingStartEvent, SequenceStartEvent)
 _CLOSERS = (MappingEndEvent, SequenceEndEvent)
 _DEPTH_STEPS = defaultdict(int, dict.fromkeys(_OPENERS, 1) | dict.fromkeys(_CLOSERS, -1))
-_BEFORE_INDICATOR = re.compile(r"(?:\s|#.*|[&!]\S*)*")
+_BEFORE_INDICATOR = re.compile(r"\s*(?:(?:#.*|[&!]\S*)\s*)*")
 
 
 class Layout:

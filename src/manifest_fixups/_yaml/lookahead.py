@@ -32,8 +32,9 @@ _STRETCH = 512  # bytes
 FEW_EVENTS = 2 * MAX_DEPTH
 
 # No parser checks the lines that this skips, so it accepts only characters that YAML allows.
-COMMENT_LINES = r"(?: *(?:#[ -~]*)?\n)*"
-_COMMENTS = re.compile(r"(?: *(?:#.*)?\n)*")
+# Each turn of a repeated group takes memory, so a longer run of lines goes the slow way.
+COMMENT_LINES = r"(?: *(?:#[ -~]*)?\n){0,1000}"
+_COMMENTS = re.compile(r"(?: *(?:#.*)?\n){0,1000}")
 _INERT = rb"[^][{}'\"#!]*"
 # This matches the rest of a bracket that closes with no other inside it, as in [a, "b"]. A quoted
 # word holds no bracket, so skipping it is safe even where its quotes are only part of a scalar.

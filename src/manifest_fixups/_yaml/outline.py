@@ -79,7 +79,7 @@ def cut_inside(lines: str) -> tuple[str, list[str]]:
 @lru_cache(maxsize=32)
 def _whole_entries(indent: str) -> re.Pattern[str]:
     return re.compile(
-        rf"{indent}{_WORD}:(?: .*)?\n(?:(?:{indent}(?: |-(?=[ \n]))| *(?=[#\n])).*\n)*"
+        rf"{indent}{_WORD}:(?: .*)?\n(?:(?:{indent}(?: |-(?=[ \n]))| *(?=[#\n])).*\n){{0,10000}}"
     )
 
 

@@ -49,7 +49,7 @@ class Reader:
         self.aliases: list[tuple[Event, Event, JsonValue]] = []  # the alias, its anchor, the value
         self.merged: dict[Event, set[str]] = {}  # by merge key, the keys that it brings
         self._anchors: dict[str, tuple[Event, JsonValue]] = {}
-        self._expanded = 0
+        self.expanded = 0
 
     def root(self) -> Event:
         """The first event of the content, or None where there are only comments."""
@@ -176,8 +176,8 @@ class Reader:
 
     def _expand(self, value: JsonValue, depth: int, limit: int, alias: Event) -> JsonValue:
         """A copy, so that a change to one use of an anchor reaches no other."""
-        self._expanded += 1 + (len(value) // 64 if type(value) is str else 0)
-        if self._expanded > limit:
+        self.expanded += 1 + (len(value) // 64 if type(value) is str else 0)
+        if self.expanded > limit:
             raise refusal(f"aliases expand past this document's limit of {limit} nodes", alias)
         if type(value) not in (dict, list):
             return value

@@ -22,6 +22,7 @@ class Scan:
     block: metadata.Block | None = None
     block_start = 0
     entries: outline.Outline | None = None
+    alias_nodes = 0
     duplicates: Sequence[tuple[str, int]] = ()
     # An outline can be trusted if there is no alias or odd line break, and no indented root.
     searchable = True
@@ -48,7 +49,7 @@ def scan(text: str) -> Scan:
     reader = Reader(text)
     top = reader.document()
     found = Scan(top, reader.first_line, top if type(top) is dict else ())
-    found.duplicates = reader.duplicates
+    found.duplicates, found.alias_nodes = reader.duplicates, reader.expanded
     found.searchable = bool(entries) and not reader.aliases
     if (
         entries

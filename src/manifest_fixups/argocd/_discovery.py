@@ -8,7 +8,7 @@ HELMFILES = ("helmfile.yaml", "helmfile.yaml.gotmpl", "helmfile.d")
 
 
 def discover(*patterns: str) -> int:
-    """Print a file of this folder that matches a glob pattern, or nothing. Always returns 0."""
+    """Print a file of this folder that matches one of the glob `patterns`, if any. Returns 0."""
     from glob import iglob
 
     for pattern in patterns:

@@ -16,7 +16,13 @@ Parameter = str | list[str] | dict[str, str]
 
 @dataclass(frozen=True)
 class BuildEnvironment:
-    """Argo CD 2 leaves an empty variable out and 3 does not; both are None here."""
+    """What Argo CD tells a plugin. A variable that is missing or empty is None.
+
+    The Application has an `instance_name`, a `project` and a `destination_namespace`. Its source is
+    `source_path` in `repo_url` at `target_revision`, which is the commit `revision`. The cluster
+    has `kube_version` and `api_versions`. `env` and `parameters` are those that the Application
+    gives the plugin.
+    """
 
     instance_name: str | None = None  # ARGOCD_APP_NAME, possibly namespace_name; for tracking
     destination_namespace: str | None = None
@@ -32,6 +38,7 @@ class BuildEnvironment:
 
     @classmethod
     def from_environ(cls, environ: Mapping[str, str] | None = None) -> BuildEnvironment:
+        """Read it from the variables in `environ`, by default this process's."""
         variables = os.environ if environ is None else environ
         version = re.search(r"[0-9]+(\.[0-9]+)*", variables.get("KUBE_VERSION", ""))
         return cls(

@@ -16,7 +16,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def announce(model: type[BaseModel]) -> list[JsonObject]:
-    """What the dynamic parameters command prints, as data."""
+    """What the dynamic parameters command prints for the pydantic `model`, as data."""
     schema, announcements = model.model_json_schema(), []
     for name, field in schema["properties"].items():
         shape = _shape(schema, name)
@@ -43,7 +43,7 @@ def announce(model: type[BaseModel]) -> list[JsonObject]:
 
 
 def read_parameters(model: type[Model], given: Mapping[str, object]) -> Model:
-    """Validate `BuildEnvironment.parameters`. An empty one is unset; an unknown one is wrong."""
+    """Validate the `given` parameters with `model`. An empty one is unset, an unknown one wrong."""
     schema = model.model_json_schema()
     for name in given.keys() - schema["properties"].keys():
         if model.model_config.get("extra") not in ("allow", "ignore"):

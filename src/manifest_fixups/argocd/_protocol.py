@@ -63,9 +63,11 @@ def run_plugin(
     allow_empty: bool = False,
     argv: Sequence[str] | None = None,
 ) -> int:
-    """A whole plugin: answers `init`, `generate`, `discover` and `parameters`.
+    """A whole plugin, which answers `init`, `generate`, `discover` and `parameters` in `argv`.
 
     `build` gets the build environment, and an instance of the `parameters` model or None.
+    `discover` has glob patterns for the apps that are this plugin's. A result without any object is
+    an error, unless `allow_empty` is set.
     """
     command = " ".join(sys.argv[1:] if argv is None else argv)
     if command == "discover":

@@ -62,6 +62,9 @@ def _helmfile(request: Request, settings: Settings, env: Environment) -> Manifes
             env=env,
             timeout=sidecar.timeout,
             allow_empty=True,
+            jobs=sidecar.jobs,
+            cache=sidecar.cache,
+            cache_owner=ascii((app.instance_name, app.project, app.repo_url)),
             **helmfile_options(settings),
         )
     undecided = _keeps_release_namespaces(request) is None and settings.per_release

@@ -19,8 +19,8 @@ _PREFIX = "MANIFEST_FIXUPS_"
 _OURS = [
     _PREFIX + name
     for name in (
-        *("ALLOW_INIT_SCRIPT", "ALLOW_INLINE_HELMFILE", "ARGOCD_FOLDER", "FILTERS"),
-        *("GIT_CREDENTIALS", "KUSTOMIZE_OPTIONS", "TIMEOUT", "TRACEBACK"),
+        *("ALLOW_INIT_SCRIPT", "ALLOW_INLINE_HELMFILE", "ARGOCD_FOLDER", "CACHE", "FILTERS"),
+        *("GIT_CREDENTIALS", "JOBS", "KUSTOMIZE_OPTIONS", "TIMEOUT", "TRACEBACK"),
     )
 ]
 _OPERATORS_VARIABLES = re.compile(
@@ -55,6 +55,8 @@ class Sidecar:
     allows_init_script: bool
     timeout: float  # This is for each program.
     time_budget: float  # This is for all of them together.
+    jobs: int | None
+    cache: str | None
 
     @classmethod
     def from_environ(cls, environ: Mapping[str, str]) -> Sidecar:
@@ -68,7 +70,15 @@ class Sidecar:
         timeout = environ.get("MANIFEST_FIXUPS_TIMEOUT") or str(DEFAULT_TIMEOUT)
         if not re.fullmatch(r"[0-9]+(\.[0-9]+)?", timeout):
             raise ConfigError("MANIFEST_FIXUPS_TIMEOUT must be a number of seconds")
+        jobs, cache = environ.get("MANIFEST_FIXUPS_JOBS"), environ.get("MANIFEST_FIXUPS_CACHE")
+        if jobs and not re.fullmatch("[1-9][0-9]{0,3}", jobs):
+            raise ConfigError("MANIFEST_FIXUPS_JOBS must be a number, at least 1")
+        if cache and not cache.startswith("/"):
+            # A relative folder would be in the app's repository, which could bring entries along.
+            raise ConfigError("MANIFEST_FIXUPS_CACHE must be an absolute path")
         return cls(
+            jobs=int(jobs) if jobs else None,
+            cache=cache or None,
             helm=environ.get("HELM_BINARY") or "helm",
             helmfile=environ.get("HELMFILE_BINARY") or "helmfile",
             kustomize=environ.get("KUSTOMIZE_BINARY") or "kustomize",

@@ -95,7 +95,9 @@ def survey_of(
 ) -> Survey:
     if namespace is not None:
         kube.require_namespace(namespace)
-    manifest = resources if isinstance(resources, Manifest) else Manifest(resources)
+    manifest = (
+        resources if isinstance(resources, Manifest) else Manifest(r.copy() for r in resources)
+    )
     further = list(_crds_in([crds] if isinstance(crds, (str, os.PathLike)) else crds))
     kinds = (scopes or Scopes()).resolve(Manifest([*manifest, *further]) if further else manifest)
     survey = Survey(manifest, kinds, namespace, _minor(kube_version), further)

@@ -20,7 +20,7 @@ SUBCOMMANDS = {
 
 
 def main(argv: list[str] | None = None) -> int:
-    """Run the command. Returns 0, 1 for bad input or a failed step, or 2 for bad usage."""
+    """Run the command `argv`. Returns 0, 1 for bad input or a failed step, or 2 for bad usage."""
     arguments = sys.argv[1:] if argv is None else list(argv)
     name = SUBCOMMANDS[arguments.pop(0)] if arguments and arguments[0] in SUBCOMMANDS else "_filter"
     try:

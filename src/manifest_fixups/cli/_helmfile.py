@@ -45,6 +45,12 @@ def make_parser() -> Parser:
         metavar="SECONDS",
         help=f"End helmfile, and all that it started. Default: {DEFAULT_TIMEOUT:g}; 0 is never.",
     )
+    add("--jobs", type=int, metavar="N", help="Render N releases at a time. Default: the cores.")
+    add(
+        "--cache",
+        metavar="FOLDER",
+        help="Keep each release's render, which may hold secrets, here.",
+    )
     add("--skip-crds", action="store_true", help="Leave out the charts' crds/ folders.")
     add_options(parser)
     return parser
@@ -73,6 +79,8 @@ def _render(argv: list[str], report: Report) -> None:
                 helm_binary=helm,
                 timeout=timeout,
                 progress=progress,
+                jobs=flags.get("jobs"),
+                cache=flags.get("cache"),
                 allow_empty=settings.allow_empty,
                 **helmfile_options(settings),
             )
@@ -82,7 +90,7 @@ def _render(argv: list[str], report: Report) -> None:
 
 @contextmanager
 def _progress_line() -> Iterator[Callable[[str], None] | None]:
-    """On a terminal, helmfile's latest log line is shown in place, and wiped at the end."""
+    """On a terminal, the latest step or release is shown in place, and wiped at the end."""
     if sys.stderr is None or not sys.stderr.isatty():
         yield None
         return

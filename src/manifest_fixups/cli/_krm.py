@@ -9,6 +9,7 @@ from manifest_fixups._guards import quietly
 from manifest_fixups._model.files import read_text
 from manifest_fixups._model.loading import loads
 from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model.values import loads_data
 from manifest_fixups._model.writing import write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups._yaml.layout import Layout
@@ -19,12 +20,14 @@ from manifest_fixups.cli._input import standard_input
 from manifest_fixups.cli._parser import Parser
 from manifest_fixups.cli._pipeline import read_fix_write
 from manifest_fixups.config._file import read_settings
-from manifest_fixups.config._settings import Settings
+from manifest_fixups.config._settings import OPTIONS, Settings
 from manifest_fixups.config._validation import Source
 from manifest_fixups.config._written import Context
+from manifest_fixups.kube import mapping_at
 
 _DESCRIPTION = """\
 Run as a KRM function. The functionConfig holds the keys of fixups.yaml, under spec or beside kind.
+It may also be a ConfigMap with those keys, or with the whole file under the key fixups.yaml.
 kustomize needs both --enable-alpha-plugins and --enable-exec, or it skips the function."""
 
 # Without these, kustomize loses hash suffixes and name references.
@@ -79,9 +82,26 @@ def _resource_list(text: str) -> Layout:
 
 def _configuration(layout: Layout) -> dict[str, Any]:
     config, at = layout.value.get("functionConfig") or {}, ["functionConfig"]
-    if isinstance(config, dict):
+    if isinstance(config, dict) and config.get("kind") == "ConfigMap":
+        config, at = _from_config_map(mapping_at(config, "data")), [*at, "data"]
+    elif isinstance(config, dict):
         config = {k: v for k, v in config.items() if k not in ("apiVersion", "kind", "metadata")}
         if config.keys() == {"spec"}:
             config, at = config["spec"] or {}, [*at, "spec"]
     namespace = config.get("namespace") if isinstance(config, dict) else None
     return read_settings(config, Source("<stdin>", layout), tuple(at), Context("", None, namespace))
+
+
+def _from_config_map(data: dict[str, Any]) -> dict[str, Any]:
+    """kpt passes every value as a string, so those of other options are read as YAML."""
+    texts = {each.key for each in OPTIONS.values() if each.shape is str}
+    config = {
+        key: value
+        if key in texts or not isinstance(value, str)
+        else next(iter(loads_data(value)), None)
+        for key, value in data.items()
+    }
+    whole = mapping_at(config, "fixups.yaml")
+    if whole:
+        del config["fixups.yaml"]
+    return {**whole, **config}

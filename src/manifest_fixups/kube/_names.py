@@ -20,7 +20,7 @@ KEY_RULE = f"an optional DNS name and '/', then {LABEL_RULE}"
 
 TextForm: TypeAlias = Literal["DNS label", "label key", "label value"]
 
-_DNS_LABEL_KINDS = (("", "Namespace"), ("", "Service"), ("apps", "StatefulSet"))
+_DNS_LABEL_KINDS = (("", "Namespace"), ("apps", "StatefulSet"))
 _LONGEST_NAMES = {("batch", "CronJob"): 52, ("batch", "Job"): 63}
 # These take any name that fits in a URL's path.
 _FREE_GROUPS = (
@@ -29,7 +29,7 @@ _FREE_GROUPS = (
     "apiregistration.k8s.io",
     "policy",
 )
-_FREE_KINDS = ("CSIDriver", "Event", "IPAddress", "LeaseCandidate", "StorageVersion")
+_FREE_KINDS = ("IPAddress", "LeaseCandidate", "StorageVersion")
 
 
 def is_dns_label(text: str) -> bool:
@@ -68,11 +68,15 @@ def broken_text_rule(text: str, form: TextForm) -> str | None:
 
 def broken_name_rule(kind: Kind, name: str) -> str | None:
     """What the `name` of an object of `kind` must do and does not, in words. Otherwise None."""
+    if kind == ("", "Service"):
+        is_valid = is_dns_label(name) and name[0].isalpha()
+        return None if is_valid else f"start with a letter, and have {DNS_LABEL_RULE}"
     if kind in _DNS_LABEL_KINDS:
         return None if is_dns_label(name) else f"have {DNS_LABEL_RULE}"
     # OpenShift's aggregated servers have rules of their own.
     if (
         kind[0] in _FREE_GROUPS
+        or kind == ("", "Event")
         or (is_built_in(*kind) and kind[1] in _FREE_KINDS)
         or kind[0].endswith(".openshift.io")
     ):

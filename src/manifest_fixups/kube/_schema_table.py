@@ -31,8 +31,14 @@ def table_version() -> str:
     return str(json.loads(_rows()["version"])).removeprefix("v").rpartition(".")[0]
 
 
+def all_kinds() -> list[tuple[str, str]]:
+    """The apiVersion and the kind of each."""
+    return [key.rpartition("/")[::2] for key in _rows() if "/" in key]
+
+
+@cache
 def api_versions_of(kind: str) -> list[str]:
-    return [key.rpartition("/")[0] for key in _rows() if key.endswith(f"/{kind}")]
+    return [api_version for api_version, known in all_kinds() if known == kind]
 
 
 def shape_at(shape: JsonValue, path: Iterable[str | int]) -> JsonValue:
@@ -40,6 +46,8 @@ def shape_at(shape: JsonValue, path: Iterable[str | int]) -> JsonValue:
     for step in path:
         if shape == "any" or shape is None:
             break
+        if isinstance(shape, str) and "." in shape and step == "*":
+            return "any"
         if isinstance(shape, str):
             shape = named_type(shape)["fields"].get(step) if "." in shape else None
         else:

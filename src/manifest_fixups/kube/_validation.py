@@ -60,7 +60,7 @@ def has_field(body: JsonObject, path: Iterable[str], crd: JsonObject | None = No
     for step in steps:
         child = mapping_at(schema, "items") or child_schema(schema, step)
         if child is None:
-            return bool(schema.get(PRESERVES))
+            return step == "*" or bool(schema.get(PRESERVES))
         schema = child
     return True
 

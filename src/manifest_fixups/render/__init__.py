@@ -10,12 +10,17 @@ from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
     from manifest_fixups.render._folder import folder as folder
-    from manifest_fixups.render._helm import chart as chart
+    from manifest_fixups.render._helm import chart as chart, chart_notes as chart_notes
     from manifest_fixups.render._helmfile import helmfile as helmfile
     from manifest_fixups.render._kustomize import kustomize as kustomize
 else:
     # The helpers that git and Helm start live here too, and should load little.
     __all__, __getattr__, __dir__ = lazy_exports(
         __name__,
-        {"_folder": "folder", "_helm": "chart", "_helmfile": "helmfile", "_kustomize": "kustomize"},
+        {
+            "_folder": "folder",
+            "_helm": "chart chart_notes",
+            "_helmfile": "helmfile",
+            "_kustomize": "kustomize",
+        },
     )

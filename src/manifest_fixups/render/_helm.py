@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 from manifest_fixups._errors import ConfigError, RenderError
 from manifest_fixups._json import JsonValue
 from manifest_fixups._model.identity import Origin
 from manifest_fixups._model.loader import Loader
 from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model.resource import Resource
 from manifest_fixups._yaml.plain import plain
 from manifest_fixups._yaml.rewrite import write
 from manifest_fixups.kube._names import require_namespace
 from manifest_fixups.options import as_tuple
+from manifest_fixups.render._chart_copy import NOTES_GROUP, changed_chart
 from manifest_fixups.render._dependencies import dependency_repositories
 from manifest_fixups.render._process import DEFAULT_TIMEOUT, Environment, find_program, run
 from manifest_fixups.render._scratch import memory_file, scratch_folder
@@ -41,6 +44,9 @@ def chart(
     env: Environment | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
     allow_empty: bool = False,
+    chart_version: str | None = None,
+    app_version: str | None = None,
+    lookup: Iterable[Resource | Mapping[str, JsonValue]] | None = None,
 ) -> Manifest:
     """`helm template` for the chart at `path`, as a `release` in `namespace`, with further `args`.
 
@@ -48,11 +54,15 @@ def chart(
     `include_crds` adds its crds/ folders, and `build_dependencies` fetches missing subcharts.
     `binary` is the program, `env` is added to its environment, and `timeout` is in seconds. A
     render without objects is an error unless `allow_empty` is set.
+
+    `chart_version` and `app_version` replace those of Chart.yaml. `lookup` has the objects that
+    the template function of that name finds, as if they were in a cluster.
     """
     # Only repository/chart and URLs can name a chart that is not on disk.
     if not os.path.exists(path) and not re.fullmatch(r"\w[^/]*/.+", os.fspath(path)):
         raise RenderError("no such chart", file=os.fspath(path))
     program = find_program(binary, "binary= or HELM_BINARY", env)
+    api_versions = as_tuple(api_versions)
     argv = ["template", *capability_flags(kube_version, api_versions)]
     if namespace is not None:
         require_namespace(namespace)
@@ -61,12 +71,23 @@ def chart(
         quoted = os.fspath(file).replace('"', '""')  # Helm reads this flag as a row of CSV
         argv.append(f'--values="{quoted}"')
     argv += ["--values=-"] * bool(values) + ["--include-crds"] * include_crds
-    argv += [*as_tuple(args), "--", release, os.fspath(path)]
+    argv += as_tuple(args)
     inline = write(plain(values)).encode() if values else b""
-    with helm_with_logins(program, env) as (helm, env):
-        template = partial(
-            run, "helm template", [helm, *argv], env=env, stdin=inline, timeout=timeout
-        )
+    with (
+        helm_with_logins(program, env) as (helm, env),
+        changed_chart(path, chart_version, app_version) as path,
+    ):
+
+        def run_helm(*more: str) -> bytes:
+            words = [helm, *argv, *more, "--", release, os.fspath(path)]
+            return run("helm template", words, env=env, stdin=inline, timeout=timeout)
+
+        template: Callable[[], bytes] = run_helm
+        if lookup is not None:
+            from manifest_fixups.render._lookup import Cluster, with_cluster
+
+            cluster = Cluster(Manifest(lookup), kube_version, as_tuple(api_versions))
+            template = partial(with_cluster, cluster, run_helm)
         try:
             output = template()
         except RenderError as error:
@@ -78,6 +99,12 @@ def chart(
     loader = Loader()
     loader.read([output], release_origin(release, namespace))
     return loader.finish(allow_empty, "helm template")
+
+
+def chart_notes(path: str | os.PathLike[str] = ".", **options: Any) -> str:
+    """The rendered NOTES.txt of the chart at `path`. It takes the `options` of `chart`."""
+    with changed_chart(path, None, None, notes=True) as copy:
+        return str(chart(copy, **options).one(group=NOTES_GROUP).get("text"))
 
 
 def release_origin(release: str, namespace: str | None) -> Origin:

@@ -19,8 +19,11 @@ from manifest_fixups.render._helm import capability_flags, release_origin
 from manifest_fixups.render._helmfile_call import Helmfile, Release, in_folder, take_flag
 from manifest_fixups.render._helmfile_state import declared_helm, refuse_unrendered, state_files
 from manifest_fixups.render._process import DEFAULT_TIMEOUT, Environment, find_program
+from manifest_fixups.render._queue import taking_calls
+from manifest_fixups.render._render_cache import RenderCache
 from manifest_fixups.render._scratch import scratch_folder
 from manifest_fixups.render._stand_ins import helm_with_logins, runnable
+from manifest_fixups.render._workers import Workers, usable_cores
 from manifest_fixups.transforms.deduplicate_crds import DeduplicateCRDs
 from manifest_fixups.transforms.inject_namespace import InjectNamespace
 
@@ -47,6 +50,9 @@ def helmfile(
     render_in: Mapping[str, str] | None = None,
     read_create_namespace: bool = False,
     read_needs: bool = False,
+    jobs: int | None = None,
+    cache: str | os.PathLike[str] | None = None,
+    cache_owner: str | None = None,
 ) -> Manifest:
     """`helmfile template` for the folder or file at `path`, with `args` such as ["-e", "prod"].
 
@@ -59,10 +65,15 @@ def helmfile(
     chart is told instead, for a stream that you are about to move. `read_create_namespace` and
     `read_needs` fill in those fields of each origin, which may take a second run of helmfile.
 
+    `jobs` releases are rendered at a time, by default one for each core. `cache` is a folder
+    that keeps each release's render for its `cache_owner`, by default this helmfile's path.
+
     `binary` and `helm_binary` are the programs, `env` is added to their environment, and
     `timeout` is in seconds. `progress` gets each line of helmfile's log. A render without objects
     is an error unless `allow_empty` is set.
     """
+    if jobs is not None and jobs < 1:
+        raise ConfigError("the number of jobs must be at least 1")
     variables = {**os.environ, **(env or {})}
     namespace = namespace or variables.get("HELM_NAMESPACE") or None
     inject = InjectNamespace(namespace, per_release=True, scopes=scopes)
@@ -80,23 +91,35 @@ def helmfile(
         shim = stack.enter_context(runnable("helm-shim"))
         behind_shim, env = stack.enter_context(helm_with_logins(helm, env))
         # Thousands of API versions fit neither into one argument nor into one variable.
-        flags = Path(stack.enter_context(scratch_folder()), "flags")
+        scratch = Path(stack.enter_context(scratch_folder()))
+        flags = scratch / "flags"
         flags.write_text("".join(_shim_flags(kube_version, api_versions, render_in or {})))
-        own = {"HELM": behind_shim, "MARKER": marker, "FLAGS": str(flags)}
+        own = {"HELM": behind_shim, "MARKER": marker, "FLAGS": str(flags), "QUEUE": ""}
+        kept = RenderCache(cache, cache_owner or os.path.realpath(path)) if cache else None
+        jobs = jobs or usable_cores()
+        workers = Workers(behind_shim, jobs, kept, scratch, timeout, progress)
+        if kept or jobs > 1:
+            stack.enter_context(
+                taking_calls(scratch, marker, workers, states.may_mention(r"\bhooks\b"))
+            )
+            own |= {"QUEUE": str(scratch), "PID": str(os.getpid())}
         env = {**env, **{f"MANIFEST_FIXUPS_INTERNAL_{name}": value for name, value in own.items()}}
         call = Helmfile(program, shim, folder, words, {**env, "HELM_NAMESPACE": namespace}, timeout)
         options = ["--include-crds"] * include_crds + [f"--args={for_helm}"] * bool(for_helm)
         try:
             output = call.run(["template", *options, *words], progress)
-            refuse_unrendered(states, output)
             asks = (read_create_namespace and states.may_mention(r"createNamespace(?!: true)")) or (
                 read_needs and states.may_mention(r"\bneeds\b")
             )
             releases = list(call.releases()) if asks else []
         except RenderError as error:
+            if workers.has_failed:
+                workers.results()  # This raises the cause, of which helmfile has seen nothing.
             raise RenderError(error.message.replace(shim, helm)) from None
+        renders = list(_attribute(output, marker, namespace, releases, workers.results()))
+    refuse_unrendered(states, b"".join(text for _, text in renders))
     loader = Loader()
-    for origin, text in _attribute(output, marker, namespace, releases):
+    for origin, text in renders:
         loader.read([text], origin)
     manifest = loader.finish(allow_empty, "helmfile template")
     return manifest.apply(DeduplicateCRDs(), *([inject] if inject_namespaces else []))
@@ -131,15 +154,15 @@ def _shim_flags(
 
 
 def _attribute(
-    output: bytes, marker: str, fallback: str | None, releases: list[Release]
+    output: bytes, marker: str, fallback: str | None, releases: list[Release], queued: list[bytes]
 ) -> Iterator[tuple[Origin, bytes]]:
-    head, *parts = re.split(rf"# {marker} (\S*) (.*)\n".encode(), output)
+    head, *parts = re.split(rf"# {marker} (\S*) (\S*) (.*)\n".encode(), output)
     if head.strip():
         raise RenderError("helmfile printed something that belongs to no release")
     known = {(release.name, release.namespace): release for release in releases}
-    for name, namespace, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+    for number, name, namespace, text in zip(*(parts[n::4] for n in range(4)), strict=True):
         origin = release_origin(name.decode(), namespace.decode() or fallback)
         if release := known.get((name.decode(), namespace.decode())):
             needs = tuple(f"{fallback or ''}{n}" if n.startswith("/") else n for n in release.needs)
             origin = origin.replace(create_namespace=release.creates_namespace, needs=needs)
-        yield origin, text
+        yield origin, (queued[int(number)] if number.isdigit() else b"") + text

@@ -8,6 +8,7 @@ import selectors
 import shutil
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
@@ -48,6 +49,7 @@ def run(
     stdin: bytes = b"",
     timeout: float | None = DEFAULT_TIMEOUT,
     progress: Callable[[str], None] | None = None,
+    stop: threading.Event | None = None,
 ) -> bytes:
     """The program's stdout, which no error ever shows. `progress` gets each line of stderr."""
     try:
@@ -66,7 +68,7 @@ def run(
                 )
             with process:
                 try:
-                    output, errors, problem = _collect(process, timeout, progress)
+                    output, errors, problem = _collect(process, timeout, progress, stop)
                 finally:
                     _descendants.kill(process, scratch)
     except OSError as error:
@@ -79,7 +81,10 @@ def run(
 
 
 def _collect(
-    process: subprocess.Popen[bytes], timeout: float | None, progress: Callable[[str], None] | None
+    process: subprocess.Popen[bytes],
+    timeout: float | None,
+    progress: Callable[[str], None] | None,
+    stop: threading.Event | None,
 ) -> tuple[bytes, bytes, str]:
     """Both outputs, and why the program was stopped, if it was."""
     assert process.stdout and process.stderr
@@ -104,6 +109,8 @@ def _collect(
                         progress(line.decode(errors="replace"))  # type: ignore[misc]
             if ended and not ready:
                 return bytes(output), errors, ""
+            if stop and stop.is_set():
+                return b"", errors, "was stopped"
             if len(output) > MAX_INPUT_BYTES:
                 return b"", errors, f"printed more than the limit of {MAX_INPUT_BYTES >> 20} MiB"
             if time.monotonic() > deadline:

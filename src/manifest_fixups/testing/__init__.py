@@ -1,6 +1,6 @@
 """A harness for testing charts, helmfiles, plugins and transforms in plain pytest.
 
-The fixtures `render_chart`, `render_helmfile`, `render_kustomize`, `run_cmp` and
+The fixtures `render_chart`, `render_notes`, `render_helmfile`, `render_kustomize`, `run_cmp` and
 `manifest_snapshot` need no import.
 """
 
@@ -22,6 +22,13 @@ if TYPE_CHECKING:
         images as images,
         secret_data as secret_data,
     )
+    from manifest_fixups.testing._matchers import (
+        contains as contains,
+        length as length,
+        matches as matches,
+        not_ as not_,
+        subset as subset,
+    )
     from manifest_fixups.testing._snapshots import assert_snapshot as assert_snapshot
 else:
     from manifest_fixups._lazy import lazy_exports
@@ -33,6 +40,7 @@ else:
             "_assertions": "ABSENT assert_passes_check assert_same assert_transform assert_values",
             "_cmp": "CmpResult run_cmp",
             "_helpers": "containers images secret_data",
+            "_matchers": "contains length matches not_ subset",
             "_snapshots": "assert_snapshot",
         },
     )

@@ -11,32 +11,51 @@ from manifest_fixups._model.dumping import dumps
 from manifest_fixups._model.loading import loads
 from manifest_fixups._model.manifest import Manifest, Transform
 from manifest_fixups._model.resource import Resource
+from manifest_fixups.analysis._definitions import definitions
 from manifest_fixups.analysis._pairs import pair_up
 from manifest_fixups.checks._check import check
 from manifest_fixups.kube._paths import pointer_steps
+from manifest_fixups.kube._validation import has_field
 from manifest_fixups.testing._helpers import Objects, each_of
+from manifest_fixups.testing._matchers import fits
 
 __all__ = ["ABSENT", "assert_passes_check", "assert_same", "assert_transform", "assert_values"]
 
 __tracebackhide__ = True  # pytest then points at the test's line, not at ours
 
 
-def assert_values(objects: Objects, expected: Mapping[str, JsonValue]) -> None:
-    """Every object has these values at these JSON Pointers, where * is each item or key.
+def assert_values(
+    objects: Objects, expected: Mapping[str, JsonValue], *, crds: Objects = ()
+) -> None:
+    """All `objects` have the `expected` values at these JSON Pointers, where * is each item or key.
 
-    ABSENT expects that there is none. No object at all is a failure.
+    A value may also be a matcher, a compiled regular expression or any predicate. ABSENT expects
+    that there is none, and fails for a path that the kind's schema does not have. `crds` gives
+    the schemas of custom kinds. No object at all is a failure.
     """
     resources = each_of(objects)
     if not resources or not expected:
         raise AssertionError("there is no object, or no value, to assert on")
+    defined = definitions([*each_of(crds), *resources])
+    fail_with(
+        f"{resource} {pattern}: a {resource.kind} has no such field, so it is always absent"
+        for pattern, wanted in expected.items()
+        for resource in (resources if wanted is ABSENT else ())
+        if not _may_have(resource, pattern, defined.get(resource.group_kind))
+    )
     # A path keeps its * where there was no item for it to stand for, which is a failure too.
     fail_with(
         f"{resource} {path}: got {found!r}, expected {wanted!r}"
         for resource in resources
         for pattern, wanted in expected.items()
         for path, found in _values_at(resource.read(), pointer_steps(pattern), "")
-        if not same(found, wanted) or "/*/" in f"{path}/"
+        if not fits(found, wanted) or "/*/" in f"{path}/"
     )
+
+
+def _may_have(resource: Resource, pattern: str, crd: Resource | None) -> bool:
+    steps = pointer_steps(pattern)
+    return has_field(resource.read(), steps, crd.read() if crd else None) is not False
 
 
 def _values_at(value: JsonValue, steps: list[str], path: str) -> Iterator[tuple[str, JsonValue]]:
@@ -50,7 +69,7 @@ def _values_at(value: JsonValue, steps: list[str], path: str) -> Iterator[tuple[
 
 
 def assert_same(actual: Objects | str, expected: Objects | str) -> None:
-    """The same objects with the same meaning, in any order and however they are written."""
+    """`actual` and `expected` mean the same, in any order. Either may be YAML text."""
     fail_with(mismatches(_resources(actual), _resources(expected)))
 
 
@@ -81,10 +100,10 @@ def assert_transform(
     added: Iterable[str] = (),
     removed: Iterable[str] = (),
 ) -> Manifest:
-    """Its output is a valid stream, a second run changes nothing, and it does exactly this.
+    """On the `given` objects, `transform` does exactly this, and a second run changes nothing.
 
-    Objects are named Kind/name. `changes` gives, for each, the new value at every JSON Pointer
-    that changes, with ABSENT for a removal. Returns the result.
+    Objects are named Kind/name, in `added`, `removed` and `changes`. The last gives the new value
+    at every JSON Pointer that changes, with ABSENT for a removal. Returns the result.
     """
     before = Manifest(resource.copy() for resource in _resources(given))
     # `pair_up` tells objects apart by their Origin, which two copies of one object would share.
@@ -148,7 +167,7 @@ def _unexpected(old: Resource, new: Resource, wanted: Mapping[str, JsonValue]) -
 
 
 def assert_passes_check(objects: Objects | str, *, strict: bool = False, **options: Any) -> None:
-    """`check`, with its options, finds no error; with `strict`, no warning either."""
+    """`check`, with its `options`, finds no error in `objects`, and with `strict` no warning."""
     fail_with(
         str(each)
         for each in check(Manifest(_resources(objects)), **options)

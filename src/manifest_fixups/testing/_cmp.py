@@ -28,6 +28,8 @@ Parameters = Mapping[str, str | Sequence[str] | Mapping[str, str]]
 
 @dataclass(frozen=True)
 class CmpResult:
+    """The `returncode`, `stdout` and `stderr` of a plugin's run."""
+
     returncode: int
     stdout: str
     stderr: str
@@ -62,10 +64,12 @@ def run_cmp(
     api_versions: Iterable[str] = (),
     timeout: float = 60,
 ) -> CmpResult:
-    """Run a plugin.yaml's `phase`, or one command, at `path` in a fresh copy of the repository.
+    """Run a `phase` of a `plugin` at `path` in a fresh copy of the `repository`.
 
-    `phase` is generate (after init), discover or parameters. `env` is the Application's
-    plugin.env, and `sidecar_env` the container's own.
+    `plugin` is a plugin.yaml, or one command as a list. `phase` is generate (after init), discover
+    or parameters. The Application has this `app_name`, destination `namespace`, `repo_url`,
+    `parameters` and `env`, and its cluster has `kube_version` and `api_versions`. `sidecar_env` is
+    the container's own environment. After `timeout` seconds the plugin is killed.
     """
     require_choice("the phase", phase, get_args(Phase))
     spec = _spec_of(plugin, phase)

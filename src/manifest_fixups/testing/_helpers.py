@@ -18,7 +18,7 @@ def each_of(objects: Objects) -> list[Resource]:
 
 
 def containers(objects: Objects, *, name: str | None = None) -> list[JsonObject]:
-    """The init, ordinary and ephemeral containers of every workload, as plain data."""
+    """Every container in `objects` as plain data, or only those with this `name`."""
     found = [container for body in _pod_holders(objects) for container in kube.containers(body)]
     return [container for container in found if name in (None, container.get("name"))]
 
@@ -29,7 +29,7 @@ def images(objects: Objects) -> list[str]:
 
 
 def secret_data(secret: Resource) -> dict[str, str | bytes]:
-    """`data` decoded, with `stringData` over it. A value that is not UTF-8 stays bytes."""
+    """The `secret`'s data decoded, with `stringData` over it. What is not UTF-8 stays bytes."""
     __tracebackhide__ = True
     if secret.group_kind != ("", "Secret"):
         raise AssertionError(f"{secret} is not a Secret")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from manifest_fixups.testing._snapshots import Mask
 
     Render = Callable[..., Manifest]
+
+_RUNNING = pytest.StashKey[Path]()  # This is the file of the test that is running.
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -57,44 +60,77 @@ def _manifest_render_cache() -> RenderCache:
     return RenderCache()
 
 
-def _cached(name: str, request: pytest.FixtureRequest) -> Render:
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    item.config.stash[_RUNNING] = item.path
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> None:
+    """One of our errors is about the test's input, so the report ends at the test's own line."""
+    failure = call.excinfo
+    if (
+        failure
+        and failure.type.__module__.startswith("manifest_fixups")
+        and not item.config.getoption("fulltrace", False)
+    ):
+        package = Path(__file__).parents[1]
+        failure.traceback = failure.traceback.filter(
+            lambda entry: package not in Path(entry.path).parents
+        )
+
+
+def _near_test(request: pytest.FixtureRequest, path: str | Path) -> Path:
+    """A fixture in a conftest.py may mean its own folder, whichever test is the first to ask."""
+    ours = str(Path(__file__).parents[1])
+    files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
+    caller = Path(next(file for file in files if not file.startswith(ours)))
+    places = (file.parent / path for file in (request.config.stash[_RUNNING], caller))
+    return next(filter(Path.exists, places), Path(path))
+
+
+def _renderer(name: str, request: pytest.FixtureRequest) -> Callable[..., Any]:
     from manifest_fixups import render
 
     cache: RenderCache = request.getfixturevalue("_manifest_render_cache")
 
-    def near_test(path: str | Path) -> Path:
-        beside = request.path.parent / path
-        return beside if beside.exists() else Path(path)
-
-    def cached(path: str | Path, **options: Any) -> Manifest:
+    def near_test(path: str | Path, **options: Any) -> Any:
         __tracebackhide__ = True
         if files := options.get("values_files"):
             files = [files] if isinstance(files, (str, Path)) else files
-            options["values_files"] = list(map(near_test, files))
-        return cache.render(getattr(render, name), near_test(path), options)
+            options["values_files"] = [_near_test(request, file) for file in files]
+        # The cache tells options apart by their repr, which for a Resource is only its name.
+        if name == "chart_notes" or options.get("lookup") is not None:
+            return getattr(render, name)(_near_test(request, path), **options)
+        return cache.render(getattr(render, name), _near_test(request, path), options)
 
-    return cached
+    return near_test
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def render_chart(request: pytest.FixtureRequest) -> Render:
     """`manifest_fixups.render.chart`, cached. Relative paths start at the test's folder."""
-    return _cached("chart", request)
+    return _renderer("chart", request)
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
+def render_notes(request: pytest.FixtureRequest) -> Callable[..., str]:
+    """`manifest_fixups.render.chart_notes`. Relative paths start at the test's folder."""
+    return _renderer("chart_notes", request)
+
+
+@pytest.fixture(scope="session")
 def render_helmfile(request: pytest.FixtureRequest) -> Render:
     """`manifest_fixups.render.helmfile`, cached. Relative paths start at the test's folder."""
-    return _cached("helmfile", request)
+    return _renderer("helmfile", request)
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def render_kustomize(request: pytest.FixtureRequest) -> Render:
     """`manifest_fixups.render.kustomize`, cached. Relative paths start at the test's folder."""
-    return _cached("kustomize", request)
+    return _renderer("kustomize", request)
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def run_cmp() -> Callable[..., CmpResult]:
     """`manifest_fixups.testing.run_cmp`."""
     from manifest_fixups.testing._cmp import run_cmp

@@ -32,9 +32,9 @@ def assert_snapshot(
     mask: Mask | None = None,
     update: bool = False,
 ) -> None:
-    """The objects mean the same as those in the file, which `update` writes where they do not.
+    """The `objects` mean the same as those at `path`, which `update` writes where they do not.
 
-    `mask` maps Kind/name to JSON Pointers whose values are ignored; both may hold globs.
+    `mask` maps Kind/name to JSON Pointers whose values are ignored, and both may hold globs.
     """
     actual = _masked(each_of(objects), mask or {})
     if not actual:

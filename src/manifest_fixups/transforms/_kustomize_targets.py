@@ -21,6 +21,25 @@ from manifest_fixups.options import as_tuple
 
 
 @dataclass(frozen=True)
+class _Regex:
+    text: str
+
+    def fullmatch(self, value: str) -> bool:
+        if not (is_found_in := kube.go_pattern(f"^(?:{self.text})$")):
+            raise ConfigError(f"{self.text!r} in a kustomize target is no regular expression")
+        return is_found_in(value)
+
+    def __repr__(self) -> str:
+        return repr(self.text)
+
+
+def _has_regex(wanted: JsonValue) -> bool:
+    return any(
+        isinstance(each, _Regex) for each in (wanted if isinstance(wanted, list) else [wanted])
+    )
+
+
+@dataclass(frozen=True)
 class KustomizeTarget:
     """kustomize also knows an object by the name and the namespace that it was read with."""
 
@@ -32,8 +51,14 @@ class KustomizeTarget:
     def find(self, manifest: Manifest) -> list[Resource]:
         fields = dict(self.fields)
         name, namespace = fields.pop("name", None), fields.pop("namespace", None)
+        types = {
+            key: fields.pop(key)
+            for key in ("group", "version", "kind")
+            if _has_regex(fields.get(key))
+        }
         rest = Target(Selector(**fields) if fields else "all", exclude=self.exclude, optional=True)
         found = [r for r in rest.find(manifest) if _fits(name, r.name, r.original_identity.name)]
+        found = [r for r in found if all(_fits(types[key], getattr(r, key)) for key in types)]
         scopes = Scopes().resolve(manifest) if namespace and found else {}
 
         def is_in_namespace(resource: Resource) -> bool:
@@ -52,7 +77,11 @@ class KustomizeTarget:
 
     def _nothing(self, manifest: Manifest) -> list[Resource]:
         """An ordinary target finds nothing either, and its error names the near misses."""
-        Target(self.fields, exclude=self.exclude, optional=self.optional).find(manifest)
+        if not any(map(_has_regex, self.fields.values())):
+            Target(self.fields, exclude=self.exclude, optional=self.optional).find(manifest)
+        elif not self.optional:
+            problem = f"nothing matches the target {self.fields}"
+            raise SelectionError(f"{problem}; set optional: true if that is expected")
         return []
 
 
@@ -61,17 +90,12 @@ def from_target(
 ) -> KustomizeTarget:
     """To kustomize, each field is a regular expression, and an empty one matches anything."""
     fields = {name: value for name, value in target.items() if value != ""}
-    for name in fields.keys() - {"labels", "annotations"}:
-        try:
-            patterns = [
-                t if re.fullmatch(r"[\w-]+", t) else re.compile(t) for t in as_tuple(fields[name])
-            ]
-        except re.error:
-            raise ConfigError(
-                f"the {name} of a kustomize target is no regular expression"
-            ) from None
-        fields[name] = patterns[0] if len(patterns) == 1 else patterns
     Target(fields)  # This refuses an unknown field, and a target that says nothing.
+    for name in fields.keys() & {"group", "version", "kind", "name", "namespace"}:
+        patterns = [t if re.fullmatch(r"[\w-]+", t) else _Regex(t) for t in as_tuple(fields[name])]
+        for each in patterns:
+            _fits(each, "")  # This refuses an invalid one before any input is read.
+        fields[name] = patterns[0] if len(patterns) == 1 else patterns
     return KustomizeTarget(fields, exclude, optional)
 
 

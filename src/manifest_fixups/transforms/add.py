@@ -15,10 +15,11 @@ from manifest_fixups.options import FilePath, RunNamespace
 
 
 class Add:
-    """Append the objects of files and folders; `target` chooses among them.
+    """Append the objects in `files`, which may be folders. The `target` chooses among them.
 
-    One that is there already is skipped if it is equal, further labels and annotations aside,
-    and is an error if not. `namespace` is where those without one are going to be put.
+    An object that is in the stream already is skipped if it is equal, apart from further labels and
+    annotations, and is an error if it differs. `namespace` is where those without one are going to
+    be put. `exclude` takes objects out of the target, and an `optional` target may match nothing.
     """
 
     def __init__(
@@ -40,10 +41,10 @@ class Add:
             manifest.warn(str(warning))
         present: dict[object, list[Resource]] = {}
         for resource in manifest:
-            present.setdefault((resource.group_kind, resource.name), []).append(resource)
+            present.setdefault(resource.identity, []).append(resource)
         for new, placed in zip(self._new, self._placed, strict=True):
-            namesakes = present.setdefault((new.group_kind, new.name), [])
-            rivals = [r for r in namesakes if r.namespace in (new.namespace, placed.namespace)]
+            identities = dict.fromkeys((new.identity, placed.identity))
+            rivals = [r for identity in identities for r in present.get(identity, ())]
             if equal := [r for r in rivals if _covers(r, new) or _covers(r, placed)]:
                 manifest.note(equal[0], "not added: it is there already")
             elif rivals and new.name:
@@ -51,7 +52,7 @@ class Add:
                     "is in the stream already, and differs; patch that one, or drop it first"
                 )
             else:
-                namesakes.append(manifest.add(new))
+                present.setdefault(new.identity, []).append(manifest.add(new))
 
 
 def _covers(present: Resource, new: Resource) -> bool:

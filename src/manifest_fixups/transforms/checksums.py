@@ -15,7 +15,12 @@ _IMMUTABLE_TEMPLATE = ("batch", "Job")
 
 
 class Checksums:
-    """Annotate pod templates with a hash of the ConfigMaps and Secrets in the stream they use."""
+    """Annotate the `target`'s pod templates with a hash of the ConfigMaps and Secrets they use.
+
+    The pods then restart when one of those changes. `annotation` is the key. Jobs are left out,
+    since their template is immutable. `exclude` takes objects out of the target, and an `optional`
+    target may match nothing.
+    """
 
     def __init__(
         self,

@@ -14,10 +14,11 @@ _PROTECTION = {
 
 
 class CreateNamespaces:
-    """Put a Namespace, by name, ahead of the stream for each that holds an object.
+    """Add a Namespace, ahead of the stream, for each one that holds an object.
 
-    Left out are those in the stream, Kubernetes' own, and `skip`. Unless `protect` is false,
-    they are marked so that neither Argo CD nor Helm deletes them.
+    Those in the stream, Kubernetes' own and those in `skip` are left out. Each gets the `labels`
+    and `annotations`. Unless `protect` is false, it is marked so that neither Argo CD nor Helm
+    deletes it. `scopes` says which kinds have a namespace.
     """
 
     def __init__(

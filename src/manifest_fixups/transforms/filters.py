@@ -4,7 +4,7 @@ from manifest_fixups import Manifest, Target, TargetLike
 
 
 class Drop:
-    """Remove what matches, which may be nothing."""
+    """Remove the `target`, less `exclude`. It may match nothing."""
 
     def __init__(self, target: TargetLike, *, exclude: TargetLike | None = None) -> None:
         self._target = Target(target, exclude=exclude, optional=True)
@@ -14,7 +14,10 @@ class Drop:
 
 
 class Keep:
-    """Remove everything but what matches."""
+    """Remove everything but the `target`.
+
+    `exclude` takes objects out of the target, and an `optional` target may match nothing.
+    """
 
     def __init__(
         self, target: TargetLike, *, optional: bool = False, exclude: TargetLike | None = None

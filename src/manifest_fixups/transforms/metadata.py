@@ -60,12 +60,21 @@ class _Metadata:
 
 
 class Labels(_Metadata):
-    """Set and remove labels: on pod templates too if asked, and never in a selector."""
+    """Give the `target` the labels in `set`, and `remove` others by key.
+
+    With `pod_templates`, its pod templates are changed too. A selector is never changed, and a
+    change that a workload's selector would not survive is an error. `exclude` takes objects out of
+    the target, and an `optional` target may match nothing.
+    """
 
     _field = "labels"
 
 
 class Annotations(_Metadata):
-    """Set and remove annotations, on pod templates too if asked."""
+    """Give the `target` the annotations in `set`, and `remove` others by key.
+
+    With `pod_templates`, its pod templates are changed too. `exclude` takes objects out of the
+    target, and an `optional` target may match nothing.
+    """
 
     _field = "annotations"

@@ -19,10 +19,12 @@ _REMEDY = "pass --instance-conflict keep, or stamp another key with --instance-l
 
 
 class StampInstance:
-    """Set Argo CD's instance label, its tracking annotation, or both, in top-level metadata.
+    """Mark the objects as those of the application `name`, in their top-level metadata.
 
-    CRDs and Namespaces marked Prune=false are skipped. `destination_namespace` goes into the
-    tracking id of an object that has none, as it does in Argo CD.
+    `tracking` is Argo CD's method: the label whose key is `label`, the tracking annotation, or
+    both. `conflict` says what to do where a chart sets that label itself. `installation_id` is Argo
+    CD's own. `destination_namespace` goes into the tracking id of an object that has none, as it
+    does in Argo CD. CRDs, and Namespaces marked Prune=false, are skipped.
     """
 
     def __init__(

@@ -8,7 +8,11 @@ from manifest_fixups.options import as_tuple
 
 
 class SyncOptions:
-    """Merge options such as "Prune=false" into those that are there, replacing their namesakes."""
+    """Merge `options` such as "Prune=false" into the Argo CD sync options of the `target`.
+
+    Each replaces an option of the same name. `exclude` takes objects out of the target, and an
+    `optional` target may match nothing.
+    """
 
     def __init__(
         self,
@@ -34,7 +38,10 @@ class SyncOptions:
 
 
 class SyncWave:
-    """Set the wave in which Argo CD applies the objects."""
+    """Set the `wave` in which Argo CD applies the `target`.
+
+    `exclude` takes objects out of the target, and an `optional` target may match nothing.
+    """
 
     def __init__(
         self,

@@ -3,7 +3,8 @@ kind: Secret
 metadata:
   name: {{ .Release.Name }}
 data:
-  password: {{ .Values.password | default (randAlphaNum 16) | b64enc | quote }}
+  {{- $kept := dig "data" "password" "" (lookup "v1" "Secret" .Release.Namespace .Release.Name) }}
+  password: {{ .Values.password | b64enc | default $kept | default (randAlphaNum 16 | b64enc) | quote }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -19,7 +20,7 @@ spec:
     spec:
       containers:
         - name: web
-          image: {{ .Values.image }}
+          image: {{ required "set an image" .Values.image }}
           securityContext: {runAsNonRoot: true}
           envFrom:
             - secretRef: {name: {{ .Release.Name }}}

@@ -82,6 +82,9 @@ def stateful_set(body: Field) -> None:
 
 def job(body: Field) -> None:
     _job_spec(body["spec"])
+    mode = body["spec"]["completionMode"]
+    if mode.value == "Indexed" and "." in (body["metadata"]["name"].text or ""):
+        mode.fail("cannot be Indexed in a Job whose name has a dot")
 
 
 def cron_job(body: Field) -> None:

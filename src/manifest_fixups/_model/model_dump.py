@@ -1,0 +1,86 @@
+"""Dumps a pydantic model as Kubernetes would want it."""
+
+from typing import Any, get_args, get_origin
+
+from pydantic import BaseModel, RootModel, SecretBytes, SecretStr
+from pydantic.fields import FieldInfo
+
+from manifest_fixups._errors import ModelError
+from manifest_fixups._json import JsonValue, dig
+
+
+def key_of(name: str, field: FieldInfo) -> str:
+    return field.serialization_alias or field.alias or name
+
+
+def children(live: Any) -> dict[Any, Any]:
+    """What a value holds, under the keys of its dump."""
+    if isinstance(live, RootModel):
+        return children(live.root)
+    if isinstance(live, BaseModel):
+        fields = type(live).model_fields.items()
+        return {key_of(name, field): getattr(live, name, None) for name, field in fields}
+    if isinstance(live, (list, tuple)):
+        return dict(enumerate(live))
+    return live if isinstance(live, dict) else {}
+
+
+def dump_model(model: BaseModel) -> JsonValue:
+    try:
+        dumped = model.model_dump(mode="json", by_alias=True, exclude_none=True, warnings=False)
+    except ValueError:
+        raise ModelError(f"{type(model).__name__} holds a value that is not JSON") from None
+    return _mended(model, dumped)
+
+
+def _mended(live: Any, dumped: JsonValue) -> JsonValue:
+    # A dump shows a secret as asterisks, which would hide a change or be written back.
+    if isinstance(live, (SecretStr, SecretBytes)):
+        secret = live.get_secret_value()
+        return secret.decode() if isinstance(secret, bytes) else secret
+    is_model = isinstance(live, BaseModel) and not isinstance(live, RootModel)
+    fields = type(live).model_fields if is_model else {}
+    types = {key_of(name, field): field.annotation for name, field in fields.items()}
+    for key, child in children(live).items():
+        if dig(dumped, [key]) is not None:
+            dumped[key] = _with_aliases(child, _mended(child, dumped[key]), types.get(key))
+    return dumped
+
+
+def _with_aliases(live: Any, dumped: JsonValue, annotation: Any) -> JsonValue:
+    """A dict that stands in a model's place may use that model's Python names for its keys."""
+    if not isinstance(live, (dict, list)) or annotation is None:
+        return dumped
+    options = [each for each in _members(annotation) if each is not type(None)]
+    if len(options) != 1:
+        return dumped
+    (wanted,) = options
+    if isinstance(live, list) and get_origin(wanted) is list:
+        return [
+            _with_aliases(*pair, get_args(wanted)[0]) for pair in zip(live, dumped, strict=True)
+        ]
+    if isinstance(live, dict) and get_origin(wanted) is dict:
+        return {k: _with_aliases(live.get(k), v, get_args(wanted)[1]) for k, v in dumped.items()}
+    if not (isinstance(live, dict) and isinstance(wanted, type) and issubclass(wanted, BaseModel)):
+        return dumped
+    fields = {
+        n: (key_of(name, f), f)
+        for name, f in wanted.model_fields.items()
+        for n in (name, key_of(name, f))
+    }
+    result = {}
+    for name, value in dumped.items():
+        if name in fields:
+            result[fields[name][0]] = _with_aliases(
+                live.get(name), value, fields[name][1].annotation
+            )
+        elif "_" in name and wanted.model_config.get("extra") != "allow":
+            raise ModelError(f"{wanted.__name__} has no field {name!r}")
+        else:
+            result[name] = value
+    return result
+
+
+def _members(annotation: Any) -> tuple[Any, ...]:
+    is_union = get_origin(annotation) not in (None, list, dict)
+    return get_args(annotation) if is_union else (annotation,)

@@ -1,0 +1,52 @@
+"""A copy of a chart with another version, or with a template that shows its notes."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from manifest_fixups._errors import ConfigError, RenderError
+from manifest_fixups._model.values import load_data
+from manifest_fixups._yaml.rewrite import write
+from manifest_fixups.kube import mapping_at
+from manifest_fixups.render._scratch import scratch_folder
+
+NOTES_GROUP = "notes.manifest-fixups"
+# `helm template` renders the notes and then throws them away, so an object has to carry them out.
+_NOTES_TEMPLATE = f"""\
+apiVersion: {NOTES_GROUP}/v1
+kind: Notes
+metadata:
+  name: notes
+text: {{{{ include (print .Template.BasePath "/NOTES.txt") . | toJson }}}}
+"""
+
+
+@contextmanager
+def changed_chart(
+    path: str | os.PathLike[str], version: str | None, app_version: str | None, notes: bool = False
+) -> Iterator[str | os.PathLike[str]]:
+    changes = {"version": version, "appVersion": app_version}
+    changes = {key: value for key, value in changes.items() if value is not None}
+    if not (changes or notes):
+        yield path
+        return
+    if not all(isinstance(value, str) for value in changes.values()):
+        raise ConfigError('a version must be a string: as a number, "1.30" would be 1.3')
+    for needed in ("Chart.yaml", *["templates/NOTES.txt"] * notes):
+        if not Path(path, needed).is_file():
+            raise RenderError(f"is no folder of a chart with a {needed}", file=os.fspath(path))
+    with scratch_folder() as scratch:
+        ignored = shutil.ignore_patterns(".git", ".venv")
+        copy = Path(
+            shutil.copytree(
+                path, Path(scratch, "chart"), ignore=ignored, copy_function=shutil.copyfile
+            )
+        )
+        if changes:
+            described = mapping_at(next(iter(load_data(copy / "Chart.yaml")), None))
+            (copy / "Chart.yaml").write_text(write(described | changes), "utf-8")
+        if notes:
+            (copy / "templates/manifest-fixups-notes.yaml").write_text(_NOTES_TEMPLATE)
+        yield copy
