@@ -71,6 +71,22 @@ def jobs(folder: Path, size: int) -> Iterator[tuple[str, list[object]]]:
     head = "apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nfunctionConfig: {namespace: a}"
     listed = write("list.yaml", f"{head}\nitems:\n{items}")
     yield "krm", ["sh", "-c", 'exec manifest-fixups krm < "$0"', listed]
+    (folder / "app").mkdir()
+    write("app/in.yaml", source.read_text())
+    yield (
+        "cmp generate",
+        ["sh", "-c", 'cd "$0" && exec manifest-fixups cmp generate', folder / "app"],
+    )
+    chart = str(Path(__file__).parents[1] / "examples/helmfile/charts/app")
+    state = {
+        "releases": [
+            {"name": f"r{n}", "namespace": "a", "chart": chart} for n in range(size // 200)
+        ]
+    }
+    yield (
+        "helmfile, 5 and 50 releases",
+        ["manifest-fixups", "helmfile", "--", "-f", write("helmfile.yaml", json.dumps(state))],
+    )
     yield "one() and add(index=0)", [sys.executable, "-c", _ADD_AT_FRONT, source]
 
     spread = each("spread.yaml", lambda n: f"---\n{_object('Secret', 'pull', f'n{n}')}\n")

@@ -190,18 +190,12 @@ class Bench:
     def check(self) -> None:
         for name in ("small", "chart"):
             source = self.write("in.yaml", self.texts[name])
-            # Renamed copies have names that are too long, and the exit status would stop us.
-            flags = [
-                "check",
-                "--types",
-                "-n",
-                "apps",
-                "--disable=invalid-name,invalid-label,duplicate-object",
-                "-f",
-                source,
-            ]
-            earlier = {"0.1.0": [self.options.earlier, *flags]} if self.options.earlier else {}
-            results = self.measure({"ours": ["manifest-fixups", *flags], **earlier})
+            # Some renamed copies are faulty, and exit status 1 must not end the benchmark.
+            script = '"$0" check --types -n apps -f "$1"; [ $? -le 1 ]'
+            programs = {"ours": "manifest-fixups", "0.1.0": self.options.earlier}
+            results = self.measure(
+                {n: ["sh", "-c", script, p, source] for n, p in programs.items() if p}
+            )
             verify.require(
                 "undeclared-namespace" in results["ours"].output.read_text(), "no finding"
             )

@@ -170,9 +170,13 @@ def test_every_rule_has_a_case():
 def test_what_is_fine_is_no_finding():
     assert rules_broken(ACCEPTED, types=True) == []
     assert rules_broken([obj("Secret", "s")], namespace="default") == []
-    assert not mf.check(
-        mf.Manifest([obj("batch/v1beta1/CronJob", "c", "default")]), kube_version="v1.24.9"
-    )
+    budget = obj("policy/v1beta1/PodDisruptionBudget", "p", "default")
+    assert not mf.check(mf.Manifest([budget]), kube_version="v1.24.9")
+
+
+def test_a_removed_version_with_todays_fields_is_checked():
+    budget = obj("policy/v1beta1/PodDisruptionBudget", "p", "default", spec={"selector": 1})
+    assert [each.rule for each in mf.check(mf.Manifest([budget]))] == ["invalid-type"]
 
 
 def test_placeholders_are_no_findings():

@@ -128,6 +128,23 @@ def test_entries_are_private_and_separate_and_a_damaged_one_is_a_miss(folder, tm
     assert len(renders(other)) == 2
 
 
+def test_a_local_subchart_counts_by_its_content(folder, tmp_path):
+    dependency = {"name": "part", "version": "1.0.0", "repository": "file://../part"}
+    described = {"apiVersion": "v2", "version": "1.0.0"}
+    files = {"part/Chart.yaml": described | {"name": "part"}, "part/values.yaml": "a: 1\n"}
+    write_tree(
+        folder,
+        files | {"app/Chart.yaml": described | {"name": "app", "dependencies": [dependency]}},
+    )
+    counts = []
+    for text in ("a: 1\n", "a: 1\n", "a: 2\n"):
+        write_tree(folder, {"part/values.yaml": text})
+        os.utime(folder / "part/values.yaml", (len(counts), len(counts)))
+        output_of(render(folder, "--cache", tmp_path / "cache"))
+        counts.append(len(renders(folder)))
+    assert counts == [2, 0, 2]
+
+
 def test_a_release_with_a_flag_that_reads_more_is_not_cached(folder, tmp_path):
     reads = release("a", set=[{"name": "other", "file": "app/file"}])
     write_tree(folder, {"helmfile.yaml": {"releases": [reads]}})

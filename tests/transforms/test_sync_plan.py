@@ -1,6 +1,6 @@
 import pytest
 from lifecycle import account_with_role, in_wave, job, webhook_for
-from support import crd, deployment, fixed, obj, stream
+from support import cli, crd, deployment, fixed, need, obj, output_of, stream, write_tree
 
 import manifest_fixups as mf
 
@@ -79,7 +79,9 @@ def test_a_webhook_that_cannot_refuse_it_delays_nothing(fields):
 
 
 def test_a_webhook_for_everything_does_not_wait_for_itself():
-    assert planned(*webhook_for("*", "shop", group="*"), *POOL) == {"Pool/main": "Sync wave 1"}
+    guard = webhook_for("*", "shop", group="*", pod={"serviceAccountName": "app"})
+    moved = planned(*guard, *account_with_role("app"), *POOL, obj("ConfigMap", "other"))
+    assert moved == {"Pool/main": "Sync wave 1", "ConfigMap/other": "Sync wave 1"}
 
 
 def test_the_hook_that_gives_a_webhook_its_certificate_comes_before_what_is_guarded():
@@ -121,3 +123,25 @@ def test_hooks_for_kubectl():
         "after",
     ]
     assert [r.name for r in fixed(objects, mf.Hooks("none"))] == ["web", "shop"]
+
+
+def test_needs_become_waves_through_a_release_that_has_none(tmp_path):
+    need("helmfile", "helm")
+    contents = {
+        "db": [in_wave(obj("ConfigMap", "db"), 3)],
+        "seed": [job("seed", "post-install")],
+        "web": [
+            job("migrate", "pre-install"),
+            in_wave(obj("ConfigMap", "early"), -1),
+            deployment(),
+        ],
+    }
+    needs = {"db": [], "seed": ["db"], "web": ["seed"]}
+    releases = [{"name": n, "namespace": "a", "chart": f"./{n}", "needs": needs[n]} for n in needs]
+    write_tree(tmp_path, {"helmfile.yaml": {"releases": releases}})
+    for name, objects in contents.items():
+        chart = {"apiVersion": "v2", "name": name, "version": "1.0.0"}
+        write_tree(tmp_path / name, {"Chart.yaml": chart, "templates/all.yaml": stream(*objects)})
+    result = mf.loads(output_of(cli("helmfile", "--sync-plan", cwd=tmp_path)))
+    waves = {each.name: mf.kube.turn(each.annotations).wave for each in result}
+    assert waves == {"db": 3, "seed": 0, "migrate": 4, "early": 5, "web": 6}

@@ -74,6 +74,9 @@ class Loader:
 
     def _add(self, text: str, line: int, source: str | None) -> None:
         """`line` is the one on which `text` starts."""
+        if not text.strip("\n"):
+            self._lead.append(text)
+            return
         removed: list[int] = []
         try:
             if not (found := _scan_if_clean(text)):

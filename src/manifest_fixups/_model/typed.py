@@ -12,6 +12,7 @@ from manifest_fixups._json import JsonObject, JsonPath, JsonValue, copy, dig
 from manifest_fixups._model.client_models import client_type
 from manifest_fixups.kube._kinds import group_kind
 from manifest_fixups.kube._paths import pointer
+from manifest_fixups.kube._removed_apis import SAME_FIELDS
 from manifest_fixups.kube._scope_tables import is_built_in
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -33,15 +34,6 @@ _QUANTITY_FIELDS = frozenset(
     ("averageValue", "capacity", "divisor", "maximumVolumeSize", "sizeLimit", "tolerance")
 )
 _MOST_PROBLEMS_SHOWN = 5
-# Removed versions that charts still render, and the version that has the same fields.
-_SAME_FIELDS = {
-    "apiregistration.k8s.io/v1beta1": "v1",
-    "autoscaling/v2beta2": "v2",
-    "batch/v1beta1": "v1",
-    "policy/v1beta1": "v1",
-    "rbac.authorization.k8s.io/v1beta1": "v1",
-    "scheduling.k8s.io/v1beta1": "v1",
-}
 
 
 def model_for(api_version: str, kind: str) -> type[BaseModel]:
@@ -58,7 +50,7 @@ def find_model(api_version: str, kind: str) -> type[BaseModel] | None:
     from kubernetes.client import models
 
     require_pydantic(models.V1ObjectMeta)
-    name = _SAME_FIELDS.get(api_version, version).capitalize() + kind
+    name = SAME_FIELDS.get(api_version, version).capitalize() + kind
     prefix = (group.partition(".")[0] or "core").capitalize()
     return getattr(models, prefix + name, None) or getattr(models, name, None)
 

@@ -101,6 +101,7 @@ def _fields(
             ]
         is_refused = not is_made_anew and kube.is_immutable(old, new, delta.path, crd)
         shown_old, shown_new = map(masker.value, values)
-        path, label = masker.text(kube.pointer(delta.path)), masker.text(delta.label)
-        fields.append(FieldDiff(path, label, shown_old, shown_new, is_refused))
+        # A label can hold an item's value. A Secret's has only keys, and "password" may be both.
+        label = delta.label if masked else masker.text(delta.label)
+        fields.append(FieldDiff(kube.pointer(delta.path), label, shown_old, shown_new, is_refused))
     return tuple(fields)

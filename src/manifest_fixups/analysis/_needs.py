@@ -35,20 +35,7 @@ class Need:
         """Whether all is well if the three have the turns `own`, `needed` and `guard`."""
         if guard is None:
             return needed <= own
-        # Within one wave, Argo CD applies these kinds before any webhook configuration.
-        is_ahead = own < guard or (own == guard and self.resource.kind in _APPLIED_FIRST)
-        return is_ahead or needed < own
-
-
-_APPLIED_FIRST = frozenset(
-    (
-        *("NetworkPolicy", "ResourceQuota", "LimitRange", "PodDisruptionBudget", "ServiceAccount"),
-        *("Secret", "ConfigMap", "StorageClass", "PersistentVolume", "PersistentVolumeClaim"),
-        *("ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding", "Service", "DaemonSet"),
-        *("Pod", "ReplicationController", "ReplicaSet", "Deployment", "HorizontalPodAutoscaler"),
-        *("StatefulSet", "Job", "CronJob", "IngressClass", "Ingress", "APIService"),
-    )
-)
+        return own < guard or needed < own
 
 
 def named_needs(survey: Survey, turns: dict[int, kube.Turn]) -> Iterator[Need]:

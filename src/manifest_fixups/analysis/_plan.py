@@ -98,16 +98,18 @@ class _Plan:
                 yield id(hook), "it runs after a hook that had to move"
 
     def order_releases(self) -> None:
+        last_waves: dict[str, int] = {}
         for name, awaited in self._release_needs.items():
-            own = self._waves(self._releases[name])
-            ends = [
-                (wave, other) for other in awaited for wave in self._waves(self._releases[other])
-            ]
+            members = self._releases[name]
+            own = self._waves(members)
+            ends = [(last_waves[other], other) for other in awaited if other in last_waves]
             if own and ends and (distance := max(ends)[0] + 1 - min(own)) > 0:
-                for each in self._releases[name]:
-                    if (turn := self.when[id(each)]).phase == _SYNC:
-                        reason = f"its release needs {max(ends)[1]}"
-                        self.move(each, Turn(_SYNC, turn.wave + distance), reason)
+                for each in (each for each in members if self.when[id(each)].phase == _SYNC):
+                    turn = Turn(_SYNC, self.when[id(each)].wave + distance)
+                    self.move(each, turn, f"its release needs {max(ends)[1]}")
+            # A release without a wave of its own passes on what it waits for.
+            if waves := self._waves(members) | {wave for wave, _ in ends}:
+                last_waves[name] = max(waves)
 
     def pull_forward(self) -> None:
         for need in self.needs:

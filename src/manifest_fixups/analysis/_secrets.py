@@ -25,6 +25,7 @@ class Masker:
         secrets = (resource.read() for resource in resources if resource.kind == "Secret")
         values = {text for body in secrets for text in _spellings(body)}
         lines = {line.strip() for text in values for line in text.splitlines()}
+        self._whole = {each for each in values if len(each) >= _SHORTEST_SOUGHT - 2}
         # Sorted by their first characters, so that a text is searched once for all of them.
         self._by_start: dict[str, list[str]] = {}
         for each in sorted(lines, key=len, reverse=True):
@@ -43,12 +44,14 @@ class Masker:
         return "".join([*parts, text[done:]])
 
     def value(self, value: JsonValue) -> JsonValue:
-        """A copy, with `text` applied to every string in it."""
+        """A copy with masks. A string that is a value as a whole may be a little shorter."""
         if isinstance(value, dict):
-            return {self.text(key): self.value(item) for key, item in value.items()}
+            return {key: self.value(item) for key, item in value.items()}
         if isinstance(value, list):
             return list(map(self.value, value))
-        return self.text(value) if isinstance(value, str) else value
+        if not isinstance(value, str):
+            return value
+        return MASK if value in self._whole else self.text(value)
 
     def secret(self, body: JsonObject, earlier: JsonObject) -> JsonObject:
         """A Secret without its values. A mask says whether the value differs from `earlier`."""

@@ -42,7 +42,7 @@ def _compare(argv: list[str], report: Report) -> int:
     old, new = _read(flags["old"]), _read(flags["new"])
     report.warnings(new)
     found, form = diff(old, new), flags.get("format", "text")
-    if found or form == "json":
+    if found:
         write_stdout(list(FORMATS[form](found)))
     happens = {
         "change": bool(found),

@@ -38,6 +38,15 @@ _REMOVED: tuple[tuple[str, tuple[str, ...], int, str | None], ...] = (
     (f"{_FLOW_CONTROL}/v1beta2", _ALL, 29, "v1"),
     (f"{_FLOW_CONTROL}/v1beta3", _ALL, 32, "v1"),
 )
+# Removed versions that charts still render, and the version that has the same fields.
+SAME_FIELDS = {
+    "apiregistration.k8s.io/v1beta1": "v1",
+    "autoscaling/v2beta2": "v2",
+    "batch/v1beta1": "v1",
+    "policy/v1beta1": "v1",
+    "rbac.authorization.k8s.io/v1beta1": "v1",
+    "scheduling.k8s.io/v1beta1": "v1",
+}
 
 
 def api_removal(api_version: str, kind: str) -> tuple[int, str | None] | None:

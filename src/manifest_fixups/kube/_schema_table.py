@@ -10,12 +10,15 @@ from functools import cache
 from pathlib import Path
 
 from manifest_fixups._json import JsonObject, JsonValue
+from manifest_fixups.kube._removed_apis import SAME_FIELDS
 
 OBJECT_META = "meta.v1.ObjectMeta"
 
 
 def type_of(api_version: str, kind: str) -> str | None:
     """The name of the kind's type, or None if the table lacks it."""
+    if api_version in SAME_FIELDS:
+        api_version = f"{api_version.partition('/')[0]}/{SAME_FIELDS[api_version]}"
     key = f"{api_version}/{kind}"
     return str(json.loads(_rows()[key])) if key in _rows() else None
 

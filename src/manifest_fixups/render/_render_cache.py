@@ -1,11 +1,14 @@
 """Keeps each release's render under a hash of all that it depends on."""
 
 import hashlib
+import io
 import json
 import os
 import re
+import tarfile
 import tempfile
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,7 +23,7 @@ _FIXED_VERSION = r"v?\d+\.\d+\.\d+([-+][\w.+-]+)?"
 def key_of(call: TemplateCall, ask_helm: Callable[..., bytes]) -> str | None:
     """None if what the chart is cannot be known without fetching it."""
     if call.files:
-        chart = call.files.digest
+        chart = ascii(sorted(_without_times(call.files.files)))
     elif re.fullmatch(_FIXED_VERSION, call.flag("--version")):
         listed = json.loads(ask_helm("repo", "list", "--output=json"))
         urls = [each["url"] for each in listed if each["name"] == call.chart.partition("/")[0]]
@@ -33,6 +36,30 @@ def key_of(call: TemplateCall, ask_helm: Callable[..., bytes]) -> str | None:
     values = [content for _, content in call.values]
     inputs = (ask_helm("version"), call.release, chart, call.flags, values, variables, context)
     return hashlib.sha256(ascii(inputs).encode()).hexdigest()
+
+
+def _without_times(files: Mapping[str, bytes]) -> Iterator[tuple[str, bytes]]:
+    """helmfile packs a local subchart anew at each run, and both it and the lock have the time."""
+    for name, content in files.items():
+        if name == "./Chart.lock":
+            content = re.sub(rb"(?m)^generated: .*", b"", content)
+        elif name.startswith("charts/") and name.endswith(".tgz"):
+            with suppress(tarfile.TarError, OSError, EOFError, zlib.error):
+                content = _digest_of_members(content)
+        yield name, hashlib.sha256(content).digest()
+
+
+def _digest_of_members(archive: bytes) -> bytes:
+    digest, room = hashlib.sha256(), MOST_BYTES
+    with tarfile.open(fileobj=io.BytesIO(archive)) as opened:
+        for member in opened:
+            if (room := room - member.size) < 0:
+                return archive
+            file = opened.extractfile(member) if member.isfile() else None
+            digest.update(
+                ascii((member.name, member.size)).encode() + (file.read() if file else b"")
+            )
+    return digest.digest()
 
 
 def _kubeconfigs(call: TemplateCall) -> list[bytes]:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     Render = Callable[..., Manifest]
 
+_PACKAGE = f"{Path(__file__).parents[1]}/"
 _RUNNING = pytest.StashKey[Path]()  # This is the file of the test that is running.
 
 
@@ -68,22 +69,20 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
 def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> None:
     """One of our errors is about the test's input, so the report ends at the test's own line."""
     failure = call.excinfo
-    if (
-        failure
-        and failure.type.__module__.startswith("manifest_fixups")
-        and not item.config.getoption("fulltrace", False)
-    ):
-        package = Path(__file__).parents[1]
-        failure.traceback = failure.traceback.filter(
-            lambda entry: package not in Path(entry.path).parents
-        )
+    if not failure or item.config.getoption("fulltrace", False):
+        return
+    last_of_theirs, link = failure.tb, failure.tb.tb_next
+    while link and failure.type.__module__.startswith("manifest_fixups"):
+        if not link.tb_frame.f_code.co_filename.startswith(_PACKAGE):
+            last_of_theirs = link
+        if not (link := link.tb_next):
+            last_of_theirs.tb_next = None
 
 
 def _near_test(request: pytest.FixtureRequest, path: str | Path) -> Path:
     """A fixture in a conftest.py may mean its own folder, whichever test is the first to ask."""
-    ours = str(Path(__file__).parents[1])
     files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
-    caller = Path(next(file for file in files if not file.startswith(ours)))
+    caller = Path(next(file for file in files if not file.startswith(_PACKAGE)))
     places = (file.parent / path for file in (request.config.stash[_RUNNING], caller))
     return next(filter(Path.exists, places), Path(path))
 

@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from manifest_fixups import JsonObject, JsonPath, JsonValue, kube
 
+_SELF_CONTAINED = {"args", "command", "env", "envFrom", "affinity", "tolerations", "nodeSelector"}
+_SELF_CONTAINED |= {"livenessProbe", "readinessProbe", "startupProbe"}
+
 
 class _Leaf(NamedTuple):
     holder: JsonObject  # This is the pod spec or one of its containers.
@@ -25,14 +28,28 @@ def fill_in_defaults(
         for leaf in kube.missing_defaults(holder, given)
     ]
     undo = _write(leaves)
-    if not leaves or not (problems := _problems(kind, pod)):
+    if not leaves or not _problems(kind, _without_bystanders(pod, leaves)):
         return
+    problems = _problems(kind, pod)
     undo()
     tolerated = _problems(kind, pod)
     if problems.keys() <= tolerated.keys():
         _write(leaves)
         return
     _write_what_fits(kind, pod, leaves, 0, tolerated, warn)
+
+
+def _without_bystanders(pod: JsonObject, leaves: list[_Leaf]) -> JsonObject:
+    """Most of a pod is in fields that no other field's default can make invalid."""
+    skipped = _SELF_CONTAINED - {leaf.path[0] for leaf in leaves}
+
+    def trimmed(holder: JsonObject) -> JsonObject:
+        return {key: value for key, value in holder.items() if key not in skipped}
+
+    return trimmed(pod) | {
+        key: list(map(trimmed, kube.mappings_at(pod, (key, "*"))))
+        for key in ("initContainers", "containers")
+    }
 
 
 def _write_what_fits(
