@@ -282,3 +282,13 @@ def test_selectors_may_leave_a_steps_release_out_but_a_misspelt_one_fails(genera
     misspelt = run("db", **{"helmfile-selector": "name=web", "size": "3"})
     assert len(misspelt.manifest) == 2 and misspelt.stderr.count("warning") == 1
     assert "did you mean 'helmfile-selectors'" in misspelt.stderr
+
+
+def test_the_sidecars_cache_has_entries_for_each_app(tmp_path):
+    need("helmfile", "helm")
+    sidecar = {"MANIFEST_FIXUPS_CACHE": str(tmp_path), "MANIFEST_FIXUPS_JOBS": "2"}
+    plugin, counts = EXAMPLES / "argocd/plugin.yaml", []
+    for name in ("shop", "shop", "other"):
+        assert run_cmp(plugin, EXAMPLES / "helmfile", app_name=name, sidecar_env=sidecar).manifest
+        counts.append(len(list(tmp_path.iterdir())))
+    assert counts == [3, 3, 6]

@@ -106,3 +106,25 @@ def test_the_example_gate(tmp_path):
     assert (
         "ConfigMap/worker-settings in backoffice: removed" in (tmp_path / "comment.md").read_text()
     )
+
+
+@pytest.mark.parametrize(
+    ("value", "repeated"),
+    [
+        ("hunter2", "u:hunter2@"),
+        ("hunter&2", "u:hunter%262@"),
+        ('hunter&"2', 'hunter\\u0026\\"2'),
+        ("user: bob\npassword: hunter22\n", "hunter22"),
+        ("postgres://bob:hunter22@db/shop", "hunter22"),
+    ],
+)
+def test_a_value_is_masked_however_another_object_repeats_it(tmp_path, value, repeated):
+    def side(host):
+        return [obj("Secret", "s", stringData={"k": value}), web([("A", f"{repeated} {host}")])]
+
+    shown = output_of(run(tmp_path, side("db1"), side("db2")))
+    assert "db2" in shown and "hunter" not in shown
+
+
+def test_a_repeated_object_gets_a_warning(tmp_path):
+    assert "same identity" in run(tmp_path, [web()], [web(["A1"]), web()]).stderr

@@ -57,3 +57,8 @@ def test_it_refuses_half_a_stream_and_its_own_input(tmp_path):
         cli("--output-dir", tmp_path / "out", "--stage=rest", "-f", tmp_path), 2
     )
     assert "was read" in refusal_of(cli("--output-dir", tmp_path, "-f", tmp_path), 2)
+
+
+def test_it_warns_that_hooks_lose_their_order(tmp_path):
+    text = stream(obj("Secret", "a", annotations={"helm.sh/hook": "pre-install"}))
+    assert "keeps no order" in cli("--hooks=install", "--output-dir", tmp_path, stdin=text).stderr

@@ -4,7 +4,8 @@ import os
 import shutil
 
 import pytest
-from support import cli, need, output_of, refusal_of, write_tree
+from repositories import PASSWORD, USERNAME, serving
+from support import cli, execute, need, output_of, refusal_of, write_tree
 
 from manifest_fixups.render import _render_cache
 
@@ -143,6 +144,20 @@ def test_a_local_subchart_counts_by_its_content(folder, tmp_path):
         output_of(render(folder, "--cache", tmp_path / "cache"))
         counts.append(len(renders(folder)))
     assert counts == [2, 0, 2]
+
+
+def test_a_remote_chart_is_cached_only_at_a_fixed_version(folder, tmp_path):
+    output_of(execute("helm", "package", folder / "app", "-d", tmp_path / "served"))
+    output_of(execute("helm", "repo", "index", tmp_path / "served"))
+    with serving(tmp_path / "served") as server:
+        repository = {"name": "r", "url": server.url, "username": USERNAME, "password": PASSWORD}
+        releases = [
+            release(n, chart="r/app", version=v) for n, v in (("a", "1.0.0"), ("b", "^1.0.0"))
+        ]
+        write_tree(folder, {"helmfile.yaml": {"repositories": [repository], "releases": releases}})
+        flags, env = ("--cache", tmp_path / "cache"), {"HELM_CONFIG_HOME": tmp_path / "config"}
+        assert output_of(render(folder, *flags, **env)) == output_of(render(folder, *flags, **env))
+    assert len(renders(folder)) == 1
 
 
 def test_a_release_with_a_flag_that_reads_more_is_not_cached(folder, tmp_path):

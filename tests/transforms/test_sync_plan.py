@@ -145,3 +145,8 @@ def test_needs_become_waves_through_a_release_that_has_none(tmp_path):
     result = mf.loads(output_of(cli("helmfile", "--sync-plan", cwd=tmp_path)))
     waves = {each.name: mf.kube.turn(each.annotations).wave for each in result}
     assert waves == {"db": 3, "seed": 0, "migrate": 4, "early": 5, "web": 6}
+
+
+def test_a_large_object_is_applied_on_the_server():
+    large = fixed([obj("ConfigMap", "a", data={"a": "x" * 300_000})], mf.SyncPlan()).one()
+    assert mf.kube.sync_options(large.annotations) == ["ServerSideApply=true"]

@@ -59,7 +59,7 @@ class Scopes:
             raise ConfigError(f"{kind_name(kind)} is given as both cluster-scoped and namespaced")
         self._given |= clustered | scoped
 
-    def resolve(self, manifest: Manifest) -> dict[Kind, Scope]:
+    def resolve(self, manifest: Manifest | list[Resource]) -> dict[Kind, Scope]:
         """The scope of each `Resource.group_kind` in the `manifest`."""
         kinds = {resource.group_kind for resource in manifest}
         # No CRD can redefine a built-in kind, so most streams need none of theirs read.
@@ -92,7 +92,7 @@ def kind_defined_by(crd: Resource) -> Kind | None:
     return (group, kind) if isinstance(group, str) and isinstance(kind, str) else None
 
 
-def _defined_by(manifest: Manifest) -> dict[Kind, bool]:
+def _defined_by(manifest: Iterable[Resource]) -> dict[Kind, bool]:
     return {
         kind: _is_cluster_scoped(crd)
         for crd in manifest

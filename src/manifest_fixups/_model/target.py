@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from manifest_fixups._errors import ConfigError, SelectionError
 from manifest_fixups._json import JsonValue
-from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model.manifest import Manifest, as_manifest
 from manifest_fixups._model.near_misses import nothing_matches
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.selector import FIELD_NAMES, Selector, matches_everything
@@ -40,16 +40,20 @@ class Target:
         """Whether `resource` is one of the objects."""
         return self._where(resource) and not self._excludes(resource)
 
-    def find(self, manifest: Manifest) -> list[Resource]:
+    def find(self, manifest: Manifest | list[Resource]) -> list[Resource]:
         """The objects in `manifest`. Raises SelectionError, with near misses, if there are none."""
-        matched = manifest.select(self._where)
+        matched = (
+            manifest.select(self._where)
+            if isinstance(manifest, Manifest)
+            else list(filter(self._where, manifest))
+        )
         found = [resource for resource in matched if not self._excludes(resource)]
         if found or self._may_miss:
             return found
         if matched:
             problem = "exclude leaves nothing of the target"
         elif isinstance(self._where, Selector):
-            problem = nothing_matches(self._where, manifest)
+            problem = nothing_matches(self._where, as_manifest(manifest))
         else:
             problem = "nothing matches the target"
         raise SelectionError(f"{problem}; set optional: true if that is expected")

@@ -1,9 +1,11 @@
 """Keeps the values of Secrets out of what a diff shows."""
 
+import json
 import re
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from urllib.parse import quote, quote_plus
 
 from manifest_fixups._json import JsonObject, JsonValue
 from manifest_fixups._model.resource import Resource
@@ -15,7 +17,12 @@ _OPEN_FIELDS = ("apiVersion", "kind", "metadata", "type", "immutable")
 # Any other annotation of a Secret may be a copy of it, as kubectl, kapp and OpenShift keep one.
 _OPEN_ANNOTATIONS = ("argocd.argoproj.io/", "helm.sh/", "meta.helm.sh/")
 # Outside its Secret, a shorter value is more likely an ordinary word, such as "admin".
-_SHORTEST_SOUGHT = 8
+_SHORTEST_SOUGHT = 6
+# A Secret may hold a whole file, of which another object repeats only the password.
+_CREDENTIAL = re.compile(
+    r"""(?i)(?:password|secret|token|key)["']?\s{0,9}[:=]\s{0,9}["']?([^\s"',]+)"""
+    r"|://[^/:@\s]{0,99}:([^/@\s]{1,999})@"
+)
 
 
 class Masker:
@@ -25,7 +32,8 @@ class Masker:
         secrets = (resource.read() for resource in resources if resource.kind == "Secret")
         values = {text for body in secrets for text in _spellings(body)}
         lines = {line.strip() for text in values for line in text.splitlines()}
-        self._whole = {each for each in values if len(each) >= _SHORTEST_SOUGHT - 2}
+        lines |= {"".join(found) for line in lines for found in _CREDENTIAL.findall(line)}
+        lines |= {form for line in lines for form in _escaped_forms(line)}
         # Sorted by their first characters, so that a text is searched once for all of them.
         self._by_start: dict[str, list[str]] = {}
         for each in sorted(lines, key=len, reverse=True):
@@ -44,14 +52,12 @@ class Masker:
         return "".join([*parts, text[done:]])
 
     def value(self, value: JsonValue) -> JsonValue:
-        """A copy with masks. A string that is a value as a whole may be a little shorter."""
+        """A copy, with `text` applied to every string in it."""
         if isinstance(value, dict):
             return {key: self.value(item) for key, item in value.items()}
         if isinstance(value, list):
             return list(map(self.value, value))
-        if not isinstance(value, str):
-            return value
-        return MASK if value in self._whole else self.text(value)
+        return self.text(value) if isinstance(value, str) else value
 
     def secret(self, body: JsonObject, earlier: JsonObject) -> JsonObject:
         """A Secret without its values. A mask says whether the value differs from `earlier`."""
@@ -86,3 +92,10 @@ def _spellings(secret: JsonObject) -> Iterator[str]:
         yield value
         with suppress(ValueError):
             yield b64decode(re.sub(r"\s", "", value), validate=True).decode()
+
+
+def _escaped_forms(text: str) -> Iterator[str]:
+    """As Helm's `urlquery` and `toJson` write it, and as it stands in a URL's password."""
+    quoted = json.dumps(text, ensure_ascii=False)[1:-1]
+    yield from (quote_plus(text), quote(text, safe=""), quoted)
+    yield re.sub("[&<>]", lambda found: f"\\u{ord(found[0]):04x}", quoted)

@@ -8,7 +8,8 @@ from functools import cache, partial
 from typing import Any
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model.manifest import Manifest, as_manifest
+from manifest_fixups._model.resource import Resource
 from manifest_fixups.argocd._environment import BuildEnvironment
 from manifest_fixups.argocd._filters import refuse_empty
 from manifest_fixups.argocd._protocol import generate
@@ -42,7 +43,7 @@ def render_app(app: BuildEnvironment, *, own_parameters: Iterable[str] = ()) -> 
 
 
 def fix_app(
-    app: BuildEnvironment, manifest: Manifest, *, own_parameters: Iterable[str] = ()
+    app: BuildEnvironment, manifest: Iterable[Resource], *, own_parameters: Iterable[str] = ()
 ) -> Manifest:
     """A copy of `manifest` after the stock plugin's steps for `app`, with those of fixups.yaml.
 
@@ -53,7 +54,7 @@ def fix_app(
     if not request.options.inject_namespace:
         settings = settings.replace(namespace=None, per_release=False)
     with sidecar_session():
-        return manifest.apply(*build_chain(settings))
+        return as_manifest(manifest).apply(*build_chain(settings))
 
 
 def stock_generate() -> int:

@@ -135,7 +135,7 @@ def _crds_in(sources: Iterable[Resource | str | os.PathLike[str]]) -> Iterator[R
     for source in sources:
         if isinstance(source, Resource):
             yield source
-        elif found := analysis.definitions(load(source)):
+        elif found := analysis.definitions(load(source, allow_empty=True)):
             yield from found.values()
         else:
             raise ConfigError(f"{os.fspath(source)!r} holds no CRD; name a file or folder of CRDs")

@@ -10,6 +10,7 @@ from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.writing import write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups.analysis._diff import diff
+from manifest_fixups.analysis._duplicates import duplicates
 from manifest_fixups.cli._diff_formats import FORMATS
 from manifest_fixups.cli._parser import Parser
 
@@ -40,6 +41,8 @@ def _compare(argv: list[str], report: Report) -> int:
     if flags["old"] == flags["new"] == "-":
         parser.error("only one of OLD and NEW can be stdin")
     old, new = _read(flags["old"]), _read(flags["new"])
+    for resource, problem in duplicates(each for each in new if not each.hooks):
+        new.warn(f"{problem}; only the last one is compared", resource)
     report.warnings(new)
     found, form = diff(old, new), flags.get("format", "text")
     if found:

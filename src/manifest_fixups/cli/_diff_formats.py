@@ -10,6 +10,7 @@ from manifest_fixups._text import one_line
 from manifest_fixups._yaml.rewrite import write
 from manifest_fixups.analysis._diff import FieldDiff, ObjectDiff
 from manifest_fixups.cli._diff_lines import changed_lines, for_display, harmless
+from manifest_fixups.kube import pointer_steps
 
 # GitHub refuses a comment of more than 65,536 characters.
 _MOST_CHARACTERS, _MOST_LINES, _WIDEST = 60_000, 60, 200
@@ -85,8 +86,17 @@ def _verdict(each: ObjectDiff) -> str:
 
 
 def _lines(field: FieldDiff) -> list[str]:
-    key = field.label.rpartition(".")[2].partition("[")[0] if field.label[-1:] != "]" else "value"
-    old, new = ("" if each is None else write({key: each}) for each in (field.old, field.new))
+    key = pointer_steps(field.path)[-1]
+    # An item is shown as an item of its list, and not under a key that it does not have.
+    is_item = key.isdigit() and field.label.endswith("]")
+    old, new = (
+        ""
+        if each is None
+        else write({"item": [each]}).partition("\n")[2]
+        if is_item
+        else write({key: each})
+        for each in (field.old, field.new)
+    )
     lines = changed_lines(old, new)[3:]
     # A mask can hide the whole difference.
     shown = [f"{line[0]} {line[1:]}" if line[0] != "@" else "  ..." for line in lines] or [

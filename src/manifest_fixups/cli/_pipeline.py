@@ -29,6 +29,8 @@ def read_fix_write(
     # Helm calls us even for a chart that has only crds/, where no step has anything to aim at.
     if manifest or settings.allow_empty:
         quietly(lambda: run_in_place(manifest, chain, settings.explain))
+    if settings.output_dir and settings.hooks == "install" and any(each.hooks for each in manifest):
+        manifest.warn("a folder keeps no order, so kubectl would not apply the hooks in theirs")
     report.changes(manifest)
     report.warnings(manifest)
     if settings.strict and manifest.warnings:

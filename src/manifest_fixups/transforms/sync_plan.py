@@ -1,6 +1,6 @@
 """Adds the Argo CD annotations with which a first sync succeeds."""
 
-from manifest_fixups import Manifest, Resource, Scopes, analysis, kube
+from manifest_fixups import Manifest, Resource, Scopes, ServerSideLarge, analysis, kube
 
 _SKIP_DRY_RUN = "SkipDryRunOnMissingResource"
 
@@ -9,8 +9,9 @@ class SyncPlan:
     """Add the fewest hook, wave and sync-option annotations with which a first sync succeeds.
 
     What a hook or an early wave needs comes no later than it does, an object waits for a webhook
-    that guards it, and a helmfile's `needs` become waves. `scopes` says which kinds have a
-    namespace. Run it after the steps that set namespaces and names.
+    that guards it, and a helmfile's `needs` become waves. An object that is too big for client-side
+    apply gets ServerSideApply=true. `scopes` says which kinds have a namespace. Run it after the
+    steps that set namespaces and names.
     """
 
     def __init__(self, *, scopes: Scopes | None = None) -> None:
@@ -31,6 +32,7 @@ class SyncPlan:
                 manifest.note(
                     resource, "its dry run is skipped, because its CRD is not in the stream"
                 )
+        ServerSideLarge()(manifest)
 
 
 def _set_turn(resource: Resource, turn: kube.Turn) -> None:
