@@ -1,5 +1,6 @@
 import json
 import shutil
+from base64 import b64encode
 
 import pytest
 from lifecycle import job
@@ -115,6 +116,12 @@ def test_the_example_gate(tmp_path):
         ("hunter&2", "u:hunter%262@"),
         ('hunter&"2', 'hunter\\u0026\\"2'),
         ("user: bob\npassword: hunter22\n", "hunter22"),
+        ("hunter'22", "'hunter''22'"),
+        ("pass: hunter22\n", "hunter22"),
+        ("password: my long hunter\n", "my long hunter"),
+        ("global:\n  slack_api_url: https://chat.example/hunter\n", "https://chat.example/hunter"),
+        ('{"user":"bob","pwd":"hunter22"}', "hunter22"),
+        ("Server=db;Password=hunter22;Pooling=true", "hunter22"),
         ("postgres://bob:hunter22@db/shop", "hunter22"),
     ],
 )
@@ -128,3 +135,60 @@ def test_a_value_is_masked_however_another_object_repeats_it(tmp_path, value, re
 
 def test_a_repeated_object_gets_a_warning(tmp_path):
     assert "same identity" in run(tmp_path, [web()], [web(["A1"]), web()]).stderr
+
+
+def test_random_names_are_not_passed_over_in_silence(tmp_path):
+    old, new = ([obj("ConfigMap", name)] for name in ("a-x7", "a-k2"))
+    done = run(tmp_path, old, new, "--format=ignore-differences")
+    assert done.stdout == "" and "on one side only: 2" in done.stderr
+
+
+def test_a_stray_namespace_does_not_make_another_object():
+    old, new = (obj("rbac.authorization.k8s.io/v1/ClusterRole", "r", ns) for ns in ("shop", None))
+    assert mf.diff(mf.Manifest([old]), mf.Manifest([new])) == []
+
+
+def holding(value, form):
+    secret = obj("Secret", "s", stringData={"pin": value})
+    steps = {"mapping": secret, "list": [{"name": "a"}, secret], "text": json.dumps(secret)}
+    return obj("example.com/v1/Object", "o", spec={"manifest": steps[form], "note": len(value)})
+
+
+@pytest.mark.parametrize("form", ["mapping", "list", "text"])
+def test_a_secret_inside_another_object_is_masked(tmp_path, form):
+    old, new = holding("zq1", form), holding("zq22", form)
+    shown = output_of(run(tmp_path, [old], [new]))
+    assert "zq" not in shown and "(masked, changed)" in shown and "+ note: 4" in shown
+    whole = output_of(run(tmp_path, [{**old, "spec": {}}], [new]))
+    assert "zq" not in whole and "masked" in whole
+    write_tree(tmp_path, {"new.yaml": new})
+    config = {"version": 1, "transforms": [{"add": {"files": ["new.yaml"]}}]}
+    write_tree(tmp_path, {"fixups.yaml": config})
+    added = output_of(cli("--config=fixups.yaml", "--diff", stdin=stream(web()), cwd=tmp_path))
+    assert "zq" not in added and "masked" in added
+
+
+def test_an_item_that_moved_shows_its_own_old_value():
+    (found,) = mf.diff(mf.Manifest([web(["A1", "B2"])]), mf.Manifest([web(["C3", "A1", "B9"])]))
+    assert [(each.old, each.new) for each in found.fields][1:] == [("2", "9")]
+
+
+@pytest.mark.parametrize("prefix", ["", "u:", "bob:", "a:b"])
+def test_a_value_is_masked_at_any_place_in_base64(tmp_path, prefix):
+    header = b64encode(f"{prefix}hunter22!".encode()).decode()
+
+    def side(host):
+        secret = obj("Secret", "s", stringData={"k": "hunter22"})
+        return [secret, web([("A", f"Basic {header} {host}")])]
+
+    shown = output_of(run(tmp_path, side("db1"), side("db2")))
+    assert "db2" in shown and header[4:12] not in shown
+
+
+def test_a_value_is_masked_where_it_is_repeated_as_a_number(tmp_path):
+    def side(**spec):
+        secret = obj("Secret", "s", stringData={"pin": "84726153"})
+        return [secret, obj("example.com/v1/Lock", "l", spec=spec)]
+
+    shown = output_of(run(tmp_path, side(tries=3), side(tries=4, pin=84726153)))
+    assert "tries: 4" in shown and "8472" not in shown

@@ -61,10 +61,65 @@ def test_a_change_is_marked_exactly_where_the_server_refuses_it(server):
         assert server.apply(body, dry_run=False)[0] == 201
         for path, new in valid:
             status, said = server.apply(new)
-            marked = any(
-                each.immutable for each in mf.diff(mf.Manifest([body]), mf.Manifest([new]))
-            )
             refusals += status == 422
-            if marked != (status == 422):
+            if is_marked(body, new) != (status == 422):
                 wrong.append((body["kind"], path, said[:150]))
     assert not wrong and refusals > 25, str(wrong)
+
+
+def is_marked(old, new):
+    return any(each.immutable for each in mf.diff(mf.Manifest([old]), mf.Manifest([new])))
+
+
+def test_defaults_orders_and_addresses_are_marked_as_the_server_takes_them(server):
+    env = [{"name": name, "value": "1"} for name in "AB"]
+    probe = {"httpGet": {"port": 80}}
+    main = {"name": "a", "image": "a:1", "env": env, "livenessProbe": probe}
+    pod = {"restartPolicy": "Never", "serviceAccountName": "a", "containers": [main]}
+    pod["volumes"] = [{"name": "v", "secret": {"secretName": "s"}}]
+    job = obj("batch/v1/Job", "spelt", spec={"template": {"spec": pod}})
+    claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    template = {"metadata": {"labels": {"a": "b"}}, "spec": {"containers": [main]}}
+    spec = {"selector": {"matchLabels": {"a": "b"}}, "template": template}
+    spec["volumeClaimTemplates"] = [{"metadata": {"name": "v"}, "spec": claim}]
+    stateful = obj("apps/v1/StatefulSet", "spelt", spec=spec)
+    secret = obj("Secret", "spelt", immutable=True, data={"a": "Yg=="})
+    service = obj("Service", "spelt", spec={"clusterIP": "127.1.8.8", "ports": [{"port": 80}]})
+    moved = {"clusterIP": "127.1.8.9", "clusterIPs": ["127.1.8.9"], "ports": [{"port": 80}]}
+    in_pod, in_main = ("spec", "template", "spec"), ("spec", "template", "spec", "containers", 0)
+    in_claim = ("spec", "volumeClaimTemplates", 0)
+    cases = [
+        (job, (*in_main, "env"), env[::-1]),
+        (job, (*in_main, "imagePullPolicy"), "IfNotPresent"),
+        (job, (*in_main, "imagePullPolicy"), "Always"),
+        (job, (*in_main, "securityContext"), {}),
+        (job, (*in_main, "workingDir"), ""),
+        (job, (*in_main, "tty"), False),
+        (job, (*in_pod, "securityContext"), {}),
+        (job, (*in_pod, "hostNetwork"), False),
+        (job, (*in_pod, "automountServiceAccountToken"), False),
+        (job, (*in_pod, "nodeSelector"), {}),
+        (job, (*in_pod, "nodeSelector"), {"a": ""}),
+        (stateful, (*in_main, "env"), env[::-1]),
+        (stateful, (*in_claim, "status"), {}),
+        (stateful, (*in_claim, "spec", "storageClassName"), ""),
+        (secret, ("type",), "Opaque"),
+        (secret, ("data", "b"), ""),
+        (service, ("spec", "clusterIPs"), ["127.1.8.8"]),
+        (service, ("spec",), moved),
+    ]
+    for body in (job, stateful, secret, service):
+        assert server.apply(body, dry_run=False)[0] == 201
+    # Whatever the server fills in may be written out.
+    stored = server.json("/apis/batch/v1/namespaces/default/jobs/spelt")
+    cases.append((job, in_pod, stored["spec"]["template"]["spec"]))
+    stored = server.json("/apis/apps/v1/namespaces/default/statefulsets/spelt")
+    cases.append((stateful, ("spec",), stored["spec"]))
+    verdicts = {
+        (body["kind"], path, str(value)): (is_marked(body, new), server.apply(new)[0])
+        for body, path, value in cases
+        for new in [differential.with_mistake(body, path, value)]
+    }
+    agreed = {(True, 422), (False, 200)}
+    assert {case: each for case, each in verdicts.items() if each not in agreed} == {}
+    assert set(verdicts.values()) == agreed

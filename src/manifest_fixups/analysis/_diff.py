@@ -9,9 +9,11 @@ from manifest_fixups import kube
 from manifest_fixups._json import JsonObject, JsonValue, dig
 from manifest_fixups._model.identity import Identity
 from manifest_fixups._model.resource import Resource
+from manifest_fixups._model.scopes import Scopes
 from manifest_fixups.analysis._definitions import definitions
 from manifest_fixups.analysis._fields import as_stored, deltas
-from manifest_fixups.analysis._secrets import Masker
+from manifest_fixups.analysis._masker import Masker
+from manifest_fixups.analysis._secrets import MASK, without_secrets
 
 
 @dataclass(frozen=True)
@@ -75,8 +77,15 @@ def _by_identity(resources: Iterable[Resource]) -> dict[tuple[Identity, bool, in
     """A hook is kept apart from its ordinary twin, and so are objects with one `generateName`."""
     found: dict[tuple[Identity, bool, int], Resource] = {}
     counts: dict[Identity, int] = {}
+    resources = list(resources)
+    # Only a namespace that is written can be a stray one, which the server ignores.
+    scopes = Scopes().resolve(
+        [each for each in resources if each.namespace or each.group_kind == kube.CRD]
+    )
     for each in resources:
         identity, number = each.identity, 0
+        if each.namespace and scopes[each.group_kind].cluster:
+            identity = identity.replace(namespace=None)
         if not each.name:
             identity = identity.replace(name=str(each.get("metadata", "generateName") or ""))
             number = counts[identity] = counts.get(identity, 0) + 1
@@ -90,18 +99,23 @@ def _fields(
     old, new = as_stored(was.read()), as_stored(now.read())
     is_made_anew = kube.hook_phases(now.annotations) is not None or not now.name
     is_made_anew |= {"Replace=true", "Force=true"} <= set(kube.sync_options(now.annotations))
-    masked = (masker.secret(old, old), masker.secret(new, old)) if now.kind == "Secret" else None
+    masked_old, masked_new = without_secrets(old, new)
     fields = []
     for delta in deltas(old, new, crd):
-        values = [delta.old, delta.new]
-        if masked:
-            pairs = zip(values, masked, strict=True)
-            values = [
-                None if v is None else dig(body, delta.path) or "(masked)" for v, body in pairs
-            ]
         is_refused = not is_made_anew and kube.is_immutable(old, new, delta.path, crd)
-        shown_old, shown_new = map(masker.value, values)
+        # The two are paired by identity, so a namespace that differs is a stray one.
+        if delta.path == ("metadata", "namespace") or (
+            delta.order_alone and (crd or not is_refused)
+        ):
+            continue
+        shown_old = masker.value(_shown(delta.old, dig(masked_old, delta.old_path)))
+        shown_new = masker.value(_shown(delta.new, dig(masked_new, delta.path)))
         # A label can hold an item's value. A Secret's has only keys, and "password" may be both.
-        label = delta.label if masked else masker.text(delta.label)
+        label = delta.label if now.kind == "Secret" else masker.text(delta.label)
         fields.append(FieldDiff(kube.pointer(delta.path), label, shown_old, shown_new, is_refused))
     return tuple(fields)
+
+
+def _shown(value: JsonValue, masked: JsonValue) -> JsonValue:
+    """`masked` is None where a mask stands for something that holds the value."""
+    return None if value is None else MASK if masked is None else masked

@@ -14,15 +14,22 @@ _HOLDERS_OF_QUANTITIES = ("limits", "requests", "hard", "capacity")
 
 
 class Delta(NamedTuple):
-    """None stands for a field that is not there, which is what null means to Kubernetes."""
+    """None stands for a field that is not there, which is what null means to Kubernetes.
+
+    `old_path` differs from `path` in a list whose items have moved. Where the `order_alone` of a
+    keyed list differs, the object means the same, but the server still counts it as an update.
+    """
 
     path: JsonPath
     label: str
     old: JsonValue
     new: JsonValue
+    old_path: JsonPath = ()
+    order_alone: bool = False
 
     def at(self, step: str | int, label: str, old: JsonValue, new: JsonValue) -> "Delta":
-        return Delta((*self.path, step), f"{self.label}{label}".removeprefix("."), old, new)
+        label = f"{self.label}{label}".removeprefix(".")
+        return Delta((*self.path, step), label, old, new, (*self.old_path, step))
 
 
 def as_stored(body: JsonObject) -> JsonObject:
@@ -84,14 +91,17 @@ def _items(here: Delta, shape: Shape) -> Iterator[Delta]:
         # A variable can use only those that come before it.
         is_ordered |= here.path[-1] == "env" and "$(" in repr(here.new)
     kept = [source for source in sources if source is not None]
-    if is_ordered and kept != sorted(kept):
-        yield here
-        return
+    if kept != sorted(kept):
+        yield here._replace(order_alone=not is_ordered)
+        if is_ordered:
+            return
     for index in sorted(set(range(len(here.old))).difference(kept)):
         yield here.at(index, f"[{old_keys[index]}]", here.old[index], None)
     for index, source in enumerate(sources):
-        was = None if source is None else here.old[source]
-        yield from _walk(here.at(index, f"[{new_keys[index]}]", was, here.new[index]), shape)
+        item = here.at(index, f"[{new_keys[index]}]", None, here.new[index])
+        if source is not None:
+            item = item._replace(old=here.old[source], old_path=(*here.old_path, source))
+        yield from _walk(item, shape)
 
 
 def _keys(items: list[JsonValue], shape: Shape) -> list[str] | None:

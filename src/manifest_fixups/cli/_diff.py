@@ -43,8 +43,13 @@ def _compare(argv: list[str], report: Report) -> int:
     old, new = _read(flags["old"]), _read(flags["new"])
     for resource, problem in duplicates(each for each in new if not each.hooks):
         new.warn(f"{problem}; only the last one is compared", resource)
-    report.warnings(new)
     found, form = diff(old, new), flags.get("format", "text")
+    if form == "ignore-differences" and (unpaired := sum(not each.fields for each in found)):
+        new.warn(
+            f"objects on one side only: {unpaired}. ignoreDifferences cannot cover them, so give"
+            " them names that are not random; `--format text` lists them"
+        )
+    report.warnings(new)
     if found:
         write_stdout(list(FORMATS[form](found)))
     happens = {

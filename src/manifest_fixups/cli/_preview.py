@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._yaml.rewrite import write
+from manifest_fixups.analysis._masker import Masker
 from manifest_fixups.analysis._pairs import pair_up
-from manifest_fixups.analysis._secrets import Masker
+from manifest_fixups.analysis._secrets import may_hold_a_secret, without_secrets
 from manifest_fixups.cli._diff_lines import changed_lines
 
 
@@ -16,10 +17,12 @@ def preview(before: Manifest, after: Manifest) -> Iterator[str]:
         texts = [each.text if each else "" for each in (old, new)]
         if texts[0] == texts[1]:
             continue
-        if any(each and each.kind == "Secret" for each in (old, new)):
-            # It is written anew from the data, since a comment or an anchor could hold a value.
-            earlier = old.read() if old else {}
-            texts = [write(masker.secret(r.read(), earlier)) if r else "" for r in (old, new)]
+        if any(map(may_hold_a_secret, texts)):
+            bodies = tuple(each.read() if each else None for each in (old, new))
+            masked = without_secrets(*bodies)
+            if masked != bodies or any(each and each.kind == "Secret" for each in (old, new)):
+                # It is written anew from the data, since a comment or an anchor could hold a value.
+                texts = [write(body) if body else "" for body in masked]
         lines = changed_lines(texts[0], texts[1], (_label(old), _label(new)))
         yield from (*lines[:2], *map(masker.text, lines[2:]))
 

@@ -6,8 +6,9 @@ from manifest_fixups._json import JsonObject, JsonPath, JsonValue, dig
 from manifest_fixups.kube._crds import schema_in
 from manifest_fixups.kube._custom_defaults import child_schema
 from manifest_fixups.kube._kinds import group_kind, kind_name
-from manifest_fixups.kube._paths import mapping_at, mappings_at
+from manifest_fixups.kube._paths import mapping_at, mappings_at, values_at
 from manifest_fixups.kube._quantities import parse_quantity
+from manifest_fixups.kube._server_defaults import is_default
 
 _RBAC = "rbac.authorization.k8s.io"
 
@@ -26,7 +27,7 @@ IMMUTABLE: dict[str, tuple[str, ...]] = {
         " backoffLimitPerIndex managedBy"
     ),
     "Pod": ("spec",),
-    "Service": _spec("clusterIP loadBalancerClass"),
+    "Service": _spec("clusterIP clusterIPs loadBalancerClass"),
     "PersistentVolumeClaim": _spec(
         "accessModes storageClassName volumeMode volumeName selector dataSource dataSourceRef"
     ),
@@ -51,24 +52,6 @@ IMMUTABLE: dict[str, tuple[str, ...]] = {
 _CHANGEABLE_IN_A_POD = re.compile(
     r"spec/((init)?[cC]ontainers/\d+/image|activeDeadlineSeconds|tolerations|schedulingGates)(/|$)"
 )
-# To write one of these out, or to leave it out, changes nothing on the server.
-_DEFAULTS: dict[str | int, JsonValue] = {
-    "podManagementPolicy": "OrderedReady",
-    "completionMode": "NonIndexed",
-    "completions": 1,
-    "type": "Opaque",
-    "apiGroup": _RBAC,
-    "volumeMode": "Filesystem",
-    "attachRequired": True,
-    "reclaimPolicy": "Delete",
-    "volumeBindingMode": "Immediate",
-    "protocol": "TCP",
-    "preemptionPolicy": "PreemptLowerPriority",
-    "dnsPolicy": "ClusterFirst",
-    "apiVersion": "v1",
-    "kind": "PersistentVolumeClaim",
-    "terminationGracePeriodSeconds": 30,
-}
 
 
 def is_immutable(
@@ -82,12 +65,14 @@ def is_immutable(
     was, now = dig(old, path), dig(new, path)
     if crd:
         return _frozen_by_a_rule(old, new, path, crd)
+    if (was is None and is_default(new, path, now)) or (now is None and is_default(old, path, was)):
+        return False
     if kind in ("Secret", "ConfigMap") and old.get("immutable") is True and path[0] != "metadata":
         return True
     if kind == "PersistentVolumeClaim" and place == "spec/resources/requests/storage":
         return (parse_quantity(now) or 0) < (parse_quantity(was) or 0)
-    if None in (was, now) and path[-1] in _DEFAULTS and _DEFAULTS[path[-1]] in (was, now):
-        return False
+    if place.startswith("spec/scopes") and kind == "ResourceQuota":
+        return _scopes(old) != _scopes(new)
     if kind == "Service" and _service_may_change(old, new, place):
         return False
     if kind == "Pod" and _CHANGEABLE_IN_A_POD.match(place):
@@ -102,7 +87,15 @@ def _service_may_change(old: JsonObject, new: JsonObject, place: str) -> bool:
     if place == "spec/loadBalancerClass":
         return types != {"LoadBalancer"}
     # Where the new one gives no address, the Service keeps the one that it has.
-    return "ExternalName" in types or not mapping_at(new, "spec").get("clusterIP")
+    return "ExternalName" in types or _address(new) in (None, _address(old))
+
+
+def _address(service: JsonObject) -> JsonValue:
+    return dig(service, ("spec", "clusterIP")) or dig(service, ("spec", "clusterIPs", 0))
+
+
+def _scopes(quota: JsonObject) -> set[str]:
+    return {str(scope) for _, scope in values_at(quota, ("spec", "scopes", "*"))}
 
 
 def _frozen_by_a_rule(old: JsonObject, new: JsonObject, path: JsonPath, crd: JsonObject) -> bool:

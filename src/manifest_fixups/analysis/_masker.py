@@ -1,0 +1,89 @@
+"""Masks the value of a Secret where another object repeats it."""
+
+import json
+import re
+from base64 import b64decode
+from collections.abc import Iterable, Iterator
+from urllib.parse import quote, quote_plus
+
+from manifest_fixups._json import JsonValue
+from manifest_fixups._model.resource import Resource
+from manifest_fixups.analysis._secrets import MASK, may_hold_a_secret, secret_values
+
+# Outside its Secret, a shorter value is more likely an ordinary word, such as "admin".
+_SHORTEST_SOUGHT = 6
+# A Secret may hold a whole file, of which another object repeats one setting. That is sought if its
+# name speaks of a credential, or if it is too long to be an ordinary word.
+_SHORTEST_SETTING = 16
+_SETTING = re.compile(
+    r"""(?=\b([\w-]{1,99})["']?\s{0,9}[:=]\s{0,9}("[^"]{0,999}"|'[^']{0,999}'|.{1,999}))"""
+)
+_CREDENTIAL_NAME = re.compile("(?i)pass|pwd|secret|token|key|auth|credential")
+_PASSWORD_IN_URL = re.compile(r"://[^/:@\s]{0,99}:([^/@\s]{1,999})@")
+_BASE64 = re.compile("[A-Za-z0-9+/]{8,}={0,2}")
+
+
+class Masker:
+    """Knows the values of some Secrets, in the spellings in which they get repeated."""
+
+    def __init__(self, resources: Iterable[Resource]) -> None:
+        # A CRD holds no Secret, and to read each of them would cost more than the whole diff.
+        holders = {
+            each.text: each
+            for each in resources
+            if each.kind != "CustomResourceDefinition" and may_hold_a_secret(each.text)
+        }
+        values = {text for each in holders.values() for text in secret_values(each.read())}
+        lines = {line.strip() for text in values for line in text.splitlines()}
+        lines |= {part for line in lines for part in _credentials_in(line)}
+        lines |= {form for line in lines for form in _escaped_forms(line)}
+        # Sorted by their first characters, so that a text is searched once for all of them.
+        self._by_start: dict[str, list[str]] = {}
+        for each in sorted(lines, key=len, reverse=True):
+            if len(each) >= _SHORTEST_SOUGHT:
+                self._by_start.setdefault(each[:_SHORTEST_SOUGHT], []).append(each)
+
+    def text(self, text: str) -> str:
+        """The text, with a mask wherever it repeats a value."""
+        return _BASE64.sub(self._in_base64, self._in_plain(text)) if self._by_start else text
+
+    def value(self, value: JsonValue) -> JsonValue:
+        """A copy, with `text` applied to every string and number in it."""
+        if isinstance(value, dict):
+            return {key: self.value(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(self.value, value))
+        masked = self.text(str(value))
+        return value if masked == str(value) else masked
+
+    def _in_plain(self, text: str) -> str:
+        parts, done, position = [], 0, 0
+        while position <= len(text) - _SHORTEST_SOUGHT:
+            candidates = self._by_start.get(text[position : position + _SHORTEST_SOUGHT], ())
+            if found := next((each for each in candidates if text.startswith(each, position)), ""):
+                parts += [text[done:position], MASK]
+                done = position + len(found)
+            position += len(found) or 1
+        return "".join([*parts, text[done:]])
+
+    def _in_base64(self, word: re.Match[str]) -> str:
+        """Behind a prefix, as in `user:password`, a value has another spelling in base64."""
+        digits = word[0].rstrip("=")
+        decoded = b64decode(digits + "A" * (-len(digits) % 4)).decode(errors="replace")
+        return word[0] if self._in_plain(decoded) == decoded else MASK
+
+
+def _credentials_in(line: str) -> Iterator[str]:
+    yield from _PASSWORD_IN_URL.findall(line)
+    for name, written in _SETTING.findall(line):
+        value = written.strip("\"'")
+        for each in (value, re.split(r"""[\s"',;&]""", value)[0]):
+            if _CREDENTIAL_NAME.search(name) or len(each) >= _SHORTEST_SETTING:
+                yield each
+
+
+def _escaped_forms(text: str) -> Iterator[str]:
+    """As Helm's `urlquery` and `toJson` write it, as a URL's password, and in single quotes."""
+    quoted = json.dumps(text, ensure_ascii=False)[1:-1]
+    yield from (quote_plus(text), quote(text, safe=""), quoted, text.replace("'", "''"))
+    yield re.sub("[&<>]", lambda found: f"\\u{ord(found[0]):04x}", quoted)
