@@ -1,5 +1,7 @@
 import json
+import re
 
+import pytest
 from support import (
     HEAD,
     cli,
@@ -56,3 +58,37 @@ def test_a_config_map_as_kpt_passes_it():
         "shop",
         "123",
     )
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"spec": {"namespace": "shop"}}, "under data"),
+        ({"binaryData": {"namespace": "c2hvcA=="}}, "under data"),
+        ({"data": ["namespace=shop"]}, "under data"),
+        ({"data": {"fixups.yaml": "namespace: a\n---\ninstance: b\n"}}, "several documents"),
+        ({"data": {"fixups.yaml": ""}}, "it is empty"),
+    ],
+)
+def test_nothing_in_a_config_map_is_passed_over(fields, message):
+    given = obj("config.kubernetes.io/v1/ResourceList", None, items=[obj("Secret", "a")])
+    given["functionConfig"] = obj("ConfigMap", "function-input", **fields)
+    assert message in refusal_of(cli("krm", stdin=json.dumps(given)), 2)
+
+
+def test_comments_stay_with_their_items_when_others_come_and_go():
+    items = "".join(
+        f"- # about {name}\n  apiVersion: v1\n  kind: ConfigMap\n  metadata:\n"
+        f"    name: {name} # kpt-set: ${{{name}}}\n  data:\n    a: |\n      one\n\n      two\n"
+        for name in ("first", "second", "third")
+    )
+    spec = {"namespace": "shop", "createNamespaces": True}
+    spec["transforms"] = [{"drop": {"target": {"name": "first"}}}]
+    head = "apiVersion: config.kubernetes.io/v1\nkind: ResourceList\n"
+    given = f"{head}functionConfig: {json.dumps(spec)}\nitems:\n{items}"
+    result = mf.loads(output_of(cli("krm", stdin=given)))
+    assert {each.name: re.findall("# .*", each.text) for each in result} == {
+        "shop": [],
+        "second": ["# about second", "# kpt-set: ${second}"],
+        "third": ["# about third", "# kpt-set: ${third}"],
+    }

@@ -136,7 +136,8 @@ def test_needs_become_waves_through_a_release_that_has_none(tmp_path):
             deployment(),
         ],
     }
-    needs = {"db": [], "seed": ["db"], "web": ["seed"]}
+    contents["empty"] = []
+    needs = {"db": [], "empty": ["db"], "seed": ["empty"], "web": ["seed"]}
     releases = [{"name": n, "namespace": "a", "chart": f"./{n}", "needs": needs[n]} for n in needs]
     write_tree(tmp_path, {"helmfile.yaml": {"releases": releases}})
     for name, objects in contents.items():
@@ -150,3 +151,40 @@ def test_needs_become_waves_through_a_release_that_has_none(tmp_path):
 def test_a_large_object_is_applied_on_the_server():
     large = fixed([obj("ConfigMap", "a", data={"a": "x" * 300_000})], mf.SyncPlan()).one()
     assert mf.kube.sync_options(large.annotations) == ["ServerSideApply=true"]
+
+
+def test_the_pull_secret_of_an_account_comes_forward():
+    account = obj("ServiceAccount", "app", imagePullSecrets=[{"name": "pull"}])
+    user = in_wave(deployment(serviceAccountName="app"), -1)
+    assert planned(account, obj("Secret", "pull"), user).keys() == {
+        "ServiceAccount/app",
+        "Secret/pull",
+    }
+
+
+def test_the_token_of_a_secret_store_comes_forward():
+    provider = {"vault": {"auth": {"tokenSecretRef": {"name": "token", "key": "a"}}}}
+    store = obj("external-secrets.io/v1/SecretStore", "vault", spec={"provider": provider})
+    assert planned(obj("Secret", "token"), in_wave(store, -2)) == {"Secret/token": "Sync wave -2"}
+
+
+def test_the_workload_behind_an_early_api_service_comes_forward():
+    spec = {"service": {"name": "guard", "namespace": "shop"}}
+    api = obj("apiregistration.k8s.io/v1/APIService", "v1.shop.example", spec=spec)
+    moved = planned(*webhook_for("pools", "shop")[:2], in_wave(api, -1))
+    assert moved.keys() == {"Service/guard", "Deployment/guard"}
+
+
+def test_a_workflow_that_is_a_hook_moves_to_its_account():
+    marks, spec = {mf.kube.ARGOCD_HOOK: "PreSync"}, {"serviceAccountName": "app"}
+    workflow = obj("argoproj.io/v1alpha1/Workflow", "seed", annotations=marks, spec=spec)
+    moved = planned(*account_with_role("app"), workflow)
+    assert moved.keys() == {"Workflow/seed", "ServiceAccount/app", "Role/app", "RoleBinding/app"}
+
+
+@pytest.mark.parametrize(("weight", "warnings"), [(1, 1), (9, 0)])
+def test_a_hook_of_two_phases_that_overtakes_another_gets_a_warning(weight, warnings):
+    both = job("both", "pre-install,post-upgrade", 5, serviceAccountName="app")
+    objects = [obj("ServiceAccount", "app"), both, job("after", "post-upgrade", weight)]
+    said = mf.Manifest(objects).apply(mf.SyncPlan()).warnings
+    assert ["its order with Job/after" in str(each) for each in said] == [True] * warnings

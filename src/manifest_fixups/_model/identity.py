@@ -12,7 +12,8 @@ class Origin(Replaceable):
 
     `source` is the template that Helm's `# Source:` comment names. `release` and
     `release_namespace` are those of the Helm or helmfile release that rendered the object.
-    `create_namespace` and `needs`, as "namespace/name", are that release's settings in a helmfile.
+    `create_namespace` is that release's setting in a helmfile, and `needs` are the releases that it
+    needs, directly or through others, as "namespace/name".
     """
 
     file: str | None = None

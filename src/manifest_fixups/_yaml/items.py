@@ -1,4 +1,4 @@
-"""Takes the items of a List out as documents of their own."""
+"""Takes the items of a List out as documents of their own, and puts them back."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import compress
 
 from manifest_fixups._errors import InputError
+from manifest_fixups._json import JsonObject
+from manifest_fixups._yaml.emit import indented
 from manifest_fixups._yaml.layout import Layout
 from manifest_fixups._yaml.rewrite import reads_as, rewrite, write
 
@@ -51,6 +53,14 @@ def list_items(text: str) -> Iterator[tuple[str, int]]:
         comments = _comments(
             line for line, own_line in zip(gap, stays, strict=True) if not own_line
         )
+
+
+def list_of(value: JsonObject, texts: list[str]) -> str | None:
+    """The List `value`, with its items spelt as in `texts`. None if that would change them."""
+    items = "".join(f"- {indented(text, 2)}" for text in texts)
+    wrapper = write({key: each for key, each in value.items() if key != "items"})
+    text = f"{wrapper}items:\n{items}"
+    return text if reads_as(text, value) else None
 
 
 def _comments(lines: Iterable[str]) -> str:

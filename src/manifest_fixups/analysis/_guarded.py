@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from manifest_fixups import kube
 from manifest_fixups._model.resource import Resource
+from manifest_fixups.analysis._backends import Backends
 from manifest_fixups.analysis._needs import Need
 from manifest_fixups.analysis._survey import Survey
 
@@ -50,19 +51,11 @@ class _Stream:
     def __init__(self, survey: Survey, synced: list[Resource]) -> None:
         self._survey, self._synced = survey, set(map(id, synced))
         self._by_group: dict[str, list[Resource]] = defaultdict(list)
-        self._by_label: dict[object, list[tuple[Resource, dict[str, str]]]] = defaultdict(list)
+        self._backends = Backends(survey, synced)
         self.patchers: dict[str, list[Resource]] = defaultdict(list)
         for each in (r for r in synced if r.group_kind not in _NEVER_WAITING):
             self._by_group[each.group].append(each)
-            if each.kind in ("Deployment", "StatefulSet", "DaemonSet", "Rollout"):
-                labels = kube.mapping_at(
-                    survey.body(each), "spec", "template", "metadata", "labels"
-                )
-                for key, value in labels.items():
-                    self._by_label[survey.namespace_of(each), key, str(value)].append(
-                        (each, labels)
-                    )
-            elif each.kind == "Job":
+            if each.kind == "Job":
                 # Many charts have a Job of kube-webhook-certgen write the CA into the webhook.
                 for _, word in kube.strings_in(kube.containers(survey.body(each))):
                     if word.startswith("--webhook-name="):
@@ -73,7 +66,7 @@ class _Stream:
         for reference in self._survey.references(guard):
             services = self._survey.providers(reference) if reference.kind == "Service" else []
             for service in (each for each in services if id(each) in self._synced):
-                if workloads := self._behind(service):
+                if workloads := self._backends.behind(service):
                     webhook = self._survey.body(guard)["webhooks"][reference.path[1]]
                     yield webhook, [*workloads, service]
 
@@ -91,13 +84,6 @@ class _Stream:
                     webhook, group, plural, each.labels, self._home_labels(each)
                 ):
                     yield each
-
-    def _behind(self, service: Resource) -> list[Resource]:
-        selector = kube.mapping_at(self._survey.body(service), "spec", "selector")
-        home = self._survey.namespace_of(service)
-        lists = [self._by_label.get((home, key, str(value)), []) for key, value in selector.items()]
-        candidates = min(lists, key=len, default=[])
-        return [each for each, labels in candidates if selector.items() <= labels.items()]
 
     def _home_labels(self, resource: Resource) -> dict[str, str] | None:
         if self._survey.scopes[resource.group_kind].cluster:

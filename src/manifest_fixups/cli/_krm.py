@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from manifest_fixups._errors import InputError
+from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._guards import quietly
+from manifest_fixups._json import JsonObject
 from manifest_fixups._model.files import read_text
 from manifest_fixups._model.loading import loads
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.values import loads_data
 from manifest_fixups._model.writing import write_stdout
 from manifest_fixups._report import Report
+from manifest_fixups._yaml.items import list_of
 from manifest_fixups._yaml.layout import Layout
 from manifest_fixups._yaml.rewrite import rewrite
 from manifest_fixups._yaml.split import split_text
@@ -60,8 +62,14 @@ def _function(argv: list[str], report: Report) -> None:
     # kustomize keeps its own order whatever a function returns.
     settings = Settings(**{"order": "keep", **quietly(lambda: _configuration(layout)), **flags})
 
+    origins = [each.origin for each in manifest]
+
     def answer(fixed: Manifest, *_: object) -> None:
-        write_stdout([rewrite(layout, {**layout.value, "items": [r.read() for r in fixed]})])
+        value = {**layout.value, "items": [each.read() for each in fixed]}
+        # A splice cannot tell whose comments are whose once items have come, gone or moved.
+        is_rearranged = [each.origin for each in fixed] != origins
+        text = list_of(value, [each.text for each in fixed]) if is_rearranged else None
+        write_stdout([text if text and layout.root.is_block else rewrite(layout, value)])
 
     read_fix_write(lambda: manifest, settings, report, answer, _BOOKKEEPING)
 
@@ -82,26 +90,34 @@ def _resource_list(text: str) -> Layout:
 
 def _configuration(layout: Layout) -> dict[str, Any]:
     config, at = layout.value.get("functionConfig") or {}, ["functionConfig"]
-    if isinstance(config, dict) and config.get("kind") == "ConfigMap":
-        config, at = _from_config_map(mapping_at(config, "data")), [*at, "data"]
-    elif isinstance(config, dict):
+    source = Source("<stdin>", layout)
+    if isinstance(config, dict):
+        is_config_map = config.get("kind") == "ConfigMap"
         config = {k: v for k, v in config.items() if k not in ("apiVersion", "kind", "metadata")}
-        if config.keys() == {"spec"}:
+        if is_config_map:
+            config, at = _from_config_map(config, source), [*at, "data"]
+        elif config.keys() == {"spec"}:
             config, at = config["spec"] or {}, [*at, "spec"]
     namespace = config.get("namespace") if isinstance(config, dict) else None
-    return read_settings(config, Source("<stdin>", layout), tuple(at), Context("", None, namespace))
+    return read_settings(config, source, tuple(at), Context("", None, namespace))
 
 
-def _from_config_map(data: dict[str, Any]) -> dict[str, Any]:
+def _from_config_map(fields: JsonObject, source: Source) -> JsonObject:
     """kpt passes every value as a string, so those of other options are read as YAML."""
+    for key, value in fields.items():
+        if value and key != "immutable" and not (key == "data" and isinstance(value, dict)):
+            problem = "a ConfigMap's options must be the keys of a mapping under data"
+            raise source.error(("functionConfig", key), problem)
     texts = {each.key for each in OPTIONS.values() if each.shape is str}
-    config = {
-        key: value
-        if key in texts or not isinstance(value, str)
-        else next(iter(loads_data(value)), None)
-        for key, value in data.items()
-    }
-    whole = mapping_at(config, "fixups.yaml")
-    if whole:
-        del config["fixups.yaml"]
+    config = dict(mapping_at(fields, "data"))
+    for key, value in config.items():
+        if key not in texts and isinstance(value, str):
+            with source.blamed_on(("functionConfig", "data", key)):
+                config[key], *further = loads_data(value) or [None]
+                if further:
+                    raise ConfigError(f"{key} holds several documents; join them into one")
+    whole = config.pop("fixups.yaml", {})
+    if not isinstance(whole, dict):
+        problem = "fixups.yaml must hold a mapping of options, and it is empty or something else"
+        raise source.error(("functionConfig", "data", "fixups.yaml"), problem)
     return {**whole, **config}

@@ -203,6 +203,37 @@ _DNS_SOLVER_SECRETS = (
     *("cloudDNS/serviceAccountSecretRef", "azureDNS/clientSecretSecretRef"),
     *("acmeDNS/accountSecretRef", "rfc2136/tsigSecretSecretRef"),
 )
+_STORE = _below(
+    "spec/provider",
+    *_below("vault/auth", *_secrets("tokenSecretRef", "appRole/secretRef", "kubernetes/secretRef")),
+    *_below("aws/auth/secretRef", *_secrets("accessKeyIDSecretRef", "secretAccessKeySecretRef")),
+    *_below("azurekv/authSecretRef", *_secrets("clientId", "clientSecret")),
+    *_secrets("gcpsm/auth/secretRef/secretAccessKeySecretRef", "kubernetes/auth/token/bearerToken"),
+    *(
+        Link(f"{path}/serviceAccountRef/name", "ServiceAccount")
+        for path in ("vault/auth/kubernetes", "aws/auth/jwt", "azurekv")
+    ),
+    Link("gcpsm/auth/workloadIdentity/serviceAccountRef/name", "ServiceAccount"),
+    Link("kubernetes/auth/serviceAccount/name", "ServiceAccount"),
+)
+_STEP = (
+    Link("serviceAccountName", "ServiceAccount"),
+    *_below("volumes/*", *_VOLUME),
+)
+# A workflow's pods are made anew for each run, so none of them needs a restart for what it mounts.
+_WORKFLOW = tuple(
+    link._replace(mounted=False)
+    for link in (
+        *_STEP,
+        Link("imagePullSecrets/*/name", "Secret", optional=True),
+        *_below("templates/*", *_STEP),
+        *(
+            each
+            for key in ("container", "script")
+            for each in _below(f"templates/*/{key}", *_CONTAINER)
+        ),
+    )
+)
 
 LINKS: dict[str, tuple[Link, ...]] = {
     "Service": _selects(selector="Pod"),
@@ -358,7 +389,12 @@ LINKS: dict[str, tuple[Link, ...]] = {
         Link("spec/configMapTargetRef/*/name", "ConfigMap"),
         Link("spec/boundServiceAccountToken/*/serviceAccountName", "ServiceAccount"),
     ),
-    # Argo Rollouts, and what makes Secrets
+    # Argo Workflows and Rollouts, and External Secrets
+    "Workflow.argoproj.io": _below("spec", *_WORKFLOW),
+    "WorkflowTemplate.argoproj.io": _below("spec", *_WORKFLOW),
+    "CronWorkflow.argoproj.io": _below("spec/workflowSpec", *_WORKFLOW),
+    "SecretStore.external-secrets.io": _STORE,
+    "ClusterSecretStore.external-secrets.io": tuple(e._replace(namespace=True) for e in _STORE),
     "Rollout.argoproj.io": (
         Link("spec/workloadRef/name", "Deployment.apps", typed=True),
         *(Link(f"spec/strategy/canary/{use}Service", "Service") for use in ("stable", "canary")),

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from manifest_fixups._errors import ConfigError, RenderError
-from manifest_fixups._model.identity import Origin
 from manifest_fixups._model.loader import Loader
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.scopes import Scopes
 from manifest_fixups.kube import require_namespace
 from manifest_fixups.options import as_tuple
-from manifest_fixups.render._helm import capability_flags, release_origin
-from manifest_fixups.render._helmfile_call import Helmfile, Release, in_folder, take_flag
+from manifest_fixups.render._attribution import attribute
+from manifest_fixups.render._helm import capability_flags
+from manifest_fixups.render._helmfile_call import Helmfile, in_folder, take_flag
 from manifest_fixups.render._helmfile_state import declared_helm, refuse_unrendered, state_files
 from manifest_fixups.render._process import DEFAULT_TIMEOUT, Environment, find_program
 from manifest_fixups.render._queue import taking_calls
@@ -116,7 +115,7 @@ def helmfile(
             if workers.has_failed:
                 workers.results()  # This raises the cause, of which helmfile has seen nothing.
             raise RenderError(error.message.replace(shim, helm)) from None
-        renders = list(_attribute(output, marker, namespace, releases, workers.results()))
+        renders = list(attribute(output, marker, namespace, releases, workers.results()))
     refuse_unrendered(states, b"".join(text for _, text in renders))
     loader = Loader()
     for origin, text in renders:
@@ -151,18 +150,3 @@ def _shim_flags(
     for old in sorted(render_in, key=lambda name: name == "*"):
         require_namespace(render_in[old])
         yield f"in={old} --namespace={render_in[old]}\n"
-
-
-def _attribute(
-    output: bytes, marker: str, fallback: str | None, releases: list[Release], queued: list[bytes]
-) -> Iterator[tuple[Origin, bytes]]:
-    head, *parts = re.split(rf"# {marker} (\S*) (\S*) (.*)\n".encode(), output)
-    if head.strip():
-        raise RenderError("helmfile printed something that belongs to no release")
-    known = {(release.name, release.namespace): release for release in releases}
-    for number, name, namespace, text in zip(*(parts[n::4] for n in range(4)), strict=True):
-        origin = release_origin(name.decode(), namespace.decode() or fallback)
-        if release := known.get((name.decode(), namespace.decode())):
-            needs = tuple(f"{fallback or ''}{n}" if n.startswith("/") else n for n in release.needs)
-            origin = origin.replace(create_namespace=release.creates_namespace, needs=needs)
-        yield origin, (queued[int(number)] if number.isdigit() else b"") + text

@@ -19,9 +19,11 @@ class SyncPlan:
 
     def __call__(self, manifest: Manifest) -> None:
         survey = analysis.Survey(manifest, self._scopes.resolve(manifest))
+        hooks = [(each, turn) for each in manifest if (turn := _post_hook_turn(each))]
         for shift in analysis.sync_plan(survey):
             _set_turn(shift.resource, shift.turn)
             manifest.note(shift.resource, f"moved to {shift.turn}, because {shift.reason}")
+        _warn_of_overtaking(manifest, hooks)
         for resource in manifest:
             kind, options = resource.group_kind, kube.sync_options(resource.annotations)
             is_decided = any(option.startswith(f"{_SKIP_DRY_RUN}=") for option in options)
@@ -47,3 +49,24 @@ def _set_turn(resource: Resource, turn: kube.Turn) -> None:
         resource.set_annotation(kube.ARGOCD_HOOK, ",".join(dict.fromkeys(phases)))
     if before.wave != turn.wave:
         resource.set_annotation(kube.SYNC_WAVE, str(turn.wave))
+
+
+def _post_hook_turn(resource: Resource) -> kube.Turn | None:
+    """Only of a hook that runs in PostSync, whether or not that is its first phase."""
+    is_post = "PostSync" in (kube.hook_phases(resource.annotations) or ())
+    return kube.turn(resource.annotations) if is_post else None
+
+
+def _warn_of_overtaking(manifest: Manifest, hooks: list[tuple[Resource, kube.Turn]]) -> None:
+    """An object has one wave for all of its phases, so a move in one phase moves it in PostSync."""
+    waves = [(each, old, new) for each, old in hooks if (new := _post_hook_turn(each))]
+    for hook, old, new in waves:
+        if old.wave == new.wave or kube.SYNC_PHASES[old.phase] == "PostSync":
+            continue
+        for other, was, now in waves:
+            if (old.wave < was.wave and new.wave >= now.wave) or (
+                old.wave > was.wave and new.wave <= now.wave
+            ):
+                problem = f"its new wave holds in PostSync too, and changes its order with {other}"
+                manifest.warn(f"{problem}; make it one hook for each phase", hook)
+                break
