@@ -1,4 +1,5 @@
 import pytest
+from kubernetes import client
 from kubernetes.client import V1Container, V1Deployment
 from pydantic import BaseModel, Field, SecretStr
 from support import needs_models, obj
@@ -107,3 +108,55 @@ def test_an_old_client_gives_a_clear_error(monkeypatch):
     for model in (None, old):
         with pytest.raises(mf.ModelError, match="need kubernetes 37 or newer"):
             mf.loads(TEXT).one().typed(model)
+
+
+@needs_models
+@pytest.mark.parametrize(
+    ("body", "model"),
+    [
+        (obj("autoscaling/v2/HorizontalPodAutoscaler", "a"), "V1HorizontalPodAutoscaler"),
+        (obj("serving.knative.dev/v1/Service", "a", spec={"template": {}}), "V1Service"),
+    ],
+)
+def test_the_model_of_another_version_or_group_is_refused(body, model):
+    with pytest.raises(mf.ModelError, match="the wrong model"):
+        mf.Resource.from_dict(body).typed(getattr(client, model))
+
+
+@needs_models
+def test_a_custom_kind_that_extends_a_built_in_one_loads_as_that():
+    rollout = mf.loads(TEXT.replace("apps/v1", "argoproj.io/v1").replace("Deployment", "Rollout"))
+    assert rollout.one().typed(V1Deployment).spec.replicas == 1
+
+
+@needs_models
+@pytest.mark.parametrize(
+    ("item", "message"),
+    [
+        (lambda: {"name": "a", "image": 1}, "/containers/2/image must be a string"),
+        (lambda: "a", "/containers/2 must be a mapping"),
+        (lambda: {"name": "a", "imagee": "a"}, "no field 'imagee'"),
+        (lambda: client.V1EnvVar(name="a"), "where a V1Container belongs"),
+    ],
+)
+def test_what_is_put_into_a_list_is_checked(item, message):
+    with pytest.raises(mf.ModelError, match=message):
+        after(lambda _, containers: containers.append(item()))
+
+
+@needs_models
+def test_python_names_are_translated_inside_a_tuple():
+    item = {"name": "a", "ports": ({"container_port": 80},), "fromTheFuture": 2}
+    assert "containerPort: 80" in after(lambda _, containers: containers.append(item))
+
+
+@needs_models
+def test_bytes_have_to_be_base64():
+    secret = mf.Resource.from_dict(obj("Secret", "a", data={"a": "YQ=="}))
+    with secret.edit(client.V1Secret) as model:
+        model.data["b"] = b"Yg=="
+    assert secret.get("data", "b") == "Yg=="
+    with pytest.raises(mf.ModelError, match="base64"), secret.edit(client.V1Secret) as model:
+        model.data["c"] = b"raw text"
+    with pytest.raises(mf.ModelError, match="base64"):
+        mf.Manifest().add(client.V1Secret(metadata={"name": "a"}, data={"a": b"raw text"}))

@@ -76,7 +76,7 @@ def test_a_failure_names_its_release_and_leaves_nothing_behind(folder, tmp_path)
     write_tree(folder, {"helmfile.yaml": {"releases": releases}})
     (scratch := tmp_path / "tmp").mkdir()
     said = refusal_of(render(folder, "--jobs=3", DELAY=0.3, TMPDIR=scratch))
-    assert "release wordless" in said and "a word is needed" in said
+    assert "release wordless in wordless" in said and "a word is needed" in said
     assert not list(scratch.iterdir())
     for pid in renders(folder):
         with pytest.raises(ProcessLookupError):
@@ -177,3 +177,9 @@ def test_the_oldest_entries_go_when_the_cache_is_full(tmp_path, monkeypatch):
     cache.trim()
     assert [bool(cache.get(key)) for key in keys] == [False, True, True]
     assert (tmp_path / "notes").exists()
+
+
+def test_a_cache_inside_the_chart_is_no_change_to_it(folder):
+    for expected in (2, 0):
+        output_of(render(folder, "--cache=app/cache"))
+        assert len(renders(folder)) == expected

@@ -87,3 +87,38 @@ def test_a_session_fixture_renders_and_a_failure_ends_at_the_users_line(tmp_path
     write_tree(tmp_path / "suite", {**CHART, "conftest.py": conftest, "deep/test_it.py": test})
     report = execute(sys.executable, "-m", "pytest", "suite", cwd=tmp_path).stdout
     assert "test_it.py:3: SelectionError" in report and "manifest.py" not in report
+
+
+@pytest.mark.parametrize(
+    ("path", "wanted", "message"),
+    [
+        (f"{MAIN}/0", subset({"arg": ABSENT}), "/0/arg: a Deployment has no such field"),
+        (MAIN, not_(contains(subset({"nmae": "main"}))), r"/\*/nmae: a Deployment has no such"),
+        (MAIN, contains({"nmae": "main"}, times=0), "no such field"),
+        (f"{MAIN}/3/args", ABSENT, "/3: got <absent>, but an item"),
+        (f"{MAIN}/*/ports/*/name", ABSENT, r"/0/ports/\*: got <absent>, but an item"),
+        ("/spec/selector/matchLabels", not_(contains({"app": "web"})), "matchLabels"),
+        (MAIN, not_(matches("nginx")), "got"),
+        (MAIN, not_(subset({})), "got"),
+        (MAIN, str, "got"),
+    ],
+)
+def test_an_expectation_that_could_never_fail_is_a_failure(path, wanted, message):
+    web = mf.Resource.from_dict(deployment())
+    sound = {MAIN: not_(contains(subset({"name": "x"}))), f"{MAIN}/3": ABSENT, "/kind": str}
+    assert_values(web, sound | {"/spec/selector/matchLabels": not_(contains(matches("^x")))})
+    with pytest.raises(AssertionError, match=message):
+        assert_values(web, {path: wanted})
+
+
+def test_notes_read_as_helm_prints_them(chart, helm, render_notes):
+    (chart / "templates/NOTES.txt").write_text("[{{ .Values.unset }}] {{ .Template.Name }}")
+    args = ["-s", "templates/own.yaml", "--show-only=templates/facts.yaml"]
+    assert render_notes(chart, binary=helm, args=args) == "[] app/templates/NOTES.txt"
+
+
+def test_lookup_finds_an_object_without_a_namespace_in_the_releases(chart, helm, render_chart):
+    objects = [obj("Secret", "login", data={"password": "YQ=="})]
+    for namespace in ("shop", None):
+        found = render_chart(chart, binary=helm, namespace=namespace, lookup=objects)
+        assert found.one(name="facts").get("data", "kept") == "YQ=="

@@ -8,7 +8,10 @@ from pydantic import BaseModel
 from manifest_fixups._errors import ModelError
 from manifest_fixups._json import JsonObject
 from manifest_fixups._model.model_dump import dump_model
-from manifest_fixups.kube._schema_table import api_versions_of
+from manifest_fixups.kube._built_in_schema import check_shape
+from manifest_fixups.kube._paths import pointer
+from manifest_fixups.kube._problem import Problem
+from manifest_fixups.kube._schema_table import api_versions_of, type_of
 
 _CLASS_NAME = re.compile(r"(\w*?)(V\d+(?:(?:alpha|beta)\d+)?)([A-Z]\w+)")
 
@@ -42,4 +45,29 @@ def body_of(model: Any) -> JsonObject:
         if each.rpartition("/")[2] == version
         and (each.startswith(group) if group != "core" else each == version)
     ]
-    return {"apiVersion": fitting[0], "kind": kind, **body} if fitting else body
+    if fitting:
+        body = {"apiVersion": fitting[0], "kind": kind, **body}
+        refuse_wrong_types(body, {})
+    return body
+
+
+def refuse_wrong_types(body: JsonObject, earlier: JsonObject) -> None:
+    """The client's models check neither a list that is changed in place, nor that bytes are base64.
+
+    What was wrong in the `earlier` version of the object is not the caller's doing, and may stay.
+    """
+    known = {_wherever_in_a_list(each) for each in _wrong_types(earlier)}
+    for each in _wrong_types(body):
+        if _wherever_in_a_list(each) not in known:
+            raise ModelError(f"{pointer(each.path)} {each.message}")
+
+
+def _wrong_types(body: JsonObject) -> list[Problem]:
+    found: list[Problem] = []
+    if shape := type_of(str(body.get("apiVersion")), str(body.get("kind"))):
+        check_shape(body, shape, (), found)
+    return [each for each in found if each.sort == "type"]
+
+
+def _wherever_in_a_list(problem: Problem) -> tuple[str, ...]:
+    return tuple(step for step in problem.path if isinstance(step, str))

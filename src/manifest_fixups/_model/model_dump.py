@@ -1,5 +1,6 @@
 """Dumps a pydantic model as Kubernetes would want it."""
 
+from difflib import get_close_matches
 from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel, RootModel, SecretBytes, SecretStr
@@ -49,19 +50,23 @@ def _mended(live: Any, dumped: JsonValue) -> JsonValue:
 
 def _with_aliases(live: Any, dumped: JsonValue, annotation: Any) -> JsonValue:
     """A dict that stands in a model's place may use that model's Python names for its keys."""
-    if not isinstance(live, (dict, list)) or annotation is None:
+    if not isinstance(live, (dict, list, tuple, BaseModel)) or annotation is None:
         return dumped
     options = [each for each in _members(annotation) if each is not type(None)]
     if len(options) != 1:
         return dumped
     (wanted,) = options
-    if isinstance(live, list) and get_origin(wanted) is list:
+    if isinstance(live, (list, tuple)) and get_origin(wanted) is list:
         return [
             _with_aliases(*pair, get_args(wanted)[0]) for pair in zip(live, dumped, strict=True)
         ]
     if isinstance(live, dict) and get_origin(wanted) is dict:
         return {k: _with_aliases(live.get(k), v, get_args(wanted)[1]) for k, v in dumped.items()}
-    if not (isinstance(live, dict) and isinstance(wanted, type) and issubclass(wanted, BaseModel)):
+    if get_origin(wanted) or not (isinstance(wanted, type) and issubclass(wanted, BaseModel)):
+        return dumped
+    if type(live).__module__.startswith("kubernetes.") and not isinstance(live, wanted):
+        raise ModelError(f"a {type(live).__name__} stands where a {wanted.__name__} belongs")
+    if not isinstance(live, dict):
         return dumped
     fields = {
         n: (key_of(name, f), f)
@@ -74,7 +79,10 @@ def _with_aliases(live: Any, dumped: JsonValue, annotation: Any) -> JsonValue:
             result[fields[name][0]] = _with_aliases(
                 live.get(name), value, fields[name][1].annotation
             )
-        elif "_" in name and wanted.model_config.get("extra") != "allow":
+        elif wanted.model_config.get("extra") != "allow" and (
+            # Any other key may be a field that is newer than the model.
+            "_" in name or get_close_matches(name, fields, cutoff=0.85)
+        ):
             raise ModelError(f"{wanted.__name__} has no field {name!r}")
         else:
             result[name] = value

@@ -11,8 +11,9 @@ from manifest_fixups._errors import ModelError
 from manifest_fixups._json import JsonObject, JsonPath, JsonValue, copy, dig
 from manifest_fixups._model.client_models import client_type
 from manifest_fixups.kube._kinds import group_kind
-from manifest_fixups.kube._paths import pointer
+from manifest_fixups.kube._paths import mapping_at, pointer
 from manifest_fixups.kube._removed_apis import SAME_FIELDS
+from manifest_fixups.kube._schema_table import api_versions_of, shape_at, type_of
 from manifest_fixups.kube._scope_tables import is_built_in
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -71,14 +72,32 @@ def require_pydantic(model: type) -> None:
 def load(model: type[Model], body: JsonObject) -> Model:
     """Fields that the model does not know are left out. `body` stays as it is."""
     require_pydantic(model)
-    named, kind = client_type(model), group_kind(body)
-    if named and is_built_in(*kind) and named[2] != kind[1]:
-        raise ModelError(f"is no {named[2]}, so {model.__name__} is the wrong model for it")
+    if client_type(model) and (problem := _why_it_is_the_wrong_model(model, body)):
+        raise ModelError(f"{problem}, so {model.__name__} is the wrong model for it")
     loaded, problems = _validate(model, body)
     if loaded is None:
         listed = "; ".join(list(_describe(problems))[:_MOST_PROBLEMS_SHOWN])
         raise ModelError(f"does not fit {model.__name__}: {listed}")
     return loaded
+
+
+def _why_it_is_the_wrong_model(model: type[BaseModel], body: JsonObject) -> str | None:
+    group, kind = group_kind(body)
+    _, _, models_kind = client_type(model) or ("", "", kind)
+    if is_built_in(group, kind):
+        right = find_model(body["apiVersion"], kind)
+        if models_kind != kind:
+            return f"is no {models_kind}"
+        return f"is a {right.__name__}" if right and not issubclass(model, right) else None
+    # A custom kind may extend a built-in one, as a Rollout does a Deployment, or only share a name.
+    fields = {
+        field
+        for api_version in api_versions_of(models_kind)
+        for field in mapping_at(body, "spec")
+        if shape_at(type_of(api_version, models_kind), ("spec", field))
+    }
+    is_foreign = mapping_at(body, "spec") and api_versions_of(models_kind) and not fields
+    return f"has no field of a built-in {models_kind}" if is_foreign else None
 
 
 def _validate(model: type[Model], body: JsonObject) -> tuple[Model | None, dict[JsonPath, str]]:

@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from manifest_fixups._json import JsonObject, JsonValue, dig, same
+from manifest_fixups._model.client_models import client_type, refuse_wrong_types
 from manifest_fixups._model.model_dump import children, dump_model, key_of
 from manifest_fixups._yaml.align import align
 
@@ -19,7 +20,7 @@ _ABSENT = object()
 
 class Tracker:
     def __init__(self, model: BaseModel, source: JsonObject) -> None:
-        self._model = model
+        self._model, self._source = model, source
         # By id, each nested model, with its part of the source and of the dump. An item keeps
         # its own unknown fields that way, wherever it is moved.
         self._loaded: dict[int, tuple[BaseModel, JsonValue, JsonValue]] = {}
@@ -27,7 +28,10 @@ class Tracker:
         self._remember(model, source, dump_model(model))
 
     def result(self) -> JsonValue:
-        return self._merge(self._model, _ABSENT, _ABSENT, dump_model(self._model))
+        result = self._merge(self._model, _ABSENT, _ABSENT, dump_model(self._model))
+        if client_type(type(self._model)):
+            refuse_wrong_types(result, self._source)
+        return result
 
     def _remember(self, live: Any, source: JsonValue, dumped: JsonValue) -> None:
         if isinstance(live, BaseModel) and source is not None:

@@ -14,12 +14,15 @@ from manifest_fixups.render._scratch import scratch_folder
 
 NOTES_GROUP = "notes.manifest-fixups"
 # `helm template` renders the notes and then throws them away, so an object has to carry them out.
-_NOTES_TEMPLATE = f"""\
-apiVersion: {NOTES_GROUP}/v1
+# Helm blanks "<no value>" in what a template gives, but `toJson` would hide it from Helm.
+_NOTES_TEMPLATE = """\
+{{ $name := print .Template.BasePath "/NOTES.txt" }}
+{{ $_ := set . "Template" (dict "Name" $name "BasePath" .Template.BasePath) }}
+apiVersion: notes.manifest-fixups/v1
 kind: Notes
 metadata:
   name: notes
-text: {{{{ include (print .Template.BasePath "/NOTES.txt") . | toJson }}}}
+text: {{ include $name . | replace "<no value>" "" | toJson }}
 """
 
 

@@ -20,6 +20,7 @@ from manifest_fixups.kube._names import require_namespace
 from manifest_fixups.options import as_tuple
 from manifest_fixups.render._chart_copy import NOTES_GROUP, changed_chart
 from manifest_fixups.render._dependencies import dependency_repositories
+from manifest_fixups.render._helmfile_call import take_flag
 from manifest_fixups.render._process import DEFAULT_TIMEOUT, Environment, find_program, run
 from manifest_fixups.render._scratch import memory_file, scratch_folder
 from manifest_fixups.render._stand_ins import helm_with_logins
@@ -56,7 +57,8 @@ def chart(
     render without objects is an error unless `allow_empty` is set.
 
     `chart_version` and `app_version` replace those of Chart.yaml. `lookup` has the objects that
-    the template function of that name finds, as if they were in a cluster.
+    the template function of that name finds, as if they were in a cluster. One without a namespace
+    is in the release's.
     """
     # Only repository/chart and URLs can name a chart that is not on disk.
     if not os.path.exists(path) and not re.fullmatch(r"\w[^/]*/.+", os.fspath(path)):
@@ -86,7 +88,9 @@ def chart(
         if lookup is not None:
             from manifest_fixups.render._lookup import Cluster, with_cluster
 
-            cluster = Cluster(Manifest(lookup), kube_version, as_tuple(api_versions))
+            cluster = Cluster(
+                Manifest(lookup), namespace or "default", kube_version, as_tuple(api_versions)
+            )
             template = partial(with_cluster, cluster, run_helm)
         try:
             output = template()
@@ -103,6 +107,8 @@ def chart(
 
 def chart_notes(path: str | os.PathLike[str] = ".", **options: Any) -> str:
     """The rendered NOTES.txt of the chart at `path`. It takes the `options` of `chart`."""
+    # To show only some templates would hide the one that carries the notes.
+    options["args"] = take_flag(as_tuple(options.get("args", ())), "-s", "--show-only")[1]
     with changed_chart(path, None, None, notes=True) as copy:
         return str(chart(copy, **options).one(group=NOTES_GROUP).get("text"))
 

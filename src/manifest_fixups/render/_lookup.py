@@ -25,9 +25,12 @@ class Cluster:
     """Helm 4 also takes its capabilities from here, and asks after every kind that it renders."""
 
     def __init__(
-        self, objects: Manifest, kube_version: str | None, api_versions: tuple[str, ...]
+        self, objects: Manifest, home: str, kube_version: str | None, api_versions: tuple[str, ...]
     ) -> None:
-        self._objects = objects
+        self._objects = objects.copy()
+        for resource in self._objects:
+            if not (resource.namespace or is_known_cluster_scoped(resource.group_kind)):
+                resource.set_namespace(home)
         self._version = "v" + (kube_version or f"{table.table_version()}.0").removeprefix("v")
         self.kinds = {*table.all_kinds(), *((each.api_version, each.kind) for each in objects)}
         for each in api_versions:

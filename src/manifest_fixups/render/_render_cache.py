@@ -41,6 +41,8 @@ def key_of(call: TemplateCall, ask_helm: Callable[..., bytes]) -> str | None:
 def _without_times(files: Mapping[str, bytes]) -> Iterator[tuple[str, bytes]]:
     """helmfile packs a local subchart anew at each run, and both it and the lock have the time."""
     for name, content in files.items():
+        if _ENTRY.fullmatch(os.path.basename(name)):
+            continue  # The cache's folder lies inside the chart, as it may with `chart: .`.
         if name == "./Chart.lock":
             content = re.sub(rb"(?m)^generated: .*", b"", content)
         elif name.startswith("charts/") and name.endswith(".tgz"):

@@ -53,6 +53,12 @@ class TemplateCall:
     folder: str
     env: Mapping[str, str]
 
+    @property
+    def title(self) -> str:
+        """Two releases may have one name in different namespaces."""
+        namespace = self.flag("--namespace", "-n")
+        return f"{self.release} in {namespace}" if namespace else self.release
+
     def flag(self, *names: str) -> str:
         return next((value for name, value in reversed(self.flags) if name in names), "")
 

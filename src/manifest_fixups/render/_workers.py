@@ -47,7 +47,7 @@ class Workers:
 
     def submit(self, call: TemplateCall) -> int:
         """Returns the number of its result."""
-        self._renders.append((call.release, self._pool.submit(self._render, call)))
+        self._renders.append((call.title, self._pool.submit(self._render, call)))
         return len(self._renders) - 1
 
     def settle(self) -> None:
@@ -106,7 +106,7 @@ class Workers:
                 chart,
             ]
             try:
-                return self._run(f"helm template of the release {call.release}", call, argv)
+                return self._run(f"helm template of the release {call.title}", call, argv)
             except RenderError as error:
                 message = error.message
                 for copy, original in reversed([(chart, call.chart), *values.items()]):

@@ -14,10 +14,10 @@ from manifest_fixups._model.resource import Resource
 from manifest_fixups.analysis._definitions import definitions
 from manifest_fixups.analysis._pairs import pair_up
 from manifest_fixups.checks._check import check
-from manifest_fixups.kube._paths import pointer_steps
+from manifest_fixups.kube._paths import pointer, pointer_steps
 from manifest_fixups.kube._validation import has_field
 from manifest_fixups.testing._helpers import Objects, each_of
-from manifest_fixups.testing._matchers import fits
+from manifest_fixups.testing._matchers import denied_paths, fits
 
 __all__ = ["ABSENT", "assert_passes_check", "assert_same", "assert_transform", "assert_values"]
 
@@ -29,33 +29,49 @@ def assert_values(
 ) -> None:
     """All `objects` have the `expected` values at these JSON Pointers, where * is each item or key.
 
-    A value may also be a matcher, a compiled regular expression or any predicate. ABSENT expects
-    that there is none, and fails for a path that the kind's schema does not have. `crds` gives
-    the schemas of custom kinds. No object at all is a failure.
+    A value may also be a matcher, a compiled regular expression, a type or any predicate. ABSENT
+    expects that there is none, and fails for a path that the kind's schema does not have. `crds`
+    gives the schemas of custom kinds. No object at all is a failure.
     """
     resources = each_of(objects)
     if not resources or not expected:
         raise AssertionError("there is no object, or no value, to assert on")
     defined = definitions([*each_of(crds), *resources])
     fail_with(
-        f"{resource} {pattern}: a {resource.kind} has no such field, so it is always absent"
+        f"{resource} {pointer(steps)}: a {resource.kind} has no such field, so it is always absent"
         for pattern, wanted in expected.items()
-        for resource in (resources if wanted is ABSENT else ())
-        if not _may_have(resource, pattern, defined.get(resource.group_kind))
+        for steps in ([*pointer_steps(pattern), *path] for path in denied_paths(wanted))
+        for resource in resources
+        if not _may_have(resource, steps, defined.get(resource.group_kind))
     )
-    # A path keeps its * where there was no item for it to stand for, which is a failure too.
     fail_with(
-        f"{resource} {path}: got {found!r}, expected {wanted!r}"
+        f"{resource} {problem}"
         for resource in resources
         for pattern, wanted in expected.items()
-        for path, found in _values_at(resource.read(), pointer_steps(pattern), "")
-        if not fits(found, wanted) or "/*/" in f"{path}/"
+        for problem in _misfits(resource.read(), pointer_steps(pattern), wanted)
     )
 
 
-def _may_have(resource: Resource, pattern: str, crd: Resource | None) -> bool:
-    steps = pointer_steps(pattern)
-    return has_field(resource.read(), steps, crd.read() if crd else None) is not False
+def _may_have(resource: Resource, steps: list[str], crd: Resource | None) -> bool:
+    body = resource.read()
+    # The object itself may show a field that is newer than our schemas.
+    is_there = any(found is not ABSENT for _, found in _values_at(body, steps, ""))
+    return is_there or has_field(body, steps, crd.read() if crd else None) is not False
+
+
+def _misfits(body: JsonValue, steps: list[str], wanted: object) -> Iterator[str]:
+    # Below an item that is not there everything is absent, which would prove nothing.
+    for depth, step in enumerate(steps, 1):
+        if step == "*" or (step.isdigit() and depth < len(steps) and wanted is ABSENT):
+            items = _values_at(body, steps[:depth], "")
+            if missing := [path for path, item in items if item is ABSENT]:
+                yield from (
+                    f"{path}: got <absent>, but an item has to be there" for path in missing
+                )
+                return
+    for path, found in _values_at(body, steps, ""):
+        if not fits(found, wanted):
+            yield f"{path}: got {found!r}, expected {wanted!r}"
 
 
 def _values_at(value: JsonValue, steps: list[str], path: str) -> Iterator[tuple[str, JsonValue]]:

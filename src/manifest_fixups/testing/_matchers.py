@@ -1,7 +1,7 @@
 """What `assert_values` takes in place of an exact value."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from manifest_fixups._json import JsonValue, same
@@ -14,9 +14,14 @@ class Matcher:
 
     test: Callable[[JsonValue], object]
     words: str
+    # It says nothing about a value of another type, so `not_` must not take that for a pass.
+    _types: tuple[type, ...] = (object,)
+    # What it expects further down, each with the steps that lead there.
+    _parts: tuple[tuple[tuple[str, ...], object], ...] = ()
+    _negates: bool = False
 
     def __call__(self, value: JsonValue) -> bool:
-        return bool(self.test(value))
+        return isinstance(value, self._types) and bool(self.test(value))
 
     def __repr__(self) -> str:
         return self.words
@@ -28,6 +33,8 @@ def fits(value: JsonValue, wanted: object) -> bool:
         return value is wanted
     if isinstance(wanted, re.Pattern):
         return isinstance(value, str) and bool(wanted.search(value))
+    if isinstance(wanted, type):
+        return type(value) is wanted
     if callable(wanted):
         return bool(wanted(value))
     if isinstance(wanted, dict) and isinstance(value, dict):
@@ -37,6 +44,18 @@ def fits(value: JsonValue, wanted: object) -> bool:
     return same(value, wanted)
 
 
+def denied_paths(wanted: object, is_negated: bool = False) -> Iterator[tuple[str, ...]]:
+    """The paths below a value at which `wanted` may find nothing, so that a typo would pass."""
+    if wanted is ABSENT or is_negated:
+        yield ()
+    if isinstance(wanted, dict):
+        wanted = subset(wanted)
+    if isinstance(wanted, Matcher):
+        for steps, part in wanted._parts:
+            for path in denied_paths(part, is_negated or wanted._negates):
+                yield *steps, *path
+
+
 def contains(wanted: object, *, times: int | None = None) -> Matcher:
     """A list has an item that fits `wanted`, a string has it as a part, or a mapping as a key.
 
@@ -44,41 +63,57 @@ def contains(wanted: object, *, times: int | None = None) -> Matcher:
     """
 
     def test(value: JsonValue) -> bool:
-        if isinstance(value, str) and isinstance(wanted, str):
-            count = value.count(wanted)
-        elif isinstance(value, (list, dict)):
-            count = sum(fits(item, wanted) for item in value)
-        else:
-            return False
-        return count > 0 if times is None else count == times
+        is_text = isinstance(value, str)
+        count = value.count(wanted) if is_text else sum(fits(item, wanted) for item in value)
+        return bool(count > 0 if times is None else count == times)
 
-    return Matcher(test, f"contains({wanted!r}{'' if times is None else f', times={times}'})")
+    types: tuple[type, ...] = (list, dict) if _may_be_a_key(wanted) else (list,)
+    types = (list, dict, str) if isinstance(wanted, str) else types
+    words = f"contains({wanted!r}{'' if times is None else f', times={times}'})"
+    parts = ((("*",), wanted),) if dict not in types else ()
+    return Matcher(test, words, types, parts, times == 0)
 
 
 def subset(entries: Mapping[str, object]) -> Matcher:
     """A mapping has these `entries`, and may have others. Each value may be a matcher."""
     return Matcher(
-        lambda value: (
-            isinstance(value, dict)
-            and all(fits(value.get(key, ABSENT), wanted) for key, wanted in entries.items())
-        ),
+        lambda value: all(fits(value.get(key, ABSENT), wanted) for key, wanted in entries.items()),
         f"subset({dict(entries)!r})",
+        (dict,),
+        tuple(((key,), wanted) for key, wanted in entries.items()),
     )
 
 
 def matches(pattern: str) -> Matcher:
     """The regular expression `pattern` is found in a string."""
-    return Matcher(lambda value: fits(value, re.compile(pattern)), f"matches({pattern!r})")
+    return Matcher(re.compile(pattern).search, f"matches({pattern!r})", (str,))
 
 
 def length(wanted: int | Callable[[int], object]) -> Matcher:
     """A list, a mapping or a string has a length that fits `wanted`."""
-    return Matcher(
-        lambda value: isinstance(value, (list, dict, str)) and fits(len(value), wanted),
-        f"length({wanted!r})",
-    )
+    return Matcher(lambda value: fits(len(value), wanted), f"length({wanted!r})", (list, dict, str))
 
 
 def not_(unwanted: object) -> Matcher:
-    """There is a value, and it does not fit `unwanted`, which is a value or a matcher."""
-    return Matcher(lambda value: not fits(value, unwanted), f"not_({unwanted!r})")
+    """There is a value, and it does not fit `unwanted`, which is a value or a matcher.
+
+    It fails for a value of a type that the matcher cannot judge, such as a number for `matches`.
+    """
+    return Matcher(
+        lambda value: not fits(value, unwanted),
+        f"not_({unwanted!r})",
+        _types_for(unwanted),
+        (((), unwanted),),
+        True,
+    )
+
+
+def _types_for(wanted: object) -> tuple[type, ...]:
+    if isinstance(wanted, Matcher):
+        return wanted._types
+    return (str,) if isinstance(wanted, re.Pattern) else (object,)
+
+
+def _may_be_a_key(wanted: object) -> bool:
+    is_a_test = callable(wanted) or isinstance(wanted, re.Pattern)
+    return is_a_test and issubclass(str, _types_for(wanted))
