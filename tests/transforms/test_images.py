@@ -107,3 +107,14 @@ def test_registries_that_match_no_image_give_a_warning():
 def test_a_mirror_cannot_be_mirrored():
     with pytest.raises(mf.ConfigError, match=r"quay\.io is both"):
         mf.Images(registries={"docker.io": "quay.io", "quay.io": "m.example"})
+
+
+def test_a_host_that_an_escape_spells_is_mirrored_too():
+    pod = (
+        "apiVersion: v1\nkind: Pod\nmetadata: {{name: {}}}\nspec: {{containers: [{{image: {}}}]}}\n"
+    )
+    images = {"a": "other.example/a:1", "b": '"\\x71uay.io/b:1"', "c": "other.example/c:1"}
+    text = "---\n".join(pod.format(*each) for each in images.items())
+    result = mf.loads(text).apply(mf.Images(registries={"quay.io": "mirror.example"}))
+    assert mf.kube.images(result.one(name="b").read()) == ["mirror.example/b:1"]
+    assert not result.warnings

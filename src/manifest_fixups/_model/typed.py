@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from manifest_fixups._errors import ModelError
-from manifest_fixups._json import JsonObject, JsonPath, JsonValue, copy, dig
+from manifest_fixups._json import JsonObject, JsonPath, copy, dig
 from manifest_fixups._model.client_models import client_type
+from manifest_fixups._model.error_paths import data_path
 from manifest_fixups.kube._kinds import group_kind
 from manifest_fixups.kube._paths import mapping_at, pointer
 from manifest_fixups.kube._removed_apis import SAME_FIELDS
@@ -137,17 +138,6 @@ def _is_quantity(path: JsonPath) -> bool:
     return (
         parent in _QUANTITY_MAPS or path[-1] in _QUANTITY_FIELDS or path[-2:] == ("target", "value")
     )
-
-
-def data_path(value: JsonValue, location: Sequence[str | int], problem: str = "") -> JsonPath:
-    """pydantic's location, without the names of a union's members."""
-    path = []
-    for step in location:
-        in_list = isinstance(value, list) and isinstance(step, int)
-        if in_list or (isinstance(value, dict) and step in value):
-            value = value[step]
-            path.append(step)
-    return (*path, *location[-1:]) if problem == "missing" else tuple(path)
 
 
 def _describe(problems: dict[JsonPath, str]) -> Iterator[str]:

@@ -4,47 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from enum import Enum
+from operator import is_
 
 from manifest_fixups._errors import EditError
 from manifest_fixups._json import JsonPath, JsonValue
 from manifest_fixups._yaml.limits import MAX_DEPTH
 from manifest_fixups._yaml.scalars import json_number
 
-_ABSENT = object()
-
-
-def _is_untouched(old: JsonValue, new: JsonValue) -> bool:
-    """Stricter than equality, because `new` comes from a caller and may hold any type."""
-    if (kind := type(old)) is not type(new):
-        return False
-    if kind is list:
-        return len(old) == len(new) and all(map(_is_untouched, old, new))
-    if kind is not dict:
-        return bool(old == new)
-    for key, item in old.items():
-        if item is not (other := new.get(key, _ABSENT)) and not _is_untouched(item, other):
-            return False
-    return list(old) == list(new)
-
 
 def plain_change(old: JsonValue, new: JsonValue, path: JsonPath = ()) -> JsonValue:
     """`plain(new)`, sharing with `old` each part that is unchanged, which is most."""
-    if type(old) is type(new) is list and len(old) == len(new):
-        return [
-            before if _is_untouched(before, item) else plain_change(before, item, (*path, index))
+    kind = type(old)
+    if kind is not type(new):
+        return plain(new, path)
+    if kind is list and len(old) == len(new):
+        items = [
+            before if before is item else plain_change(before, item, (*path, index))
             for index, (before, item) in enumerate(zip(old, new, strict=True))
         ]
-    if type(old) is not dict or type(new) is not dict or set(map(type, new)) != {str}:
-        return plain(new, path)
-    result = {}
+        return old if all(map(is_, old, items)) else items
+    if kind is not dict:
+        return old if kind is not list and old == new else plain(new, path)
+    result, is_untouched = {}, list(old) == list(new)
     for key, item in new.items():
-        if key not in old:
+        if type(key) is not str or key not in old:
             result.update(plain({key: item}, path))
-        elif (before := old[key]) is item or _is_untouched(before, item):
+            is_untouched = False
+        elif (before := old[key]) is item:
             result[key] = before
         else:
-            result[key] = plain_change(before, item, (*path, key))
-    return result
+            result[key] = after = plain_change(before, item, (*path, key))
+            is_untouched = is_untouched and after is before
+    return old if is_untouched else result
 
 
 def plain(value: JsonValue, path: JsonPath = ()) -> JsonValue:

@@ -7,6 +7,9 @@ from manifest_fixups import JsonObject, JsonPath, JsonValue, kube
 
 _SELF_CONTAINED = {"args", "command", "env", "envFrom", "affinity", "tolerations", "nodeSelector"}
 _SELF_CONTAINED |= {"livenessProbe", "readinessProbe", "startupProbe"}
+# The validity of these common defaults depends on no field of a pod beyond those listed.
+_SIMPLE_DEFAULTS = {"resources", "imagePullPolicy", "priorityClassName", "imagePullSecrets"}
+_BEHIND_SIMPLE_DEFAULTS = {"name", "image", "resourceClaims"}
 
 
 class _Leaf(NamedTuple):
@@ -41,10 +44,14 @@ def fill_in_defaults(
 
 def _without_bystanders(pod: JsonObject, leaves: list[_Leaf]) -> JsonObject:
     """Most of a pod is in fields that no other field's default can make invalid."""
-    skipped = _SELF_CONTAINED - {leaf.path[0] for leaf in leaves}
+    touched = {leaf.path[0] for leaf in leaves}
 
     def trimmed(holder: JsonObject) -> JsonObject:
-        return {key: value for key, value in holder.items() if key not in skipped}
+        if touched <= _SIMPLE_DEFAULTS:
+            kept = holder.keys() & (touched | _BEHIND_SIMPLE_DEFAULTS)
+        else:
+            kept = holder.keys() - (_SELF_CONTAINED - touched)
+        return {key: holder[key] for key in kept}
 
     return trimmed(pod) | {
         key: list(map(trimmed, kube.mappings_at(pod, (key, "*"))))

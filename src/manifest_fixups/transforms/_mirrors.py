@@ -19,6 +19,8 @@ class Mirrors:
         for source in self._mirrors.keys() & self._own:
             raise ConfigError(f"{source[:-1]} is both a registry to replace and a mirror")
         self._hosts = sorted({prefix.partition("/")[0] + "/" for prefix in self._mirrors})
+        own_hosts = (prefix.partition("/")[0] + "/" for prefix in self._own)
+        self._signs = {*self._hosts, *own_hosts, "\\", "!"}
         hosts = "|".join(map(re.escape, self._hosts))
         self._mention = re.compile(rf"(?<![\w./@-])((?:index\.|registry-1\.)?(?:{hosts}){_PATH})")
 
@@ -37,6 +39,13 @@ class Mirrors:
 
     def concerns(self, name: str) -> bool:
         return kube.ImageName(name).full_name.startswith((*self._mirrors, *self._own))
+
+    def may_concern(self, text: str) -> bool:
+        """False only if no image in the document `text` is of a registry or of a mirror.
+
+        An image on Docker Hub needs no host, and an escape or a tag could spell any host.
+        """
+        return "docker.io/" in self._signs or any(sign in text for sign in self._signs)
 
     def warn_of_leftovers(
         self, manifest: Manifest, resource: Resource, done: list[kube.ImageField]

@@ -81,6 +81,9 @@ class Images:
         for resource in self._target.find(manifest):
             further = self._paths.get(resource.kind, ())
             fields: list[kube.ImageField] = []
+            # Once some image has been seen, one of another registry has nothing more to tell.
+            if seen and not self._images and not self._mirrors.may_concern(resource.text):
+                continue
             if further or kube.may_hold_pods(resource.group_kind):
                 with resource.edit() as body:
                     fields = kube.image_fields(body, further)
