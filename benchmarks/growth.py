@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import streams
+import yaml
 
 TENTH = 1000  # objects
 _POD = {"template": {"spec": {"containers": [{"name": "app", "tty": True}]}}}
@@ -85,7 +86,7 @@ def jobs(folder: Path, size: int) -> Iterator[tuple[str, list[object]]]:
     }
     yield (
         "helmfile, 5 and 50 releases",
-        ["manifest-fixups", "helmfile", "--", "-f", write("helmfile.yaml", json.dumps(state))],
+        ["manifest-fixups", "helmfile", "--", "-f", write("helmfile.yaml", yaml.safe_dump(state))],
     )
     yield "one() and add(index=0)", [sys.executable, "-c", _ADD_AT_FRONT, source]
 
