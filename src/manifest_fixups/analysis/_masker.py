@@ -37,15 +37,15 @@ class Masker:
         lines = {line.strip() for text in values for line in text.splitlines()}
         lines |= {part for line in lines for part in _credentials_in(line)}
         lines |= {form for line in lines for form in _escaped_forms(line)}
-        # Sorted by their first characters, so that a text is searched once for all of them.
-        self._by_start: dict[str, list[str]] = {}
-        for each in sorted(lines, key=len, reverse=True):
-            if len(each) >= _SHORTEST_SOUGHT:
-                self._by_start.setdefault(each[:_SHORTEST_SOUGHT], []).append(each)
+        self._values = {line for line in lines if len(line) >= _SHORTEST_SOUGHT}
+        # Their lengths by their first characters, so that a text is searched once for all of them.
+        self._lengths: dict[str, set[int]] = {}
+        for each in self._values:
+            self._lengths.setdefault(each[:_SHORTEST_SOUGHT], set()).add(len(each))
 
     def text(self, text: str) -> str:
         """The text, with a mask wherever it repeats a value."""
-        return _BASE64.sub(self._in_base64, self._in_plain(text)) if self._by_start else text
+        return _BASE64.sub(self._in_base64, self._in_plain(text)) if self._values else text
 
     def value(self, value: JsonValue) -> JsonValue:
         """A copy, with `text` applied to every string and number in it."""
@@ -59,11 +59,12 @@ class Masker:
     def _in_plain(self, text: str) -> str:
         parts, done, position = [], 0, 0
         while position <= len(text) - _SHORTEST_SOUGHT:
-            candidates = self._by_start.get(text[position : position + _SHORTEST_SOUGHT], ())
-            if found := next((each for each in candidates if text.startswith(each, position)), ""):
+            lengths = self._lengths.get(text[position : position + _SHORTEST_SOUGHT], ())
+            if found := [n for n in lengths if text[position : position + n] in self._values]:
                 parts += [text[done:position], MASK]
-                done = position + len(found)
-            position += len(found) or 1
+                done = position = position + max(found)
+            else:
+                position += 1
         return "".join([*parts, text[done:]])
 
     def _in_base64(self, word: re.Match[str]) -> str:
@@ -77,9 +78,11 @@ def _credentials_in(line: str) -> Iterator[str]:
     yield from _PASSWORD_IN_URL.findall(line)
     for name, written in _SETTING.findall(line):
         value = written.strip("\"'")
-        for each in (value, re.split(r"""[\s"',;&]""", value)[0]):
-            if _CREDENTIAL_NAME.search(name) or len(each) >= _SHORTEST_SETTING:
-                yield each
+        first_word = re.split(r"""[\s"',;&]""", value, maxsplit=1)[0]
+        if _CREDENTIAL_NAME.search(name):
+            yield from (value, first_word)
+        elif len(first_word) >= _SHORTEST_SETTING:
+            yield first_word
 
 
 def _escaped_forms(text: str) -> Iterator[str]:

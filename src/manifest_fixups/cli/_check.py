@@ -17,6 +17,7 @@ from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._input import add_filename_flag, read_input
 from manifest_fixups.cli._parser import Parser
 from manifest_fixups.config._pipeline import scopes_of
+from manifest_fixups.kube import api_removal
 
 
 def run(argv: list[str]) -> int:
@@ -79,6 +80,13 @@ def _check(argv: list[str], report: Report) -> int:
         totals = (f"{name}s: {counts[name]}" for name in ("error", "warning", "hint"))
         report.say(f"objects: {len(manifest)}, {', '.join(totals)}")
     unchecked = Counter(each.message for _, each in survey.problems if each.sort == "unchecked")
+    if survey.kube_minor is None:
+        unchecked.update(
+            f"objects that a cluster from 1.{removal[0]} on refuses; pass --kube-version"
+            f" ({each.api_version} {each.kind})"
+            for each in survey
+            if (removal := api_removal(each.api_version, each.kind))
+        )
     for what, count in sorted(unchecked.items()):
         report.say(f"not checked: {what}: {count}")
     return int(
