@@ -90,3 +90,82 @@ def test_one_created_namespace_gets_labels_of_its_own(tmp_path):
     text = stream(obj("ConfigMap", "x", "a"), obj("ConfigMap", "x", "b"))
     result = mf.loads(output_of(cli("--config", tmp_path / "fixups.yaml", stdin=text)))
     assert [each.name for each in result if each.labels.get("mesh")] == ["a"]
+
+
+def warnings_of(objects, step):
+    return [str(each) for each in mf.Manifest(objects).apply(step).warnings]
+
+
+def running(*args, env=()):
+    variables = [{"name": name, "value": value} for name, value in env]
+    main = {"name": "main", "image": "a:1", "args": list(args), "env": variables}
+    return deployment("web", "prod", containers=[main])
+
+
+@pytest.mark.parametrize("move", MOVES)
+@pytest.mark.parametrize(
+    ("left", "place"),
+    [
+        (running("--namespace=prod"), "args/0"),
+        (running("-n", "prod"), "args/1"),
+        (running("--publish=prod/db"), "args/0"),
+        (running("--db-host=db.prod"), "args/0"),
+        (running(env=[("WATCH_NAMESPACE", "other,prod")]), "env/0/value"),
+        (obj("ConfigMap", "a", "prod", data={"a": "host=db-0.db.prod port=1"}), "/data/a"),
+        (obj("Secret", "a", "prod", data={"a": base64.b64encode(b"u@db.prod:1").decode()}), "/a"),
+        (obj("traefik.io/v1/Route", "a", "prod", spec={"to": [{"namespace": "prod"}]}), "/to/0"),
+        (
+            obj(
+                "rbac.authorization.k8s.io/v1/RoleBinding",
+                "a",
+                "prod",
+                subjects=[{"kind": "ServiceAccount", "name": "absent", "namespace": "prod"}],
+            ),
+            "/subjects/0",
+        ),
+    ],
+)
+def test_what_still_names_the_former_namespace_gets_a_warning(move, left, place):
+    (warning,) = warnings_of([DATABASE, left], move)
+    assert place in warning
+
+
+def test_a_word_that_only_equals_the_former_namespace_gets_none():
+    harmless = running("--stage=prod", "db.prod.example.com", env=[("STAGE", "prod")])
+    assert warnings_of([DATABASE, harmless], MOVES[0]) == []
+
+
+def test_a_flag_with_the_former_name_gets_a_warning():
+    objects = [obj("Secret", "tls", "prod"), running("--secret-name=tls", "--mode=tls")]
+    (warning,) = warnings_of(objects, mf.Rename({"kind": "Secret"}, prefix="x-"))
+    assert "args/0" in warning
+
+
+@pytest.mark.parametrize("before", ["${HOST:-", "a\\n", "x%2F", "u%40"])
+def test_a_full_name_follows_after_an_escape(before):
+    result = fixed([DATABASE, obj("ConfigMap", "a", data={"a": f"{before}db.prod.svc"})], MOVES[0])
+    assert result.one(name="a").get("data", "a") == f"{before}db.pr-7.svc"
+
+
+@pytest.mark.parametrize(
+    ("home", "caller", "hosts", "followed"),
+    [
+        (None, None, ["db.example.com", "db.billing.svc"], ["db", "db.default.svc"]),
+        ("a", "b", ["db", "db.b"], ["db.a", "db.a.svc"]),
+    ],
+)
+def test_a_rename_leaves_the_hosts_of_others(home, caller, hosts, followed):
+    certificate = obj("cert-manager.io/v1/Certificate", "c", caller)
+    certificate["spec"] = {"dnsNames": [*hosts, *followed]}
+    result = mf.Manifest([obj("Service", "db", home), certificate]).apply(
+        mf.Rename({"kind": "Service"}, prefix="x-")
+    )
+    names = result.one(name="c").get("spec", "dnsNames")
+    assert names == [*hosts, *(f"x-{each}" for each in followed)]
+
+
+def test_endpoints_follow_their_service_and_the_default_account_keeps_its_name():
+    objects = [DATABASE, obj("Endpoints", "db", "prod"), obj("ServiceAccount", "default", "prod")]
+    for target in ("all", {"kind": ["Service", "ServiceAccount"]}):
+        result = mf.Manifest(objects).apply(mf.Rename(target, prefix="x-"))
+        assert [each.name for each in result] == ["x-db", "x-db", "default"]

@@ -1,5 +1,5 @@
 import pytest
-from support import crd, deployment, fixed, obj, stream
+from support import cli, crd, deployment, fixed, obj, stream
 
 import manifest_fixups as mf
 from manifest_fixups._yaml.reader import Reader
@@ -118,3 +118,39 @@ def test_a_host_that_an_escape_spells_is_mirrored_too():
     result = mf.loads(text).apply(mf.Images(registries={"quay.io": "mirror.example"}))
     assert mf.kube.images(result.one(name="b").read()) == ["mirror.example/b:1"]
     assert not result.warnings
+
+
+def test_a_key_may_be_one_images_whole_name():
+    images = ["quay.io/team/app:1", "quay.io/team/application:1", "redis:7"]
+    web = deployment(containers=[{"name": f"c{n}", "image": i} for n, i in enumerate(images)])
+    mirrors = {"quay.io/team/app": "m.example/app", "docker.io/library/redis": "m.example"}
+    result = fixed([web], mf.Images(registries=mirrors)).one()
+    assert mf.kube.images(result.read()) == ["m.example/app:1", images[1], "m.example/redis:7"]
+
+
+def test_a_path_that_leads_nowhere_gets_a_warning():
+    step = mf.Images(registries={"docker.io": "m.example"}, paths={"Deployment": "/spec/imge"})
+    (warning,) = mf.Manifest([deployment()]).apply(step).warnings
+    assert "no Deployment has /spec/imge" in str(warning)
+
+
+def with_container(**fields):
+    return deployment(containers=[{"name": "a", "image": "a:1", **fields}])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        with_container(env=[{"name": "SIDECAR_IMAGE", "value": "bitnami/kubectl:1.30"}]),
+        with_container(args=["--helper-image", "busybox:1.36"]),
+        obj("x.example/v1/Agent", "a", spec={"image": {"repository": "vm/agent", "tag": "1"}}),
+        obj("x.example/v1/Cache", "a", spec={"image": "redis:7"}),
+        obj("ConfigMap", "a", data={"config": "natsImage: nats:2.10"}),
+    ],
+)
+def test_the_step_and_the_list_both_warn_of_a_lookalike(body):
+    (warning,) = (
+        mf.Manifest([body]).apply(mf.Images(registries={"docker.io": "m.example"})).warnings
+    )
+    assert "seems to name an image" in str(warning)
+    assert "seems to name an image" in cli("images", stdin=stream(body)).stderr

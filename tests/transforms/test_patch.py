@@ -182,3 +182,39 @@ def test_kubectl_differs_as_the_manual_says():
     assert theirs(service, {"spec": {"$patch": "delete"}})["spec"] == {}
     with pytest.raises(AssertionError, match="strategic merge patch"):
         theirs(obj("shop.example/v1/Tree", "t"), {"a": 1})
+
+
+def test_a_lone_container_without_a_name_is_merged():
+    def service(**container):
+        return {"spec": {"template": {"spec": {"containers": [container]}}}}
+
+    env = [{"name": "A", "value": "1"}]
+    body = obj("serving.knative.dev/v1/Service", "a") | service(image="a:1", env=env)
+    for given in ({"image": "a:2"}, {"name": "main", "tty": True}):
+        result = fixed([body], mf.Patch("all", merge=service(**given))).one()
+        assert result.get("spec") == service(**{"image": "a:1", "env": env, **given})["spec"]
+
+
+def test_an_operators_pod_fields_merge_even_without_containers():
+    body = obj("monitoring.coreos.com/v1/Prometheus", "a", spec={"volumes": [{"name": "a"}]})
+    result = fixed([body], mf.Patch("all", merge={"spec": {"volumes": [{"name": "b"}]}})).one()
+    assert {each["name"] for each in result.get("spec", "volumes")} == {"a", "b"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "metadata: {name: any, annotations: {port: 80, scrape: true}}",
+        "kind: Secret\nmetadata: {annotations: {port: 80, scrape: true}}",
+        "kind: List\nitems: [{metadata: {annotations: {port: 80, scrape: true}}}]",
+    ],
+)
+def test_a_pasted_patch_keeps_the_identity_and_writes_annotations_as_strings(text):
+    result = fixed([obj("ConfigMap", "a")], mf.Patch({"kind": "ConfigMap"}, patch=text)).one()
+    assert str(result) == "ConfigMap/a"
+    assert result.get("metadata", "annotations") == {"port": "80", "scrape": "true"}
+
+
+def test_a_patch_cannot_take_the_metadata_away():
+    with pytest.raises(mf.TransformError, match="leaves no metadata"):
+        fixed([obj("ConfigMap", "a")], mf.Patch("all", merge={"metadata": {"$patch": "delete"}}))

@@ -93,3 +93,21 @@ def test_a_misspelt_container_name_is_an_error_with_the_near_miss():
     step = mf.Pods(containers={"name": "mian", "set": {"tty": True}})
     with pytest.raises(mf.SelectionError, match="main"):
         mf.Manifest([deployment()]).apply(step)
+
+
+def test_a_default_that_overrides_the_pods_security_context_gets_a_warning():
+    step = mf.Pods(containers=mf.Containers(defaults={"securityContext": {"runAsUser": 1000}}))
+    pods = [deployment(f"w{user}", securityContext={"runAsUser": user}) for user in (999, 1000)]
+    (warning,) = mf.Manifest(pods).apply(step).warnings
+    assert "w999" in str(warning) and "differs from the pod's own" in str(warning)
+
+
+def test_what_only_has_containers_gets_no_field_of_a_pod():
+    holder = {"containers": [{"name": "a", "image": "a:1"}]}
+    objects = [
+        obj("argoproj.io/v1alpha1/Application", "a", spec={"helm": {"valuesObject": holder}}),
+        obj("apps.kruise.io/v1alpha1/SidecarSet", "a", spec=holder),
+        obj("argoproj.io/v1alpha1/Sensor", "a", spec={"workflow": {"containerSet": holder}}),
+    ]
+    result = mf.Manifest(objects).apply(mf.Pods(set={"nodeSelector": {"a": "b"}}))
+    assert [each.read() for each in result] == objects and len(result.warnings) == 2

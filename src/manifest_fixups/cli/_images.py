@@ -3,11 +3,13 @@
 import json
 
 from manifest_fixups import kube
+from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.writing import write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._input import add_filename_flag, read_input
 from manifest_fixups.cli._parser import Parser
+from manifest_fixups.transforms._image_lookalikes import AFTER_IMAGE_KEY, labelled_strings
 
 _DESCRIPTION = "Print the full name of every image in a stream, sorted, once each."
 
@@ -31,13 +33,19 @@ def _list(argv: list[str], report: Report) -> None:
     flags = parser.flags(argv)
     manifest = read_input(parser, flags.get("filename"), settings_from(flags).allow_empty)
     entries = []
-    for resource in (each for each in manifest if kube.may_hold_pods(each.group_kind)):
-        for field in kube.image_fields(resource.read()):
+    for resource in filter(_may_name_an_image, manifest):
+        body = resource.read()
+        fields = kube.image_fields(body)
+        for place, text in labelled_strings(body, fields):
+            if AFTER_IMAGE_KEY.search(text):
+                problem = f"{kube.pointer(place)} seems to name an image, and is not listed"
+                manifest.warn(f"{problem}; copy that one by hand", resource)
+        for field in fields:
             image, path = kube.ImageName.parse(field.image), kube.pointer(field.path)
             if image.is_complete:
                 full = str(kube.ImageName(image.full_name, image.tag, image.digest))
-                place = {"resource": str(resource), "namespace": resource.namespace, "path": path}
-                entries.append({"image": full, **place})
+                holder = {"resource": str(resource), "namespace": resource.namespace}
+                entries.append({"image": full, **holder, "path": path})
             elif field.image:
                 manifest.warn(f"{path} is not listed, since it is filled in later", resource)
     report.warnings(manifest)
@@ -46,3 +54,10 @@ def _list(argv: list[str], report: Report) -> None:
         write_stdout([json.dumps(entries, indent=2), "\n"])
     else:
         write_stdout(f"{image}\n" for image in sorted({str(entry["image"]) for entry in entries}))
+
+
+def _may_name_an_image(resource: Resource) -> bool:
+    """The images in a CRD are examples in its descriptions."""
+    return kube.may_hold_pods(resource.group_kind) or bool(
+        resource.group_kind != kube.CRD and AFTER_IMAGE_KEY.search(resource.text)
+    )

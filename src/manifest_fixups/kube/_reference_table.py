@@ -40,6 +40,7 @@ def _service(path: str) -> Link:
 _RBAC, _ADMISSION = "rbac.authorization.k8s.io", "admissionregistration.k8s.io"
 _GATEWAY, _CERTS = "gateway.networking.k8s.io", "cert-manager.io"
 _MONITORING, _VICTORIA = "monitoring.coreos.com", "operator.victoriametrics.com"
+_ANALYSIS = "AnalysisTemplate.argoproj.io"
 _STORAGE_CLASS = "StorageClass.storage.k8s.io"
 
 _CONTAINER = (
@@ -134,21 +135,27 @@ _BACKEND = (
 )
 _INGRESS = (
     Link("spec/ingressClassName", "IngressClass.networking.k8s.io"),
+    Link("metadata/annotations/kubernetes.io~1ingress.class", "IngressClass.networking.k8s.io"),
     Link("spec/tls/*/secretName", "Secret"),
     *_below("spec/defaultBackend", *_BACKEND),
     *_below("spec/backend", *_BACKEND),
     *_below("spec/rules/*/http/paths/*/backend", *_BACKEND),
 )
 _CSI_SECRETS = ("controllerExpand", "controllerPublish", "nodeExpand", "nodePublish", "nodeStage")
+_CSI_SECRET_PARAMETERS = (
+    *("provisioner", "controller-expand", "controller-publish"),
+    *("node-expand", "node-publish", "node-stage"),
+)
 
 _GATEWAY_BACKEND = Link("name", "Service", typed=True, namespace=True)
 _ROUTE_FILTERS = (
     *_below("filters/*/requestMirror/backendRef", _GATEWAY_BACKEND),
     Link("filters/*/extensionRef/name", "", typed=True),
 )
+# A Gateway usually belongs to the cluster's operators, and not to the app that uses it.
+_PARENT = Link("parentRefs/*/name", f"Gateway.{_GATEWAY}", True, typed=True, optional=True)
 _ROUTE = (
-    # A Gateway usually belongs to the cluster's operators, and not to the app that uses it.
-    Link("spec/parentRefs/*/name", f"Gateway.{_GATEWAY}", True, typed=True, optional=True),
+    *_below("spec", _PARENT),
     *_below("spec/rules/*/backendRefs/*", _GATEWAY_BACKEND, *_ROUTE_FILTERS),
     *_below("spec/rules/*", *_ROUTE_FILTERS),
 )
@@ -183,12 +190,14 @@ _SCRAPERS = (
     ),
     *_secrets("spec/additionalScrapeConfigs"),
     *_below("spec/remoteWrite/*", *_SCRAPE),
+    *_below("spec/remoteRead/*", *_SCRAPE),
 )
 _RULES = _selects(ruleSelector=f"PrometheusRule.{_MONITORING}", ruleNamespaceSelector="Namespace")
 # The operator builds the pod from these fields, which have the names that they have in a pod.
 _OPERATED = (
     *_below("spec", *(link._replace(mounted=False) for link in POD_LINKS)),
     *_below("spec/storage/volumeClaimTemplate/spec", *_CLAIM),
+    *_below("spec/web", *_TLS),
     Link("spec/secrets/*", "Secret"),
     Link("spec/configMaps/*", "ConfigMap"),
     Link("spec/serviceName", "Service"),
@@ -237,6 +246,7 @@ _WORKFLOW = tuple(
 
 LINKS: dict[str, tuple[Link, ...]] = {
     "Service": _selects(selector="Pod"),
+    "Endpoints": (Link("metadata/name", "Service", optional=True),),
     "ServiceAccount": (
         Link("secrets/*/name", "Secret", namespace=True, optional=True),
         Link("imagePullSecrets/*/name", "Secret", optional=True),
@@ -286,6 +296,16 @@ LINKS: dict[str, tuple[Link, ...]] = {
         )
         for verb in ("Mutating", "Validating")
     },
+    **{
+        f"{verb}AdmissionPolicy.{_ADMISSION}": (
+            Link("spec/matchConstraints/namespaceSelector", "Namespace", by_labels=True),
+        )
+        for verb in ("Mutating", "Validating")
+    },
+    _STORAGE_CLASS: tuple(
+        Link(f"parameters/csi.storage.k8s.io~1{use}-secret-namespace", "Namespace", optional=True)
+        for use in _CSI_SECRET_PARAMETERS
+    ),
     "APIService.apiregistration.k8s.io": (_service("spec/service"),),
     "CustomResourceDefinition.apiextensions.k8s.io": (
         _service("spec/conversion/webhook/clientConfig/service"),
@@ -304,8 +324,10 @@ LINKS: dict[str, tuple[Link, ...]] = {
     f"Gateway.{_GATEWAY}": (
         Link("spec/gatewayClassName", f"GatewayClass.{_GATEWAY}"),
         Link("spec/infrastructure/parametersRef/name", "", typed=True),
+        Link("spec/tls/backend/clientCertificateRef/name", "Secret", True, typed=True),
         *_LISTENERS,
     ),
+    f"ListenerSet.{_GATEWAY}": (_PARENT._replace(path="spec/parentRef/name"), *_LISTENERS),
     f"GatewayClass.{_GATEWAY}": (Link("spec/parametersRef/name", "", True, typed=True),),
     f"ReferenceGrant.{_GATEWAY}": (
         Link("spec/from/*/namespace", "Namespace", optional=True),
@@ -332,6 +354,7 @@ LINKS: dict[str, tuple[Link, ...]] = {
             "spec/vault/auth",
             *_secrets("tokenSecretRef", "appRole/secretRef", "kubernetes/secretRef"),
         ),
+        *_below("spec/acme/solvers/*/http01/gatewayHTTPRoute", _PARENT),
         *_below("spec/acme/solvers/*/dns01", *_secrets(*_DNS_SOLVER_SECRETS)),
     ),
     # The Prometheus operator, and VictoriaMetrics' counterpart
@@ -374,6 +397,14 @@ LINKS: dict[str, tuple[Link, ...]] = {
         Link("spec/configSecret", "Secret", optional=True),
         Link("spec/alertmanagerConfiguration/name", f"AlertmanagerConfig.{_MONITORING}"),
     ),
+    f"AlertmanagerConfig.{_MONITORING}": _below(
+        "spec/receivers/*",
+        *_secrets("slackConfigs/*/apiURL", "webhookConfigs/*/urlSecret", "discordConfigs/*/apiURL"),
+        *_secrets("pagerdutyConfigs/*/routingKey", "pagerdutyConfigs/*/serviceKey"),
+        *_secrets("opsgenieConfigs/*/apiKey", "emailConfigs/*/authPassword"),
+        *_secrets("telegramConfigs/*/botToken", "msteamsConfigs/*/webhookUrl"),
+        *_below("webhookConfigs/*/httpConfig", *_SCRAPE),
+    ),
     f"VMServiceScrape.{_VICTORIA}": (*_selects(selector="Service"), _WATCHED),
     f"VMPodScrape.{_VICTORIA}": (*_selects(selector="Pod"), _WATCHED),
     f"VMAgent.{_VICTORIA}": _selects(
@@ -399,6 +430,19 @@ LINKS: dict[str, tuple[Link, ...]] = {
         Link("spec/workloadRef/name", "Deployment.apps", typed=True),
         *(Link(f"spec/strategy/canary/{use}Service", "Service") for use in ("stable", "canary")),
         *(Link(f"spec/strategy/blueGreen/{u}Service", "Service") for u in ("active", "preview")),
+        *_below(
+            "spec/strategy/canary",
+            Link("trafficRouting/nginx/stableIngress", "Ingress.networking.k8s.io"),
+            Link("trafficRouting/alb/ingress", "Ingress.networking.k8s.io"),
+        ),
+        *(
+            # With `clusterScope`, the name is that of a ClusterAnalysisTemplate.
+            Link(f"spec/strategy/{use}/templates/*/templateName", _ANALYSIS, optional=True)
+            for use in (
+                *("canary/analysis", "canary/steps/*/analysis"),
+                *("blueGreen/prePromotionAnalysis", "blueGreen/postPromotionAnalysis"),
+            )
+        ),
     ),
     "ExternalSecret.external-secrets.io": (
         Link("spec/target/name", "Secret", makes=True),

@@ -71,7 +71,10 @@ class Merger:
     def _mapping(
         self, original: JsonObject, patch: JsonObject, shape: Shape, path: str, field: str
     ) -> JsonObject:
-        if not shape.is_kubernetes and _has_named_containers(original):
+        if not shape.is_kubernetes and _is_for_a_lone_nameless_container(original, patch):
+            return self._nameless(original, patch, shape, path, field)
+        is_operators_pod = self.operator_brings_images and path == "/spec"
+        if not shape.is_kubernetes and (is_operators_pod or _has_named_containers(original)):
             shape = with_pod_rules(shape)
         result = {} if shape.replace or _directive(patch, path) == "replace" else dict(original)
         for key in displaced_keys(field, result, patch) if shape.is_kubernetes else ():
@@ -95,6 +98,18 @@ class Merger:
                 result[key] = _in_order(*lists, shape.child(key), f"{path}/{key}")
         if shape.is_kubernetes:
             self._mend_pod(result, original, patch, path)
+        return result
+
+    def _nameless(
+        self, original: JsonObject, patch: JsonObject, shape: Shape, path: str, field: str
+    ) -> JsonObject:
+        """Knative's container needs no name, and then the patch's only one can mean no other."""
+        (own,), (given,) = original["containers"], patch["containers"]
+        name = {"name": given.get("name", "")}
+        named = ({**original, "containers": [own | name]}, {**patch, "containers": [given | name]})
+        result = self._mapping(*named, with_pod_rules(shape), path, field)
+        for container in mappings_at(result, ("containers", "*")) if "name" not in given else ():
+            del container["name"]
         return result
 
     def _mend_pod(
@@ -158,6 +173,14 @@ class Merger:
 def _has_named_containers(mapping: JsonObject) -> bool:
     found = containers_of(mapping) if not mapping.keys().isdisjoint(CONTAINER_LISTS) else []
     return bool(found) and all("name" in container for container in found)
+
+
+def _is_for_a_lone_nameless_container(original: JsonObject, patch: JsonObject) -> bool:
+    lists = [each.get("containers") for each in (original, patch)]
+    if not all(isinstance(e, list) and len(e) == 1 and isinstance(e[0], dict) for e in lists):
+        return False
+    own, given = original["containers"][0], patch["containers"][0]
+    return "image" in own and "name" not in own and "$patch" not in given
 
 
 def _directive(value: JsonValue, path: str) -> str:

@@ -4,16 +4,20 @@ import re
 from base64 import b64decode
 from contextlib import suppress
 
-from manifest_fixups import JsonObject, JsonPath, Manifest, Resource, kube
+from manifest_fixups import JsonObject, Manifest, Resource, kube
 
 Place = tuple[str | None, str]
 
 _LABEL = r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?"
+# A name may also start right after a shell's `:-`, an escaped line break or a percent escape.
+_START = r"(?:(?<![\w\\%-])|(?<=:-)|(?<=\\[nt])|(?<=%[0-9A-F]{2}))"
 # This is SERVICE.NAMESPACE.svc as a whole name, perhaps after the name of a StatefulSet's pod.
-_FULL = re.compile(rf"(?<![\w-])(?:({_LABEL})(-[0-9]+\.))?({_LABEL}|\*)\.({_LABEL})\.svc(?![\w-])")
-# A shorter name could be anything. As the host of a URL, or before a port, it is worth a warning.
-_SHORT = re.compile(
-    rf"(?:(?<=//)|(?<=@))({_LABEL})(?:\.({_LABEL}))?(?![\w.-])|(?<![\w./@-])({_LABEL})(?:\.({_LABEL}))?:[0-9]{{2,5}}(?![\w.])"
+_FULL = re.compile(rf"{_START}(?:({_LABEL})(-[0-9]+\.))?({_LABEL}|\*)\.({_LABEL})\.svc(?![\w-])")
+# A shorter name could be anything, so it is only worth a warning. That goes for SERVICE.NAMESPACE
+# anywhere, and for SERVICE alone as the host of a URL or before a port.
+_WITH_NAMESPACE = re.compile(rf"{_START}({_LABEL})\.({_LABEL})(?![\w-]|\.\w)")
+_ALONE = re.compile(
+    rf"(?:(?<=//)|(?<=@))({_LABEL})(?![\w.-])|(?<![\w./@-])({_LABEL}):[0-9]{{2,5}}(?![\w.])"
 )
 # These fields hold nothing but a host's name, so there a short one can be followed too.
 _HOST_FIELDS = ("dnsNames", "commonName", "serverName")
@@ -27,7 +31,10 @@ class Addresses:
         namespaces: dict[str, str],
     ) -> None:
         self._services, self._stateful_sets, self._namespaces = services, stateful_sets, namespaces
-        self._renamed = {name: new for (_, name), (_, new) in services.items() if new != name}
+        # A short name reaches a Service from within its namespace only.
+        self._renamed = {
+            (new[0], old[1]): new[1] for old, new in services.items() if new[1] != old[1]
+        }
 
     def may_be_in(self, resource: Resource) -> bool:
         """A text search that spares reading most objects. A CRD's examples are no addresses."""
@@ -41,18 +48,15 @@ class Addresses:
         for path, text in list(kube.strings_in(body)) if self.may_be_in(resource) else ():
             if path == ("metadata", "name") or path[-1] == "image":
                 continue
-            new = _FULL.sub(self._full_name, text) if ".svc" in text else text
+            new = self._with_full_names(text, resource)
             if any(step in _HOST_FIELDS for step in path[-2:]):
-                name, _, namespace = new.partition(".")
-                place = self._place(namespace or None, name)
-                new = (
-                    (f"{place[1]}.{place[0] or namespace}" if namespace else place[1])
-                    if place
-                    else new
-                )
-            elif self._has_short_name(path, new):
+                new = self._host(new, resource)
+            elif self._has_short_name(text, resource, path[-1] == "value" and "env" in path):
                 problem = f"{kube.pointer(path)} may call a Service by its former short name"
                 manifest.warn(f"{problem}; only SERVICE.NAMESPACE.svc is followed", resource)
+            if any((None, found[3]) in self._services for found in _FULL.finditer(new)):
+                problem = f"{kube.pointer(path)} may call a renamed Service that has no namespace"
+                manifest.warn(f"{problem}; give the objects theirs with -n", resource)
             if new != text:
                 [(_, holder)] = kube.values_at(body, list(map(str, path[:-1])))
                 holder[path[-1]] = new
@@ -64,33 +68,46 @@ class Addresses:
         for key, value in kube.mapping_at(resource.get("data")).items():
             with suppress(ValueError):
                 text = b64decode(str(value)).decode(errors="replace")
-                if _FULL.sub(self._full_name, text) != text:
+                has_full_name = self._with_full_names(text, resource) != text
+                if has_full_name or self._has_short_name(text, resource, False):
                     problem = f"/data/{key} calls a Service by its former name, in base64"
                     manifest.warn(
                         f"{problem}; change it at its source, or use stringData", resource
                     )
 
-    def _place(self, namespace: str | None, name: str) -> Place | None:
-        if namespace is None:
-            return (None, self._renamed[name]) if name in self._renamed else None
-        return self._services.get((namespace, name)) or self._services.get((None, name))
+    def _with_full_names(self, text: str, caller: Resource) -> str:
+        def followed(found: re.Match[str]) -> str:
+            pods, number, name, namespace = found.groups(default="")
+            if name == "*" and namespace in self._namespaces:
+                return f"*.{self._namespaces[namespace]}.svc"
+            if not (place := _look_up(self._services, namespace, name, caller)):
+                return found[0]
+            owner = _look_up(self._stateful_sets, namespace, pods, caller)
+            return f"{owner[1] if owner else pods}{number}{place[1]}.{place[0] or namespace}.svc"
 
-    def _full_name(self, found: re.Match[str]) -> str:
-        pods, number, name, namespace = found.groups(default="")
-        if name == "*" and namespace in self._namespaces:
-            return f"*.{self._namespaces[namespace]}.svc"
-        if not (place := self._place(namespace, name)):
-            return found[0]
-        owner = self._stateful_sets.get((namespace, pods)) or self._stateful_sets.get((None, pods))
-        return f"{owner[1] if owner else pods}{number}{place[1]}.{place[0] or namespace}.svc"
+        return _FULL.sub(followed, text) if ".svc" in text else text
 
-    def _has_short_name(self, path: JsonPath, text: str) -> bool:
-        hosts = (
-            [(m[2] or m[4], m[1] or m[3]) for m in _SHORT.finditer(text)]
-            if ":" in text or "@" in text
-            else []
+    def _host(self, text: str, caller: Resource) -> str:
+        name, dot, namespace = text.partition(".")
+        if not dot:
+            return self._new_name(name, caller) or text
+        place = _look_up(self._services, namespace, name, caller)
+        return f"{place[1]}.{place[0] or namespace}" if place else text
+
+    def _new_name(self, name: str, caller: Resource) -> str | None:
+        return self._renamed.get((caller.namespace, name)) or self._renamed.get((None, name))
+
+    def _has_short_name(self, text: str, caller: Resource, is_variable: bool) -> bool:
+        alone = [found[1] or found[2] for found in _ALONE.finditer(text)] if self._renamed else []
+        return any(self._new_name(name, caller) for name in alone + [text] * is_variable) or any(
+            _look_up(self._services, found[2], found[1], caller)
+            for found in (_WITH_NAMESPACE.finditer(text) if "." in text else ())
         )
-        if path[-1] == "value" and "env" in path:
-            name, _, namespace = text.partition(".")
-            hosts.append((namespace or None, name))
-        return any(self._place(namespace, name) for namespace, name in hosts)
+
+
+def _look_up(
+    moved: dict[Place, Place], namespace: str, name: str, caller: Resource
+) -> Place | None:
+    """An object without a namespace is taken to be where its caller will be."""
+    is_at_home = namespace == (caller.namespace or caller.origin.release_namespace or "default")
+    return moved.get((namespace, name)) or (moved.get((None, name)) if is_at_home else None)

@@ -30,6 +30,7 @@ def fill_in_defaults(
         for holder, given in defaults
         for leaf in kube.missing_defaults(holder, given)
     ]
+    _warn_of_overriding(pod, leaves, warn)
     undo = _write(leaves)
     if not leaves or not _problems(kind, _without_bystanders(pod, leaves)):
         return
@@ -40,6 +41,18 @@ def fill_in_defaults(
         _write(leaves)
         return
     _write_what_fits(kind, pod, leaves, 0, tolerated, warn)
+
+
+def _warn_of_overriding(pod: JsonObject, leaves: list[_Leaf], warn: Callable[[str], None]) -> None:
+    """A container's security context wins over its pod's, even where it is only a default."""
+    for holder, path, value in leaves:
+        if holder is not pod and path[0] == "securityContext":
+            inherited = kube.mapping_at(pod, *map(str, path[:-1])).get(str(path[-1]))
+            if inherited not in (None, value):
+                whose = f"{kube.pointer(path)} for the container {holder.get('name')}"
+                warn(
+                    f"the default {whose} differs from the pod's own; make it a default of the pod"
+                )
 
 
 def _without_bystanders(pod: JsonObject, leaves: list[_Leaf]) -> JsonObject:

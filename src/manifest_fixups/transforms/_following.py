@@ -52,10 +52,16 @@ class Moves:
         if not self:
             return
         from manifest_fixups.transforms._addresses import Addresses
+        from manifest_fixups.transforms._leftovers import Leftovers
 
-        addresses = Addresses(
-            self._changed(("", "Service")), self._changed(("apps", "StatefulSet")), self._namespaces
-        )
+        services, sets = self._changed(("", "Service")), self._changed(("apps", "StatefulSet"))
+        addresses = Addresses(services, sets, self._namespaces)
+        gone = [
+            (kind[1], (namespace, name), place)
+            for (kind, name), places in self._places.items()
+            for namespace, place in places.items()
+        ]
+        leftovers = Leftovers(gone, self._emptied)
         names = {name for _, name in self._places} | self._namespaces.keys()
         for resource in manifest:
             # With few names, a text search spares reading most objects. An escape could hide one.
@@ -72,6 +78,11 @@ class Moves:
                     self._apply(manifest, resource, body, changes)
                     addresses.follow(manifest, resource, body)
             addresses.warn_of_encoded(manifest, resource)
+            leftovers.warn(manifest, resource, self._former_namespace(resource))
+
+    def _former_namespace(self, resource: Resource) -> str | None:
+        place = resource.namespace, resource.name
+        return self._came_from.get((resource.group_kind, place), resource.namespace)
 
     def _changed(self, kind: kube.Kind) -> dict[Place, Place]:
         return {
@@ -82,9 +93,7 @@ class Moves:
         }
 
     def _changes(self, holder: Resource) -> list[tuple[kube.Reference, Place]]:
-        home = self._came_from.get(
-            (holder.group_kind, (holder.namespace, holder.name)), holder.namespace
-        )
+        home = self._former_namespace(holder)
         changes: list[tuple[kube.Reference, Place]] = []
         for each in analysis.references_of(holder):
             if each.group_kind == kube.NAMESPACE:

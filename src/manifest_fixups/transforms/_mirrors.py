@@ -3,11 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from manifest_fixups import ConfigError, Manifest, Resource, kube
-
-_PATH = r"[a-z0-9][a-z0-9._/-]*"
-# In a configuration's text, a key such as `natsImage` is the only sign of an image on Docker Hub.
-_AFTER_IMAGE_KEY = re.compile(rf"""mage["']?\s*[:=]\s*["']?({_PATH}):\w""")
+from manifest_fixups import ConfigError, JsonObject, Manifest, Resource, kube
+from manifest_fixups.transforms._image_lookalikes import AFTER_IMAGE_KEY, NAME, labelled_strings
 
 
 class Mirrors:
@@ -22,7 +19,7 @@ class Mirrors:
         own_hosts = (prefix.partition("/")[0] + "/" for prefix in self._own)
         self._signs = {*self._hosts, *own_hosts, "\\", "!"}
         hosts = "|".join(map(re.escape, self._hosts))
-        self._mention = re.compile(rf"(?<![\w./@-])((?:index\.|registry-1\.)?(?:{hosts}){_PATH})")
+        self._mention = re.compile(rf"(?<![\w./@-])((?:index\.|registry-1\.)?(?:{hosts}){NAME})")
 
     def __bool__(self) -> bool:
         return bool(self._mirrors)
@@ -30,15 +27,16 @@ class Mirrors:
     def mirrored(self, name: str) -> str:
         """The longest prefix wins. What is in a mirror already, or is no image, stays as it is."""
         image = kube.ImageName(name)
-        full = image.full_name
+        full = image.full_name + "/"  # A key may be the whole name.
         prefix = max((p for p in self._mirrors if full.startswith(p)), key=len, default="")
         mirror = max((m for m in self._own if full.startswith(m)), key=len, default="")
         if len(prefix) > len(mirror) and image.is_complete:
-            return self._mirrors[prefix] + full[len(prefix) :]
+            new = (self._mirrors[prefix] + full[len(prefix) :]).rstrip("/")
+            return new if "/" in new else f"{new}/{name.rpartition('/')[2]}"
         return name
 
     def concerns(self, name: str) -> bool:
-        return kube.ImageName(name).full_name.startswith((*self._mirrors, *self._own))
+        return f"{kube.ImageName(name).full_name}/".startswith((*self._mirrors, *self._own))
 
     def may_concern(self, text: str) -> bool:
         """False only if no image in the document `text` is of a registry or of a mirror.
@@ -48,19 +46,25 @@ class Mirrors:
         return "docker.io/" in self._signs or any(sign in text for sign in self._signs)
 
     def warn_of_leftovers(
-        self, manifest: Manifest, resource: Resource, done: list[kube.ImageField]
+        self,
+        manifest: Manifest,
+        resource: Resource,
+        body: JsonObject | None,
+        done: list[kube.ImageField],
     ) -> None:
+        """`body` is given where the resource has been read already."""
         # A CRD's descriptions are full of examples, and reading one is slow.
-        if not self or resource.group_kind == kube.CRD or not self._has_one(resource.text):
+        if not self or resource.group_kind == kube.CRD:
             return
-        handled = {field.path for field in done}
-        for path, text in kube.strings_in(resource.read()):
-            if path not in handled and self._has_one(f"{path[-1]}: {text}"):
+        if body is None and not self._has_one(resource.text):
+            return
+        for path, text in labelled_strings(body or resource.read(), done):
+            if self._has_one(text):
                 problem = f"{kube.pointer(path)} seems to name an image of a mirrored registry"
                 manifest.warn(f"{problem}, and stays as it is; use paths or a patch", resource)
 
     def _has_one(self, text: str) -> bool:
-        names = _AFTER_IMAGE_KEY.findall(text)
+        names = AFTER_IMAGE_KEY.findall(text)
         if any(host in text for host in self._hosts):
             names += self._mention.findall(text)
         return any(self.mirrored(name := each.rstrip("./-")) != name for each in names)

@@ -78,19 +78,24 @@ class Images:
 
     def __call__(self, manifest: Manifest) -> None:
         seen: dict[str, str] = {}  # This has each image's name, and an object that has it.
+        unused = {(kind, *path) for kind, paths in self._paths.items() for path in paths}
         for resource in self._target.find(manifest):
             further = self._paths.get(resource.kind, ())
             fields: list[kube.ImageField] = []
+            body = None
             # Once some image has been seen, one of another registry has nothing more to tell.
-            if seen and not self._images and not self._mirrors.may_concern(resource.text):
+            if seen and not (self._images or further or self._mirrors.may_concern(resource.text)):
                 continue
             if further or kube.may_hold_pods(resource.group_kind):
                 with resource.edit() as body:
                     fields = kube.image_fields(body, further)
                     self._rewrite(resource, body, fields, seen)
-            self._mirrors.warn_of_leftovers(manifest, resource, fields)
+                unused -= {(resource.kind, *p) for p in further if any(kube.values_at(body, p))}
+            self._mirrors.warn_of_leftovers(manifest, resource, body, fields)
         if not self._optional:
             self._require_matches(seen)
+            for kind, *path in sorted(unused):
+                manifest.warn(f"no {kind} has {kube.pointer(path)}, which paths names")
             if seen and self._mirrors and not any(map(self._mirrors.concerns, seen)):
                 manifest.warn("no image is from any of the registries")
 

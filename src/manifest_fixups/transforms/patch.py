@@ -73,6 +73,7 @@ class Patch:
             patches = loads_data(text or "") if file is None else load_data(file)
         else:
             patches = [plain_data(merge if json is None else json)]
+        patches = [item for each in patches for item in _items_of(each)]
         if not patches:
             raise ConfigError("the patch is empty")
         self._patches: list[tuple[Target | KustomizeTarget, JsonValue]] = []
@@ -80,7 +81,9 @@ class Patch:
             if json is not None or not isinstance(each, dict):
                 kube.require_json_patch(each)
             aimed = self._target_of(each, target, exclude, optional, namespace)
-            self._patches.append((aimed, each if rename else _without_identity(each, options)))
+            is_named = _names_an_object(each) or (self._is_pasted and isinstance(each, dict))
+            own = _without_identity(each, options) if is_named and not rename else each
+            self._patches.append((aimed, own))
 
     def __call__(self, manifest: Manifest) -> None:
         definitions = cache(lambda: analysis.definitions(manifest))
@@ -140,6 +143,10 @@ class Patch:
                 raise resource.error(error.message) from None
             if not isinstance(new, dict):
                 raise resource.error("the patch leaves no object")
+            if resource.name and not kube.mapping_at(new, "metadata"):
+                raise resource.error("the patch leaves no metadata; to delete the object, use drop")
+            if self._is_pasted:
+                _spell_annotations_as_strings(new)
             if new is not body:
                 body.clear()
                 body.update(new)
@@ -152,11 +159,25 @@ def _names_an_object(patch: JsonValue) -> bool:
 
 
 def _without_identity(patch: JsonValue, options: KustomizeOptions | None) -> JsonValue:
-    if not _names_an_object(patch):
-        return patch
     options = options or KustomizeOptions()
     ignored = ["apiVersion", "metadata", *["kind"] * (not options.allow_kind_change)]
     fixed = ["namespace", *["name"] * (not options.allow_name_change)]
-    metadata = {key: value for key, value in patch["metadata"].items() if key not in fixed}
+    metadata = {
+        key: value for key, value in kube.mapping_at(patch, "metadata").items() if key not in fixed
+    }
     rest = {key: value for key, value in patch.items() if key not in ignored}
     return rest | {"metadata": metadata} if metadata else rest
+
+
+def _items_of(patch: JsonValue) -> list[JsonValue]:
+    """As in a stream, a List stands for its items."""
+    is_list = kube.mapping_at(patch).get("kind") == "List" and isinstance(patch.get("items"), list)
+    return list(patch["items"]) if is_list else [patch]
+
+
+def _spell_annotations_as_strings(body: JsonObject) -> None:
+    """kustomize does this, so patches written for it often leave a port or `true` unquoted."""
+    annotations = kube.mapping_at(body, "metadata", "annotations")
+    for key, value in annotations.items():
+        if isinstance(value, (int, float)):
+            annotations[key] = str(value).lower()

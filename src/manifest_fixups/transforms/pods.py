@@ -24,6 +24,14 @@ from manifest_fixups.transforms._pods import edit_pod_holders
 
 # The pods in these groups' objects are patterns to compare pods with, and nothing runs them.
 _POLICY_GROUPS = ("kyverno.io", "gatekeeper.sh")
+# These hold a chart's values, whose `containers` mean whatever that chart says.
+_WITH_VALUES = {
+    ("argoproj.io", "Application"),
+    ("argoproj.io", "ApplicationSet"),
+    ("helm.toolkit.fluxcd.io", "HelmRelease"),
+}
+# These have lists of containers in mappings that are no pod specs.
+_WITH_CONTAINERS_ALONE = ("Workflow", "WorkflowTemplate", "SidecarSet", "PostgresCluster")
 
 
 @dataclass(frozen=True)
@@ -70,7 +78,11 @@ class Pods:
             for problem in changes.unknown_fields():
                 manifest.warn(problem)
         names: set[str] = set()
-        found = (r for r in self._target.find(manifest) if not r.group.endswith(_POLICY_GROUPS))
+        found = (
+            r
+            for r in self._target.find(manifest)
+            if not (r.group.endswith(_POLICY_GROUPS) or r.group_kind in _WITH_VALUES)
+        )
         edit_pod_holders(found, partial(self._change, manifest, names))
         if self._needs_a_pod and not names:
             raise SelectionError("the target holds no pod; set optional: true if that is expected")
@@ -120,11 +132,9 @@ def _pods_in(
         yield body["spec"], fields
         return
     pods = kube.pod_specs(body)
-    for pod in pods:
-        # An Argo Workflow has lists of containers in mappings that are no pod specs.
-        is_whole = "containers" in pod and not resource.kind.endswith(
-            ("Workflow", "WorkflowTemplate")
-        )
+    for path, pod in zip(kube.pod_spec_paths(body), pods, strict=True):
+        is_whole = "containers" in pod and "containerSet" not in path
+        is_whole &= not resource.kind.endswith(_WITH_CONTAINERS_ALONE)
         yield pod, None if is_whole or kube.is_built_in(*kind) else frozenset()
     if not pods and kube.operator_makes_pods(kind):
         yield {}, frozenset()

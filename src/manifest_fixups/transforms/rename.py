@@ -4,15 +4,21 @@ from manifest_fixups import ConfigError, Manifest, Resource, Target, TargetLike,
 from manifest_fixups.transforms._following import Moves
 
 # Their names say what they are for, so another name would make them something else.
-_FIXED_NAMES = (kube.CRD, kube.NAMESPACE, ("apiregistration.k8s.io", "APIService"))
+_FIXED_NAMES = (
+    kube.CRD,
+    kube.NAMESPACE,
+    ("apiregistration.k8s.io", "APIService"),
+    ("storage.k8s.io", "CSIDriver"),
+)
+_DEFAULT_ACCOUNT = (("", "ServiceAccount"), "default")
 
 
 class Rename:
     """Give the `target`, less `exclude`, a new `name`, or a `prefix` and a `suffix`.
 
-    References are taken along, and labels and selectors stay. CRDs, Namespaces and APIServices
-    keep their names, and a name that has the prefix or the suffix already does not get it again.
-    An `optional` target may match nothing.
+    References are taken along, and labels and selectors stay. CRDs, Namespaces, APIServices,
+    CSIDrivers and the account `default` keep their names, and a name that has the prefix or the
+    suffix already does not get it again. An `optional` target may match nothing.
     """
 
     def __init__(
@@ -35,7 +41,8 @@ class Rename:
         twins = {id(resource) for resource, _ in analysis.duplicates(manifest)}
         for resource in self._target.find(manifest):
             before = resource.namespace, resource.name
-            if resource.group_kind in _FIXED_NAMES or not resource.name:
+            is_default = (resource.group_kind, resource.name) == _DEFAULT_ACCOUNT
+            if resource.group_kind in _FIXED_NAMES or is_default or not resource.name:
                 manifest.note(resource, "not renamed, since its name is fixed or generated")
             elif (name := self._new_name(resource)) == resource.name:
                 manifest.note(resource, "not renamed, since it has such a name already")
