@@ -1,8 +1,10 @@
 """The plugin gives what Argo CD's own renderers give, or refuses."""
 
+import json
 import os
 
 import pytest
+import yaml
 from support import (
     EXAMPLES,
     crd,
@@ -292,3 +294,36 @@ def test_the_sidecars_cache_has_entries_for_each_app(tmp_path):
         assert run_cmp(plugin, EXAMPLES / "helmfile", app_name=name, sidecar_env=sidecar).manifest
         counts.append(len(list(tmp_path.iterdir())))
     assert counts == [3, 3, 6]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(obj("Secret", "b"), indent=2),
+        '  "apiVersion": v1\n  "kind": Secret\n  "metadata": {name: b}\n',
+    ],
+)
+def test_a_directory_finds_a_manifest_however_it_is_spelt(generate, text):
+    done = generate({"a.yaml": obj("Secret", "a"), "b.yaml": text})
+    assert names(done.manifest) == ["Secret/a", "Secret/b"]
+
+
+@pytest.mark.parametrize(
+    ("given", "template", "is_refused"),
+    [
+        ({"stage": "prod"}, "{{ .Values.stage }}", True),
+        ("stage.yaml", "{{ .Values.stage }}", True),
+        ({}, '{{ .Values | get "stage" "dev" }}', True),
+        ({"stage": "prod"}, "{{ .Values.theChartsOwn }}", False),
+    ],
+)
+def test_a_template_for_helmfile_is_refused_even_if_the_output_hides_it(
+    generate, helm, given, template, is_refused
+):
+    parts = (
+        {"environments": {"default": {"values": [given]}}},
+        {"releases": [release("a", values=[{"unprinted": template}])]},
+    )
+    state = "".join(f"---\n{yaml.safe_dump(part)}" for part in parts)
+    done = generate({**chart("c"), "stage.yaml": {"stage": "prod"}, "helmfile.yaml": state})
+    assert (bool(done.returncode), "holds a template" in done.stderr) == (is_refused, is_refused)

@@ -4,6 +4,7 @@ import json
 import sys
 
 import pytest
+from lifecycle import job
 from support import EXAMPLES, FIXTURES, cli, crd, deployment, obj, stream, write_tree
 
 import manifest_fixups as mf
@@ -82,6 +83,12 @@ def test_a_rule_that_cannot_be_evaluated_is_counted_and_is_no_error(rule):
         ("oldSelf.hasValue()", {"optionalOldSelf": True}, False),
         ("self.text.split('-').size() == 2 && self.n.isSorted()", {}, True),
         ("self.text.find('[0-9]+') == '8'", {}, False),
+        ("url('https://A.b:0/c d').getHostname() == 'A.b'", {}, True),
+        (
+            "url('https://a:0/c d').getEscapedPath() + url('x://a:0').getPort() == '/c%20d0'",
+            {},
+            True,
+        ),
         ("sets.contains(self.n, [2]) && self.n.max() == 2", {}, True),
         ("quantity('1Ki').add(1).asInteger() == 1025 && ip('::1').family() == 6", {}, True),
     ],
@@ -102,6 +109,7 @@ def test_a_placeholder_fails_no_rule_and_a_pattern_cannot_hang():
     [
         (r"^[\w-.]+$", "a-b.c", "é"),
         ("^[a&&b[]$", "&", "c"),
+        (r"^[\w\W]\D\b.$", "ééa", "é1a"),
         ("^[+--]$", ",", "a"),
         ("^{a}$", "{a}", "a"),
     ],
@@ -150,3 +158,44 @@ def test_a_removed_api_is_mentioned_where_no_version_is_given():
         (0, True),
         (0, False),
     ]
+
+
+def rules(text):
+    return {"x-kubernetes-validations": [{"rule": text}]}
+
+
+NULLABLE = {"type": "string", "nullable": True}
+HOST = {"type": "string", "oneOf": [{"format": "ipv4"}, {"format": "hostname"}]}
+
+
+@pytest.mark.parametrize(
+    ("schema", "spec"),
+    [
+        (
+            {"properties": {"a": NULLABLE, "b": NULLABLE}, **rules("has(self.a) != has(self.b)")},
+            {"a": None, "b": "x"},
+        ),
+        (rules("duration('5s').getMilliseconds() >= 1"), {}),
+        (with_rule("self.text == 'x' || self.n.indexOf(2) == 0"), {"n": [2]}),
+        ({"properties": {"a": HOST}}, {"a": "10.0.0.1"}),
+    ],
+)
+def test_what_the_server_accepts_is_no_error(schema, spec):
+    assert checked(schema, spec).returncode == 0
+
+
+def test_a_generated_name_counts_as_a_name():
+    definition = defined({})
+    root = definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+    root["properties"]["metadata"] = {"type": "object", "properties": {"name": {"type": "string"}}}
+    root |= rules("size(self.metadata.name) <= 8")
+    for start, errors in (("ab-", 0), ("abc-", 1)):
+        oven = obj("shop.example/v1/Oven", "a", spec={}) | {"metadata": {"generateName": start}}
+        assert cli("check", "-n", "default", stdin=stream(definition, oven)).returncode == errors
+
+
+def test_a_job_may_select_by_the_label_that_the_server_adds():
+    for name, found in (("a", []), ("b", ["selector-mismatch"])):
+        body = job("a")
+        body["spec"]["selector"] = {"matchLabels": {"job-name": name}}
+        assert [f.rule for f in mf.check(mf.Manifest([body]), namespace="default")] == found

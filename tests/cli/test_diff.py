@@ -122,6 +122,9 @@ def test_the_example_gate(tmp_path):
         ("global:\n  slack_api_url: https://chat.example/hunter\n", "https://chat.example/hunter"),
         ('{"user":"bob","pwd":"hunter22"}', "hunter22"),
         ("Server=db;Password=hunter22;Pooling=true", "hunter22"),
+        ("port 6379\nrequirepass hunter22\n", "hunter22"),
+        ("db:5432:shop:bob:hunter22\n", "hunter22"),
+        ("<user><password>hunter22</password></user>", "hunter22"),
         ("postgres://bob:hunter22@db/shop", "hunter22"),
     ],
 )

@@ -2,9 +2,12 @@ import pytest
 from support import (
     HEAD,
     cli,
+    need,
     refusal_of,
     write_tree,
 )
+
+from manifest_fixups import RenderError, render
 
 SECRET = "s3cret-marker"
 PRINTS_A_RELEASE = (
@@ -27,3 +30,18 @@ def test_a_renderer_that_does_not_finish(tmp_path, ending, message, to_file):
     said = refusal_of(cli("helmfile", *flags, cwd=tmp_path))
     assert message in said and SECRET not in said
     assert (tmp_path / "out.yaml").read_text() == "before"
+
+
+@pytest.mark.parametrize(
+    "kustomization",
+    [
+        {"secretGenerator": [{"name": "a", "literals": [f"a={SECRET}", "b"]}]},
+        {"patches": [{"patch": f"kind: Secret\nstringData: {{a: {SECRET}}}\n"}]},
+        f"secretGenerator: [{{name: a, literals: [*{SECRET}]}}]",
+    ],
+)
+def test_a_value_that_kustomize_quotes_in_its_error_is_masked(tmp_path, kustomization):
+    need("kustomize")
+    with pytest.raises(RenderError, match=r"\*\*\*") as raised:
+        render.kustomize(write_tree(tmp_path, {"kustomization.yaml": kustomization}))
+    assert SECRET not in str(raised.value)

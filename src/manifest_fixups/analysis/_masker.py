@@ -19,7 +19,12 @@ _SETTING = re.compile(
     r"""(?=\b([\w-]{1,99})["']?\s{0,9}[:=]\s{0,9}("[^"]{0,999}"|'[^']{0,999}'|.{1,999}))"""
 )
 _CREDENTIAL_NAME = re.compile("(?i)pass|pwd|secret|token|key|auth|credential")
-_PASSWORD_IN_URL = re.compile(r"://[^/:@\s]{0,99}:([^/@\s]{1,999})@")
+# A password in a URL, after a blank or an XML tag, and as the last field of .pgpass or htpasswd.
+_PASSWORDS = (
+    re.compile(r"://[^/:@\s]{0,99}:([^/@\s]{1,999})@"),
+    re.compile(r"""(?i)(?:pass|pwd|secret|token)\w{0,20}(?: {1,9}["']?|>)([^\s<"';]+)"""),
+    re.compile(r"^(?:[^:\s]{1,99}:){1,4}([^:\s]+)$"),
+)
 _BASE64 = re.compile("[A-Za-z0-9+/]{8,}={0,2}")
 
 
@@ -75,7 +80,7 @@ class Masker:
 
 
 def _credentials_in(line: str) -> Iterator[str]:
-    yield from _PASSWORD_IN_URL.findall(line)
+    yield from (found for pattern in _PASSWORDS for found in pattern.findall(line))
     for name, written in _SETTING.findall(line):
         value = written.strip("\"'")
         first_word = re.split(r"""[\s"',;&]""", value, maxsplit=1)[0]

@@ -4,11 +4,13 @@ import os
 import re
 from collections.abc import Collection, Iterator
 
-from manifest_fixups._errors import InputError
+from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model.files import SUFFIXES, read_text
 from manifest_fixups._model.loading import load
 from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model.values import loads_data
 from manifest_fixups.config._paths import confined
+from manifest_fixups.kube import mapping_at
 
 _SKIP_MARKER = "+argocd:skip-file-rendering"
 _KIND = re.compile(r"""(?m)^(?:---\s+)?(?:\{.*?)?["']?kind["']?\s*:""")
@@ -57,4 +59,10 @@ def _candidates(folder: str, recurse: bool) -> Iterator[str]:
 def _is_meant_as_manifest(path: str, text: str) -> bool:
     """Such a file has to be valid. Argo CD asks that of every JSON file."""
     has_the_words = all(word in text for word in ("apiVersion:", "kind:", "metadata:"))
-    return path.endswith(".json") or has_the_words or bool(_KIND.search(text))
+    if path.endswith(".json") or has_the_words or _KIND.search(text):
+        return True
+    # The words are spelt otherwise in JSON under a YAML name, and behind an indent or quotes.
+    try:
+        return "kind" in text and any("kind" in mapping_at(each) for each in loads_data(text))
+    except ConfigError:
+        return all(re.search(rf"""{key}["']\s*:""", text) for key in ("apiVersion", "kind"))

@@ -5,6 +5,7 @@ from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Problems, mend_with, rule
 
 _SELECTOR = ("spec", "selector")
+_ADDED_TO_A_JOBS_PODS = ("job-name", "batch.kubernetes.io/job-name")
 _SELECTING_KINDS = (
     "DaemonSet",
     "Deployment",
@@ -32,6 +33,8 @@ def selector_mismatch(survey: Survey) -> Problems:
         if not selector and resource.api_version == "apps/v1":
             yield resource, "has no selector", _SELECTOR
         strings = {key: value or "" for key, value in kube.mapping_at(labels).items()}
+        if resource.kind == "Job" and not kube.mapping_at(spec).get("manualSelector"):
+            strings |= dict.fromkeys(_ADDED_TO_A_JOBS_PODS, resource.name)
         for requirement in kube.selector_requirements(selector):
             if not requirement.holds(strings):
                 problem = f"its selector does not match its pod template in {requirement.key}"

@@ -41,7 +41,8 @@ def evaluate(rule: str, value: JsonValue, schema: JsonObject) -> bool | None:
     """Whether `rule` holds with `value` as `self`. None if that cannot be told."""
     # Kubernetes takes `self.namespace` and `self.__namespace__` alike.
     rule = re.sub(rf"(?<=[.?])__({'|'.join(_RESERVED)})__", r"\1", rule)
-    if (program := _compiled(rule)) is None:
+    # On a duration, this engine gives only a part of the milliseconds, and the server gives all.
+    if "getMilliseconds" in rule or (program := _compiled(rule)) is None:
         return None
     try:
         result = program.eval(data={"self": _typed(value, schema)})
@@ -50,6 +51,8 @@ def evaluate(rule: str, value: JsonValue, schema: JsonObject) -> bool | None:
     if result.type() == cel.Type.BOOL:
         # The server compares sets and keyed lists in any order, and this engine cannot.
         return bool(result.value()) or (None if _compares_unordered(rule, schema) else False)
+    if re.search(r"[iI]ndexOf\(", rule):
+        return None  # The engine lacks these for lists, and such a call might have saved the rule.
     # To read a field that is unset, without `has`, fails the rule on the server as well.
     missing = re.search('Key not found in map : "(.*)"', str(result.value()))
     return False if missing and _declares(schema, missing[1]) else None
@@ -64,6 +67,7 @@ def _typed(value: JsonValue, schema: JsonObject) -> Any:
                 item, child_schema(schema, key) or {}
             )
             for key, item in value.items()
+            if item is not None or key not in properties  # To CEL, a null field is not set.
         }
     if isinstance(value, list):
         return [_typed(item, mapping_at(schema, "items")) for item in value]

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, quote, urlsplit
 
 import re2
 from cel_expr_python import cel
@@ -88,9 +88,9 @@ def _find_all(text: str, pattern: str, most: int = -1) -> list[str]:
 _GETTERS: dict[str, Callable[[Any], Any]] = {
     "getScheme": lambda url: url.scheme,
     "getHost": lambda url: url.netloc.rpartition("@")[2],
-    "getHostname": lambda url: url.hostname or "",
-    "getPort": lambda url: str(url.port or ""),
-    "getEscapedPath": lambda url: url.path,
+    "getHostname": lambda url: re2.sub(r":\d*$", "", url.netloc.rpartition("@")[2]).strip("[]"),
+    "getPort": lambda url: "" if url.port is None else str(url.port),
+    "getEscapedPath": lambda url: quote(url.path, safe="/%$&+,:;=@!'()*[]"),
     "getQuery": lambda url: parse_qs(url.query, keep_blank_values=True),
     "family": lambda address: address.version,
     "isLoopback": lambda address: address.is_loopback,

@@ -131,5 +131,7 @@ def _alternatives(value: JsonValue, schema: JsonObject, path: JsonPath) -> Itera
         fitting = results.count([])
         holds = {"anyOf": fitting > 0, "oneOf": fitting == 1, "not": fitting == 0}[keyword]
         is_certain = all(each.sort != "unchecked" for result in results for each in result)
+        # Some formats are more lenient here than on the server, so fewer forms may fit there.
+        is_certain &= keyword == "anyOf" or not fitting or all("format" not in f for f in forms)
         if forms and not holds and is_certain and not holds_placeholder(value):
             yield Problem(path, f"must fit {words} of the forms in its schema's {keyword}")

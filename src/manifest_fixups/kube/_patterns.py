@@ -9,6 +9,8 @@ from functools import lru_cache
 
 # To Go these are ASCII only, and the angle brackets are no word boundaries.
 _ESCAPES = {r"\w": "[[:word:]]", r"\d": "[[:digit:]]", r"\s": "[[:space:]]", r"\<": "<", r"\>": ">"}
+_ESCAPES |= {r"\W": "[[:^word:]]", r"\D": "[[:^digit:]]", r"\S": "[[:^space:]]"}
+_ESCAPES |= {r"\b": r"(?-u:\b)", r"\B": r"(?-u:\B)"}
 _POSIX_CLASS = r"\[:\^?[a-z]+:\]"
 _ESCAPE = r"\\(?:[pPx]\{[^{}]*\}|x[0-9a-fA-F]{2}|.)"
 

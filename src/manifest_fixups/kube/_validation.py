@@ -78,6 +78,10 @@ def _built_in(body: JsonObject, shape: str, found: list[Problem]) -> None:
 
 def _custom(body: JsonObject, schema: JsonObject, drops_status: bool, found: list[Problem]) -> None:
     stored = as_stored(body, schema, (), found)
+    metadata = mapping_at(stored, "metadata")
+    if metadata.get("generateName") and not metadata.get("name"):
+        # The server adds five random characters before it validates.
+        stored["metadata"] = {**metadata, "name": f"{str(metadata['generateName'])[:58]}xxxxx"}
     if drops_status:
         stored.pop("status", None)
     found += schema_problems(stored, schema, ())

@@ -5,12 +5,14 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._json import JsonValue
+from manifest_fixups._json import JsonObject, JsonValue
 from manifest_fixups._yaml.reader import read
 from manifest_fixups._yaml.split import split_text
-from manifest_fixups.kube import mapping_at, mappings_at
+from manifest_fixups.kube import mapping_at, mappings_at, values_at
 
 _DEFAULTS = ("helmfile.yaml", "helmfile.yaml.gotmpl", "helmfile.d")
 _INCLUDES = re.compile(r"(?m)^(?:bases|helmfiles):.*\n(?:[ \t#{-].*\n|\n)*")
@@ -18,7 +20,7 @@ _STATE_FILE = re.compile(r"[^\s'\",\[\]{}]+\.(?:ya?ml|gotmpl)\b")
 _EXPRESSION = re.compile(r"\{\{.*?\}\}", re.S)
 # Helm's templates have none of these, so an expression with one is meant for helmfile.
 _HELMFILES_OWN = re.compile(
-    r"\.(?:Environment|StateValues)\b|(?<![\w.$\"])"
+    r"\.(?:Environment|StateValues)\b|\.Values\s*\|\s*get(?:OrNil)?\s|(?<![\w.$\"])"
     r"(?:env|requiredEnv|exec|envExec|readFile|fetchSecretValue|expandSecretRefs)\s+[\"`(.$]"
 )
 # These may be meant for helmfile, or for a chart that passes its values through `tpl`.
@@ -76,10 +78,15 @@ def declared_helm(states: StateFiles) -> str | None:
 
 def refuse_unrendered(states: StateFiles, output: bytes = b"") -> None:
     """Since 1.0, helmfile leaves most of a .yaml file's templates as they are, and says nothing."""
+    own_keys = cache(lambda: set(_keys_of_state_values(states)))
     for path, text in states.texts.items():
         for expression in _unrendered_in(text) if "{{" in text and "gotmpl" not in path else ():
             reaches_output = _EITHERS.search(expression) and expression.encode() in output
-            if reaches_output or _HELMFILES_OWN.search(expression):
+            # A chart may test or encode a value, so that the output does not show its template.
+            is_of_state = any(
+                key in own_keys() for key in re.findall(r"\.Values\.(\w+)", expression)
+            )
+            if reaches_output or is_of_state or _HELMFILES_OWN.search(expression):
                 line = text.count("\n", 0, max(text.find(expression), 0)) + 1
                 problem = "holds a template, which helmfile renders only in a file named *.gotmpl"
                 remedy = "rename the file, and in it write braces that should stay as {{`{{ }}`}}"
@@ -91,12 +98,29 @@ def refuse_unrendered(states: StateFiles, output: bytes = b"") -> None:
         raise ConfigError(f"{problem}; helmfile renders one only in a file named *.gotmpl")
 
 
-def _unrendered_in(text: str) -> Iterator[str]:
+def _mappings_in(text: str) -> list[JsonObject]:
     try:
-        states = [read(document + "\n") for _, document, _ in split_text(text)]
+        documents = [read(document + "\n") for _, document, _ in split_text(text)]
     except FixupError:
-        return  # helmfile reads YAML a little differently, and says so if it cannot.
-    for state in (each for each in states if isinstance(each, dict) and "kind" not in each):
+        return []  # helmfile reads YAML a little differently, and says so if it cannot.
+    return [each for each in documents if isinstance(each, dict)]
+
+
+def _keys_of_state_values(states: StateFiles) -> Iterator[str]:
+    """What `.Values` holds for helmfile itself, in any environment."""
+    for path, text in states.texts.items():
+        for state in _mappings_in(text):
+            for holder in (state, *mapping_at(state, "environments").values()):
+                for _, given in values_at(holder, ("values", "*")):
+                    file = Path(path).parent / given if isinstance(given, str) else None
+                    if file and os.path.isfile(file):
+                        for values in _mappings_in(file.read_text("utf-8-sig", "replace")):
+                            yield from values
+                    yield from mapping_at(given)
+
+
+def _unrendered_in(text: str) -> Iterator[str]:
+    for state in (each for each in _mappings_in(text) if "kind" not in each):
         releases = [
             *mappings_at(state, ("releases", "*")),
             *mapping_at(state, "templates").values(),

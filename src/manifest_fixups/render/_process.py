@@ -24,6 +24,13 @@ DEADLINE = "MANIFEST_FIXUPS_INTERNAL_DEADLINE"
 Environment = Mapping[str, "str | None"]
 
 _STDERR_BYTES_KEPT = 1 << 16
+# kustomize repeats a generator's literals and a whole patch, and go-yaml a password such as *abc.
+_QUOTES_VALUES = (
+    r"(literal sources? )\S.*",
+    r"(with config: `)[^`]*",
+    r'(patch from \[patch: ").*(?="\])',
+    r"(unknown anchor ').*(?=' referenced)",
+)
 _GIT_REFUSED = (
     r"could not read (Username|Password)|Authentication failed|terminal prompts disabled"
     r"|Permission denied \(|Host key verification failed|returned error: 40[13]"
@@ -138,6 +145,8 @@ def _failure(stage: str, ending: str, errors: bytes) -> RenderError:
     text = errors.decode(errors="replace")
     # helmfile repeats the stdout of a failed Helm here, and that may be rendered Secrets.
     text = re.sub(r"(?m)^ *COMBINED OUTPUT:\n(?:[ \t].*\n?|\n)*", "", text)
+    for quoting in _QUOTES_VALUES:
+        text = re.sub(quoting, r"\1***", text)
     text = re.sub(r"(://)[^/\s]*@", r"\1***@", text).strip()
     if re.search(_GIT_REFUSED, text):
         text += (

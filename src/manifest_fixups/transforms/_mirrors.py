@@ -56,7 +56,9 @@ class Mirrors:
         # A CRD's descriptions are full of examples, and reading one is slow.
         if not self or resource.group_kind == kube.CRD:
             return
-        if body is None and not self._has_one(resource.text):
+        # Without a host, only a neighbouring value may show an image, which a search cannot see.
+        needs_a_look = body is not None and "docker.io/" in self._hosts
+        if not (needs_a_look or self._has_one(resource.text)):
             return
         for path, text in labelled_strings(body or resource.read(), done):
             if self._has_one(text):

@@ -48,8 +48,9 @@ def container(field: Field, pod: Field, claims: tuple[object, ...], is_init: boo
             _probe(each)
     for handler in field["lifecycle"].given("postStart", "preStop"):
         _handler(handler, "sleep")
-        grace = pod["terminationGracePeriodSeconds"].number
-        handler["sleep"]["seconds"].between(0, 30 if grace is None else grace)
+        grace = pod["terminationGracePeriodSeconds"]
+        if not grace.is_unknown:
+            handler["sleep"]["seconds"].between(0, 30 if grace.number is None else grace.number)
     field["resizePolicy"].unique("resourceName")
     for policy in field["resizePolicy"]:
         policy["resourceName"].required().one_of("cpu", "memory")
