@@ -13,7 +13,7 @@ from manifest_fixups.analysis._references import partial_body
 from manifest_fixups.kube import Kind, Requirement, label_references, selector_requirements
 from manifest_fixups.kube._kinds import parse_kind
 from manifest_fixups.kube._label_selectors import all_hold
-from manifest_fixups.kube._reference_table import Link
+from manifest_fixups.kube._links import Link
 from manifest_fixups.kube._references import links_of, steps_of
 
 # Each object whose label was changed, with the labels that it had before.
