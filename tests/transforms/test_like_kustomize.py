@@ -38,6 +38,12 @@ CASES = {
     "replace of a missing key": {
         "patches": [patch([{"op": "replace", "path": "/data/b", "value": "2"}], target=SETTINGS)]
     },
+    "unquoted annotations": {
+        "patches": [patch(obj("ConfigMap", "settings", annotations={"port": 80, "scrape": True}))]
+    },
+    "a List": {
+        "patches": [patch(obj("List", None, items=[obj("ConfigMap", "settings", data={"a": "2"})]))]
+    },
     "chained images": {
         "images": [{"name": "nginx", "newName": "proxy"}, {"name": "proxy", "newTag": "v2"}]
     },
