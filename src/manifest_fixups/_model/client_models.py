@@ -56,8 +56,10 @@ def refuse_wrong_types(body: JsonObject, earlier: JsonObject) -> None:
 
     What was wrong in the `earlier` version of the object is not the caller's doing, and may stay.
     """
+    if not (wrong := _wrong_types(body)):
+        return
     known = {_wherever_in_a_list(each) for each in _wrong_types(earlier)}
-    for each in _wrong_types(body):
+    for each in wrong:
         if _wherever_in_a_list(each) not in known:
             raise ModelError(f"{pointer(each.path)} {each.message}")
 

@@ -73,7 +73,8 @@ def require_pydantic(model: type) -> None:
 def load(model: type[Model], body: JsonObject) -> Model:
     """Fields that the model does not know are left out. `body` stays as it is."""
     require_pydantic(model)
-    if client_type(model) and (problem := _why_it_is_the_wrong_model(model, body)):
+    named = client_type(model)
+    if named and (problem := _why_it_is_the_wrong_model(model, named[2], body)):
         raise ModelError(f"{problem}, so {model.__name__} is the wrong model for it")
     loaded, problems = _validate(model, body)
     if loaded is None:
@@ -82,23 +83,17 @@ def load(model: type[Model], body: JsonObject) -> Model:
     return loaded
 
 
-def _why_it_is_the_wrong_model(model: type[BaseModel], body: JsonObject) -> str | None:
+def _why_it_is_the_wrong_model(model: type, models_kind: str, body: JsonObject) -> str | None:
     group, kind = group_kind(body)
-    _, _, models_kind = client_type(model) or ("", "", kind)
     if is_built_in(group, kind):
-        right = find_model(body["apiVersion"], kind)
         if models_kind != kind:
             return f"is no {models_kind}"
+        right = find_model(body["apiVersion"], kind)
         return f"is a {right.__name__}" if right and not issubclass(model, right) else None
     # A custom kind may extend a built-in one, as a Rollout does a Deployment, or only share a name.
-    fields = {
-        field
-        for api_version in api_versions_of(models_kind)
-        for field in mapping_at(body, "spec")
-        if shape_at(type_of(api_version, models_kind), ("spec", field))
-    }
-    is_foreign = mapping_at(body, "spec") and api_versions_of(models_kind) and not fields
-    return f"has no field of a built-in {models_kind}" if is_foreign else None
+    types = [type_of(api_version, models_kind) for api_version in api_versions_of(models_kind)]
+    known = [shape_at(each, ("spec", key)) for each in types for key in mapping_at(body, "spec")]
+    return f"has no field of a built-in {models_kind}" if known and not any(known) else None
 
 
 def _validate(model: type[Model], body: JsonObject) -> tuple[Model | None, dict[JsonPath, str]]:

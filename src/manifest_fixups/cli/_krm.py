@@ -68,8 +68,9 @@ def _function(argv: list[str], report: Report) -> None:
         value = {**layout.value, "items": [each.read() for each in fixed]}
         # A splice cannot tell whose comments are whose once items have come, gone or moved.
         is_rearranged = [each.origin for each in fixed] != origins
-        text = list_of(value, [each.text for each in fixed]) if is_rearranged else None
-        write_stdout([text if text and layout.root.is_block else rewrite(layout, value)])
+        is_rebuilt = is_rearranged and layout.root.is_block
+        text = list_of(value, [each.text for each in fixed]) if is_rebuilt else None
+        write_stdout([text or rewrite(layout, value)])
 
     read_fix_write(lambda: manifest, settings, report, answer, _BOOKKEEPING)
 

@@ -18,12 +18,12 @@ NOTES_GROUP = "notes.manifest-fixups"
 _NOTES_TEMPLATE = """\
 {{ $name := print .Template.BasePath "/NOTES.txt" }}
 {{ $_ := set . "Template" (dict "Name" $name "BasePath" .Template.BasePath) }}
-apiVersion: notes.manifest-fixups/v1
+apiVersion: GROUP/v1
 kind: Notes
 metadata:
   name: notes
 text: {{ include $name . | replace "<no value>" "" | toJson }}
-"""
+""".replace("GROUP", NOTES_GROUP)
 
 
 @contextmanager

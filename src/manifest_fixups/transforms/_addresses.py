@@ -5,8 +5,7 @@ from base64 import b64decode
 from contextlib import suppress
 
 from manifest_fixups import JsonObject, Manifest, Resource, kube
-
-Place = tuple[str | None, str]
+from manifest_fixups.transforms._following import Place
 
 _LABEL = r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?"
 # A name may also start right after a shell's `:-`, an escaped line break or a percent escape.
@@ -54,7 +53,8 @@ class Addresses:
             elif self._has_short_name(text, resource, path[-1] == "value" and "env" in path):
                 problem = f"{kube.pointer(path)} may call a Service by its former short name"
                 manifest.warn(f"{problem}; only SERVICE.NAMESPACE.svc is followed", resource)
-            if any((None, found[3]) in self._services for found in _FULL.finditer(new)):
+            full_names = _FULL.finditer(new) if ".svc" in new else ()
+            if any((None, found[3]) in self._services for found in full_names):
                 problem = f"{kube.pointer(path)} may call a renamed Service that has no namespace"
                 manifest.warn(f"{problem}; give the objects theirs with -n", resource)
             if new != text:

@@ -72,13 +72,13 @@ class Moves:
             ):
                 addresses.warn_of_encoded(manifest, resource)
                 continue
-            changes = self._changes(resource)
+            changes, body = self._changes(resource), None
             if changes or addresses.may_be_in(resource):
                 with resource.edit() as body:
                     self._apply(manifest, resource, body, changes)
                     addresses.follow(manifest, resource, body)
             addresses.warn_of_encoded(manifest, resource)
-            leftovers.warn(manifest, resource, self._former_namespace(resource))
+            leftovers.warn(manifest, resource, body, self._former_namespace(resource))
 
     def _former_namespace(self, resource: Resource) -> str | None:
         place = resource.namespace, resource.name

@@ -7,9 +7,8 @@ import re
 from collections.abc import Collection, Iterator
 
 from manifest_fixups import JsonObject, JsonPath, Manifest, Resource, kube
+from manifest_fixups.transforms._following import Place
 from manifest_fixups.transforms._settings_of_containers import settings_of
-
-Place = tuple[str | None, str]
 
 # A flag with one of these words in its name takes the name of an object of that kind.
 _KINDS_BY_WORD = {
@@ -29,13 +28,16 @@ class Leftovers:
         self._qualified = {f"{old[0]}/{old[1]}" for _, old, new in gone if old != new}
         self._renamed = {(kind, new[0], old[1]) for kind, old, new in gone if old[1] != new[1]}
 
-    def warn(self, manifest: Manifest, resource: Resource, came_from: str | None) -> None:
+    def warn(
+        self, manifest: Manifest, resource: Resource, body: JsonObject | None, came_from: str | None
+    ) -> None:
+        """`body` is given where the resource has been read already."""
         is_binding = resource.kind == "RoleBinding" and came_from in self._emptied
         if not (is_binding or kube.may_hold_pods(resource.group_kind)):
             return
         if not (self._renamed or any(name in resource.text for name in self._emptied)):
             return
-        body = resource.read()
+        body = body or resource.read()
         found = dict.fromkeys(self._in_containers(body, resource.namespace))
         if is_binding:
             subjects = kube.values_at(body, ("subjects", "*", "namespace"))

@@ -131,12 +131,13 @@ def _pods_in(
         body["spec"] = kube.mapping_at(body, "spec")
         yield body["spec"], fields
         return
-    pods = kube.pod_specs(body)
-    for path, pod in zip(kube.pod_spec_paths(body), pods, strict=True):
+    paths = kube.pod_spec_paths(body)
+    for path in paths:
+        (pod,) = kube.mappings_at(body, list(map(str, path)))
         is_whole = "containers" in pod and "containerSet" not in path
         is_whole &= not resource.kind.endswith(_WITH_CONTAINERS_ALONE)
         yield pod, None if is_whole or kube.is_built_in(*kind) else frozenset()
-    if not pods and kube.operator_makes_pods(kind):
+    if not paths and kube.operator_makes_pods(kind):
         yield {}, frozenset()
 
 
