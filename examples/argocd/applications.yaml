@@ -39,7 +39,7 @@ metadata:
   namespace: argocd
 spec:
   project: default
-  destination: {server: https://kubernetes.default.svc, namespace: argocd}
+  destination: {server: https://kubernetes.default.svc, namespace: backoffice}
   source:
     repoURL: https://git.example/shop/deploy.git
     path: examples/helmfile

@@ -104,6 +104,7 @@ for last do :; done; cd {repositories} && eval "git ${{last#git-}}"
     env["PATH"] = (
         f"{write_tree(tmp_path / 'bin', {'ssh': ssh})}:{output_of(execute('printenv', 'PATH')).strip()}"
     )
+    env["MANIFEST_FIXUPS_READABLE"] = repositories  # The stand-in plays the server too.
     assert names(generate(tmp_path, "git@git.invalid:team/base.git", env).manifest) == [
         "Secret/team"
     ]
@@ -139,7 +140,7 @@ def test_a_remote_helmfile_follows_its_branch(tmp_path, repositories, servers):
     need("helmfile", "helm")
     url, base = servers[0].url, repositories / "team/base.git"
     env = mounted(tmp_path, url=url, username="robot", password=PASSWORD)
-    env |= {"TMPDIR": tmp_path, "HELMFILE_CACHE_HOME": ""}
+    env |= {"TMPDIR": tmp_path, "HELMFILE_CACHE_HOME": "", "MANIFEST_FIXUPS_READABLE": EXAMPLES}
     branch = output_of(execute("git", "branch", "--show-current", cwd=base)).strip()
     state = {"helmfiles": [f"git::{url}/team/base.git@state.yaml?ref={branch}"]}
     app = write_tree(tmp_path / "app", {"helmfile.yaml": state})

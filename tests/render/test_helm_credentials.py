@@ -1,5 +1,7 @@
 """Real Helm, helmfile and kustomize, against a password-protected server with its own CA."""
 
+import json
+
 import pytest
 from repositories import PASSWORD, USERNAME, make_certificate, serving
 from support import EXAMPLES, execute, names, need, obj, output_of, refusal_of, write_tree
@@ -80,12 +82,40 @@ def test_a_private_chart_is_fetched_and_no_password_stays(tmp_path, server, helm
 
 @pytest.mark.parametrize("scheme", ["https", "oci"])
 def test_a_password_goes_to_its_own_path_only(tmp_path, server, helm, scheme):
-    refusal_of(
-        generate(tmp_path, server, helm, "chart", server.url.replace("https", scheme) + "/team-b")
-    )
+    url = server.url.replace("https", scheme) + "/team-b"
+    # This credential lets Helm trust the server, and has no password.
+    trust = {"type": "helm", "url": url.removeprefix("oci://"), "ca.crt": server.ca}
+    write_tree(tmp_path / "creds/two", trust)
+    refusal_of(generate(tmp_path, server, helm, "chart", url))
     assert {header for path, header in server.seen if "team-b" in path} == {None}
 
 
 def test_without_the_ca_the_server_is_not_trusted(tmp_path, server):
     done = generate(tmp_path, server, "helm", "chart", server.url + "/team", **{"ca.crt": ""})
     assert "certificate" in refusal_of(done)
+
+
+@pytest.mark.parametrize("scheme", ["https", "oci"])
+@pytest.mark.parametrize("form", ["chart", "helmfile", "kustomization"])
+def test_a_ca_is_trusted_for_its_own_repository_only(tmp_path, server, form, scheme):
+    url = server.url.replace("https", scheme) + "/team-b"
+    requests = len(server.seen)
+    refusal_of(generate(tmp_path, server, "helm", form, url))
+    assert len(server.seen) == requests
+
+
+@pytest.mark.parametrize("mounted", ["docker.io", "registry-1.docker.io"])
+@pytest.mark.parametrize("named", ["docker.io", "registry-1.docker.io", "index.docker.io"])
+def test_docker_hubs_login_is_where_helm_looks_for_it(tmp_path, mounted, named):
+    # This Helm fetches nothing. It fails with the keys of its logins.
+    helm = f"""#!/bin/sh
+[ "$1" = dependency ] && cp "$HELM_REGISTRY_CONFIG" {tmp_path}/logins.json
+echo 'missing in charts/ directory' >&2; exit 1
+"""
+    secret = {"type": "oci", "url": f"{mounted}/team", "username": "robot", "password": "x"}
+    write_tree(tmp_path, {"helm": helm, **{f"creds/{key}": text for key, text in secret.items()}})
+    env = {"HELM_BINARY": tmp_path / "helm", "MANIFEST_FIXUPS_GIT_CREDENTIALS": tmp_path / "creds"}
+    app = write_tree(tmp_path / "app", app_files("chart", f"oci://{named}/team"))
+    refusal_of(run_cmp(PLUGIN, app, sidecar_env=env))
+    logins = json.loads((tmp_path / "logins.json").read_text())["auths"]
+    assert logins["https://index.docker.io/v1/"] == {"auth": "cm9ib3Q6eA=="}

@@ -189,7 +189,7 @@ def test_a_terminal_sees_progress():
     )
     shown = os.read(leader, 1 << 16)
     os.close(leader), os.close(follower)
-    assert b"Templating release=worker" in shown
+    assert b"Rendered worker" in shown
     assert "Deployment/worker" in names(mf.loads(done.stdout))
 
 

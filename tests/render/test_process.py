@@ -10,9 +10,7 @@ from support import (
 from manifest_fixups import RenderError, render
 
 SECRET = "s3cret-marker"
-PRINTS_A_RELEASE = (
-    f'#!/bin/sh\necho "# $MANIFEST_FIXUPS_INTERNAL_MARKER r n"; echo "{HEAD}a: {SECRET}"\n'
-)
+PRINTS_A_RELEASE = f'#!/bin/sh\necho "{HEAD}a: {SECRET}"\n'
 
 
 @pytest.mark.parametrize(

@@ -2,14 +2,18 @@
 
 import os
 import shutil
+import sys
 
 import pytest
 from repositories import PASSWORD, USERNAME, serving
-from support import cli, execute, need, output_of, refusal_of, write_tree
+from support import COMMAND, cli, execute, need, output_of, refusal_of, write_tree
 
+import manifest_fixups as mf
 from manifest_fixups.render import _render_cache
 
+# A render that comes from the cache has the `random` of the one before it.
 TEMPLATE = """\
+{{- range until (int .Values.work) }}{{ $_ := bcrypt "x" }}{{ end }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -17,19 +21,16 @@ metadata:
 data:
   word: {{ required "a word is needed" .Values.word }}
   file: {{ .Files.Get "file" | quote }}
-  version: {{ .Capabilities.KubeVersion.Minor | quote }}
-"""
-# This Helm logs its renders, and is slow enough for helmfile to have cleaned up long before.
-SLOW_HELM = """\
-#!/bin/sh
-[ "$1" = template ] && echo "$$" >> "$(dirname "$0")/renders" && sleep "${DELAY:-0}"
-[ "$*" = version ] && echo "$BUILD"
-exec helm "$@"
+  random: r{{ randAlphaNum 20 }}
 """
 
 
 def release(name, **fields):
     return {"name": name, "namespace": name, "chart": "./app", "values": [{"word": name}], **fields}
+
+
+def state(*releases, **more):
+    return {"helmfile.yaml": {"releases": list(releases), **more}}
 
 
 @pytest.fixture
@@ -39,132 +40,163 @@ def folder(tmp_path):
         "app/Chart.yaml": {"apiVersion": "v2", "name": "app", "version": "1.0.0"},
         "app/templates/all.yaml": TEMPLATE,
         "app/file": "first",
-        "slow-helm": SLOW_HELM,
-        "helmfile.yaml": {"releases": [release("a"), release("b")]},
+        **state(release("a"), release("b")),
     }
     return write_tree(tmp_path / "repository", files)
 
 
 def render(folder, *flags, **env):
-    (folder / "renders").write_text("")
-    return cli("helmfile", f"--helm-binary={folder}/slow-helm", *flags, cwd=folder, env=env)
+    return mf.loads(output_of(cli("helmfile", *flags, cwd=folder, env=env)))
 
 
-def renders(folder):
-    return (folder / "renders").read_text().split()
+def cached(folder, *flags, **env):
+    return render(folder, f"--cache={folder.parent}/cache", *flags, **env)
 
 
-def test_the_output_is_that_of_one_job_whatever_helmfile_and_its_hooks_change(folder):
+def field(manifest, key):
+    return {each.name: each.get("data", key) for each in manifest}
+
+
+def rendered_anew(before, after):
+    old = field(before, "random")
+    return "".join(name for name, value in field(after, "random").items() if old[name] != value)
+
+
+def test_a_patched_chart_outlasts_helmfiles_cleaning_up(folder):
     need("kustomize")
-    hook = {"events": ["cleanup"], "command": "sh", "args": ["-c", "echo second > app/file"]}
     patch = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}, "data": {"x": "y"}}
-    releases = [
-        release("a", hooks=[hook]),
-        release("b"),
-        release("c", strategicMergePatches=[patch]),
-    ]
-    releases.append(release("d", set=[{"name": "other", "file": "app/Chart.yaml"}]))
-    write_tree(folder, {"helmfile.yaml": {"releases": releases}})
-    alone = output_of(render(folder, "--jobs=1"))
-    write_tree(folder, {"app/file": "first"})
-    assert output_of(render(folder, "--jobs=2", DELAY=0.5)) == alone
-    assert "first" in alone and "second" in alone
+    slow = [{"word": "slow", "work": 10}]
+    releases = [release(name, values=slow) for name in "ab"]
+    write_tree(folder, state(*releases, release("c", strategicMergePatches=[patch])))
+    assert field(render(folder, "--jobs=2"), "x") == {"a": None, "b": None, "c": "y"}
 
 
 def test_a_failure_names_its_release_and_leaves_nothing_behind(folder, tmp_path):
-    releases = [release("good"), release("wordless", values=[]), *map(release, "cdef")]
-    write_tree(folder, {"helmfile.yaml": {"releases": releases}})
+    write_tree(
+        folder, state(release("good"), release("wordless", values=[]), *map(release, "cdef"))
+    )
     (scratch := tmp_path / "tmp").mkdir()
-    said = refusal_of(render(folder, "--jobs=3", DELAY=0.3, TMPDIR=scratch))
+    said = refusal_of(cli("helmfile", "--jobs=3", cwd=folder, env={"TMPDIR": scratch}))
     assert "release wordless in wordless" in said and "a word is needed" in said
     assert not list(scratch.iterdir())
-    for pid in renders(folder):
-        with pytest.raises(ProcessLookupError):
-            os.kill(int(pid), 0)
 
 
-def test_the_timeout_covers_renders_that_outlast_helmfile(folder):
-    assert "did not finish" in refusal_of(render(folder, "--jobs=2", "--timeout=3", DELAY=50))
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_the_timeout_names_a_release_that_is_too_slow(folder, jobs):
+    write_tree(folder, state(release("a", values=[{"word": "a", "work": 9999}])))
+    said = refusal_of(cli("helmfile", f"--jobs={jobs}", "--timeout=4", cwd=folder))
+    assert "release a in a did not finish" in said
 
 
 CHANGES = {
-    "a chart's file": ({"app/file": "second"}, [], {}, 2),
-    "a new template": ({"app/templates/_more.tpl": "{{/* */}}"}, [], {}, 2),
-    "values": (
-        {"helmfile.yaml": {"releases": [release("a"), release("b", values=[{"word": "x"}])]}},
-        [],
-        {},
-        1,
-    ),
-    "a namespace": (
-        {"helmfile.yaml": {"releases": [release("a"), release("b", namespace="x")]}},
-        [],
-        {},
-        1,
-    ),
-    "an argument": ({}, ["--", "--kube-version=1.30.0"], {}, 2),
-    "Helm's version": ({}, [], {"BUILD": "newer"}, 2),
-    "nothing": ({}, [], {}, 0),
+    "a chart's file": ({"app/file": "second"}, [], "ab"),
+    "a new template": ({"app/templates/_more.tpl": "{{/* */}}"}, [], "ab"),
+    "values": (state(release("a"), release("b", values=[{"word": "x"}])), [], "b"),
+    "a namespace": (state(release("a"), release("b", namespace="x")), [], "b"),
+    "an argument": ({}, ["--", "--kube-version=1.30.0"], "ab"),
+    "Helm": ({}, ["--helm-binary", os.environ.get("HELM3", "helm3")], "ab"),
+    "nothing": ({}, [], ""),
 }
 
 
-@pytest.mark.parametrize(("files", "flags", "env", "misses"), CHANGES.values(), ids=CHANGES)
-def test_each_input_is_in_the_key(folder, tmp_path, files, flags, env, misses):
-    cache = f"--cache={tmp_path}/cache"
-    output_of(render(folder, cache))
-    write_tree(folder, files)
-    cached = output_of(render(folder, cache, *flags, **env))
-    assert len(renders(folder)) == misses
-    assert cached == output_of(render(folder, "--jobs=1", *flags))
+@pytest.mark.parametrize(("files", "flags", "misses"), CHANGES.values(), ids=CHANGES)
+def test_each_input_is_in_the_key(folder, files, flags, misses):
+    need(os.environ.get("HELM3", "helm3"))
+    before = cached(folder)
+    assert rendered_anew(before, cached(write_tree(folder, files), *flags)) == misses
+
+
+@pytest.mark.parametrize(
+    ("flags", "env"),
+    [
+        (["--", "-e", "prod"], {}),
+        ([], {"HELMFILE_ENVIRONMENT": "prod"}),
+        (["--", "--state-values-set", "stage=prod"], {}),
+        (["--", "-f", "prod.yaml"], {}),
+        ([], {"KUBECONFIG": "prod.kubeconfig"}),
+    ],
+)
+def test_two_environments_never_share_a_generated_password(folder, flags, env):
+    text = "environments: {default: {}, prod: {}}\n---\n" + (folder / "helmfile.yaml").read_text()
+    write_tree(folder, {"helmfile.yaml": text, "prod.yaml": text, "prod.kubeconfig": {"users": []}})
+    assert rendered_anew(cached(folder), cached(folder, *flags, **env)) == "ab"
 
 
 def test_entries_are_private_and_separate_and_a_damaged_one_is_a_miss(folder, tmp_path):
-    cache = tmp_path / "cache"
-    first = output_of(render(folder, "--cache", cache))
+    first, cache = cached(folder), tmp_path / "cache"
     assert {each.stat().st_mode & 0o077 for each in (cache, *cache.iterdir())} == {0}
     entry = next(cache.iterdir())
     entry.write_bytes(entry.read_bytes()[:-9])
-    assert (output_of(render(folder, "--cache", cache)), len(renders(folder))) == (first, 1)
-    output_of(render(other := shutil.copytree(folder, tmp_path / "other"), "--cache", cache))
-    assert len(renders(other)) == 2
+    assert len(rendered_anew(first, cached(folder))) == 1
+    assert rendered_anew(first, cached(shutil.copytree(folder, tmp_path / "other"))) == "ab"
 
 
-def test_a_local_subchart_counts_by_its_content(folder, tmp_path):
+def test_a_local_subchart_counts_by_its_content(folder):
     dependency = {"name": "part", "version": "1.0.0", "repository": "file://../part"}
     described = {"apiVersion": "v2", "version": "1.0.0"}
-    files = {"part/Chart.yaml": described | {"name": "part"}, "part/values.yaml": "a: 1\n"}
-    write_tree(
-        folder,
-        files | {"app/Chart.yaml": described | {"name": "app", "dependencies": [dependency]}},
-    )
-    counts = []
-    for text in ("a: 1\n", "a: 1\n", "a: 2\n"):
-        write_tree(folder, {"part/values.yaml": text})
-        os.utime(folder / "part/values.yaml", (len(counts), len(counts)))
-        output_of(render(folder, "--cache", tmp_path / "cache"))
-        counts.append(len(renders(folder)))
-    assert counts == [2, 0, 2]
+    files = {
+        "part/Chart.yaml": described | {"name": "part"},
+        "part/values.yaml": "a: 1\n",
+        "app/Chart.yaml": described | {"name": "app", "dependencies": [dependency]},
+    }
+    first = cached(write_tree(folder, files))
+    os.utime(folder / "part/values.yaml", (1, 1))
+    assert rendered_anew(first, cached(folder)) == ""
+    assert rendered_anew(first, cached(write_tree(folder, {"part/values.yaml": "a: 2\n"}))) == "ab"
 
 
-def test_a_remote_chart_is_cached_only_at_a_fixed_version(folder, tmp_path):
-    output_of(execute("helm", "package", folder / "app", "-d", tmp_path / "served"))
-    output_of(execute("helm", "repo", "index", tmp_path / "served"))
+def test_a_repositorys_chart_counts_by_its_bytes_and_not_by_its_version(folder, tmp_path, helm):
+    def publish(repository, text):
+        write_tree(folder, {"app/file": text})
+        output_of(execute(helm, "package", folder / "app", "-d", tmp_path / "served" / repository))
+        output_of(execute(helm, "repo", "index", tmp_path / "served" / repository))
+
+    publish("a", "upstream"), publish("b", "fork")
     with serving(tmp_path / "served") as server:
-        repository = {"name": "r", "url": server.url, "username": USERNAME, "password": PASSWORD}
-        releases = [
-            release(n, chart="r/app", version=v) for n, v in (("a", "1.0.0"), ("b", "^1.0.0"))
-        ]
-        write_tree(folder, {"helmfile.yaml": {"repositories": [repository], "releases": releases}})
-        flags, env = ("--cache", tmp_path / "cache"), {"HELM_CONFIG_HOME": tmp_path / "config"}
-        assert output_of(render(folder, *flags, **env)) == output_of(render(folder, *flags, **env))
-    assert len(renders(folder)) == 1
+        login = {"username": USERNAME, "password": PASSWORD}
+        repositories = [{"name": name, "url": f"{server.url}/{name}", **login} for name in "ab"]
+        releases = [release(name, chart=f"{name}/app", version="1.0.0") for name in "ab"]
+        write_tree(folder, state(*releases, repositories=repositories))
+        flags, env = ("--jobs=2", "--helm-binary", helm), {"HELM_CONFIG_HOME": tmp_path / "config"}
+        first = cached(folder, *flags, **env)
+        publish("b", "again")
+        second = cached(folder, *flags, **env)
+    assert field(first, "file") == {"a": "upstream", "b": "fork"}
+    assert field(second, "file") == {"a": "upstream", "b": "again"}
+    assert rendered_anew(first, second) == "b"
 
 
-def test_a_release_with_a_flag_that_reads_more_is_not_cached(folder, tmp_path):
-    reads = release("a", set=[{"name": "other", "file": "app/file"}])
-    write_tree(folder, {"helmfile.yaml": {"releases": [reads]}})
-    output_of(render(folder, "--cache", tmp_path / "cache"))
-    assert not list((tmp_path / "cache").iterdir())
+@pytest.mark.parametrize(
+    "files",
+    [
+        state(release("a", set=[{"name": "other", "file": "app/file"}])),
+        state(release("a"), helmBinary="./wrapper") | {"wrapper": '#!/bin/sh\nexec helm "$@"\n'},
+    ],
+    ids=["a flag that reads more", "a wrapper"],
+)
+def test_what_cannot_be_known_is_not_cached(folder, tmp_path, files):
+    assert len(cached(write_tree(folder, files))) == 1
+    assert not list(tmp_path.glob("cache/*"))
+
+
+def test_a_chart_that_cannot_be_copied_whole_is_rendered_where_it_is(folder):
+    write_tree(folder, {"app/file": "x" * 200_000, "app/a-small-file": "y"})
+    limited = ["sh", "-c", 'ulimit -f 100; exec "$@"', "sh", *COMMAND]
+    done = execute(*limited, "helmfile", "--jobs=2", f"--cache={folder.parent}/cache", cwd=folder)
+    for manifest in (mf.loads(output_of(done)), cached(folder)):
+        assert [len(text) for text in field(manifest, "file").values()] == [200_000, 200_000]
+
+
+def test_the_copies_that_wait_do_not_grow_with_the_releases(folder, tmp_path):
+    releases = [release(f"r{n}", values=[{"word": "x", "work": 3}]) for n in range(12)]
+    write_tree(folder, state(*releases))
+    (scratch := tmp_path / "tmp").mkdir()
+    program = (
+        "import glob; from manifest_fixups import render\n"
+        f"render.helmfile(jobs=2, progress=lambda _: print(len(glob.glob('{scratch}/*/*/chart'))))"
+    )
+    done = execute(sys.executable, "-c", program, cwd=folder, env={"TMPDIR": scratch})
+    assert 2 <= max(map(int, output_of(done).split())) <= 4
 
 
 def test_the_oldest_entries_go_when_the_cache_is_full(tmp_path, monkeypatch):
@@ -177,9 +209,3 @@ def test_the_oldest_entries_go_when_the_cache_is_full(tmp_path, monkeypatch):
     cache.trim()
     assert [bool(cache.get(key)) for key in keys] == [False, True, True]
     assert (tmp_path / "notes").exists()
-
-
-def test_a_cache_inside_the_chart_is_no_change_to_it(folder):
-    for expected in (2, 0):
-        output_of(render(folder, "--cache=app/cache"))
-        assert len(renders(folder)) == expected

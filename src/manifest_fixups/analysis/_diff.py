@@ -52,7 +52,7 @@ class ObjectDiff:
 def diff(old: Iterable[Resource], new: Iterable[Resource]) -> list[ObjectDiff]:
     """How the objects of `new` differ in meaning from those of `old`, sorted by identity."""
     before, after = _by_identity(old), _by_identity(new)
-    masker = cache(lambda: Masker([*before.values(), *after.values()]))
+    masker = cache(lambda: Masker.of_secrets_in([*before.values(), *after.values()]))
     crds = cache(lambda: definitions(after.values()))
     crd_of = cache(lambda kind: crds()[kind].read() if kind in crds() else None)
     found = []

@@ -1,10 +1,12 @@
 """Masks the value of a Secret where another object repeats it."""
 
+import html
 import json
 import re
 from base64 import b64decode
 from collections.abc import Iterable, Iterator
-from urllib.parse import quote, quote_plus
+from contextlib import suppress
+from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
 from manifest_fixups._json import JsonValue
 from manifest_fixups._model.resource import Resource
@@ -16,31 +18,30 @@ _SHORTEST_SOUGHT = 6
 # name speaks of a credential, or if it is too long to be an ordinary word.
 _SHORTEST_SETTING = 16
 _SETTING = re.compile(
-    r"""(?=\b([\w-]{1,99})["']?\s{0,9}[:=]\s{0,9}("[^"]{0,999}"|'[^']{0,999}'|.{1,999}))"""
+    r"""(?=\b([\w-]{1,99})["']?\s{0,9}[:=]\s{0,9}("(?:[^"\\]|\\.){0,999}"|'[^']{0,999}'|.{1,999}))"""
 )
 _CREDENTIAL_NAME = re.compile("(?i)pass|pwd|secret|token|key|auth|credential")
-# A password in a URL, after a blank or an XML tag, and as the last field of .pgpass or htpasswd.
+# A password in a URL, in a Go program's address of MySQL, and after a blank or an XML tag.
 _PASSWORDS = (
     re.compile(r"://[^/:@\s]{0,99}:([^/@\s]{1,999})@"),
+    re.compile(r"\b\w{1,99}:(\S{1,999})@(?:tcp|unix)\("),
     re.compile(r"""(?i)(?:pass|pwd|secret|token)\w{0,20}(?: {1,9}["']?|>)([^\s<"';]+)"""),
-    re.compile(r"^(?:[^:\s]{1,99}:){1,4}([^:\s]+)$"),
 )
+_LAST_FIELD = re.compile(r"^(?:[^:\s]{1,99}:){1,4}([^:\s]+)$")  # It ends .pgpass and htpasswd.
 _BASE64 = re.compile("[A-Za-z0-9+/]{8,}={0,2}")
 
 
 class Masker:
-    """Knows the values of some Secrets, in the spellings in which they get repeated."""
+    """Knows some secret values, in the spellings in which they get repeated."""
 
-    def __init__(self, resources: Iterable[Resource]) -> None:
-        # A CRD holds no Secret, and to read each of them would cost more than the whole diff.
-        holders = {
-            each.text: each
-            for each in resources
-            if each.kind != "CustomResourceDefinition" and may_hold_a_secret(each.text)
-        }
-        values = {text for each in holders.values() for text in secret_values(each.read())}
+    def __init__(self, values: Iterable[str], files: Iterable[str] = ()) -> None:
+        """Each of `values` is secret as a whole. Of `files`, only the credentials in them are."""
         lines = {line.strip() for text in values for line in text.splitlines()}
+        lines |= {inner for line in lines for inner in _decoded_words(line)}
         lines |= {part for line in lines for part in _credentials_in(line)}
+        settings = (line.strip() for text in files for line in text.splitlines())
+        lines |= {part for line in settings for part in _named_credentials_in(line)}
+        lines |= {unescaped for line in lines for unescaped in _unescaped_forms(line)}
         lines |= {form for line in lines for form in _escaped_forms(line)}
         self._values = {line for line in lines if len(line) >= _SHORTEST_SOUGHT}
         # Their lengths by their first characters, so that a text is searched once for all of them.
@@ -48,14 +49,24 @@ class Masker:
         for each in self._values:
             self._lengths.setdefault(each[:_SHORTEST_SOUGHT], set()).add(len(each))
 
+    @classmethod
+    def of_secrets_in(cls, resources: Iterable[Resource]) -> "Masker":
+        # A CRD holds no Secret, and to read each of them would cost more than the whole diff.
+        holders = {
+            each.text: each
+            for each in resources
+            if each.kind != "CustomResourceDefinition" and may_hold_a_secret(each.text)
+        }
+        return cls(text for each in holders.values() for text in secret_values(each.read()))
+
     def text(self, text: str) -> str:
         """The text, with a mask wherever it repeats a value."""
         return _BASE64.sub(self._in_base64, self._in_plain(text)) if self._values else text
 
     def value(self, value: JsonValue) -> JsonValue:
-        """A copy, with `text` applied to every string and number in it."""
+        """A copy, with `text` applied to every key, string and number in it."""
         if isinstance(value, dict):
-            return {key: self.value(item) for key, item in value.items()}
+            return {self.text(key): self.value(item) for key, item in value.items()}
         if isinstance(value, list):
             return list(map(self.value, value))
         masked = self.text(str(value))
@@ -74,20 +85,47 @@ class Masker:
 
     def _in_base64(self, word: re.Match[str]) -> str:
         """Behind a prefix, as in `user:password`, a value has another spelling in base64."""
-        digits = word[0].rstrip("=")
-        decoded = b64decode(digits + "A" * (-len(digits) % 4)).decode(errors="replace")
+        decoded = _decoded(word[0])
         return word[0] if self._in_plain(decoded) == decoded else MASK
 
 
+def _decoded(word: str) -> str:
+    digits = word.rstrip("=")
+    return b64decode(digits + "A" * (-len(digits) % 4)).decode(errors="replace").rstrip("\0")
+
+
+def _decoded_words(line: str) -> Iterator[str]:
+    """A pull secret's `auth`, a kubeconfig and a Basic header hold base64 of their own."""
+    for text in map(_decoded, _BASE64.findall(line)):
+        if "\ufffd" not in text:
+            yield from (inner.strip() for inner in text.splitlines())
+
+
 def _credentials_in(line: str) -> Iterator[str]:
+    yield from _named_credentials_in(line)
+    yield from _LAST_FIELD.findall(line)
+    for _, written in _SETTING.findall(line):
+        if len(word := _first_word(written)) >= _SHORTEST_SETTING:
+            yield word
+
+
+def _named_credentials_in(line: str) -> Iterator[str]:
     yield from (found for pattern in _PASSWORDS for found in pattern.findall(line))
     for name, written in _SETTING.findall(line):
-        value = written.strip("\"'")
-        first_word = re.split(r"""[\s"',;&]""", value, maxsplit=1)[0]
         if _CREDENTIAL_NAME.search(name):
-            yield from (value, first_word)
-        elif len(first_word) >= _SHORTEST_SETTING:
-            yield first_word
+            yield from (written.strip("\"'"), _first_word(written))
+
+
+def _first_word(written: str) -> str:
+    return re.split(r"""[\s"',;&]""", written.strip("\"'"), maxsplit=1)[0]
+
+
+def _unescaped_forms(text: str) -> Iterator[str]:
+    """A Secret may hold a value as a URL, JSON or XML needs it, and another object as it is."""
+    yield from (unquote(text), unquote_plus(text), html.unescape(text))
+    if "\\" in text:
+        with suppress(ValueError):
+            yield json.loads(f'"{text}"')
 
 
 def _escaped_forms(text: str) -> Iterator[str]:

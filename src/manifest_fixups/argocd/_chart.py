@@ -9,12 +9,11 @@ from manifest_fixups import render
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._yaml.reader import read
-from manifest_fixups.argocd._environment import path_from_root
 from manifest_fixups.argocd._request import Request
+from manifest_fixups.argocd._values_files import values_files
 from manifest_fixups.config._paths import confined
 from manifest_fixups.render._dependencies import dependency_repositories
 from manifest_fixups.render._helmfile_call import flags_named
-from manifest_fixups.render._process import Environment
 from manifest_fixups.transforms.deduplicate_crds import DeduplicateCRDs
 
 _FILE_FLAGS = (
@@ -28,7 +27,7 @@ _FILE_FLAGS = (
 )
 
 
-def render_chart(request: Request, namespace: str | None, env: Environment) -> Manifest:
+def render_chart(request: Request, namespace: str | None) -> Manifest:
     app, options = request.app, request.options
     try:
         values = read((options.values or "") + "\n")
@@ -46,31 +45,17 @@ def render_chart(request: Request, namespace: str | None, env: Environment) -> M
         release=options.release_name or app.app_name or "release",
         namespace=namespace,
         values=values,
-        values_files=[confined(_values_path(request, each), root) for each in options.values_files],
+        values_files=values_files(request),
         kube_version=app.kube_version,
         api_versions=app.api_versions,
         include_crds=options.include_crds,
         build_dependencies=True,
         args=request.words("HELM_TEMPLATE_OPTIONS"),
         binary=request.sidecar.helm,
-        env=env,
         timeout=request.sidecar.timeout,
         allow_empty=True,
     )
     return manifest.apply(DeduplicateCRDs())
-
-
-def _values_path(request: Request, written: str) -> str:
-    """As in Argo CD, build variables are expanded, and a leading "/" is the repository's root."""
-
-    def value(found: re.Match[str]) -> str:
-        name = found[1] or found[2]
-        is_build_variable = name.startswith(("ARGOCD_APP_", "KUBE_"))
-        return os.environ.get(name, "") if is_build_variable else found[0]
-
-    path = re.sub(r"\$(?:(\w+)|\{(\w+)\})", value, written)
-    # With "./", Helm cannot take a name for a URL to fetch.
-    return "./" + (path_from_root(request.app, path) if path.startswith("/") else path)
 
 
 def _confine_chart(path: str, root: str, seen: set[str]) -> None:

@@ -7,6 +7,7 @@ from manifest_fixups._model.dumping import dumps
 from manifest_fixups._model.loading import loads
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups.argocd._sidecar import Sidecar
+from manifest_fixups.render._context import Context
 from manifest_fixups.render._process import find_program, run
 from manifest_fixups.transforms.checksums import refresh_checksums
 
@@ -15,9 +16,11 @@ def run_filters(manifest: Manifest, allow_empty: bool) -> Manifest:
     sidecar, filtered = Sidecar.from_environ(os.environ), manifest
     for argv in sidecar.filters if manifest else ():
         stage = f"the filter {os.path.basename(argv[0])}"
-        program = find_program(argv[0], "a full path in MANIFEST_FIXUPS_FILTERS", None)
+        program = find_program(argv[0], "a full path in MANIFEST_FIXUPS_FILTERS", Context.current())
         text = dumps(filtered).encode()
-        output = run(stage, [program, *argv[1:]], stdin=text, timeout=sidecar.timeout)
+        output = run(
+            stage, [program, *argv[1:]], Context.current(), stdin=text, timeout=sidecar.timeout
+        ).stdout
         try:
             filtered = loads(output, allow_empty=True)
         except InputError as error:

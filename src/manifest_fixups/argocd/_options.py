@@ -33,7 +33,7 @@ class Options(BaseModel):
     )
     inject_namespace: bool = Field(True, description="Fill in missing namespaces.")
     keep_release_namespaces: bool | None = Field(
-        None, description="Whether a helmfile release's namespace wins over the destination."
+        None, description="Whether a release's or a chart's namespace wins over the destination."
     )
     stamp_instance: bool = Field(True, description="Label objects with the app's name.")
     include_crds: bool = Field(True, description="Render the charts' crds folders.")
@@ -55,7 +55,7 @@ class Options(BaseModel):
     helmfile_template_options: str = Field("", description="For helmfile template.")
     helm_template_options: str = Field("", description="For helm template.")
     helmfile_use_context_namespace: bool | None = Field(
-        None, description="The same as keep-release-namespaces."
+        None, description="As in argo-cd-helmfile: whether releases keep their namespaces."
     )
     helmfile_init_script_file: str = Field("", description="Run with bash, if the sidecar allows.")
     helmfile_helmfile: str = Field("", description="An inline helmfile, if the sidecar allows.")
@@ -88,7 +88,7 @@ NAMES = {str(each.alias): name for name, each in Parameters.model_fields.items()
 ONLY_FOR = {
     **dict.fromkeys(("release_name", "values_files", "values"), ("helm",)),
     **{field: ("helmfile",) for field in Options.model_fields if field.startswith("helmfile_")},
-    "keep_release_namespaces": ("helmfile",),
+    "keep_release_namespaces": ("helmfile", "kustomize"),
     "helm_template_options": ("helmfile", "helm"),
     "recurse": ("directory",),
 }

@@ -16,7 +16,7 @@ from manifest_fixups.argocd._protocol import generate
 from manifest_fixups.argocd._rendering import all_releases, render_folder
 from manifest_fixups.argocd._request import Request, read_request
 from manifest_fixups.argocd._session import sidecar_session
-from manifest_fixups.argocd._workspace import render_environment
+from manifest_fixups.argocd._workspace import init_context
 from manifest_fixups.config._paths import confined
 from manifest_fixups.config._pipeline import build_chain, for_helmfile
 from manifest_fixups.config._settings import OPTIONS, Settings
@@ -66,9 +66,9 @@ def stock_init() -> None:
     request = read_request(BuildEnvironment.from_environ())
     script = request.expand(request.options.helmfile_init_script_file)
     if script and request.renderer == "helmfile":
-        with sidecar_session(), render_environment(request, keep_logins=True) as env:
-            argv = [find_program("bash", "PATH", None), "--", script]
-            run("the init script", argv, env=env, timeout=request.sidecar.timeout)
+        with sidecar_session(), init_context(request) as context:
+            argv = [find_program("bash", "PATH", context), "--", script]
+            run("the init script", argv, context, timeout=request.sidecar.timeout)
 
 
 def _wants_empty() -> bool:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import os
+import shutil
+
 from manifest_fixups import render
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model.scopes import Scopes
 from manifest_fixups.argocd._chart import render_chart
 from manifest_fixups.argocd._directory import read_directory
 from manifest_fixups.argocd._request import Request
-from manifest_fixups.argocd._workspace import inline_helmfile, render_environment
-from manifest_fixups.config._pipeline import helmfile_options
+from manifest_fixups.argocd._workspace import inline_helmfile, render_context
+from manifest_fixups.config._pipeline import helmfile_options, scopes_of
 from manifest_fixups.config._settings import Settings
 from manifest_fixups.render._helmfile import release_names
-from manifest_fixups.render._process import Environment
 
 
 def render_folder(request: Request, settings: Settings, not_manifests: list[str]) -> Manifest:
@@ -20,20 +23,21 @@ def render_folder(request: Request, settings: Settings, not_manifests: list[str]
     app, sidecar = request.app, request.sidecar
     if request.renderer == "directory":
         return read_directory(str(app.repository_root), request.options.recurse, not_manifests)
-    with render_environment(request) as env:
+    with render_context(request):
         if request.renderer == "helmfile":
-            return _helmfile(request, settings, env)
+            return _helmfile(request, settings)
         if request.renderer == "helm":
-            return render_chart(request, settings.namespace, env)
+            return render_chart(request, settings.namespace)
         return render.kustomize(
             args=sidecar.kustomize_options,
             binary=sidecar.kustomize,
-            env=env,
             timeout=sidecar.timeout,
             allow_empty=True,
             kube_version=app.kube_version,
             api_versions=app.api_versions,
             helm_binary=sidecar.helm,
+            inject_namespaces=request.options.inject_namespace
+            and request.options.keep_release_namespaces is not False,
         )
 
 
@@ -42,15 +46,18 @@ def all_releases(request: Request) -> set[str]:
     if request.renderer != "helmfile":
         return set()
     sidecar = request.sidecar
-    with render_environment(request) as env, inline_helmfile(request.options) as file_flags:
+    with (
+        render_context(request),
+        inline_helmfile(request.options, str(request.app.repository_root)) as file_flags,
+    ):
         arguments = _helmfile_arguments(request) + file_flags
         helm = None if _names_helm(arguments) else sidecar.helm
-        return release_names(arguments, sidecar.helmfile, helm, env, sidecar.timeout)
+        return release_names(arguments, sidecar.helmfile, helm, sidecar.timeout)
 
 
-def _helmfile(request: Request, settings: Settings, env: Environment) -> Manifest:
+def _helmfile(request: Request, settings: Settings) -> Manifest:
     app, sidecar, arguments = request.app, request.sidecar, _helmfile_arguments(request)
-    with inline_helmfile(request.options) as file_flags:
+    with inline_helmfile(request.options, str(request.app.repository_root)) as file_flags:
         manifest = render.helmfile(
             args=arguments + file_flags,
             include_crds=request.options.include_crds,
@@ -59,7 +66,6 @@ def _helmfile(request: Request, settings: Settings, env: Environment) -> Manifes
             helm_args=request.words("HELM_TEMPLATE_OPTIONS"),
             binary=sidecar.helmfile,
             helm_binary=None if _names_helm(arguments) else sidecar.helm,
-            env=env,
             timeout=sidecar.timeout,
             allow_empty=True,
             jobs=sidecar.jobs,
@@ -67,9 +73,11 @@ def _helmfile(request: Request, settings: Settings, env: Environment) -> Manifes
             cache_owner=ascii((app.instance_name, app.project, app.repo_url)),
             **helmfile_options(settings),
         )
-    undecided = _keeps_release_namespaces(request) is None and settings.per_release
-    if app.destination_namespace and undecided:
-        _refuse_to_guess(manifest, app.destination_namespace)
+    if app.destination_namespace and settings.per_release:
+        if _keeps_release_namespaces(request) is None:
+            _refuse_to_guess(manifest, app.destination_namespace)
+        elif request.options.keep_release_namespaces is None and request.options.inject_namespace:
+            _refuse_to_move(manifest, app.destination_namespace, scopes_of(settings))
     return manifest
 
 
@@ -82,6 +90,9 @@ def _helmfile_arguments(request: Request) -> list[str]:
     options, destination = request.options, request.app.destination_namespace
     # Otherwise helmfile's own complaint is the best hint at a mistyped environment or selector.
     arguments = ["--allow-no-matching-release"] if request.allows_empty else []
+    # Without this flag, the helmfile's `kustomizeBinary` would choose a program.
+    if kustomize := shutil.which(request.sidecar.kustomize):
+        arguments.append(f"--kustomize-binary={os.path.abspath(kustomize)}")
     if destination and _keeps_release_namespaces(request) is False:
         arguments.append(f"--namespace={destination}")
     arguments += request.words("HELMFILE_GLOBAL_OPTIONS") + request.words(
@@ -102,7 +113,25 @@ def _refuse_to_guess(manifest: Manifest, destination: str) -> None:
     if others := sorted(f"{name} in {ns}" for name, ns in origins if ns != destination):
         raise ConfigError(
             f"the destination namespace is {destination}, but the helmfile has {', '.join(others)}."
-            " Set the parameter keep-release-namespaces (or HELMFILE_USE_CONTEXT_NAMESPACE):"
+            " Set the parameter keep-release-namespaces:"
             " true keeps each release in its own namespace;"
             f" false puts all of them in {destination}, as argo-cd-helmfile does by default"
         )
+
+
+def _refuse_to_move(manifest: Manifest, destination: str, scopes: Scopes) -> None:
+    """With HELMFILE_USE_CONTEXT_NAMESPACE, argo-cd-helmfile leaves these to the destination."""
+    scope_of = scopes.resolve(manifest)
+    for resource in manifest:
+        home = resource.origin.release_namespace
+        if (
+            not resource.namespace
+            and home != destination
+            and not scope_of[resource.group_kind].cluster
+        ):
+            raise ConfigError(
+                f"{resource} names no namespace, so under argo-cd-helmfile it lands in"
+                f" {destination}, although its release is in {home}. Set the parameter"
+                " inject-namespace to false to leave it there, or keep-release-namespaces to true"
+                " to give it its release's"
+            )

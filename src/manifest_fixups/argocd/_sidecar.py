@@ -20,7 +20,7 @@ _OURS = [
     _PREFIX + name
     for name in (
         *("ALLOW_INIT_SCRIPT", "ALLOW_INLINE_HELMFILE", "ARGOCD_FOLDER", "CACHE", "FILTERS"),
-        *("GIT_CREDENTIALS", "JOBS", "KUSTOMIZE_OPTIONS", "TIMEOUT", "TRACEBACK"),
+        *("GIT_CREDENTIALS", "JOBS", "KUSTOMIZE_OPTIONS", "READABLE", "TIMEOUT", "TRACEBACK"),
     )
 ]
 _OPERATORS_VARIABLES = re.compile(
@@ -30,6 +30,8 @@ _OPERATORS_VARIABLES = re.compile(
     # Helm's and helmfile's folders, plugins and safety switches
     r"|HELM_(PLUGINS?|REGISTRY_CONFIG|REPOSITORY_(CACHE|CONFIG)|CONTENT_CACHE|NAMESPACE|DEBUG)"
     r"|HELM_(PLUGIN_|KUBE|DRIVER|SECRETS_|GIT_).*|HELMFILE_(TEMPDIR|NAMESPACE|(EN|DIS)ABLE_.*)"
+    # A debug log shows decrypted values to everyone who can see the app.
+    r"|HELMFILE_(DEBUG|LOG_LEVEL)"
     # git, and where it connects
     r"|GIT_.*|SSH_.*|(?i:(https?|all|no)_proxy)|SSL_CERT_.*|CURL_.*|OPENSSL_.*"
     # shells, loaders and interpreters
@@ -40,7 +42,7 @@ _OPERATORS_VARIABLES = re.compile(
 )
 _OPERATORS_FLAGS = re.compile(
     r"--(?:helm-binary|kustomize-binary|post-renderer|kubeconfig|registry-config"
-    r"|repository-cache|repository-config|content-cache|output-dir)|^-[hiq]*[bk]"
+    r"|repository-cache|repository-config|content-cache|output-dir|debug|log-level)|^-[hiq]*[bk]"
 )
 
 
@@ -57,6 +59,7 @@ class Sidecar:
     time_budget: float  # This is for all of them together.
     jobs: int | None
     cache: str | None
+    readable: list[str]
 
     @classmethod
     def from_environ(cls, environ: Mapping[str, str]) -> Sidecar:
@@ -76,7 +79,11 @@ class Sidecar:
         if cache and not cache.startswith("/"):
             # A relative folder would be in the app's repository, which could bring entries along.
             raise ConfigError("MANIFEST_FIXUPS_CACHE must be an absolute path")
+        readable = [path for path in environ.get("MANIFEST_FIXUPS_READABLE", "").split(":") if path]
+        if not all(path.startswith("/") for path in readable):
+            raise ConfigError("MANIFEST_FIXUPS_READABLE must be absolute paths, joined by ':'")
         return cls(
+            readable=readable,
             jobs=int(jobs) if jobs else None,
             cache=cache or None,
             helm=environ.get("HELM_BINARY") or "helm",

@@ -66,7 +66,7 @@ def _render(argv: list[str], report: Report) -> None:
     helmfile = flags.get("helmfile_binary") or os.environ.get("HELMFILE_BINARY") or "helmfile"
     helm = flags.get("helm_binary") or os.environ.get("HELM_BINARY")
     settings = settings_from(
-        flags, cache(partial(release_names, arguments, helmfile, helm, {}, timeout))
+        flags, cache(partial(release_names, arguments, helmfile, helm, timeout))
     )
     settings = for_helmfile(settings, namespace_was_given=settings.namespace is not None)
 

@@ -12,7 +12,7 @@ from manifest_fixups.cli._diff_lines import changed_lines
 
 
 def preview(before: Manifest, after: Manifest) -> Iterator[str]:
-    masker = Masker([*before, *after])
+    masker = Masker.of_secrets_in([*before, *after])
     for old, new in pair_up(before, after):
         texts = [each.text if each else "" for each in (old, new)]
         if texts[0] == texts[1]:

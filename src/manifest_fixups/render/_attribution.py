@@ -1,28 +1,22 @@
-"""Cuts helmfile's output at the shim's markers, and gives each part its release."""
+"""Says of each release's render where it came from."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from manifest_fixups._errors import RenderError
 from manifest_fixups._model.identity import Origin
 from manifest_fixups.render._helm import release_origin
-from manifest_fixups.render._helmfile_call import Release
+from manifest_fixups.render._release import Release
 
 
-def attribute(
-    output: bytes, marker: str, fallback: str | None, releases: list[Release], queued: list[bytes]
-) -> Iterator[tuple[Origin, bytes]]:
-    head, *parts = re.split(rf"# {marker} (\S*) (\S*) (.*)\n".encode(), output)
-    if head.strip():
-        raise RenderError("helmfile printed something that belongs to no release")
-    known = {(release.name, release.namespace): release for release in releases}
+def origins(
+    releases: list[Release], fallback: str | None, creates_namespace: Callable[[Release], bool]
+) -> Iterator[Origin]:
+    """One for each release. `fallback` is the namespace of a release that has none."""
     needs = _all_needs(releases, fallback)
-    for number, name, namespace, text in zip(*(parts[n::4] for n in range(4)), strict=True):
-        origin = release_origin(name.decode(), namespace.decode() or fallback)
-        if release := known.get((name.decode(), namespace.decode())):
-            own = needs[_full_name(f"{release.namespace}/{release.name}", fallback)]
-            origin = origin.replace(create_namespace=release.creates_namespace, needs=own)
-        yield origin, (queued[int(number)] if number.isdigit() else b"") + text
+    for release in releases:
+        yield release_origin(release.name, release.namespace or fallback).replace(
+            create_namespace=creates_namespace(release),
+            needs=needs[_full_name(f"{release.namespace}/{release.name}", fallback)],
+        )
 
 
 def _all_needs(releases: list[Release], fallback: str | None) -> dict[str, tuple[str, ...]]:

@@ -10,6 +10,7 @@ from manifest_fixups._errors import ConfigError, RenderError
 from manifest_fixups._model.values import load_data
 from manifest_fixups._yaml.rewrite import write
 from manifest_fixups.kube import mapping_at
+from manifest_fixups.render._context import Context
 from manifest_fixups.render._scratch import scratch_folder
 
 NOTES_GROUP = "notes.manifest-fixups"
@@ -28,7 +29,11 @@ text: {{ include $name . | replace "<no value>" "" | toJson }}
 
 @contextmanager
 def changed_chart(
-    path: str | os.PathLike[str], version: str | None, app_version: str | None, notes: bool = False
+    path: str | os.PathLike[str],
+    context: Context,
+    version: str | None,
+    app_version: str | None,
+    notes: bool = False,
 ) -> Iterator[str | os.PathLike[str]]:
     changes = {"version": version, "appVersion": app_version}
     changes = {key: value for key, value in changes.items() if value is not None}
@@ -38,13 +43,16 @@ def changed_chart(
     if not all(isinstance(value, str) for value in changes.values()):
         raise ConfigError('a version must be a string: as a number, "1.30" would be 1.3')
     for needed in ("Chart.yaml", *["templates/NOTES.txt"] * notes):
-        if not Path(path, needed).is_file():
+        if not Path(context.path(path), needed).is_file():
             raise RenderError(f"is no folder of a chart with a {needed}", file=os.fspath(path))
     with scratch_folder() as scratch:
         ignored = shutil.ignore_patterns(".git", ".venv")
         copy = Path(
             shutil.copytree(
-                path, Path(scratch, "chart"), ignore=ignored, copy_function=shutil.copyfile
+                context.path(path),
+                Path(scratch, "chart"),
+                ignore=ignored,
+                copy_function=shutil.copyfile,
             )
         )
         if changes:

@@ -7,14 +7,14 @@ import sys
 from pathlib import Path
 
 from manifest_fixups.render._scratch import memory_file
-from manifest_fixups.render._secrets import Address, parse_address, secret_for
+from manifest_fixups.render._secrets import Address, mounted_secrets, parse_address, secret_for
 
 # The helper is told these through git's environment. None of them is secret.
 APP_REPOSITORY = "ARGOCD_APP_SOURCE_REPO_URL"
 ARGOCD_ASKPASS = "MANIFEST_FIXUPS_INTERNAL_ASKPASS"
 INHERITED_SSH = "MANIFEST_FIXUPS_INTERNAL_SSH"
 
-_ARGOCD_KNOWN_HOSTS = Path("/app/config/ssh/ssh_known_hosts")
+ARGOCD_KNOWN_HOSTS = Path("/app/config/ssh/ssh_known_hosts")
 
 
 def main(arguments: list[str]) -> int:
@@ -30,7 +30,7 @@ def main(arguments: list[str]) -> int:
 
 def _credential(wanted: Address) -> list[str]:
     """The username and the password, or fewer."""
-    if secret := secret_for(wanted, helm=False):
+    if secret := secret_for(mounted_secrets(os.environ), wanted, helm=False):
         if not (problem := secret.lacks("password")):
             return [secret.read("username") or "x-access-token", secret.read("password")]
         print(problem, file=sys.stderr)
@@ -48,11 +48,11 @@ def _ssh(arguments: list[str]) -> int:
     port = arguments[arguments.index("-p") + 1] if "-p" in arguments else "22"
     path = shlex.split(arguments[-1])[-1].lstrip("/")
     wanted = parse_address(f"ssh://{arguments[-2]}:{port}/{path}")
-    if secret := secret_for(wanted, helm=False):
+    if secret := secret_for(mounted_secrets(os.environ), wanted, helm=False):
         if not (problem := secret.lacks("sshPrivateKey")):
             options = ["IdentitiesOnly=yes", "BatchMode=yes", "StrictHostKeyChecking=yes"]
             known = [
-                p for p in (secret.folder / "sshKnownHosts", _ARGOCD_KNOWN_HOSTS) if p.is_file()
+                p for p in (Path(secret.folder, "sshKnownHosts"), ARGOCD_KNOWN_HOSTS) if p.is_file()
             ]
             options += [f'UserKnownHostsFile="{file}"' for file in known[:1]]
             # ssh refuses the mounted file, because others may read it.

@@ -19,13 +19,16 @@ from manifest_fixups._yaml.rewrite import write
 from manifest_fixups.kube._names import require_namespace
 from manifest_fixups.options import as_tuple
 from manifest_fixups.render._chart_copy import NOTES_GROUP, changed_chart
+from manifest_fixups.render._context import Context, Environment
 from manifest_fixups.render._dependencies import dependency_repositories
 from manifest_fixups.render._helmfile_call import take_flag
-from manifest_fixups.render._process import DEFAULT_TIMEOUT, Environment, find_program, run
+from manifest_fixups.render._process import DEFAULT_TIMEOUT, Output, find_program, run
 from manifest_fixups.render._scratch import memory_file, scratch_folder
 from manifest_fixups.render._stand_ins import helm_with_logins
 
 _MISSING_DEPENDENCY = "missing in charts/ directory"
+# Helm also writes to stderr what it has pulled, and with --debug much more.
+_WARNING = re.compile(r"(?i)\bwarn")
 _API_VERSIONS_PER_FLAG = 200  # One argument is limited to 128 KiB.
 
 
@@ -60,10 +63,11 @@ def chart(
     the template function of that name finds, as if they were in a cluster. One without a namespace
     is in the release's.
     """
+    context = Context.current().with_env(env)
     # Only repository/chart and URLs can name a chart that is not on disk.
-    if not os.path.exists(path) and not re.fullmatch(r"\w[^/]*/.+", os.fspath(path)):
+    if not os.path.exists(context.path(path)) and not re.fullmatch(r"\w[^/]*/.+", os.fspath(path)):
         raise RenderError("no such chart", file=os.fspath(path))
-    program = find_program(binary, "binary= or HELM_BINARY", env)
+    program = find_program(binary, "binary= or HELM_BINARY", context)
     api_versions = as_tuple(api_versions)
     argv = ["template", *capability_flags(kube_version, api_versions)]
     if namespace is not None:
@@ -76,15 +80,16 @@ def chart(
     argv += as_tuple(args)
     inline = write(plain(values)).encode() if values else b""
     with (
-        helm_with_logins(program, env) as (helm, env),
-        changed_chart(path, chart_version, app_version) as path,
+        helm_with_logins(program, context) as (helm, context),
+        changed_chart(path, context, chart_version, app_version) as path,
     ):
 
-        def run_helm(*more: str) -> bytes:
+        def run_helm(*more: str) -> Output:
             words = [helm, *argv, *more, "--", release, os.fspath(path)]
-            return run("helm template", words, env=env, stdin=inline, timeout=timeout)
+            given = [inline.decode(), *words]
+            return run("helm template", words, context, stdin=inline, timeout=timeout, values=given)
 
-        template: Callable[[], bytes] = run_helm
+        template: Callable[[], Output] = run_helm
         if lookup is not None:
             from manifest_fixups.render._lookup import Cluster, with_cluster
 
@@ -98,18 +103,21 @@ def chart(
             # As in Argo CD, a committed subchart is not replaced by a newer one in its range.
             if not (build_dependencies and _MISSING_DEPENDENCY in error.message):
                 raise
-            _build_dependencies(helm, os.fspath(path), env, timeout)
+            _build_dependencies(helm, os.fspath(path), context, timeout)
             output = template()
     loader = Loader()
-    loader.read([output], release_origin(release, namespace))
-    return loader.finish(allow_empty, "helm template")
+    loader.read([output.stdout], release_origin(release, namespace))
+    manifest = loader.finish(allow_empty, "helm template")
+    for line in filter(_WARNING.search, output.warnings):
+        manifest.warn(f"helm: {line}")
+    return manifest
 
 
 def chart_notes(path: str | os.PathLike[str] = ".", **options: Any) -> str:
     """The rendered NOTES.txt of the chart at `path`. It takes the `options` of `chart`."""
     # To show only some templates would hide the one that carries the notes.
     options["args"] = take_flag(as_tuple(options.get("args", ())), "-s", "--show-only")[1]
-    with changed_chart(path, None, None, notes=True) as copy:
+    with changed_chart(path, Context.current(), None, None, notes=True) as copy:
         return str(chart(copy, **options).one(group=NOTES_GROUP).get("text"))
 
 
@@ -127,10 +135,10 @@ def capability_flags(kube_version: str | None, api_versions: Iterable[str]) -> l
     return flags + [f"--api-versions={','.join(batch)}" for batch in batches]
 
 
-def _build_dependencies(helm: str, path: str, env: Environment, timeout: float | None) -> None:
+def _build_dependencies(helm: str, path: str, context: Context, timeout: float | None) -> None:
     build = [helm, "dependency", "build", "--", path]
     try:
-        run("helm dependency build", build, env=env, timeout=timeout)
+        run("helm dependency build", build, context, timeout=timeout)
         return
     except RenderError as error:
         if "no repository definition" not in error.message:
@@ -139,9 +147,9 @@ def _build_dependencies(helm: str, path: str, env: Environment, timeout: float |
     with scratch_folder() as scratch, memory_file(b"") as repositories:
         os.symlink(repositories, f"{scratch}/list.yaml")
         own = {"HELM_REPOSITORY_CONFIG": f"{scratch}/list.yaml", "HELM_REPOSITORY_CACHE": scratch}
-        env = {**env, **own}
-        for number, url in enumerate(dependency_repositories(path)):
+        context = context.with_env(own)
+        for number, url in enumerate(dependency_repositories(context.path(path))):
             if url.startswith(("http://", "https://")):
                 add = [helm, "repo", "add", f"r{number}", url]
-                run("helm repo add", add, env=env, timeout=timeout)
-        run("helm dependency build", build, env=env, timeout=timeout)
+                run("helm repo add", add, context, timeout=timeout)
+        run("helm dependency build", build, context, timeout=timeout)

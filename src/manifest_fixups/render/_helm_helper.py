@@ -10,64 +10,90 @@ from hashlib import sha256
 from pathlib import Path
 
 from manifest_fixups._errors import FixupError
+from manifest_fixups.render._authorities import authority_for
 from manifest_fixups.render._dependencies import dependency_repositories
 from manifest_fixups.render._scratch import memory_file
-from manifest_fixups.render._secrets import Secret, mounted_secrets, parse_address, secret_for
+from manifest_fixups.render._secrets import (
+    DOCKER_HUB,
+    Secret,
+    mounted_secrets,
+    parse_address,
+    secret_for,
+)
+from manifest_fixups.render._stand_ins import REAL_HELM
 
-REAL_HELM = "MANIFEST_FIXUPS_INTERNAL_REAL_HELM"
+# Helm looks for Docker Hub's login under this key, and under none of its host names.
+_DOCKER_HUB_KEY = "https://index.docker.io/v1/"
 
 
 def main(arguments: list[str]) -> int:
-    helm, environment = os.environ[REAL_HELM], dict(os.environ)
-    urls = [word.removeprefix("--repo=") for word in arguments if "://" in word]
-    if "dependency" in arguments:
-        urls = _add_dependency_repositories(arguments)
-    logins = {url: secret for url in urls if (secret := _usable_secret(url))}
+    mounted, environment = mounted_secrets(os.environ), dict(os.environ)
+    urls = _urls_for(arguments, mounted)
+    secrets = {url: secret_for(mounted, parse_address(url), helm=True) for url in urls}
+    logins = {url: secret for url, secret in secrets.items() if secret and _can_log_in(secret)}
     registries = {url: secret for url, secret in logins.items() if url.startswith("oci://")}
+    repositories = [secret for url, secret in logins.items() if url not in registries]
+    flags: list[str] = []
     password = None
     # What the user gave Helm wins over what is mounted.
-    if not any(word.startswith("--username") for word in arguments):
-        for secret in [secret for url, secret in logins.items() if url not in registries][:1]:
-            if "repo" in arguments and "add" in arguments:
-                arguments = [
-                    *arguments,
-                    f"--username={secret.read('username')}",
-                    "--password-stdin",
-                ]
-                password = secret.read("password").encode()
-            elif {"pull", "fetch", "show"} & {*arguments}:  # These have no --password-stdin.
-                arguments = [
-                    *arguments,
-                    *(f"--{k}={secret.read(k)}" for k in ("username", "password")),
-                ]
+    if repositories and not any(word.startswith("--username") for word in arguments):
+        flags, password = _login_flags(arguments, repositories[0])
+    # The flag holds for every URL of the command, so all of them have to have this authority.
+    authorities = {authority_for(parse_address(url), secret) for url, secret in secrets.items()}
+    if len(authorities) == 1 and not any(word.startswith("--ca-file") for word in arguments):
+        flags += [f"--ca-file={file}" for file in authorities if file]
+    cut = arguments.index("--") if "--" in arguments else len(arguments)
+    argv = [os.environ[REAL_HELM], *arguments[:cut], *flags, *arguments[cut:]]
     with ExitStack() as stack:
         if registries:
             config = memory_file(_registry_config(registries))
             environment["HELM_REGISTRY_CONFIG"] = stack.enter_context(config)
-        return subprocess.run([helm, *arguments], input=password, env=environment).returncode
+        # Helm's list of repositories may be a file that is open here.
+        return subprocess.run(argv, input=password, env=environment, close_fds=False).returncode
 
 
-def _usable_secret(url: str) -> Secret | None:
-    secret = secret_for(parse_address(url), helm=True)
-    if secret and (problem := secret.lacks("password")):
+def _urls_for(arguments: list[str], mounted: list[Secret]) -> list[str]:
+    """Those that the command fetches a chart from."""
+    if "dependency" in arguments:
+        return _add_dependency_repositories(arguments, mounted)
+    if "registry" in arguments and "login" in arguments:
+        return [f"oci://{arguments[arguments.index('login') + 1]}"]
+    words = (word.removeprefix("--repo=") for word in arguments)
+    return [word for word in words if word.startswith(("http://", "https://", "oci://"))]
+
+
+def _can_log_in(secret: Secret) -> bool:
+    problem = secret.lacks("password")
+    if problem and not (secret.authority and not secret.read("username")):
         # The repository may be public. If it is not, Helm fails, and this line says why.
         print(problem, file=sys.stderr)
-        return None
-    return secret
+    return not problem
 
 
-def _add_dependency_repositories(arguments: list[str]) -> list[str]:
+def _login_flags(arguments: list[str], secret: Secret) -> tuple[list[str], bytes | None]:
+    """The flags, and what Helm should read from stdin."""
+    username = f"--username={secret.read('username')}"
+    if "repo" in arguments and "add" in arguments:
+        return [username, "--password-stdin"], secret.read("password").encode()
+    if {"pull", "fetch", "show"} & {*arguments}:  # These have no --password-stdin.
+        return [username, f"--password={secret.read('password')}"], None
+    return [], None
+
+
+def _add_dependency_repositories(arguments: list[str], mounted: list[Secret]) -> list[str]:
     """Helm has credentials only for repositories that were added. Returns the registries' URLs."""
     charts = [word for word in arguments if os.path.isfile(os.path.join(word, "Chart.yaml"))]
     urls: list[str] = []
     with suppress(FixupError):  # Helm has its own words for a broken Chart.yaml.
         urls = dependency_repositories(charts[-1] if charts else ".")
-    named = {secret.read("name"): secret.read("url") for secret in mounted_secrets()}
+    named = {secret.read("name"): secret.read("url") for secret in mounted}
     for url in urls:
         alias = url.removeprefix("@").removeprefix("alias:")
         name = alias if alias in named else "mounted-" + sha256(url.encode()).hexdigest()[:12]
         url = named.get(alias, url).strip()
-        if url.startswith("http") and secret_for(parse_address(url), helm=True):
+        address = parse_address(url)
+        is_ours = secret_for(mounted, address, helm=True) or authority_for(address, None)
+        if url.startswith("http") and is_ours:
             main(["repo", "add", "--force-update", name, url])
     return [url for url in urls if url.startswith("oci://")]
 
@@ -79,5 +105,7 @@ def _registry_config(registries: dict[str, Secret]) -> bytes:
         config = json.loads(Path(os.environ.get("HELM_REGISTRY_CONFIG", "")).read_bytes())
     for url, secret in registries.items():
         token = b64encode(f"{secret.read('username')}:{secret.read('password')}".encode()).decode()
-        config.setdefault("auths", {}).setdefault(url.split("/")[2], {"auth": token})
+        host = url.split("/")[2]
+        for key in (host, _DOCKER_HUB_KEY) if host.lower() in DOCKER_HUB else (host,):
+            config.setdefault("auths", {}).setdefault(key, {"auth": token})
     return json.dumps(config).encode()

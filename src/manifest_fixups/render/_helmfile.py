@@ -3,29 +3,35 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
-from pathlib import Path
+from dataclasses import replace
 
-from manifest_fixups._errors import ConfigError, RenderError
+from manifest_fixups._errors import ConfigError
 from manifest_fixups._model.loader import Loader
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.scopes import Scopes
 from manifest_fixups.kube import require_namespace
 from manifest_fixups.options import as_tuple
-from manifest_fixups.render._attribution import attribute
+from manifest_fixups.render._attribution import origins
+from manifest_fixups.render._context import Context, Environment
+from manifest_fixups.render._digest import is_helm_itself
 from manifest_fixups.render._helm import capability_flags
 from manifest_fixups.render._helmfile_call import Helmfile, in_folder, take_flag
-from manifest_fixups.render._helmfile_state import declared_helm, refuse_unrendered, state_files
-from manifest_fixups.render._process import DEFAULT_TIMEOUT, Environment, find_program
-from manifest_fixups.render._queue import taking_calls
+from manifest_fixups.render._process import DEFAULT_TIMEOUT, find_program
+from manifest_fixups.render._release import Release
 from manifest_fixups.render._render_cache import RenderCache
-from manifest_fixups.render._scratch import scratch_folder
-from manifest_fixups.render._stand_ins import helm_with_logins, runnable
-from manifest_fixups.render._workers import Workers, usable_cores
+from manifest_fixups.render._state_files import StateFiles
+from manifest_fixups.render._template_run import run_template
+from manifest_fixups.render._unrendered import refuse_unrendered
+from manifest_fixups.render._workers import Shortcuts, usable_cores
 from manifest_fixups.transforms.deduplicate_crds import DeduplicateCRDs
 from manifest_fixups.transforms.inject_namespace import InjectNamespace
 
+_HELMFILE_OPTION = "--helmfile-binary or HELMFILE_BINARY"
+_HELM_OPTION = "--helm-binary or HELM_BINARY"
+# These choose among a helmfile's states, as its arguments do.
+_CHOOSING_VARIABLES = ("HELMFILE_FILE_PATH", "HELMFILE_KUBE_CONTEXT", "HELMFILE_NAMESPACE")
 _DIVERTING = ("--output-dir", "--output-dir-template", "--enable-live-output", "--help", "-h")
 
 
@@ -62,75 +68,115 @@ def helmfile(
     Every chart sees `kube_version`, unless its release has its own, and `api_versions`.
     `helm_args` go to Helm. `render_in` maps a release's namespace, or "*", to the one that its
     chart is told instead, for a stream that you are about to move. `read_create_namespace` and
-    `read_needs` fill in those fields of each origin, which may take a second run of helmfile.
+    `read_needs` fill in those fields of each origin.
 
     `jobs` releases are rendered at a time, by default one for each core. `cache` is a folder
     that keeps each release's render for its `cache_owner`, by default this helmfile's path.
 
     `binary` and `helm_binary` are the programs, `env` is added to their environment, and
-    `timeout` is in seconds. `progress` gets each line of helmfile's log. A render without objects
+    `timeout` is in seconds. `progress` gets a line for each release. A render without objects
     is an error unless `allow_empty` is set.
     """
     if jobs is not None and jobs < 1:
         raise ConfigError("the number of jobs must be at least 1")
-    variables = {**os.environ, **(env or {})}
-    namespace = namespace or variables.get("HELM_NAMESPACE") or None
+    context = Context.current().with_env(env)
+    namespace = namespace or context.env.get("HELM_NAMESPACE") or None
     inject = InjectNamespace(namespace, per_release=True, scopes=scopes)
-    folder, words = in_folder(path, _only_rendering(as_tuple(args)))
-    named, words = take_flag(words, "-b", "--helm-binary")
+    context = context.with_env({"HELM_NAMESPACE": namespace})
+    program = find_program(binary, _HELMFILE_OPTION, context)
+    inside, words = in_folder(path, _only_rendering(as_tuple(args)), context)
+    named_helm, words = take_flag(words, "-b", "--helm-binary")
     given_args, words = take_flag(words, "--args")
-    states = state_files(folder, take_flag(words, "-f", "--file")[0])
-    refuse_unrendered(states)
-    program = find_program(binary, "--helmfile-binary or HELMFILE_BINARY", env)
-    helm = helm_binary or named or variables.get("HELMFILE_HELM_BINARY") or declared_helm(states)
-    helm = find_program(helm or "helm", "--helm-binary or HELM_BINARY", env)
-    for_helm = " ".join([*as_tuple(helm_args), given_args]).strip()
-    marker = f"release-{os.urandom(12).hex()}"
-    with ExitStack() as stack:
-        shim = stack.enter_context(runnable("helm-shim"))
-        behind_shim, env = stack.enter_context(helm_with_logins(helm, env))
-        # Thousands of API versions fit neither into one argument nor into one variable.
-        scratch = Path(stack.enter_context(scratch_folder()))
-        flags = scratch / "flags"
-        flags.write_text("".join(_shim_flags(kube_version, api_versions, render_in or {})))
-        own = {"HELM": behind_shim, "MARKER": marker, "FLAGS": str(flags), "QUEUE": ""}
-        kept = RenderCache(cache, cache_owner or os.path.realpath(path)) if cache else None
-        jobs = jobs or usable_cores()
-        workers = Workers(behind_shim, jobs, kept, scratch, timeout, progress)
-        if kept or jobs > 1:
-            stack.enter_context(
-                taking_calls(scratch, marker, workers, states.may_mention(r"\bhooks\b"))
-            )
-            own |= {"QUEUE": str(scratch), "PID": str(os.getpid())}
-        env = {**env, **{f"MANIFEST_FIXUPS_INTERNAL_{name}": value for name, value in own.items()}}
-        call = Helmfile(program, shim, folder, words, {**env, "HELM_NAMESPACE": namespace}, timeout)
-        options = ["--include-crds"] * include_crds + [f"--args={for_helm}"] * bool(for_helm)
-        try:
-            output = call.run(["template", *options, *words], progress)
-            asks = (read_create_namespace and states.may_mention(r"createNamespace(?!: true)")) or (
-                read_needs and states.may_mention(r"\bneeds\b")
-            )
-            releases = list(call.releases()) if asks else []
-        except RenderError as error:
-            if workers.has_failed:
-                workers.results()  # This raises the cause, of which helmfile has seen nothing.
-            raise RenderError(error.message.replace(shim, helm)) from None
-        renders = list(attribute(output, marker, namespace, releases, workers.results()))
-    refuse_unrendered(states, b"".join(text for _, text in renders))
+    helm = helm_binary or named_helm or context.env.get("HELMFILE_HELM_BINARY")
+    found_helm = find_program(helm, _HELM_OPTION, context) if helm else "helm"
+    call = Helmfile(program, found_helm, words, inside, timeout)
+    states = _state_files(call, wants_helm=not helm, wants_defaults=read_create_namespace)
+    renders_every_file = context.env.get("HELMFILE_RENDER_YAML") == "true"
+    if not renders_every_file:
+        refuse_unrendered(states.sources)
+    if not helm:
+        call = replace(
+            call, helm=find_program(states.helm_binary() or "helm", _HELM_OPTION, context)
+        )
+
+    options = ["--include-crds"] if include_crds else []
+    if for_helm := " ".join([*as_tuple(helm_args), given_args]).strip():
+        options.append(f"--args={for_helm}")
+    owner = cache_owner or os.path.realpath(context.path(path))
+    shortcuts = _shortcuts(call, states, jobs, cache, owner)
+    flags = list(_shim_flags(kube_version, api_versions, render_in or {}))
+    rendered = run_template(
+        call, options, flags, shortcuts, with_needs=read_needs, progress=progress
+    )
+    if shortcuts.cache:
+        shortcuts.cache.trim()
+    if not renders_every_file:
+        refuse_unrendered(states.sources, b"".join(rendered.texts))
+
+    def creates_namespace(release: Release) -> bool:
+        if not read_create_namespace:
+            return True
+        own = release.create_namespace
+        return states.creates_namespaces(release.state_file) if own is None else own
+
     loader = Loader()
-    for origin, text in renders:
+    sources = origins(rendered.releases, namespace, creates_namespace)
+    for origin, text in zip(sources, rendered.texts, strict=True):
         loader.read([text], origin)
     manifest = loader.finish(allow_empty, "helmfile template")
-    return manifest.apply(DeduplicateCRDs(), *([inject] if inject_namespaces else []))
+    if not _is_verbose(call):
+        for line in rendered.warnings:
+            manifest.warn(f"helmfile: {line}")
+    manifest = manifest.apply(DeduplicateCRDs())
+    return manifest.apply(inject) if inject_namespaces else manifest
 
 
 def release_names(
-    args: Sequence[str], binary: str, helm_binary: str | None, env: Environment, timeout: float
+    args: Sequence[str], binary: str, helm_binary: str | None, timeout: float
 ) -> set[str]:
-    """Every release of the helmfile in this folder, whatever the selectors among `args` say."""
-    program = find_program(binary, "--helmfile-binary or HELMFILE_BINARY", env)
-    helm = helm_binary or take_flag(args, "-b", "--helm-binary")[0] or "helm"
-    return Helmfile(program, helm, "", args, env, timeout).release_names()
+    """Every release of the current helmfile, whatever the selectors among `args` say."""
+    context = Context.current()
+    program = find_program(binary, _HELMFILE_OPTION, context)
+    named = helm_binary or take_flag(args, "-b", "--helm-binary")[0]
+    helm = find_program(named, _HELM_OPTION, context) if named else "helm"
+    return Helmfile(program, helm, args, context, timeout).release_names()
+
+
+def _state_files(call: Helmfile, wants_helm: bool, wants_defaults: bool) -> StateFiles:
+    """Only where the files' own text cannot tell what is wanted is helmfile asked to load them."""
+    folder = call.context.folder
+    file = take_flag(call.words, "-f", "--file")[0] or call.context.env.get(
+        "HELMFILE_FILE_PATH", ""
+    )
+    states = StateFiles(folder, file)
+    needs_helmfile = (wants_helm and states.hides("helmBinary")) or (
+        wants_defaults and states.hides("createNamespace")
+    )
+    return StateFiles(folder, file, call.debug_log()) if needs_helmfile else states
+
+
+def _shortcuts(
+    call: Helmfile,
+    states: StateFiles,
+    jobs: int | None,
+    cache: str | os.PathLike[str] | None,
+    owner: str,
+) -> Shortcuts:
+    variables = [call.context.env.get(name) for name in _CHOOSING_VARIABLES]
+    kept = RenderCache(cache, ascii((owner, call.words, variables))) if cache else None
+    if not is_helm_itself(call.helm):
+        return Shortcuts(1, None, call.helm)
+    # A hook may depend on whether the releases before it were rendered.
+    has_hooks = states.may_mention(r"\b(prepare|cleanup)\b")
+    return Shortcuts(1 if has_hooks else jobs or usable_cores(), kept, call.helm)
+
+
+def _is_verbose(call: Helmfile) -> bool:
+    """Its log then has more than warnings, and values among that."""
+    by_flag = any(re.match("--(debug|log-level)", word) for word in call.words)
+    return by_flag or not call.context.env.keys().isdisjoint(
+        ("HELMFILE_DEBUG", "HELMFILE_LOG_LEVEL")
+    )
 
 
 def _only_rendering(args: Sequence[str]) -> Sequence[str]:

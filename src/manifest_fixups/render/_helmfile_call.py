@@ -3,19 +3,16 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from manifest_fixups._errors import RenderError
-from manifest_fixups._json import JsonObject
-from manifest_fixups._yaml.reader import read
-from manifest_fixups._yaml.split import split_text
-from manifest_fixups.kube import mapping_at, mappings_at
-from manifest_fixups.render._process import Environment, run
+from manifest_fixups.render._context import Context
+from manifest_fixups.render._process import Output, run
+from manifest_fixups.render._state_files import DebugLog
 
 OLDEST_HELMFILE = "1.3.0"  # This one brought --sequential-helmfiles.
 
-SELECTOR_FLAGS = ("-l", "--selector")
 # These say which state is meant, so every subcommand needs them. Each takes a value.
 _STATE_FLAGS = (
     *("-f", "--file", "-e", "--environment", "-n", "--namespace", "-c", "--chart"),
@@ -25,66 +22,44 @@ _STATE_FLAGS = (
 
 
 @dataclass(frozen=True)
-class Release:
-    name: str
-    namespace: str
-    creates_namespace: bool
-    needs: tuple[str, ...]  # Each is "namespace/name".
-
-
-@dataclass(frozen=True)
 class Helmfile:
     program: str
-    helm: str
-    folder: str
+    helm: str  # With a bare "helm", helmfile would let any of its files choose another.
     words: Sequence[str]
-    env: Environment
+    context: Context
     timeout: float | None
 
-    def run(self, argv: Sequence[str], progress: Callable[[str], None] | None = None) -> bytes:
+    def run(self, argv: Sequence[str], read_log: Callable[[bytes], None] | None = None) -> Output:
         # Left to run in parallel, the files of helmfile.d come out in another order each time.
-        common = [f"--helm-binary={self.helm}", "--no-color", "--sequential-helmfiles"]
+        common = [f"--helm-binary={self.helm}", "--no-color", "--sequential-helmfiles", "--quiet"]
+        stage, words = f"helmfile {argv[0]}", [self.program, *common, *argv]
         try:
-            return run(
-                f"helmfile {argv[0]}",
-                [self.program, *common, *["--quiet"] * (progress is None), *argv],
-                cwd=self.folder or ".",
-                env=self.env,
-                timeout=self.timeout,
-                progress=progress,
-            )
+            return run(stage, words, self.context, timeout=self.timeout, read_log=read_log)
         except RenderError as error:
             if re.search(r"(unknown flag|not defined): -+sequential-helmfiles", error.message):
-                problem = (
-                    f"{self.program} is too old; helmfile {OLDEST_HELMFILE} or newer is needed"
-                )
-                raise RenderError(problem) from None
+                needed = f"helmfile {OLDEST_HELMFILE} or newer is needed"
+                raise RenderError(f"{self.program} is too old; {needed}") from None
             raise
 
     def release_names(self) -> set[str]:
         """Those of all releases, also of the ones that selectors or conditions leave out."""
-        flags = flags_named(self.words, *_STATE_FLAGS)
-        listed = self.run(["list", "--skip-charts", "--output=json", *flags])
+        listed = self.run(self._listing()).stdout
         return {each["name"] for each in json.loads(listed or "[]") or ()}
 
-    def releases(self) -> Iterator[Release]:
-        """Only `helmfile build` tells these settings. It runs the prepare hooks again."""
-        takes_needs = any(re.match("--include-(transitive-)?needs", word) for word in self.words)
-        flags = flags_named(self.words, *_STATE_FLAGS, *(() if takes_needs else SELECTOR_FLAGS))
-        built = self.run(["build", "--allow-no-matching-release", *flags])
-        for _, text, _ in split_text(built.decode(errors="replace")):
-            state = mapping_at(read(text))
-            for each in mappings_at(state, ("releases", "*")):
-                yield _release(each, state)
+    def debug_log(self) -> DebugLog:
+        """Have helmfile load its files. The log holds values, so no message shows it."""
+        logs: list[bytes] = []
+        try:
+            self.run([*self._listing(), "--debug"], logs.append)
+        except RenderError:
+            self.run(self._listing())  # This fails too, with a message that can be shown.
+            raise
+        return DebugLog.parse(logs[0].decode(errors="replace"), self.context.folder)
 
-
-def _release(given: JsonObject, state: JsonObject) -> Release:
-    namespace = str(state.get("namespace") or given.get("namespace") or "")
-    creates = given.get("createNamespace", mapping_at(state, "helmDefaults").get("createNamespace"))
-    # A need is NAME, NAMESPACE/NAME or CONTEXT/NAMESPACE/NAME.
-    needs = [[namespace, *str(need).split("/")][-2:] for need in given.get("needs") or ()]
-    full = tuple(f"{state.get('namespace') or where}/{name}" for where, name in needs)
-    return Release(str(given.get("name")), namespace, creates is not False, full)
+    def _listing(self) -> list[str]:
+        """This is the one subcommand that loads every file and runs no hook."""
+        flags = flags_named(self.words, *_STATE_FLAGS)
+        return ["list", "--skip-charts", "--output=json", "--allow-no-matching-release", *flags]
 
 
 def take_flag(words: Sequence[str], *names: str) -> tuple[str, list[str]]:
@@ -95,6 +70,10 @@ def take_flag(words: Sequence[str], *names: str) -> tuple[str, list[str]]:
 
 def flags_named(words: Sequence[str], *names: str) -> list[str]:
     return [f"{name}={value}" for name, value in _split_flags(words, names)[0]]
+
+
+def flag_values(words: Sequence[str], *names: str) -> list[str]:
+    return [value for _, value in _split_flags(words, names)[0]]
 
 
 def _split_flags(
@@ -112,9 +91,14 @@ def _split_flags(
     return found, rest
 
 
-def in_folder(path: str | os.PathLike[str], args: Sequence[str]) -> tuple[str, list[str]]:
-    """The folder to run in, and the arguments, for a path that is a folder or a file."""
-    if not os.path.exists(path):
+def in_folder(
+    path: str | os.PathLike[str], args: Sequence[str], context: Context
+) -> tuple[Context, list[str]]:
+    """The context to run in, and the arguments, for a path that is a folder or a file."""
+    whole = context.path(path)
+    if not os.path.exists(whole):
         raise RenderError("no such file or folder", file=os.fspath(path))
-    folder, file = (os.fspath(path), "") if os.path.isdir(path) else os.path.split(path)
-    return folder, [*([f"--file={file}"] if file else []), *args]
+    if os.path.isdir(whole):
+        return context.replace(folder=whole), list(args)
+    folder, file = os.path.split(whole)
+    return context.replace(folder=folder), [f"--file={file}", *args]

@@ -5,14 +5,19 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 
 from manifest_fixups._model.loading import loads
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups.options import as_tuple
+from manifest_fixups.render._chart_namespaces import marking_helm, move_marks_to_origins
+from manifest_fixups.render._context import Context, Environment
 from manifest_fixups.render._helm import capability_flags
 from manifest_fixups.render._helmfile_call import take_flag
-from manifest_fixups.render._process import DEFAULT_TIMEOUT, Environment, find_program, run
+from manifest_fixups.render._process import DEFAULT_TIMEOUT, find_program, run
 from manifest_fixups.render._stand_ins import helm_with_logins
+from manifest_fixups.transforms._following import Moves
+from manifest_fixups.transforms.inject_namespace import InjectNamespace, place_objects
 
 
 def kustomize(
@@ -26,20 +31,34 @@ def kustomize(
     kube_version: str | None = None,
     api_versions: Iterable[str] = (),
     helm_binary: str | os.PathLike[str] = "helm",
+    inject_namespaces: bool = True,
 ) -> Manifest:
     """`kustomize build` for `path`, with `args` as further flags.
 
     With "--enable-helm" among them, `helm_binary` renders the charts, which see `kube_version` and
     `api_versions`. `binary` is the program, `env` is added to its environment, and `timeout` is in
     seconds. A build without objects is an error unless `allow_empty` is set.
+
+    A chart's objects get the namespace that the chart was told, which kustomize leaves out. With
+    `inject_namespaces=False`, it is in each origin only.
     """
-    program = find_program(binary, "binary= or KUSTOMIZE_BINARY", env)
+    context = Context.current().with_env(env)
+    program = find_program(binary, "binary= or KUSTOMIZE_BINARY", context)
     named, words = take_flag(as_tuple(args), "--helm-command")
-    helm = named or os.fspath(helm_binary)
-    with helm_with_logins(shutil.which(helm) or helm, env) as (helm, env):
+    with ExitStack() as stack:
         if {"--enable-helm", "--enable-helm=true"} & {*words}:
+            helm = named or os.fspath(helm_binary)
+            helm = shutil.which(helm, path=context.env.get("PATH")) or helm
+            helm, context = stack.enter_context(helm_with_logins(helm, context))
+            helm, context = stack.enter_context(marking_helm(helm, context))
             capabilities = [f"--helm-{f[2:]}" for f in capability_flags(kube_version, api_versions)]
             words = [f"--helm-command={helm}", *capabilities, *words]
         argv = [program, "build", *words, "--", os.fspath(path)]
-        output = run("kustomize build", argv, env=env, timeout=timeout)
-    return loads(output, name="<kustomize>", allow_empty=allow_empty)
+        output = run("kustomize build", argv, context, timeout=timeout)
+    manifest = loads(output.stdout, name="<kustomize>", allow_empty=allow_empty)
+    for line in output.warnings:
+        manifest.warn(f"kustomize: {line.removeprefix('# ')}")
+    move_marks_to_origins(manifest)
+    if inject_namespaces and any(each.origin.release_namespace for each in manifest):
+        place_objects(InjectNamespace(per_release=True), manifest, Moves())
+    return manifest

@@ -12,8 +12,10 @@ from manifest_fixups import kube
 from manifest_fixups._errors import RenderError
 from manifest_fixups._json import JsonObject
 from manifest_fixups._model.manifest import Manifest
+from manifest_fixups.analysis._fields import as_stored
 from manifest_fixups.kube import _schema_table as table
 from manifest_fixups.kube._scope_tables import is_known_cluster_scoped
+from manifest_fixups.render._process import Output
 from manifest_fixups.render._scratch import memory_file
 
 _PATH = re.compile(
@@ -53,7 +55,7 @@ class Cluster:
             resources = [_resource(api_version, *each) for each in kinds.items()]
             return {"kind": "APIResourceList", "groupVersion": api_version, "resources": resources}
         items = [
-            each.read()
+            as_stored(each.read())
             for each in self._objects
             if (each.api_version, each.kind) == (api_version, kinds.get(plural))
             and namespace in (None, each.namespace)
@@ -75,7 +77,7 @@ def _resource(api_version: str, plural: str, kind: str) -> JsonObject:
     return {"name": plural, "kind": kind, "namespaced": namespaced, "verbs": ["get", "list"]}
 
 
-def with_cluster(cluster: Cluster, run_helm: Callable[..., bytes]) -> bytes:
+def with_cluster(cluster: Cluster, run_helm: Callable[..., Output]) -> Output:
     with _serving(cluster) as kubeconfig:
         flags = ("--dry-run=server", "--disable-openapi-validation", "--take-ownership")
         while True:

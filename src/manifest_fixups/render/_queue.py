@@ -1,45 +1,30 @@
-"""Takes calls from the shim, and hands those that can wait to the workers.
+"""Takes each release's `helm template` from the shim.
 
-The shim writes its call to the named pipe `ask`, so that no value is ever on disk, and reads one
-line from `answer`: the number of the render to come, "in-turn" or "stop".
+The shim writes its folder, Helm's namespace, the number of its words and those words to the named
+pipe `ask`, each ended by a NUL. It then reads one line from `answer`: "ok", or "failed".
 """
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from manifest_fixups.render._template_call import capture
-from manifest_fixups.render._workers import Workers
-
 
 @contextmanager
-def taking_calls(folder: Path, end_mark: str, workers: Workers, has_hooks: bool) -> Iterator[None]:
-    """A hook may start or stop a chart's repository, so with `has_hooks` such charts go in turn."""
-    end = f"\0{end_mark}\0".encode()
-
-    def reply_to(message: bytes) -> str:
-        cwd, count, *rest = os.fsdecode(message).split("\0")
-        words, variables = rest[: int(count)], rest[int(count) :]
-        if not words:
-            workers.settle()
-            return "in-turn"
-        if workers.has_failed:
-            return "stop"
-        call = capture(words, cwd, dict(each.partition("=")[::2] for each in variables if each))
-        return str(workers.submit(call)) if call and (call.files or not has_hooks) else "in-turn"
+def taking_calls(folder: Path, take: Callable[[str, str, list[str]], bool]) -> Iterator[None]:
+    """`take` gets the folder, the namespace and the words, and says whether helmfile may go on."""
 
     def serve() -> None:
-        waiting = b""
+        message = b""
         while not stopping.is_set():
-            message, found, rest = (waiting := waiting + os.read(ask, 1 << 16)).partition(end)
-            if found and not stopping.is_set():
-                waiting, reply = rest, "in-turn"
-                try:
-                    reply = reply_to(message)
-                finally:
-                    os.write(answer, f"{reply}\n".encode())
+            message += os.read(ask, 1 << 16)
+            fields = os.fsdecode(message).split("\0")[:-1]
+            is_whole = len(fields) > 3 and fields[2] == str(len(fields) - 3)
+            if is_whole and not stopping.is_set():
+                message = b""
+                may_go_on = take(fields[0], fields[1], fields[3:])
+                os.write(answer, b"ok\n" if may_go_on else b"failed\n")
 
     with ExitStack() as stack:
         ask, answer = (_open_pipe(folder / name, stack) for name in ("ask", "answer"))
@@ -50,7 +35,6 @@ def taking_calls(folder: Path, end_mark: str, workers: Workers, has_hooks: bool)
         finally:
             stopping.set()
             os.write(ask, b"\0")
-            workers.close()
             server.join()
 
 

@@ -1,10 +1,16 @@
 """Places for what must not outlive a run, even one that SIGKILL ends."""
 
+from __future__ import annotations
+
 import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from manifest_fixups.render._context import Context
 
 # It waits for its input to end, which happens however we die. Our children get a few seconds more
 # from Argo CD, and may write in them, so it removes the folder a second time.
@@ -12,9 +18,11 @@ _JANITOR = 'read -r _; rm -rf -- "$1"; sleep 6; rm -rf -- "$1"'
 
 
 @contextmanager
-def scratch_folder() -> Iterator[str]:
+def scratch_folder(context: Context | None = None) -> Iterator[str]:
     """A private temporary folder, for what other programs insist on writing to disk."""
-    with tempfile.TemporaryDirectory(prefix="manifest-fixups-") as folder:
+    # Programs that are confined can read their own temporary folder, and no other.
+    parent = context.env["TMPDIR"] if context and context.readable is not None else None
+    with tempfile.TemporaryDirectory(prefix="manifest-fixups-", dir=parent) as folder:
         janitor = subprocess.Popen(
             ["/bin/sh", "-c", _JANITOR, "janitor", folder],
             stdin=subprocess.PIPE,

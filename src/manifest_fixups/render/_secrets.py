@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-import os
+import json
 import posixpath
 import re
-from dataclasses import dataclass
+import socket
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
 FOLDER = "MANIFEST_FIXUPS_GIT_CREDENTIALS"
+SERVER = "MANIFEST_FIXUPS_INTERNAL_SECRETS"
+DOCKER_HUB = ("docker.io", "index.docker.io", "registry-1.docker.io")
 
+_KEYS = ("type", "url", "name", "username", "password", "sshPrivateKey", "sshKnownHosts", "ca.crt")
 _DEFAULT_PORTS = {"http": "80", "https": "443", "oci": "443", "ssh": "22"}
 
 
@@ -32,12 +37,23 @@ class Address:
 
 @dataclass(frozen=True)
 class Secret:
-    folder: Path
+    folder: str
+    files: Mapping[str, str] = field(repr=False)
+
+    @classmethod
+    def from_folder(cls, folder: Path) -> Secret:
+        present = (key for key in _KEYS if (folder / key).is_file())
+        files = {key: (folder / key).read_text("utf-8-sig", "replace") for key in present}
+        return cls(str(folder), files)
 
     def read(self, key: str) -> str:
         """Empty where the Secret has no such key."""
-        file = self.folder / key
-        return file.read_text("utf-8-sig", "replace").strip("\r\n") if file.is_file() else ""
+        return self.files.get(key, "").strip("\r\n")
+
+    @property
+    def authority(self) -> str | None:
+        """The path of its certificate authority."""
+        return f"{self.folder}/ca.crt" if self.read("ca.crt") else None
 
     @property
     def is_for_helm(self) -> bool:
@@ -75,23 +91,35 @@ def parse_address(url: str) -> Address | None:
     scheme = parts.get("scheme", "ssh").lower()
     path = posixpath.normpath("/" + unquote(parts["path"] or "")).lower().removesuffix(".git")
     port = parts.get("port") or _DEFAULT_PORTS[scheme]
-    return Address(scheme, parts["host"].lower(), port, tuple(filter(None, path.split("/"))))
+    name = parts["host"].lower()
+    name = DOCKER_HUB[0] if scheme == "oci" and name in DOCKER_HUB else name
+    return Address(scheme, name, port, tuple(filter(None, path.split("/"))))
 
 
-def mounted_secrets() -> list[Secret]:
+def mounted_secrets(env: Mapping[str, str]) -> list[Secret]:
     """Each is a folder of files. Kubernetes keeps its own bookkeeping in hidden ones."""
-    if not (name := os.environ.get(FOLDER)):
+    if SERVER in env:
+        return _served_secrets(*env[SERVER].split())
+    if not env.get(FOLDER):
         return []
-    root = Path(name).absolute()
+    root = Path(env[FOLDER]).absolute()
     folders = [root, *sorted(each for each in root.iterdir() if not each.name.startswith("."))]
-    return [Secret(each) for each in folders if each.is_dir()]
+    return [Secret.from_folder(each) for each in folders if each.is_dir()]
 
 
-def secret_for(wanted: Address | None, *, helm: bool) -> Secret | None:
+def _served_secrets(name: str, token: str) -> list[Secret]:
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(f"\0{name}")
+        connection.sendall(token.encode())
+        with connection.makefile("rb") as answer:
+            return [Secret(*each) for each in json.load(answer).items()]
+
+
+def secret_for(mounted: list[Secret], wanted: Address | None, *, helm: bool) -> Secret | None:
     """The one whose URL is the longest prefix of the address."""
     matches = [
         (len(prefix.path), secret.folder, secret)
-        for secret in mounted_secrets()
+        for secret in mounted
         if secret.is_for_helm == helm and wanted and (prefix := secret.address)
         if prefix.covers(wanted)
     ]

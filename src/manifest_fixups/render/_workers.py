@@ -1,18 +1,25 @@
-"""Renders the releases side by side, while helmfile goes on to the next."""
+"""Runs Helm for each release: side by side and from the cache where that is sound, else in turn."""
 
+import hashlib
 import os
+import shutil
+import tempfile
 import threading
-import time
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
-from functools import partial
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from manifest_fixups._errors import RenderError
-from manifest_fixups.render._process import deadline_for, run
-from manifest_fixups.render._render_cache import RenderCache, key_of
-from manifest_fixups.render._scratch import memory_file
+from manifest_fixups.render._chart_files import regular_file
+from manifest_fixups.render._context import Context
+from manifest_fixups.render._digest import digest_of_inputs
+from manifest_fixups.render._helmfile_call import flag_values
+from manifest_fixups.render._private_copy import private_copy
+from manifest_fixups.render._process import run
+from manifest_fixups.render._release import Release
+from manifest_fixups.render._render_cache import RenderCache
 from manifest_fixups.render._template_call import TemplateCall
 
 
@@ -26,114 +33,114 @@ def usable_cores() -> int:
     return cores if quota == "max" else min(cores, -(-int(quota) // int(period)))
 
 
+@dataclass(frozen=True)
+class Shortcuts:
+    """Those that a run may take.
+
+    Args:
+        jobs: How many releases are rendered at a time. With 1, helmfile waits for each.
+        cache: Where renders are kept, if anywhere.
+        helm: The program behind any stand-in, which is one of a render's inputs.
+    """
+
+    jobs: int
+    cache: RenderCache | None
+    helm: str
+
+
 class Workers:
     def __init__(
         self,
         helm: str,
-        jobs: int,
-        cache: RenderCache | None,
+        context: Context,
+        shortcuts: Shortcuts,
         scratch: Path,
-        timeout: float | None,
         progress: Callable[[str], None] | None,
     ) -> None:
-        self._helm, self._cache, self._scratch = helm, cache, scratch
-        self._timeout, self._deadline, self._progress = timeout, deadline_for(timeout), progress
-        self._pool = ThreadPoolExecutor(jobs)
-        self._renders: list[tuple[str, Future[bytes]]] = []
-        self._answers: dict[tuple[str, ...], bytes] = {}
-        self._lock, self._stop = threading.Lock(), threading.Event()
-        self._done = 0
-        self.has_failed = False
+        self._helm, self._context, self._shortcuts = helm, context, shortcuts
+        self._scratch, self._progress = scratch, progress
+        self._pool = ThreadPoolExecutor(shortcuts.jobs)
+        # helmfile is held up while this many copies wait, so they do not grow with the releases.
+        self._room = threading.Semaphore(2 * shortcuts.jobs)
+        self._stop = threading.Event()
+        self._renders: list[Future[bytes]] = []
 
-    def submit(self, call: TemplateCall) -> int:
-        """Returns the number of its result."""
-        self._renders.append((call.title, self._pool.submit(self._render, call)))
-        return len(self._renders) - 1
+    def submit(self, release: Release, folder: str, words: list[str]) -> None:
+        """Start Helm with `words` in `folder`, and return as soon as helmfile may go on."""
+        context = self._context.replace(folder=folder)
+        is_worth_a_copy = self._shortcuts.jobs > 1 or self._shortcuts.cache
+        call = TemplateCall.parse(words) if is_worth_a_copy else None
+        self._room.acquire()
+        place = Path(tempfile.mkdtemp(dir=self._scratch))
+        copy = call and private_copy(call, place, context, lambda w: self._run(release, w, context))
+        if call and copy:
+            render = self._pool.submit(self._render_copy, release, call, copy, context)
+        else:
+            render = self._pool.submit(self._render, release, words, context)
+        render.add_done_callback(lambda _: self._clean_up(place))
+        self._renders.append(render)
+        if not copy or self._shortcuts.jobs == 1:
+            render.exception()
 
-    def settle(self) -> None:
-        """Waits for all that was submitted, because Helm's repositories are about to change."""
-        wait([future for _, future in self._renders])
-        self._answers = {
-            asked: said for asked, said in self._answers.items() if "repo" not in asked
-        }
+    @property
+    def has_failed(self) -> bool:
+        return any(render.done() and render.exception() for render in self._renders)
 
     def results(self) -> list[bytes]:
-        """In the order of submission, so that the same failure is reported each time."""
-        end, limit = self._deadline
-        for release, future in self._renders:
-            if wait([future], min(max(end - time.monotonic(), 0), threading.TIMEOUT_MAX)).not_done:
-                raise RenderError(
-                    f"helm template of the release {release} did not finish within {limit}"
-                )
-            future.result()
-        if self._cache:
-            self._cache.trim()
-        return [future.result() for _, future in self._renders]
+        """In the order of submission, so that the same failure is raised each time."""
+        return [render.result() for render in self._renders]
 
     def close(self) -> None:
         self._stop.set()
         self._pool.shutdown()
 
-    def _render(self, call: TemplateCall) -> bytes:
-        if self._stop.is_set():
-            return b""
+    def _clean_up(self, place: Path) -> None:
+        shutil.rmtree(place, ignore_errors=True)
+        self._room.release()
+
+    def _render_copy(
+        self, release: Release, call: TemplateCall, copy: TemplateCall, context: Context
+    ) -> bytes:
+        cache = self._shortcuts.cache
+        digest = cache and digest_of_inputs(self._shortcuts.helm, copy, context)
+        # A generated password stays with its entry, so no two environments may share one.
+        key = digest and hashlib.sha256(f"{digest} {release.environment}".encode()).hexdigest()
+        if cache and key and (found := cache.get(key)) is not None:
+            self._report(f"Found in the cache: {release}")
+            return found
         try:
-            key = key_of(call, partial(self._ask_helm, call)) if self._cache else None
-            found = self._cache.get(key) if self._cache and key else None
-            output = self._template(call) if found is None else found
-        except BaseException:
-            self.has_failed = True
-            raise
-        if self._cache and key and found is None:
-            self._cache.put(key, output)
-        with self._lock:
-            self._done += 1
-            if self._progress:
-                verb = "Rendered" if found is None else "Found in the cache:"
-                self._progress(f"{verb} {call.release} ({self._done} of {len(self._renders)})")
+            output = self._render(release, copy.words, context)
+        except RenderError as error:
+            originals = zip((copy.chart, *copy.values), (call.chart, *call.values), strict=True)
+            message = error.message
+            for path, original in originals:
+                message = message.replace(path, original)
+            raise RenderError(message) from None
+        if cache and key:
+            cache.put(key, output)
         return output
 
-    def _template(self, call: TemplateCall) -> bytes:
-        with ExitStack() as stack:
-            chart = self._copy_of_chart(call)
-            values = {stack.enter_context(memory_file(text)): name for name, text in call.values}
-            flags = [f"{name}={value}" for name, value in call.flags]
-            argv = [
-                "template",
-                *flags,
-                *(f"--values={path}" for path in values),
-                call.release,
-                chart,
-            ]
-            try:
-                return self._run(f"helm template of the release {call.title}", call, argv)
-            except RenderError as error:
-                message = error.message
-                for copy, original in reversed([(chart, call.chart), *values.items()]):
-                    message = message.replace(copy, original)
-                raise RenderError(message) from None
+    def _render(self, release: Release, words: list[str], context: Context) -> bytes:
+        output = self._run(release, words, context)
+        self._report(f"Rendered {release}")
+        return output
 
-    def _copy_of_chart(self, call: TemplateCall) -> str:
-        if not call.files:
-            return call.chart
-        place = self._scratch / (call.files.digest + ".tgz" * ("" in call.files.files))
-        with self._lock:
-            try:
-                if not place.exists():
-                    call.files.write(place)
-            except OSError as error:
-                raise RenderError(f"{call.chart} cannot be copied: {error.strerror}") from None
-        return str(place)
+    def _run(self, release: Release, words: list[str], context: Context) -> bytes:
+        stage = f"helm template of the release {release}"
+        if self._stop.is_set():
+            raise RenderError(f"{stage} was stopped")
+        values = _texts_of_values(words, context)
+        argv = [self._helm, *words]
+        return run(stage, argv, context, timeout=None, stop=self._stop, values=values).stdout
 
-    def _ask_helm(self, call: TemplateCall, *words: str) -> bytes:
-        with self._lock:
-            if words not in self._answers:
-                self._answers[words] = self._run(f"helm {words[0]}", call, list(words))
-            return self._answers[words]
+    def _report(self, line: str) -> None:
+        if self._progress:
+            self._progress(line)
 
-    def _run(self, stage: str, call: TemplateCall, words: list[str]) -> bytes:
-        env = {**dict.fromkeys(os.environ), **call.env}
-        folder = call.folder if os.path.isdir(call.folder) else None
-        return run(
-            stage, [self._helm, *words], cwd=folder, env=env, timeout=self._timeout, stop=self._stop
-        )
+
+def _texts_of_values(words: list[str], context: Context) -> Iterator[str]:
+    """They are read only if Helm has something to say, which could quote one of them."""
+    yield from words
+    for name in flag_values(words, "--values", "-f"):
+        with suppress(OSError):
+            yield regular_file(context.path(name), context).decode(errors="replace")

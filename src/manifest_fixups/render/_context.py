@@ -1,0 +1,91 @@
+"""The surroundings in which a renderer runs."""
+
+from __future__ import annotations
+
+import math
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from manifest_fixups._replaceable import Replaceable
+
+# Changes to an environment, where None removes a variable.
+Environment: TypeAlias = Mapping[str, "str | None"]
+
+
+@dataclass(frozen=True, order=True)
+class Deadline:
+    """The time on the monotonic clock at which programs are ended, and its name in messages."""
+
+    end: float = math.inf
+    name: str = ""
+
+    @classmethod
+    def after(cls, timeout: float | None) -> Deadline:
+        """Both None and 0 mean never."""
+        if not timeout:
+            return cls()
+        return cls(time.monotonic() + timeout, f"the timeout of {timeout:g} s")
+
+    @property
+    def has_passed(self) -> bool:
+        return time.monotonic() > self.end
+
+
+@dataclass(frozen=True)
+class Context(Replaceable):
+    """What every program of one render is given.
+
+    Args:
+        env: The whole environment.
+        folder: Where relative paths start.
+        deadline: When all programs have to end, whatever their own timeouts are.
+        readable: The only files and folders that programs may read, or None for all.
+        descriptors: Open files that programs inherit.
+        secrets: Texts beside those in `env` that no message may show.
+    """
+
+    env: Mapping[str, str] = field(repr=False)
+    folder: str = ""
+    deadline: Deadline = field(default_factory=Deadline)
+    readable: tuple[str, ...] | None = None
+    descriptors: tuple[int, ...] = ()
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+
+    @classmethod
+    def current(cls) -> Context:
+        """The one that is `active` in this thread, or else that of the process."""
+        return _ACTIVE.get(None) or cls(dict(os.environ))
+
+    @contextmanager
+    def active(self) -> Iterator[Context]:
+        """Make the public render functions use this context, in this thread alone."""
+        token = _ACTIVE.set(self)
+        try:
+            yield self
+        finally:
+            _ACTIVE.reset(token)
+
+    def with_env(self, changes: Environment | None) -> Context:
+        merged = {**self.env, **(changes or {})}
+        return self.replace(env={name: text for name, text in merged.items() if text is not None})
+
+    def path(self, relative: str | os.PathLike[str]) -> str:
+        """A path from `folder`, as this process has to spell it."""
+        return os.path.join(self.folder, relative)
+
+    def deadline_with(self, timeout: float | None) -> Deadline:
+        return min(self.deadline, Deadline.after(timeout))
+
+    def may_read(self, real_path: str) -> bool:
+        if self.readable is None:
+            return True
+        roots = map(os.path.realpath, self.readable)
+        return any(os.path.commonpath([root, real_path]) == root for root in roots)
+
+
+_ACTIVE: ContextVar[Context] = ContextVar("context")
