@@ -106,7 +106,7 @@ def test_the_example_applications_render():
 def test_switching_never_moves_a_workload():
     message = refusal_of(run_cmp(PLUGIN, HELMFILE, namespace="storefront"), 2)
     assert "worker in backoffice" in message and "true keeps" in message and "false puts" in message
-    kept = run_cmp(PLUGIN, HELMFILE, namespace="x", env={"HELMFILE_USE_CONTEXT_NAMESPACE": "Yes"})
+    kept = run_cmp(PLUGIN, HELMFILE, namespace="x", parameters={"keep-release-namespaces": "true"})
     moved = run_cmp(
         PLUGIN, HELMFILE, namespace="x", parameters={"keep-release-namespaces": "false"}
     )
@@ -118,6 +118,62 @@ def test_switching_never_moves_a_workload():
     assert moved.manifest.one(name="web-settings").get("data", "home") == "x"
     assert homes(agreed) == {"web": "storefront"}
     assert not kept.manifest.select(kind="Namespace")
+
+
+def test_an_app_from_argo_cd_helmfile_is_asked_before_an_object_moves():
+    def generate(destination, **parameters):
+        env = {"HELMFILE_USE_CONTEXT_NAMESPACE": "Yes", "HELMFILE_GLOBAL_OPTIONS": "-l tier=web"}
+        return run_cmp(PLUGIN, HELMFILE, namespace=destination, env=env, parameters=parameters)
+
+    assert "under argo-cd-helmfile it lands in x" in refusal_of(generate("x"), 2)
+    assert homes(generate("storefront")) == {"web": "storefront"}
+    assert homes(generate("x", **{"inject-namespace": "false"})) == {"web": None}
+    assert homes(generate("x", **{"keep-release-namespaces": "true"})) == {"web": "storefront"}
+
+
+@pytest.mark.parametrize(
+    ("chart", "top", "parameters", "expected"),
+    [
+        ({"namespace": "storage"}, {}, {}, "storage"),
+        ({"namespace": "storage"}, {"namePrefix": "blue-"}, {}, "storage"),
+        ({}, {"namespace": "storage"}, {}, "storage"),
+        ({}, {}, {}, "shop"),
+        ({"namespace": "storage"}, {}, {"keep-release-namespaces": "false"}, "shop"),
+    ],
+)
+def test_a_kustomizations_chart_lands_where_it_was_told(tmp_path, chart, top, parameters, expected):
+    kustomization = {
+        "helmGlobals": {"chartHome": "."},
+        "helmCharts": [{"name": "c", "releaseName": "a", **chart}],
+        **top,
+    }
+    write_tree(
+        tmp_path, {**PROBE_CHART, "c/values.yaml": "{}", "kustomization.yaml": kustomization}
+    )
+    env = {"MANIFEST_FIXUPS_KUSTOMIZE_OPTIONS": "--enable-helm"}
+    done = run_cmp(PLUGIN, tmp_path, namespace="shop", parameters=parameters, sidecar_env=env)
+    assert done.manifest.one().namespace == expected
+    assert "annotations" not in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("patterns", "winner"),
+    [
+        (["env/*.yaml"], "env/b.yaml"),
+        (["env/**/*.yaml"], "env/a/z.yaml"),
+        (["env/b.yaml", "env/?.yaml"], "env/a.yaml"),
+        (["/c/env/[a].{yaml,yml}"], "env/a.yaml"),
+        (["env/none*.yaml"], None),
+    ],
+)
+def test_values_files_may_be_globs(tmp_path, patterns, winner):
+    files = {f"c/{name}": {"last": name} for name in ("env/a.yaml", "env/b.yaml", "env/a/z.yaml")}
+    write_tree(tmp_path, PROBE_CHART | files)
+    done = run_cmp(PLUGIN, tmp_path, path="c", namespace="a", parameters={"values-files": patterns})
+    if winner:
+        assert done.manifest.one().get("data", "values") == {"last": winner}
+    else:
+        assert "matches no file" in refusal_of(done, 2)
 
 
 def test_a_chart_gets_the_bare_app_name_values_and_capabilities(tmp_path):
