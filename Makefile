@@ -7,7 +7,7 @@ export PATH := $(BIN):$(TOOLS)/tools/bin:$(PATH):$(TOOLS)/argocd/bin
 export HELM3 ?= $(TOOLS)/helm3/bin/helm
 export KUBECONFIG := $(abspath $(VENV))/no-kubeconfig
 
-.PHONY: setup demo test e2e lint tools tables bench generated fuzz compat
+.PHONY: setup demo test e2e shortcuts lint tools tables bench generated fuzz compat
 
 setup: $(VENV)/installed
 
@@ -30,6 +30,10 @@ test: setup
 
 e2e: tools
 	CI=true $(MAKE) test ARGS="-m e2e"
+
+# Compares --jobs and --cache with plain helmfile, on many more generated helmfiles than `test` does.
+shortcuts: tools
+	HELMFILE_SEEDS=100 CI=true $(MAKE) test ARGS=tests/render/test_law_of_shortcuts.py
 
 lint: setup
 	"$(BIN)/ruff" check .
