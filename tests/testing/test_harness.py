@@ -9,7 +9,6 @@ from support import (
     crd,
     deployment,
     execute,
-    names,
     need,
     obj,
     output_of,
@@ -37,26 +36,6 @@ def test_the_plugin_loads_nothing_for_a_run_that_does_not_use_it(tmp_path):
     test = "import sys\ndef test():\n  assert 'manifest_fixups.testing._plugin' in sys.modules\n"
     test += "  assert not {'yaml', 'pydantic', 'manifest_fixups._model'} & set(sys.modules)\n"
     assert "1 passed" in output_of(run_pytest(write_tree(tmp_path, {"test_a.py": test})))
-
-
-def test_renders_are_cached_by_content_and_isolated(render_kustomize, tmp_path):
-    need("kustomize")
-    files = {
-        "overlay/kustomization.yaml": "resources: [../base]\n",
-        "base/kustomization.yaml": "resources: [a.yaml]\n",
-        "base/a.yaml": obj("Secret", "one"),
-        "counting": '#!/bin/sh\necho >> "$0.log"\nexec kustomize "$@"\n',
-    }
-    write_tree(tmp_path, files)
-
-    def render():
-        return render_kustomize(tmp_path / "overlay", binary=tmp_path / "counting")
-
-    render().one().set_label("changed", "here")
-    assert render().one().labels == {}
-    assert (tmp_path / "counting.log").read_text() == "\n"
-    write_tree(tmp_path, {"base/a.yaml": obj("Secret", "two")})
-    assert names(render()) == ["Secret/two"]
 
 
 def test_the_helmfile_and_plugin_fixtures(render_helmfile, run_cmp):

@@ -17,6 +17,7 @@ from manifest_fixups._errors import ConfigError
 from manifest_fixups._json import JsonObject, JsonValue
 from manifest_fixups._model.loading import load, loads
 from manifest_fixups._model.manifest import Manifest
+from manifest_fixups.argocd._values_files import without_braces
 from manifest_fixups.kube._paths import mapping_at
 from manifest_fixups.options import require_choice
 from manifest_fixups.render._group import run_in_own_group
@@ -138,7 +139,7 @@ def _run_phase(
     if phase == "discover":
         find = mapping_at(spec, "discover", "find")
         name = mapping_at(spec, "discover").get("fileName", "").replace("**", "*")
-        if patterns := [name] if name else _without_braces(find.get("glob", "")):
+        if patterns := [name] if name else without_braces(find.get("glob", "")):
             found = [each for pattern in patterns for each in folder.glob(pattern)]
             return CmpResult(0, "".join(f"{each.name}\n" for each in found), "")
         return run(find) if find else CmpResult(0, "", "")
@@ -150,14 +151,6 @@ def _run_phase(
     if spec.get("init") and (initialised := run(spec["init"])).returncode:
         return CmpResult(initialised.returncode, "", initialised.stderr)
     return run(spec["generate"])
-
-
-def _without_braces(pattern: str) -> list[str]:
-    """Argo CD's `find.glob` takes alternatives such as {a,b}, and Python's glob does not."""
-    if not (group := re.search(r"\{([^{}]*)\}", pattern)):
-        return [pattern] if pattern else []
-    before, after = pattern[: group.start()], pattern[group.end() :]
-    return [each for word in group[1].split(",") for each in _without_braces(before + word + after)]
 
 
 def _unsent(_: str, names: list[str]) -> list[str]:

@@ -13,7 +13,7 @@ import pytest
 
 if TYPE_CHECKING:
     from manifest_fixups._model.manifest import Manifest
-    from manifest_fixups.testing._cache import RenderCache
+    from manifest_fixups.testing._cache import ChartRenders
     from manifest_fixups.testing._cmp import CmpResult
     from manifest_fixups.testing._helpers import Objects
     from manifest_fixups.testing._snapshots import Mask
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _PACKAGE = f"{Path(__file__).parents[1]}/"
 _RUNNING = pytest.StashKey[Path]()  # This is the file of the test that is running.
+_CHARTS: pytest.StashKey[ChartRenders] = pytest.StashKey()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -54,15 +55,10 @@ def pytest_assertrepr_compare(op: str, left: Any, right: Any) -> list[str] | Non
     return [f"{left!r} == {right!r}", *(list(lines) or ["the order differs"])]
 
 
-@pytest.fixture(scope="session")
-def _manifest_render_cache() -> RenderCache:
-    from manifest_fixups.testing._cache import RenderCache
-
-    return RenderCache()
-
-
 def pytest_runtest_setup(item: pytest.Item) -> None:
     item.config.stash[_RUNNING] = item.path
+    if _CHARTS in item.config.stash:
+        item.config.stash[_CHARTS].start_test()
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -89,18 +85,20 @@ def _near_test(request: pytest.FixtureRequest, path: str | Path) -> Path:
 
 def _renderer(name: str, request: pytest.FixtureRequest) -> Callable[..., Any]:
     from manifest_fixups import render
+    from manifest_fixups.testing._cache import ChartRenders, locked
 
-    cache: RenderCache = request.getfixturevalue("_manifest_render_cache")
+    charts = request.config.stash.setdefault(_CHARTS, ChartRenders())
 
     def near_test(path: str | Path, **options: Any) -> Any:
         __tracebackhide__ = True
         if files := options.get("values_files"):
             files = [files] if isinstance(files, (str, Path)) else files
             options["values_files"] = [_near_test(request, file) for file in files]
-        # The cache tells options apart by their repr, which for a Resource is only its name.
-        if name == "chart_notes" or options.get("lookup") is not None:
-            return getattr(render, name)(_near_test(request, path), **options)
-        return cache.render(getattr(render, name), _near_test(request, path), options)
+        path = _near_test(request, path)
+        with locked(path, exclusive=name == "helmfile" or bool(options.get("build_dependencies"))):
+            if name == "chart":
+                return charts.chart(path, options)
+            return getattr(render, name)(path, **options)
 
     return near_test
 
@@ -119,13 +117,13 @@ def render_notes(request: pytest.FixtureRequest) -> Callable[..., str]:
 
 @pytest.fixture(scope="session")
 def render_helmfile(request: pytest.FixtureRequest) -> Render:
-    """`manifest_fixups.render.helmfile`, cached. Relative paths start at the test's folder."""
+    """`manifest_fixups.render.helmfile`. Relative paths start at the test's folder."""
     return _renderer("helmfile", request)
 
 
 @pytest.fixture(scope="session")
 def render_kustomize(request: pytest.FixtureRequest) -> Render:
-    """`manifest_fixups.render.kustomize`, cached. Relative paths start at the test's folder."""
+    """`manifest_fixups.render.kustomize`. Relative paths start at the test's folder."""
     return _renderer("kustomize", request)
 
 
