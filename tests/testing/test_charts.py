@@ -119,7 +119,10 @@ def test_notes_read_as_helm_prints_them(chart, helm, render_notes):
 
 def test_lookup_finds_a_secret_as_the_server_stores_it(chart, render_chart):
     live = obj("Secret", "login", "shop", stringData={"password": "x"})
-    assert render_chart(chart, namespace="shop", lookup=[live]).one().get("data", "kept") == "eA=="
+    assert (
+        render_chart(chart, namespace="shop", lookup=[live]).one(name="facts").get("data", "kept")
+        == "eA=="
+    )
 
 
 def test_lookup_finds_an_object_without_a_namespace_in_the_releases(chart, helm, render_chart):
