@@ -50,10 +50,16 @@ def test_bad_input_is_refused_with_file_line_and_cause(text, line, cause):
 
 @pytest.mark.parametrize(
     "later",
-    ["kind: Late", "'kind': Late", '"k\\x69nd": Late', "? kind\n: Late", "<<: {kind: Late}"],
+    [
+        "apiVersion: Late",
+        "'apiVersion': Late",
+        '"ap\\x69Version": Late',
+        "? apiVersion\n: Late",
+        "<<: {apiVersion: Late}",
+    ],
 )
 def test_a_later_header_key_wins_however_it_is_spelled(later):
-    assert mf.loads(f"{HEAD}data: {{a: b}}\n{later}\n").one().kind == "Late"
+    assert mf.loads(f"{HEAD}data: {{a: b}}\n{later}\n").one().api_version == "Late"
 
 
 def test_a_key_inside_a_string_is_no_key():
@@ -64,11 +70,15 @@ def test_a_key_inside_a_string_is_no_key():
     )
 
 
-def test_repeated_keys_warn_and_hint_at_a_missing_separator():
-    manifest = mf.loads(HEAD + OTHER)
-    assert names(manifest) == ["Probe/other"]
-    assert "line 6: Probe/other: the key 'kind' is repeated" in str(manifest.warnings[1])
-    assert "'---' missing" in manifest.warnings[1].message
+@pytest.mark.parametrize("second", [OTHER, HEAD, "kind: Late\n", '"k\\x69nd": Late\n'])
+def test_two_objects_without_a_separator_are_refused(second):
+    with pytest.raises(mf.InputError, match="a second object starts without a '---'"):
+        mf.loads(HEAD + second)
+
+
+def test_a_repeated_key_is_a_warning():
+    [warning] = mf.loads(f"{HEAD}kind: Probe\n").warnings
+    assert (warning.line, warning.message) == (5, "the key 'kind' is repeated, and the last wins")
 
 
 def test_lists_are_flattened_with_their_text():

@@ -18,6 +18,7 @@ from manifest_fixups._yaml.limits import MAX_ALIAS_NODES
 from manifest_fixups._yaml.scan import Scan, scan
 from manifest_fixups.kube._annotations import HELM_FILENAME
 
+_FIELDS_OF_A_SECRET = ("apiVersion", "kind", "metadata", "type", "data", "stringData")
 _CONTENT = re.compile(r"(?m)^(?!#| *$)")
 _SOURCE_COMMENT = re.compile(r"(?m)^# Source: (.*\S)")
 
@@ -91,6 +92,8 @@ class Loader:
                     f"aliases expand past the input's limit of {MAX_ALIAS_NODES} nodes"
                 )
             document = Document(text, found)
+            if any(key == "kind" for key, _ in found.duplicates):
+                _refuse_two_objects(text)
             items = self._items(document, found) if "items" in found.top else None
         except InputError as error:
             error.line = _line_in_stream(line, error.line or 1, removed)
@@ -113,10 +116,11 @@ class Loader:
     ) -> None:
         for key, offset in found.duplicates:
             # Deeper in the body, what looks like a key can be part of a secret value.
-            named = f"the key {key!r}" if key in found.top or key in resource.labels else "a key"
-            hint = "; is a '---' missing?" if key == "kind" else ""
+            is_shown = key in found.top or key in resource.labels
+            is_shown &= resource.kind != "Secret" or key in _FIELDS_OF_A_SECRET
+            named = f"the key {key!r}" if is_shown else "a key"
             self._warn(
-                f"{named} is repeated, and the last wins{hint}",
+                f"{named} is repeated, and the last wins",
                 _line_in_stream(line, offset, removed),
                 resource,
             )
@@ -162,6 +166,21 @@ class Loader:
     def _warn(self, message: str, line: int | None, resource: Resource | None = None) -> None:
         name = None if resource is None else str(resource)
         self.manifest._warnings.append(FixupWarning(message, self._stream.file, line, name))
+
+
+def _refuse_two_objects(text: str) -> None:
+    """kubectl would make one object of the two, and lose the first without a word."""
+    from manifest_fixups._yaml.layout import Layout
+
+    entries = [(key.event, value.event) for key, value in Layout(text).root.entries()]
+    names = [getattr(key, "value", None) for key, _ in entries]
+    kinds = [entry for entry, name in zip(entries, names, strict=True) if name == "kind"]
+    differ = len({getattr(value, "value", None) for _, value in kinds}) > 1
+    if differ or (len(kinds) > 1 and names.count("metadata") > 1):
+        problem = "a second object starts without a '---', so kubectl would lose the first"
+        raise InputError(
+            f"{problem}; put that line before it", line=kinds[1][0].start_mark.line + 1
+        )
 
 
 def _scan_if_clean(text: str) -> Scan | None:
