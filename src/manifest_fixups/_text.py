@@ -2,18 +2,35 @@
 
 import re
 
-# A CI runner takes a line that starts like this for a command.
-_COMMAND = re.compile(r"(?m)^(\s*)(?=::|##(?:vso)?\[)")
+# A CI runner takes a line for a command if it starts with the first, or has the second anywhere.
+_COMMAND_AT_THE_START = re.compile(r"(?m)^(\s*)(?=::)")
+_COMMAND_ANYWHERE = re.compile(r"(##\w*)\[")
 
 
 def one_line(text: str) -> str:
     """The text with escapes in place of line breaks and other control characters."""
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    if not text.isprintable():
+        text = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return _COMMAND_ANYWHERE.sub(r"\1\\[", text) if "##" in text else text
 
 
 def harmless_lines(text: str) -> str:
     """For a message of several lines, such as another program's."""
     lines = text.replace("\r\n", "\n").expandtabs().split("\n")
-    return _COMMAND.sub(r"\1> ", "\n".join(map(one_line, lines)))
+    return no_command("\n".join(map(one_line, lines)))
+
+
+def no_command(lines: str) -> str:
+    return _COMMAND_AT_THE_START.sub(r"\1> ", lines)
+
+
+def harmless_json(value: object) -> str:
+    """Indented JSON that means `value`, and that no CI runner takes for a command."""
+    import json
+
+    return _COMMAND_ANYWHERE.sub(r"\1\\u005b", json.dumps(value, indent=2)) + "\n"
+
+
+def shown_word(kind: str, word: str) -> str:
+    """A Secret's name or the like. A stray line of its values would follow that after a blank."""
+    return word.partition(" ")[0] if kind.partition(" ")[0] == "Secret" else word

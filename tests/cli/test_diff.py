@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from base64 import b64encode
 
@@ -195,3 +196,67 @@ def test_a_value_is_masked_where_it_is_repeated_as_a_number(tmp_path):
 
     shown = output_of(run(tmp_path, side(tries=3), side(tries=4, pin=84726153)))
     assert "tries: 4" in shown and "8472" not in shown
+
+
+@pytest.mark.parametrize("gone", ["prod/web.yaml", "a/web.yaml", "staging/zone.yaml"])
+def test_equal_identities_in_different_files_are_each_compared(tmp_path, gone):
+    files = dict.fromkeys(("old/staging/web.yaml", f"old/{gone}", "new/staging/web.yaml"), web())
+    write_tree(tmp_path, files | {f"old/{gone}": web([("A", "b")])})
+    done = cli("diff", "old", "new", "--fail-on=prune", cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (1, "- Deployment/web: removed, and so pruned\n")
+
+
+@pytest.mark.parametrize("changed", ["pre-install", "pre-upgrade"])
+def test_twin_hooks_are_each_compared(changed):
+    def hooks(image, *events):
+        return mf.Manifest(
+            obj("Pod", "a", annotations={"helm.sh/hook": each}, image=image * (each == changed))
+            for each in events
+        )
+
+    events = "pre-install", "pre-upgrade"
+    [found] = mf.diff(hooks("1", *events), hooks("2", *reversed(events)))
+    assert [(field.old, field.new) for field in found.fields] == [("1", "2")]
+
+
+def test_twins_on_the_old_side_are_warned_of(tmp_path):
+    assert "old.yaml" in run(tmp_path, [web([("A", "b")]), web()], [web()]).stderr
+
+
+def tree(**spec):
+    return obj("shop.example/v1/Tree", "a", spec=spec)
+
+
+def defining(**properties):
+    spec = {"type": "object", "properties": properties}
+    schema = {"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}}
+    return [crd("Tree", versions=[{"name": "v1", "schema": schema}])]
+
+
+FREE = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+POLICY = "networking.k8s.io/v1/NetworkPolicy"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "crds", "counts"),
+    [
+        (obj(POLICY, "a", spec={}), obj(POLICY, "a", spec={"ingress": [None]}), [], True),
+        (obj(POLICY, "a", spec={}), obj(POLICY, "a", spec={"ingress": None}), [], False),
+        (obj("ConfigMap", "a", data={}), obj("ConfigMap", "a", data={"k": None}), [], True),
+        (tree(values={}), tree(values={"k": None}), [], True),
+        (tree(values={}), tree(values={"resources": {}}), [], True),
+        (tree(values={"k": None}), tree(values={}), defining(values=FREE), True),
+        (tree(), tree(size=None), defining(size={"type": "string", "nullable": True}), True),
+        (tree(), tree(size=None), defining(size={"type": "string"}), False),
+    ],
+)
+def test_a_null_is_a_change_where_the_server_stores_it(tmp_path, old, new, crds, counts):
+    said = output_of(run(tmp_path, [*crds, old], [*crds, new]))
+    assert bool(re.search(r"(?m)^    [-+] .*(null|\{\})$", said)) == counts == bool(said)
+
+
+def test_ignore_differences_names_string_data_where_that_is_rendered(tmp_path):
+    old, new = ([obj("Secret", "s", stringData={"a": v}, data={"b": v * 4})] for v in "xy")
+    [block] = mf.loads_data(output_of(run(tmp_path, old, new, "--format=ignore-differences")))
+    [entry] = block["ignoreDifferences"]
+    assert sorted(entry["jsonPointers"]) == ["/data/a", "/data/b", "/stringData/a"]

@@ -1,3 +1,6 @@
+import json
+import re
+
 import pytest
 from support import (
     EXAMPLES,
@@ -8,6 +11,7 @@ from support import (
     output_of,
     refusal_of,
     stream,
+    write_tree,
 )
 
 import manifest_fixups as mf
@@ -44,3 +48,25 @@ def test_hostile_text_stays_text(text, tmp_path):
     values = stream(obj("A", "a", password=text))
     [secret] = run_cmp(plugin, chart, parameters={"values": values}).manifest.select(kind="Secret")
     assert mf.testing.secret_data(secret) == {"password": text}
+
+
+@pytest.mark.parametrize(
+    "command", ["##[error]x", "##vso[task.complete]", "##teamcity[x]", "::error::x"]
+)
+def test_no_output_holds_a_command_for_a_ci_runner(tmp_path, command):
+    def holder(last):
+        script = f"{command}\necho {command} {last}\n"
+        return obj(
+            "shop.example/v1/Tree", f"a{command}", spec={f"a{command}": script, "image": script}
+        )
+
+    write_tree(tmp_path, {"old.yaml": holder(1), "new.yaml": holder(2)})
+    formats = ("text", "markdown", "json", "ignore-differences")
+    runs = [["diff", "old.yaml", "new.yaml", f"--format={each}"] for each in formats]
+    runs += [["check", "-f", "new.yaml", f"--format={each}"] for each in ("text", "json")]
+    for arguments in (*runs, ["-f", "new.yaml", "-n", "a", "--diff", "--explain"]):
+        done = cli(*arguments, cwd=tmp_path)
+        assert "Tree" in done.stdout
+        assert not re.search(r"(?m)##\w*\[|^\s*::", done.stdout + done.stderr), arguments
+    [entry] = json.loads(cli(*runs[2], cwd=tmp_path).stdout)
+    assert entry["name"] == f"a{command}"

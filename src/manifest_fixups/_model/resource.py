@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 from manifest_fixups._errors import EditError, FixupError, TransformError
 from manifest_fixups._json import JsonObject, JsonValue, copy, same
 from manifest_fixups._model.identity import Identity, Origin
-from manifest_fixups._text import one_line
+from manifest_fixups._text import one_line, shown_word
 from manifest_fixups._yaml.document import Document
 from manifest_fixups._yaml.plain import plain, plain_change
 from manifest_fixups._yaml.reader import read
@@ -214,13 +214,15 @@ class Resource:
 
     def __str__(self) -> str:
         name = self.name or as_text(self._document.metadata.get("generateName"))
-        return f"{one_line(self.kind)}/{name if name.isprintable() else ascii(name)}"
+        kind, name = shown_word(self.kind, self.kind), shown_word(self.kind, name)
+        return one_line(f"{kind}/{name if name.isprintable() else ascii(name)}")
 
     def __repr__(self) -> str:
         return f"<Resource {self._with_namespace()}>"
 
     def _with_namespace(self) -> str:
-        return f"{self} in {one_line(self.namespace)}" if self.namespace else str(self)
+        namespace = one_line(shown_word(self.kind, self.namespace or ""))
+        return f"{self} in {namespace}" if namespace else str(self)
 
     def _strings(self, field: str) -> Mapping[str, str]:
         values = self._document.metadata.get(field)

@@ -9,11 +9,12 @@ from manifest_fixups import kube
 from manifest_fixups._json import JsonObject, JsonValue, dig
 from manifest_fixups._model.identity import Identity
 from manifest_fixups._model.resource import Resource
-from manifest_fixups._model.scopes import Scopes
+from manifest_fixups._text import shown_word
+from manifest_fixups.analysis._counterparts import counterparts
 from manifest_fixups.analysis._definitions import definitions
 from manifest_fixups.analysis._fields import as_stored, deltas
 from manifest_fixups.analysis._masker import Masker
-from manifest_fixups.analysis._secrets import MASK, without_secrets
+from manifest_fixups.analysis._secrets import MASK, with_strays_gathered, without_secrets
 
 
 @dataclass(frozen=True)
@@ -51,52 +52,38 @@ class ObjectDiff:
 
 def diff(old: Iterable[Resource], new: Iterable[Resource]) -> list[ObjectDiff]:
     """How the objects of `new` differ in meaning from those of `old`, sorted by identity."""
-    before, after = _by_identity(old), _by_identity(new)
-    masker = cache(lambda: Masker.of_secrets_in([*before.values(), *after.values()]))
-    crds = cache(lambda: definitions(after.values()))
+    old, new = list(old), list(new)
+    masker = cache(lambda: Masker.of_secrets_in([*old, *new]))
+    crds = cache(lambda: definitions(new))
     crd_of = cache(lambda kind: crds()[kind].read() if kind in crds() else None)
     found = []
-    for key in {**before, **after}:
-        was, now, identity = before.get(key), after.get(key), key[0]
+    for identity, was, now in counterparts(old, new):
         if was is None:
-            found.append(ObjectDiff(identity, "added"))
+            found.append(ObjectDiff(_shown_identity(identity), "added"))
         elif now is None:
-            is_kept = key[1] or "Prune=false" in kube.sync_options(was.annotations)
-            found.append(ObjectDiff(identity, "removed", pruned=not is_kept))
+            is_hook = kube.hook_phases(was.annotations) is not None
+            is_kept = is_hook or "Prune=false" in kube.sync_options(was.annotations)
+            found.append(ObjectDiff(_shown_identity(identity), "removed", pruned=not is_kept))
         elif was.text != now.text:
             crd = None if kube.is_built_in(*now.group_kind) else crd_of(now.group_kind)
             if fields := _fields(was, now, crd, masker()):
-                found.append(ObjectDiff(identity, "changed", fields))
+                found.append(ObjectDiff(_shown_identity(identity), "changed", fields))
     return sorted(
         found,
         key=lambda each: (each.identity.namespace or "", each.identity.kind, each.identity.name),
     )
 
 
-def _by_identity(resources: Iterable[Resource]) -> dict[tuple[Identity, bool, int], Resource]:
-    """A hook is kept apart from its ordinary twin, and so are objects with one `generateName`."""
-    found: dict[tuple[Identity, bool, int], Resource] = {}
-    counts: dict[Identity, int] = {}
-    resources = list(resources)
-    # Only a namespace that is written can be a stray one, which the server ignores.
-    scopes = Scopes().resolve(
-        [each for each in resources if each.namespace or each.group_kind == kube.CRD]
-    )
-    for each in resources:
-        identity, number = each.identity, 0
-        if each.namespace and scopes[each.group_kind].cluster:
-            identity = identity.replace(namespace=None)
-        if not each.name:
-            identity = identity.replace(name=str(each.get("metadata", "generateName") or ""))
-            number = counts[identity] = counts.get(identity, 0) + 1
-        found[identity, kube.hook_phases(each.annotations) is not None, number] = each
-    return found
+def _shown_identity(identity: Identity) -> Identity:
+    kind, name = (shown_word(identity.kind, each) for each in (identity.kind, identity.name))
+    namespace = identity.namespace and shown_word(identity.kind, identity.namespace)
+    return identity.replace(kind=kind, name=name, namespace=namespace)
 
 
 def _fields(
     was: Resource, now: Resource, crd: JsonObject | None, masker: Masker
 ) -> tuple[FieldDiff, ...]:
-    old, new = as_stored(was.read()), as_stored(now.read())
+    old, new = (as_stored(with_strays_gathered(each.read())) for each in (was, now))
     is_made_anew = kube.hook_phases(now.annotations) is not None or not now.name
     is_made_anew |= {"Replace=true", "Force=true"} <= set(kube.sync_options(now.annotations))
     masked_old, masked_new = without_secrets(old, new)
@@ -111,8 +98,10 @@ def _fields(
         shown_old = masker.value(_shown(delta.old, dig(masked_old, delta.old_path)))
         shown_new = masker.value(_shown(delta.new, dig(masked_new, delta.path)))
         # A label can hold an item's value. A Secret's has only keys, and "password" may be both.
-        label = delta.label if now.kind == "Secret" else masker.text(delta.label)
-        fields.append(FieldDiff(kube.pointer(delta.path), label, shown_old, shown_new, is_refused))
+        label, path = delta.label, delta.path
+        if now.kind != "Secret":
+            label, path = masker.text(label), tuple(masker.text(str(step)) for step in path)
+        fields.append(FieldDiff(kube.pointer(path), label, shown_old, shown_new, is_refused))
     return tuple(fields)
 
 

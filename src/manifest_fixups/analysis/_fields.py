@@ -1,7 +1,8 @@
 """Finds the fields in which two objects differ in meaning."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from manifest_fixups._json import JsonObject, JsonPath, JsonValue, same
@@ -9,12 +10,15 @@ from manifest_fixups._yaml.align import align
 from manifest_fixups.kube import group_kind, is_built_in, mapping_at, parse_quantity
 from manifest_fixups.kube._crds import schema_in
 from manifest_fixups.kube._merge_shapes import Shape, built_in_shape, schema_shape, with_pod_rules
+from manifest_fixups.kube._nulls import null_counts
+
+NullCounts = Callable[[JsonPath], bool]
 
 _HOLDERS_OF_QUANTITIES = ("limits", "requests", "hard", "capacity")
 
 
 class Delta(NamedTuple):
-    """None stands for a field that is not there, which is what null means to Kubernetes.
+    """None stands for a field that is not there.
 
     `old_path` differs from `path` in a list whose items have moved. Where the `order_alone` of a
     keyed list differs, the object means the same, but the server still counts it as an update.
@@ -46,28 +50,44 @@ def deltas(old: JsonObject, new: JsonObject, crd: JsonObject | None) -> Iterator
         shape = built_in_shape(new["apiVersion"], new["kind"])
     else:
         shape = schema_shape(schema_in(crd, new["apiVersion"]))
-    return _walk(Delta((), "", old, new), shape)
+    return _walk(Delta((), "", old, new), shape, partial(null_counts, new, crd=crd))
 
 
-def _walk(here: Delta, shape: Shape) -> Iterator[Delta]:
+def _walk(here: Delta, shape: Shape, counts: NullCounts) -> Iterator[Delta]:
     old, new = here.old, here.new
     if same(old, new):
         return
     # These mappings mean nothing when they are empty, unlike `emptyDir: {}`.
-    if here.path[-1:] in (("labels",), ("annotations",), ("data",), ("resources",)):
+    is_typed = shape.is_kubernetes or here.path[:1] == ("metadata",)
+    if is_typed and here.path[-1:] in (("labels",), ("annotations",), ("data",), ("resources",)):
         old, new = ({} if each is None else each for each in (old, new))
     if shape.is_kubernetes and (isinstance(old, list) or isinstance(new, list)):
         old, new = ([] if each in (None, {}) else each for each in (old, new))
-    if isinstance(old, dict) and isinstance(new, dict):
+    if _differ_in_nulls(here._replace(old=old, new=new), counts):
+        yield here  # None cannot stand for both null and nothing, so their holder is the delta.
+    elif isinstance(old, dict) and isinstance(new, dict):
         if "containers" in new and not shape.is_kubernetes:
             shape = with_pod_rules(shape)
         for key in {**old, **new}:
             label = f".{key}" if key.isidentifier() else f"[{key}]"
-            yield from _walk(here.at(key, label, old.get(key), new.get(key)), shape.child(key))
+            yield from _walk(
+                here.at(key, label, old.get(key), new.get(key)), shape.child(key), counts
+            )
     elif isinstance(old, list) and isinstance(new, list):
-        yield from _items(here._replace(old=old, new=new), shape)
+        yield from _items(here._replace(old=old, new=new), shape, counts)
     elif not _is_the_same_amount(here, shape):
         yield here
+
+
+def _differ_in_nulls(here: Delta, counts: NullCounts) -> bool:
+    old, new = here.old, here.new
+    if isinstance(old, list) and isinstance(new, list):
+        return old.count(None) != new.count(None)
+    if not (here.path and isinstance(old, dict) and isinstance(new, dict)):
+        return False
+    on_one_side = old.keys() ^ new.keys()
+    nulls = (key for key in on_one_side if old.get(key) is None and new.get(key) is None)
+    return any(counts((*here.path, key)) for key in nulls)
 
 
 def _is_the_same_amount(here: Delta, shape: Shape) -> bool:
@@ -78,7 +98,7 @@ def _is_the_same_amount(here: Delta, shape: Shape) -> bool:
     return amount is not None and amount == parse_quantity(here.new)
 
 
-def _items(here: Delta, shape: Shape) -> Iterator[Delta]:
+def _items(here: Delta, shape: Shape, counts: NullCounts) -> Iterator[Delta]:
     old_keys, new_keys = _keys(here.old, shape), _keys(here.new, shape)
     if old_keys is None or new_keys is None:
         sources = align(here.old, here.new)
@@ -101,7 +121,7 @@ def _items(here: Delta, shape: Shape) -> Iterator[Delta]:
         item = here.at(index, f"[{new_keys[index]}]", None, here.new[index])
         if source is not None:
             item = item._replace(old=here.old[source], old_path=(*here.old_path, source))
-        yield from _walk(item, shape)
+        yield from _walk(item, shape, counts)
 
 
 def _keys(items: list[JsonValue], shape: Shape) -> list[str] | None:

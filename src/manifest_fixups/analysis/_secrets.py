@@ -7,21 +7,99 @@ from contextlib import suppress
 
 from manifest_fixups._json import JsonObject, JsonValue
 from manifest_fixups._yaml.align import align
-from manifest_fixups.kube import mapping_at
+from manifest_fixups.kube import mapping_at, strings_in
 
 MASK, MASK_CHANGED = "(masked)", "(masked, changed)"
+DATA_FIELDS = ("data", "stringData")
 
-_OPEN_FIELDS = ("apiVersion", "kind", "metadata", "type", "immutable")
+_OPEN_FIELDS = ("apiVersion", "kind", "type", "immutable")
+_OPEN_METADATA = ("name", "generateName", "namespace")
+_OTHER_METADATA = ("finalizers", "ownerReferences", "creationTimestamp", "resourceVersion", "uid")
+_KEY = re.compile(r"([-.\w]+/)?[-.\w]+", re.ASCII)
+_CREDENTIAL_NAME = re.compile("(?i)[^/]*(pass|pwd|secret|token|key|auth|credential)[^/]*")
 # Any other annotation of a Secret may be a copy of it, as kubectl, kapp and OpenShift keep one.
 _OPEN_ANNOTATIONS = ("argocd.argoproj.io/", "helm.sh/", "meta.helm.sh/")
 # A Workflow or a ConfigMap may hold a whole manifest as one string.
-_KIND_IN_TEXT = re.compile(r"""\bkind["']?: {0,9}["']?Secret\b""")
+_KIND_IN_TEXT = re.compile(r"""(?i)\bkind["']?: {0,9}["']?Secret\b""")
 _DATA_IN_TEXT = re.compile(r"""\b(?:data|stringData)["']?:""")
+
+
+def spells_a_secret(text: str) -> bool:
+    """Whether `text` has a Secret's content in it, also in a comment or below a repeated key."""
+    return "stringData" in text or bool(_KIND_IN_TEXT.search(text) and _DATA_IN_TEXT.search(text))
+
+
+def may_hold_a_secret(text: str) -> bool:
+    """False only if the document `text` holds none. An escape or a tag could spell the kind."""
+    return bool(re.search(r"ecret|ECRET|stringData|[\\!]", text))
+
+
+def is_secret(value: JsonValue) -> bool:
+    if isinstance(value, str):
+        return spells_a_secret(value) and ":" in value
+    if not isinstance(value, dict):
+        return False
+    # A reference to a Secret has its kind too, but none of these fields.
+    has_a_body = any(field in value for field in ("metadata", *DATA_FIELDS))
+    has_the_kind = str(value.get("kind")).lower().split()[:1] == ["secret"]
+    # In a CRD, `stringData` is the name of a field whose value describes it.
+    given = mapping_at(value, "stringData")
+    return (has_a_body and has_the_kind) or (bool(given) and "kind" in value)
+
+
+def with_strays_gathered(value: JsonValue) -> JsonValue:
+    """A copy in which no key of a Secret can be part of a value.
+
+    A wrong indent or a missing quote turns a value into keys. So whatever has no proper place in a
+    Secret becomes one string under the key MASK, which still differs when the original does.
+    """
+    if isinstance(value, list):
+        return list(map(with_strays_gathered, value))
+    if not isinstance(value, dict):
+        return value
+    if not is_secret(value):
+        return {key: with_strays_gathered(item) for key, item in value.items()}
+    secret = _gathered(value, (*_OPEN_FIELDS, "metadata", *DATA_FIELDS))
+    for field in DATA_FIELDS:
+        if mapping_at(secret, field):
+            secret[field] = _gathered(secret[field], _proper_keys(secret[field]))
+    if metadata := mapping_at(secret, "metadata"):
+        known = (*_OPEN_METADATA, *_OTHER_METADATA, "labels", "annotations")
+        metadata = secret["metadata"] = _gathered(metadata, known)
+        for field in ("labels", "annotations"):
+            if mapping_at(metadata, field):
+                metadata[field] = _gathered(metadata[field], _proper_keys(metadata[field]))
+    return secret
+
+
+def stray_keys(secret: JsonObject) -> set[str]:
+    """The keys of `secret` that `with_strays_gathered` hides."""
+
+    def keys_in(value: JsonValue) -> set[str]:
+        if isinstance(value, dict):
+            return set(value).union(*map(keys_in, value.values()))
+        return set().union(*map(keys_in, value)) if isinstance(value, list) else set()
+
+    return keys_in(secret) - keys_in(with_strays_gathered(secret))
+
+
+def _proper_keys(mapping: JsonObject) -> tuple[str, ...]:
+    return tuple(
+        key
+        for key, value in mapping.items()
+        if _KEY.fullmatch(key) and isinstance(value, (str, int, float))
+    )
+
+
+def _gathered(mapping: JsonObject, known: tuple[str, ...]) -> JsonObject:
+    proper = {key: value for key, value in mapping.items() if key in known}
+    strays = sorted(repr(entry) for entry in mapping.items() if entry[0] not in proper)
+    return {**proper, MASK: " ".join(strays)} if strays else proper
 
 
 def without_secrets(old: JsonValue, new: JsonValue) -> tuple[JsonValue, JsonValue]:
     """Two versions of a value, with masks. A mask in `new` says whether it differs from `old`."""
-    if _is_secret(old) or _is_secret(new):
+    if is_secret(old) or is_secret(new):
         return _masked_secret(old, old), _masked_secret(new, old)
     old_is, new_is = type(old), type(new)
     if dict in (old_is, new_is) and {old_is, new_is} <= {dict, type(None)}:
@@ -41,10 +119,10 @@ def without_secrets(old: JsonValue, new: JsonValue) -> tuple[JsonValue, JsonValu
 
 def secret_values(value: JsonValue) -> Iterator[str]:
     """The values of every Secret in `value`, each both as it is and in base64."""
-    if isinstance(value, dict) and _is_secret(value):
-        for text in map(str, mapping_at(value, "stringData").values()):
+    if isinstance(value, dict) and is_secret(value):
+        for text in _texts_in(value.get("stringData")):
             yield from (text, b64encode(text.encode()).decode())
-        for text in map(str, mapping_at(value, "data").values()):
+        for text in _texts_in(value.get("data")):
             yield text
             with suppress(ValueError):
                 yield b64decode(re.sub(r"\s", "", text), validate=True).decode()
@@ -53,42 +131,44 @@ def secret_values(value: JsonValue) -> Iterator[str]:
             yield from secret_values(item)
 
 
-def may_hold_a_secret(text: str) -> bool:
-    """False only if the document `text` holds none. An escape or a tag could spell the kind."""
-    return "Secret" in text or "\\" in text or "!" in text
-
-
-def _is_secret(value: JsonValue) -> bool:
-    if isinstance(value, str):
-        return bool(_KIND_IN_TEXT.search(value) and _DATA_IN_TEXT.search(value))
-    # A reference to a Secret has its kind too, but none of these fields.
-    return (
-        isinstance(value, dict)
-        and value.get("kind") == "Secret"
-        and any(field in value for field in ("metadata", "data", "stringData"))
-    )
+def _texts_in(data: JsonValue) -> list[str]:
+    numbers = [str(each) for each in mapping_at(data).values() if type(each) in (int, float)]
+    return [text for _, text in strings_in(data)] + numbers
 
 
 def _masked_secret(body: JsonValue, earlier: JsonValue) -> JsonValue:
     if not isinstance(body, dict):
         return None if body is None else _mask(body, earlier)
-    own = {text for text in secret_values(body) if text}
-    masked: JsonObject = {
-        key: value if key in _OPEN_FIELDS else _mask(value, mapping_at(earlier).get(key))
-        for key, value in body.items()
-    }
-    for field in {"labels", "annotations"} & mapping_at(body, "metadata").keys():
-        before = mapping_at(earlier, "metadata", field)
-        entries = {
-            key: value if _is_open(field, key, value, own) else _mask(value, before.get(key))
-            for key, value in mapping_at(body, "metadata", field).items()
-        }
-        masked["metadata"] = {**masked["metadata"], field: entries}
+    masked = _masked_but(_OPEN_FIELDS, body, earlier)
+    if metadata := mapping_at(body, "metadata"):
+        own, before = set(secret_values(body)), mapping_at(earlier, "metadata")
+        masked["metadata"] = _masked_but(_OPEN_METADATA, metadata, before)
+        masked["metadata"] |= {key: metadata[key] for key in _OTHER_METADATA if key in metadata}
+        for field in ("labels", "annotations"):
+            if entries := mapping_at(metadata, field):
+                shown = [key for key in entries if _is_open(field, key, str(entries[key]), own)]
+                masked["metadata"][field] = _masked_but(tuple(shown), entries, before.get(field))
     return masked
 
 
-def _is_open(field: str, key: str, value: JsonValue, own_values: set[str]) -> bool:
-    return str(value) not in own_values and (field == "labels" or key.startswith(_OPEN_ANNOTATIONS))
+def _masked_but(shown: tuple[str, ...], mapping: JsonObject, earlier: JsonValue) -> JsonObject:
+    def is_shown(key: str, value: JsonValue) -> bool:
+        # A stray line below a plain string becomes part of it, after a blank.
+        is_one_word = not re.search(r"(?<!,) ", str(value))
+        return key in shown and not isinstance(value, (dict, list)) and is_one_word
+
+    return {
+        key: value if is_shown(key, value) else _mask(value, mapping_at(earlier).get(key))
+        for key, value in mapping.items()
+    }
+
+
+def _is_open(field: str, key: str, value: str, own_values: set[str]) -> bool:
+    if key == MASK or (value and value in own_values):
+        return False
+    if field == "labels":
+        return not _CREDENTIAL_NAME.fullmatch(key)
+    return key.startswith(_OPEN_ANNOTATIONS)
 
 
 def _mask(value: JsonValue, earlier: JsonValue) -> JsonValue:

@@ -9,6 +9,7 @@ from manifest_fixups import (
     ConfigError,
     FixupError,
     FixupWarning,
+    JsonPath,
     Manifest,
     Resource,
     Scopes,
@@ -18,6 +19,7 @@ from manifest_fixups import (
     load,
 )
 from manifest_fixups.analysis import Survey
+from manifest_fixups.analysis._secrets import MASK, is_secret, stray_keys
 from manifest_fixups.checks._rule import Problems, Rule, Severity
 from manifest_fixups.checks._rules import RULES, all_rules
 from manifest_fixups.options import as_tuple, suggestion
@@ -110,15 +112,29 @@ def findings(survey: Survey, rules: list[Rule]) -> list[Finding]:
     positions = {id(resource): position for position, resource in enumerate(survey)}
     found = [(rule, *each) for rule in rules for each in _run(rule, survey)]
     found.sort(key=lambda each: positions.get(id(each[1]), len(positions)))
-    return [
-        Finding(
-            *(rule.name, rule.severity, message, rule.remedy, str(resource), resource.namespace),
-            file=resource.origin.file,
-            line=error.line if (error := survey.read_error(resource)) else resource.line_of(*path),
-            path=kube.pointer(path) or None,
-        )
-        for rule, resource, message, path in found
-    ]
+    return [_finding(survey, *each) for each in found]
+
+
+def _finding(
+    survey: Survey, rule: Rule, resource: Resource, message: str, path: JsonPath
+) -> Finding:
+    error, pointer = survey.read_error(resource), kube.pointer(path)
+    # In a malformed Secret, what seems to be a key may be part of a value.
+    body = survey.body(resource)
+    if is_secret(body) and "did you mean" not in message:
+        strays = stray_keys(body)
+        shown = kube.pointer([MASK if step in strays else step for step in path])
+        message, pointer = message.replace(pointer, shown), shown
+        for key in (step for step in path if step in strays):
+            message = message.replace(f"key {key!r}", f"key {MASK}").replace(
+                f"of {key} ", f"of {MASK} "
+            )
+    return Finding(
+        *(rule.name, rule.severity, message, rule.remedy, str(resource), resource.namespace),
+        file=resource.origin.file,
+        line=error.line if error else resource.line_of(*path),
+        path=pointer or None,
+    )
 
 
 def _run(rule: Rule, survey: Survey) -> list[tuple[Resource, str, tuple[str | int, ...]]]:

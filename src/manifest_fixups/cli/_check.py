@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import textwrap
 from collections import Counter
 from dataclasses import asdict
@@ -10,7 +9,7 @@ from dataclasses import asdict
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.writing import write_stdout
 from manifest_fixups._report import Report
-from manifest_fixups._text import harmless_lines
+from manifest_fixups._text import harmless_json, harmless_lines, one_line
 from manifest_fixups.checks._check import Finding, chosen_rules, findings, survey_of
 from manifest_fixups.checks._rules import RULES
 from manifest_fixups.cli._flags import add_options, settings_from
@@ -72,7 +71,7 @@ def _check(argv: list[str], report: Report) -> int:
     found = findings(survey, rules)
     counts = Counter(finding.severity for finding in found)
     if flags.get("format") == "json":
-        write_stdout([json.dumps(list(map(asdict, found)), indent=2), "\n"])
+        write_stdout([harmless_json(list(map(asdict, found)))])
     else:
         show = _workflow_command if flags.get("format") == "github" else str
         lines = (f"{show(finding)}\n" for finding in found)
@@ -96,7 +95,7 @@ def _check(argv: list[str], report: Report) -> int:
 
 def _workflow_command(finding: Finding) -> str:
     def escaped(text: str, characters: str = "%\r\n") -> str:
-        return text.translate({ord(each): f"%{ord(each):02X}" for each in characters})
+        return one_line(text.translate({ord(each): f"%{ord(each):02X}" for each in characters}))
 
     properties = {"title": finding.rule}
     if finding.file and not finding.file.startswith("<"):

@@ -7,11 +7,12 @@ from manifest_fixups._model.files import manifest_files, read_text
 from manifest_fixups._model.identity import Origin
 from manifest_fixups._model.loader import Loader
 from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.writing import write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups.analysis._diff import diff
 from manifest_fixups.analysis._duplicates import duplicates
-from manifest_fixups.cli._diff_formats import FORMATS
+from manifest_fixups.cli._diff_formats import FORMATS, ignore_differences
 from manifest_fixups.cli._parser import Parser
 
 _DESCRIPTION = """\
@@ -29,7 +30,7 @@ def make_parser() -> Parser:
     add = parser.add_argument
     add("old", metavar="OLD", help="A file or a folder, or - for stdin. It may be empty.")
     add("new", metavar="NEW", help="The same for the render that is to be synced.")
-    add("--format", choices=tuple(FORMATS), help="Default: text")
+    add("--format", choices=(*FORMATS, "ignore-differences"), help="Default: text")
     failures = ("change", "prune", "immutable")
     add("--fail-on", action="append", choices=failures, help="Exit 1 if there is one. Repeatable.")
     return parser
@@ -41,23 +42,36 @@ def _compare(argv: list[str], report: Report) -> int:
     if flags["old"] == flags["new"] == "-":
         parser.error("only one of OLD and NEW can be stdin")
     old, new = _read(flags["old"]), _read(flags["new"])
-    for resource, problem in duplicates(each for each in new if not each.hooks):
-        new.warn(f"{problem}; only the last one is compared", resource)
+    for side in (old, new):
+        _warn_of_twins(side)
     found, form = diff(old, new), flags.get("format", "text")
     if form == "ignore-differences" and (unpaired := sum(not each.fields for each in found)):
         new.warn(
             f"objects on one side only: {unpaired}. ignoreDifferences cannot cover them, so give"
             " them names that are not random; `--format text` lists them"
         )
+    report.warnings(old)
     report.warnings(new)
     if found:
-        write_stdout(list(FORMATS[form](found)))
+        write_stdout(
+            list(FORMATS[form](found) if form in FORMATS else ignore_differences(found, new))
+        )
     happens = {
         "change": bool(found),
         "prune": any(each.pruned for each in found),
         "immutable": any(each.immutable for each in found),
     }
     return int(any(happens[each] for each in flags.get("fail_on", ())))
+
+
+def _warn_of_twins(manifest: Manifest) -> None:
+    """Twins in different files, or with different hooks, are each compared."""
+    groups: dict[object, list[Resource]] = {}
+    for each in manifest:
+        groups.setdefault((each.origin.file, frozenset(each.hooks)), []).append(each)
+    for group in groups.values():
+        for resource, problem in duplicates(group):
+            manifest.warn(f"{problem}; only the last one is compared", resource)
 
 
 def _read(path: str) -> Manifest:

@@ -1,16 +1,16 @@
 """The formats of `manifest-fixups diff`."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 
-from manifest_fixups._text import one_line
+from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._text import harmless_json, one_line
 from manifest_fixups._yaml.rewrite import write
 from manifest_fixups.analysis._diff import FieldDiff, ObjectDiff
 from manifest_fixups.cli._diff_lines import changed_lines, for_display, harmless
-from manifest_fixups.kube import pointer_steps
+from manifest_fixups.kube import pointer, pointer_steps
 
 # GitHub refuses a comment of more than 65,536 characters.
 _MOST_CHARACTERS, _MOST_LINES, _WIDEST = 60_000, 60, 200
@@ -56,18 +56,31 @@ def _details(each: ObjectDiff) -> str:
 
 def _json(found: list[ObjectDiff]) -> Iterator[str]:
     entries = [{**asdict(each), "immutable": each.immutable} for each in found]
-    yield json.dumps([{**entry.pop("identity"), **entry} for entry in entries], indent=2) + "\n"
+    yield harmless_json([{**entry.pop("identity"), **entry} for entry in entries])
 
 
-def _ignore_differences(found: list[ObjectDiff]) -> Iterator[str]:
+def ignore_differences(found: list[ObjectDiff], new: Manifest) -> Iterator[str]:
     entries = [
         {key: value for key, value in asdict(each.identity).items() if value}
-        | {"jsonPointers": list(dict.fromkeys(field.path for field in each.fields))}
+        | {"jsonPointers": list(dict.fromkeys(_pointers(each, new)))}
         for each in found
         if each.fields
     ]
     if entries:
-        yield write({"ignoreDifferences": entries})
+        text = write({"ignoreDifferences": entries})
+        # JSON is YAML too, and has escapes for what a CI runner would take for a command.
+        yield harmless_json({"ignoreDifferences": entries}) if "##" in text else text
+
+
+def _pointers(each: ObjectDiff, new: Manifest) -> Iterator[str]:
+    """Argo CD compares a Secret's `data`, but keeps a live value by the field that is rendered."""
+    is_secret = (each.identity.group, each.identity.kind) == ("", "Secret")
+    secrets = new.select(group="", kind="Secret", name=each.identity.name) if is_secret else []
+    for field in each.fields:
+        yield field.path
+        top, *rest = pointer_steps(field.path)
+        if top == "data" and any(one.get("stringData", *rest) is not None for one in secrets):
+            yield pointer(["stringData", *rest])
 
 
 def _name(each: ObjectDiff) -> str:
@@ -114,5 +127,4 @@ FORMATS: dict[str, Callable[[list[ObjectDiff]], Iterator[str]]] = {
     "text": _text,
     "markdown": _markdown,
     "json": _json,
-    "ignore-differences": _ignore_differences,
 }

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from difflib import unified_diff
 
-from manifest_fixups._text import one_line
+from manifest_fixups._text import no_command, one_line
 
 _COLOURS = {"---": "1", "+++": "1", "-": "31", "+": "32", "@": "36", "~": "33", "!": "1;31"}
 
@@ -17,7 +17,7 @@ def changed_lines(old: str, new: str, labels: tuple[str, str] = ("", "")) -> lis
 
 
 def harmless(line: str) -> str:
-    return "\t".join(map(one_line, line.split("\t")))
+    return no_command("\t".join(map(one_line, line.split("\t"))))
 
 
 def for_display(lines: Iterable[str], output: str = "-", indent: str = "") -> Iterator[str]:

@@ -1,11 +1,10 @@
 """`manifest-fixups images`."""
 
-import json
-
 from manifest_fixups import kube
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.writing import write_stdout
 from manifest_fixups._report import Report
+from manifest_fixups._text import harmless_json
 from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._input import add_filename_flag, read_input
 from manifest_fixups.cli._parser import Parser
@@ -51,7 +50,7 @@ def _list(argv: list[str], report: Report) -> None:
     report.warnings(manifest)
     if flags.get("format") == "json":
         entries.sort(key=lambda entry: str(entry["image"]))
-        write_stdout([json.dumps(entries, indent=2), "\n"])
+        write_stdout([harmless_json(entries)])
     else:
         write_stdout(f"{image}\n" for image in sorted({str(entry["image"]) for entry in entries}))
 

@@ -7,7 +7,13 @@ from manifest_fixups._model.resource import Resource
 from manifest_fixups._yaml.rewrite import write
 from manifest_fixups.analysis._masker import Masker
 from manifest_fixups.analysis._pairs import pair_up
-from manifest_fixups.analysis._secrets import may_hold_a_secret, without_secrets
+from manifest_fixups.analysis._secrets import (
+    is_secret,
+    may_hold_a_secret,
+    spells_a_secret,
+    with_strays_gathered,
+    without_secrets,
+)
 from manifest_fixups.cli._diff_lines import changed_lines
 
 
@@ -19,8 +25,8 @@ def preview(before: Manifest, after: Manifest) -> Iterator[str]:
             continue
         if any(map(may_hold_a_secret, texts)):
             bodies = tuple(each.read() if each else None for each in (old, new))
-            masked = without_secrets(*bodies)
-            if masked != bodies or any(each and each.kind == "Secret" for each in (old, new)):
+            masked = without_secrets(*map(with_strays_gathered, bodies))
+            if masked != bodies or any(map(is_secret, bodies)) or any(map(spells_a_secret, texts)):
                 # It is written anew from the data, since a comment or an anchor could hold a value.
                 texts = [write(body) if body else "" for body in masked]
         lines = changed_lines(texts[0], texts[1], (_label(old), _label(new)))

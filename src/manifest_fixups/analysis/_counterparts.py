@@ -1,0 +1,76 @@
+"""Finds which object of one render is which of another."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from manifest_fixups import kube
+from manifest_fixups._model.identity import Identity
+from manifest_fixups._model.resource import Resource
+from manifest_fixups._model.scopes import Scopes
+
+
+class _Key(NamedTuple):
+    """A hook is kept apart from its ordinary twin, and so are objects with one `generateName`."""
+
+    identity: Identity
+    is_hook: bool
+    number: int
+
+
+def counterparts(
+    old: Iterable[Resource], new: Iterable[Resource]
+) -> Iterator[tuple[Identity, Resource | None, Resource | None]]:
+    """Each identity with its object before and after, where None is a side that lacks it."""
+    before, after = _by_key(old), _by_key(new)
+    for key in {**before, **after}:
+        for was, now in _paired(before.get(key, []), after.get(key, [])):
+            yield key.identity, was, now
+
+
+def _by_key(resources: Iterable[Resource]) -> dict[_Key, list[Resource]]:
+    """Several can have one key, such as those of two environments, or hooks of different events.
+
+    Of those in one file with the same events, the last wins, as it does in a sync.
+    """
+    resources = list(resources)
+    # Only a namespace that is written can be a stray one, which the server ignores.
+    scopes = Scopes().resolve([r for r in resources if r.namespace or r.group_kind == kube.CRD])
+    found: dict[_Key, dict[object, Resource]] = {}
+    counts: dict[Identity, int] = {}
+    for each in resources:
+        identity, number = each.identity, 0
+        if each.namespace and scopes[each.group_kind].cluster:
+            identity = identity.replace(namespace=None)
+        if not each.name:
+            identity = identity.replace(name=str(each.get("metadata", "generateName") or ""))
+            number = counts[identity] = counts.get(identity, 0) + 1
+        key = _Key(identity, kube.hook_phases(each.annotations) is not None, number)
+        found.setdefault(key, {})[each.origin.file, frozenset(each.hooks)] = each
+    return {key: list(twins.values()) for key, twins in found.items()}
+
+
+def _paired(
+    old: list[Resource], new: list[Resource]
+) -> Iterator[tuple[Resource | None, Resource | None]]:
+    lone_old, lone_new = dict(enumerate(old)), dict(enumerate(new))
+    choices = [(i, j) for i in lone_old for j in lone_new]
+    if len(choices) > 1:
+        choices.sort(key=lambda pair: _likeness(old[pair[0]], new[pair[1]]), reverse=True)
+    for i, j in choices:
+        if i in lone_old and j in lone_new:
+            yield lone_old.pop(i), lone_new.pop(j)
+    yield from ((gone, None) for gone in lone_old.values())
+    yield from ((None, added) for added in lone_new.values())
+
+
+def _likeness(was: Resource, now: Resource) -> tuple[int, bool, bool]:
+    """How many parts the two files' paths share at their ends, and what else is the same."""
+    parts = zip(
+        *((each.origin.file or "").split(os.sep)[::-1] for each in (was, now)), strict=False
+    )
+    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], parts)))
+    return shared, set(was.hooks) == set(now.hooks), was.text == now.text
