@@ -126,8 +126,9 @@ def test_a_selector_that_is_cut_off_is_found_however_it_is_written(former, selec
     monitor = stream(obj("monitoring.coreos.com/v1/ServiceMonitor", "cut"))
     text = stream(obj("Service", "web", labels={INSTANCE: former}))
     text += f"{monitor}spec:\n  selector:\n    {selector}\n"
-    [warning] = mf.loads(text).apply(mf.StampInstance("demo")).warnings
-    assert "selects Service/web" in warning.message
+    service, monitor = mf.loads(text).apply(mf.StampInstance("demo"))
+    requirements = mf.kube.selector_requirements(monitor.get("spec", "selector"))
+    assert requirements and all(each.holds(service.labels) for each in requirements)
 
 
 @pytest.mark.parametrize("lead", [" ", "\t", "\n ", " &x ", " !x ", "\n- ", "\n  ? k\n  : "])

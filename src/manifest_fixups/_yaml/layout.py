@@ -114,8 +114,13 @@ class Node:
             return Node(self.layout, self._child_indexes()[-1]).end
         layout, index = self.layout, self.layout.last_event(self.index)
         end: int = layout.events[index].end_mark.index
-        if end == self.start and layout.starts_line(end):  # A `? key` may have no value.
-            return Node(layout, index - 1).end
+        if end == self.start and layout.text[end - 1] not in ":-":
+            # The parser puts the missing value of a `? key` at the next token.
+            key = Node(layout, index - 1)
+            if hasattr(key.event, "value") and not layout.text.startswith(
+                ":", layout.indicator(key.end)
+            ):
+                return key.end
         if self.scalar_style in ("|", ">"):
             if self.event.value[-2:] in ("\n", "\n\n"):  # Its last blank lines are content.
                 return end - 1
@@ -140,6 +145,17 @@ class Node:
     def entries(self) -> list[tuple[Node, Node]]:
         nodes = self.children()
         return list(zip(nodes[::2], nodes[1::2], strict=True))
+
+    def entry_starts(self, entries: list[tuple[Node, Node]]) -> list[int]:
+        """Where each of a mapping's `entries` starts: at its key, or at the "?" ahead of that."""
+        layout, starts, position = self.layout, [], self.start
+        for key, value in entries:
+            first = layout.indicator(position)
+            if not self.is_block and layout.text[first] in "{,":
+                first = layout.indicator(first + 1)
+            starts.append(first if first < key.start and layout.text[first] == "?" else key.start)
+            position = value.end
+        return starts
 
     def item_start(self, items: list[Node], position: int) -> int:
         """Where one of a list's `children` starts: in block style, at its dash."""

@@ -16,17 +16,21 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from contextlib import suppress
 from functools import cached_property
 from typing import TypeAlias
 
 from yaml.events import AliasEvent
 
+from manifest_fixups._errors import InputError
 from manifest_fixups._json import JsonObject, JsonValue, same
 from manifest_fixups._yaml import emit
 from manifest_fixups._yaml.align import align
 from manifest_fixups._yaml.layout import Layout, Node
+from manifest_fixups._yaml.long_strings import respellings
 from manifest_fixups._yaml.lookahead import has_odd_line_breaks
 from manifest_fixups._yaml.parser import Event
+from manifest_fixups._yaml.reader import read
 from manifest_fixups._yaml.scalars import read_key
 
 Span: TypeAlias = tuple[int, int]
@@ -99,7 +103,34 @@ class Plan:
             if node.is_list:
                 self._change_list(node, old, new, depth)
                 return
-        self._replace(node, new, holder)
+        if not (depth <= self._rewrite_depth and self._respell(node, old, new, holder)):
+            self._replace(node, new, holder)
+
+    def _respell(self, node: Node, old: JsonValue, new: JsonValue, holder: Holder) -> bool:
+        """Change a string of several lines in place. Returns False if that cannot be done."""
+        layout = self._layout
+        if type(old) is not str or type(new) is not str:
+            return False
+        start = layout.indicator(node.start) if node.event.anchor else node.start
+        written = layout.text[start : node.end]
+        if "\n" not in written or holder is None:
+            return False
+        column = layout.column(holder) if isinstance(holder, int) else self._column_of(holder)
+        for text in respellings(written, old, new):
+            with suppress(InputError):
+                if read(f"{' ' * column}- {text}\n") == [new]:
+                    self._splices.append((start, node.end, text))
+                    return True
+        return False
+
+    def _column_of(self, key: Node) -> int:
+        """That of the entry, which for a `? key` is left of the key."""
+        before = self._layout.text[self._layout.line_start(key.start) : key.start]
+        if before.rstrip().endswith("?"):
+            return before.rindex("?")
+        colon = self._layout.indicator(key.end)
+        is_below = self._layout.text.startswith(":", colon) and self._layout.starts_line(colon)
+        return self._layout.column(colon) if is_below else len(before)
 
     def _change_mapping(self, node: Node, old: JsonValue, new: JsonValue, depth: int) -> bool:
         """Change a mapping entry by entry. Returns False if it has to be written anew instead."""
@@ -138,7 +169,8 @@ class Plan:
                 inserts.setdefault(after, []).append(self._entry(name, value, node.is_block))
             elif not has_merge:
                 after = winner[name]
-        spans = [(key.start, value.end) for key, value in entries]
+        ends = [value.end for _, value in entries]
+        spans = list(zip(node.entry_starts(entries), ends, strict=True))
         self._restructure(node, spans, removed, inserts)
         return True
 
@@ -220,7 +252,7 @@ class Plan:
             after, column = holder + 1, layout.column(holder)
             tail = self._item(new, block=True, quote=quote)[1:]
         else:
-            after, column = layout.indicator(holder.end) + 1, layout.column(holder.start)
+            after, column = layout.indicator(holder.end) + 1, self._column_of(holder)
             one_line = not isinstance(new, (dict, list, str)) or (
                 type(new) is str and "\n" not in new
             )
@@ -229,6 +261,10 @@ class Plan:
                 if one_line
                 else emit.block({"k": new}, self._style, quote)[2:]
             )
+            if not layout.text.startswith(":", after - 1):  # It is a `? key` without a value.
+                below = layout.line_end(holder.end)
+                self._splices.append((below, below, emit.indented(f"\n:{tail}", column)))
+                return
         if (node.is_mapping or node.is_list) and not node.is_block and node.children():
             tail = " " + emit.flow(new, self._style)  # What was in brackets stays so.
         spreads = node.is_block or node.scalar_style in ("|", ">")

@@ -69,7 +69,7 @@ def split_json(text: str) -> Iterator[Piece]:
             break
         line += gap[0].count("\n")
         source, position = text[gap.end() : end], end
-        yield SEPARATOR, _json_as_yaml(source) + "\n", line
+        yield SEPARATOR, json_as_yaml(source) + "\n", line
         line += source.count("\n")
     rest = re.sub(r"\A(\s*\n)\.\.\.(?=\s|\Z)", r"\1", text[position:])  # Drop a needless end mark.
     if rest.strip():
@@ -79,7 +79,7 @@ def split_json(text: str) -> Iterator[Piece]:
                 yield separator or SEPARATOR, document, start
 
 
-def _json_as_yaml(source: str) -> str:
+def json_as_yaml(source: str) -> str:
     """Respell the little that JSON allows and kubectl's YAML does not."""
     import json
 
