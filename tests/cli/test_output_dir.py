@@ -1,7 +1,8 @@
+import sys
 from pathlib import Path
 
 import pytest
-from support import cli, obj, output_of, refusal_of, stream
+from support import cli, execute, obj, output_of, refusal_of, stream
 
 import manifest_fixups as mf
 
@@ -38,17 +39,50 @@ def test_only_its_own_files_are_replaced_or_removed(tmp_path):
 
 def test_a_failure_halfway_leaves_the_folder_as_it_was(tmp_path, monkeypatch):
     mf.dump_folder(mf.Manifest([obj("ConfigMap", "a")]), tmp_path)
-    before, rename = state(tmp_path), Path.rename
+    before, rename = state(tmp_path), Path.replace
 
     def failing(source, target):
         if target.name == "_configmap_c.yaml":
             raise OSError(28, "No space left on device")
         return rename(source, target)
 
-    monkeypatch.setattr(Path, "rename", failing)
+    monkeypatch.setattr(Path, "replace", failing)
     with pytest.raises(mf.OutputError, match="No space"):
         mf.dump_folder(mf.Manifest([obj("ConfigMap", "b"), obj("ConfigMap", "c")]), tmp_path)
     assert state(tmp_path) == before
+
+
+KILLED_AT_A_STEP = """
+import itertools, os, sys
+from manifest_fixups.cli import main
+steps = itertools.count()
+sys.addaudithook(
+    lambda event, _: event in ("os.rename", "os.remove") and next(steps) == {} and os.kill(os.getpid(), 9)
+)
+main(["--output-dir", "out"])
+"""
+
+
+@pytest.mark.parametrize("step", range(7))
+def test_after_a_kill_no_file_is_missing_and_the_next_run_leaves_its_own_alone(tmp_path, step):
+    def config_maps(names, value):
+        return stream(*(obj("ConfigMap", name, data={"v": value}) for name in names))
+
+    output_of(cli("--output-dir=out", stdin=config_maps("abc", "1"), cwd=tmp_path))
+    program = KILLED_AT_A_STEP.format(step)
+    done = execute(sys.executable, "-c", program, stdin=config_maps("abd", "2"), cwd=tmp_path)
+    assert done.returncode == -9
+    assert {"a", "b"} <= {each.name for each in mf.load(tmp_path / "out")}
+    output_of(cli("--output-dir=out", stdin=config_maps("b", "3"), cwd=tmp_path))
+    assert sorted(state(tmp_path / "out")) == [".manifest-fixups-files", "_configmap_b.yaml"]
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o444])
+def test_a_file_keeps_its_mode(tmp_path, mode):
+    mf.dump_folder(mf.Manifest([obj("Secret", "a")]), tmp_path)
+    (file := tmp_path / "_secret_a.yaml").chmod(mode)
+    mf.dump_folder(mf.Manifest([obj("Secret", "a", stringData={"k": "v"})]), tmp_path)
+    assert (file.stat().st_mode & 0o777, "stringData" in file.read_text()) == (mode, True)
 
 
 def test_it_refuses_half_a_stream_and_its_own_input(tmp_path):

@@ -1,6 +1,8 @@
 """Writes a folder with one file for each object, whole or not at all."""
 
 import os
+import re
+import shutil
 import tempfile
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -15,6 +17,7 @@ RECORD = ".manifest-fixups-files"
 _HEADING = (
     "# These files are written by manifest-fixups, which removes them when their objects go.\n"
 )
+_ASIDE = ".manifest-fixups-"
 
 
 def dump_folder(resources: Iterable[Resource], folder: str | os.PathLike[str]) -> None:
@@ -24,7 +27,6 @@ def dump_folder(resources: Iterable[Resource], folder: str | os.PathLike[str]) -
     file is not touched, and after a failure the folder is as it was.
     """
     files = {name: dumps([each]).encode() for name, each in file_names(resources)}
-    files[RECORD] = (_HEADING + "".join(f"{name}\n" for name in sorted(files))).encode()
     try:
         _replace_files(Path(folder), files)
     except OSError as error:
@@ -34,40 +36,68 @@ def dump_folder(resources: Iterable[Resource], folder: str | os.PathLike[str]) -
 def _replace_files(folder: Path, files: dict[str, bytes]) -> None:
     record = folder / RECORD
     listed = record.read_text("utf-8-sig", "replace").split() if record.exists() else []
-    ours = {RECORD, *filter(FILE_NAME.fullmatch, listed)}
+    ours = set(filter(FILE_NAME.fullmatch, listed))
     changed = [name for name, text in files.items() if not _holds(folder / name, text)]
-    for path in (folder / name for name in changed if name not in ours):
-        if os.path.lexists(path):
+    leaving = [name for name in sorted(ours - files.keys()) if os.path.lexists(folder / name)]
+    for path in (folder / name for name in (*changed, *leaving)):
+        if path.name not in ours and os.path.lexists(path):
             problem = "was not written by manifest-fixups, and is in the way; move it"
             raise OutputError(problem, file=str(path))
-    leaving = [n for n in sorted(ours - files.keys()) + changed if os.path.lexists(folder / n)]
-    for path in (folder / name for name in leaving if (folder / name).is_dir()):
-        raise OutputError("is a folder, where a file should be; move it", file=str(path))
-    if changed or leaving:
-        with ExitStack() as undo_folders:
-            for each in reversed([p for p in (folder, *folder.parents) if not p.exists()]):
-                each.mkdir()
-                undo_folders.callback(each.rmdir)
-            _swap(folder, leaving, {name: files[name] for name in changed})
-            undo_folders.pop_all()
+        if path.is_dir():
+            raise OutputError("is a folder, where a file should be; move it", file=str(path))
+    _remove_what_a_kill_left(folder)
+    if not (changed or leaving) and _holds(record, _record_of(files)):
+        return
+    # The record lists the old and the new files until all is done, so a kill makes it forget none.
+    steps = [
+        (RECORD, _record_of(ours | files.keys())),
+        *((name, files[name]) for name in changed),
+        *((name, None) for name in leaving),
+        (RECORD, _record_of(files)),
+    ]
+    with ExitStack() as undo_folders:
+        for each in reversed([p for p in (folder, *folder.parents) if not p.exists()]):
+            each.mkdir()
+            undo_folders.callback(each.rmdir)
+        _carry_out(folder, steps)
+        undo_folders.pop_all()
+
+
+def _record_of(names: Iterable[str]) -> bytes:
+    return (_HEADING + "".join(f"{name}\n" for name in sorted(names))).encode()
 
 
 def _holds(path: Path, content: bytes) -> bool:
     return path.is_file() and path.read_bytes() == content
 
 
-def _swap(folder: Path, leaving: list[str], coming: dict[str, bytes]) -> None:
-    """Everything is written aside first. Then come only renames, each of which can be undone."""
-    with (
-        tempfile.TemporaryDirectory(prefix=".manifest-fixups-", dir=folder) as aside,
-        ExitStack() as undo,
-    ):
-        for name, content in coming.items():
-            Path(aside, f"new-{name}").write_bytes(content)
-        moves = [(folder / name, Path(aside, f"old-{name}")) for name in leaving]
-        for source, target in moves + [
-            (Path(aside, f"new-{name}"), folder / name) for name in coming
-        ]:
-            source.rename(target)
-            undo.callback(target.rename, source)
+def _remove_what_a_kill_left(folder: Path) -> None:
+    for aside in folder.glob(f"{_ASIDE}*"):
+        if re.fullmatch(r"\w{8}", aside.name.removeprefix(_ASIDE)) and aside.is_dir():
+            shutil.rmtree(aside)
+
+
+def _carry_out(folder: Path, steps: list[tuple[str, bytes | None]]) -> None:
+    """Give each file its content, or with None remove it.
+
+    Everything is written aside first. Then come only renames, each of which can be undone, and
+    none of which leaves a file that stays missing for a moment.
+    """
+    with tempfile.TemporaryDirectory(prefix=_ASIDE, dir=folder) as aside, ExitStack() as undo:
+        for number, (name, content) in enumerate(steps):
+            if content is not None:
+                Path(aside, f"new-{number}").write_bytes(content)
+                if (folder / name).exists():
+                    shutil.copymode(folder / name, Path(aside, f"new-{number}"))
+        for number, (name, content) in enumerate(steps):
+            path, backup = folder / name, Path(aside, f"old-{number}")
+            if os.path.lexists(path):
+                shutil.copy2(path, backup, follow_symlinks=False)
+                undo.callback(backup.replace, path)
+            else:
+                undo.callback(path.unlink, missing_ok=True)
+            if content is None:
+                path.unlink()
+            else:
+                Path(aside, f"new-{number}").replace(path)
         undo.pop_all()
