@@ -107,12 +107,53 @@ def test_a_stored_snapshot_is_compared_by_meaning():
     testing.assert_snapshot(
         objects, FIXTURES / "snapshot-v1.yaml", mask={"Secret/*": "/data/pass*"}
     )
-    with fails("/data/password: got 'random', expected '<masked>'"):
+    with fails("/data/password: got '<hash "):
         testing.assert_snapshot(objects, FIXTURES / "snapshot-v1.yaml")
     with fails("matches nothing"):
         testing.assert_snapshot(
             objects, FIXTURES / "snapshot-v1.yaml", mask={"Secret/*": "/dtaa/*"}
         )
+
+
+def login(password):
+    url = f"postgres://shop:{password}@db"
+    held = obj("Secret", "held", stringData={"password": password})
+    return mf.loads(
+        f"# was {password}\n"
+        + mf.dumps(
+            mf.Manifest(
+                [
+                    obj(
+                        "Secret", "s", annotations={"copy": url}, stringData={"password": password}
+                    ),
+                    obj(
+                        "ConfigMap",
+                        "c",
+                        data={"url": url, "manifest": mf.dumps(mf.Manifest([held]))},
+                    ),
+                    obj("shop.example/v1/Holder", "h", spec={"object": held}),
+                ]
+            )
+        ).removeprefix("---\n")
+    )
+
+
+def test_a_snapshot_holds_no_secret_and_still_notices_that_one_changed(tmp_path):
+    testing.assert_snapshot(login("hunter-two"), tmp_path / "s.yaml", update=True)
+    assert "hunter" not in (tmp_path / "s.yaml").read_text()
+    testing.assert_snapshot(login("hunter-two"), tmp_path / "s.yaml")
+    with fails("Secret/s /stringData/password: got '<hash ") as failure:
+        testing.assert_snapshot(login("hunter-three"), tmp_path / "s.yaml")
+    assert "hunter" not in str(failure.value)
+
+
+def test_a_snapshot_that_holds_the_values_matches_and_an_update_takes_them_out(tmp_path):
+    mf.dump(login("hunter-two"), tmp_path / "s.yaml")
+    testing.assert_snapshot(login("hunter-two"), tmp_path / "s.yaml")
+    with fails("/stringData/password"):
+        testing.assert_snapshot(login("hunter-three"), tmp_path / "s.yaml")
+    testing.assert_snapshot(login("hunter-two"), tmp_path / "s.yaml", update=True)
+    assert "hunter" not in (tmp_path / "s.yaml").read_text()
 
 
 def test_a_missing_snapshot_fails_until_it_is_written(tmp_path):

@@ -17,11 +17,11 @@ from manifest_fixups.kube._paths import pointer_steps
 from manifest_fixups.options import as_tuple
 from manifest_fixups.testing._assertions import fail_with, mismatches
 from manifest_fixups.testing._helpers import Objects, each_of
+from manifest_fixups.testing._hidden_values import MASKED, masker_for, without_values
 
 __tracebackhide__ = True
 
 Mask = Mapping[str, str | Iterable[str]]
-_MASKED = "<masked>"
 _ADVICE = "if the change is meant, run pytest --update-manifests"
 
 
@@ -34,9 +34,11 @@ def assert_snapshot(
 ) -> None:
     """The `objects` mean the same as those at `path`, which `update` writes where they do not.
 
-    `mask` maps Kind/name to JSON Pointers whose values are ignored, and both may hold globs.
+    `mask` maps Kind/name to JSON Pointers whose values are ignored, and both may hold globs. Any
+    other value of a Secret is stored as a hash.
     """
-    actual = _masked(each_of(objects), mask or {})
+    objects = each_of(objects)
+    actual = _masked(objects, mask or {})
     if not actual:
         raise AssertionError("there is no object to compare with a snapshot")
     file = Path(path)
@@ -44,14 +46,14 @@ def assert_snapshot(
         raise AssertionError(
             f"there is no snapshot {file}; run pytest --update-manifests to write it"
         )
-    problems = (
-        list(mismatches(list(actual), list(load(file, allow_empty=True))))
-        if file.exists()
-        else None
-    )
+    stored = load(file, allow_empty=True) if file.exists() else Manifest()
+    # A snapshot may also hold the values themselves, so both sides are treated alike.
+    masker = masker_for([*objects, *stored])
+    actual, expected = (without_values(each, masker) for each in (actual, stored))
+    problems = list(mismatches(list(actual), list(expected)))
     if not update:
-        fail_with(problems or (), f"(snapshot {file}; {_ADVICE})")
-    elif problems != []:
+        fail_with(problems, f"(snapshot {file}; {_ADVICE})")
+    elif problems or expected != stored:
         file.parent.mkdir(parents=True, exist_ok=True)
         write_file(os.fspath(file), [dumps(actual)])
 
@@ -78,5 +80,5 @@ def _overwrite(value: JsonValue, steps: list[str]) -> int:
     if len(steps) > 1:
         return sum(_overwrite(value[key], steps[1:]) for key in matches)
     for key in matches:
-        value[key] = _MASKED
+        value[key] = MASKED
     return len(matches)
