@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, Literal, TypeAlias
 
 from manifest_fixups._errors import ConfigError, SelectionError
@@ -11,11 +11,13 @@ from manifest_fixups._model.manifest import Manifest, as_manifest
 from manifest_fixups._model.near_misses import nothing_matches
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.selector import FIELD_NAMES, Selector, matches_everything
+from manifest_fixups._model.typos import cannot_be_misspelt, first_typo
 from manifest_fixups.options import suggestion
 
 Predicate: TypeAlias = Callable[[Resource], bool]
 # The annotation of an option that a step makes a Target of by itself.
 TargetLike: TypeAlias = Annotated[Predicate | Mapping[str, JsonValue] | Literal["all"], "a target"]
+_IF_EXPECTED = "set optional: true if that is expected"
 
 
 class Target:
@@ -32,6 +34,7 @@ class Target:
         inner = where if isinstance(where, Target) else None
         self._where: Predicate = inner._where if inner else _predicate(where)
         self._may_miss: bool = optional or where == "all" or bool(inner and inner._may_miss)
+        self._is_optional: bool = optional or bool(inner and inner._is_optional)
         self._excluded: list[Predicate] = [*inner._excluded] if inner else []
         if exclude is not None:
             self._excluded.append(_predicate(exclude))
@@ -48,6 +51,8 @@ class Target:
             else list(filter(self._where, manifest))
         )
         found = [resource for resource in matched if not self._excludes(resource)]
+        if not self._is_optional:
+            self._look_for_typos(manifest, bool(matched))
         if found or self._may_miss:
             return found
         if matched:
@@ -56,10 +61,16 @@ class Target:
             problem = nothing_matches(self._where, as_manifest(manifest))
         else:
             problem = "nothing matches the target"
-        raise SelectionError(f"{problem}; set optional: true if that is expected")
+        raise SelectionError(f"{problem}; {_IF_EXPECTED}")
 
     def __repr__(self) -> str:
         return f"Target({self._where!r}{''.join(f', exclude={e!r}' for e in self._excluded)})"
+
+    def _look_for_typos(self, manifest: Manifest | list[Resource], has_matched: bool) -> None:
+        if has_matched:
+            refuse_typo(self._where, manifest, is_a_miss=False)
+        for excluded in self._excluded:
+            report_miss("exclude", excluded, manifest)
 
     def _excludes(self, resource: Resource) -> bool:
         return any(excluded(resource) for excluded in self._excluded)
@@ -70,6 +81,22 @@ class Target:
         from manifest_fixups._model.target_fields import ReadAsTarget
 
         return handler.generate_schema(ReadAsTarget)
+
+
+def report_miss(what: str, where: Predicate, manifest: Manifest | list[Resource]) -> None:
+    """For a selector that may match nothing: an error if it is misspelt, a warning if it may be."""
+    resources = manifest if isinstance(manifest, list) else list(manifest)
+    is_a_miss = not any(map(where, resources))
+    refuse_typo(where, resources, is_a_miss)
+    if not (is_a_miss and isinstance(where, Selector) and isinstance(manifest, Manifest)):
+        return
+    if not cannot_be_misspelt(where, resources):
+        manifest.warn(f"in {what}, {nothing_matches(where, resources)}; {_IF_EXPECTED}")
+
+
+def refuse_typo(where: Predicate, resources: Iterable[Resource], is_a_miss: bool) -> None:
+    if isinstance(where, Selector) and (typo := first_typo(where, resources, is_a_miss)):
+        raise SelectionError(f"{typo} If not, set optional: true")
 
 
 def _predicate(where: object) -> Predicate:

@@ -57,6 +57,8 @@ class KustomizeTarget:
             if _has_regex(fields.get(key))
         }
         rest = Target(Selector(**fields) if fields else "all", exclude=self.exclude, optional=True)
+        if self.exclude and not self.optional:
+            Target("all", exclude=self.exclude).find(manifest)  # This finds a misspelt exclude.
         found = [r for r in rest.find(manifest) if _fits(name, r.name, r.original_identity.name)]
         found = [r for r in found if all(_fits(types[key], getattr(r, key)) for key in types)]
         scopes = Scopes().resolve(manifest) if namespace and found else {}

@@ -1,15 +1,26 @@
 """Removes objects from the stream."""
 
 from manifest_fixups import Manifest, Target, TargetLike
+from manifest_fixups._model.target import report_miss
 
 
 class Drop:
-    """Remove the `target`, less `exclude`. It may match nothing."""
+    """Remove the `target`, less `exclude`.
 
-    def __init__(self, target: TargetLike, *, exclude: TargetLike | None = None) -> None:
+    It may match nothing, but unless it is `optional`, one that seems misspelt is an error.
+    """
+
+    def __init__(
+        self, target: TargetLike, *, exclude: TargetLike | None = None, optional: bool = False
+    ) -> None:
         self._target = Target(target, exclude=exclude, optional=True)
+        self._optional = optional or (isinstance(target, Target) and target._is_optional)
 
     def __call__(self, manifest: Manifest) -> None:
+        if not self._optional:
+            report_miss("the target", self._target._where, manifest)
+            for excluded in self._target._excluded:
+                report_miss("exclude", excluded, manifest)
         manifest.remove(*self._target.find(manifest))
 
 

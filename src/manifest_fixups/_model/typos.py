@@ -1,0 +1,81 @@
+"""Tells a misspelt selector from one that merely has nothing to match in this stream."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+
+from manifest_fixups._model.resource import Resource
+from manifest_fixups._model.selector import Selector
+from manifest_fixups.kube import BUILT_IN_NAMESPACES
+from manifest_fixups.kube._scope_tables import known_kinds
+from manifest_fixups.kube._turns import HOOK_NAMES
+
+_TEXT_FIELDS = ("group", "kind", "name", "namespace", "hook", "release", "source")
+
+
+def first_typo(selector: Selector, resources: Iterable[Resource], is_a_miss: bool) -> str | None:
+    """What to say of a word that no object has, but that is one slip from a word that exists.
+
+    Of a selector that is no miss, only lists are looked at, since they can hide such a word.
+    """
+    for field, words in _words_of(selector):
+        if not is_a_miss and len(words) == 1:
+            continue
+        present = {word for each in resources for word in _present(field, each)}
+        for word in sorted(set(words) - present - _vocabulary(field)):
+            candidates = sorted(present | _vocabulary(field))
+            if meant := next((each for each in candidates if _is_a_slip(word, each)), None):
+                return f"no object has the {field.rstrip('s')} {word!r}; did you mean {meant!r}?"
+    return None
+
+
+def cannot_be_misspelt(selector: Selector, resources: Collection[Resource]) -> bool:
+    """Whether it misses for a reason that is no typo, as `kind: Secret` does without Secrets."""
+    given = dict(_words_of(selector))
+    known = [field for field, words in given.items() if _vocabulary(field).issuperset(words)]
+    if not known:
+        return False
+    return not any(map(Selector(**{field: given[field] for field in known}), resources))
+
+
+def _words_of(selector: Selector) -> Iterator[tuple[str, list[str]]]:
+    for field in _TEXT_FIELDS:
+        wanted = getattr(selector, field)
+        patterns = wanted if isinstance(wanted, (list, tuple)) else [wanted]
+        words = [each for each in patterns if isinstance(each, str) and not set(each) & set("*?[")]
+        if words:
+            yield field, words
+    for field, pairs in selector._lookups:
+        if field in ("labels", "annotations"):
+            yield field, ["{}={}".format(*pair) for pair in pairs]  # type: ignore[misc]
+
+
+def _present(field: str, resource: Resource) -> Iterable[str]:
+    if field in ("labels", "annotations"):
+        return map("=".join, getattr(resource, field).items())
+    if field == "hook":
+        return resource.hooks
+    return [getattr(resource.origin if field in ("release", "source") else resource, field) or ""]
+
+
+def _vocabulary(field: str) -> frozenset[str]:
+    """The words that mean something in any stream."""
+    if field == "kind":
+        return known_kinds()
+    return {"namespace": BUILT_IN_NAMESPACES, "hook": HOOK_NAMES}.get(field, frozenset())
+
+
+def _is_a_slip(word: str, meant: str) -> bool:
+    """Whether they differ by case, by a plural, or by one letter that is wrong, lost or swapped."""
+    word, meant = word.lower(), meant.lower()
+    if word in (meant, f"{meant}s", f"{meant}es", f"{meant[:-1]}ies"):
+        return bool(meant)
+    # Siblings such as web-1 and web-2, or zone-a and zone-b, are no slips.
+    parts = (set(re.findall(r"[a-z]{3,}", each)) for each in (word, meant))
+    if next(parts) == next(parts):
+        return False
+    start = next((i for i, (a, b) in enumerate(zip(word, meant, strict=False)) if a != b), None)
+    if start is None:
+        return abs(len(word) - len(meant)) == 1
+    rest, meant_rest = word[start:], meant[start:]
+    is_swapped = rest[:2] == meant_rest[1::-1] and rest[2:] == meant_rest[2:]
+    return is_swapped or meant_rest[1:] in (rest, rest[1:]) or rest[1:] == meant_rest
