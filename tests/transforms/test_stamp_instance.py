@@ -60,18 +60,72 @@ def test_conflict_policies():
         fixed(objects, mf.StampInstance("demo", conflict="error"))
 
 
-def test_a_selector_that_is_cut_off_gives_a_warning():
-    old = {INSTANCE: "chart"}
-    expression = {"matchExpressions": [{"key": INSTANCE, "operator": "In", "values": ["chart"]}]}
-    monitor = "monitoring.coreos.com/v1/ServiceMonitor"
-    objects = [
-        obj("Service", "web", "a", old, spec={"selector": old}),
-        obj(monitor, "cut", "a", spec={"selector": {"matchLabels": old}}),
-        obj(monitor, "far", "b", spec={"selector": {"matchLabels": old}}),
-        obj(ROLE, "part", labels=old),
-        obj(ROLE, "whole", aggregationRule={"clusterRoleSelectors": [expression]}),
-    ]
-    first, second = map(str, fixed(objects, mf.StampInstance("demo")).warnings)
-    assert "ServiceMonitor/cut: StampInstance: selects Service/web" in first
-    assert "ClusterRole/whole: StampInstance: selects ClusterRole/part" in second
-    assert "--instance-conflict keep" in first
+MONITOR = "monitoring.coreos.com/v1/ServiceMonitor"
+
+
+def by(instance):
+    return {"matchLabels": {INSTANCE: instance}}
+
+
+def service(name, instance, namespace="a"):
+    return obj("Service", name, namespace, {INSTANCE: instance} if instance else None)
+
+
+def monitor(selector, namespace="a", **spec):
+    return obj(MONITOR, f"m{len(str(selector))}", namespace, spec={"selector": selector, **spec})
+
+
+def stamped(*objects):
+    result = fixed(objects, mf.StampInstance("demo"))
+    assert not result.warnings
+    return result
+
+
+@pytest.mark.parametrize(
+    "selector",
+    [by("chart"), {"matchExpressions": [{"key": INSTANCE, "operator": "In", "values": ["chart"]}]}],
+)
+def test_a_monitor_follows_its_services(selector):
+    result = stamped(service("web", "chart"), monitor(selector), monitor(selector, "far"))
+    near, far = result.select(kind="ServiceMonitor")
+    assert result.one(name="web").labels[INSTANCE] == "demo"
+    assert "chart" not in near.text and "chart" in far.text
+
+
+KEPT = {
+    "it would gain another release's": [
+        service("kept", "chart"),
+        service("b", "other"),
+        monitor(by("chart")),
+    ],
+    "it would gain one that had no label": [
+        service("kept", None),
+        service("b", "demo"),
+        monitor(by("demo")),
+    ],
+    "it looks everywhere": [
+        service("kept", "chart"),
+        monitor(by("chart"), namespaceSelector={"any": True}),
+    ],
+    "other apps' roles have the label too": [
+        obj(ROLE, "kept", labels={INSTANCE: "chart"}),
+        obj(ROLE, "whole", aggregationRule={"clusterRoleSelectors": [by("chart")]}),
+    ],
+    "a workload's pods have the label too": [
+        obj("Pod", "kept", "a", {INSTANCE: "chart"}),
+        obj("Service", "web", "a", spec={"selector": {INSTANCE: "chart"}}),
+    ],
+    "another selector cannot follow": [
+        service("kept", "chart"),
+        monitor(by("chart")),
+        monitor({"matchExpressions": [{"key": INSTANCE, "operator": "NotIn", "values": ["demo"]}]}),
+    ],
+}
+
+
+@pytest.mark.parametrize("objects", KEPT.values(), ids=KEPT)
+def test_where_a_selector_cannot_follow_its_objects_keep_their_label(objects):
+    before, after = mf.Manifest(objects), stamped(*objects)
+    assert after.one(name="kept").labels == before.one(name="kept").labels
+    for was, now in zip(before, after, strict=True):
+        assert {**now.read(), "metadata": 0} == {**was.read(), "metadata": 0}

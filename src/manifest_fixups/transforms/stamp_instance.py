@@ -7,15 +7,13 @@ from manifest_fixups import (
     ConfigError,
     Manifest,
     Resource,
-    analysis,
     kube,
 )
 from manifest_fixups.options import require_choice
+from manifest_fixups.transforms._relabelling import relabel
 
 Tracking: TypeAlias = Literal["label", "annotation", "annotation+label"]
 Conflict: TypeAlias = Literal["overwrite", "keep", "error"]
-
-_REMEDY = "pass --instance-conflict keep, or stamp another key with --instance-label"
 
 
 class StampInstance:
@@ -24,7 +22,8 @@ class StampInstance:
     `tracking` is Argo CD's method: the label whose key is `label`, the tracking annotation, or
     both. `conflict` says what to do where a chart sets that label itself. `installation_id` is Argo
     CD's own. `destination_namespace` goes into the tracking id of an object that has none, as it
-    does in Argo CD. CRDs, and Namespaces marked Prune=false, are skipped.
+    does in Argo CD. CRDs, and Namespaces marked Prune=false, are skipped. A selector of the stream
+    follows the label where that is safe, and otherwise the objects that it concerns keep theirs.
     """
 
     def __init__(
@@ -53,7 +52,7 @@ class StampInstance:
         kube.require_label(label, "" if tracking == "annotation" else self._value or "?")
 
     def __call__(self, manifest: Manifest) -> None:
-        relabelled: list[tuple[Resource, Mapping[str, str]]] = []
+        to_label = []
         for resource in manifest:
             if resource.group_kind == kube.CRD:
                 manifest.note(resource, "not stamped: pruning a CRD deletes all its objects")
@@ -62,18 +61,16 @@ class StampInstance:
             else:
                 if self._tracking != "label":
                     self._annotate(manifest, resource)
-                if self._tracking == "annotation":
-                    continue
-                labels = resource.labels
-                if self._should_set(manifest, resource, self._label, labels, self._value):
-                    resource.set_label(self._label, self._value)
-                    relabelled.append((resource, labels))
-                elif labels[self._label] == self._value:
-                    # A name such as 2024 may stand there as a number, and needs its quotes.
-                    resource.set_label(self._label, self._value)
-        for owner, lost in analysis.cut_off_selectors(manifest, self._label, relabelled):
-            problem = f"selects {lost} by {self._label}, and no longer matches it"
-            manifest.warn(f"{problem}; {_REMEDY}", owner)
+                if self._tracking != "annotation" and self._needs_label(manifest, resource):
+                    to_label.append(resource)
+        relabel(manifest, to_label, self._label, self._value)
+
+    def _needs_label(self, manifest: Manifest, resource: Resource) -> bool:
+        labels = resource.labels
+        if labels.get(self._label) == self._value:
+            # A name such as 2024 may stand there as a number, and needs its quotes.
+            resource.set_label(self._label, self._value)
+        return self._should_set(manifest, resource, self._label, labels, self._value)
 
     def _annotate(self, manifest: Manifest, resource: Resource) -> None:
         place = f"{resource.namespace or self._destination}/{resource.name}"
@@ -83,6 +80,7 @@ class StampInstance:
         for key, value in stamps.items():
             if self._should_set(manifest, resource, key, resource.annotations, value):
                 resource.set_annotation(key, value)
+                manifest.note(resource, f"{key} set to {value}")
 
     def _should_set(
         self, manifest: Manifest, resource: Resource, key: str, now: Mapping[str, str], value: str
@@ -95,7 +93,6 @@ class StampInstance:
         if current and self._conflict == "error":
             problem = f"already has another {key}; pass --instance-conflict overwrite or keep"
             raise resource.error(problem)
-        manifest.note(resource, f"{key} set to {value}")
         return True
 
 
