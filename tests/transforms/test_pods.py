@@ -46,7 +46,6 @@ def test_defaults_go_leaf_by_leaf_and_false_and_zero_count_as_set():
             {"resources": {"requests": {"memory": "1Gi"}}},
             {"resources": {"limits": {"memory": "256Mi"}}},
         ),
-        ({"resources": {"limits": {"cpu": "5m"}}}, {"resources": {"requests": {"cpu": "0.1"}}}),
         (
             {"securityContext": {"privileged": True}},
             {"securityContext": {"allowPrivilegeEscalation": False}},
@@ -95,11 +94,53 @@ def test_a_misspelt_container_name_is_an_error_with_the_near_miss():
         mf.Manifest([deployment()]).apply(step)
 
 
-def test_a_default_that_overrides_the_pods_security_context_gets_a_warning():
-    step = mf.Pods(containers=mf.Containers(defaults={"securityContext": {"runAsUser": 1000}}))
-    pods = [deployment(f"w{user}", securityContext={"runAsUser": user}) for user in (999, 1000)]
-    (warning,) = mf.Manifest(pods).apply(step).warnings
-    assert "w999" in str(warning) and "differs from the pod's own" in str(warning)
+@pytest.mark.parametrize(
+    ("pod", "container"),
+    [
+        ({}, {"resources": {"limits": {"cpu": "4"}}}),
+        ({}, {"resources": {"limits": {"cpu": "5m"}}}),
+        ({"resources": {"requests": {"cpu": "2"}}}, {}),
+    ],
+)
+def test_a_default_request_does_not_lower_what_is_reserved(pod, container):
+    step = mf.Pods(
+        containers=mf.Containers(
+            defaults={"resources": {"requests": {"cpu": "10m", "memory": "1Mi"}}}
+        )
+    )
+    result = fixed([deployment(containers=[{"name": "a", "image": "a", **container}], **pod)], step)
+    assert result.one().get(*POD, "containers", 0, "resources", "requests") == {"memory": "1Mi"}
+    assert not result.warnings
+
+
+@pytest.mark.parametrize(
+    ("own", "step"),
+    [
+        (
+            {"securityContext": {"runAsUser": 999}},
+            {"containers": {"defaults": {"securityContext": {"runAsUser": 1000}}}},
+        ),
+        (
+            {"securityContext": {"seccompProfile": {"type": "Localhost", "localhostProfile": "a"}}},
+            {
+                "containers": {
+                    "defaults": {"securityContext": {"seccompProfile": {"type": "RuntimeDefault"}}}
+                }
+            },
+        ),
+        ({"serviceAccount": "own"}, {"defaults": {"serviceAccountName": "house"}}),
+        ({"priority": 7}, {"defaults": {"priorityClassName": "standard"}}),
+        ({"nodeName": "a"}, {"defaults": {"nodeSelector": {"pool": "apps"}}}),
+    ],
+)
+def test_a_default_does_not_overrule_what_the_pod_says_in_another_field(own, step):
+    assert fixed([deployment(**own)], mf.Pods(**step)).one().read() == deployment(**own)
+
+
+def test_a_misspelt_field_is_an_error_and_an_unheard_of_one_a_warning():
+    with pytest.raises(mf.ConfigError, match="did you mean nodeSelector"):
+        fixed([deployment()], mf.Pods(set={"nodeSelecter": {"a": "b"}}))
+    assert mf.Manifest([deployment()]).apply(mf.Pods(set={"warpDrive": True})).warnings
 
 
 def test_what_only_has_containers_gets_no_field_of_a_pod():

@@ -1,15 +1,23 @@
-"""Fills in a pod's defaults, except those that would make it invalid."""
+"""Fills in a pod's defaults, except those that would overrule it or make it invalid."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 from manifest_fixups import JsonObject, JsonPath, JsonValue, kube
+from manifest_fixups._json import dig
 
 _SELF_CONTAINED = {"args", "command", "env", "envFrom", "affinity", "tolerations", "nodeSelector"}
 _SELF_CONTAINED |= {"livenessProbe", "readinessProbe", "startupProbe"}
 # The validity of these common defaults depends on no field of a pod beyond those listed.
 _SIMPLE_DEFAULTS = {"resources", "imagePullPolicy", "priorityClassName", "imagePullSecrets"}
 _BEHIND_SIMPLE_DEFAULTS = {"name", "image", "resourceClaims"}
+# For each of these fields of a pod, the others that decide the same.
+_SAID_BY: dict[str | int, tuple[str, ...]] = {
+    "serviceAccountName": ("serviceAccount",),
+    "serviceAccount": ("serviceAccountName",),
+    "priorityClassName": ("priority",),
+    "nodeSelector": ("nodeName",),
+}
 
 
 class _Leaf(NamedTuple):
@@ -29,8 +37,8 @@ def fill_in_defaults(
         _Leaf(holder, *leaf)
         for holder, given in defaults
         for leaf in kube.missing_defaults(holder, given)
+        if not _is_decided(pod, holder, leaf[0])
     ]
-    _warn_of_overriding(pod, leaves, warn)
     undo = _write(leaves)
     if not leaves or not _problems(kind, _without_bystanders(pod, leaves)):
         return
@@ -43,16 +51,16 @@ def fill_in_defaults(
     _write_what_fits(kind, pod, leaves, 0, tolerated, warn)
 
 
-def _warn_of_overriding(pod: JsonObject, leaves: list[_Leaf], warn: Callable[[str], None]) -> None:
-    """A container's security context wins over its pod's, even where it is only a default."""
-    for holder, path, value in leaves:
-        if holder is not pod and path[0] == "securityContext":
-            inherited = kube.mapping_at(pod, *map(str, path[:-1])).get(str(path[-1]))
-            if inherited not in (None, value):
-                whose = f"{kube.pointer(path)} for the container {holder.get('name')}"
-                warn(
-                    f"the default {whose} differs from the pod's own; make it a default of the pod"
-                )
+def _is_decided(pod: JsonObject, holder: JsonObject, path: JsonPath) -> bool:
+    """Whether a field that is unset still has a value, because the pod says so in another."""
+    if holder is pod and any(pod.get(each) is not None for each in _SAID_BY.get(path[0], ())):
+        return True
+    if path[0] == "resources" and len(path) == 3:
+        # The server sets a request that is missing to its limit, and a pod's own are for all.
+        has_a_limit = path[1] == "requests" and dig(holder, ("resources", "limits", path[2]))
+        return bool(has_a_limit or (holder is not pod and dig(pod, path)))
+    # A container's security context would win over its pod's.
+    return holder is not pod and path[0] == "securityContext" and dig(pod, path[:2]) is not None
 
 
 def _without_bystanders(pod: JsonObject, leaves: list[_Leaf]) -> JsonObject:

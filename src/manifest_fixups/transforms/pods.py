@@ -76,7 +76,9 @@ class Pods:
     def __call__(self, manifest: Manifest) -> None:
         for changes in (self._pod, *self._containers):
             for problem in changes.unknown_fields():
-                manifest.warn(problem)
+                if "did you mean" in problem:
+                    raise ConfigError(problem)
+                manifest.warn(problem)  # It may be newer than our schemas.
         names: set[str] = set()
         found = (
             r
