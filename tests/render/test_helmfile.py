@@ -109,19 +109,17 @@ def test_environments_and_selectors_go_after_the_dashes(tmp_path):
     assert "--output-dir" in refusal_of(cli("helmfile", "--", "--output-dir", "x", cwd=tmp_path), 2)
 
 
-def test_differing_copies_of_a_crd_stay_with_a_warning(tmp_path):
+def test_differing_copies_of_a_crd_are_an_error(tmp_path):
     files = {f"{name}/crd.yaml": stream(crd("Tree", name)) for name in ("Cluster", "Namespaced")}
     releases = [
         release("a", "a", "./Cluster"),
         release("b", "b", "./Namespaced"),
         release("c", "c", "./Cluster"),
     ]
-    manifest = render.helmfile(
-        write_tree(tmp_path, {**files, "helmfile.yaml": {"releases": releases}})
-    )
-    [warning] = map(str, manifest.warnings)
-    assert len(manifest) == 2
-    assert "<release a/a>" in warning and "<release b/b>" in warning
+    write_tree(tmp_path, {**files, "helmfile.yaml": {"releases": releases}})
+    with pytest.raises(mf.TransformError, match=r"<release b/b>.*<release a/a>.*and differs"):
+        render.helmfile(tmp_path)
+    assert len(render.helmfile(tmp_path, inject_namespaces=False)) == 2
 
 
 @pytest.mark.parametrize("declared", [True, False])

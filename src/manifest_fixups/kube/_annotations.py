@@ -13,6 +13,11 @@ ARGOCD_HOOK = "argocd.argoproj.io/hook"
 HELM_FILENAME = "postrenderer.helm.sh/postrender-filename"
 
 
+def is_local_config(annotations: Mapping[str, str]) -> bool:
+    """kustomize and kpt hand such an object to functions, and leave it out of their output."""
+    return annotations.get("config.kubernetes.io/local-config", "false") != "false"
+
+
 def comma_list(text: str) -> list[str]:
     """The entries in the `text` of an annotation such as the sync options or the hooks."""
     return [entry.strip() for entry in text.split(",") if entry.strip()]

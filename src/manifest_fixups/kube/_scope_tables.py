@@ -38,3 +38,13 @@ def catalogue_is_cluster_scoped(group: str, kind: str) -> bool | None:
 def is_known_cluster_scoped(kind: tuple[str, str]) -> bool:
     built_in = built_in_is_cluster_scoped(*kind)
     return bool(catalogue_is_cluster_scoped(*kind) if built_in is None else built_in)
+
+
+@cache
+def known_kinds() -> frozenset[str]:
+    """The names of the built-in kinds and of those in the catalogue, without their groups."""
+    from manifest_fixups.kube import _catalogue as catalogue
+
+    built_in = (*builtin_scopes.CLUSTER.values(), *builtin_scopes.NAMESPACED.values())
+    custom = map(str.split, (*catalogue.CLUSTER.values(), *catalogue.NAMESPACED.values()))
+    return frozenset(kind for kinds in (*built_in, *custom) for kind in kinds)

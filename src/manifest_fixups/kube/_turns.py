@@ -16,6 +16,9 @@ _PHASES_OF_EVENTS = {
     "pre-delete": "PreDelete",
     "post-delete": "PostDelete",
 }
+HOOK_NAMES = frozenset(
+    (*_ARGOCD_HOOKS, *_PHASES_OF_EVENTS, "pre-rollback", "post-rollback", "crd-install")
+) | {"test", "test-success", "test-failure"}
 
 
 class Turn(NamedTuple):

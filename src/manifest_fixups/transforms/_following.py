@@ -45,8 +45,8 @@ class Moves:
             # Every namespace has this account, and the pods that have moved use the new one.
             self._places.setdefault((("", "ServiceAccount"), "default"), {})[old] = (new, "default")
 
-    def has_left(self, namespace: str) -> bool:
-        return namespace in self._namespaces
+    def new_namespace(self, former: str) -> str | None:
+        return self._namespaces.get(former)
 
     def take_references_along(self, manifest: Manifest) -> None:
         if not self:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from manifest_fixups import Manifest, Resource, Scopes, kube
+from manifest_fixups.kube._annotations import is_local_config
 from manifest_fixups.options import as_tuple
 
 # Without these, deleting one app deletes the namespace and everything else in it.
@@ -47,7 +48,11 @@ class CreateNamespaces:
 
     def __call__(self, manifest: Manifest) -> None:
         scopes = self._scopes.resolve(manifest)
-        declared = {r.name for r in manifest if r.group_kind == kube.NAMESPACE}
+        declared = {
+            r.name
+            for r in manifest
+            if r.group_kind == kube.NAMESPACE and not is_local_config(r.annotations)
+        }
         # As with `helmfile sync`, a namespace is created if any release in it wants that.
         wishes = {(r.origin.release_namespace, r.origin.create_namespace) for r in manifest}
         refused = {name for name, wanted in wishes if not wanted and (name, True) not in wishes}
@@ -55,8 +60,10 @@ class CreateNamespaces:
         users: dict[str, Resource] = {}
         for resource in manifest:
             name = resource.namespace
-            if name and name not in unwanted and not scopes[resource.group_kind].cluster:
-                users.setdefault(name, resource)
+            is_new = name not in unwanted and name not in users
+            is_applied = is_new and not is_local_config(resource.annotations)
+            if name and is_applied and not scopes[resource.group_kind].cluster:
+                users[name] = resource
         created = set()
         for name, user in sorted(users.items()):
             _require_creatable(user)
@@ -69,6 +76,13 @@ class CreateNamespaces:
             created.add(id(namespace))
         if created:
             manifest.sort(lambda resource: id(resource) not in created)
+
+
+def looks_created(resource: Resource) -> bool:
+    """Whether it is a Namespace with all the marks that `CreateNamespaces` protects one with."""
+    return resource.group_kind == kube.NAMESPACE and all(
+        value in resource.annotations.get(key, "") for key, value in _PROTECTION.items()
+    )
 
 
 def _require_creatable(user: Resource) -> None:

@@ -4,7 +4,7 @@ from manifest_fixups import Manifest, Resource, kube
 
 
 class DeduplicateCRDs:
-    """Keep the first of each set of equal CRDs. Copies that differ all stay."""
+    """Keep the first of each set of equal CRDs. Copies that differ in more than labels all stay."""
 
     def __call__(self, manifest: Manifest) -> None:
         kept: dict[str, list[Resource]] = {}
@@ -12,6 +12,8 @@ class DeduplicateCRDs:
             bare = crd.copy()
             # helmfile gives the CRDs of a plain folder their release's namespace.
             bare.set_namespace(None)
+            if bare.get("metadata", "labels") is not None:  # Each release may label its own copy.
+                bare._set_metadata(("labels",), None)
             if bare in kept.setdefault(crd.name, []):
                 manifest.note(crd, "removed: an equal copy comes earlier")
                 manifest.remove(crd)

@@ -2,13 +2,15 @@
 
 from manifest_fixups import ConfigError, Manifest, Resource, Scope, Scopes, analysis, kube
 from manifest_fixups.transforms._following import Moves
+from manifest_fixups.transforms._twins import refuse_rivals
 
 
 class InjectNamespace:
     """Give `namespace` to namespaced objects that have none, and to references that need one.
 
     `override` also moves objects that name another namespace, except those in kube-system unless
-    `override_kube_system` is set, and takes the references to them along. With `per_release`, an
+    `override_kube_system` is set, and takes their Namespace and the references to them along.
+    With `per_release`, an
     object gets the namespace of the release in its origin, and `namespace` is the fallback.
     `scopes` says which kinds have a namespace.
     """
@@ -33,7 +35,10 @@ class InjectNamespace:
         self._scopes = scopes or Scopes()
 
     def __call__(self, manifest: Manifest) -> None:
-        warn_of_leftovers(manifest, place_objects(self, manifest, Moves()))
+        moves = Moves()
+        homeless = place_objects(self, manifest, moves)
+        finish_placing(self, manifest, moves, homeless)
+        refuse_rivals(manifest)
 
     def _home_of(self, resource: Resource) -> str | None:
         return (self._per_release and resource.origin.release_namespace) or self._namespace
@@ -96,16 +101,32 @@ def place_objects(inject: InjectNamespace, manifest: Manifest, moves: Moves) -> 
                 for each in lacking:
                     each.point_to(body, name=each.name, namespace=home)
             manifest.note(resource, f"namespace set in its reference to a {lacking[0].kind}")
-    for namespace in manifest.select(group="", kind="Namespace") if moves else ():
-        if moves.has_left(namespace.name):
-            problem = "stays in the stream, although its objects have left it"
-            manifest.warn(f"{problem}; drop it, or rename it with --map-namespace", namespace)
     return homeless
 
 
-def warn_of_leftovers(manifest: Manifest, homeless: list[Resource]) -> None:
+def finish_placing(
+    inject: InjectNamespace, manifest: Manifest, moves: Moves, homeless: list[Resource]
+) -> None:
     """The second half of the step."""
     for resource in homeless:
         manifest.warn("neither it nor its release has a namespace; give a default one", resource)
-    for resource, problem in analysis.duplicates(manifest):
-        manifest.warn(f"{problem}; both stay, and the last one applied wins", resource)
+    if inject._override:
+        _take_namespaces_along(inject, manifest, moves)
+
+
+def _take_namespaces_along(inject: InjectNamespace, manifest: Manifest, moves: Moves) -> None:
+    """A stream that has moved must not own a former Namespace, or pruning would delete that."""
+    in_use = {resource.namespace for resource in manifest}
+    for namespace in manifest.select(group="", kind="Namespace"):
+        former = namespace.name
+        if former in (*in_use, *inject._spared, inject._namespace):
+            continue
+        if new := moves.new_namespace(former):
+            with namespace.edit() as body:
+                body["metadata"]["name"] = new
+            manifest.note(namespace, f"renamed from {former}, which its objects have left")
+            if manifest.select(group="", kind="Namespace", name=new).count(namespace) > 1:
+                manifest.remove(namespace)
+        elif not inject._per_release:
+            problem = f"would stay, although everything else moves to {inject._namespace}"
+            raise namespace.error(f"{problem}; drop it, or use --map-namespace instead")

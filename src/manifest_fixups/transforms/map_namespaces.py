@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
-from manifest_fixups import ConfigError, Manifest, Scopes, analysis, kube
+from manifest_fixups import ConfigError, Manifest, Scopes, kube
 from manifest_fixups.transforms._following import Moves
+from manifest_fixups.transforms._twins import refuse_rivals
 
 
 class MapNamespaces:
@@ -23,8 +24,7 @@ class MapNamespaces:
     def __call__(self, manifest: Manifest) -> None:
         moves = Moves()
         warn_of_unused(self, manifest, map_objects(self, manifest, moves))
-        for resource, problem in analysis.duplicates(manifest):
-            manifest.warn(f"{problem}; both stay, and the last one applied wins", resource)
+        refuse_rivals(manifest)
 
 
 def map_objects(step: MapNamespaces, manifest: Manifest, moves: Moves) -> set[str]:
