@@ -81,3 +81,39 @@ def test_helm_never_gets_a_partial_stream(flag, tmp_path):
         flag, stdin=stream(crd("Tree")), env={"HELM_PLUGIN_NAME": "manifest-fixups"}, cwd=tmp_path
     )
     assert "partial stream" in refusal_of(done, 2)
+
+
+def through_helm(helm, tmp_path, template):
+    files = {"Chart.yaml": {"apiVersion": "v2", "name": "c", "version": "1.0.0"}}
+    chart = write_tree(tmp_path / "c", {**files, "templates/a.yaml": template})
+    flags = through_us("-n=a", f"--log-file={tmp_path / 'log'}")
+    plain, ours = (
+        {
+            each.name: each.get("data")
+            for each in mf.loads(output_of(execute(helm, "template", "r", chart, *more)))
+        }
+        for more in ([], flags)
+    )
+    return plain, ours, (tmp_path / "log").read_text()
+
+
+def config_map(name, data):
+    return f"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:{data}\n"
+
+
+@pytest.mark.parametrize("use", [" *all", "\n  <<: *all\n  more: x", "\n  again: *one"])
+def test_aliases_between_a_lists_items_survive(helm_with_plugin, tmp_path, use):
+    items = [config_map("first", " &all\n  colour: &one red"), config_map("second", use)]
+    template = "apiVersion: v1\nkind: List\nitems:\n"
+    template += "".join("- " + each.rstrip().replace("\n", "\n  ") + "\n" for each in items)
+    plain, ours, _ = through_helm(helm_with_plugin, tmp_path, template)
+    assert ours == plain and len(ours) == 2
+
+
+@pytest.mark.parametrize(
+    "data", ["\n  a: |\n    text", "\n  a: >\n    text", "\n  a: |\n    text\n  b: c"]
+)
+def test_a_line_break_that_helm_cuts_off_is_named(helm_with_plugin, tmp_path, data):
+    template = config_map("first", data) + "---\n" + config_map("second", " {}")
+    plain, ours, log = through_helm(helm_with_plugin, tmp_path, template)
+    assert ("ConfigMap/first: ends in a block of text" in log) == (ours != plain)

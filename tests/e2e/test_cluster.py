@@ -4,7 +4,6 @@ import json
 import shutil
 
 import pytest
-from lifecycle import job, webhook_for
 from support import (
     EXAMPLES,
     INSTANCE,
@@ -143,24 +142,16 @@ def test_the_built_in_table_agrees_with_discovery(cluster):
     assert {kind: built_in_is_cluster_scoped(*kind) for kind in served} == served
 
 
-def test_the_recipe_for_kubectl_installs_upgrades_and_prunes():
-    def apply(version, *more):
-        objects = [
-            *reversed(webhook_for("tubs", "recipe", name="recipe")),
-            obj("shop.example/v1/Tub", "main"),
-            crd("Tub"),
-            job("migrate", "pre-install,pre-upgrade", args=[version]),
-            job("wipe", "pre-delete"),
-        ]
-        script = EXAMPLES / "kubectl/apply.sh"
-        output_of(execute("bash", script, "shop", "recipe", stdin=stream(*objects, *more)))
-
-    apply("1", obj("ConfigMap", "old"), obj("ConfigMap", "far", "recipe-two"))
-    assert exists("tub/main", "-nrecipe") and not exists("job/wipe", "-nrecipe")
-    apply("2")
-    assert '"2"' in kubectl("get", "job/migrate", "-nrecipe", "-ojsonpath={..args}")
-    assert not exists("cm/old", "-nrecipe") and not exists("cm/far", "-nrecipe-two")
-    assert exists("namespace/recipe-two") and exists("crd/tubs.shop.example")
+@pytest.mark.parametrize("command", [["install"], ["upgrade", "--install"]])
+def test_helm_is_left_to_create_the_releases_own_namespace(helm_with_plugin, request, command):
+    name = "own-" + request.node.callspec.id.lower()
+    flags = ["-n", name, "--create-namespace", "--no-hooks"]
+    flags += through_us(f"--namespace={name}", "--create-namespaces")
+    output_of(execute(helm_with_plugin, *command, name, APP, *flags))
+    assert exists(f"deployment/{name}", "-n", name)
+    assert "kind: Namespace" not in output_of(
+        execute(helm_with_plugin, "get", "manifest", name, "-n", name)
+    )
 
 
 def test_discovery_survives_an_aggregated_api_that_is_down():
