@@ -1,4 +1,4 @@
-# For the argo-cd Helm chart.
+# For the argo-cd Helm chart. Helm replaces lists, so add these items to those of your own values.
 repoServer:
   # The socket through which Argo CD hands over the app repository's credentials.
   env:
@@ -27,6 +27,7 @@ repoServer:
         readOnlyRootFilesystem: true
         allowPrivilegeEscalation: false
         capabilities: {drop: [ALL]}
+        seccompProfile: {type: RuntimeDefault}
       volumeMounts:
         - {name: var-files, mountPath: /var/run/argocd}
         - {name: plugins, mountPath: /home/argocd/cmp-server/plugins}

@@ -11,9 +11,13 @@ jobs:
         with: {path: old, ref: "${{ github.base_ref }}"}
       - uses: actions/checkout@v4
         with: {path: new}
-      - run: bash new/gate.sh old new > comment.md
-      - if: always()
-        run: if [ -s comment.md ]; then gh pr comment "$NUMBER" --body-file comment.md; fi
+      # A self-hosted runner keeps its workspace from run to run, but empties RUNNER_TEMP.
+      - run: bash new/gate.sh old new > "$RUNNER_TEMP/comment.md"
+      - if: ${{ !cancelled() }}
+        run: |
+          if [ -s "$RUNNER_TEMP/comment.md" ]; then
+            gh pr comment "$NUMBER" --body-file "$RUNNER_TEMP/comment.md"
+          fi
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}

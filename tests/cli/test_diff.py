@@ -96,7 +96,7 @@ def test_markdown_stays_small_and_names_stay_text(tmp_path):
     assert shown.splitlines()[2] == "- Deployment/web: removed, and so pruned"
 
 
-def test_the_example_gate(tmp_path):
+def test_the_example_gate(tmp_path, monkeypatch):
     need("helmfile", "helm")
     for side in ("old", "new"):
         shutil.copytree(EXAMPLES / "helmfile", tmp_path / side)
@@ -104,6 +104,7 @@ def test_the_example_gate(tmp_path):
         state.write("    values: [{settings: false}]\n")
     shutil.copy(EXAMPLES / "pull-request/gate.sh", tmp_path / "new")
     steps = mf.load_data(EXAMPLES / "pull-request/workflow.yaml")[0]["jobs"]["gate"]["steps"]
+    monkeypatch.setenv("RUNNER_TEMP", str(tmp_path))
     output_of(execute("bash", "-c", steps[2]["run"], cwd=tmp_path))
     assert (
         "ConfigMap/worker-settings in backoffice: removed" in (tmp_path / "comment.md").read_text()
