@@ -39,6 +39,11 @@ class Report:
             if change.transform != step:
                 self.say(step := change.transform)
             self.say(f"  {change}")
+        busy = {change.transform for change in manifest.changes}
+        # A step whose name starts like this is one of our guards, which nobody asked for.
+        for name in dict.fromkeys(manifest._steps_run):
+            if name not in busy and not name.startswith("refuse_"):
+                self.say(f"{name}\n  changed nothing")
 
     def warnings(self, manifest: Manifest) -> None:
         for warning in manifest.warnings:

@@ -82,6 +82,18 @@ def test_a_multi_namespace_helmfile_gets_namespaces_crds_and_labels():
     assert len(result.manifest.select(labels={INSTANCE: "team_shop"})) == len(result.manifest) - 4
 
 
+def test_by_default_no_namespace_is_created_that_a_release_only_visits(tmp_path):
+    state = {"releases": [{"name": "a", "namespace": "own", "chart": "./c"}]}
+    visitor = {"c/templates/b.yaml": obj("ConfigMap", "dashboard", "monitoring")}
+    write_tree(tmp_path, {**PROBE_CHART, **visitor, "helmfile.yaml": state})
+    for parameters, created in (
+        ({}, ["own"]),
+        ({"create-namespaces": "true"}, ["monitoring", "own"]),
+    ):
+        manifest = run_cmp(PLUGIN, tmp_path, parameters=parameters).manifest
+        assert [each.name for each in manifest.select(kind="Namespace")] == created
+
+
 def test_the_example_applications_render():
     rendered = {}
     for application in mf.load(EXAMPLES / "argocd/applications.yaml"):

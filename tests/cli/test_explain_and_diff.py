@@ -19,6 +19,8 @@ def test_explain_says_what_and_why_on_stderr():
         "  ClusterIssuer/local: cluster-scoped, by the catalogue",
         "CreateNamespaces",
         "  Namespace/apps: created, because ConfigMap/prices is in it",
+        "DefinitionsFirst",
+        "  changed nothing",
     ]
 
 

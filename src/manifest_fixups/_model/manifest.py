@@ -32,6 +32,7 @@ class Manifest:
         self._resources: OrderedDict[int, Resource] = OrderedDict()
         self._warnings: list[FixupWarning] = []
         self._changes: list[mf.Change] = []
+        self._steps_run: list[str] = []  # those that were explained, with or without a change
         self._tail = ""  # empty documents and comments after the last object
         # How to write the stream back exactly, while it still has these documents.
         self._as_read: tuple[list[object], Callable[[str], str]] | None = None

@@ -57,6 +57,7 @@ def run_in_place(manifest: Manifest, transforms: Iterable[Transform], explain: b
             from manifest_fixups._model.changes import changes_of
 
             manifest._changes += changes_of(name, before, list(manifest), notes)
+            manifest._steps_run.append(name)
 
 
 def _run(transform: Callable[[Manifest], object], name: str, manifest: Manifest) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 
 from manifest_fixups._errors import ConfigError, FixupError
@@ -9,7 +10,7 @@ from manifest_fixups._json import JsonValue
 from manifest_fixups._model.files import read_text
 from manifest_fixups._yaml.plain import plain
 from manifest_fixups._yaml.reader import Reader
-from manifest_fixups._yaml.split import split_text
+from manifest_fixups._yaml.split import json_as_yaml, split_text
 
 Part = tuple[JsonValue, str, int]  # a document's value, its text, and the line on which that starts
 
@@ -39,6 +40,8 @@ def parts_of_file(path: str) -> list[Part]:
 def parts_of(text: str) -> list[Part]:
     """The documents that are not empty. A repeated key is refused, since nobody means one."""
     parts, line = [], 1
+    if text.lstrip().startswith("[") and _is_json(text):
+        text = json_as_yaml(text.expandtabs(1))
     try:
         for _, document, start in list(split_text(text)):
             line = start
@@ -51,3 +54,11 @@ def parts_of(text: str) -> list[Part]:
     except FixupError as error:
         raise ConfigError(error.message, line=line + (error.line or 1) - 1) from None
     return parts
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True

@@ -21,6 +21,7 @@ from manifest_fixups.config._paths import confined
 from manifest_fixups.config._pipeline import build_chain, for_helmfile
 from manifest_fixups.config._settings import OPTIONS, Settings
 from manifest_fixups.kube import shorten_label
+from manifest_fixups.kube._names import is_dns_label
 from manifest_fixups.render._process import find_program, run
 
 _CONFIG = "fixups.yaml"
@@ -50,11 +51,12 @@ def fix_app(
     `own_parameters` is as for `render_app`. The sidecar's filters are left to `generate`.
     """
     request = read_request(app, own_parameters)
-    settings, _ = _settings(request)
+    manifest = as_manifest(manifest)
+    settings, _ = _settings(request, manifest)
     if not request.options.inject_namespace:
         settings = settings.replace(namespace=None, per_release=False)
     with sidecar_session():
-        return as_manifest(manifest).apply(*build_chain(settings))
+        return manifest.apply(*build_chain(settings))
 
 
 def stock_generate() -> int:
@@ -78,7 +80,7 @@ def _wants_empty() -> bool:
         return False
 
 
-def _settings(request: Request) -> tuple[Settings, list[str]]:
+def _settings(request: Request, rendered: Iterable[Resource] = ()) -> tuple[Settings, list[str]]:
     """A parameter wins over fixups.yaml, which wins over the defaults. With that file's parts."""
     app = request.app
     from_file, config_files = _read_config(request)
@@ -96,6 +98,12 @@ def _settings(request: Request) -> tuple[Settings, list[str]]:
         settings = settings.replace(instance=shorten_label(settings.instance))
     if request.renderer == "helmfile":
         settings = for_helmfile(settings, namespace_was_given="namespace" in given)
+    if request.renderer == "helmfile" and "create_namespaces" not in given:
+        # A namespace that is no release's is someone else's, and to apply it would take it over.
+        foreign = {each.namespace for each in rendered if each.origin.release}
+        foreign -= {each.origin.release_namespace for each in rendered} | {settings.namespace}
+        skipped = (name for name in foreign if name and is_dns_label(name))
+        settings = settings.replace(skip_namespaces=(*settings.skip_namespaces, *skipped))
     return settings, config_files
 
 

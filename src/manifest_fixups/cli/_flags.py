@@ -25,7 +25,8 @@ def settings_from(
     flags: dict[str, Any], all_releases: Callable[[], set[str]] | None = None
 ) -> Settings:
     given = {name: value for name, value in flags.items() if name in OPTIONS}
-    given |= {name: dict(given[name]) for name in given if OPTIONS[name].shape is Mapping}
+    for name in (name for name in given if OPTIONS[name].shape is Mapping):
+        given[name] = _as_mapping(given[name], OPTIONS[name].flag)
     from_file: dict[str, Any] = {}
     if "config" in given:
         from manifest_fixups.config._file import read_file
@@ -40,6 +41,14 @@ def settings_from(
         if value and (needed := OPTIONS[name].offer.needs) and not getattr(settings, needed):
             raise ConfigError(f"{OPTIONS[name].flag} does nothing without {OPTIONS[needed].flag}")
     return settings
+
+
+def _as_mapping(pairs: list[tuple[str, str]], flag: str) -> dict[str, str]:
+    mapping: dict[str, str] = {}
+    for key, value in pairs:
+        if mapping.setdefault(key, value) != value:
+            raise ConfigError(f"{flag} gives {key} two values; keep one")
+    return mapping
 
 
 def _keywords(each: Option) -> dict[str, Any]:

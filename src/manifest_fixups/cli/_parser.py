@@ -10,6 +10,15 @@ from manifest_fixups._errors import ConfigError
 from manifest_fixups.cli import SUBCOMMANDS
 
 
+class _Once(argparse.Action):
+    """argparse would let a second value replace the first without a word."""
+
+    def __call__(self, parser: Any, given: Any, value: Any, flag: str | None = None) -> None:
+        if getattr(given, self.dest, value) != value:
+            parser.error(f"{flag} is given twice, and takes one value; keep one")
+        setattr(given, self.dest, value)
+
+
 class Parser(argparse.ArgumentParser):
     """Flags that are not given stay absent, so that they do not hide a key of fixups.yaml."""
 
@@ -24,6 +33,7 @@ class Parser(argparse.ArgumentParser):
             formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, 2, 34, 100),
         )
         self.subcommand = subcommand
+        self.register("action", None, _Once)
 
     def flags(self, argv: list[str], hint: str = "") -> dict[str, Any]:
         """The flags that were given. `hint` is the advice for an unknown one, failing a better."""

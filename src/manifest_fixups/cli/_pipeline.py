@@ -1,8 +1,9 @@
 """A manifest's way through a command: it is read, the steps run, and it is written."""
 
+import os
 from collections.abc import Callable
 
-from manifest_fixups._errors import FixupError
+from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._guards import quietly
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.runner import run_in_place
@@ -21,6 +22,8 @@ def read_fix_write(
     bookkeeping: tuple[str, ...] = (),
 ) -> None:
     """`bookkeeping` is how the keys start of the annotations that our caller needs back."""
+    if settings.stage and os.environ.get("ARGOCD_APP_NAME"):
+        raise ConfigError("Argo CD would prune the half that --stage leaves out; use --sync-plan")
     chain = build_chain(settings)
     manifest = read()
     refuse_to_overwrite(manifest, settings)

@@ -1,6 +1,7 @@
 """Runs the steps of fixups.yaml so that each of them sees namespaces."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from manifest_fixups._json import JsonObject
@@ -8,10 +9,13 @@ from manifest_fixups._model.manifest import Manifest, Transform
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.runner import Compound, Named
 from manifest_fixups.transforms._following import Moves
+from manifest_fixups.transforms._twins import refuse_rivals
+from manifest_fixups.transforms.checksums import Checksums
+from manifest_fixups.transforms.create_namespaces import looks_created
 from manifest_fixups.transforms.inject_namespace import (
     InjectNamespace,
+    finish_placing,
     place_objects,
-    warn_of_leftovers,
 )
 from manifest_fixups.transforms.map_namespaces import MapNamespaces, map_objects, warn_of_unused
 
@@ -45,12 +49,35 @@ class AroundSteps(Compound):
                 yield Named("CreateNamespaces", run.create)
                 yield transform
                 run.set_created_aside(manifest)
+            elif self.namespaces.create and any(
+                map(looks_created, manifest.select(kind="Namespace"))
+            ):
+                yield Named(
+                    getattr(transform, "__name__", type(transform).__name__),
+                    partial(_past_created, transform),
+                )
             else:
                 yield transform
         yield from run.placing()
-        yield Named("InjectNamespace" if self.namespaces.inject else "MapNamespaces", run.warn)
+        if self.namespaces.inject or self.namespaces.map:
+            yield Named(
+                "InjectNamespace" if self.namespaces.inject else "MapNamespaces", run.finish
+            )
+        yield refuse_rivals
+        for step in self.transforms[:-1]:
+            if isinstance(step, Named) and isinstance(step.transform, Checksums):
+                yield Named(step.__name__, step.transform._refresh)
         if self.namespaces.create:
             yield Named("CreateNamespaces", run.create)
+
+
+def _past_created(transform: Transform, manifest: Manifest) -> None:
+    """A step sees the Namespaces that an earlier run created no more than those of this run."""
+    created = [(index, each) for index, each in enumerate(manifest) if looks_created(each)]
+    manifest.remove(*(each for _, each in created))
+    transform(manifest)
+    for index, each in created:
+        manifest.add(each, index=index)
 
 
 class _Run:
@@ -73,13 +100,16 @@ class _Run:
         def move(manifest: Manifest) -> None:
             self._in_use |= map_objects(mapping, manifest, self._mapped) if mapping else set()
 
-        return iter((Named("InjectNamespace", place), Named("MapNamespaces", move)))
+        if inject:
+            yield Named("InjectNamespace", place)
+        if mapping:
+            yield Named("MapNamespaces", move)
 
-    def warn(self, manifest: Manifest) -> None:
+    def finish(self, manifest: Manifest) -> None:
         if self._steps.map:
             warn_of_unused(self._steps.map, manifest, self._in_use)
-        if self._steps.inject or self._steps.map:
-            warn_of_leftovers(manifest, self._homeless)
+        if self._steps.inject:
+            finish_placing(self._steps.inject, manifest, self._injected, self._homeless)
 
     def create(self, manifest: Manifest) -> None:
         assert self._steps.create

@@ -25,6 +25,7 @@ from manifest_fixups.config._written import KEYS, Context, written_as
 from manifest_fixups.kube import mapping_at
 from manifest_fixups.options import as_tuple
 
+_VERSION: Any = Literal[1, "1"]
 _KUSTOMIZE_KEYS = {"patch", "path", "target", "options", "optional", "exclude"}
 
 
@@ -44,7 +45,7 @@ def file_model() -> type[BaseModel]:
         "FixupsFile",
         __config__=KEYS,
         __doc__="The configuration of manifest-fixups. A flag wins over the key of the same name.",
-        version=(Literal[1], 1),
+        version=(_VERSION, 1),
         **keys,
         transforms=(list[JsonObject] | None, Field(None, description="The steps, in order.")),
     )

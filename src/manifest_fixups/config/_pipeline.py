@@ -7,6 +7,7 @@ from manifest_fixups._errors import ConfigError, TransformError
 from manifest_fixups._model.manifest import Manifest, Transform
 from manifest_fixups._model.scopes import Scopes
 from manifest_fixups.config._settings import Settings
+from manifest_fixups.transforms._twins import refuse_rivals
 from manifest_fixups.transforms.inject_namespace import (
     InjectNamespace,
 )
@@ -34,8 +35,9 @@ def build_chain(settings: Settings) -> list[Transform]:
 
         chain = [AroundSteps(NamespaceSteps(inject, moving, create), chain)]
     else:
-        chain = [step for step in (inject, create) if step]
-    if settings.instance is not None:
+        chain = [step for step in (inject or refuse_rivals, create) if step]
+    # Pruning by the stamp of one stage would take the other stage away.
+    if settings.instance is not None and settings.stage != "definitions":
         stamp = mf.StampInstance(
             settings.instance,
             label=settings.instance_label,

@@ -190,7 +190,7 @@ class Settings(Replaceable):
         ),
     )
     stage: Literal["definitions", "rest"] | None = option(
-        None, _output("Print one half of the stream. Never prune against a half.")
+        None, _output("Print one half of the stream. Only `rest` is stamped for pruning.")
     )
     diff: bool = option(False, _output("Print what changes, object by object, instead."))
     explain: bool = option(False, _output("Say on stderr what each step did, and why."))

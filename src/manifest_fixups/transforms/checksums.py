@@ -47,13 +47,17 @@ class Checksums:
         found = self._target.find(manifest)
         edit_pod_holders((r for r in found if r.group_kind != _IMMUTABLE_TEMPLATE), annotate)
 
+    def _refresh(self, manifest: Manifest) -> None:
+        """Bring the checksums up to date after later steps, which may change what they cover."""
+        _refresh(manifest, {self._annotation})
+
 
 def refresh_checksums(before: Manifest, after: Manifest) -> None:
     """Bring the checksums in `after` up to date, once a filter has filled in secret values.
 
     One under a key of the user's choice is known by having been right in `before`.
     """
-    was, now, keys = _checksums_in(before), _checksums_in(after), {DEFAULT_ANNOTATION}
+    was, keys = _checksums_in(before), {DEFAULT_ANNOTATION}
 
     def find_keys(resource: Resource, body: JsonObject) -> None:
         for template in kube.pod_templates(body):
@@ -63,14 +67,24 @@ def refresh_checksums(before: Manifest, after: Manifest) -> None:
             )
             keys.update(key for key, value in annotations.items() if checksum and value == checksum)
 
+    edit_pod_holders(filter(_may_have_a_checksum, before), find_keys)
+    _refresh(after, keys)
+
+
+def _refresh(manifest: Manifest, keys: set[str]) -> None:
+    now = _checksums_in(manifest)
+
     def refresh(resource: Resource, body: JsonObject) -> None:
         for template in kube.pod_templates(body):
             annotations = kube.mapping_at(template, "metadata", "annotations")
             for key in keys & annotations.keys():
                 annotations[key] = now(resource, template) or annotations[key]
 
-    for manifest, change in ((before, find_keys), (after, refresh)):
-        edit_pod_holders((r for r in manifest if re.search("[0-9a-f]{64}", r.text)), change)
+    edit_pod_holders(filter(_may_have_a_checksum, manifest), refresh)
+
+
+def _may_have_a_checksum(resource: Resource) -> bool:
+    return bool(re.search("[0-9a-f]{64}", resource.text))
 
 
 def _checksums_in(manifest: Manifest) -> Callable[[Resource, JsonObject], str | None]:
