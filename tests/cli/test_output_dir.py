@@ -1,8 +1,9 @@
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
-from support import cli, execute, obj, output_of, refusal_of, stream
+from support import FIXTURES, cli, execute, obj, output_of, refusal_of, stream
 
 import manifest_fixups as mf
 
@@ -96,3 +97,11 @@ def test_it_refuses_half_a_stream_and_its_own_input(tmp_path):
 def test_it_warns_that_hooks_lose_their_order(tmp_path):
     text = stream(obj("Secret", "a", annotations={"helm.sh/hook": "pre-install"}))
     assert "keeps no order" in cli("--hooks=install", "--output-dir", tmp_path, stdin=text).stderr
+
+
+def test_a_folder_that_the_first_format_lists_is_still_pruned(tmp_path):
+    folder = shutil.copytree(FIXTURES / "output-dir-v1", tmp_path / "out")
+    kept = mf.load(folder).select(kind="Deployment")
+    assert len(list(folder.iterdir())) == 7
+    mf.dump_folder(kept, folder)
+    assert sorted(state(folder)) == [".manifest-fixups-files", "shop_deployment_web.yaml"]
