@@ -148,3 +148,10 @@ def test_an_edit_leaves_every_other_line_alone():
         lost = [line for line in lost if not (line.strip()[:1] in "#" and line in inside)]
         added = [line for line in after if line not in before]
         assert not lost and len(added) <= most_added, "\n".join([str(seed), *before, "~~~", *after])
+
+
+def test_a_stream_that_starts_in_flow_style_gains_no_separator():
+    text = "{apiVersion: v1, kind: Service, metadata: {name: db, namespace: old}}\n"
+    text += "---\n" + text.replace("db", "cache")
+    moved = mf.loads(text).apply(mf.MapNamespaces({"old": "new"}))
+    assert mf.dumps(moved) == text.replace("old", "new")

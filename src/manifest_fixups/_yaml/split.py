@@ -71,6 +71,9 @@ def split_json(text: str) -> Iterator[Piece]:
         source, position = text[gap.end() : end], end
         yield SEPARATOR, json_as_yaml(source) + "\n", line
         line += source.count("\n")
+    if position == 0:  # It was YAML in flow style, which needs no separator that it did not have.
+        yield from split_yaml([text])
+        return
     rest = re.sub(r"\A(\s*\n)\.\.\.(?=\s|\Z)", r"\1", text[position:])  # Drop a needless end mark.
     if rest.strip():
         # Without a separator at the top, kubectl would take the output for JSON as well.
