@@ -53,7 +53,7 @@ def put(*path, value):
             "a: &s {k: 1}\nb:\n  <<: *s\n  k: 2\n",
         ),
         ("a: 1\nb: 0\na: 2\n", lambda b: b.pop("a"), "b: 0\n"),
-        ("a:\n  ? k\nb: 0755\n", put("a", "k", value=1), "a:\n  k: 1\nb: 0755\n"),
+        ("a:\n  ? k\nb: 0755\n", put("a", "k", value=1), "a:\n  ? k\n  : 1\nb: 0755\n"),
     ],
 )
 def test_an_edit_touches_the_smallest_node(before, change, after):
