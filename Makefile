@@ -7,7 +7,7 @@ export PATH := $(BIN):$(TOOLS)/tools/bin:$(PATH):$(TOOLS)/argocd/bin
 export HELM3 ?= $(TOOLS)/helm3/bin/helm
 export KUBECONFIG := $(abspath $(VENV))/no-kubeconfig
 
-.PHONY: setup demo test e2e shortcuts lint tools tables bench generated fuzz compat
+.PHONY: setup demo test e2e shortcuts lint tools tables verdicts bench generated fuzz compat
 
 setup: $(VENV)/installed
 
@@ -55,6 +55,9 @@ $(TOOLS)/helm3/bin/helm:
 
 tables: setup tools
 	"$(BIN)/python" scripts/generate_tables.py
+
+verdicts: setup tools
+	"$(BIN)/python" scripts/differential.py --record tests/fixtures/verdicts.txt tests/fixtures/accepted.yaml
 
 bench: setup tools
 	"$(BIN)/python" benchmarks/run.py $(ARGS)

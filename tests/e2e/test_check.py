@@ -1,6 +1,7 @@
 """`check` beside a real API server."""
 
 import json
+import random
 
 import differential
 import pytest
@@ -33,10 +34,12 @@ UNNAMED = (
 )
 
 
-def test_one_mistake_at_a_time(server):
-    tally, lines = differential.compare(server, mf.load(FIXTURES / "accepted.yaml"), 1, 700)
-    assert not tally["invalid to begin with"] and tally["foreseen"] > 400
-    assert not tally["false error"] and tally["missed"] <= 0.01 * tally["foreseen"], lines
+def test_the_recorded_verdicts_are_this_servers(server):
+    manifest = mf.load(FIXTURES / "accepted.yaml")
+    cases = differential.cases_of(differential.accepted_by(server, manifest), manifest)
+    judged = differential.recorded((FIXTURES / "verdicts.txt").read_text(), cases)
+    for case, verdict in random.Random(1).sample(judged, 300):
+        assert differential.verdict_of(server, case) == verdict, case.place
 
 
 def test_the_rules_for_names_are_the_servers(server):
