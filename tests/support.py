@@ -101,6 +101,11 @@ def fixed(objects, *transforms):
     return result
 
 
+def survey_of(objects, namespace=None):
+    manifest = objects if isinstance(objects, mf.Manifest) else mf.Manifest(objects)
+    return mf.analysis.Survey(manifest, mf.Scopes().resolve(manifest), namespace)
+
+
 def eventually(condition):
     deadline = time.monotonic() + 30
     while not condition():

@@ -1,0 +1,56 @@
+import pytest
+from support import deployment, obj
+
+import manifest_fixups as mf
+
+
+def changed(old, new):
+    found = mf.diff(mf.Manifest([old]), mf.Manifest([new]))
+    return [(field.label, field.old, field.new) for each in found for field in each.fields]
+
+
+def with_container(**fields):
+    return deployment(containers=[{"name": "main", "image": "a", **fields}])
+
+
+def variables(*pairs):
+    return with_container(env=[{"name": name, "value": value} for name, value in pairs])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (
+            with_container(resources={"limits": {"cpu": 1}}),
+            with_container(resources={"limits": {"cpu": "1000m"}}),
+        ),
+        (with_container(args=[], resources={}), with_container()),
+        (variables(("A", "1"), ("B", "2")), variables(("B", "2"), ("A", "1"))),
+        (obj("Secret", "s", data={"a": "Yg=="}), obj("Secret", "s", stringData={"a": "b"})),
+    ],
+)
+def test_another_spelling_is_no_change(old, new):
+    assert changed(old, new) == []
+
+
+def test_the_order_of_variables_counts_where_one_uses_another():
+    [(label, _, _)] = changed(
+        variables(("A", "1"), ("B", "$(A)")), variables(("B", "$(A)"), ("A", "1"))
+    )
+    assert label == "spec.template.spec.containers[name=main].env"
+
+
+def test_an_item_is_followed_by_its_key():
+    found = changed(variables(("A", "1"), ("B", "2")), variables(("B", "3")))
+    assert [(label.partition(".env")[2], old, new) for label, old, new in found] == [
+        ("[name=A]", {"name": "A", "value": "1"}, None),
+        ("[name=B].value", "2", "3"),
+    ]
+
+
+def test_an_object_in_another_namespace_is_another_object():
+    found = mf.diff(*(mf.Manifest([obj("Secret", "s", each)]) for each in "ab"))
+    assert [(each.identity.namespace, each.action) for each in found] == [
+        ("a", "removed"),
+        ("b", "added"),
+    ]
