@@ -6,52 +6,6 @@ from manifest_fixups._lazy import lazy_exports
 
 __version__ = "0.2.0"
 
-# Each of these classes is also a step of fixups.yaml, where its name starts in lower case.
-_STEPS = {
-    "transforms.add": "Add",
-    "transforms.checksums": "Checksums",
-    "transforms.filters": "Drop Keep",
-    "transforms.images": "Images",
-    "transforms.metadata": "Annotations Labels",
-    "transforms.patch": "Patch",
-    "transforms.pods": "Pods",
-    "transforms.rename": "Rename",
-    "transforms.sync": "SyncOptions SyncWave",
-}
-_OTHER_NAMES = {
-    "_errors": "ConfigError EditError FixupError FixupWarning InputError ModelError OutputError"
-    " RenderError SelectionError TransformError",
-    "_json": "JsonObject JsonPath JsonValue",
-    "_model.changes": "Change",
-    "_model.dumping": "dump dumps",
-    "_model.folder": "dump_folder",
-    "_model.identity": "Identity Origin",
-    "_model.loading": "load loads",
-    "_model.manifest": "Manifest Transform",
-    "_model.resource": "Resource",
-    "_model.scopes": "Scope Scopes",
-    "_model.selector": "Selector",
-    "_model.target": "Target TargetLike",
-    "_model.values": "load_data loads_data plain_data",
-    "analysis._diff": "FieldDiff ObjectDiff diff",
-    "checks._check": "Finding check",
-    "checks._rule": "Rule rule",
-    "config._file": "load_config",
-    "transforms.create_namespaces": "CreateNamespaces",
-    "transforms.deduplicate_crds": "DeduplicateCRDs",
-    "transforms.hooks": "Hooks",
-    "transforms.images": "Image",
-    "transforms.inject_namespace": "InjectNamespace",
-    "transforms.map_namespaces": "MapNamespaces",
-    "transforms.order": "DefinitionsFirst InstallOrder",
-    "transforms.patch": "KustomizeOptions",
-    "transforms.pods": "Containers",
-    "transforms.server_side_large": "ServerSideLarge",
-    "transforms.stamp_instance": "StampInstance",
-    "transforms.sync_plan": "SyncPlan",
-}
-
-# A name is imported when it is first used. Type checkers cannot follow that, and read this.
 if TYPE_CHECKING:
     from manifest_fixups import analysis as analysis, kube as kube, options as options
     from manifest_fixups._errors import (
@@ -119,6 +73,4 @@ if TYPE_CHECKING:
     from manifest_fixups.transforms.sync import SyncOptions as SyncOptions, SyncWave as SyncWave
     from manifest_fixups.transforms.sync_plan import SyncPlan as SyncPlan
 else:
-    __all__, __getattr__, __dir__ = lazy_exports(
-        __name__, _STEPS, _OTHER_NAMES, submodules=("analysis", "kube", "options")
-    )
+    __getattr__, __dir__ = lazy_exports(__name__)

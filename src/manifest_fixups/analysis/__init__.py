@@ -29,18 +29,4 @@ if TYPE_CHECKING:
     )
     from manifest_fixups.analysis._survey import Survey as Survey
 else:
-    __all__, __getattr__, __dir__ = lazy_exports(
-        __name__,
-        {
-            "_broken_selectors": "cut_off_selectors",
-            "_definitions": "definitions schema_of",
-            "_duplicates": "duplicates",
-            "_made": "made_by",
-            "_needs": "Need",
-            "_order": "needs turns unmet_needs",
-            "_plan": "Shift sync_plan",
-            "_references": "references_of references_without_namespace",
-            "_sizes": "ANNOTATIONS_LIMIT needs_server_side_apply",
-            "_survey": "Survey",
-        },
-    )
+    __getattr__, __dir__ = lazy_exports(__name__)

@@ -1,8 +1,8 @@
 """A kit for Argo CD config management plugins."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
+
+from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
     from manifest_fixups.argocd._discovery import discover as discover
@@ -14,16 +14,4 @@ if TYPE_CHECKING:
     from manifest_fixups.argocd._plugin import fix_app as fix_app, render_app as render_app
     from manifest_fixups.argocd._protocol import generate as generate, run_plugin as run_plugin
 else:
-    from manifest_fixups._lazy import lazy_exports
-
-    # Discovery runs for every app, and must load next to nothing.
-    __all__, __getattr__, __dir__ = lazy_exports(
-        __name__,
-        {
-            "_discovery": "discover",
-            "_environment": "BuildEnvironment",
-            "_parameters": "announce read_parameters",
-            "_plugin": "fix_app render_app",
-            "_protocol": "generate run_plugin",
-        },
-    )
+    __getattr__, __dir__ = lazy_exports(__name__)

@@ -25,9 +25,10 @@ from manifest_fixups.options import RunNamespace, suggestion
 Result = TypeVar("Result")
 
 ENTRY_POINTS = "manifest_fixups.transforms"
-BUILT_IN_STEPS = {
-    name[0].lower() + name[1:]: name for names in mf._STEPS.values() for name in names.split()
-}
+_CLASSES = (
+    "Add Annotations Checksums Drop Images Keep Labels Patch Pods Rename SyncOptions SyncWave"
+)
+BUILT_IN_STEPS = {name[0].lower() + name[1:]: name for name in _CLASSES.split()}
 # Every step with a target takes these. Where its signature lacks one, it goes into the Target.
 _TARGET_OPTIONS: dict[str, Any] = {
     "exclude": (ReadAsMapping | None, None),

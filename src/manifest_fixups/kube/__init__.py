@@ -104,34 +104,4 @@ if TYPE_CHECKING:
         webhook_guards as webhook_guards,
     )
 else:
-    __all__, __getattr__, __dir__ = lazy_exports(
-        __name__,
-        {
-            "_annotations": "ARGOCD_HOOK INSTALLATION_ID INSTANCE_LABEL SYNC_OPTIONS SYNC_WAVE"
-            " TRACKING_ID sync_options",
-            "_equality": "same",
-            "_image_names": "ImageName registry_prefix",
-            "_images": "ImageField image_fields images",
-            "_immutable": "is_immutable",
-            "_json_patch": "json_patch require_json_patch",
-            "_kinds": "BUILT_IN_NAMESPACES CRD Kind NAMESPACE WEBHOOK_CONFIGURATIONS"
-            " group_kind kind_name",
-            "_label_selectors": "Requirement selector_requirements",
-            "_names": "broken_name_rule broken_text_rule is_placeholder"
-            " require_annotation require_label require_namespace shorten_label",
-            "_paths": "mapping_at mappings_at pointer pointer_steps strings_in values_at",
-            "_patterns": "go_pattern",
-            "_pod_changes": "append_to_pod merge_into_pod missing_defaults",
-            "_pods": "containers is_workload may_hold_pods operator_makes_pods"
-            " operator_pod_fields pod_spec_paths pod_specs pod_templates",
-            "_problem": "Problem",
-            "_quantities": "parse_quantity",
-            "_references": "LabelReference Reference label_references references",
-            "_removed_apis": "api_removal",
-            "_scope_tables": "is_built_in",
-            "_strategic_merge": "strategic_merge",
-            "_turns": "SYNC_PHASES Turn helm_events hook_phases hook_weight turn",
-            "_validation": "has_field pod_problems problems",
-            "_webhooks": "plural_of webhook_guards",
-        },
-    )
+    __getattr__, __dir__ = lazy_exports(__name__)

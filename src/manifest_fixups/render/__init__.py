@@ -14,13 +14,4 @@ if TYPE_CHECKING:
     from manifest_fixups.render._helmfile import helmfile as helmfile
     from manifest_fixups.render._kustomize import kustomize as kustomize
 else:
-    # The helpers that git and Helm start live here too, and should load little.
-    __all__, __getattr__, __dir__ = lazy_exports(
-        __name__,
-        {
-            "_folder": "folder",
-            "_helm": "chart chart_notes",
-            "_helmfile": "helmfile",
-            "_kustomize": "kustomize",
-        },
-    )
+    __getattr__, __dir__ = lazy_exports(__name__)

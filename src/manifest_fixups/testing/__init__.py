@@ -4,9 +4,9 @@ The fixtures `render_chart`, `render_notes`, `render_helmfile`, `render_kustomiz
 `manifest_snapshot` need no import.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
+
+from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
     from manifest_fixups.testing._assertions import (
@@ -31,16 +31,4 @@ if TYPE_CHECKING:
     )
     from manifest_fixups.testing._snapshots import assert_snapshot as assert_snapshot
 else:
-    from manifest_fixups._lazy import lazy_exports
-
-    # pytest imports this package in every run, for the plugin in it.
-    __all__, __getattr__, __dir__ = lazy_exports(
-        __name__,
-        {
-            "_assertions": "ABSENT assert_passes_check assert_same assert_transform assert_values",
-            "_cmp": "CmpResult run_cmp",
-            "_helpers": "containers images secret_data",
-            "_matchers": "contains length matches not_ subset",
-            "_snapshots": "assert_snapshot",
-        },
-    )
+    __getattr__, __dir__ = lazy_exports(__name__)
