@@ -8,6 +8,11 @@ __version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from manifest_fixups import analysis as analysis, kube as kube, options as options
+    from manifest_fixups._data import (
+        JsonObject as JsonObject,
+        JsonPath as JsonPath,
+        JsonValue as JsonValue,
+    )
     from manifest_fixups._errors import (
         ConfigError as ConfigError,
         EditError as EditError,
@@ -20,23 +25,24 @@ if TYPE_CHECKING:
         SelectionError as SelectionError,
         TransformError as TransformError,
     )
-    from manifest_fixups._json import (
-        JsonObject as JsonObject,
-        JsonPath as JsonPath,
-        JsonValue as JsonValue,
-    )
-    from manifest_fixups._model.changes import Change as Change
-    from manifest_fixups._model.dumping import dump as dump, dumps as dumps
-    from manifest_fixups._model.folder import dump_folder as dump_folder
-    from manifest_fixups._model.identity import Identity as Identity, Origin as Origin
-    from manifest_fixups._model.loading import load as load, loads as loads
-    from manifest_fixups._model.manifest import Manifest as Manifest, Transform as Transform
-    from manifest_fixups._model.resource import Resource as Resource
-    from manifest_fixups._model.scopes import Scope as Scope, Scopes as Scopes
-    from manifest_fixups._model.selector import Selector as Selector
-    from manifest_fixups._model.target import Target as Target, TargetLike as TargetLike
-    from manifest_fixups._model.values import (
+    from manifest_fixups._model import (
+        Change as Change,
+        Identity as Identity,
+        Manifest as Manifest,
+        Origin as Origin,
+        Resource as Resource,
+        Scope as Scope,
+        Scopes as Scopes,
+        Selector as Selector,
+        Target as Target,
+        TargetLike as TargetLike,
+        Transform as Transform,
+        dump as dump,
+        dump_folder as dump_folder,
+        dumps as dumps,
+        load as load,
         load_data as load_data,
+        loads as loads,
         loads_data as loads_data,
         plain_data as plain_data,
     )
@@ -45,32 +51,39 @@ if TYPE_CHECKING:
         ObjectDiff as ObjectDiff,
         diff as diff,
     )
-    from manifest_fixups.checks._check import Finding as Finding, check as check
-    from manifest_fixups.checks._rule import Rule as Rule, rule as rule
-    from manifest_fixups.config._file import load_config as load_config
-    from manifest_fixups.transforms.add import Add as Add
-    from manifest_fixups.transforms.checksums import Checksums as Checksums
-    from manifest_fixups.transforms.create_namespaces import CreateNamespaces as CreateNamespaces
-    from manifest_fixups.transforms.deduplicate_crds import DeduplicateCRDs as DeduplicateCRDs
-    from manifest_fixups.transforms.filters import Drop as Drop, Keep as Keep
-    from manifest_fixups.transforms.hooks import Hooks as Hooks
-    from manifest_fixups.transforms.images import Image as Image, Images as Images
-    from manifest_fixups.transforms.inject_namespace import InjectNamespace as InjectNamespace
-    from manifest_fixups.transforms.map_namespaces import MapNamespaces as MapNamespaces
-    from manifest_fixups.transforms.metadata import Annotations as Annotations, Labels as Labels
-    from manifest_fixups.transforms.order import (
+    from manifest_fixups.checks import (
+        Finding as Finding,
+        Rule as Rule,
+        check as check,
+        rule as rule,
+    )
+    from manifest_fixups.config import load_config as load_config
+    from manifest_fixups.transforms import (
+        Add as Add,
+        Annotations as Annotations,
+        Checksums as Checksums,
+        Containers as Containers,
+        CreateNamespaces as CreateNamespaces,
+        DeduplicateCRDs as DeduplicateCRDs,
         DefinitionsFirst as DefinitionsFirst,
+        Drop as Drop,
+        Hooks as Hooks,
+        Image as Image,
+        Images as Images,
+        InjectNamespace as InjectNamespace,
         InstallOrder as InstallOrder,
-    )
-    from manifest_fixups.transforms.patch import (
+        Keep as Keep,
         KustomizeOptions as KustomizeOptions,
+        Labels as Labels,
+        MapNamespaces as MapNamespaces,
         Patch as Patch,
+        Pods as Pods,
+        Rename as Rename,
+        ServerSideLarge as ServerSideLarge,
+        StampInstance as StampInstance,
+        SyncOptions as SyncOptions,
+        SyncPlan as SyncPlan,
+        SyncWave as SyncWave,
     )
-    from manifest_fixups.transforms.pods import Containers as Containers, Pods as Pods
-    from manifest_fixups.transforms.rename import Rename as Rename
-    from manifest_fixups.transforms.server_side_large import ServerSideLarge as ServerSideLarge
-    from manifest_fixups.transforms.stamp_instance import StampInstance as StampInstance
-    from manifest_fixups.transforms.sync import SyncOptions as SyncOptions, SyncWave as SyncWave
-    from manifest_fixups.transforms.sync_plan import SyncPlan as SyncPlan
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._guards import interruptibly
-from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model import Manifest
 from manifest_fixups._text import harmless_lines
 
 

@@ -4,7 +4,7 @@ import pytest
 from support import HEAD, names, obj, stream, write_tree
 
 import manifest_fixups as mf
-from manifest_fixups._yaml import decode, parser
+from manifest_fixups._yaml import encoding as decode, parser
 
 OTHER = HEAD.replace("name: probe", "name: other")
 

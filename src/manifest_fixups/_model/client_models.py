@@ -5,12 +5,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from manifest_fixups._data import JsonObject, pointer
 from manifest_fixups._errors import ModelError
-from manifest_fixups._json import JsonObject
 from manifest_fixups._model.model_dump import dump_model
+from manifest_fixups.kube import Problem
 from manifest_fixups.kube._built_in_schema import check_shape
-from manifest_fixups.kube._paths import pointer
-from manifest_fixups.kube._problem import Problem
 from manifest_fixups.kube._schema_table import api_versions_of, type_of
 
 _CLASS_NAME = re.compile(r"(\w*?)(V\d+(?:(?:alpha|beta)\d+)?)([A-Z]\w+)")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from manifest_fixups._json import JsonPath, JsonValue
+from manifest_fixups._data import JsonPath, JsonValue
 
 
 def data_path(value: JsonValue, location: Sequence[str | int], problem: str = "") -> JsonPath:

@@ -11,11 +11,18 @@ from manifest_fixups._errors import FixupWarning, InputError
 from manifest_fixups._model.identity import Origin
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.resource import Resource
-from manifest_fixups._yaml import split
-from manifest_fixups._yaml.decode import decode
-from manifest_fixups._yaml.document import Document
-from manifest_fixups._yaml.limits import MAX_ALIAS_NODES
-from manifest_fixups._yaml.scan import Scan, scan
+from manifest_fixups._yaml import (
+    MAX_ALIAS_NODES,
+    SEPARATOR,
+    Document,
+    Piece,
+    Scan,
+    decode,
+    scan,
+    split_json,
+    split_yaml,
+    starts_as_json,
+)
 from manifest_fixups.kube._annotations import HELM_FILENAME
 
 _FIELDS_OF_A_SECRET = ("apiVersion", "kind", "metadata", "type", "data", "stringData")
@@ -40,7 +47,7 @@ class Loader:
         try:
             for separator, text, line in self._pieces(decode(blocks)):
                 if not separator and text and any(self._lead):  # the first of a further stream
-                    separator = split.SEPARATOR
+                    separator = SEPARATOR
                 if (text or separator or "\n")[-1] != "\n":
                     # kubectl ends the last line too, so this changes no value.
                     self._restore = self._restore or (lambda written: written[:-1])
@@ -61,17 +68,17 @@ class Loader:
             manifest._as_read = ([resource._document for resource in manifest], self._restore)
         return manifest
 
-    def _pieces(self, blocks: Iterator[str]) -> Iterable[split.Piece]:
+    def _pieces(self, blocks: Iterator[str]) -> Iterable[Piece]:
         head: list[str] = []
         for block in blocks:
             head.append(block)
             if not block.isspace():
                 break
-        if not head or not split.starts_as_json(head[-1]):
-            return split.split_yaml(chain(_emptied(head), blocks))
+        if not head or not starts_as_json(head[-1]):
+            return split_yaml(chain(_emptied(head), blocks))
         source = "".join(chain(head, blocks))
         self._restore = lambda _: source
-        return split.split_json(source)
+        return split_json(source)
 
     def _add(self, text: str, line: int, source: str | None) -> None:
         """`line` is the one on which `text` starts."""
@@ -133,7 +140,7 @@ class Loader:
     def _items(self, document: Document, found: Scan) -> list[tuple[str, int]] | None:
         if not document.kind.endswith("List"):
             return None
-        from manifest_fixups._yaml.items import list_items
+        from manifest_fixups._yaml import list_items
 
         for key, _ in found.duplicates:
             if key in ("items", "kind"):
@@ -146,7 +153,7 @@ class Loader:
         separator, self._reshaped = self._lead.pop(), True
         count = len(self.manifest)
         for text, offset in items:
-            self._lead.append(separator or split.SEPARATOR)
+            self._lead.append(separator or SEPARATOR)
             separator = ""
             self._add(text, line + offset, source)
         if filename := _helm_filename(wrapper):
@@ -155,7 +162,7 @@ class Loader:
                 resource.set_annotation(HELM_FILENAME, filename)
 
     def _drop_noise(self, text: str, line: int) -> tuple[str, list[int]]:
-        from manifest_fixups._yaml.noise import without_noise
+        from manifest_fixups._yaml import without_noise
 
         text, removed = without_noise(text)
         if removed:
@@ -170,7 +177,7 @@ class Loader:
 
 def _refuse_two_objects(text: str) -> None:
     """kubectl would make one object of the two, and lose the first without a word."""
-    from manifest_fixups._yaml.layout import Layout
+    from manifest_fixups._yaml import Layout
 
     entries = [(key.event, value.event) for key, value in Layout(text).root.entries()]
     names = [getattr(key, "value", None) for key, _ in entries]

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import manifest_fixups as mf
+from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import FixupWarning, SelectionError
-from manifest_fixups._json import JsonValue
 from manifest_fixups._model.identity import Origin
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.runner import run_in_place

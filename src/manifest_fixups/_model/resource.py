@@ -7,16 +7,13 @@ from contextlib import AbstractContextManager
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
+from manifest_fixups._data import JsonObject, JsonValue, copy, same
 from manifest_fixups._errors import EditError, FixupError, TransformError
-from manifest_fixups._json import JsonObject, JsonValue, copy, same
 from manifest_fixups._model.identity import Identity, Origin
 from manifest_fixups._text import one_line, shown_word
-from manifest_fixups._yaml.document import Document
-from manifest_fixups._yaml.plain import plain, plain_change
-from manifest_fixups._yaml.reader import read
-from manifest_fixups._yaml.scalars import as_text
-from manifest_fixups._yaml.split import SEPARATOR
-from manifest_fixups.kube._annotations import ARGOCD_HOOK, HELM_HOOK, comma_list
+from manifest_fixups._yaml import SEPARATOR, Document, as_text, plain, plain_change, read
+from manifest_fixups.kube import ARGOCD_HOOK
+from manifest_fixups.kube._annotations import HELM_HOOK, comma_list
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -198,7 +195,7 @@ class Resource:
 
         For a missing field it is the line of what should hold it.
         """
-        from manifest_fixups._yaml.lines import line_of
+        from manifest_fixups._yaml import line_of
 
         if not (path and (start := self._origin.line)):
             return self._origin.line
@@ -284,7 +281,7 @@ class _Edit:
         self._result: Callable[[], JsonValue]
 
     def __enter__(self) -> Any:
-        from manifest_fixups._yaml.layout import Layout
+        from manifest_fixups._yaml import Layout
 
         resource = self._resource
         resource._refuse_while_editing()

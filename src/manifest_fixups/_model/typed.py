@@ -7,15 +7,13 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from manifest_fixups._data import JsonObject, JsonPath, copy, dig, mapping_at, pointer
 from manifest_fixups._errors import ModelError
-from manifest_fixups._json import JsonObject, JsonPath, copy, dig
 from manifest_fixups._model.client_models import client_type
 from manifest_fixups._model.error_paths import data_path
-from manifest_fixups.kube._kinds import group_kind
-from manifest_fixups.kube._paths import mapping_at, pointer
+from manifest_fixups.kube import group_kind, is_built_in
 from manifest_fixups.kube._removed_apis import SAME_FIELDS
 from manifest_fixups.kube._schema_table import api_versions_of, shape_at, type_of
-from manifest_fixups.kube._scope_tables import is_built_in
 
 Model = TypeVar("Model", bound=BaseModel)
 

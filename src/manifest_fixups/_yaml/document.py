@@ -6,16 +6,21 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from manifest_fixups._data import JsonObject, JsonValue, copy, dig, same
 from manifest_fixups._errors import EditError, InputError
-from manifest_fixups._json import JsonObject, JsonValue, copy, dig, same
-from manifest_fixups._yaml import diagnose
 from manifest_fixups._yaml.metadata import Block, changed, edit_block
-from manifest_fixups._yaml.outline import Outline
-from manifest_fixups._yaml.reader import read
-from manifest_fixups._yaml.scan import HEADER_KEYS, Scan, pick, scan
+from manifest_fixups._yaml.reading import (
+    HEADER_KEYS,
+    Outline,
+    Scan,
+    not_an_object,
+    pick,
+    read,
+    scan,
+)
 
 if TYPE_CHECKING:
-    from manifest_fixups._yaml.layout import Layout
+    from manifest_fixups._yaml.writing import Layout
 
 # Below this size, searching the text again is cheaper than keeping what was found.
 _REMEMBER_OUTLINES_FROM = 16_384
@@ -38,7 +43,7 @@ class Document:
     def __init__(self, text: str, found: Scan) -> None:
         top = found.top
         if not _has_type(top):
-            raise diagnose.not_an_object(text, top, found.first_line)
+            raise not_an_object(text, top, found.first_line)
         metadata = top.get("metadata")
         if not isinstance(metadata, (dict, type(None))):
             raise InputError("metadata is not a mapping", line=found.first_line)
@@ -56,7 +61,7 @@ class Document:
 
     @classmethod
     def from_value(cls, value: JsonObject) -> Document:
-        from manifest_fixups._yaml.rewrite import write
+        from manifest_fixups._yaml.writing import write
 
         _require_object(value)
         return cls._from_text(write(value))
@@ -77,7 +82,7 @@ class Document:
 
     def with_value(self, layout: Layout, new: JsonObject) -> Document:
         """This document with another value. `layout` must be that of its present text."""
-        from manifest_fixups._yaml.rewrite import rewrite
+        from manifest_fixups._yaml.writing import rewrite
 
         if same(layout.value, new):
             return self
@@ -97,7 +102,7 @@ class Document:
         """Set, or with None remove, `(field,)` or `(field, key)` of the metadata."""
         old, start = self._block, self._block_start
         if not (old and (block := edit_block(old, path, value))):
-            from manifest_fixups._yaml.layout import Layout
+            from manifest_fixups._yaml.writing import Layout
 
             layout = Layout(self.text)
             metadata = changed(self.metadata, path, value)

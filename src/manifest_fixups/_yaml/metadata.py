@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from manifest_fixups._json import JsonObject, JsonValue
-from manifest_fixups._yaml import emit
-from manifest_fixups._yaml.outline import cut_inside, read_entry
+from manifest_fixups._data import JsonObject, JsonValue
+from manifest_fixups._yaml.reading import cut_inside, read_entry
+from manifest_fixups._yaml.writing import Style, block, indented
 
 Path = tuple[str, ...]
 
@@ -121,8 +121,8 @@ def _insertion_point(lines: str) -> int:
 @lru_cache(maxsize=256)
 def _new_entry(column: int, step: int, path: Path, value: str) -> str | None:
     entry = changed({}, path, value)
-    style = emit.Style(indent=step if 2 <= step <= 8 else 2, literals=False)
-    lines = " " * column + emit.indented(emit.block(entry, style), column) + "\n"
+    style = Style(indent=step if 2 <= step <= 8 else 2, literals=False)
+    lines = " " * column + indented(block(entry, style), column) + "\n"
     return lines if read_entry(lines) == entry else None
 
 
@@ -155,12 +155,11 @@ def _with_string(lines: str, current: JsonValue, path: Path, value: str | None) 
 @lru_cache(maxsize=256)
 def _edited(lines: str, path: Path, value: str | None) -> str | None:
     """Make the change with the general engine, treating the lines as a document of their own."""
-    from manifest_fixups._yaml.layout import Layout
-    from manifest_fixups._yaml.rewrite import rewrite
+    from manifest_fixups._yaml.writing import Layout, rewrite
 
     layout = Layout(lines)
     new = changed(layout.value, path, value)
-    style = emit.Style(indent=min(max(_indentation(lines), 2), 8), literals=False)
+    style = Style(indent=min(max(_indentation(lines), 2), 8), literals=False)
     text = rewrite(layout, new, style) if new else ""
     return text if text and _indentation(text) == _indentation(lines) else None
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from manifest_fixups import kube
-from manifest_fixups._model.resource import Resource
+from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
 
 _SERVING_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Rollout")

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TypeAlias
 
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._model.resource import Resource
+from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.analysis._references import partial_body
 from manifest_fixups.kube import (
     Kind,

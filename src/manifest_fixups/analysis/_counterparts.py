@@ -8,9 +8,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from manifest_fixups import kube
-from manifest_fixups._model.identity import Identity
-from manifest_fixups._model.resource import Resource
-from manifest_fixups._model.scopes import Scopes
+from manifest_fixups._model import Identity, Resource, Scopes
 
 
 class _Key(NamedTuple):

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from manifest_fixups._json import JsonObject
-from manifest_fixups._model.resource import Resource
-from manifest_fixups._model.scopes import kind_defined_by
+from manifest_fixups._data import JsonObject
+from manifest_fixups._model import Resource, kind_defined_by
 from manifest_fixups.kube import CRD, Kind
 from manifest_fixups.kube._crds import schema_in
 

@@ -6,9 +6,8 @@ from functools import cache
 from typing import Literal
 
 from manifest_fixups import kube
-from manifest_fixups._json import JsonObject, JsonValue, dig
-from manifest_fixups._model.identity import Identity
-from manifest_fixups._model.resource import Resource
+from manifest_fixups._data import JsonObject, JsonValue, dig
+from manifest_fixups._model import Identity, Resource
 from manifest_fixups._text import shown_word
 from manifest_fixups.analysis._counterparts import counterparts
 from manifest_fixups.analysis._definitions import definitions

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from manifest_fixups._model.resource import Resource
+from manifest_fixups._model import Resource
 
 
 def duplicates(

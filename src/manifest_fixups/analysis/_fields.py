@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from manifest_fixups._json import JsonObject, JsonPath, JsonValue, same
-from manifest_fixups._yaml.align import align
-from manifest_fixups.kube import group_kind, is_built_in, mapping_at, parse_quantity
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, align, mapping_at, same
+from manifest_fixups.kube import group_kind, is_built_in, parse_quantity
 from manifest_fixups.kube._crds import schema_in
 from manifest_fixups.kube._merge_shapes import Shape, built_in_shape, schema_shape, with_pod_rules
 from manifest_fixups.kube._nulls import null_counts

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from manifest_fixups import kube
-from manifest_fixups._model.resource import Resource
+from manifest_fixups._model import Resource
 from manifest_fixups.analysis._backends import Backends
 from manifest_fixups.analysis._needs import Need
 from manifest_fixups.analysis._survey import Survey

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
-from manifest_fixups._json import JsonValue
-from manifest_fixups._model.resource import Resource
+from manifest_fixups._data import JsonValue
+from manifest_fixups._model import Resource
 from manifest_fixups.analysis._secrets import MASK, may_hold_a_secret, secret_values
 
 # Outside its Secret, a shorter value is more likely an ordinary word, such as "admin".

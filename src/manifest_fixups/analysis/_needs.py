@@ -7,7 +7,7 @@ from functools import cache
 from typing import TypeVar
 
 from manifest_fixups import kube
-from manifest_fixups._model.resource import Resource
+from manifest_fixups._model import Resource
 from manifest_fixups.analysis._backends import Backends
 from manifest_fixups.analysis._survey import Survey
 

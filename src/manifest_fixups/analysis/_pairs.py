@@ -1,7 +1,6 @@
 """Follows each object through a run of transforms."""
 
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._model.resource import Resource
+from manifest_fixups._model import Manifest, Resource
 
 
 def pair_up(before: Manifest, after: Manifest) -> list[tuple[Resource | None, Resource | None]]:

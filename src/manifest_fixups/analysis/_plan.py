@@ -9,7 +9,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from manifest_fixups._model.resource import Resource
+from manifest_fixups._model import Resource
 from manifest_fixups.analysis._needs import Need
 from manifest_fixups.analysis._order import needs, turns
 from manifest_fixups.analysis._release_order import in_order_of_needs, release_of

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from manifest_fixups._errors import TransformError
-from manifest_fixups._model.resource import Resource
+from manifest_fixups._model import Resource
 
 
 def release_of(resource: Resource) -> str:

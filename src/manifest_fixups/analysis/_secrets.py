@@ -5,9 +5,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import suppress
 
-from manifest_fixups._json import JsonObject, JsonValue
-from manifest_fixups._yaml.align import align
-from manifest_fixups.kube import mapping_at, strings_in
+from manifest_fixups._data import JsonObject, JsonValue, align, mapping_at, strings_in
 
 MASK, MASK_CHANGED = "(masked)", "(masked, changed)"
 DATA_FIELDS = ("data", "stringData")

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from manifest_fixups._model.resource import Resource
-from manifest_fixups._yaml.size import json_exceeds
+from manifest_fixups._model import Resource
+from manifest_fixups._yaml import json_exceeds
 from manifest_fixups.kube import sync_options
 
 # Client-side apply stores the whole object in an annotation, and all of them share this limit.

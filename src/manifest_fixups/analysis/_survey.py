@@ -6,11 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from manifest_fixups import kube
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import InputError
-from manifest_fixups._json import JsonObject
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._model.resource import Resource
-from manifest_fixups._model.scopes import Scope
+from manifest_fixups._model import Manifest, Resource, Scope
 from manifest_fixups.analysis._definitions import definitions
 from manifest_fixups.analysis._made import made_by
 from manifest_fixups.analysis._references import references_of

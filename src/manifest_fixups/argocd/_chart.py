@@ -7,14 +7,14 @@ from collections.abc import Iterator
 
 from manifest_fixups import render
 from manifest_fixups._errors import ConfigError, InputError
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._yaml.reader import read
+from manifest_fixups._model import Manifest
+from manifest_fixups._yaml import read
 from manifest_fixups.argocd._request import Request
 from manifest_fixups.argocd._values_files import values_files
-from manifest_fixups.config._paths import confined
+from manifest_fixups.config import confined
 from manifest_fixups.render._dependencies import dependency_repositories
 from manifest_fixups.render._helmfile_call import flags_named
-from manifest_fixups.transforms.deduplicate_crds import DeduplicateCRDs
+from manifest_fixups.transforms import DeduplicateCRDs
 
 _FILE_FLAGS = (
     "--values",

@@ -4,13 +4,10 @@ import os
 import re
 from collections.abc import Collection, Iterator
 
+from manifest_fixups._data import mapping_at
 from manifest_fixups._errors import ConfigError, InputError
-from manifest_fixups._model.files import SUFFIXES, read_text
-from manifest_fixups._model.loading import load
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._model.values import loads_data
-from manifest_fixups.config._paths import confined
-from manifest_fixups.kube import mapping_at
+from manifest_fixups._model import SUFFIXES, Manifest, load, loads_data, read_text
+from manifest_fixups.config import confined
 
 _SKIP_MARKER = "+argocd:skip-file-rendering"
 _KIND = re.compile(r"""(?m)^(?:---\s+)?(?:\{.*?)?["']?kind["']?\s*:""")

@@ -3,13 +3,11 @@
 import os
 
 from manifest_fixups._errors import FixupError, InputError
-from manifest_fixups._model.dumping import dumps
-from manifest_fixups._model.loading import loads
-from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model import Manifest, dumps, loads
 from manifest_fixups.argocd._sidecar import Sidecar
 from manifest_fixups.render._context import Context
 from manifest_fixups.render._process import find_program, run
-from manifest_fixups.transforms.checksums import refresh_checksums
+from manifest_fixups.transforms import refresh_checksums
 
 
 def run_filters(manifest: Manifest, allow_empty: bool) -> Manifest:

@@ -8,8 +8,7 @@ from functools import cache, partial
 from typing import Any
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model.manifest import Manifest, as_manifest
-from manifest_fixups._model.resource import Resource
+from manifest_fixups._model import Manifest, Resource, as_manifest
 from manifest_fixups.argocd._environment import BuildEnvironment
 from manifest_fixups.argocd._filters import refuse_empty
 from manifest_fixups.argocd._protocol import generate
@@ -17,9 +16,7 @@ from manifest_fixups.argocd._rendering import all_releases, render_folder
 from manifest_fixups.argocd._request import Request, read_request
 from manifest_fixups.argocd._session import sidecar_session
 from manifest_fixups.argocd._workspace import init_context
-from manifest_fixups.config._paths import confined
-from manifest_fixups.config._pipeline import build_chain, for_helmfile
-from manifest_fixups.config._settings import OPTIONS, Settings
+from manifest_fixups.config import OPTIONS, Settings, build_chain, confined, for_helmfile
 from manifest_fixups.kube import shorten_label
 from manifest_fixups.kube._names import is_dns_label
 from manifest_fixups.render._process import find_program, run
@@ -112,7 +109,7 @@ def _read_config(request: Request) -> tuple[dict[str, Any], list[str]]:
         if os.path.lexists("fixups.yml"):
             raise ConfigError(f"would not be read; rename it to {_CONFIG}", file="fixups.yml")
         return {}, []
-    from manifest_fixups.config._file import read_file
+    from manifest_fixups.config import read_file
 
     root = str(request.app.repository_root)
     return read_file(

@@ -26,8 +26,7 @@ def generate(
     """
     from manifest_fixups._errors import FixupError, describe_exception
     from manifest_fixups._guards import quietly
-    from manifest_fixups._model.dumping import pieces
-    from manifest_fixups._model.writing import write_stdout
+    from manifest_fixups._model import pieces, write_stdout
     from manifest_fixups._report import Report
     from manifest_fixups.argocd._filters import run_filters
     from manifest_fixups.argocd._session import sidecar_session

@@ -7,14 +7,12 @@ import shutil
 
 from manifest_fixups import render
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._model.scopes import Scopes
+from manifest_fixups._model import Manifest, Scopes
 from manifest_fixups.argocd._chart import render_chart
 from manifest_fixups.argocd._directory import read_directory
 from manifest_fixups.argocd._request import Request
 from manifest_fixups.argocd._workspace import inline_helmfile, render_context
-from manifest_fixups.config._pipeline import helmfile_options, scopes_of
-from manifest_fixups.config._settings import Settings
+from manifest_fixups.config import Settings, helmfile_options, scopes_of
 from manifest_fixups.render._helmfile import release_names
 
 

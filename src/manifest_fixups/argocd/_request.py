@@ -15,7 +15,7 @@ from manifest_fixups.argocd._discovery import wants_helmfile
 from manifest_fixups.argocd._environment import BuildEnvironment, without_prefix
 from manifest_fixups.argocd._options import NAMES, ONLY_FOR, Options, Parameters
 from manifest_fixups.argocd._parameters import read_parameters
-from manifest_fixups.config._settings import OPTIONS
+from manifest_fixups.config import OPTIONS
 from manifest_fixups.options import as_tuple
 
 _MARKERS = {

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from manifest_fixups._errors import ConfigError
 from manifest_fixups.argocd._environment import path_from_root
 from manifest_fixups.argocd._request import Request
-from manifest_fixups.config._paths import confined
+from manifest_fixups.config import confined
 
 _GLOB = re.compile(r"[*?[]")
 

@@ -18,7 +18,7 @@ from manifest_fixups.argocd._discovery import HELMFILES
 from manifest_fixups.argocd._options import Options
 from manifest_fixups.argocd._readable import readable_paths
 from manifest_fixups.argocd._request import Request, expand
-from manifest_fixups.config._paths import confined
+from manifest_fixups.config import confined
 from manifest_fixups.render._context import Context, Deadline
 from manifest_fixups.render._credentials import read_credentials
 from manifest_fixups.render._scratch import memory_file, scratch_folder

@@ -1,1 +1,12 @@
 """The rules of `check`, a file for each topic. They use public names only."""
+
+from typing import TYPE_CHECKING
+
+from manifest_fixups._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from ._check import Finding, check, chosen_rules, findings, survey_of
+    from ._rule import Rule, rule
+    from ._rules import RULES
+else:
+    __getattr__, __dir__ = lazy_exports(__name__)

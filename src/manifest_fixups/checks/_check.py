@@ -5,19 +5,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from manifest_fixups import (
-    ConfigError,
-    FixupError,
-    FixupWarning,
-    JsonPath,
-    Manifest,
-    Resource,
-    Scopes,
-    TransformError,
-    analysis,
-    kube,
-    load,
-)
+from manifest_fixups import analysis, kube
+from manifest_fixups._data import JsonPath
+from manifest_fixups._errors import ConfigError, FixupError, FixupWarning, TransformError
+from manifest_fixups._model import Manifest, Resource, Scopes, load
 from manifest_fixups.analysis import Survey
 from manifest_fixups.analysis._secrets import MASK, is_secret, stray_keys
 from manifest_fixups.checks._rule import Problems, Rule, Severity

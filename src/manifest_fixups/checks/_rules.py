@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from manifest_fixups import ConfigError
+from manifest_fixups._errors import ConfigError
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks import (
     definitions,

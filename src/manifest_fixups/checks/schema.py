@@ -1,6 +1,8 @@
 """Rules about the fields of an object."""
 
-from manifest_fixups import JsonPath, Resource, kube
+from manifest_fixups import kube
+from manifest_fixups._data import JsonPath
+from manifest_fixups._model import Resource
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Problems, mend_with, rule
 

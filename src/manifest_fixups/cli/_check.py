@@ -6,16 +6,14 @@ import textwrap
 from collections import Counter
 from dataclasses import asdict
 
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._model.writing import write_stdout
+from manifest_fixups._model import Manifest, write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups._text import harmless_json, harmless_lines, one_line
-from manifest_fixups.checks._check import Finding, chosen_rules, findings, survey_of
-from manifest_fixups.checks._rules import RULES
+from manifest_fixups.checks import RULES, Finding, chosen_rules, findings, survey_of
 from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._input import add_filename_flag, read_input
 from manifest_fixups.cli._parser import Parser
-from manifest_fixups.config._pipeline import scopes_of
+from manifest_fixups.config import scopes_of
 from manifest_fixups.kube import api_removal
 
 

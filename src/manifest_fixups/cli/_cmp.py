@@ -23,8 +23,8 @@ def run(argv: list[str]) -> int:
     if argv == ["parameters"]:
         import json
 
+        from manifest_fixups.argocd import announce
         from manifest_fixups.argocd._options import Parameters
-        from manifest_fixups.argocd._parameters import announce
 
         print(json.dumps(announce(Parameters)))
         return 0

@@ -3,15 +3,18 @@
 import re
 import sys
 
-from manifest_fixups._model.files import manifest_files, read_text
-from manifest_fixups._model.identity import Origin
-from manifest_fixups._model.loader import Loader
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._model.resource import Resource
-from manifest_fixups._model.writing import write_stdout
+from manifest_fixups._model import (
+    Loader,
+    Manifest,
+    Origin,
+    Resource,
+    manifest_files,
+    read_text,
+    write_stdout,
+)
 from manifest_fixups._report import Report
+from manifest_fixups.analysis import duplicates
 from manifest_fixups.analysis._diff import diff
-from manifest_fixups.analysis._duplicates import duplicates
 from manifest_fixups.cli._diff_formats import FORMATS, ignore_differences
 from manifest_fixups.cli._parser import Parser
 

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 
-from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._data import pointer, pointer_steps
+from manifest_fixups._model import Manifest
 from manifest_fixups._text import harmless_json, one_line
-from manifest_fixups._yaml.rewrite import write
+from manifest_fixups._yaml import write
 from manifest_fixups.analysis._diff import FieldDiff, ObjectDiff
 from manifest_fixups.cli._diff_lines import changed_lines, for_display, harmless
-from manifest_fixups.kube import pointer, pointer_steps
 
 # GitHub refuses a comment of more than 65,536 characters.
 _MOST_CHARACTERS, _MOST_LINES, _WIDEST = 60_000, 60, 200

@@ -53,7 +53,7 @@ def _filter(argv: list[str], report: Report) -> None:
     if flags.get("config_schema"):
         import json
 
-        from manifest_fixups.config._schema import config_schema
+        from manifest_fixups.config import config_schema
 
         write([json.dumps(config_schema(), indent=1), "\n"], flags.get("output", "-"))
     elif "filename" not in flags and is_helm_the_caller():

@@ -8,12 +8,8 @@ from itertools import pairwise
 from typing import IO
 
 from manifest_fixups._errors import InputError
-from manifest_fixups._model.files import read_text
-from manifest_fixups._model.loading import loads
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._yaml.emit import indented
-from manifest_fixups._yaml.layout import Layout
-from manifest_fixups._yaml.split import split_text
+from manifest_fixups._model import Manifest, loads, read_text
+from manifest_fixups._yaml import Layout, indented, split_text
 
 _KEEPS_THE_LAST_NEWLINE = (4, 2, 4)
 

@@ -1,14 +1,13 @@
 """`manifest-fixups images`."""
 
 from manifest_fixups import kube
-from manifest_fixups._model.resource import Resource
-from manifest_fixups._model.writing import write_stdout
+from manifest_fixups._model import Resource, write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups._text import harmless_json
 from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._input import add_filename_flag, read_input
 from manifest_fixups.cli._parser import Parser
-from manifest_fixups.transforms._image_lookalikes import AFTER_IMAGE_KEY, labelled_strings
+from manifest_fixups.transforms import AFTER_IMAGE_KEY, labelled_strings
 
 _DESCRIPTION = "Print the full name of every image in a stream, sorted, once each."
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import IO
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model.loading import load
-from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model import Manifest, load
 from manifest_fixups.cli._parser import Parser
 
 

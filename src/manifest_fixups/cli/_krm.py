@@ -4,28 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
+from manifest_fixups._data import JsonObject, mapping_at
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._guards import quietly
-from manifest_fixups._json import JsonObject
-from manifest_fixups._model.files import read_text
-from manifest_fixups._model.loading import loads
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._model.values import loads_data
-from manifest_fixups._model.writing import write_stdout
+from manifest_fixups._model import Manifest, loads, loads_data, read_text, write_stdout
 from manifest_fixups._report import Report
-from manifest_fixups._yaml.items import list_of
-from manifest_fixups._yaml.layout import Layout
-from manifest_fixups._yaml.rewrite import rewrite
-from manifest_fixups._yaml.split import split_text
+from manifest_fixups._yaml import Layout, list_of, rewrite, split_text
 from manifest_fixups.cli._flags import add_options
 from manifest_fixups.cli._input import standard_input
 from manifest_fixups.cli._parser import Parser
 from manifest_fixups.cli._pipeline import read_fix_write
-from manifest_fixups.config._file import read_settings
-from manifest_fixups.config._settings import OPTIONS, Settings
-from manifest_fixups.config._validation import Source
-from manifest_fixups.config._written import Context
-from manifest_fixups.kube import mapping_at
+from manifest_fixups.config import OPTIONS, Context, Settings, Source, read_settings
 
 _DESCRIPTION = """\
 Run as a KRM function. The functionConfig holds the keys of fixups.yaml, under spec or beside kind.

@@ -5,10 +5,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model.dumping import pieces
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._model.writing import write_file, write_stdout
-from manifest_fixups.config._settings import Settings
+from manifest_fixups._model import Manifest, pieces, write_file, write_stdout
+from manifest_fixups.config import Settings
 
 
 def write_result(fixed: Manifest, original: Manifest | None, settings: Settings) -> None:
@@ -16,7 +14,7 @@ def write_result(fixed: Manifest, original: Manifest | None, settings: Settings)
         return whole.stages()[settings.stage == "rest"] if settings.stage else whole
 
     if settings.output_dir is not None:
-        from manifest_fixups._model.folder import dump_folder
+        from manifest_fixups._model import dump_folder
 
         dump_folder(fixed, settings.output_dir)
     elif not settings.diff or original is None:

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._model.resource import Resource
-from manifest_fixups._yaml.rewrite import write
+from manifest_fixups._model import Manifest, Resource
+from manifest_fixups._yaml import write
 from manifest_fixups.analysis._masker import Masker
 from manifest_fixups.analysis._pairs import pair_up
 from manifest_fixups.analysis._secrets import (

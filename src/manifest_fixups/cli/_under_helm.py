@@ -8,15 +8,13 @@ from contextlib import suppress
 from typing import Any
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model.dumping import pieces
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._model.writing import write_stdout
+from manifest_fixups._model import Manifest, pieces, write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups.cli._flags import settings_from
 from manifest_fixups.cli._input import read_input, standard_input
 from manifest_fixups.cli._parser import Parser
 from manifest_fixups.cli._pipeline import read_fix_write
-from manifest_fixups.config._settings import Settings
+from manifest_fixups.config import Settings
 from manifest_fixups.kube._annotations import HELM_FILENAME
 
 

@@ -4,20 +4,20 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from manifest_fixups._json import JsonObject
-from manifest_fixups._model.manifest import Manifest, Transform
-from manifest_fixups._model.resource import Resource
-from manifest_fixups._model.runner import Compound, Named
-from manifest_fixups.transforms._following import Moves
-from manifest_fixups.transforms._twins import refuse_rivals
-from manifest_fixups.transforms.checksums import Checksums
-from manifest_fixups.transforms.create_namespaces import looks_created
-from manifest_fixups.transforms.inject_namespace import (
+from manifest_fixups._data import JsonObject
+from manifest_fixups._model import Compound, Manifest, Named, Resource, Transform
+from manifest_fixups.transforms import (
+    Checksums,
     InjectNamespace,
+    MapNamespaces,
+    Moves,
     finish_placing,
+    looks_created,
+    map_objects,
     place_objects,
+    refuse_rivals,
+    warn_of_unused,
 )
-from manifest_fixups.transforms.map_namespaces import MapNamespaces, map_objects, warn_of_unused
 
 
 class AimedAtNamespaces(Named):

@@ -9,12 +9,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mapping_at
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._json import JsonObject, JsonPath, JsonValue
-from manifest_fixups._model.manifest import Transform
-from manifest_fixups._model.runner import Named
-from manifest_fixups._model.values import parts_of_file
-from manifest_fixups._yaml.layout import Layout
+from manifest_fixups._model import Named, Transform, parts_of_file
+from manifest_fixups._yaml import Layout
 from manifest_fixups.config._around_steps import AimedAtNamespaces
 from manifest_fixups.config._pipeline import build_chain
 from manifest_fixups.config._releases import ForReleases
@@ -22,7 +20,6 @@ from manifest_fixups.config._settings import OPTIONS, Settings
 from manifest_fixups.config._steps import BUILT_IN_STEPS, find_step
 from manifest_fixups.config._validation import Source
 from manifest_fixups.config._written import KEYS, Context, written_as
-from manifest_fixups.kube import mapping_at
 from manifest_fixups.options import as_tuple
 
 _VERSION: Any = Literal[1, "1"]

@@ -4,13 +4,9 @@ from typing import Any
 
 import manifest_fixups as mf
 from manifest_fixups._errors import ConfigError, TransformError
-from manifest_fixups._model.manifest import Manifest, Transform
-from manifest_fixups._model.scopes import Scopes
+from manifest_fixups._model import Manifest, Scopes, Transform
 from manifest_fixups.config._settings import Settings
-from manifest_fixups.transforms._twins import refuse_rivals
-from manifest_fixups.transforms.inject_namespace import (
-    InjectNamespace,
-)
+from manifest_fixups.transforms import InjectNamespace, refuse_rivals
 
 
 def build_chain(settings: Settings) -> list[Transform]:

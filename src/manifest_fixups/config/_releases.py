@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from manifest_fixups._errors import SelectionError
-from manifest_fixups._model.manifest import Manifest, Transform
+from manifest_fixups._model import Manifest, Transform
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from manifest_fixups._model.manifest import Transform
-from manifest_fixups._model.scopes import UnknownScope
+from manifest_fixups._model import Transform, UnknownScope
 from manifest_fixups._replaceable import Replaceable
 from manifest_fixups.config._option import FIXING, Offer, option, options_of
 from manifest_fixups.kube import INSTANCE_LABEL
 from manifest_fixups.options import FilePath
-from manifest_fixups.transforms.stamp_instance import Conflict, Tracking
+from manifest_fixups.transforms import Conflict, Tracking
 
 _namespaces = partial(Offer, section="namespaces")
 _scopes = partial(Offer, section="which kinds have a namespace", commands=(*FIXING, "check"))

@@ -16,9 +16,7 @@ from pydantic import BaseModel, create_model
 
 import manifest_fixups as mf
 from manifest_fixups._errors import ConfigError, FixupError, describe_exception
-from manifest_fixups._model.manifest import Transform
-from manifest_fixups._model.target import Target
-from manifest_fixups._model.target_fields import ReadAsMapping
+from manifest_fixups._model import ReadAsMapping, Target, Transform
 from manifest_fixups.config._written import KEYS, Context, is_target, written_as
 from manifest_fixups.options import RunNamespace, suggestion
 
@@ -26,9 +24,10 @@ Result = TypeVar("Result")
 
 ENTRY_POINTS = "manifest_fixups.transforms"
 _CLASSES = (
-    "Add Annotations Checksums Drop Images Keep Labels Patch Pods Rename SyncOptions SyncWave"
+    *("Add", "Annotations", "Checksums", "Drop", "Images", "Keep", "Labels", "Patch", "Pods"),
+    *("Rename", "SyncOptions", "SyncWave"),
 )
-BUILT_IN_STEPS = {name[0].lower() + name[1:]: name for name in _CLASSES.split()}
+BUILT_IN_STEPS = {name[0].lower() + name[1:]: name for name in _CLASSES}
 # Every step with a target takes these. Where its signature lacks one, it goes into the Target.
 _TARGET_OPTIONS: dict[str, Any] = {
     "exclude": (ReadAsMapping | None, None),

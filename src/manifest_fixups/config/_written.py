@@ -13,9 +13,7 @@ from typing import Annotated, Any, Union, get_args, get_origin
 from pydantic import AfterValidator, ConfigDict, ValidationInfo
 from pydantic.alias_generators import to_camel
 
-from manifest_fixups._model.files import manifest_files
-from manifest_fixups._model.target import Target, TargetLike
-from manifest_fixups._model.target_fields import ReadAsMapping
+from manifest_fixups._model import ReadAsMapping, Target, TargetLike, manifest_files
 from manifest_fixups.config._paths import confined
 from manifest_fixups.options import FilePath
 

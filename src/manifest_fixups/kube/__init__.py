@@ -5,6 +5,15 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from manifest_fixups._data import (
+        mapping_at as mapping_at,
+        mappings_at as mappings_at,
+        pointer as pointer,
+        pointer_steps as pointer_steps,
+        same as same,
+        strings_in as strings_in,
+        values_at as values_at,
+    )
     from manifest_fixups.kube._annotations import (
         ARGOCD_HOOK as ARGOCD_HOOK,
         INSTALLATION_ID as INSTALLATION_ID,
@@ -14,7 +23,6 @@ if TYPE_CHECKING:
         TRACKING_ID as TRACKING_ID,
         sync_options as sync_options,
     )
-    from manifest_fixups.kube._equality import same as same
     from manifest_fixups.kube._image_names import (
         ImageName as ImageName,
         registry_prefix as registry_prefix,
@@ -50,14 +58,6 @@ if TYPE_CHECKING:
         require_label as require_label,
         require_namespace as require_namespace,
         shorten_label as shorten_label,
-    )
-    from manifest_fixups.kube._paths import (
-        mapping_at as mapping_at,
-        mappings_at as mappings_at,
-        pointer as pointer,
-        pointer_steps as pointer_steps,
-        strings_in as strings_in,
-        values_at as values_at,
     )
     from manifest_fixups.kube._patterns import go_pattern as go_pattern
     from manifest_fixups.kube._pod_changes import (

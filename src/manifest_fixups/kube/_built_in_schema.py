@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from manifest_fixups._json import JsonObject, JsonPath, JsonValue
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue
 from manifest_fixups.kube._formats import is_base64, is_time
 from manifest_fixups.kube._names import is_placeholder
 from manifest_fixups.kube._problem import Problem, unknown_field, wrong_type

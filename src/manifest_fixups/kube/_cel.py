@@ -13,10 +13,9 @@ from cel_expr_python.ext import ext_bindings, ext_lists, ext_optional, ext_strin
 from google.protobuf.duration_pb2 import Duration
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from manifest_fixups._json import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue, mapping_at
 from manifest_fixups.kube._cel_functions import FUNCTIONS
 from manifest_fixups.kube._custom_defaults import child_schema
-from manifest_fixups.kube._paths import mapping_at
 
 _RESERVED = {
     *("as", "break", "const", "continue", "else", "false", "for", "function", "if", "import"),

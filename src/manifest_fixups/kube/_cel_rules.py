@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from importlib.util import find_spec
 
-from manifest_fixups._json import JsonObject, JsonPath, JsonValue
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mapping_at, mappings_at
 from manifest_fixups.kube._custom_defaults import child_schema
 from manifest_fixups.kube._custom_schema import holds_placeholder
-from manifest_fixups.kube._paths import mapping_at, mappings_at
 from manifest_fixups.kube._problem import Problem
 
 _RULES = "x-kubernetes-validations"

@@ -1,7 +1,6 @@
 """Finds a version's part of a CRD."""
 
-from manifest_fixups._json import JsonObject
-from manifest_fixups.kube._paths import mapping_at, mappings_at
+from manifest_fixups._data import JsonObject, mapping_at, mappings_at
 
 
 def version_in(crd: JsonObject | None, api_version: str) -> JsonObject:

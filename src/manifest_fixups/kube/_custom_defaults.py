@@ -1,8 +1,7 @@
 """What the API server does to a custom resource before it validates it."""
 
-from manifest_fixups._json import JsonObject, JsonPath, JsonValue
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mapping_at
 from manifest_fixups.kube._built_in_schema import check_shape
-from manifest_fixups.kube._paths import mapping_at
 from manifest_fixups.kube._problem import Problem, unknown_field
 from manifest_fixups.kube._schema_table import OBJECT_META
 

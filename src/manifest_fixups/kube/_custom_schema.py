@@ -8,11 +8,18 @@ import operator
 from collections.abc import Iterator
 from decimal import Decimal
 
-from manifest_fixups._json import JsonObject, JsonPath, JsonValue, same
+from manifest_fixups._data import (
+    JsonObject,
+    JsonPath,
+    JsonValue,
+    mapping_at,
+    mappings_at,
+    same,
+    strings_in,
+)
 from manifest_fixups.kube._custom_defaults import EMBEDS, child_schema
 from manifest_fixups.kube._formats import FORMATS
 from manifest_fixups.kube._names import is_placeholder
-from manifest_fixups.kube._paths import mapping_at, mappings_at, strings_in
 from manifest_fixups.kube._patterns import go_pattern
 from manifest_fixups.kube._problem import Problem, wrong_type
 

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from manifest_fixups._json import JsonObject, JsonPath, JsonValue, dig
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, strings_in, values_at
 from manifest_fixups.kube._image_names import ImageName
 from manifest_fixups.kube._image_table import IMAGE_PATHS
 from manifest_fixups.kube._kinds import group_kind
-from manifest_fixups.kube._paths import strings_in, values_at
 from manifest_fixups.kube._pods import CONTAINER_LISTS, pod_spec_paths
 from manifest_fixups.kube._scope_tables import is_built_in
 

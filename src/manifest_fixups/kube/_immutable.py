@@ -2,11 +2,18 @@
 
 import re
 
-from manifest_fixups._json import JsonObject, JsonPath, JsonValue, dig
+from manifest_fixups._data import (
+    JsonObject,
+    JsonPath,
+    JsonValue,
+    dig,
+    mapping_at,
+    mappings_at,
+    values_at,
+)
 from manifest_fixups.kube._crds import schema_in
 from manifest_fixups.kube._custom_defaults import child_schema
 from manifest_fixups.kube._kinds import group_kind, kind_name
-from manifest_fixups.kube._paths import mapping_at, mappings_at, values_at
 from manifest_fixups.kube._quantities import parse_quantity
 from manifest_fixups.kube._server_defaults import is_default
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
+from manifest_fixups._data import JsonObject, JsonValue, copy, same
 from manifest_fixups._errors import ConfigError, EditError
-from manifest_fixups._json import JsonObject, JsonValue, copy, same
 
 _NEEDS = {
     "add": "value",

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._json import JsonValue
 
 _TERM = (
     r"\s*(?:!\s*(?P<absent>[^\s!=<>(),]+)|(?P<key>[^\s!=<>(),]+)"

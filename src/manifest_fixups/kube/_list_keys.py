@@ -2,8 +2,8 @@
 
 from collections.abc import Hashable
 
+from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import EditError
-from manifest_fixups._json import JsonValue
 from manifest_fixups.kube._merge_shapes import Shape
 
 

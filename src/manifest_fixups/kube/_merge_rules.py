@@ -2,9 +2,8 @@
 
 import re
 
+from manifest_fixups._data import JsonObject, JsonValue, mapping_at
 from manifest_fixups._errors import EditError
-from manifest_fixups._json import JsonObject, JsonValue
-from manifest_fixups.kube._paths import mapping_at
 
 _HANDLERS = ("exec", "httpGet", "tcpSocket", "grpc", "sleep")
 # By the name of a mapping, or of the list that it is in: the keys of which it may have only one.

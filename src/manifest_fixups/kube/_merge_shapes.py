@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from manifest_fixups._json import JsonObject, JsonValue
-from manifest_fixups.kube._paths import mapping_at
+from manifest_fixups._data import JsonObject, JsonValue, mapping_at
 
 
 @dataclass(frozen=True)

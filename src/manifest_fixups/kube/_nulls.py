@@ -1,10 +1,9 @@
 """Where the API server tells a null from a key that is not there."""
 
-from manifest_fixups._json import JsonObject, JsonPath
+from manifest_fixups._data import JsonObject, JsonPath, mapping_at
 from manifest_fixups.kube import _schema_table as table
 from manifest_fixups.kube._crds import schema_in
 from manifest_fixups.kube._custom_defaults import PRESERVES, child_schema
-from manifest_fixups.kube._paths import mapping_at
 
 
 def null_counts(body: JsonObject, path: JsonPath, crd: JsonObject | None) -> bool:

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from manifest_fixups._json import JsonObject, JsonPath, JsonValue, copy
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, copy, mapping_at
 from manifest_fixups.kube._list_keys import KeyedItems
 from manifest_fixups.kube._merge_rules import after_what_they_use, displaced_keys
 from manifest_fixups.kube._merge_shapes import Shape, pod_shape
-from manifest_fixups.kube._paths import mapping_at
 from manifest_fixups.kube._strategic_merge import Merger
 
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from manifest_fixups._json import JsonObject, JsonPath, JsonValue, dig
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, mappings_at
 from manifest_fixups.kube._image_table import IMAGE_PATHS
 from manifest_fixups.kube._kinds import Kind, group_kind
-from manifest_fixups.kube._paths import mappings_at
 from manifest_fixups.kube._scope_tables import is_built_in
 
 CONTAINER_LISTS = ("initContainers", "containers", "ephemeralContainers")

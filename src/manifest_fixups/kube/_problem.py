@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from manifest_fixups._json import JsonPath, JsonValue
+from manifest_fixups._data import JsonPath, JsonValue
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
-from manifest_fixups._json import JsonObject, JsonPath, JsonValue, dig
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, mapping_at, values_at
 from manifest_fixups.kube._built_in_links import NAMED_IN_RULES, POD_LINKS, RESOURCE_NAMES
 from manifest_fixups.kube._kinds import NAMESPACE, Kind, group_kind, kind_name, parse_kind
 from manifest_fixups.kube._links import Link
-from manifest_fixups.kube._paths import mapping_at, values_at
 from manifest_fixups.kube._pods import pod_spec_paths
 from manifest_fixups.kube._reference_table import ANNOTATION_LINKS, LINKS
 from manifest_fixups.kube._scope_tables import is_known_cluster_scoped

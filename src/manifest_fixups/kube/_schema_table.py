@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from manifest_fixups._json import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue
 from manifest_fixups.kube._removed_apis import SAME_FIELDS
 
 OBJECT_META = "meta.v1.ObjectMeta"

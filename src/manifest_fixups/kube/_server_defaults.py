@@ -1,6 +1,6 @@
 """What the API server fills in, in those fields that an update cannot change."""
 
-from manifest_fixups._json import JsonObject, JsonPath, JsonValue, dig, same
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, same
 from manifest_fixups.kube._image_names import ImageName
 
 _PROBE = {"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from manifest_fixups._data import JsonObject, JsonValue, mapping_at, mappings_at
 from manifest_fixups._errors import EditError
-from manifest_fixups._json import JsonObject, JsonValue
 from manifest_fixups.kube._kinds import group_kind
 from manifest_fixups.kube._list_keys import KeyedItems
 from manifest_fixups.kube._merge_rules import after_what_they_use, displaced_keys, require_images
@@ -16,7 +16,6 @@ from manifest_fixups.kube._merge_shapes import (
     schema_shape,
     with_pod_rules,
 )
-from manifest_fixups.kube._paths import mapping_at, mappings_at
 from manifest_fixups.kube._pods import CONTAINER_LISTS, containers_of, operator_pod_fields
 from manifest_fixups.kube._scope_tables import is_built_in
 

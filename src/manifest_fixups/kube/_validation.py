@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from manifest_fixups._json import JsonObject, JsonPath
+from manifest_fixups._data import JsonObject, JsonPath, mapping_at
 from manifest_fixups.kube import _schema_table as table
 from manifest_fixups.kube._built_in_schema import check_shape
 from manifest_fixups.kube._cel_rules import cel_problems
@@ -10,11 +10,9 @@ from manifest_fixups.kube._crds import schema_in, version_in
 from manifest_fixups.kube._custom_defaults import PRESERVES, as_stored, child_schema
 from manifest_fixups.kube._custom_schema import schema_problems
 from manifest_fixups.kube._kinds import group_kind, kind_name
-from manifest_fixups.kube._paths import mapping_at
 from manifest_fixups.kube._problem import Problem
 from manifest_fixups.kube._removed_apis import api_removal
-from manifest_fixups.kube._rules import common, gates, kinds, pods
-from manifest_fixups.kube._rules.field import Field
+from manifest_fixups.kube._rules import Field, common, gates, kinds, pods
 
 
 def problems(body: JsonObject, crd: JsonObject | None = None) -> list[Problem]:

@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 
-from manifest_fixups._json import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue, mappings_at
 from manifest_fixups.kube._label_selectors import all_hold, selector_requirements
-from manifest_fixups.kube._paths import mappings_at
 
 
 def plural_of(kind: str) -> str:

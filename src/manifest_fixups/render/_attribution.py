@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from manifest_fixups._model.identity import Origin
+from manifest_fixups._model import Origin
 from manifest_fixups.render._helm import release_origin
 from manifest_fixups.render._release import Release
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from manifest_fixups._data import mapping_at
 from manifest_fixups._errors import ConfigError, RenderError
-from manifest_fixups._model.values import load_data
-from manifest_fixups._yaml.rewrite import write
-from manifest_fixups.kube import mapping_at
+from manifest_fixups._model import load_data
+from manifest_fixups._yaml import write
 from manifest_fixups.render._context import Context
 from manifest_fixups.render._scratch import scratch_folder
 

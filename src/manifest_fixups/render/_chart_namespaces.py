@@ -11,9 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from manifest_fixups._errors import FixupError
-from manifest_fixups._model.dumping import dumps
-from manifest_fixups._model.loading import loads
-from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model import Manifest, dumps, loads
 from manifest_fixups.render._context import Context
 from manifest_fixups.render._helmfile_call import take_flag
 from manifest_fixups.render._stand_ins import PYTHON, python_program, runnable

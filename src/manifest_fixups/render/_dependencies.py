@@ -2,10 +2,10 @@
 
 import os
 
+from manifest_fixups._data import mappings_at
 from manifest_fixups._errors import InputError
-from manifest_fixups._model.files import read_text
-from manifest_fixups._yaml.reader import read
-from manifest_fixups.kube import mappings_at
+from manifest_fixups._model import read_text
+from manifest_fixups._yaml import read
 
 # Charts of apiVersion v1 keep their dependencies in the last two.
 _FILES = ("Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock")

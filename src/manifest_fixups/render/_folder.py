@@ -6,9 +6,7 @@ import os
 from collections.abc import Iterable
 
 from manifest_fixups._errors import RenderError
-from manifest_fixups._model.files import manifest_files
-from manifest_fixups._model.loading import load
-from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model import Manifest, load, manifest_files
 from manifest_fixups.options import as_tuple
 
 

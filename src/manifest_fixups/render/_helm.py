@@ -8,15 +8,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import ConfigError, RenderError
-from manifest_fixups._json import JsonValue
-from manifest_fixups._model.identity import Origin
-from manifest_fixups._model.loader import Loader
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._model.resource import Resource
-from manifest_fixups._yaml.plain import plain
-from manifest_fixups._yaml.rewrite import write
-from manifest_fixups.kube._names import require_namespace
+from manifest_fixups._model import Loader, Manifest, Origin, Resource
+from manifest_fixups._yaml import plain, write
+from manifest_fixups.kube import require_namespace
 from manifest_fixups.options import as_tuple
 from manifest_fixups.render._chart_copy import NOTES_GROUP, changed_chart
 from manifest_fixups.render._context import Context, Environment

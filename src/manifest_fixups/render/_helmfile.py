@@ -8,9 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model.loader import Loader
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._model.scopes import Scopes
+from manifest_fixups._model import Loader, Manifest, Scopes
 from manifest_fixups.kube import require_namespace
 from manifest_fixups.options import as_tuple
 from manifest_fixups.render._attribution import origins
@@ -25,8 +23,7 @@ from manifest_fixups.render._state_files import StateFiles
 from manifest_fixups.render._template_run import run_template
 from manifest_fixups.render._unrendered import refuse_unrendered
 from manifest_fixups.render._workers import Shortcuts, usable_cores
-from manifest_fixups.transforms.deduplicate_crds import DeduplicateCRDs
-from manifest_fixups.transforms.inject_namespace import InjectNamespace
+from manifest_fixups.transforms import DeduplicateCRDs, InjectNamespace
 
 _HELMFILE_OPTION = "--helmfile-binary or HELMFILE_BINARY"
 _HELM_OPTION = "--helm-binary or HELM_BINARY"

@@ -7,8 +7,7 @@ import shutil
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 
-from manifest_fixups._model.loading import loads
-from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model import Manifest, loads
 from manifest_fixups.options import as_tuple
 from manifest_fixups.render._chart_namespaces import marking_helm, move_marks_to_origins
 from manifest_fixups.render._context import Context, Environment
@@ -16,8 +15,7 @@ from manifest_fixups.render._helm import capability_flags
 from manifest_fixups.render._helmfile_call import take_flag
 from manifest_fixups.render._process import DEFAULT_TIMEOUT, find_program, run
 from manifest_fixups.render._stand_ins import helm_with_logins
-from manifest_fixups.transforms._following import Moves
-from manifest_fixups.transforms.inject_namespace import InjectNamespace, place_objects
+from manifest_fixups.transforms import InjectNamespace, Moves, place_objects
 
 
 def kustomize(

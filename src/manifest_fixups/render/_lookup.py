@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from manifest_fixups import kube
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import RenderError
-from manifest_fixups._json import JsonObject
-from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model import Manifest
 from manifest_fixups.analysis._fields import as_stored
 from manifest_fixups.kube import _schema_table as table
 from manifest_fixups.kube._scope_tables import is_known_cluster_scoped

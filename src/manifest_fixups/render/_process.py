@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from manifest_fixups._errors import RenderError
-from manifest_fixups._yaml.limits import MAX_INPUT_BYTES
+from manifest_fixups._yaml import MAX_INPUT_BYTES
 from manifest_fixups.render import _descendants
 from manifest_fixups.render._context import Context, Deadline
 from manifest_fixups.render._scratch import scratch_folder

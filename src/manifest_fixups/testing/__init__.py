@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from manifest_fixups._data import ABSENT as ABSENT
     from manifest_fixups.testing._assertions import (
-        ABSENT as ABSENT,
         assert_passes_check as assert_passes_check,
         assert_same as assert_same,
         assert_transform as assert_transform,

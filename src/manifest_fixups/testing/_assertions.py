@@ -5,17 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from manifest_fixups._json import JsonValue, same
-from manifest_fixups._model.compare import ABSENT, differences
-from manifest_fixups._model.dumping import dumps
-from manifest_fixups._model.loading import loads
-from manifest_fixups._model.manifest import Manifest, Transform
-from manifest_fixups._model.resource import Resource
-from manifest_fixups.analysis._definitions import definitions
+from manifest_fixups._data import ABSENT, JsonValue, differences, pointer, pointer_steps, same
+from manifest_fixups._model import Manifest, Resource, Transform, dumps, loads
+from manifest_fixups.analysis import definitions
 from manifest_fixups.analysis._pairs import pair_up
-from manifest_fixups.checks._check import check
-from manifest_fixups.kube._paths import pointer, pointer_steps
-from manifest_fixups.kube._validation import has_field
+from manifest_fixups.checks import check
+from manifest_fixups.kube import has_field
 from manifest_fixups.testing._helpers import Objects, each_of
 from manifest_fixups.testing._matchers import denied_paths, fits
 

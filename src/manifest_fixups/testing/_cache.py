@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from manifest_fixups import render
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._yaml.plain import plain
+from manifest_fixups._model import Manifest
+from manifest_fixups._yaml import plain
 from manifest_fixups.options import as_tuple
 from manifest_fixups.render._context import Context
 from manifest_fixups.render._digest import digest_of_inputs

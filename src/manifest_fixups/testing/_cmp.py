@@ -13,12 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
+from manifest_fixups._data import JsonObject, JsonValue, mapping_at
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._json import JsonObject, JsonValue
-from manifest_fixups._model.loading import load, loads
-from manifest_fixups._model.manifest import Manifest
+from manifest_fixups._model import Manifest, load, loads
 from manifest_fixups.argocd._values_files import without_braces
-from manifest_fixups.kube._paths import mapping_at
 from manifest_fixups.options import require_choice
 from manifest_fixups.render._group import run_in_own_group
 

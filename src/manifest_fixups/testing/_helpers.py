@@ -6,9 +6,8 @@ from base64 import b64decode
 from collections.abc import Iterable
 
 from manifest_fixups import kube
-from manifest_fixups._json import JsonObject
-from manifest_fixups._model.resource import Resource
-from manifest_fixups.kube._paths import mapping_at
+from manifest_fixups._data import JsonObject, mapping_at
+from manifest_fixups._model import Resource
 
 Objects = Resource | Iterable[Resource]
 

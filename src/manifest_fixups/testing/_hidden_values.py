@@ -4,9 +4,8 @@ import hashlib
 import re
 from collections.abc import Iterable
 
-from manifest_fixups._json import JsonValue
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._model.resource import Resource
+from manifest_fixups._data import JsonValue, mapping_at
+from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.analysis._masker import Masker
 from manifest_fixups.analysis._secrets import (
     DATA_FIELDS,
@@ -14,7 +13,6 @@ from manifest_fixups.analysis._secrets import (
     secret_values,
     spells_a_secret,
 )
-from manifest_fixups.kube import mapping_at
 
 MASKED = "<masked>"
 _HIDDEN = re.compile(rf"{MASKED}|<hash [0-9a-f]{{16}}>")

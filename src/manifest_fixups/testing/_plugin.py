@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from manifest_fixups._model.manifest import Manifest
+    from manifest_fixups._model import Manifest
     from manifest_fixups.testing._cache import ChartRenders
     from manifest_fixups.testing._cmp import CmpResult
     from manifest_fixups.testing._helpers import Objects
@@ -40,8 +40,7 @@ def pytest_assertrepr_compare(op: str, left: Any, right: Any) -> list[str] | Non
         or "manifest_fixups._model.manifest" not in sys.modules
     ):
         return None
-    from manifest_fixups._model.manifest import Manifest
-    from manifest_fixups._model.resource import Resource
+    from manifest_fixups._model import Manifest, Resource
 
     if not isinstance(left, (Manifest, Resource)):
         return None

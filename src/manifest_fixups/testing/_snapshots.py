@@ -7,13 +7,8 @@ from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from manifest_fixups._json import JsonValue
-from manifest_fixups._model.dumping import dumps
-from manifest_fixups._model.loading import load
-from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._model.resource import Resource
-from manifest_fixups._model.writing import write_file
-from manifest_fixups.kube._paths import pointer_steps
+from manifest_fixups._data import JsonValue, pointer_steps
+from manifest_fixups._model import Manifest, Resource, dumps, load, write_file
 from manifest_fixups.options import as_tuple
 from manifest_fixups.testing._assertions import fail_with, mismatches
 from manifest_fixups.testing._helpers import Objects, each_of

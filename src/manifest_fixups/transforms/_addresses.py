@@ -4,7 +4,9 @@ import re
 from base64 import b64decode
 from contextlib import suppress
 
-from manifest_fixups import JsonObject, Manifest, Resource, kube
+from manifest_fixups import kube
+from manifest_fixups._data import JsonObject
+from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.transforms._following import Place
 
 _LABEL = r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?"

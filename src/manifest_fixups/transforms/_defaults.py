@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from manifest_fixups import JsonObject, JsonPath, JsonValue, kube
-from manifest_fixups._json import dig
+from manifest_fixups import kube
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig
 
 _SELF_CONTAINED = {"args", "command", "env", "envFrom", "affinity", "tolerations", "nodeSelector"}
 _SELF_CONTAINED |= {"livenessProbe", "readinessProbe", "startupProbe"}

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from manifest_fixups import JsonObject, Manifest, Resource, analysis, kube
+from manifest_fixups import analysis, kube
+from manifest_fixups._data import JsonObject
+from manifest_fixups._model import Manifest, Resource
 
 Place = tuple[str | None, str]  # This is a namespace and a name.
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from manifest_fixups import JsonObject, JsonPath, kube
+from manifest_fixups import kube
+from manifest_fixups._data import JsonObject, JsonPath
 from manifest_fixups.transforms._settings_of_containers import settings_of
 
 NAME = r"[a-z0-9][a-z0-9._/-]*"

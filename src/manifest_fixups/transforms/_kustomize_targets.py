@@ -4,19 +4,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from manifest_fixups import (
-    ConfigError,
-    JsonObject,
-    JsonValue,
-    Manifest,
-    Resource,
-    Scopes,
-    SelectionError,
-    Selector,
-    Target,
-    TargetLike,
-    kube,
-)
+from manifest_fixups import kube
+from manifest_fixups._data import JsonObject, JsonValue
+from manifest_fixups._errors import ConfigError, SelectionError
+from manifest_fixups._model import Manifest, Resource, Scopes, Selector, Target, TargetLike
 from manifest_fixups.options import as_tuple
 
 

@@ -6,7 +6,9 @@ Only the program that reads an argument knows what it means, so none of these is
 import re
 from collections.abc import Collection, Iterator
 
-from manifest_fixups import JsonObject, JsonPath, Manifest, Resource, kube
+from manifest_fixups import kube
+from manifest_fixups._data import JsonObject, JsonPath
+from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.transforms._following import Place
 from manifest_fixups.transforms._settings_of_containers import settings_of
 

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from manifest_fixups import ConfigError, JsonObject, Manifest, Resource, kube
+from manifest_fixups import kube
+from manifest_fixups._data import JsonObject
+from manifest_fixups._errors import ConfigError
+from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.transforms._image_lookalikes import AFTER_IMAGE_KEY, NAME, labelled_strings
 
 

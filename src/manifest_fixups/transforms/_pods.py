@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
-from manifest_fixups import JsonObject, Resource, kube
+from manifest_fixups import kube
+from manifest_fixups._data import JsonObject
+from manifest_fixups._model import Resource
 
 
 def edit_pod_holders(

@@ -1,7 +1,8 @@
 """Sets one label on many objects, so that every selector of the stream selects what it did."""
 
-from manifest_fixups import JsonObject, Manifest, Resource, kube
-from manifest_fixups._json import dig
+from manifest_fixups import kube
+from manifest_fixups._data import JsonObject, dig
+from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.analysis._broken_selectors import SelectorByLabel, selectors_by_label
 
 # A selector of any other kind also reaches objects that are not in the stream, such as the pods of

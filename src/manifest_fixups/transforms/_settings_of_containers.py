@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from manifest_fixups import JsonObject, JsonPath, kube
+from manifest_fixups import kube
+from manifest_fixups._data import JsonObject, JsonPath
 
 
 def settings_of(body: JsonObject) -> Iterator[tuple[JsonPath, str, str]]:

@@ -1,6 +1,7 @@
 """Refuses a stream in which one object would replace another."""
 
-from manifest_fixups import Manifest, Resource, kube
+from manifest_fixups import kube
+from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.kube._annotations import HELM_FILENAME, is_local_config
 
 

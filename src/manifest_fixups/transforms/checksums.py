@@ -7,7 +7,9 @@ from base64 import b64decode
 from collections.abc import Callable
 from functools import cache
 
-from manifest_fixups import JsonObject, JsonValue, Manifest, Resource, Target, TargetLike, kube
+from manifest_fixups import kube
+from manifest_fixups._data import JsonObject, JsonValue
+from manifest_fixups._model import Manifest, Resource, Target, TargetLike
 from manifest_fixups.transforms._pods import edit_pod_holders
 
 DEFAULT_ANNOTATION = "checksum/manifest-fixups"

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from manifest_fixups import Manifest, Resource, Scopes, kube
+from manifest_fixups import kube
+from manifest_fixups._model import Manifest, Resource, Scopes
 from manifest_fixups.kube._annotations import is_local_config
 from manifest_fixups.options import as_tuple
 

@@ -1,6 +1,7 @@
 """Prints a CRD once, however many releases bring it."""
 
-from manifest_fixups import Manifest, Resource, kube
+from manifest_fixups import kube
+from manifest_fixups._model import Manifest, Resource
 
 
 class DeduplicateCRDs:

@@ -2,7 +2,8 @@
 
 from typing import Literal, TypeAlias, get_args
 
-from manifest_fixups import Manifest, Resource, kube
+from manifest_fixups import kube
+from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.options import require_choice
 
 HookMode: TypeAlias = Literal["keep", "install", "none"]

@@ -6,16 +6,10 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from manifest_fixups import (
-    ConfigError,
-    JsonObject,
-    Manifest,
-    Resource,
-    SelectionError,
-    Target,
-    TargetLike,
-    kube,
-)
+from manifest_fixups import kube
+from manifest_fixups._data import JsonObject
+from manifest_fixups._errors import ConfigError, SelectionError
+from manifest_fixups._model import Manifest, Resource, Target, TargetLike
 from manifest_fixups.options import as_tuple
 from manifest_fixups.transforms._mirrors import Mirrors
 

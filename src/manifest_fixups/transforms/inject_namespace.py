@@ -1,6 +1,8 @@
 """Gives namespaced objects a namespace, and takes it from the others."""
 
-from manifest_fixups import ConfigError, Manifest, Resource, Scope, Scopes, analysis, kube
+from manifest_fixups import analysis, kube
+from manifest_fixups._errors import ConfigError
+from manifest_fixups._model import Manifest, Resource, Scope, Scopes
 from manifest_fixups.transforms._following import Moves
 from manifest_fixups.transforms._twins import refuse_rivals
 

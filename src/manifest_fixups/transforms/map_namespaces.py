@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 
-from manifest_fixups import ConfigError, Manifest, Scopes, kube
+from manifest_fixups import kube
+from manifest_fixups._errors import ConfigError
+from manifest_fixups._model import Manifest, Scopes
 from manifest_fixups.transforms._following import Moves
 from manifest_fixups.transforms._twins import refuse_rivals
 

@@ -1,6 +1,7 @@
 """Puts objects in an order in which they can be applied."""
 
-from manifest_fixups import Manifest, Resource, kube
+from manifest_fixups import kube
+from manifest_fixups._model import Manifest, Resource
 
 _DEFINITIONS = {kube.NAMESPACE: -2, kube.CRD: -1}
 _HELM_ORDER = (

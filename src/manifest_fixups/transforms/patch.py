@@ -4,17 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from manifest_fixups import (
-    ConfigError,
-    EditError,
-    JsonObject,
-    JsonValue,
+from manifest_fixups import analysis, kube
+from manifest_fixups._data import JsonObject, JsonValue
+from manifest_fixups._errors import ConfigError, EditError
+from manifest_fixups._model import (
     Manifest,
     Resource,
     Target,
     TargetLike,
-    analysis,
-    kube,
     load_data,
     loads_data,
     plain_data,

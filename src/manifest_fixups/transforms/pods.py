@@ -5,19 +5,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
 
-from manifest_fixups import (
-    ConfigError,
-    EditError,
-    JsonObject,
-    JsonValue,
-    Manifest,
-    Resource,
-    SelectionError,
-    Target,
-    TargetLike,
-    kube,
-    plain_data,
-)
+from manifest_fixups import kube
+from manifest_fixups._data import JsonObject, JsonValue
+from manifest_fixups._errors import ConfigError, EditError, SelectionError
+from manifest_fixups._model import Manifest, Resource, Target, TargetLike, plain_data
 from manifest_fixups.options import as_tuple, suggestion
 from manifest_fixups.transforms._defaults import fill_in_defaults
 from manifest_fixups.transforms._pods import edit_pod_holders

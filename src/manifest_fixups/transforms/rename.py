@@ -1,6 +1,8 @@
 """Gives objects other names."""
 
-from manifest_fixups import ConfigError, Manifest, Resource, Target, TargetLike, analysis, kube
+from manifest_fixups import analysis, kube
+from manifest_fixups._errors import ConfigError
+from manifest_fixups._model import Manifest, Resource, Target, TargetLike
 from manifest_fixups.transforms._following import Moves
 
 # Their names say what they are for, so another name would make them something else.

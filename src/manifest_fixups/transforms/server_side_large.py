@@ -1,6 +1,7 @@
 """Lets Argo CD apply objects that are too big for client-side apply."""
 
-from manifest_fixups import Manifest, analysis, kube
+from manifest_fixups import analysis, kube
+from manifest_fixups._model import Manifest
 
 
 class ServerSideLarge:

@@ -3,12 +3,9 @@
 from collections.abc import Mapping
 from typing import Literal, TypeAlias, get_args
 
-from manifest_fixups import (
-    ConfigError,
-    Manifest,
-    Resource,
-    kube,
-)
+from manifest_fixups import kube
+from manifest_fixups._errors import ConfigError
+from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.options import require_choice
 from manifest_fixups.transforms._relabelling import relabel
 

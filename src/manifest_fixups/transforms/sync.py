@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from manifest_fixups import ConfigError, Manifest, Target, TargetLike, kube
+from manifest_fixups import kube
+from manifest_fixups._errors import ConfigError
+from manifest_fixups._model import Manifest, Target, TargetLike
 from manifest_fixups.options import as_tuple
 
 

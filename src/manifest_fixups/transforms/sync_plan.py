@@ -1,6 +1,8 @@
 """Adds the Argo CD annotations with which a first sync succeeds."""
 
-from manifest_fixups import Manifest, Resource, Scopes, ServerSideLarge, analysis, kube
+from manifest_fixups import analysis, kube
+from manifest_fixups._model import Manifest, Resource, Scopes
+from manifest_fixups.transforms.server_side_large import ServerSideLarge
 
 _SKIP_DRY_RUN = "SkipDryRunOnMissingResource"
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from manifest_fixups._json import JsonObject
+from manifest_fixups._data import JsonObject, values_at
 from manifest_fixups.kube._kinds import group_kind
-from manifest_fixups.kube._paths import values_at
 from manifest_fixups.kube._pods import is_workload, pod_spec_paths
 from manifest_fixups.kube._problem import Problem
 

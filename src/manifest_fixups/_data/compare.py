@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from manifest_fixups._json import JsonPath, JsonValue, same
-from manifest_fixups._yaml.align import align
-from manifest_fixups.kube._paths import pointer
+from manifest_fixups._data.alignment import align
+from manifest_fixups._data.paths import pointer
+from manifest_fixups._data.values import JsonPath, JsonValue, same
 
 
 class _Absent:

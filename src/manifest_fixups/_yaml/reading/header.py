@@ -7,10 +7,11 @@ from functools import lru_cache
 
 from yaml.error import YAMLError
 
-from manifest_fixups._json import JsonObject, JsonValue, copy, dig
-from manifest_fixups._yaml import lookahead, metadata, outline
+from manifest_fixups._data import JsonObject, JsonValue, copy, dig
+from manifest_fixups._yaml import metadata
 from manifest_fixups._yaml.parser import check_syntax
-from manifest_fixups._yaml.reader import Reader, read
+from manifest_fixups._yaml.reading import lookahead, outline
+from manifest_fixups._yaml.reading.reader import Reader, read
 
 HEADER_KEYS = ("apiVersion", "kind", "metadata")
 _NOT_IN_A_BODY = frozenset((*HEADER_KEYS, "items", ""))

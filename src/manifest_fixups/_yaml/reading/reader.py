@@ -14,11 +14,11 @@ from yaml.events import (
     StreamEndEvent,
 )
 
+from manifest_fixups._data import JsonObject, JsonValue
 from manifest_fixups._errors import InputError
-from manifest_fixups._json import JsonObject, JsonValue
-from manifest_fixups._yaml import diagnose, limits
 from manifest_fixups._yaml.parser import Event, NextEvent, open_events
-from manifest_fixups._yaml.scalars import NUMBER_STARTS, WORDS, read_key, read_value
+from manifest_fixups._yaml.reading import diagnose, limits
+from manifest_fixups._yaml.reading.scalars import NUMBER_STARTS, WORDS, read_key, read_value
 
 _UNFINISHED = object()
 

@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from enum import Enum
 from operator import is_
 
+from manifest_fixups._data import JsonPath, JsonValue
 from manifest_fixups._errors import EditError
-from manifest_fixups._json import JsonPath, JsonValue
-from manifest_fixups._yaml.limits import MAX_DEPTH
-from manifest_fixups._yaml.scalars import json_number
+from manifest_fixups._yaml.reading import MAX_DEPTH, json_number
 
 
 def plain_change(old: JsonValue, new: JsonValue, path: JsonPath = ()) -> JsonValue:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._json import JsonObject, JsonPath, JsonValue
 
 
 def values_at(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import islice
 
 from manifest_fixups._yaml.parser import open_events
-from manifest_fixups._yaml.reader import read
+from manifest_fixups._yaml.reading.reader import read
 
 # Go writes '<' as \u003c, and no character of YAML becomes more than that.
 _MOST_GROWTH = 6

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 
-from manifest_fixups._json import JsonValue
+from manifest_fixups._data.values import JsonValue
 
 
 def align(old: list[JsonValue], new: list[JsonValue]) -> list[int | None]:

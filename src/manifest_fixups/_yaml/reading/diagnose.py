@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from manifest_fixups._errors import InputError
-from manifest_fixups._yaml.limits import TOO_DEEP
+from manifest_fixups._yaml.reading.limits import TOO_DEEP
 
 TEMPLATE = "a template was left unrendered ({{ ... }}); render it first"
 _COLOUR = "the stream holds terminal colour codes; turn colour off, and keep logs on stderr"

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from itertools import compress
 
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import InputError
-from manifest_fixups._json import JsonObject
-from manifest_fixups._yaml.emit import indented
-from manifest_fixups._yaml.layout import Layout
-from manifest_fixups._yaml.rewrite import reads_as, rewrite, write
+from manifest_fixups._yaml.writing.emit import indented
+from manifest_fixups._yaml.writing.layout import Layout
+from manifest_fixups._yaml.writing.verified import reads_as, rewrite, write
 
 
 def list_items(text: str) -> Iterator[tuple[str, int]]:

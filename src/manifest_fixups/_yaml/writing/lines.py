@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from manifest_fixups._json import JsonPath
-from manifest_fixups._yaml.layout import Layout, Node
+from manifest_fixups._data import JsonPath
+from manifest_fixups._yaml.writing.layout import Layout, Node
 
 
 def line_of(text: str, path: JsonPath) -> int:

@@ -21,7 +21,7 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from manifest_fixups._yaml import parser
-from manifest_fixups._yaml.limits import MAX_DEPTH
+from manifest_fixups._yaml.reading.limits import MAX_DEPTH
 
 # A text of this many characters cannot make the parser slow, however deeply it nests.
 SHORT = 8192

@@ -22,16 +22,13 @@ from typing import TypeAlias
 
 from yaml.events import AliasEvent
 
+from manifest_fixups._data import JsonObject, JsonValue, align, same
 from manifest_fixups._errors import InputError
-from manifest_fixups._json import JsonObject, JsonValue, same
-from manifest_fixups._yaml import emit
-from manifest_fixups._yaml.align import align
-from manifest_fixups._yaml.layout import Layout, Node
-from manifest_fixups._yaml.long_strings import respellings
-from manifest_fixups._yaml.lookahead import has_odd_line_breaks
 from manifest_fixups._yaml.parser import Event
-from manifest_fixups._yaml.reader import read
-from manifest_fixups._yaml.scalars import read_key
+from manifest_fixups._yaml.reading import has_odd_line_breaks, read, read_key
+from manifest_fixups._yaml.writing import emit
+from manifest_fixups._yaml.writing.layout import Layout, Node
+from manifest_fixups._yaml.writing.long_strings import respellings
 
 Span: TypeAlias = tuple[int, int]
 # What holds a node in block style: its key, or where its dash stands. None inside brackets.

@@ -1,0 +1,17 @@
+"""Reads YAML as kubectl does, and no more of it than is asked for."""
+
+from typing import TYPE_CHECKING
+
+from manifest_fixups._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from .diagnose import not_an_object
+    from .header import HEADER_KEYS, Scan, pick, scan
+    from .limits import MAX_ALIAS_NODES, MAX_DEPTH, MAX_INPUT_BYTES, TOO_DEEP
+    from .lookahead import has_odd_line_breaks
+    from .outline import Outline, cut_inside, read_entry
+    from .reader import Reader, read
+    from .scalars import as_text, json_number, read_key
+    from .size import json_exceeds
+else:
+    __getattr__, __dir__ = lazy_exports(__name__)
