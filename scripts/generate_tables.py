@@ -127,11 +127,11 @@ def main() -> None:
         schemas = {}
         for each in server.json("/openapi/v3")["paths"].values():
             schemas |= server.json(each["serverRelativeURL"])["components"].get("schemas", {})
-    (KUBE / "schemas.tsv").write_text(schema_table(schemas, version))
-    (KUBE / "merge_keys.json").write_text(one_entry_a_line(merge_keys))
-    (KUBE / "_builtin_scopes.py").write_text(scope_module(scopes, version))
+    (KUBE / "_schema/schemas.tsv").write_text(schema_table(schemas, version))
+    (KUBE / "_schema/merge_keys.json").write_text(one_entry_a_line(merge_keys))
+    (KUBE / "_api/builtin_scopes.py").write_text(scope_module(scopes, version))
     subprocess.run(
-        [sys.executable, "-m", "ruff", "format", KUBE / "_builtin_scopes.py"], check=True
+        [sys.executable, "-m", "ruff", "format", KUBE / "_api/builtin_scopes.py"], check=True
     )
 
 

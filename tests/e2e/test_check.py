@@ -8,7 +8,7 @@ import pytest
 from support import FIXTURES, deployment, execute, obj, output_of, stream
 
 import manifest_fixups as mf
-from manifest_fixups.kube import _schema_table as table
+from manifest_fixups.kube._schema import table
 
 pytestmark = [pytest.mark.e2e, pytest.mark.xdist_group("cluster")]
 

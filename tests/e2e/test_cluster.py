@@ -20,7 +20,7 @@ from support import (
 )
 
 import manifest_fixups as mf
-from manifest_fixups.kube._scope_tables import built_in_is_cluster_scoped
+from manifest_fixups.kube._api.scope_tables import built_in_is_cluster_scoped
 
 APP = EXAMPLES / "helmfile/charts/app"
 

@@ -9,8 +9,8 @@ from manifest_fixups._data import JsonObject, pointer
 from manifest_fixups._errors import ModelError
 from manifest_fixups._model.model_dump import dump_model
 from manifest_fixups.kube import Problem
-from manifest_fixups.kube._built_in_schema import check_shape
-from manifest_fixups.kube._schema_table import api_versions_of, type_of
+from manifest_fixups.kube._schema import api_versions_of, type_of
+from manifest_fixups.kube._validate import check_shape
 
 _CLASS_NAME = re.compile(r"(\w*?)(V\d+(?:(?:alpha|beta)\d+)?)([A-Z]\w+)")
 

@@ -23,7 +23,7 @@ from manifest_fixups._yaml import (
     split_yaml,
     starts_as_json,
 )
-from manifest_fixups.kube._annotations import HELM_FILENAME
+from manifest_fixups.kube._apply import HELM_FILENAME
 
 _FIELDS_OF_A_SECRET = ("apiVersion", "kind", "metadata", "type", "data", "stringData")
 _CONTENT = re.compile(r"(?m)^(?!#| *$)")

@@ -13,7 +13,7 @@ from manifest_fixups._model.identity import Identity, Origin
 from manifest_fixups._text import one_line, shown_word
 from manifest_fixups._yaml import SEPARATOR, Document, as_text, plain, plain_change, read
 from manifest_fixups.kube import ARGOCD_HOOK
-from manifest_fixups.kube._annotations import HELM_HOOK, comma_list
+from manifest_fixups.kube._apply import HELM_HOOK, comma_list
 
 if TYPE_CHECKING:
     from pydantic import BaseModel

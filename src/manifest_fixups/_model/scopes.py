@@ -12,7 +12,8 @@ from manifest_fixups._errors import ConfigError
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._replaceable import Replaceable
-from manifest_fixups.kube import CRD, Kind, _scope_tables as scope_tables, kind_name
+from manifest_fixups.kube import CRD, Kind, is_built_in, kind_name
+from manifest_fixups.kube._api import built_in_is_cluster_scoped, catalogue_is_cluster_scoped
 from manifest_fixups.options import as_tuple, require_choice
 
 UnknownScope: TypeAlias = Literal["namespaced", "skip", "error"]
@@ -63,7 +64,7 @@ class Scopes:
         """The scope of each `Resource.group_kind` in the `manifest`."""
         kinds = {resource.group_kind for resource in manifest}
         # No CRD can redefine a built-in kind, so most streams need none of theirs read.
-        custom = any(not scope_tables.is_built_in(*kind) for kind in kinds)
+        custom = any(not is_built_in(*kind) for kind in kinds)
         defined = _defined_by(manifest) if custom else {}
         if self._from_cluster:
             self._discover({group for group, _ in kinds - defined.keys() - self._given.keys()})
@@ -74,9 +75,9 @@ class Scopes:
             return Scope(defined[kind], "its CRD")
         if kind in self._discovered.get(kind[0], ()):
             return Scope(self._discovered[kind[0]][kind], "the cluster")
-        if (cluster := scope_tables.built_in_is_cluster_scoped(*kind)) is not None:
+        if (cluster := built_in_is_cluster_scoped(*kind)) is not None:
             return Scope(cluster, "the built-in table")
-        if (cluster := scope_tables.catalogue_is_cluster_scoped(*kind)) is not None:
+        if (cluster := catalogue_is_cluster_scoped(*kind)) is not None:
             return Scope(cluster, "the catalogue")
         return Scope(None)
 
@@ -109,7 +110,7 @@ def _parse_kind(text: str) -> Kind:
     kind, _, group = text.partition(".")
     if not re.fullmatch(r"[A-Z][A-Za-z0-9-]*(\.[a-z0-9][a-z0-9.-]*)?", text):
         raise ConfigError(f"{text!r} is not Kind.group, such as ClusterIssuer.cert-manager.io")
-    if not group and not scope_tables.is_built_in("", kind):
+    if not group and not is_built_in("", kind):
         raise ConfigError(f"the core group has no {kind}; name its group, as in {kind}.example.com")
     return group, kind
 

@@ -11,7 +11,8 @@ from typing import TypeAlias, TypedDict
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._replaceable import Replaceable
-from manifest_fixups.kube import _label_selectors as label_selectors
+from manifest_fixups.kube import Requirement, selector_requirements
+from manifest_fixups.kube._api import all_hold, parse_selector
 
 Pattern: TypeAlias = str | re.Pattern[str]
 Patterns: TypeAlias = Pattern | Sequence[Pattern]
@@ -138,7 +139,7 @@ class _LabelCondition:
 
     def holds(self, resource: Resource) -> bool:
         labels = getattr(resource, self.field)
-        return any(label_selectors.all_hold(each, labels) for each in self.alternatives)
+        return any(all_hold(each, labels) for each in self.alternatives)
 
     def lookups(self) -> list[Lookup]:
         return [
@@ -147,11 +148,11 @@ class _LabelCondition:
             if requirement.operator == "In" and len(self.alternatives) == 1
         ]
 
-    def _requirements(self, wanted: object) -> tuple[label_selectors.Requirement, ...]:
+    def _requirements(self, wanted: object) -> tuple[Requirement, ...]:
         if isinstance(wanted, str):
-            return label_selectors.parse(wanted)
+            return parse_selector(wanted)
         if isinstance(wanted, Mapping) and all(isinstance(v, str) for v in wanted.values()):
-            return label_selectors.selector_requirements({"matchLabels": dict(wanted)})
+            return selector_requirements({"matchLabels": dict(wanted)})
         raise ConfigError(f"{self.field} must be a selector string, or a mapping of strings")
 
 

@@ -12,8 +12,8 @@ from manifest_fixups._errors import ModelError
 from manifest_fixups._model.client_models import client_type
 from manifest_fixups._model.error_paths import data_path
 from manifest_fixups.kube import group_kind, is_built_in
-from manifest_fixups.kube._removed_apis import SAME_FIELDS
-from manifest_fixups.kube._schema_table import api_versions_of, shape_at, type_of
+from manifest_fixups.kube._api import SAME_FIELDS
+from manifest_fixups.kube._schema import api_versions_of, shape_at, type_of
 
 Model = TypeVar("Model", bound=BaseModel)
 

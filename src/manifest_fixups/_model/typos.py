@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Iterator
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.selector import Selector
 from manifest_fixups.kube import BUILT_IN_NAMESPACES
-from manifest_fixups.kube._scope_tables import known_kinds
-from manifest_fixups.kube._turns import HOOK_NAMES
+from manifest_fixups.kube._api import known_kinds
+from manifest_fixups.kube._apply import HOOK_NAMES
 
 _TEXT_FIELDS = ("group", "kind", "name", "namespace", "hook", "release", "source")
 

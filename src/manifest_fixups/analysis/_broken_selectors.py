@@ -16,10 +16,8 @@ from manifest_fixups.kube import (
     label_references,
     selector_requirements,
 )
-from manifest_fixups.kube._kinds import parse_kind
-from manifest_fixups.kube._label_selectors import all_hold
-from manifest_fixups.kube._links import Link
-from manifest_fixups.kube._references import links_of
+from manifest_fixups.kube._api import all_hold, parse_kind
+from manifest_fixups.kube._references import Link, links_of
 
 # Each object whose label was changed, with the labels that it had before.
 Relabelled: TypeAlias = list[tuple[Resource, Mapping[str, str]]]

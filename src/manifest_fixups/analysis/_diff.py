@@ -13,7 +13,7 @@ from manifest_fixups.analysis._counterparts import counterparts
 from manifest_fixups.analysis._definitions import definitions
 from manifest_fixups.analysis._fields import as_stored, deltas
 from manifest_fixups.analysis._masker import Masker
-from manifest_fixups.analysis._secrets import MASK, with_strays_gathered, without_secrets
+from manifest_fixups.kube._api import MASK, with_strays_gathered, without_secrets
 
 
 @dataclass(frozen=True)

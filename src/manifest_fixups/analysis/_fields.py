@@ -7,9 +7,14 @@ from typing import NamedTuple
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, align, mapping_at, same
 from manifest_fixups.kube import group_kind, is_built_in, parse_quantity
-from manifest_fixups.kube._crds import schema_in
-from manifest_fixups.kube._merge_shapes import Shape, built_in_shape, schema_shape, with_pod_rules
-from manifest_fixups.kube._nulls import null_counts
+from manifest_fixups.kube._schema import (
+    Shape,
+    built_in_shape,
+    null_counts,
+    schema_in,
+    schema_shape,
+    with_pod_rules,
+)
 
 NullCounts = Callable[[JsonPath], bool]
 

@@ -10,7 +10,7 @@ from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
 from manifest_fixups._data import JsonValue
 from manifest_fixups._model import Resource
-from manifest_fixups.analysis._secrets import MASK, may_hold_a_secret, secret_values
+from manifest_fixups.kube._api import MASK, may_hold_a_secret, secret_values
 
 # Outside its Secret, a shorter value is more likely an ordinary word, such as "admin".
 _SHORTEST_SOUGHT = 6

@@ -6,8 +6,7 @@ from functools import cache
 from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Resource
 from manifest_fixups.kube import Kind, Reference, may_hold_pods, references
-from manifest_fixups.kube._links import Link
-from manifest_fixups.kube._references import links_of, steps_of
+from manifest_fixups.kube._references import Link, links_of, steps_of
 
 
 def references_of(resource: Resource) -> list[Reference]:

@@ -18,7 +18,7 @@ from manifest_fixups.argocd._session import sidecar_session
 from manifest_fixups.argocd._workspace import init_context
 from manifest_fixups.config import OPTIONS, Settings, build_chain, confined, for_helmfile
 from manifest_fixups.kube import shorten_label
-from manifest_fixups.kube._names import is_dns_label
+from manifest_fixups.kube._api import is_dns_label
 from manifest_fixups.render._process import find_program, run
 
 _CONFIG = "fixups.yaml"

@@ -10,9 +10,9 @@ from manifest_fixups._data import JsonPath
 from manifest_fixups._errors import ConfigError, FixupError, FixupWarning, TransformError
 from manifest_fixups._model import Manifest, Resource, Scopes, load
 from manifest_fixups.analysis import Survey
-from manifest_fixups.analysis._secrets import MASK, is_secret, stray_keys
 from manifest_fixups.checks._rule import Problems, Rule, Severity
 from manifest_fixups.checks._rules import RULES, all_rules
+from manifest_fixups.kube._api import MASK, is_secret, stray_keys
 from manifest_fixups.options import as_tuple, suggestion
 
 

@@ -7,7 +7,7 @@ from manifest_fixups._text import harmless_json
 from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._input import add_filename_flag, read_input
 from manifest_fixups.cli._parser import Parser
-from manifest_fixups.transforms import AFTER_IMAGE_KEY, labelled_strings
+from manifest_fixups.kube._pods import AFTER_IMAGE_KEY, labelled_strings
 
 _DESCRIPTION = "Print the full name of every image in a stream, sorted, once each."
 

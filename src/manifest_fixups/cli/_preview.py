@@ -6,14 +6,14 @@ from manifest_fixups._model import Manifest, Resource
 from manifest_fixups._yaml import write
 from manifest_fixups.analysis._masker import Masker
 from manifest_fixups.analysis._pairs import pair_up
-from manifest_fixups.analysis._secrets import (
+from manifest_fixups.cli._diff_lines import changed_lines
+from manifest_fixups.kube._api import (
     is_secret,
     may_hold_a_secret,
     spells_a_secret,
     with_strays_gathered,
     without_secrets,
 )
-from manifest_fixups.cli._diff_lines import changed_lines
 
 
 def preview(before: Manifest, after: Manifest) -> Iterator[str]:

@@ -15,7 +15,7 @@ from manifest_fixups.cli._input import read_input, standard_input
 from manifest_fixups.cli._parser import Parser
 from manifest_fixups.cli._pipeline import read_fix_write
 from manifest_fixups.config import Settings
-from manifest_fixups.kube._annotations import HELM_FILENAME
+from manifest_fixups.kube._apply import HELM_FILENAME
 
 
 def post_render(parser: Parser, flags: dict[str, Any], report: Report) -> None:

@@ -6,7 +6,6 @@ from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
     from ._following import Moves
-    from ._image_lookalikes import AFTER_IMAGE_KEY, labelled_strings
     from ._twins import refuse_rivals
     from .add import Add
     from .checksums import Checksums, refresh_checksums

@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator
 from manifest_fixups import kube
 from manifest_fixups._data import JsonObject, JsonPath
 from manifest_fixups._model import Manifest, Resource
+from manifest_fixups.kube._pods import settings_of
 from manifest_fixups.transforms._following import Place
-from manifest_fixups.transforms._settings_of_containers import settings_of
 
 # A flag with one of these words in its name takes the name of an object of that kind.
 _KINDS_BY_WORD = {

@@ -7,7 +7,7 @@ from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Resource
-from manifest_fixups.transforms._image_lookalikes import AFTER_IMAGE_KEY, NAME, labelled_strings
+from manifest_fixups.kube._pods import AFTER_IMAGE_KEY, NAME, labelled_strings
 
 
 class Mirrors:

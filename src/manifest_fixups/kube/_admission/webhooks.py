@@ -1,0 +1,48 @@
+"""Which objects an admission webhook can refuse."""
+
+from collections.abc import Mapping
+
+from manifest_fixups._data import JsonObject, JsonValue, mappings_at
+from manifest_fixups.kube._api import all_hold, selector_requirements
+
+
+def plural_of(kind: str) -> str:
+    """The name of the resource of `kind`, as Kubernetes guesses it where no CRD says."""
+    name = kind.lower()
+    if name.endswith("y") and not name.endswith(("ay", "ey", "oy")):
+        return f"{name[:-1]}ies"
+    return name if name == "endpoints" else f"{name}es" if name.endswith("s") else f"{name}s"
+
+
+def webhook_guards(
+    webhook: JsonObject,
+    group: str,
+    plural: str,
+    labels: Mapping[str, str],
+    namespace_labels: Mapping[str, str] | None,
+) -> bool:
+    """Whether creating an object fails while `webhook`, an item of a configuration, is down.
+
+    The object has this API `group`, the resource name `plural` and these `labels`.
+    `namespace_labels` are those of its namespace, and None for a cluster-scoped object.
+    """
+    scope = "Cluster" if namespace_labels is None else "Namespaced"
+    return (
+        webhook.get("failurePolicy") != "Ignore"
+        and any(
+            _has(rule.get("operations"), "CREATE")
+            and _has(rule.get("apiGroups"), group)
+            and _has(rule.get("resources"), plural, f"{plural}/*", "*/*")
+            and rule.get("scope") in (None, "*", scope)
+            for rule in mappings_at(webhook, ("rules", "*"))
+        )
+        and all_hold(selector_requirements(webhook.get("objectSelector")), labels)
+        and (
+            namespace_labels is None
+            or all_hold(selector_requirements(webhook.get("namespaceSelector")), namespace_labels)
+        )
+    )
+
+
+def _has(listed: JsonValue, *wanted: str) -> bool:
+    return isinstance(listed, list) and any(each in listed for each in ("*", *wanted))

@@ -1,0 +1,50 @@
+"""Looks a kind up in the built-in table and the catalogue."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from manifest_fixups.kube._api import builtin_scopes
+
+
+def built_in_is_cluster_scoped(group: str, kind: str) -> bool | None:
+    """None if Kubernetes has no such kind."""
+    if kind in builtin_scopes.NAMESPACED.get(group, ()):
+        return False
+    return True if kind in builtin_scopes.CLUSTER.get(group, ()) else None
+
+
+def is_built_in(group: str, kind: str) -> bool:
+    """Whether Kubernetes itself has `kind` in `group`, or once had."""
+    return built_in_is_cluster_scoped(group, kind) is not None
+
+
+def catalogue_is_cluster_scoped(group: str, kind: str) -> bool | None:
+    """None if the catalogue does not know the kind."""
+    from manifest_fixups.kube._api import catalogue
+
+    if kind in catalogue.NAMESPACED.get(group, "").split():
+        return False
+    if kind in catalogue.CLUSTER.get(group, "").split():
+        return True
+    dotted = "." + group
+    if kind == "ClusterProviderConfig" and dotted.endswith((".m.upbound.io", ".m.crossplane.io")):
+        # Every Crossplane provider has this one kind among its namespaced ones.
+        return True
+    return next((scope for end, scope in catalogue.WHOLE_GROUPS if dotted.endswith(end)), None)
+
+
+@cache
+def is_known_cluster_scoped(kind: tuple[str, str]) -> bool:
+    built_in = built_in_is_cluster_scoped(*kind)
+    return bool(catalogue_is_cluster_scoped(*kind) if built_in is None else built_in)
+
+
+@cache
+def known_kinds() -> frozenset[str]:
+    """The names of the built-in kinds and of those in the catalogue, without their groups."""
+    from manifest_fixups.kube._api import catalogue
+
+    built_in = (*builtin_scopes.CLUSTER.values(), *builtin_scopes.NAMESPACED.values())
+    custom = map(str.split, (*catalogue.CLUSTER.values(), *catalogue.NAMESPACED.values()))
+    return frozenset(kind for kinds in (*built_in, *custom) for kind in kinds)

@@ -1,0 +1,66 @@
+"""When Argo CD and Helm apply an object, going by its annotations."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from manifest_fixups.kube._apply.annotations import ARGOCD_HOOK, HELM_HOOK, SYNC_WAVE, comma_list
+
+SYNC_PHASES = ("PreSync", "Sync", "PostSync")
+_ARGOCD_HOOKS = (*SYNC_PHASES, "SyncFail", "PreDelete", "PostDelete", "Skip")
+_PHASES_OF_EVENTS = {
+    "pre-install": "PreSync",
+    "pre-upgrade": "PreSync",
+    "post-install": "PostSync",
+    "post-upgrade": "PostSync",
+    "pre-delete": "PreDelete",
+    "post-delete": "PostDelete",
+}
+HOOK_NAMES = frozenset(
+    (*_ARGOCD_HOOKS, *_PHASES_OF_EVENTS, "pre-rollback", "post-rollback", "crd-install")
+) | {"test", "test-success", "test-failure"}
+
+
+class Turn(NamedTuple):
+    """A `phase`, as an index of SYNC_PHASES, and a `wave` within it. Turns compare by time."""
+
+    phase: int
+    wave: int
+
+    def __str__(self) -> str:
+        return f"{SYNC_PHASES[self.phase]} wave {self.wave}"
+
+
+def helm_events(annotations: Mapping[str, str]) -> list[str]:
+    """The Helm hook events among an object's `annotations`, such as "pre-install"."""
+    events = comma_list(annotations.get(HELM_HOOK, ""))
+    return [] if events == ["crd-install"] else events
+
+
+def hook_weight(annotations: Mapping[str, str]) -> int:
+    """The Helm hook weight among an object's `annotations`, or 0."""
+    return _integer(annotations.get("helm.sh/hook-weight", "")) or 0
+
+
+def hook_phases(annotations: Mapping[str, str]) -> list[str] | None:
+    """The phases in which Argo CD runs an object with these `annotations`. None for no hook."""
+    own, events = comma_list(annotations.get(ARGOCD_HOOK, "")), helm_events(annotations)
+    phases = [each for each in own if each in _ARGOCD_HOOKS] or [
+        _PHASES_OF_EVENTS[each] for each in events if each in _PHASES_OF_EVENTS
+    ]
+    return list(dict.fromkeys(phases)) if own or events else None
+
+
+def turn(annotations: Mapping[str, str]) -> Turn | None:
+    """When a sync first applies an object with these `annotations`. None if it never does."""
+    phases = hook_phases(annotations)
+    wave = _integer(annotations.get(SYNC_WAVE, ""))
+    wave = hook_weight(annotations) if wave is None else wave
+    for index, name in enumerate(SYNC_PHASES):
+        if name in (["Sync"] if phases is None else phases):
+            return Turn(index, wave)
+    return None
+
+
+def _integer(text: str) -> int | None:
+    return int(text) if re.fullmatch("[-+]?[0-9]{1,18}", text) else None

@@ -1,0 +1,25 @@
+"""Finds pods, their containers' flags, and images."""
+
+from typing import TYPE_CHECKING
+
+from manifest_fixups._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from .finding import (
+        CONTAINER_LISTS,
+        containers,
+        containers_of,
+        is_workload,
+        may_hold_pods,
+        operator_makes_pods,
+        operator_pod_fields,
+        pod_spec_paths,
+        pod_specs,
+        pod_templates,
+    )
+    from .flags import settings_of
+    from .image_lookalikes import AFTER_IMAGE_KEY, NAME, labelled_strings
+    from .image_names import ImageName, registry_prefix
+    from .image_places import ImageField, image_fields, images
+else:
+    __getattr__, __dir__ = lazy_exports(__name__)

@@ -1,0 +1,14 @@
+"""What the API server accepts, on create and on update."""
+
+from typing import TYPE_CHECKING
+
+from manifest_fixups._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from .built_in_schema import check_shape
+    from .custom_defaults import PRESERVES, child_schema
+    from .immutable import is_immutable
+    from .problem import Problem
+    from .validation import has_field, pod_problems, problems
+else:
+    __getattr__, __dir__ = lazy_exports(__name__)

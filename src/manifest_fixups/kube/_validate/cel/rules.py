@@ -1,0 +1,50 @@
+"""Runs the `x-kubernetes-validations` of a CRD on a custom resource."""
+
+import re
+from collections.abc import Iterator
+from importlib.util import find_spec
+
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mapping_at, mappings_at
+from manifest_fixups.kube._validate.custom_defaults import child_schema
+from manifest_fixups.kube._validate.custom_schema import holds_placeholder
+from manifest_fixups.kube._validate.problem import Problem
+
+_RULES = "x-kubernetes-validations"
+
+
+def cel_problems(value: JsonValue, schema: JsonObject, path: JsonPath) -> Iterator[Problem]:
+    if value is None:
+        return
+    for rule in mappings_at(schema, (_RULES, "*")) if _RULES in schema else ():
+        if problem := _problem(rule, value, schema, path):
+            yield problem
+    if isinstance(value, dict):
+        for key, item in value.items():
+            if child := child_schema(schema, key):
+                yield from cel_problems(item, child, (*path, key))
+    elif isinstance(value, list) and (items := mapping_at(schema, "items")):
+        for index, item in enumerate(value):
+            yield from cel_problems(item, items, (*path, index))
+
+
+def _problem(
+    rule: JsonObject, value: JsonValue, schema: JsonObject, path: JsonPath
+) -> Problem | None:
+    text = str(rule.get("rule"))
+    if re.search(r"\boldSelf\b", text):
+        if not rule.get("optionalOldSelf"):
+            return None  # The server skips it on create too.
+        text = f"cel.bind(oldSelf, dyn(optional.none()), {text}\n)"
+    if not find_spec("cel_expr_python"):
+        return Problem(path, "CEL rules, which need manifest-fixups[cel]", "unchecked")
+    from manifest_fixups.kube._validate.cel.engine import evaluate
+
+    holds = evaluate(text, value, schema)
+    if holds is None or (not holds and holds_placeholder(value)):
+        return Problem(path, "CEL rules that could not be evaluated", "unchecked")
+    if holds:
+        return None
+    # A messageExpression could quote the value, so only the fixed words are shown.
+    words = " ".join(str(rule.get("message") or rule.get("rule")).split())
+    further = re.findall(r"\.([^.\[]+)|\['([^']*)'\]", str(rule.get("fieldPath") or ""))
+    return Problem((*path, *map("".join, further)), f"breaks a rule of its CRD ({words})")

@@ -1,0 +1,77 @@
+"""Rules for the parts that many kinds share."""
+
+from manifest_fixups.kube._validate import forms
+from manifest_fixups.kube._validate.field import Field
+
+
+def metadata(field: Field) -> None:
+    for each in field["finalizers"]:
+        each.fits(forms.LABEL_KEY, even_empty=True)
+
+
+def labels(field: Field) -> None:
+    field.keys_fit(forms.LABEL_KEY)
+    for entry in field.entries():
+        entry.fits(forms.LABEL_VALUE)
+
+
+def label_selector(selector: Field) -> None:
+    if selector:
+        labels(selector["matchLabels"])
+        for term in selector["matchExpressions"]:
+            requirement(term, "In", "NotIn", "Exists", "DoesNotExist")
+
+
+def requirement(term: Field, *operators: str, any_values: bool = False) -> None:
+    term["key"].required().fits(forms.LABEL_KEY)
+    operator, values = term["operator"].required().one_of(*operators).text, term["values"]
+    if operator in ("In", "NotIn"):
+        values.required(f"with {operator}")
+    elif operator in ("Exists", "DoesNotExist"):
+        values.forbidden(f"with {operator}")
+    elif operator in ("Gt", "Lt") and len(list(values)) != 1:
+        values.fail(f"must have one item with {operator}")
+    for value in () if any_values else values:
+        value.fits(forms.LABEL_VALUE)
+
+
+def port_number(field: Field) -> Field:
+    return field.between(1, 65535)
+
+
+def port_number_or_name(field: Field) -> None:
+    port_number(field).fits(forms.PORT_NAME, even_empty=True)
+
+
+def protocol(field: Field) -> None:
+    field.one_of("TCP", "UDP", "SCTP")
+
+
+def count_or_percent(field: Field, *, up_to_100: bool = True) -> int | None:
+    """Returns the number, with or without its percent sign."""
+    text = field.between(0).fits(forms.PERCENT, even_empty=True).text
+    if not (text and forms.PERCENT.holds(text)):
+        return field.number
+    if up_to_100 and int(text[:-1][:18]) > 100:
+        field.fail("must be at most 100%")
+    return int(text[:-1][:18])
+
+
+def not_negative(quantities: Field) -> None:
+    for each in quantities.entries():
+        if (each.amount or 0) < 0:
+            each.fail("must not be negative")
+
+
+def node_selector_term(term: Field, *, any_values: bool = False) -> None:
+    for each in term["matchExpressions"]:
+        requirement(
+            each, "In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt", any_values=any_values
+        )
+    for each in term["matchFields"]:
+        each["key"].required().one_of("metadata.name")
+        each["operator"].required().one_of("In", "NotIn")
+        if len(values := list(each["values"])) != 1:
+            each["values"].fail("must have one item")
+        for value in values:
+            value.fits(forms.DNS_NAME, even_empty=True)

@@ -1,0 +1,152 @@
+"""A cursor into an object, with which the rules read like the sentences that they check.
+
+A value of the wrong type is the schema's business, and a placeholder may yet become anything. To
+a rule, both look like a value that is set and has nothing wrong with it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from decimal import Decimal
+
+from manifest_fixups._data import JsonPath, JsonValue
+from manifest_fixups.kube._api import is_placeholder, parse_quantity
+from manifest_fixups.kube._validate.forms import Form
+from manifest_fixups.kube._validate.problem import Problem
+
+INT32_MAX = 2**31 - 1
+
+
+class Field:
+    __slots__ = ("key", "parent", "problems", "value")
+
+    def __init__(
+        self,
+        value: JsonValue,
+        problems: list[Problem],
+        parent: Field | None = None,
+        key: str | int = "",
+    ) -> None:
+        self.value, self.problems, self.parent, self.key = value, problems, parent, key
+
+    def __getitem__(self, key: str) -> Field:
+        value = self.value.get(key) if type(self.value) is dict else None
+        return Field(value, self.problems, self, key)
+
+    def __iter__(self) -> Iterator[Field]:
+        """The items of a list."""
+        for index, item in enumerate(self.value if type(self.value) is list else ()):
+            yield Field(item, self.problems, self, index)
+
+    def __bool__(self) -> bool:
+        """Whether it is set. Go cannot tell "" or [] from nothing, but it can tell {}."""
+        return self.value is not None and self.value != "" and self.value != []
+
+    def entries(self) -> Iterator[Field]:
+        """The values of a mapping."""
+        return (self[key] for key in (self.value if type(self.value) is dict else ()))
+
+    def given(self, *keys: str) -> list[Field]:
+        """Those of these fields that are set."""
+        present = self.value if type(self.value) is dict else ()
+        return [field for key in keys if key in present and (field := self[key])]
+
+    @property
+    def path(self) -> JsonPath:
+        return (*self.parent.path, self.key) if self.parent is not None else ()
+
+    @property
+    def text(self) -> str | None:
+        return self.value if type(self.value) is str and not is_placeholder(self.value) else None
+
+    @property
+    def number(self) -> int | None:
+        return self.value if type(self.value) is int else None
+
+    @property
+    def amount(self) -> Decimal | None:
+        return parse_quantity(self.value)
+
+    @property
+    def is_unknown(self) -> bool:
+        """Whether it, or something around it, is a placeholder."""
+        if self.value is None and self.parent is not None:
+            return self.parent.is_unknown
+        return is_placeholder(self.value)
+
+    def fail(self, message: str) -> None:
+        if not self.is_unknown:
+            self.problems.append(Problem(self.path, message))
+
+    def required(self, condition: str = "") -> Field:
+        if not self:
+            self.fail(f"is required {condition}".strip())
+        return self
+
+    def forbidden(self, condition: str) -> None:
+        if self:
+            self.fail(f"may not be set {condition}")
+
+    def fits(self, form: Form, *, even_empty: bool = False) -> Field:
+        if (text := self.text) is not None and (text or even_empty) and not form.holds(text):
+            self.fail(f"must be {form.words}")
+        return self
+
+    def keys_fit(self, form: Form) -> None:
+        for entry in self.entries():
+            if not form.holds(str(entry.key)):
+                self.problems.append(Problem(entry.path, f"must have as its key {form.words}"))
+
+    def one_of(self, *choices: str, even_empty: bool = False) -> Field:
+        if (text := self.text) is not None and (text or even_empty) and text not in choices:
+            self.fail(f"must be one of {', '.join(choices)}")
+        return self
+
+    def between(self, least: int, most: int | None = None) -> Field:
+        number = self.number
+        if number is not None and (number < least or (most is not None and number > most)):
+            self.fail(
+                f"must be at least {least}" if most is None else f"must be from {least} to {most}"
+            )
+        return self
+
+    def at_most(self, items: int) -> Field:
+        if type(self.value) is list and len(self.value) > items:
+            self.fail(f"must have at most {items} items")
+        return self
+
+    def exactly_one(self, *keys: str) -> None:
+        if type(self.value) is dict and len(self.given(*keys)) != 1:
+            self.fail(f"must have exactly one of {', '.join(keys)}")
+
+    def at_most_one(self, *keys: str) -> None:
+        if len(both := self.given(*keys)) > 1:
+            both[1].fail(f"may not be set together with {both[0].key}")
+
+    def unique(self, *keys: str, default: JsonValue = None) -> None:
+        """No two items of this list have the same values under these keys."""
+
+        def identity(item: Field) -> Hashable:
+            values = [item[key].value or default for key in keys] if keys else [item.value]
+            return repr(values) if values[0] != default or not keys else None
+
+        no_repeats(self, identity, " and ".join(keys) or "value")
+
+    def names(self) -> Collection[object]:
+        """The names of a list's items. With a placeholder among them, any name may be there."""
+        names = [item["name"].value for item in self]
+        return _Anything() if self.is_unknown or any(map(is_placeholder, names)) else names
+
+
+def no_repeats(items: Iterable[Field], identity: Callable[[Field], Hashable], what: str) -> None:
+    seen = set()
+    for item in items:
+        if (key := identity(item)) is not None:
+            if key in seen:
+                item.fail(f"has the same {what} as an earlier item")
+            seen.add(key)
+
+
+class _Anything(frozenset[object]):
+    def __contains__(self, _: object) -> bool:
+        return True

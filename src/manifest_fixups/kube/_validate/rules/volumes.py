@@ -1,0 +1,153 @@
+"""Rules for a pod's volumes, for claims, and for PersistentVolumes and StorageClasses."""
+
+from manifest_fixups.kube._validate import common_rules as common, forms
+from manifest_fixups.kube._validate.field import Field, no_repeats
+from manifest_fixups.kube._validate.rules import containers
+
+_HOST_PATH_TYPES = ("DirectoryOrCreate", "Directory", "FileOrCreate", "File", "Socket")
+_ACCESS_MODES = ("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod")
+# These are the fields of a PersistentVolume that are not its source.
+_NOT_A_SOURCE = {
+    *("accessModes", "capacity", "claimRef", "mountOptions", "nodeAffinity", "storageClassName"),
+    *("persistentVolumeReclaimPolicy", "volumeAttributesClassName", "volumeMode"),
+}
+_DRIVER = forms.Form(
+    lambda text: len(text) <= 63 and forms.DNS_NAME.holds(text.lower()),
+    "a DNS name of at most 63 characters",
+)
+
+
+def volume(field: Field) -> None:
+    field["name"].required().fits(forms.DNS_LABEL)
+    # A volume without any source is an emptyDir.
+    field.at_most_one(*(str(each.key) for each in field.entries() if each.key != "name"))
+    _source(field)
+    for source, name in (
+        ("secret", "secretName"),
+        ("configMap", "name"),
+        ("persistentVolumeClaim", "claimName"),
+    ):
+        for each in field.given(source):
+            each[name].required()
+    for each in field.given("secret", "configMap", "downwardAPI", "projected"):
+        each["defaultMode"].between(0, 0o777)
+        _files(each)
+    for each in field.given("projected"):
+        _projection(each)
+    if (field["emptyDir"]["sizeLimit"].amount or 0) < 0:
+        field["emptyDir"]["sizeLimit"].fail("must not be negative")
+    for each in field.given("ephemeral"):
+        if template := each["volumeClaimTemplate"].required():
+            common.labels(template["metadata"]["labels"])
+            claim_spec(template["spec"])
+
+
+def _source(field: Field) -> None:
+    for each in field.given("hostPath", "local"):
+        each["path"].required().fits(forms.NO_STEP_UP)
+        each["type"].one_of(*_HOST_PATH_TYPES, "CharDevice", "BlockDevice")
+    for each in field.given("nfs"):
+        each["server"].required()
+        each["path"].required().fits(forms.ABSOLUTE_PATH)
+    for each in field.given("csi"):
+        each["driver"].required().fits(_DRIVER)
+        for secret in each.given("nodePublishSecretRef"):
+            secret["name"].required().fits(forms.DNS_NAME)
+
+
+def _files(source: Field) -> None:
+    for item in source["items"]:
+        item["path"].required().fits(forms.FILE_IN_VOLUME)
+        item["mode"].between(0, 0o777)
+        if source.key != "downwardAPI":
+            item["key"].required()
+            continue
+        item.exactly_one("fieldRef", "resourceFieldRef")
+        containers.field_reference(item["fieldRef"], in_a_file=True)
+        containers.resource_reference(item["resourceFieldRef"])
+        for reference in item.given("resourceFieldRef"):
+            reference["containerName"].required()
+
+
+def _projection(projected: Field) -> None:
+    files: list[Field] = []
+    for source in projected["sources"]:
+        source.at_most_one(*(str(each.key) for each in source.entries()))
+        for each in source.given("secret", "configMap"):
+            each["name"].required()
+        for each in source.given("secret", "configMap", "downwardAPI"):
+            _files(each)
+            files += each["items"]
+        for token in source.given("serviceAccountToken"):
+            token["path"].required().fits(forms.FILE_IN_VOLUME)
+            token["expirationSeconds"].between(600, 2**32)
+    no_repeats(files, lambda item: item["path"].text, "path")
+
+
+def claim_spec(spec: Field) -> None:
+    _access_modes(spec["accessModes"])
+    common.label_selector(spec["selector"])
+    _positive(spec["resources"]["requests"]["storage"].required())
+    for each in spec.given("storageClassName", "volumeAttributesClassName"):
+        each.fits(forms.DNS_NAME)
+    spec["volumeMode"].one_of("Block", "Filesystem", even_empty=True)
+    for source in spec.given("dataSourceRef"):
+        source["name"].required()
+        source["kind"].required()
+
+
+def _access_modes(field: Field) -> None:
+    modes = {mode.one_of(*_ACCESS_MODES, even_empty=True).text for mode in field.required()}
+    if "ReadWriteOncePod" in modes and len(modes) > 1:
+        field.fail("may have no other mode beside ReadWriteOncePod")
+
+
+def _positive(size: Field) -> None:
+    if size.amount is not None and size.amount <= 0:
+        size.fail("must be more than 0")
+
+
+def persistent_volume_claim(body: Field) -> None:
+    claim_spec(body["spec"])
+
+
+def persistent_volume(body: Field) -> None:
+    spec = body["spec"]
+    _access_modes(spec["accessModes"])
+    _positive(spec["capacity"]["storage"].required())
+    spec["capacity"].keys_fit(forms.matching("storage", "storage"))
+    spec["storageClassName"].fits(forms.DNS_NAME)
+    spec["volumeMode"].one_of("Block", "Filesystem", even_empty=True)
+    if len([each for each in spec.entries() if each and each.key not in _NOT_A_SOURCE]) != 1:
+        spec.fail("must have exactly one source, such as csi or nfs")
+    _source(spec)
+    for each in spec.given("csi"):
+        each["volumeHandle"].required()
+    if spec["local"]:
+        spec["nodeAffinity"].required("for a local volume")
+    for affinity in spec.given("nodeAffinity"):
+        for term in affinity["required"]["nodeSelectorTerms"].required():
+            common.node_selector_term(term)
+
+
+def storage_class(body: Field) -> None:
+    lenient = forms.Form(lambda text: forms.LABEL_KEY.holds(text.lower()), forms.LABEL_KEY.words)
+    body["provisioner"].required().fits(lenient)
+    body["reclaimPolicy"].one_of("Delete", "Retain")
+    body["volumeBindingMode"].one_of("Immediate", "WaitForFirstConsumer", even_empty=True)
+    body["allowedTopologies"].unique()
+    for topology in body["allowedTopologies"]:
+        topology["matchLabelExpressions"].unique("key")
+        for term in topology["matchLabelExpressions"]:
+            term["key"].required().fits(forms.LABEL_KEY)
+            term["values"].required().unique()
+
+
+def csi_driver(body: Field) -> None:
+    spec = body["spec"]
+    spec["fsGroupPolicy"].one_of("ReadWriteOnceWithFSType", "File", "None", even_empty=True)
+    spec["tokenRequests"].unique("audience")
+    for mode in spec["volumeLifecycleModes"]:
+        mode.one_of("Persistent", "Ephemeral", even_empty=True)
+    for request in spec["tokenRequests"]:
+        request["expirationSeconds"].between(600, 2**32)

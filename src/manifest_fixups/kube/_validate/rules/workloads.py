@@ -1,0 +1,127 @@
+"""Rules for the kinds that run pods."""
+
+from manifest_fixups.kube._validate import common_rules as common, forms
+from manifest_fixups.kube._validate.field import Field
+from manifest_fixups.kube._validate.rules import pods, schedules, volumes
+
+
+def pod(body: Field) -> None:
+    pods.pod_spec(body["spec"])
+    for container in (*body["spec"]["containers"], *body["spec"]["initContainers"]):
+        container["image"].fits(_TRIMMED)
+
+
+_TRIMMED = forms.Form(lambda text: text == text.strip(), "free of blanks at its ends")
+
+
+def pod_template(body: Field) -> None:
+    pods.pod_spec(body["template"]["spec"])
+
+
+def replica_set(body: Field, claims: tuple[object, ...] = ()) -> None:
+    spec = body["spec"]
+    for each in spec.given("replicas", "minReadySeconds"):
+        each.between(0)
+    if body["kind"].value != "ReplicationController":
+        selector = spec["selector"]
+        common.label_selector(selector)
+        if selector and not any(each.value for each in selector.entries()):
+            selector.fail("must select by at least one label")
+    template = spec["template"]["spec"]
+    pods.pod_spec(template, claims)
+    template["restartPolicy"].one_of("Always")
+    template["activeDeadlineSeconds"].forbidden(f"in a {body['kind'].value}")
+
+
+def deployment(body: Field) -> None:
+    replica_set(body)
+    spec, strategy = body["spec"], body["spec"]["strategy"]
+    spec["revisionHistoryLimit"].between(0)
+    deadline = spec["progressDeadlineSeconds"]
+    if (600 if deadline.number is None else deadline.number) <= (
+        spec["minReadySeconds"].number or 0
+    ):
+        deadline.fail("must be greater than minReadySeconds")
+    if strategy["type"].value == "Recreate":
+        strategy["rollingUpdate"].forbidden("when type is Recreate")
+    rolling = strategy["rollingUpdate"]
+    surge = common.count_or_percent(rolling["maxSurge"], up_to_100=False)
+    if common.count_or_percent(rolling["maxUnavailable"]) == surge == 0:
+        rolling["maxUnavailable"].fail("may not be 0 when maxSurge is 0")
+
+
+def daemon_set(body: Field) -> None:
+    replica_set(body)
+    body["spec"]["revisionHistoryLimit"].between(0)
+    strategy = body["spec"]["updateStrategy"]
+    if strategy["type"].value == "OnDelete" or not (rolling := strategy["rollingUpdate"]):
+        return
+    surge, gone = rolling["maxSurge"], rolling["maxUnavailable"]
+    amounts = (
+        common.count_or_percent(surge) if surge else 0,
+        common.count_or_percent(gone) if gone else 1,
+    )
+    if None not in amounts and amounts.count(0) != 1:
+        rolling.fail("must have exactly one of maxSurge and maxUnavailable above 0")
+
+
+def stateful_set(body: Field) -> None:
+    spec, strategy = body["spec"], body["spec"]["updateStrategy"]
+    claims = spec["volumeClaimTemplates"]
+    replica_set(body, tuple(each["metadata"]["name"].value for each in claims))
+    for each in claims:
+        each["metadata"]["name"].required().fits(forms.DNS_LABEL)
+        volumes.claim_spec(each["spec"])
+    spec["serviceName"].fits(forms.DNS_LABEL)
+    spec["ordinals"]["start"].between(0)
+    for each in spec["persistentVolumeClaimRetentionPolicy"].given("whenDeleted", "whenScaled"):
+        each.one_of("Retain", "Delete")
+    if strategy["type"].value == "OnDelete":
+        strategy["rollingUpdate"].forbidden("when type is OnDelete")
+    strategy["rollingUpdate"]["partition"].between(0)
+
+
+def job(body: Field) -> None:
+    _job_spec(body["spec"])
+    mode = body["spec"]["completionMode"]
+    if mode.value == "Indexed" and "." in (body["metadata"]["name"].text or ""):
+        mode.fail("cannot be Indexed in a Job whose name has a dot")
+
+
+def cron_job(body: Field) -> None:
+    spec = body["spec"]
+    spec["schedule"].required().fits(schedules.SCHEDULE)
+    spec["timeZone"].fits(schedules.TIME_ZONE, even_empty=True)
+    limits = ("startingDeadlineSeconds", "successfulJobsHistoryLimit", "failedJobsHistoryLimit")
+    for each in spec.given(*limits):
+        each.between(0)
+    _job_spec(spec["jobTemplate"]["spec"])
+    spec["jobTemplate"]["spec"]["selector"].forbidden("in a CronJob")
+
+
+def _job_spec(spec: Field) -> None:
+    counts = ("parallelism", "completions", "activeDeadlineSeconds", "ttlSecondsAfterFinished")
+    for each in spec.given(*counts, "backoffLimit", "backoffLimitPerIndex", "maxFailedIndexes"):
+        each.between(0)
+    template, mode = spec["template"]["spec"], spec["completionMode"]
+    pods.pod_spec(template)
+    restart = template["restartPolicy"].required("in a Job").one_of("OnFailure", "Never")
+    mode.one_of("NonIndexed", "Indexed", even_empty=True)
+    if mode.value == "Indexed" and spec["parallelism"]:
+        spec["completions"].required("when completionMode is Indexed")
+    if mode.value != "Indexed" and not mode.is_unknown:
+        for each in spec.given("backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"):
+            each.forbidden("unless completionMode is Indexed")
+    if spec["maxFailedIndexes"]:
+        spec["backoffLimitPerIndex"].required("beside maxFailedIndexes")
+    spec["managedBy"].fits(forms.PREFIXED_PATH)
+    if spec["podFailurePolicy"]:
+        restart.one_of("Never")
+        spec["podReplacementPolicy"].one_of("Failed")
+    for rule in spec["podFailurePolicy"]["rules"]:
+        rule.exactly_one("onExitCodes", "onPodConditions")
+        for codes in rule.given("onExitCodes"):
+            codes["values"].required().unique()
+        for condition in rule["onPodConditions"]:
+            condition["type"].fits(forms.LABEL_KEY)
+            condition["status"].one_of("True", "False", "Unknown")

@@ -1,0 +1,108 @@
+"""Validates an object as the API server would on create."""
+
+from collections.abc import Iterable
+
+from manifest_fixups._data import JsonObject, JsonPath, mapping_at
+from manifest_fixups.kube._api import api_removal, group_kind, kind_name
+from manifest_fixups.kube._schema import (
+    OBJECT_META,
+    api_versions_of,
+    schema_in,
+    shape_at,
+    table_version,
+    type_of,
+    version_in,
+)
+from manifest_fixups.kube._validate import common_rules as common, gates
+from manifest_fixups.kube._validate.built_in_schema import check_shape
+from manifest_fixups.kube._validate.cel import cel_problems
+from manifest_fixups.kube._validate.custom_defaults import PRESERVES, as_stored, child_schema
+from manifest_fixups.kube._validate.custom_schema import schema_problems
+from manifest_fixups.kube._validate.field import Field
+from manifest_fixups.kube._validate.problem import Problem
+from manifest_fixups.kube._validate.rules import RULES, pod_spec
+
+
+def problems(body: JsonObject, crd: JsonObject | None = None) -> list[Problem]:
+    """What the API server would not accept in the object `body`, at most one for each field.
+
+    A custom resource needs its `crd`. The object's own name, labels and annotations are held to
+    their types only; see `broken_name_rule` and `broken_text_rule`.
+    """
+    found: list[Problem] = []
+    version = version_in(crd, body["apiVersion"])
+    if shape := type_of(body["apiVersion"], body["kind"]):
+        _built_in(body, shape, found)
+    elif schema := mapping_at(version, "schema", "openAPIV3Schema"):
+        _custom(body, schema, "status" in mapping_at(version, "subresources"), found)
+    else:
+        _without_schema(body, found)
+    common.metadata(Field(body, found)["metadata"])
+    # A rule's refusal goes before the table's milder word on the same field.
+    verdicts: dict[JsonPath, Problem] = {}
+    for each in sorted(found, key=lambda each: each.sort not in ("type", "value")):
+        if each.sort != "unchecked":
+            verdicts.setdefault(each.path, each)
+    return [*verdicts.values(), *(each for each in found if each.sort == "unchecked")]
+
+
+def pod_problems(pod: JsonObject) -> list[Problem]:
+    """What the API server would refuse in the spec of a `pod`, and the fields that no pod has."""
+    found: list[Problem] = []
+    check_shape(pod, "core.v1.PodSpec", (), found)
+    pod_spec(Field(pod, found))
+    return found
+
+
+def has_field(body: JsonObject, path: Iterable[str], crd: JsonObject | None = None) -> bool | None:
+    """Whether the kind of `body` has a field at `path`. None if only a `crd` could say."""
+    if shape := type_of(body["apiVersion"], body["kind"]):
+        return shape_at(shape, path) is not None
+    steps = list(path)
+    if steps[:1] in (["apiVersion"], ["kind"], ["metadata"]):
+        return shape_at("core.v1.ConfigMap", steps) is not None
+    if not (schema := schema_in(crd, body["apiVersion"])):
+        return None
+    for step in steps:
+        child = mapping_at(schema, "items") or child_schema(schema, step)
+        if child is None:
+            return step == "*" or bool(schema.get(PRESERVES))
+        schema = child
+    return True
+
+
+def _built_in(body: JsonObject, shape: str, found: list[Problem]) -> None:
+    check_shape(body, shape, (), found)
+    # The server decodes every status, and then throws it away unread.
+    found[:] = [p for p in found if p.sort in ("type", "unknown") or "status" not in p.path]
+    if rules := RULES.get(kind_name(group_kind(body))):
+        rules(Field(body, found))
+    if gated := list(gates.dropped_fields(body)):
+        kept = [p for p in found if not any(p.path[: len(g.path)] == g.path for g in gated)]
+        found[:] = [p for p in found if p.sort in ("type", "unknown") or p in kept] + gated
+
+
+def _custom(body: JsonObject, schema: JsonObject, drops_status: bool, found: list[Problem]) -> None:
+    stored = as_stored(body, schema, (), found)
+    metadata = mapping_at(stored, "metadata")
+    if metadata.get("generateName") and not metadata.get("name"):
+        # The server adds five random characters before it validates.
+        stored["metadata"] = {**metadata, "name": f"{str(metadata['generateName'])[:58]}xxxxx"}
+    if drops_status:
+        stored.pop("status", None)
+    found += schema_problems(stored, schema, ())
+    # Like the server, this runs the rules only on an object that has the shape that they expect.
+    if not any(each.sort in ("type", "value") for each in found):
+        found += cel_problems(stored, schema, ())
+
+
+def _without_schema(body: JsonObject, found: list[Problem]) -> None:
+    api_version, kind = body["apiVersion"], body["kind"]
+    check_shape(body.get("metadata"), OBJECT_META, ("metadata",), found)
+    found.append(Problem((), f"objects without a schema ({api_version} {kind})", "unchecked"))
+    # Only Kubernetes' own groups may lack a dot, so anything else may be a namesake's CRD.
+    group, known = group_kind(body)[0], api_versions_of(kind)
+    is_ours = "." not in group or any(each.startswith(f"{group}/") for each in known)
+    if known and is_ours and not api_removal(api_version, kind):
+        words = f"is not among those of Kubernetes {table_version()}: {', '.join(known)}"
+        found.append(Problem(("apiVersion",), words, "unknown"))
