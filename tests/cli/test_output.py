@@ -49,7 +49,7 @@ def test_a_signal_while_writing_leaves_nothing(tmp_path, number, flags):
     code = f"""
 import os, sys, signal
 from manifest_fixups.cli import main
-from manifest_fixups._model import writing
+from manifest_fixups._model.io import writing
 def interrupted(texts):
     yield b"x" * 100_000
     signal.raise_signal({int(number)})

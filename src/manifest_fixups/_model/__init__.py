@@ -6,21 +6,31 @@ from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
     from .changes import Change
-    from .dumping import dump, dumps, pieces
-    from .error_paths import data_path
-    from .files import SUFFIXES, manifest_files, read_text
-    from .folder import dump_folder
     from .identity import Identity, Origin
-    from .loader import Loader
-    from .loading import load, loads
+    from .io import (
+        SUFFIXES,
+        Loader,
+        dump,
+        dump_folder,
+        dumps,
+        load,
+        load_data,
+        loads,
+        loads_data,
+        manifest_files,
+        parts_of_file,
+        pieces,
+        plain_data,
+        read_text,
+        write_file,
+        write_stdout,
+    )
     from .manifest import Manifest, Transform, as_manifest
     from .resource import Resource
     from .runner import Compound, Named, run_in_place
     from .scopes import Scope, Scopes, UnknownScope, kind_defined_by
-    from .selector import Selector
+    from .select import ReadAsMapping, Selector, TargetFields
     from .target import Target, TargetLike, report_miss
-    from .target_fields import ReadAsMapping, TargetFields
-    from .values import load_data, loads_data, parts_of_file, plain_data
-    from .writing import write_file, write_stdout
+    from .typed import data_path
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

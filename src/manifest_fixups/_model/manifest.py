@@ -13,11 +13,11 @@ from manifest_fixups._errors import FixupWarning, SelectionError
 from manifest_fixups._model.identity import Origin
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.runner import run_in_place
-from manifest_fixups._model.selector import FIELD_NAMES, Selector, SelectorFields
+from manifest_fixups._model.select import FIELD_NAMES, Selector, SelectorFields
 from manifest_fixups.kube import CRD, NAMESPACE
 
 if TYPE_CHECKING:
-    from manifest_fixups._model.index import Index
+    from manifest_fixups._model.select import Index
 if sys.version_info >= (3, 11):
     from typing import Unpack
 else:
@@ -101,7 +101,7 @@ class Manifest:
             raise SelectionError(f"{len(found)} objects match {selector}, not one: {listed}")
         if where is not None and not isinstance(where, Selector):
             raise SelectionError(f"nothing matches {selector} and the predicate")
-        from manifest_fixups._model.near_misses import nothing_matches
+        from manifest_fixups._model.select import nothing_matches
 
         raise SelectionError(nothing_matches(selector, self))
 
@@ -190,7 +190,7 @@ class Manifest:
         if not (lookups := selector._lookups):
             return list(self)
         if not self._index:
-            from manifest_fixups._model.index import Index
+            from manifest_fixups._model.select import Index
 
             self._index = Index(self._resources, self._changed)
         return self._index.candidates(lookups)
@@ -200,7 +200,7 @@ Transform = Callable[[Manifest], None]
 
 
 def _body_of(model: object) -> Mapping[str, JsonValue]:
-    from manifest_fixups._model.client_models import body_of
+    from manifest_fixups._model.typed import body_of
 
     return body_of(model)
 

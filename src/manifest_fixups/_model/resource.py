@@ -167,11 +167,11 @@ class Resource:
     def typed(self, model: type[Model]) -> Model: ...
     def typed(self, model: type[Model] | None = None) -> Any:
         """A copy as a pydantic `model`, by default the kubernetes client's for this kind."""
-        from manifest_fixups._model import typed
+        from manifest_fixups._model.typed import load_model, model_for
 
         body = self.read()
         try:
-            return typed.load(model or typed.model_for(self.api_version, self.kind), body)
+            return load_model(model or model_for(self.api_version, self.kind), body)
         except FixupError as error:
             raise self._locate(error) from None
 
@@ -291,10 +291,10 @@ class _Edit:
                 body = copy(self._layout.value)
                 self._result = lambda: body
             else:
-                from manifest_fixups._model import typed, write_back
+                from manifest_fixups._model.typed import Tracker, load_model
 
-                body = typed.load(self._model, self._layout.value)
-                self._result = write_back.Tracker(body, self._layout.value).result
+                body = load_model(self._model, self._layout.value)
+                self._result = Tracker(body, self._layout.value).result
         except FixupError as error:
             raise resource._locate(error) from None
         resource._editing = True

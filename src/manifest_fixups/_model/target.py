@@ -8,10 +8,15 @@ from typing import Annotated, Any, Literal, TypeAlias
 from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import ConfigError, SelectionError
 from manifest_fixups._model.manifest import Manifest, as_manifest
-from manifest_fixups._model.near_misses import nothing_matches
 from manifest_fixups._model.resource import Resource
-from manifest_fixups._model.selector import FIELD_NAMES, Selector, matches_everything
-from manifest_fixups._model.typos import cannot_be_misspelt, first_typo
+from manifest_fixups._model.select import (
+    FIELD_NAMES,
+    Selector,
+    cannot_be_misspelt,
+    first_typo,
+    matches_everything,
+    nothing_matches,
+)
 from manifest_fixups.options import suggestion
 
 Predicate: TypeAlias = Callable[[Resource], bool]
@@ -78,7 +83,7 @@ class Target:
     @classmethod
     def __get_pydantic_core_schema__(cls, _: object, handler: Any) -> Any:
         """Lets pydantic read a Target wherever it is an annotation, in a list or a model too."""
-        from manifest_fixups._model.target_fields import ReadAsTarget
+        from manifest_fixups._model.select import ReadAsTarget
 
         return handler.generate_schema(ReadAsTarget)
 

@@ -9,8 +9,8 @@ from pydantic import BaseModel, ValidationError
 
 from manifest_fixups._data import JsonObject, JsonPath, copy, dig, mapping_at, pointer
 from manifest_fixups._errors import ModelError
-from manifest_fixups._model.client_models import client_type
-from manifest_fixups._model.error_paths import data_path
+from manifest_fixups._model.typed.client_models import client_type
+from manifest_fixups._model.typed.error_paths import data_path
 from manifest_fixups.kube import group_kind, is_built_in
 from manifest_fixups.kube._api import SAME_FIELDS
 from manifest_fixups.kube._schema import api_versions_of, shape_at, type_of
@@ -68,7 +68,7 @@ def require_pydantic(model: type) -> None:
     raise ModelError("a model must be a subclass of pydantic's BaseModel")
 
 
-def load(model: type[Model], body: JsonObject) -> Model:
+def load_model(model: type[Model], body: JsonObject) -> Model:
     """Fields that the model does not know are left out. `body` stays as it is."""
     require_pydantic(model)
     named = client_type(model)

@@ -9,8 +9,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from manifest_fixups._errors import OutputError
-from manifest_fixups._model.dumping import dumps
-from manifest_fixups._model.folder_names import FILE_NAME, file_names
+from manifest_fixups._model.io.dumping import dumps
+from manifest_fixups._model.io.folder_names import FILE_NAME, file_names
 from manifest_fixups._model.resource import Resource
 
 RECORD = ".manifest-fixups-files"

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from manifest_fixups._data import JsonObject, pointer
 from manifest_fixups._errors import ModelError
-from manifest_fixups._model.model_dump import dump_model
+from manifest_fixups._model.typed.model_dump import dump_model
 from manifest_fixups.kube import Problem
 from manifest_fixups.kube._schema import api_versions_of, type_of
 from manifest_fixups.kube._validate import check_shape

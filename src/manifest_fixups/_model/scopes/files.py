@@ -4,8 +4,7 @@ import os
 import re
 
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._model.files import read_text
-from manifest_fixups._model.loading import load, loads
+from manifest_fixups._model.io import load, loads, read_text
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups.kube import CRD, Kind
 

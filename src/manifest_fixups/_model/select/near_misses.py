@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from manifest_fixups._model.resource import Resource
-from manifest_fixups._model.selector import Selector
+from manifest_fixups._model.select.selector import Selector
 
 _MOST_SHOWN = 3
 _UNKNOWN_ORIGIN = {

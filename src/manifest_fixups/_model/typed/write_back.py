@@ -11,8 +11,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from manifest_fixups._data import JsonObject, JsonValue, align, dig, same
-from manifest_fixups._model.client_models import client_type, refuse_wrong_types
-from manifest_fixups._model.model_dump import children, dump_model, key_of
+from manifest_fixups._model.typed.client_models import client_type, refuse_wrong_types
+from manifest_fixups._model.typed.model_dump import children, dump_model, key_of
 
 _ABSENT = object()
 

@@ -7,7 +7,7 @@ import os
 
 from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._model.files import read_text
+from manifest_fixups._model.io.files import read_text
 from manifest_fixups._yaml import Reader, json_as_yaml, plain, split_text
 
 Part = tuple[JsonValue, str, int]  # a document's value, its text, and the line on which that starts

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from manifest_fixups._model.resource import Resource
-from manifest_fixups._model.selector import Selector
+from manifest_fixups._model.select.selector import Selector
 from manifest_fixups.kube import BUILT_IN_NAMESPACES
 from manifest_fixups.kube._api import known_kinds
 from manifest_fixups.kube._apply import HOOK_NAMES

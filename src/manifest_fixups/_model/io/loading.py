@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from manifest_fixups._model.files import Source, manifest_files, name_of, read_source
 from manifest_fixups._model.identity import Origin
-from manifest_fixups._model.loader import Loader
+from manifest_fixups._model.io.files import Source, manifest_files, name_of, read_source
+from manifest_fixups._model.io.loader import Loader
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._yaml import check_size
 

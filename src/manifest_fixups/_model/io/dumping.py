@@ -7,9 +7,9 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
+from manifest_fixups._model.io.writing import encoded, write_file
 from manifest_fixups._model.manifest import Manifest, as_manifest
 from manifest_fixups._model.resource import Resource
-from manifest_fixups._model.writing import encoded, write_file
 from manifest_fixups._yaml import SEPARATOR
 
 
