@@ -5,21 +5,14 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from manifest_fixups.analysis._broken_selectors import cut_off_selectors as cut_off_selectors
     from manifest_fixups.analysis._definitions import (
         definitions as definitions,
         schema_of as schema_of,
     )
     from manifest_fixups.analysis._duplicates import duplicates as duplicates
-    from manifest_fixups.analysis._made import made_by as made_by
-    from manifest_fixups.analysis._needs import Need as Need
-    from manifest_fixups.analysis._order import (
-        needs as needs,
-        turns as turns,
-        unmet_needs as unmet_needs,
-    )
-    from manifest_fixups.analysis._plan import Shift as Shift, sync_plan as sync_plan
-    from manifest_fixups.analysis._references import (
+    from manifest_fixups.analysis._links import (
+        cut_off_selectors as cut_off_selectors,
+        made_by as made_by,
         references_of as references_of,
         references_without_namespace as references_without_namespace,
     )
@@ -28,5 +21,13 @@ if TYPE_CHECKING:
         needs_server_side_apply as needs_server_side_apply,
     )
     from manifest_fixups.analysis._survey import Survey as Survey
+    from manifest_fixups.analysis._sync import (
+        Need as Need,
+        Shift as Shift,
+        needs as needs,
+        sync_plan as sync_plan,
+        turns as turns,
+        unmet_needs as unmet_needs,
+    )
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

@@ -10,8 +10,7 @@ from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import InputError
 from manifest_fixups._model import Manifest, Resource, Scope
 from manifest_fixups.analysis._definitions import definitions
-from manifest_fixups.analysis._made import made_by
-from manifest_fixups.analysis._references import references_of
+from manifest_fixups.analysis._links import made_by, references_of
 from manifest_fixups.kube import Kind
 
 

@@ -1,4 +1,4 @@
-"""The rules of `check`, a file for each topic. They use public names only."""
+"""The rules of `check`, with a file for each topic."""
 
 from typing import TYPE_CHECKING
 

@@ -7,7 +7,7 @@ from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._guards import quietly
 from manifest_fixups._model import Manifest, run_in_place
 from manifest_fixups._report import Report
-from manifest_fixups.analysis._pairs import pair_up
+from manifest_fixups.analysis._diff import pair_up
 from manifest_fixups.cli._output import refuse_to_overwrite, write_result
 from manifest_fixups.config import Settings, build_chain
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups._yaml import write
-from manifest_fixups.analysis._masker import Masker
-from manifest_fixups.analysis._pairs import pair_up
+from manifest_fixups.analysis._diff import Masker, pair_up
 from manifest_fixups.cli._diff_lines import changed_lines
 from manifest_fixups.kube._api import (
     is_secret,

@@ -12,7 +12,7 @@ from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import RenderError
 from manifest_fixups._model import Manifest
-from manifest_fixups.analysis._fields import as_stored
+from manifest_fixups.analysis._diff import as_stored
 from manifest_fixups.kube._api import is_known_cluster_scoped
 from manifest_fixups.kube._schema import all_kinds, table_version
 from manifest_fixups.render._process import Output

@@ -8,7 +8,7 @@ from typing import Any
 from manifest_fixups._data import ABSENT, JsonValue, differences, pointer, pointer_steps, same
 from manifest_fixups._model import Manifest, Resource, Transform, dumps, loads
 from manifest_fixups.analysis import definitions
-from manifest_fixups.analysis._pairs import pair_up
+from manifest_fixups.analysis._diff import pair_up
 from manifest_fixups.checks import check
 from manifest_fixups.kube import has_field
 from manifest_fixups.testing._helpers import Objects, each_of

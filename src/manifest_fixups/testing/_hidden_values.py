@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from manifest_fixups._data import JsonValue, mapping_at
 from manifest_fixups._model import Manifest, Resource
-from manifest_fixups.analysis._masker import Masker
+from manifest_fixups.analysis._diff import Masker
 from manifest_fixups.kube._api import DATA_FIELDS, is_secret, secret_values, spells_a_secret
 
 MASKED = "<masked>"

@@ -1,26 +1,33 @@
-"""The built-in transforms, one to a file. Import them from `manifest_fixups`."""
+"""The built-in steps: a file for a simple one, and a folder for one with helpers."""
 
 from typing import TYPE_CHECKING
 
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from ._following import Moves
-    from ._twins import refuse_rivals
+    from ._moving import (
+        CreateNamespaces,
+        InjectNamespace,
+        MapNamespaces,
+        Moves,
+        Rename,
+        finish_placing,
+        looks_created,
+        map_objects,
+        place_objects,
+        refuse_rivals,
+        warn_of_unused,
+    )
     from .add import Add
     from .checksums import Checksums, refresh_checksums
-    from .create_namespaces import CreateNamespaces, looks_created
     from .deduplicate_crds import DeduplicateCRDs
     from .filters import Drop, Keep
     from .hooks import Hooks
     from .images import Image, Images
-    from .inject_namespace import InjectNamespace, finish_placing, place_objects
-    from .map_namespaces import MapNamespaces, map_objects, warn_of_unused
     from .metadata import Annotations, Labels
     from .order import DefinitionsFirst, InstallOrder
     from .patch import KustomizeOptions, Patch
     from .pods import Containers, Pods
-    from .rename import Rename
     from .server_side_large import ServerSideLarge
     from .stamp_instance import Conflict, StampInstance, Tracking
     from .sync import SyncOptions, SyncWave

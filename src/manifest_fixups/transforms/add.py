@@ -5,7 +5,7 @@ from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Resource, Target, TargetLike, load
 from manifest_fixups.options import FilePath, RunNamespace
-from manifest_fixups.transforms.inject_namespace import InjectNamespace
+from manifest_fixups.transforms._moving import InjectNamespace
 
 
 class Add:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from manifest_fixups._data import strings_in
 from manifest_fixups._model import Resource
-from manifest_fixups.analysis._references import references_of
+from manifest_fixups.analysis._links.references import references_of
 from manifest_fixups.kube import Kind, containers, is_workload
 
 _SECRET, _SERVICE, _CONFIG_MAP = ("", "Secret"), ("", "Service"), ("", "ConfigMap")

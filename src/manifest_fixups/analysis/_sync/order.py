@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from manifest_fixups import kube
-from manifest_fixups.analysis._guarded import webhook_needs
-from manifest_fixups.analysis._needs import Need, named_needs
 from manifest_fixups.analysis._survey import Survey
+from manifest_fixups.analysis._sync.guarded import webhook_needs
+from manifest_fixups.analysis._sync.named_needs import Need, named_needs
 
 
 def turns(survey: Survey) -> dict[int, kube.Turn]:

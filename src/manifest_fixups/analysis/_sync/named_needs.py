@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from manifest_fixups import kube
 from manifest_fixups._model import Resource
-from manifest_fixups.analysis._backends import Backends
 from manifest_fixups.analysis._survey import Survey
+from manifest_fixups.analysis._sync.backends import Backends
 
 # Argo CD waits for the health of these, and it depends on what they name.
 _WAITING_KINDS = (

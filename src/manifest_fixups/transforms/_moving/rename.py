@@ -3,7 +3,7 @@
 from manifest_fixups import analysis, kube
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Resource, Target, TargetLike
-from manifest_fixups.transforms._following import Moves
+from manifest_fixups.transforms._moving.following import Moves
 
 # Their names say what they are for, so another name would make them something else.
 _FIXED_NAMES = (

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from manifest_fixups import kube
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Scopes
-from manifest_fixups.transforms._following import Moves
-from manifest_fixups.transforms._twins import refuse_rivals
+from manifest_fixups.transforms._moving.following import Moves
+from manifest_fixups.transforms._moving.twins import refuse_rivals
 
 
 class MapNamespaces:

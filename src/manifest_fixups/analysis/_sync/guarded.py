@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from manifest_fixups import kube
 from manifest_fixups._model import Resource
-from manifest_fixups.analysis._backends import Backends
-from manifest_fixups.analysis._needs import Need
 from manifest_fixups.analysis._survey import Survey
+from manifest_fixups.analysis._sync.backends import Backends
+from manifest_fixups.analysis._sync.named_needs import Need
 
 # Argo CD applies the first two ahead of their users, and no webhook sees the others.
 _NEVER_WAITING = (kube.NAMESPACE, kube.CRD, *kube.WEBHOOK_CONFIGURATIONS)

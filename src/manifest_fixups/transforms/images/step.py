@@ -11,7 +11,7 @@ from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError, SelectionError
 from manifest_fixups._model import Manifest, Resource, Target, TargetLike
 from manifest_fixups.options import as_tuple
-from manifest_fixups.transforms._mirrors import Mirrors
+from manifest_fixups.transforms.images.mirrors import Mirrors
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from manifest_fixups._errors import TransformError
 from manifest_fixups._model import Resource
-from manifest_fixups.analysis._needs import Need
+from manifest_fixups.analysis._sync.named_needs import Need
 from manifest_fixups.kube import Turn
 
 

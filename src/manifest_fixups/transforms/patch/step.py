@@ -17,8 +17,12 @@ from manifest_fixups._model import (
     plain_data,
 )
 from manifest_fixups.options import FilePath, RunNamespace
-from manifest_fixups.transforms._following import Moves
-from manifest_fixups.transforms._kustomize_targets import KustomizeTarget, from_patch, from_target
+from manifest_fixups.transforms._moving import Moves
+from manifest_fixups.transforms.patch.kustomize_targets import (
+    KustomizeTarget,
+    from_patch,
+    from_target,
+)
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from manifest_fixups import kube
 from manifest_fixups._data import JsonObject, JsonValue, dig
 from manifest_fixups._model import Identity, Resource
 from manifest_fixups._text import shown_word
-from manifest_fixups.analysis._counterparts import counterparts
 from manifest_fixups.analysis._definitions import definitions
-from manifest_fixups.analysis._fields import as_stored, deltas
-from manifest_fixups.analysis._masker import Masker
+from manifest_fixups.analysis._diff.counterparts import counterparts
+from manifest_fixups.analysis._diff.fields import as_stored, deltas
+from manifest_fixups.analysis._diff.masker import Masker
 from manifest_fixups.kube._api import MASK, with_strays_gathered, without_secrets
 
 

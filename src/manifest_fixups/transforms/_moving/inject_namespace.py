@@ -3,8 +3,8 @@
 from manifest_fixups import analysis, kube
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Resource, Scope, Scopes
-from manifest_fixups.transforms._following import Moves
-from manifest_fixups.transforms._twins import refuse_rivals
+from manifest_fixups.transforms._moving.following import Moves
+from manifest_fixups.transforms._moving.twins import refuse_rivals
 
 
 class InjectNamespace:

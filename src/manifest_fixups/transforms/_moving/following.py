@@ -53,8 +53,8 @@ class Moves:
     def take_references_along(self, manifest: Manifest) -> None:
         if not self:
             return
-        from manifest_fixups.transforms._addresses import Addresses
-        from manifest_fixups.transforms._leftovers import Leftovers
+        from manifest_fixups.transforms._moving.addresses import Addresses
+        from manifest_fixups.transforms._moving.leftovers import Leftovers
 
         services, sets = self._changed(("", "Service")), self._changed(("apps", "StatefulSet"))
         addresses = Addresses(services, sets, self._namespaces)

@@ -10,8 +10,8 @@ from manifest_fixups._data import JsonObject, JsonValue
 from manifest_fixups._errors import ConfigError, EditError, SelectionError
 from manifest_fixups._model import Manifest, Resource, Target, TargetLike, plain_data
 from manifest_fixups.options import as_tuple, suggestion
-from manifest_fixups.transforms._defaults import fill_in_defaults
 from manifest_fixups.transforms._pods import edit_pod_holders
+from manifest_fixups.transforms.pods.defaults import fill_in_defaults
 
 # The pods in these groups' objects are patterns to compare pods with, and nothing runs them.
 _POLICY_GROUPS = ("kyverno.io", "gatekeeper.sh")

@@ -10,11 +10,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from manifest_fixups._model import Resource
-from manifest_fixups.analysis._needs import Need
-from manifest_fixups.analysis._order import needs, turns
-from manifest_fixups.analysis._release_order import in_order_of_needs, release_of
 from manifest_fixups.analysis._survey import Survey
-from manifest_fixups.analysis._waiting import waves_with_waits
+from manifest_fixups.analysis._sync.named_needs import Need
+from manifest_fixups.analysis._sync.order import needs, turns
+from manifest_fixups.analysis._sync.release_order import in_order_of_needs, release_of
+from manifest_fixups.analysis._sync.waiting import waves_with_waits
 from manifest_fixups.kube import Turn, hook_phases
 
 _PRE, _SYNC, _POST = range(3)

@@ -1,0 +1,12 @@
+"""What is applied when, what needs what, and the plan that makes it fit."""
+
+from typing import TYPE_CHECKING
+
+from manifest_fixups._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from .named_needs import Need
+    from .order import needs, turns, unmet_needs
+    from .plan import Shift, sync_plan
+else:
+    __getattr__, __dir__ = lazy_exports(__name__)

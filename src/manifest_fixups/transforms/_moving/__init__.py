@@ -1,0 +1,15 @@
+"""The steps that give objects their namespaces and names, and what follows them there."""
+
+from typing import TYPE_CHECKING
+
+from manifest_fixups._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from .create_namespaces import CreateNamespaces, looks_created
+    from .following import Moves
+    from .inject_namespace import InjectNamespace, finish_placing, place_objects
+    from .map_namespaces import MapNamespaces, map_objects, warn_of_unused
+    from .rename import Rename
+    from .twins import refuse_rivals
+else:
+    __getattr__, __dir__ = lazy_exports(__name__)
