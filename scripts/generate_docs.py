@@ -11,7 +11,7 @@ from pathlib import Path
 import public_api
 
 import manifest_fixups as mf
-from manifest_fixups.argocd._options import Options
+from manifest_fixups.argocd._stock.options import Options
 from manifest_fixups.checks._rules import RULES
 from manifest_fixups.cli import SUBCOMMANDS
 from manifest_fixups.config._option import Option

@@ -27,7 +27,7 @@ from support import (
 )
 
 import manifest_fixups as mf
-from manifest_fixups.argocd._options import NAMES
+from manifest_fixups.argocd._stock.options import NAMES
 from manifest_fixups.testing import run_cmp
 
 PLUGIN = EXAMPLES / "argocd/plugin.yaml"
@@ -68,7 +68,7 @@ def test_discovery_takes_helmfiles_and_no_native_app(tmp_path):
 def test_discovery_loads_no_yaml_library_and_nothing_to_start_a_process():
     code = "import sys, manifest_fixups.cli as c; c.main(['cmp', 'discover']); print(*sys.modules)"
     loaded = set(output_of(execute(sys.executable, "-c", code)).split())
-    assert "manifest_fixups.argocd._discovery" in loaded
+    assert "manifest_fixups.argocd._app.discovery" in loaded
     assert not loaded & {"yaml", "ruamel.yaml", "pydantic", "subprocess", "argparse"}
 
 
@@ -461,13 +461,13 @@ def test_a_mistyped_environment_or_file_name_is_not_taken_for_nothing(tmp_path):
 def test_the_plugins_own_timeout_fires_first_and_names_the_slow_program(tmp_path):
     hook = {"events": ["prepare"], "command": "sleep", "args": ["600"]}
     state = {"releases": [{"name": "a", "chart": str(APP), "hooks": [hook]}]}
-    code = (
-        "from manifest_fixups.argocd import _sidecar as s; from manifest_fixups.cli import main\n"
-    )
-    code += "assert s._TIME_BUDGET < 60; s._TIME_BUDGET = 8; exit(main(['cmp', 'generate']))"
+    # Its clock runs at ten times the speed.
+    code = "import time; now = time.monotonic; time.monotonic = lambda: now() * 10\n"
+    code += "from manifest_fixups.cli import main; exit(main(['cmp', 'generate']))"
     done = run_cmp([sys.executable, "-c", code], write_tree(tmp_path, {"helmfile.yaml": state}))
     said = refusal_of(done)
-    assert "helmfile template did not finish" in said and "sleep was still running" in said
+    assert "helmfile template did not finish within the plugin's timeout of 50 s" in said
+    assert "sleep was still running" in said
 
 
 def test_a_kill_leaves_nothing_of_what_a_renderer_wrote(tmp_path):

@@ -9,7 +9,7 @@ from repositories import PASSWORD, USERNAME, serving
 from support import COMMAND, cli, execute, need, output_of, refusal_of, write_tree
 
 import manifest_fixups as mf
-from manifest_fixups.render import _render_cache
+from manifest_fixups.render._helmfile import render_cache
 
 # A render that comes from the cache has the `random` of the one before it.
 TEMPLATE = """\
@@ -200,8 +200,8 @@ def test_the_copies_that_wait_do_not_grow_with_the_releases(folder, tmp_path):
 
 
 def test_the_oldest_entries_go_when_the_cache_is_full(tmp_path, monkeypatch):
-    monkeypatch.setattr(_render_cache, "MOST_BYTES", 300)
-    cache, keys = _render_cache.RenderCache(tmp_path, "app"), [digit * 64 for digit in "012"]
+    monkeypatch.setattr(render_cache, "MOST_BYTES", 300)
+    cache, keys = render_cache.RenderCache(tmp_path, "app"), [digit * 64 for digit in "012"]
     (tmp_path / "notes").write_text("x" * 999)
     for age, key in enumerate(keys):
         cache.put(key, b"x" * 100)

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from manifest_fixups.argocd._discovery import discover as discover
-    from manifest_fixups.argocd._environment import BuildEnvironment as BuildEnvironment
-    from manifest_fixups.argocd._parameters import (
+    from manifest_fixups.argocd._app import (
+        BuildEnvironment as BuildEnvironment,
         announce as announce,
+        discover as discover,
         read_parameters as read_parameters,
     )
-    from manifest_fixups.argocd._plugin import fix_app as fix_app, render_app as render_app
     from manifest_fixups.argocd._protocol import generate as generate, run_plugin as run_plugin
+    from manifest_fixups.argocd._stock import fix_app as fix_app, render_app as render_app
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

@@ -28,8 +28,7 @@ def generate(
     from manifest_fixups._guards import quietly
     from manifest_fixups._model import pieces, write_stdout
     from manifest_fixups._report import Report
-    from manifest_fixups.argocd._filters import run_filters
-    from manifest_fixups.argocd._session import sidecar_session
+    from manifest_fixups.argocd._sidecar import run_filters, sidecar_session
 
     def built() -> mf.Manifest:
         try:
@@ -72,9 +71,9 @@ def run_plugin(
     """
     command = " ".join(sys.argv[1:] if argv is None else argv)
     if command == "discover":
-        from manifest_fixups.argocd import _discovery
+        from manifest_fixups.argocd._app import discover as print_a_match
 
-        return _discovery.discover(*([discover] if isinstance(discover, str) else discover))
+        return print_a_match(*([discover] if isinstance(discover, str) else discover))
     if command == "init":
         return 0
     if command not in ("generate", "parameters"):
@@ -82,7 +81,7 @@ def run_plugin(
         return 2
     import json
 
-    from manifest_fixups.argocd._parameters import announce, read_parameters
+    from manifest_fixups.argocd._app import announce, read_parameters
 
     if command == "parameters":
         print(json.dumps(announce(parameters) if parameters else []))

@@ -3,6 +3,7 @@
 import re
 import sys
 
+from manifest_fixups._formats import FORMATS, ignore_differences
 from manifest_fixups._model import (
     Loader,
     Manifest,
@@ -15,7 +16,6 @@ from manifest_fixups._model import (
 from manifest_fixups._report import Report
 from manifest_fixups.analysis import duplicates
 from manifest_fixups.analysis._diff import diff
-from manifest_fixups.cli._diff_formats import FORMATS, ignore_differences
 from manifest_fixups.cli._parser import Parser
 
 _DESCRIPTION = """\

@@ -9,7 +9,7 @@ from manifest_fixups.cli._input import add_filename_flag, read_input
 from manifest_fixups.cli._output import write
 from manifest_fixups.cli._parser import Parser
 from manifest_fixups.cli._pipeline import read_fix_write
-from manifest_fixups.cli._under_helm import is_helm_the_caller, post_render
+from manifest_fixups.cli._post_renderer import is_helm_the_caller, post_render
 
 _DESCRIPTION = """\
 Make rendered Kubernetes manifests fit to sync, and change nothing else.

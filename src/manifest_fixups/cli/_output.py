@@ -20,8 +20,7 @@ def write_result(fixed: Manifest, original: Manifest | None, settings: Settings)
     elif not settings.diff or original is None:
         write(pieces(staged(fixed)), settings.output)
     else:
-        from manifest_fixups.cli._diff_lines import for_display
-        from manifest_fixups.cli._preview import preview
+        from manifest_fixups._formats import for_display, preview
 
         lines = preview(staged(original), staged(fixed))
         write(list(for_display(lines, settings.output)), settings.output)

@@ -13,10 +13,8 @@ from manifest_fixups import render
 from manifest_fixups._model import Manifest
 from manifest_fixups._yaml import plain
 from manifest_fixups.options import as_tuple
-from manifest_fixups.render._context import Context
-from manifest_fixups.render._digest import digest_of_inputs
-from manifest_fixups.render._process import find_program
-from manifest_fixups.render._template_call import TemplateCall
+from manifest_fixups.render._helm import TemplateCall, digest_of_inputs
+from manifest_fixups.render._run import Context, find_program
 
 # These options name files, which the digest covers, or are part of the key as they are.
 _KNOWN_OPTIONS = {

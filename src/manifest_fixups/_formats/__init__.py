@@ -1,0 +1,12 @@
+"""Results as text, Markdown and JSON."""
+
+from typing import TYPE_CHECKING
+
+from manifest_fixups._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from .changes import preview
+    from .diffs import FORMATS, ignore_differences
+    from .lines import for_display
+else:
+    __getattr__, __dir__ = lazy_exports(__name__)

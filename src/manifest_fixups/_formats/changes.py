@@ -1,0 +1,35 @@
+"""`--diff`: what the steps changed, object by object, so that reordering is no noise."""
+
+from collections.abc import Iterator
+
+from manifest_fixups._formats.lines import changed_lines
+from manifest_fixups._model import Manifest, Resource
+from manifest_fixups._yaml import write
+from manifest_fixups.analysis._diff import Masker, pair_up
+from manifest_fixups.kube._api import (
+    is_secret,
+    may_hold_a_secret,
+    spells_a_secret,
+    with_strays_gathered,
+    without_secrets,
+)
+
+
+def preview(before: Manifest, after: Manifest) -> Iterator[str]:
+    masker = Masker.of_secrets_in([*before, *after])
+    for old, new in pair_up(before, after):
+        texts = [each.text if each else "" for each in (old, new)]
+        if texts[0] == texts[1]:
+            continue
+        if any(map(may_hold_a_secret, texts)):
+            bodies = tuple(each.read() if each else None for each in (old, new))
+            masked = without_secrets(*map(with_strays_gathered, bodies))
+            if masked != bodies or any(map(is_secret, bodies)) or any(map(spells_a_secret, texts)):
+                # It is written anew from the data, since a comment or an anchor could hold a value.
+                texts = [write(body) if body else "" for body in masked]
+        lines = changed_lines(texts[0], texts[1], (_label(old), _label(new)))
+        yield from (*lines[:2], *map(masker.text, lines[2:]))
+
+
+def _label(resource: Resource | None) -> str:
+    return "/dev/null" if resource is None else resource._with_namespace()

@@ -1,0 +1,128 @@
+"""What only the sidecar's operator decides, and the guards that keep an Application out of it."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from manifest_fixups._errors import ConfigError
+from manifest_fixups.options import suggestion
+from manifest_fixups.render._run import DEFAULT_TIMEOUT
+
+# Argo CD kills a plugin after 60 seconds, which include sending it the repository. Failing first
+# lets us say which program was slow.
+_TIME_BUDGET = 50.0
+_PREFIX = "MANIFEST_FIXUPS_"
+_OURS = [
+    _PREFIX + name
+    for name in (
+        *("ALLOW_INIT_SCRIPT", "ALLOW_INLINE_HELMFILE", "ARGOCD_FOLDER", "CACHE", "FILTERS"),
+        *("GIT_CREDENTIALS", "JOBS", "KUSTOMIZE_OPTIONS", "READABLE", "TIMEOUT", "TRACEBACK"),
+    )
+]
+_OPERATORS_VARIABLES = re.compile(
+    # programs, and where they are looked for
+    r"PATH|HOME|TMPDIR|XDG_.*|(HELM|HELMFILE|KUSTOMIZE)_(.*_)?(BIN|BINARY|HOME)|KUSTOMIZE_PLUGIN.*"
+    r"|SOPS_.*(EXEC|CMD)|GNUPGHOME|KUBECONFIG"
+    # Helm's and helmfile's folders, plugins and safety switches
+    r"|HELM_(PLUGINS?|REGISTRY_CONFIG|REPOSITORY_(CACHE|CONFIG)|CONTENT_CACHE|NAMESPACE|DEBUG)"
+    r"|HELM_(PLUGIN_|KUBE|DRIVER|SECRETS_|GIT_).*|HELMFILE_(TEMPDIR|NAMESPACE|(EN|DIS)ABLE_.*)"
+    # A debug log shows decrypted values to everyone who can see the app.
+    r"|HELMFILE_(DEBUG|LOG_LEVEL)"
+    # git, and where it connects
+    r"|GIT_.*|SSH_.*|(?i:(https?|all|no)_proxy)|SSL_CERT_.*|CURL_.*|OPENSSL_.*"
+    # shells, loaders and interpreters
+    r"|BASH.*|SHELL|SHELLOPTS|IFS|PS4|CDPATH|GLOBIGNORE|ZDOTDIR|PROMPT_COMMAND"
+    r"|LD_.*|DYLD_.*|GCONV_PATH|GLIBC_TUNABLES|LOCPATH|NLSPATH|PYTHON.*|PERL5.*|NODE_OPTIONS"
+    # what Argo CD and the operator tell us
+    r"|MANIFEST_FIXUPS_.*|ARGOCD_(APP_|ENV_|ASK_PASS|BINARY|GIT_).*"
+)
+_OPERATORS_FLAGS = re.compile(
+    r"--(?:helm-binary|kustomize-binary|post-renderer|kubeconfig|registry-config"
+    r"|repository-cache|repository-config|content-cache|output-dir|debug|log-level)|^-[hiq]*[bk]"
+)
+
+
+@dataclass(frozen=True)
+class Sidecar:
+    helm: str
+    helmfile: str
+    kustomize: str
+    kustomize_options: list[str]
+    filters: list[list[str]]
+    allows_inline_helmfile: bool
+    allows_init_script: bool
+    timeout: float  # This is for each program.
+    time_budget: float  # This is for all of them together.
+    jobs: int | None
+    cache: str | None
+    readable: list[str]
+
+    @classmethod
+    def from_environ(cls, environ: Mapping[str, str]) -> Sidecar:
+        for name in environ:
+            if (
+                name.startswith(_PREFIX)
+                and not name.startswith(f"{_PREFIX}INTERNAL_")
+                and name not in _OURS
+            ):
+                raise ConfigError(f"the sidecar sets an unknown {name}; {suggestion(name, _OURS)}")
+        timeout = environ.get("MANIFEST_FIXUPS_TIMEOUT") or str(DEFAULT_TIMEOUT)
+        if not re.fullmatch(r"[0-9]+(\.[0-9]+)?", timeout):
+            raise ConfigError("MANIFEST_FIXUPS_TIMEOUT must be a number of seconds")
+        jobs, cache = environ.get("MANIFEST_FIXUPS_JOBS"), environ.get("MANIFEST_FIXUPS_CACHE")
+        if jobs and not re.fullmatch("[1-9][0-9]{0,3}", jobs):
+            raise ConfigError("MANIFEST_FIXUPS_JOBS must be a number, at least 1")
+        if cache and not cache.startswith("/"):
+            # A relative folder would be in the app's repository, which could bring entries along.
+            raise ConfigError("MANIFEST_FIXUPS_CACHE must be an absolute path")
+        readable = [path for path in environ.get("MANIFEST_FIXUPS_READABLE", "").split(":") if path]
+        if not all(path.startswith("/") for path in readable):
+            raise ConfigError("MANIFEST_FIXUPS_READABLE must be absolute paths, joined by ':'")
+        return cls(
+            readable=readable,
+            jobs=int(jobs) if jobs else None,
+            cache=cache or None,
+            helm=environ.get("HELM_BINARY") or "helm",
+            helmfile=environ.get("HELMFILE_BINARY") or "helmfile",
+            kustomize=environ.get("KUSTOMIZE_BINARY") or "kustomize",
+            kustomize_options=environ.get("MANIFEST_FIXUPS_KUSTOMIZE_OPTIONS", "").split(),
+            filters=_filters(environ.get("MANIFEST_FIXUPS_FILTERS") or "[]"),
+            allows_inline_helmfile=is_true(environ.get("MANIFEST_FIXUPS_ALLOW_INLINE_HELMFILE")),
+            allows_init_script=is_true(environ.get("MANIFEST_FIXUPS_ALLOW_INIT_SCRIPT")),
+            timeout=float(timeout),
+            time_budget=math.inf if environ.get("MANIFEST_FIXUPS_TIMEOUT") else _TIME_BUDGET,
+        )
+
+
+def is_true(text: str | None) -> bool:
+    return (text or "").lower() in ("true", "yes", "1")
+
+
+def refuse_operators_variables(names: Iterable[str]) -> None:
+    for name in sorted(filter(_OPERATORS_VARIABLES.fullmatch, names)):
+        raise ConfigError(f"an Application may not set {name!r}; only the sidecar's operator can")
+
+
+def refuse_operators_flags(setting: str, words: list[str]) -> None:
+    for word in words:
+        if flag := _OPERATORS_FLAGS.search(word):
+            problem = f"an Application may not pass {flag[0]} in {setting}"
+            raise ConfigError(f"{problem}; only the sidecar's operator can")
+
+
+def _filters(text: str) -> list[list[str]]:
+    try:
+        filters = json.loads(text)
+    except ValueError:
+        filters = None
+    if isinstance(filters, list) and all(
+        argv and isinstance(argv, list) and all(isinstance(word, str) for word in argv)
+        for argv in filters
+    ):
+        return filters
+    example = '[["argocd-vault-plugin", "generate", "-"]]'
+    raise ConfigError(f"MANIFEST_FIXUPS_FILTERS must be JSON argument lists, such as {example}")

@@ -1,0 +1,120 @@
+"""The stock plugin, as two halves that another plugin can put its own steps around."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from functools import cache, partial
+from typing import Any
+
+from manifest_fixups._errors import ConfigError
+from manifest_fixups._model import Manifest, Resource, as_manifest
+from manifest_fixups.argocd._app import BuildEnvironment
+from manifest_fixups.argocd._protocol import generate
+from manifest_fixups.argocd._sidecar import refuse_empty, sidecar_session
+from manifest_fixups.argocd._stock.rendering import all_releases, render_folder
+from manifest_fixups.argocd._stock.request import Request, read_request
+from manifest_fixups.argocd._stock.workspace import init_context
+from manifest_fixups.config import OPTIONS, Settings, build_chain, confined, for_helmfile
+from manifest_fixups.kube import shorten_label
+from manifest_fixups.kube._api import is_dns_label
+from manifest_fixups.render._run import find_program, run
+
+_CONFIG = "fixups.yaml"
+
+
+def render_app(app: BuildEnvironment, *, own_parameters: Iterable[str] = ()) -> Manifest:
+    """Render the current folder for `app`, as the stock plugin does before its steps.
+
+    `own_parameters` names your plugin's parameters, which would otherwise be refused as unknown.
+    """
+    request = read_request(app, own_parameters)
+    settings, config_files = _settings(request)
+    build_chain(settings)  # This reports a bad setting before the slow part.
+    with sidecar_session():
+        manifest = render_folder(request, settings, config_files)
+    refuse_empty(manifest, "the render", settings.allow_empty)
+    for message in request.warnings:
+        manifest.warn(message)
+    return manifest
+
+
+def fix_app(
+    app: BuildEnvironment, manifest: Iterable[Resource], *, own_parameters: Iterable[str] = ()
+) -> Manifest:
+    """A copy of `manifest` after the stock plugin's steps for `app`, with those of fixups.yaml.
+
+    `own_parameters` is as for `render_app`. The sidecar's filters are left to `generate`.
+    """
+    request = read_request(app, own_parameters)
+    manifest = as_manifest(manifest)
+    settings, _ = _settings(request, manifest)
+    if not request.options.inject_namespace:
+        settings = settings.replace(namespace=None, per_release=False)
+    with sidecar_session():
+        return manifest.apply(*build_chain(settings))
+
+
+def stock_generate() -> int:
+    # The request is read inside `generate`, so that a mistake in it is reported as any other.
+    return generate(lambda app: fix_app(app, render_app(app)), allow_empty=_wants_empty())
+
+
+def stock_init() -> None:
+    request = read_request(BuildEnvironment.from_environ())
+    script = request.expand(request.options.helmfile_init_script_file)
+    if script and request.renderer == "helmfile":
+        with sidecar_session(), init_context(request) as context:
+            argv = [find_program("bash", "PATH", context), "--", script]
+            run("the init script", argv, context, timeout=request.sidecar.timeout)
+
+
+def _wants_empty() -> bool:
+    try:
+        return read_request(BuildEnvironment.from_environ()).allows_empty
+    except ConfigError:
+        return False
+
+
+def _settings(request: Request, rendered: Iterable[Resource] = ()) -> tuple[Settings, list[str]]:
+    """A parameter wins over fixups.yaml, which wins over the defaults. With that file's parts."""
+    app = request.app
+    from_file, config_files = _read_config(request)
+    given = {**from_file, **request.settings}
+    defaults: dict[str, Any] = {
+        **{name: each.plugin_default for name, each in OPTIONS.items()},
+        "namespace": app.destination_namespace,
+        "create_namespaces": not app.destination_namespace,
+        "instance": app.instance_name,
+    }
+    settings = Settings(**defaults | given)
+    if not request.options.stamp_instance:
+        settings = settings.replace(instance=None)
+    elif settings.instance and settings.tracking == "label":
+        settings = settings.replace(instance=shorten_label(settings.instance))
+    if request.renderer == "helmfile":
+        settings = for_helmfile(settings, namespace_was_given="namespace" in given)
+    if request.renderer == "helmfile" and "create_namespaces" not in given:
+        # A namespace that is no release's is someone else's, and to apply it would take it over.
+        foreign = {each.namespace for each in rendered if each.origin.release}
+        foreign -= {each.origin.release_namespace for each in rendered} | {settings.namespace}
+        skipped = (name for name in foreign if name and is_dns_label(name))
+        settings = settings.replace(skip_namespaces=(*settings.skip_namespaces, *skipped))
+    return settings, config_files
+
+
+def _read_config(request: Request) -> tuple[dict[str, Any], list[str]]:
+    if not request.settings.get("config") and not os.path.lexists(_CONFIG):
+        if os.path.lexists("fixups.yml"):
+            raise ConfigError(f"would not be read; rename it to {_CONFIG}", file="fixups.yml")
+        return {}, []
+    from manifest_fixups.config import read_file
+
+    root = str(request.app.repository_root)
+    return read_file(
+        confined(request.settings.get("config") or _CONFIG, root),
+        root,
+        request.settings.get("namespace"),
+        request.app.destination_namespace,
+        cache(partial(all_releases, request)),
+    )

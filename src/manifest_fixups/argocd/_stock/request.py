@@ -1,0 +1,152 @@
+"""One call of our plugin: the Application's settings, checked against what the sidecar allows."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+from manifest_fixups._errors import ConfigError
+from manifest_fixups.argocd._app import (
+    BuildEnvironment,
+    read_parameters,
+    wants_helmfile,
+    without_prefix,
+)
+from manifest_fixups.argocd._sidecar import (
+    Sidecar,
+    is_true,
+    refuse_operators_flags,
+    refuse_operators_variables,
+)
+from manifest_fixups.argocd._stock.options import NAMES, ONLY_FOR, Options, Parameters
+from manifest_fixups.config import OPTIONS
+from manifest_fixups.options import as_tuple
+
+_MARKERS = {
+    "kustomize": ("kustomization.yaml", "kustomization.yml", "Kustomization"),
+    "helm": ("Chart.yaml",),
+}
+# Settings of argo-cd-helmfile that we do not have, and what to do instead.
+_UNSUPPORTED = {
+    "HELMFILE_ENV_FILE": "set its variables in plugin.env",
+    "HELMFILE_CACHE_CLEANUP": "remove it",
+    "HELMFILE_REPO_CACHE_TIMEOUT": "remove it",
+    "HELMFILE_DISCOVERY_RESPONSE": "name the plugin in the Application",
+    "HELM_HOME": "remove it, since each app has a home of its own",
+}
+# A near miss of one of these is an error. For any other name it is a warning, because an app
+# that already gives its templates a parameter like that has to go on working.
+_NEVER_MISSPELT = (
+    *("renderer", "inject-namespace", "default-namespace", "keep-release-namespaces", "config"),
+    *("cluster-scoped", "create-namespaces", "skip-namespaces", "stamp-instance", "recurse"),
+    *("instance-label", "instance-conflict", "server-side-large", "allow-empty", "include-crds"),
+    *("release-name", "values-files", "values", *filter(str.isupper, NAMES)),
+)
+_ENV_FILE = ".argo-cd-helmfile-env"
+
+
+@dataclass(frozen=True, repr=False)
+class Request:
+    app: BuildEnvironment
+    sidecar: Sidecar
+    options: Options
+    settings: Mapping[str, Any]  # These are the fields of Settings that parameters gave.
+    renderer: str
+    variables: Mapping[str, str]  # These are the Application's, without their prefixes.
+    warnings: list[str]
+
+    @property
+    def allows_empty(self) -> bool:
+        return bool(self.settings.get("allow_empty"))
+
+    def expand(self, text: str) -> str:
+        return expand(text, {**os.environ, **self.variables})
+
+    def words(self, setting: str) -> list[str]:
+        """An option string as argo-cd-helmfile reads it: expanded, and split without quoting."""
+        words = self.expand(getattr(self.options, NAMES[setting])).split()
+        refuse_operators_flags(setting, self._without_operators(setting, words))
+        return words
+
+    def own_words(self, setting: str) -> list[str]:
+        """Those of `words` that the Application chose."""
+        return self._without_operators(setting, self.words(setting))
+
+    @staticmethod
+    def _without_operators(setting: str, words: list[str]) -> list[str]:
+        from_operator = os.environ.get(setting, "").split()
+        return (
+            words[len(from_operator) :] if words[: len(from_operator)] == from_operator else words
+        )
+
+
+def expand(text: str, variables: Mapping[str, str]) -> str:
+    name = r"[A-Za-z_][A-Za-z0-9_]*"
+    return re.sub(
+        rf"\$(?:({name})|\{{({name})\}})", lambda m: variables.get(m[1] or m[2], ""), text
+    )
+
+
+def read_request(app: BuildEnvironment, own_parameters: Iterable[str] = ()) -> Request:
+    sidecar = Sidecar.from_environ(os.environ)
+    variables = {**app.env, **without_prefix(os.environ, "PARAM_")}
+    refuse_operators_variables([*variables, *app.parameters])
+    _refuse_unsupported(
+        {**os.environ, **variables, **{k: str(v) for k, v in app.parameters.items()}}
+    )
+    inherited = {n: os.environ[n] for n in NAMES if n.isupper() and os.environ.get(n)}
+    own: dict[str, object] = {n: variables[n] for n in NAMES if n.isupper() and variables.get(n)}
+    own |= {name: value for name, value in app.parameters.items() if name in NAMES and value}
+    options = read_parameters(Parameters, {**inherited, **own})
+    renderer = _choose_renderer(options)
+    for name in own:
+        field = NAMES[name]
+        changed = getattr(options, field) != Parameters.model_fields[field].default
+        if changed and renderer not in ONLY_FOR.get(field, (renderer,)):
+            raise ConfigError(f"{name} does not apply, because the renderer here is {renderer}")
+    unknown = sorted(app.parameters.keys() - NAMES.keys() - set(as_tuple(own_parameters)))
+    warnings = [*filter(None, (_warning_about(name, renderer) for name in unknown))]
+    for name, allowed, switch in (
+        ("HELMFILE_HELMFILE", sidecar.allows_inline_helmfile, "INLINE_HELMFILE"),
+        ("HELMFILE_INIT_SCRIPT_FILE", sidecar.allows_init_script, "INIT_SCRIPT"),
+    ):
+        if name in own and not allowed:
+            raise ConfigError(f"{name} needs MANIFEST_FIXUPS_ALLOW_{switch}=true in the sidecar")
+    settings = options.model_dump(include=set(OPTIONS), exclude_unset=True)
+    return Request(app, sidecar, options, settings, renderer, variables, warnings)
+
+
+def _warning_about(name: str, renderer: str) -> str | None:
+    """For a parameter that is not ours. Raises ConfigError where it has to be a mistake."""
+    if re.sub(r"\W", "_", name.upper()) in NAMES:  # It reaches us as a PARAM_ variable.
+        return None
+    # A helmfile's templates may read any parameter, so there only a near miss is suspect.
+    if renderer != "helmfile" or get_close_matches(name, _NEVER_MISSPELT, cutoff=0.88):
+        read_parameters(Parameters, {name: ""})
+    letters = {re.sub(r"[\W_]", "", each.lower()): each for each in NAMES}
+    if close := get_close_matches(re.sub(r"[\W_]", "", name.lower()), letters, n=1, cutoff=0.72):
+        problem = f"the parameter {name!r} only reaches the helmfile's templates"
+        return f"{problem}; did you mean {letters[close[0]]!r}?"
+    return None
+
+
+def _refuse_unsupported(variables: Mapping[str, str]) -> None:
+    for name, remedy in _UNSUPPORTED.items():
+        switched_off = name == "HELMFILE_CACHE_CLEANUP" and not is_true(variables.get(name))
+        if variables.get(name) and not switched_off:
+            raise ConfigError(f"{name} is not supported; {remedy}")
+    if os.path.exists(_ENV_FILE):
+        raise ConfigError(f"is not supported; {_UNSUPPORTED['HELMFILE_ENV_FILE']}", file=_ENV_FILE)
+
+
+def _choose_renderer(options: Options) -> str:
+    if options.renderer != "auto":
+        return options.renderer
+    if wants_helmfile(options.helmfile_global_options, bool(options.helmfile_helmfile)):
+        return "helmfile"
+    found = (name for name, files in _MARKERS.items() if any(map(os.path.isfile, files)))
+    return next(found, "directory")

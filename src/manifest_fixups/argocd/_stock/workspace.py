@@ -1,0 +1,153 @@
+"""The folders that a render writes to. A sidecar may have only a temporary one."""
+
+from __future__ import annotations
+
+import fcntl
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from manifest_fixups._errors import RenderError
+from manifest_fixups.argocd._app import HELMFILES
+from manifest_fixups.argocd._sidecar import readable_paths
+from manifest_fixups.argocd._stock.options import Options
+from manifest_fixups.argocd._stock.request import Request, expand
+from manifest_fixups.config import confined
+from manifest_fixups.render._credentials import read_credentials, serving_secrets
+from manifest_fixups.render._run import Context, Deadline, memory_file, scratch_folder
+
+_HOMES = ("HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME")
+# Helm writes the passwords that it is given into these two, which are below its config folder.
+_LOGIN_FILES = {
+    "HELM_REPOSITORY_CONFIG": "repositories.yaml",
+    "HELM_REGISTRY_CONFIG": "registry/config.json",
+}
+
+
+@contextmanager
+def init_context(request: Request) -> Iterator[Context]:
+    """The app's home lasts from init to generate, and is locked meanwhile."""
+    context = Context.current()
+    with _locked_home(request) as home, scratch_folder() as scratch:
+        folders = {name: _operators(name) or str(home / name.lower()) for name in _HOMES}
+        # helmfile never looks again at what it has cached, so a branch would stay as it once was.
+        folders["HELMFILE_CACHE_HOME"] = _operators("HELMFILE_CACHE_HOME") or f"{scratch}/cache"
+        seen = request.variables if request.renderer == "helmfile" else {}
+        yield context.with_env({**seen, **folders, "HOME": str(home), "TMPDIR": scratch})
+
+
+@contextmanager
+def render_context(request: Request) -> Iterator[Context]:
+    """Makes the context of the app's renderer the active one, and forgets Helm's logins after."""
+    sidecar_env = Context.current().env
+    with ExitStack() as stack:
+        context = stack.enter_context(init_context(request))
+        context = _with_logins_in_memory(context, stack)
+        # A chart's paths are checked one by one. Nothing can foresee what the others read.
+        if request.renderer != "helm":
+            context = _confined(context, request, sidecar_env, stack)
+        yield stack.enter_context(context.active())
+
+
+def _with_logins_in_memory(context: Context, stack: ExitStack) -> Context:
+    for name, file in _LOGIN_FILES.items():
+        stored = Path(context.env.get(name) or Path(context.env["HELM_CONFIG_HOME"], file))
+        empty = b"{}" if stored.suffix == ".json" else b""
+        copy = stack.enter_context(memory_file(stored.read_bytes() if stored.is_file() else empty))
+        if copy.startswith("/proc/"):
+            # A confined program cannot reach our open files by their path, so it inherits them.
+            descriptor = int(os.path.basename(copy))
+            context = context.replace(descriptors=(*context.descriptors, descriptor))
+            copy = f"/proc/self/fd/{descriptor}"
+        # Helm needs a folder around the file, for its lock.
+        link = os.path.join(context.env["TMPDIR"], os.path.basename(file))
+        os.symlink(copy, link)
+        context = context.with_env({name: link})
+    return context
+
+
+def _confined(
+    context: Context, request: Request, sidecar_env: Mapping[str, str], stack: ExitStack
+) -> Context:
+    secrets = read_credentials(sidecar_env)
+    shared = readable_paths(request.sidecar, sidecar_env, secrets)
+    if shared is None:
+        return context
+    folders = [context.env[name] for name in ("HOME", "TMPDIR", "HELMFILE_CACHE_HOME", *_HOMES)]
+    for folder in folders:
+        with suppress(OSError):  # Only what exists can be made readable.
+            os.makedirs(folder, exist_ok=True)
+    if secrets:
+        context = context.with_env(stack.enter_context(serving_secrets(secrets)))
+    context = context.replace(readable=(str(request.app.repository_root), *folders, *shared))
+    # Helm fails on a kubeconfig that it cannot open, although it needs none to render.
+    if not context.may_read(os.path.realpath(context.env.get("KUBECONFIG", "/"))):
+        context = context.with_env({"KUBECONFIG": None})
+    return context
+
+
+def _operators(name: str) -> str:
+    return expand(os.environ.get(name, ""), os.environ)
+
+
+@contextmanager
+def _locked_home(request: Request) -> Iterator[Path]:
+    name = hashlib.sha256(os.fsencode(request.app.instance_name or "")).hexdigest()[:32]
+    home = Path(tempfile.gettempdir(), f"manifest-fixups-{os.getuid()}", name)
+    try:
+        for folder in (home.parent, home):
+            folder.mkdir(mode=0o700, exist_ok=True)
+        lock = os.open(home, os.O_RDONLY)
+    except OSError as error:
+        raise RenderError(f"cannot be created: {error.strerror}", file=str(home)) from None
+    try:
+        _wait_for(lock, Context.current().deadline_with(request.sidecar.timeout))
+        yield home
+    finally:
+        os.close(lock)
+
+
+def _wait_for(lock: int, deadline: Deadline) -> None:
+    while True:
+        try:
+            return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if deadline.has_passed:
+                raise RenderError(
+                    f"another render of this app did not end within {deadline.name}"
+                ) from None
+            time.sleep(0.02)
+
+
+@contextmanager
+def inline_helmfile(options: Options, root: str) -> Iterator[list[str]]:
+    """Flags that name it. As in argo-cd-helmfile, it lies one folder below the app's."""
+    if not (text := options.helmfile_helmfile):
+        yield []
+        return
+    own = HELMFILES if options.helmfile_helmfile_strategy == "INCLUDE" else ()
+    # A template is rendered before there is a .Release, so text that names one is meant as it is.
+    is_plain = re.search(r"(?<!`)\{\{[^`}]*\.Release\.", text)
+    # The name is among helmfile's arguments, by which the cache tells environments apart.
+    folder = ".helmfile-" + hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
+    try:
+        with ExitStack() as stack:
+            os.mkdir(folder)
+            stack.callback(shutil.rmtree, folder)
+            for name in filter(os.path.exists, own):
+                if os.path.isdir(name):
+                    shutil.copytree(confined(name, root), folder, dirs_exist_ok=True, symlinks=True)
+                else:
+                    shutil.copy(confined(name, root), folder)
+            # The "~" makes it the last file that helmfile reads.
+            name = "~inline.yaml" if is_plain else "~inline.yaml.gotmpl"
+            Path(folder, name).write_bytes(os.fsencode(text))
+            yield [f"--file={folder}"]
+    except OSError as error:
+        raise RenderError(f"the inline helmfile cannot be written: {error.strerror}") from None

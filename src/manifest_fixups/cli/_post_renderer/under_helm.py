@@ -1,0 +1,76 @@
+"""What is different when Helm itself runs the filter as its post-renderer."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import suppress
+from typing import Any
+
+from manifest_fixups._errors import ConfigError
+from manifest_fixups._model import Manifest, pieces, write_stdout
+from manifest_fixups._report import Report
+from manifest_fixups.cli._flags import settings_from
+from manifest_fixups.cli._input import read_input, standard_input
+from manifest_fixups.cli._parser import Parser
+from manifest_fixups.cli._pipeline import read_fix_write
+from manifest_fixups.config import Settings
+from manifest_fixups.kube._apply import HELM_FILENAME
+
+
+def post_render(parser: Parser, flags: dict[str, Any], report: Report) -> None:
+    if flags.keys() & {"diff", "stage", "output_dir"} or flags.get("output", "-") != "-":
+        parser.error("--diff, --stage, --output-dir and -o would give Helm a partial stream")
+    if flags.get("namespace") == "":
+        del flags["namespace"]  # helmfile passes this for a release that has no namespace.
+    settings = _without_own_namespace(settings_from(flags))
+    bookkeeping = (HELM_FILENAME,) if settings.transforms else ()
+    read_fix_write(lambda: _read(parser), settings, report, _answer, bookkeeping)
+
+
+def is_helm_the_caller() -> bool:
+    """Helm 3 sets no variable, so it is known by its name. Without /proc it is not recognised."""
+    return _is_helm_4() or bool(re.fullmatch(r"helm([-_.]?v?[0-9][0-9.]*)?\n", _of_caller("comm")))
+
+
+def _is_helm_4() -> bool:
+    return os.environ.get("HELM_PLUGIN_NAME") == "manifest-fixups"
+
+
+def _of_caller(name: str) -> str:
+    with suppress(OSError), open(f"/proc/{os.getppid()}/{name}", errors="replace") as file:
+        return file.read()
+    return ""
+
+
+def _without_own_namespace(settings: Settings) -> Settings:
+    """Helm stores a release in its namespace before it applies anything, and cannot adopt it."""
+    if not settings.create_namespaces:
+        return settings
+    from manifest_fixups.render._run import take_flag
+
+    named, words = take_flag(_of_caller("cmdline").split("\0"), "-n", "--namespace")
+    commands = [word for word in words if word in ("template", "install", "upgrade")]
+    # Where Helm's arguments cannot be seen, our own --namespace is the best guess.
+    own = named or os.environ.get("HELM_NAMESPACE") or (None if commands else settings.namespace)
+    if commands[:1] == ["template"] or not own or own in settings.skip_namespaces:
+        return settings
+    if not settings.protect_namespaces:
+        raise ConfigError(
+            f"Helm cannot create {own} from a post-renderer, and would delete it if an earlier"
+            f" install has adopted it; pass --skip-namespace={own} if none has"
+        )
+    return settings.replace(skip_namespaces=(*settings.skip_namespaces, own))
+
+
+def _read(parser: Parser) -> Manifest:
+    if not _is_helm_4():
+        return read_input(parser, None, allow_empty=True)
+    from manifest_fixups.cli._post_renderer.helm_4 import read_from_helm_4
+
+    return read_from_helm_4(standard_input(parser))
+
+
+def _answer(fixed: Manifest, *_: object) -> None:
+    # Helm 4 refuses an empty answer.
+    write_stdout(pieces(fixed) if fixed else ["# No objects.\n"])

@@ -1,0 +1,62 @@
+"""A copy of a chart with another version, or with a template that shows its notes."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from manifest_fixups._data import mapping_at
+from manifest_fixups._errors import ConfigError, RenderError
+from manifest_fixups._model import load_data
+from manifest_fixups._yaml import write
+from manifest_fixups.render._run import Context, scratch_folder
+
+NOTES_GROUP = "notes.manifest-fixups"
+# `helm template` renders the notes and then throws them away, so an object has to carry them out.
+# Helm blanks "<no value>" in what a template gives, but `toJson` would hide it from Helm.
+_NOTES_TEMPLATE = """\
+{{ $name := print .Template.BasePath "/NOTES.txt" }}
+{{ $_ := set . "Template" (dict "Name" $name "BasePath" .Template.BasePath) }}
+apiVersion: GROUP/v1
+kind: Notes
+metadata:
+  name: notes
+text: {{ include $name . | replace "<no value>" "" | toJson }}
+""".replace("GROUP", NOTES_GROUP)
+
+
+@contextmanager
+def changed_chart(
+    path: str | os.PathLike[str],
+    context: Context,
+    version: str | None,
+    app_version: str | None,
+    notes: bool = False,
+) -> Iterator[str | os.PathLike[str]]:
+    changes = {"version": version, "appVersion": app_version}
+    changes = {key: value for key, value in changes.items() if value is not None}
+    if not (changes or notes):
+        yield path
+        return
+    if not all(isinstance(value, str) for value in changes.values()):
+        raise ConfigError('a version must be a string: as a number, "1.30" would be 1.3')
+    for needed in ("Chart.yaml", *["templates/NOTES.txt"] * notes):
+        if not Path(context.path(path), needed).is_file():
+            raise RenderError(f"is no folder of a chart with a {needed}", file=os.fspath(path))
+    with scratch_folder() as scratch:
+        ignored = shutil.ignore_patterns(".git", ".venv")
+        copy = Path(
+            shutil.copytree(
+                context.path(path),
+                Path(scratch, "chart"),
+                ignore=ignored,
+                copy_function=shutil.copyfile,
+            )
+        )
+        if changes:
+            described = mapping_at(next(iter(load_data(copy / "Chart.yaml")), None))
+            (copy / "Chart.yaml").write_text(write(described | changes), "utf-8")
+        if notes:
+            (copy / "templates/manifest-fixups-notes.yaml").write_text(_NOTES_TEMPLATE)
+        yield copy

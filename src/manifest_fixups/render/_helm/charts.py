@@ -1,0 +1,158 @@
+"""A Helm chart."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from manifest_fixups._data import JsonValue
+from manifest_fixups._errors import ConfigError, RenderError
+from manifest_fixups._model import Loader, Manifest, Origin, Resource
+from manifest_fixups._yaml import plain, write
+from manifest_fixups.kube import require_namespace
+from manifest_fixups.options import as_tuple
+from manifest_fixups.render._helm.chart_copy import NOTES_GROUP, changed_chart
+from manifest_fixups.render._helm.dependencies import dependency_repositories
+from manifest_fixups.render._run import (
+    DEFAULT_TIMEOUT,
+    Context,
+    Environment,
+    Output,
+    find_program,
+    helm_with_logins,
+    memory_file,
+    run,
+    scratch_folder,
+    take_flag,
+)
+
+_MISSING_DEPENDENCY = "missing in charts/ directory"
+# Helm also writes to stderr what it has pulled, and with --debug much more.
+_WARNING = re.compile(r"(?i)\bwarn")
+_API_VERSIONS_PER_FLAG = 200  # One argument is limited to 128 KiB.
+
+
+def chart(
+    path: str | os.PathLike[str] = ".",
+    *,
+    release: str = "release",
+    namespace: str | None = None,
+    values: Mapping[str, JsonValue] | None = None,
+    values_files: Iterable[str | os.PathLike[str]] = (),
+    kube_version: str | None = None,
+    api_versions: Iterable[str] = (),
+    include_crds: bool = True,
+    build_dependencies: bool = False,
+    args: Sequence[str] = (),
+    binary: str | os.PathLike[str] = "helm",
+    env: Environment | None = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
+    allow_empty: bool = False,
+    chart_version: str | None = None,
+    app_version: str | None = None,
+    lookup: Iterable[Resource | Mapping[str, JsonValue]] | None = None,
+) -> Manifest:
+    """`helm template` for the chart at `path`, as a `release` in `namespace`, with further `args`.
+
+    Inline `values` win over `values_files`. The chart sees `kube_version` and `api_versions`.
+    `include_crds` adds its crds/ folders, and `build_dependencies` fetches missing subcharts.
+    `binary` is the program, `env` is added to its environment, and `timeout` is in seconds. A
+    render without objects is an error unless `allow_empty` is set.
+
+    `chart_version` and `app_version` replace those of Chart.yaml. `lookup` has the objects that
+    the template function of that name finds, as if they were in a cluster. One without a namespace
+    is in the release's.
+    """
+    context = Context.current().with_env(env)
+    # Only repository/chart and URLs can name a chart that is not on disk.
+    if not os.path.exists(context.path(path)) and not re.fullmatch(r"\w[^/]*/.+", os.fspath(path)):
+        raise RenderError("no such chart", file=os.fspath(path))
+    program = find_program(binary, "binary= or HELM_BINARY", context)
+    api_versions = as_tuple(api_versions)
+    argv = ["template", *capability_flags(kube_version, api_versions)]
+    if namespace is not None:
+        require_namespace(namespace)
+        argv.append(f"--namespace={namespace}")
+    for file in [values_files] if isinstance(values_files, (str, os.PathLike)) else values_files:
+        quoted = os.fspath(file).replace('"', '""')  # Helm reads this flag as a row of CSV
+        argv.append(f'--values="{quoted}"')
+    argv += ["--values=-"] * bool(values) + ["--include-crds"] * include_crds
+    argv += as_tuple(args)
+    inline = write(plain(values)).encode() if values else b""
+    with (
+        helm_with_logins(program, context) as (helm, context),
+        changed_chart(path, context, chart_version, app_version) as path,
+    ):
+
+        def run_helm(*more: str) -> Output:
+            words = [helm, *argv, *more, "--", release, os.fspath(path)]
+            given = [inline.decode(), *words]
+            return run("helm template", words, context, stdin=inline, timeout=timeout, values=given)
+
+        template: Callable[[], Output] = run_helm
+        if lookup is not None:
+            from manifest_fixups.render._helm.lookup import Cluster, with_cluster
+
+            cluster = Cluster(
+                Manifest(lookup), namespace or "default", kube_version, as_tuple(api_versions)
+            )
+            template = partial(with_cluster, cluster, run_helm)
+        try:
+            output = template()
+        except RenderError as error:
+            # As in Argo CD, a committed subchart is not replaced by a newer one in its range.
+            if not (build_dependencies and _MISSING_DEPENDENCY in error.message):
+                raise
+            _build_dependencies(helm, os.fspath(path), context, timeout)
+            output = template()
+    loader = Loader()
+    loader.read([output.stdout], release_origin(release, namespace))
+    manifest = loader.finish(allow_empty, "helm template")
+    for line in filter(_WARNING.search, output.warnings):
+        manifest.warn(f"helm: {line}")
+    return manifest
+
+
+def chart_notes(path: str | os.PathLike[str] = ".", **options: Any) -> str:
+    """The rendered NOTES.txt of the chart at `path`. It takes the `options` of `chart`."""
+    # To show only some templates would hide the one that carries the notes.
+    options["args"] = take_flag(as_tuple(options.get("args", ())), "-s", "--show-only")[1]
+    with changed_chart(path, Context.current(), None, None, notes=True) as copy:
+        return str(chart(copy, **options).one(group=NOTES_GROUP).get("text"))
+
+
+def release_origin(release: str, namespace: str | None) -> Origin:
+    name = f"<release {namespace}/{release}>" if namespace else f"<release {release}>"
+    return Origin(name, release=release, release_namespace=namespace)
+
+
+def capability_flags(kube_version: str | None, api_versions: Iterable[str]) -> list[str]:
+    if not isinstance(kube_version, (str, type(None))):
+        raise ConfigError('kube_version must be a string: as a number, "1.30" would be 1.3')
+    flags = [f"--kube-version={kube_version}"] if kube_version else []
+    versions, size = as_tuple(api_versions), _API_VERSIONS_PER_FLAG
+    batches = (versions[start : start + size] for start in range(0, len(versions), size))
+    return flags + [f"--api-versions={','.join(batch)}" for batch in batches]
+
+
+def _build_dependencies(helm: str, path: str, context: Context, timeout: float | None) -> None:
+    build = [helm, "dependency", "build", "--", path]
+    try:
+        run("helm dependency build", build, context, timeout=timeout)
+        return
+    except RenderError as error:
+        if "no repository definition" not in error.message:
+            raise
+    # With a lock file, Helm insists that each repository was added. Leave the user's list alone.
+    with scratch_folder() as scratch, memory_file(b"") as repositories:
+        os.symlink(repositories, f"{scratch}/list.yaml")
+        own = {"HELM_REPOSITORY_CONFIG": f"{scratch}/list.yaml", "HELM_REPOSITORY_CACHE": scratch}
+        context = context.with_env(own)
+        for number, url in enumerate(dependency_repositories(context.path(path))):
+            if url.startswith(("http://", "https://")):
+                add = [helm, "repo", "add", f"r{number}", url]
+                run("helm repo add", add, context, timeout=timeout)
+        run("helm dependency build", build, context, timeout=timeout)

@@ -1,0 +1,99 @@
+"""One digest of all that a `helm template` reads. What cannot be known has none."""
+
+import hashlib
+import io
+import mmap
+import os
+import re
+import tarfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+
+from manifest_fixups.render._helm.files import MOST_BYTES, chart_files, regular_file
+from manifest_fixups.render._helm.template_call import TemplateCall
+from manifest_fixups.render._run import Context
+
+# Go writes the name of a program's main package into it, after this word.
+_BUILT_FROM_HELM = b"path\thelm.sh/helm/v"
+_VARIABLES = re.compile(r"TZ|HELM_(NAMESPACE|KUBE.*)")
+# A schema can draw on another one anywhere.
+_OUTSIDE_SCHEMA = re.compile(rb'"\$ref"\s*:\s*"[^#]')
+
+
+def is_helm_itself(program: str) -> bool:
+    """False for a wrapper, which may read anything and do anything."""
+    with suppress(OSError, ValueError), open(program, "rb") as file:
+        return mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ).rfind(_BUILT_FROM_HELM) >= 0
+    return False
+
+
+def digest_of_inputs(helm: str, call: TemplateCall, context: Context) -> str | None:
+    """Equal digests mean equal renders, but for random values and times. None means unknown."""
+    try:
+        inputs = (
+            _digest_of_helm(helm, os.stat(helm).st_ctime_ns),
+            call.release,
+            call.flags,
+            _digest_of_chart(context.path(call.chart), context),
+            [_digest(regular_file(context.path(name), context)) for name in call.values],
+            sorted(item for item in context.env.items() if _VARIABLES.fullmatch(item[0])),
+            list(_kubeconfigs(call, context)),
+        )
+    except (OSError, EOFError, tarfile.TarError, zlib.error):
+        return None
+    return _digest(ascii(inputs).encode())
+
+
+@lru_cache(maxsize=8)
+def _digest_of_helm(helm: str, _changed_at: int) -> str:
+    if not is_helm_itself(helm):
+        raise OSError("what a wrapper reads cannot be known")
+    with open(helm, "rb") as file:
+        return _digest(mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ))
+
+
+def _digest_of_chart(chart: str, context: Context) -> str:
+    if os.path.isdir(chart):
+        return _digest_of_files(chart_files(chart, context))
+    return _digest_of_files(_members(regular_file(chart, context)))
+
+
+def _digest_of_files(files: Iterable[tuple[str, bytes]]) -> str:
+    """helmfile packs a local subchart anew at each run, so the times in those are left out."""
+    listing = []
+    for name, content in files:
+        if name.endswith("values.schema.json") and _OUTSIDE_SCHEMA.search(content):
+            raise OSError("the schema is not all in the chart")
+        if name == "Chart.lock":
+            listing.append((name, _digest(re.sub(rb"(?m)^generated: .*", b"", content))))
+        elif re.search(r"(^|/)charts/[^/]+\.tgz$", name):
+            listing.append((name, _digest_of_files(_members(content))))
+        else:
+            listing.append((name, _digest(content)))
+    return _digest(ascii(listing).encode())
+
+
+def _members(archive: bytes) -> Iterator[tuple[str, bytes]]:
+    size = 0
+    with tarfile.open(fileobj=io.BytesIO(archive), mode="r:gz") as opened:
+        for member in opened:
+            size += member.size
+            if size > MOST_BYTES:
+                raise OSError("the archive is too large")
+            file = opened.extractfile(member) if member.isfile() else None
+            yield member.name, file.read() if file else b""
+
+
+def _kubeconfigs(call: TemplateCall, context: Context) -> Iterator[str]:
+    """They hold the default namespace, and they tell one cluster from another."""
+    usual = os.path.join(context.env.get("HOME", ""), ".kube", "config")
+    names = call.flag("--kubeconfig") or context.env.get("KUBECONFIG") or usual
+    for name in names.split(os.pathsep):
+        with suppress(OSError):
+            yield _digest(regular_file(context.path(name), context))
+
+
+def _digest(content: bytes | mmap.mmap) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,129 @@
+"""A stand-in for an API server on loopback, from which Helm's `lookup` gets the given objects."""
+
+import json
+import re
+import secrets
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from manifest_fixups import kube
+from manifest_fixups._data import JsonObject
+from manifest_fixups._errors import RenderError
+from manifest_fixups._model import Manifest
+from manifest_fixups.analysis._diff import as_stored
+from manifest_fixups.kube._api import is_known_cluster_scoped
+from manifest_fixups.kube._schema import all_kinds, table_version
+from manifest_fixups.render._run import Output, memory_file
+
+_PATH = re.compile(
+    r"/(?:api/(v1)|apis/([^/]+/[^/]+))(?:(?:/namespaces/([^/]+))?/([^/]+)(?:/([^/]+))?)?"
+)
+
+
+class Cluster:
+    """Helm 4 also takes its capabilities from here, and asks after every kind that it renders."""
+
+    def __init__(
+        self, objects: Manifest, home: str, kube_version: str | None, api_versions: tuple[str, ...]
+    ) -> None:
+        self._objects = objects.copy()
+        for resource in self._objects:
+            if not (resource.namespace or is_known_cluster_scoped(resource.group_kind)):
+                resource.set_namespace(home)
+        self._version = "v" + (kube_version or f"{table_version()}.0").removeprefix("v")
+        self.kinds = {*all_kinds(), *((each.api_version, each.kind) for each in objects)}
+        for each in api_versions:
+            api_version, _, last = each.rpartition("/")
+            self.kinds.add((api_version, last) if last[:1].isupper() else (each, "Placeholder"))
+
+    def answer(self, path: str) -> JsonObject | None:
+        if path == "/version":
+            major, minor = self._version[1:].split(".")[:2]
+            return {"major": major, "minor": minor, "gitVersion": self._version}
+        if path == "/api":
+            return {"kind": "APIVersions", "versions": ["v1"]}
+        if path == "/apis":
+            return {"kind": "APIGroupList", "apiVersion": "v1", "groups": self._groups()}
+        if not (found := _PATH.fullmatch(path)):
+            return None
+        api_version, (namespace, plural, name) = found[1] or found[2], found.groups()[2:]
+        kinds = {kube.plural_of(kind): kind for known, kind in self.kinds if known == api_version}
+        if not plural:
+            resources = [_resource(api_version, *each) for each in kinds.items()]
+            return {"kind": "APIResourceList", "groupVersion": api_version, "resources": resources}
+        items = [
+            as_stored(each.read())
+            for each in self._objects
+            if (each.api_version, each.kind) == (api_version, kinds.get(plural))
+            and namespace in (None, each.namespace)
+            and name in (None, each.name)
+        ]
+        listed = {"apiVersion": api_version, "kind": f"{kinds.get(plural)}List", "items": items}
+        return next(iter(items), None) if name else listed
+
+    def _groups(self) -> list[JsonObject]:
+        versions: dict[str, list[JsonObject]] = {}
+        for each in sorted({api_version for api_version, _ in self.kinds if "/" in api_version}):
+            group, _, version = each.partition("/")
+            versions.setdefault(group, []).append({"groupVersion": each, "version": version})
+        return [{"name": n, "versions": v, "preferredVersion": v[0]} for n, v in versions.items()]
+
+
+def _resource(api_version: str, plural: str, kind: str) -> JsonObject:
+    namespaced = not is_known_cluster_scoped((api_version.rpartition("/")[0], kind))
+    return {"name": plural, "kind": kind, "namespaced": namespaced, "verbs": ["get", "list"]}
+
+
+def with_cluster(cluster: Cluster, run_helm: Callable[..., Output]) -> Output:
+    with _serving(cluster) as kubeconfig:
+        flags = ("--dry-run=server", "--disable-openapi-validation", "--take-ownership")
+        while True:
+            try:
+                return run_helm(*flags, f"--kubeconfig={kubeconfig}", "--kube-context=lookup")
+            except RenderError as error:
+                named = re.findall(
+                    r'no matches for kind "(\w+)" in version "([^"]+)"', error.message
+                )
+                if not (unknown := {(version, kind) for kind, version in named} - cluster.kinds):
+                    raise
+                cluster.kinds |= unknown
+
+
+@contextmanager
+def _serving(cluster: Cluster) -> Iterator[str]:
+    """The path of a kubeconfig. Its address has a secret prefix, which keeps other users out."""
+    prefix = f"/{secrets.token_hex(16)}"
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            path = self.path.partition("?")[0]
+            found = cluster.answer(path.removeprefix(prefix)) if path.startswith(prefix) else None
+            missing = {
+                "kind": "Status",
+                "apiVersion": "v1",
+                "status": "Failure",
+                "reason": "NotFound",
+            }
+            self.send_response(200 if found else 404)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps(found or missing | {"code": 404}).encode())
+
+        def log_message(self, *_: object) -> None:
+            """The default would print each request."""
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        address = f"http://127.0.0.1:{server.server_port}{prefix}"
+        config = {
+            "current-context": "lookup",
+            "contexts": [{"name": "lookup", "context": {"cluster": "lookup"}}],
+            "clusters": [{"name": "lookup", "cluster": {"server": address}}],
+        }
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            with memory_file(json.dumps(config).encode()) as kubeconfig:
+                yield kubeconfig
+        finally:
+            server.shutdown()

@@ -1,0 +1,142 @@
+"""Runs Helm for each release: side by side and from the cache where that is sound, else in turn."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from manifest_fixups._errors import RenderError
+from manifest_fixups.render._helm import TemplateCall, digest_of_inputs, regular_file
+from manifest_fixups.render._helmfile.copies import private_copy
+from manifest_fixups.render._helmfile.release import Release
+from manifest_fixups.render._helmfile.render_cache import RenderCache
+from manifest_fixups.render._run import Context, flag_values, run
+
+
+def usable_cores() -> int:
+    """Those that the process may run on, or fewer under a container's CPU limit."""
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    limit = Path("/sys/fs/cgroup/cpu.max")
+    quota, period = limit.read_text().split() if limit.exists() else ("max", "")
+    return cores if quota == "max" else min(cores, -(-int(quota) // int(period)))
+
+
+@dataclass(frozen=True)
+class Shortcuts:
+    """Those that a run may take.
+
+    Args:
+        jobs: How many releases are rendered at a time. With 1, helmfile waits for each.
+        cache: Where renders are kept, if anywhere.
+        helm: The program behind any stand-in, which is one of a render's inputs.
+    """
+
+    jobs: int
+    cache: RenderCache | None
+    helm: str
+
+
+class Workers:
+    def __init__(
+        self,
+        helm: str,
+        context: Context,
+        shortcuts: Shortcuts,
+        scratch: Path,
+        progress: Callable[[str], None] | None,
+    ) -> None:
+        self._helm, self._context, self._shortcuts = helm, context, shortcuts
+        self._scratch, self._progress = scratch, progress
+        self._pool = ThreadPoolExecutor(shortcuts.jobs)
+        # helmfile is held up while this many copies wait, so they do not grow with the releases.
+        self._room = threading.Semaphore(2 * shortcuts.jobs)
+        self._stop = threading.Event()
+        self._renders: list[Future[bytes]] = []
+
+    def submit(self, release: Release, folder: str, words: list[str]) -> None:
+        """Start Helm with `words` in `folder`, and return as soon as helmfile may go on."""
+        context = self._context.replace(folder=folder)
+        is_worth_a_copy = self._shortcuts.jobs > 1 or self._shortcuts.cache
+        call = TemplateCall.parse(words) if is_worth_a_copy else None
+        self._room.acquire()
+        place = Path(tempfile.mkdtemp(dir=self._scratch))
+        copy = call and private_copy(call, place, context, lambda w: self._run(release, w, context))
+        if call and copy:
+            render = self._pool.submit(self._render_copy, release, call, copy, context)
+        else:
+            render = self._pool.submit(self._render, release, words, context)
+        render.add_done_callback(lambda _: self._clean_up(place))
+        self._renders.append(render)
+        if not copy or self._shortcuts.jobs == 1:
+            render.exception()
+
+    @property
+    def has_failed(self) -> bool:
+        return any(render.done() and render.exception() for render in self._renders)
+
+    def results(self) -> list[bytes]:
+        """In the order of submission, so that the same failure is raised each time."""
+        return [render.result() for render in self._renders]
+
+    def close(self) -> None:
+        self._stop.set()
+        self._pool.shutdown()
+
+    def _clean_up(self, place: Path) -> None:
+        shutil.rmtree(place, ignore_errors=True)
+        self._room.release()
+
+    def _render_copy(
+        self, release: Release, call: TemplateCall, copy: TemplateCall, context: Context
+    ) -> bytes:
+        cache = self._shortcuts.cache
+        digest = cache and digest_of_inputs(self._shortcuts.helm, copy, context)
+        # A generated password stays with its entry, so no two environments may share one.
+        key = digest and hashlib.sha256(f"{digest} {release.environment}".encode()).hexdigest()
+        if cache and key and (found := cache.get(key)) is not None:
+            self._report(f"Found in the cache: {release}")
+            return found
+        try:
+            output = self._render(release, copy.words, context)
+        except RenderError as error:
+            originals = zip((copy.chart, *copy.values), (call.chart, *call.values), strict=True)
+            message = error.message
+            for path, original in originals:
+                message = message.replace(path, original)
+            raise RenderError(message) from None
+        if cache and key:
+            cache.put(key, output)
+        return output
+
+    def _render(self, release: Release, words: list[str], context: Context) -> bytes:
+        output = self._run(release, words, context)
+        self._report(f"Rendered {release}")
+        return output
+
+    def _run(self, release: Release, words: list[str], context: Context) -> bytes:
+        stage = f"helm template of the release {release}"
+        if self._stop.is_set():
+            raise RenderError(f"{stage} was stopped")
+        values = _texts_of_values(words, context)
+        argv = [self._helm, *words]
+        return run(stage, argv, context, timeout=None, stop=self._stop, values=values).stdout
+
+    def _report(self, line: str) -> None:
+        if self._progress:
+            self._progress(line)
+
+
+def _texts_of_values(words: list[str], context: Context) -> Iterator[str]:
+    """They are read only if Helm has something to say, which could quote one of them."""
+    yield from words
+    for name in flag_values(words, "--values", "-f"):
+        with suppress(OSError):
+            yield regular_file(context.path(name), context).decode(errors="replace")

@@ -1,0 +1,67 @@
+"""A kustomization."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+
+from manifest_fixups._model import Manifest, loads
+from manifest_fixups.options import as_tuple
+from manifest_fixups.render._helm import capability_flags
+from manifest_fixups.render._kustomize.chart_namespaces import marking_helm, move_marks_to_origins
+from manifest_fixups.render._run import (
+    DEFAULT_TIMEOUT,
+    Context,
+    Environment,
+    find_program,
+    helm_with_logins,
+    run,
+    take_flag,
+)
+from manifest_fixups.transforms import InjectNamespace, Moves, place_objects
+
+
+def kustomize(
+    path: str | os.PathLike[str] = ".",
+    *,
+    args: Sequence[str] = (),
+    binary: str | os.PathLike[str] = "kustomize",
+    env: Environment | None = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
+    allow_empty: bool = False,
+    kube_version: str | None = None,
+    api_versions: Iterable[str] = (),
+    helm_binary: str | os.PathLike[str] = "helm",
+    inject_namespaces: bool = True,
+) -> Manifest:
+    """`kustomize build` for `path`, with `args` as further flags.
+
+    With "--enable-helm" among them, `helm_binary` renders the charts, which see `kube_version` and
+    `api_versions`. `binary` is the program, `env` is added to its environment, and `timeout` is in
+    seconds. A build without objects is an error unless `allow_empty` is set.
+
+    A chart's objects get the namespace that the chart was told, which kustomize leaves out. With
+    `inject_namespaces=False`, it is in each origin only.
+    """
+    context = Context.current().with_env(env)
+    program = find_program(binary, "binary= or KUSTOMIZE_BINARY", context)
+    named, words = take_flag(as_tuple(args), "--helm-command")
+    with ExitStack() as stack:
+        if {"--enable-helm", "--enable-helm=true"} & {*words}:
+            helm = named or os.fspath(helm_binary)
+            helm = shutil.which(helm, path=context.env.get("PATH")) or helm
+            helm, context = stack.enter_context(helm_with_logins(helm, context))
+            helm, context = stack.enter_context(marking_helm(helm, context))
+            capabilities = [f"--helm-{f[2:]}" for f in capability_flags(kube_version, api_versions)]
+            words = [f"--helm-command={helm}", *capabilities, *words]
+        argv = [program, "build", *words, "--", os.fspath(path)]
+        output = run("kustomize build", argv, context, timeout=timeout)
+    manifest = loads(output.stdout, name="<kustomize>", allow_empty=allow_empty)
+    for line in output.warnings:
+        manifest.warn(f"kustomize: {line.removeprefix('# ')}")
+    move_marks_to_origins(manifest)
+    if inject_namespaces and any(each.origin.release_namespace for each in manifest):
+        place_objects(InjectNamespace(per_release=True), manifest, Moves())
+    return manifest

@@ -1,0 +1,24 @@
+"""Runs programs: their surroundings, their limits, and what they may say."""
+
+from typing import TYPE_CHECKING
+
+from manifest_fixups._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from .context import Context, Deadline, Environment
+    from .flags import flag_values, flags_named, take_flag
+    from .group import run_in_own_group
+    from .landlock import landlock_version
+    from .process import DEFAULT_TIMEOUT, Output, find_program, run
+    from .scratch import memory_file, scratch_folder
+    from .stand_ins import (
+        HELM_HELPER,
+        INSTALLED_IN,
+        PYTHON,
+        REAL_HELM,
+        helm_with_logins,
+        python_program,
+        runnable,
+    )
+else:
+    __getattr__, __dir__ = lazy_exports(__name__)

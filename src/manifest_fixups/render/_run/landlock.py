@@ -1,0 +1,61 @@
+"""Starts a program that can read only the given paths, and so can none of its descendants.
+
+This file is run as a script, and imports the standard library alone:
+
+    landlock.py PATH... -- PROGRAM ARGUMENT...
+
+Landlock is the part of Linux that lets a process without privileges give up its own rights.
+"""
+
+import ctypes
+import os
+import struct
+import sys
+
+# These numbers are those of linux/landlock.h, and are the same on every architecture.
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_ASK_FOR_VERSION = _PATH_BENEATH = 1
+_EXECUTE, _READ_FILE, _READ_FOLDER, _MOVE_BETWEEN_FOLDERS = 1, 1 << 2, 1 << 3, 1 << 13
+_NO_NEW_PRIVILEGES = 38
+
+
+def landlock_version() -> int:
+    """The version of Landlock that the kernel offers, or 0 where it offers none."""
+    try:
+        return _call("syscall", _CREATE_RULESET, 0, 0, _ASK_FOR_VERSION)
+    except OSError:
+        return 0
+
+
+def _restrict_to(paths: list[str]) -> None:
+    for_files = _EXECUTE | _READ_FILE
+    for_folders = for_files | _READ_FOLDER
+    if landlock_version() >= 2:
+        for_folders |= _MOVE_BETWEEN_FOLDERS
+    rules = _call("syscall", _CREATE_RULESET, struct.pack("Q", for_folders), 8, 0)
+    for path in filter(os.path.exists, paths):
+        rights = for_folders if os.path.isdir(path) else for_files
+        rule = struct.pack("=Qi", rights, os.open(path, os.O_PATH))
+        _call("syscall", _ADD_RULE, rules, _PATH_BENEATH, rule, 0)
+    _call("prctl", _NO_NEW_PRIVILEGES, 1, 0, 0, 0)
+    _call("syscall", _RESTRICT_SELF, rules, 0)
+
+
+def _call(name: str, *arguments: int | bytes) -> int:
+    words = [ctypes.c_long(each) if isinstance(each, int) else each for each in arguments]
+    result: int = getattr(ctypes.CDLL(None, use_errno=True), name)(*words)
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
+
+
+if __name__ == "__main__":
+    import signal
+
+    cut = sys.argv.index("--")
+    try:
+        _restrict_to(sys.argv[1:cut])
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and that is inherited.
+        os.execv(sys.argv[cut + 1], sys.argv[cut + 1 :])
+    except OSError as error:
+        sys.exit(f"{sys.argv[cut + 1]} cannot be run: {error.strerror}")
