@@ -33,7 +33,7 @@ e2e: tools
 
 # Compares --jobs and --cache with plain helmfile, on many more generated helmfiles than `test` does.
 shortcuts: tools
-	HELMFILE_SEEDS=100 CI=true $(MAKE) test ARGS=tests/render/test_law_of_shortcuts.py
+	HELMFILE_SEEDS=100 CI=true $(MAKE) test ARGS=tests/render/_helmfile/test_law_of_shortcuts.py
 
 lint: setup
 	"$(BIN)/ruff" check .
