@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._guards import interruptibly
-from manifest_fixups._model import Manifest
+from manifest_fixups._model import Manifest, journal_of
 from manifest_fixups._text import harmless_lines
 
 
@@ -41,7 +41,7 @@ class Report:
             self.say(f"  {change}")
         busy = {change.transform for change in manifest.changes}
         # A step whose name starts like this is one of our guards, which nobody asked for.
-        for name in dict.fromkeys(manifest._steps_run):
+        for name in dict.fromkeys(journal_of(manifest).explained):
             if name not in busy and not name.startswith("refuse_"):
                 self.say(f"{name}\n  changed nothing")
 

@@ -155,3 +155,13 @@ def test_errors_name_file_line_object_and_transform(manifest):
 def test_equality_is_by_meaning():
     one, other = (mf.loads(f"apiVersion: v1\nkind: A\nv: {value}\n") for value in ("yes", "true"))
     assert one == other != mf.loads("apiVersion: v1\nkind: A\nv: 1\n")
+
+
+def test_a_key_follows_an_object_through_a_rename_and_tells_it_from_its_copy():
+    before = mf.Manifest([obj("Secret", "a"), obj("Secret", "b")])
+    after = before.apply(mf.Rename({"name": "a"}, name="z"), lambda m: m.sort(lambda r: r.name))
+    assert [each.key for each in after] == [each.key for each in before][::-1]
+    after.add(after.one(name="z"))
+    assert len({each.key for each in after}) == 3
+    with pytest.raises(mf.SelectionError, match="not in this manifest"):
+        after.remove(before.one(name="b"))

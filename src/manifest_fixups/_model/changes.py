@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from manifest_fixups._errors import FixupWarning
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._replaceable import Replaceable
 from manifest_fixups._text import one_line
@@ -32,29 +33,46 @@ class Change(Replaceable):
         return one_line(f"{self.resource}: {what}" if self.resource else what)
 
 
+@dataclass
+class Journal:
+    """What has been done to a manifest.
+
+    Args:
+        warnings: Those from reading it, and from each step.
+        changes: Those of the steps that were explained.
+        explained: The names of these steps, with or without a change.
+        additions: How many objects have been added, which tells whether a step has added any.
+        running: The name of the step that is running.
+        notes: By each object's key, the reasons that this step has given. None if nobody asked.
+    """
+
+    warnings: list[FixupWarning] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    explained: list[str] = field(default_factory=list)
+    additions: int = 0
+    running: str | None = None
+    notes: dict[int, list[str]] | None = None
+
+
 def changes_of(
-    transform: str,
-    before: list[tuple[Resource, Resource]],
-    after: list[Resource],
-    notes: dict[int, list[str]],
+    transform: str, before: list[Resource], after: list[Resource], notes: dict[int, list[str]]
 ) -> Iterator[Change]:
-    """`before` pairs each resource with a copy that was made ahead of the transform."""
+    """`before` has copies of the objects as they were ahead of the transform."""
 
     def change(resource: Resource, action: Action, paths: tuple[str, ...] = ()) -> Change:
-        reasons = tuple(notes.get(id(resource), ()))
+        reasons = tuple(notes.get(resource.key, ()))
         return Change(transform, action, str(resource), resource.namespace, paths, reasons)
 
-    copies = {id(resource): copy for resource, copy in before}
-    remaining = {id(resource) for resource in after}
-    yield from (change(gone, "removed") for gone, _ in before if id(gone) not in remaining)
+    old, new = {each.key: each for each in before}, {each.key: each for each in after}
+    yield from (change(gone, "removed") for gone in before if gone.key not in new)
     for resource in after:
-        if (copy := copies.get(id(resource))) is None:
+        if resource.key not in old:
             yield change(resource, "added")
-        elif copy.text != resource.text:
-            yield change(resource, "changed", _changed_paths(copy, resource))
-        elif id(resource) in notes:
+        elif old[resource.key].text != resource.text:
+            yield change(resource, "changed", _changed_paths(old[resource.key], resource))
+        elif resource.key in notes:
             yield change(resource, "unchanged")
-    if [i for i in copies if i in remaining] != [i for i in map(id, after) if i in copies]:
+    if [key for key in old if key in new] != [key for key in new if key in old]:
         yield Change(transform, "reordered")
 
 

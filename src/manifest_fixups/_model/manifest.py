@@ -7,11 +7,11 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-import manifest_fixups as mf
 from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import FixupWarning, SelectionError
+from manifest_fixups._model.changes import Change, Journal
 from manifest_fixups._model.identity import Origin
-from manifest_fixups._model.resource import Resource
+from manifest_fixups._model.resource import Resource, new_key
 from manifest_fixups._model.runner import run_in_place
 from manifest_fixups._model.select import FIELD_NAMES, Selector, SelectorFields
 from manifest_fixups.kube import CRD, NAMESPACE
@@ -28,20 +28,14 @@ class Manifest:
     """The objects of a stream, in order. `resources` are Resources or plain data to start with."""
 
     def __init__(self, resources: Iterable[Resource | Mapping[str, JsonValue]] = ()) -> None:
-        # They are kept by id, so that removing one takes constant time.
+        # They are kept by key, so that removing one takes constant time.
         self._resources: OrderedDict[int, Resource] = OrderedDict()
-        self._warnings: list[FixupWarning] = []
-        self._changes: list[mf.Change] = []
-        self._steps_run: list[str] = []  # those that were explained, with or without a change
+        self._journal = Journal()
         self._tail = ""  # empty documents and comments after the last object
         # How to write the stream back exactly, while it still has these documents.
         self._as_read: tuple[list[object], Callable[[str], str]] | None = None
         self._index: Index | None = None
         self._changed: set[int] = set()  # the objects whose header the index has yet to see
-        self._additions = 0  # how often `add` was called
-        # The runner sets these two for as long as one transform runs.
-        self._running: str | None = None
-        self._notes: dict[int, list[str]] | None = None
         for resource in resources:
             self.add(resource)
 
@@ -61,20 +55,15 @@ class Manifest:
     def __copy__(self) -> Manifest:
         return self.copy()
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Objects are stored by id, and after a deep copy or a pickle they have new ids."""
-        vars(self).update(state)
-        self._arrange(list(self))
-
     @property
     def warnings(self) -> tuple[FixupWarning, ...]:
         """From reading the stream, and from every transform since."""
-        return tuple(dict.fromkeys(self._warnings))
+        return tuple(dict.fromkeys(self._journal.warnings))
 
     @property
-    def changes(self) -> tuple[mf.Change, ...]:
+    def changes(self) -> tuple[Change, ...]:
         """What `apply(..., explain=True)` recorded."""
-        return tuple(self._changes)
+        return tuple(self._journal.changes)
 
     def select(
         self, where: Callable[[Resource], bool] | None = None, /, **fields: Unpack[SelectorFields]
@@ -118,12 +107,14 @@ class Manifest:
             )
         elif resource._changed is not None:
             resource = resource.copy()
+        while resource.key in self._resources:  # A copy joins its original.
+            resource._key = new_key()
         resource._changed = self._changed
-        self._additions += 1
+        self._journal.additions += 1
         if index is None or index == 0 or index >= len(self):
-            self._resources[id(resource)] = resource
+            self._resources[resource.key] = resource
             if index == 0:
-                self._resources.move_to_end(id(resource), last=False)
+                self._resources.move_to_end(resource.key, last=False)
             if self._index:
                 self._index.add(resource, at_front=index == 0)
         else:
@@ -135,10 +126,11 @@ class Manifest:
     def remove(self, *resources: Resource) -> None:
         """Take these `resources` out."""
         for resource in resources:
-            if self._resources.pop(id(resource), None) is None:
+            if self._resources.get(resource.key) is not resource:
                 raise resource._locate(
                     SelectionError("cannot be removed: it is not in this manifest")
                 )
+            del self._resources[resource.key]
             resource._changed = None
 
     def sort(self, key: Callable[[Resource], Any]) -> None:
@@ -149,8 +141,9 @@ class Manifest:
         """An independent copy. It is cheap, because text is shared until it changes."""
         copy = Manifest()
         for resource in map(Resource.copy, self._resources.values()):
-            resource._changed, copy._resources[id(resource)] = copy._changed, resource
-        copy._warnings, copy._changes = list(self._warnings), list(self._changes)
+            resource._changed = copy._changed
+            copy._resources[resource.key] = resource
+        copy._journal = Journal(list(self._journal.warnings), list(self._journal.changes))
         copy._tail, copy._as_read = self._tail, self._as_read
         return copy
 
@@ -169,12 +162,13 @@ class Manifest:
         Keep the values of the object's body out of the `message`.
         """
         origin, name = (Origin(), None) if resource is None else (resource.origin, str(resource))
-        self._warnings.append(FixupWarning(message, origin.file, origin.line, name, self._running))
+        warning = FixupWarning(message, origin.file, origin.line, name, self._journal.running)
+        self._journal.warnings.append(warning)
 
     def note(self, resource: Resource, reason: str) -> None:
         """For transforms: give the `reason` for what was done to a `resource`, for `--explain`."""
-        if self._notes is not None:
-            self._notes.setdefault(id(resource), []).append(reason)
+        if self._journal.notes is not None:
+            self._journal.notes.setdefault(resource.key, []).append(reason)
 
     def apply(self, *transforms: Transform, explain: bool = False) -> Manifest:
         """Run `transforms` in turn on a copy, and return it. With `explain`, fill its `changes`."""
@@ -183,7 +177,7 @@ class Manifest:
         return result
 
     def _arrange(self, resources: list[Resource]) -> None:
-        self._resources = OrderedDict((id(resource), resource) for resource in resources)
+        self._resources = OrderedDict((resource.key, resource) for resource in resources)
         self._index = None
 
     def _candidates(self, selector: Selector) -> list[Resource]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
+from itertools import count
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 Model = TypeVar("Model", bound="BaseModel")
 Error = TypeVar("Error", bound=FixupError)
+new_key = count(1).__next__
 
 
 class Resource:
@@ -28,9 +30,10 @@ class Resource:
     The constructor's `document`, `origin` and `lead` are for the loader alone.
     """
 
-    __slots__ = ("_changed", "_document", "_editing", "_first_header", "_lead", "_origin")
+    __slots__ = ("_changed", "_document", "_editing", "_first_header", "_key", "_lead", "_origin")
 
     def __init__(self, document: Document, origin: Origin, lead: str = SEPARATOR) -> None:
+        self._key = new_key()
         self._document = document
         self._origin = origin
         self._first_header = document.group_kind, document.metadata
@@ -46,8 +49,16 @@ class Resource:
     def copy(self) -> Resource:
         """An independent copy that belongs to no manifest."""
         copy = Resource(self._document, self._origin, self._lead)
-        copy._first_header = self._first_header
+        copy._key, copy._first_header = self._key, self._first_header
         return copy
+
+    @property
+    def key(self) -> int:
+        """A number that tells it from the others in its manifest, whatever their names are.
+
+        Its copies have the same key, so an object can be followed through `Manifest.apply`.
+        """
+        return self._key
 
     @property
     def text(self) -> str:
@@ -244,7 +255,9 @@ class Resource:
             holder = holder.get(path[0]) or {}
         if type(holder) is not dict:
             raise self._locate(EditError(f"metadata.{path[0]} is not a mapping"))
-        if path[-1] not in holder if value is None else holder.get(path[-1]) == value:
+        already_removed = value is None and path[-1] not in holder
+        already_set = value is not None and holder.get(path[-1]) == value
+        if already_removed or already_set:
             return
         try:
             self._replace_document(self._document.with_metadata(path, value))
@@ -255,7 +268,7 @@ class Resource:
         """Every change goes through here, so that the manifest's index hears of it."""
         self._document = document
         if self._changed is not None:
-            self._changed.add(id(self))
+            self._changed.add(self._key)
 
     def _refuse_while_editing(self) -> None:
         if self._editing:

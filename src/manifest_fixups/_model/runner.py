@@ -4,63 +4,82 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import Generic, Protocol, TypeVar
 
 from manifest_fixups._errors import FixupError, TransformError, describe_exception
+from manifest_fixups._model.changes import Journal, changes_of
+from manifest_fixups._model.resource import Resource
 
-if TYPE_CHECKING:
-    from manifest_fixups._model.manifest import Manifest, Transform
+
+class _Journaled(Protocol):
+    """What the runner needs of a Manifest, which imports this module."""
+
+    _journal: Journal
+
+    def __iter__(self) -> Iterator[Resource]: ...
 
 
-class Compound(ABC):
+Objects = TypeVar("Objects", bound=_Journaled)
+
+
+class Compound(ABC, Generic[Objects]):
     """A transform that is made of steps, each of which messages and `explain` name by itself.
 
     What its steps have to tell each other lives in `steps`, so nothing stays on the manifest.
     """
 
     @abstractmethod
-    def steps(self, manifest: Manifest) -> Iterator[Transform]:
+    def steps(self, manifest: Objects) -> Iterator[Callable[[Objects], None]]:
         """Each step is run before the next one is asked for."""
 
-    def __call__(self, manifest: Manifest) -> None:
+    def __call__(self, manifest: Objects) -> None:
         run_in_place(manifest, self.steps(manifest), explain=False)
 
 
-class Named:
+class Named(Generic[Objects]):
     """A transform under the name that messages should give it."""
 
-    def __init__(self, name: str, transform: Transform) -> None:
+    def __init__(self, name: str, transform: Callable[[Objects], None]) -> None:
         self.__name__ = name
         self.transform = transform
 
-    def __call__(self, manifest: Manifest) -> None:
+    def __call__(self, manifest: Objects) -> None:
         return self.transform(manifest)
 
     def __repr__(self) -> str:
         return f"<{self.__name__}>"
 
 
-def run_in_place(manifest: Manifest, transforms: Iterable[Transform], explain: bool) -> None:
+def journal_of(manifest: _Journaled) -> Journal:
+    return manifest._journal
+
+
+def name_of_step(transform: object) -> str:
+    return getattr(transform, "__name__", type(transform).__name__)
+
+
+def run_in_place(
+    manifest: Objects, transforms: Iterable[Callable[[Objects], None]], explain: bool
+) -> None:
+    journal = manifest._journal
     for transform in transforms:
         if isinstance(transform, Compound):
             run_in_place(manifest, transform.steps(manifest), explain)
             continue
-        name = getattr(transform, "__name__", type(transform).__name__)
-        before = [(resource, resource.copy()) for resource in manifest] if explain else []
+        name = name_of_step(transform)
+        before = [resource.copy() for resource in manifest] if explain else []
         notes: dict[int, list[str]] = {}
-        manifest._running, manifest._notes = name, notes if explain else None
+        journal.running, journal.notes = name, notes if explain else None
         try:
             _run(transform, name, manifest)
         finally:
-            manifest._running = manifest._notes = None
+            journal.running = journal.notes = None
         if explain:
-            from manifest_fixups._model.changes import changes_of
-
-            manifest._changes += changes_of(name, before, list(manifest), notes)
-            manifest._steps_run.append(name)
+            journal.changes += changes_of(name, before, list(manifest), notes)
+            journal.explained.append(name)
 
 
-def _run(transform: Callable[[Manifest], object], name: str, manifest: Manifest) -> None:
+def _run(transform: Callable[[Objects], object], name: str, manifest: Objects) -> None:
     if isinstance(transform, type) or not callable(transform):
         problem = "is no transform; pass a function, or an instance such as DefinitionsFirst()"
         raise TransformError(problem, transform=name)

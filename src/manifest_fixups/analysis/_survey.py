@@ -48,27 +48,27 @@ class Survey:
 
         For an object that cannot be read it is empty, and `read_error` says why.
         """
-        if id(resource) not in self._bodies:
+        if resource.key not in self._bodies:
             try:
-                self._bodies[id(resource)] = resource.read()
+                self._bodies[resource.key] = resource.read()
             except InputError as error:
-                self._bodies[id(resource)] = error
-        found = self._bodies[id(resource)]
+                self._bodies[resource.key] = error
+        found = self._bodies[resource.key]
         return {} if isinstance(found, InputError) else found
 
     def read_error(self, resource: Resource) -> InputError | None:
         """Why kubectl could not read `resource`, if it could not."""
         self.body(resource)
-        found = self._bodies[id(resource)]
+        found = self._bodies[resource.key]
         return found if isinstance(found, InputError) else None
 
     def references(self, resource: Resource) -> list[kube.Reference]:
         """The objects that `resource` names."""
-        if id(resource) not in self._references:
-            is_read = id(resource) in self._bodies
+        if resource.key not in self._references:
+            is_read = resource.key in self._bodies
             found = kube.references(self.body(resource)) if is_read else references_of(resource)
-            self._references[id(resource)] = found
-        return self._references[id(resource)]
+            self._references[resource.key] = found
+        return self._references[resource.key]
 
     def providers(self, reference: kube.Reference) -> list[Resource]:
         """The resources that are, or that make, the object which `reference` names."""
@@ -115,4 +115,4 @@ class Survey:
 
     def _is_readable(self, resource: Resource) -> bool:
         """This parses nothing, so it knows only of the objects that have been tried."""
-        return not isinstance(self._bodies.get(id(resource)), InputError)
+        return not isinstance(self._bodies.get(resource.key), InputError)

@@ -100,9 +100,9 @@ def survey_of(
 
 
 def findings(survey: Survey, rules: list[Rule]) -> list[Finding]:
-    positions = {id(resource): position for position, resource in enumerate(survey)}
+    positions = {resource.key: position for position, resource in enumerate(survey)}
     found = [(rule, *each) for rule in rules for each in _run(rule, survey)]
-    found.sort(key=lambda each: positions.get(id(each[1]), len(positions)))
+    found.sort(key=lambda each: positions.get(each[1].key, len(positions)))
     return [_finding(survey, *each) for each in found]
 
 

@@ -12,11 +12,11 @@ def ahead_of_definition(survey: Survey) -> Problems:
     """An object comes before its Namespace or its CRD."""
     passed = set()
     for resource in survey.manifest:
-        passed.add(id(resource))
+        passed.add(resource.key)
         namespace = survey.namespace_of(resource) or ""
         home = None if namespace in kube.BUILT_IN_NAMESPACES else survey.namespaces.get(namespace)
         for needed in filter(None, (home, survey.definitions.get(resource.group_kind))):
-            if id(needed) not in passed:
+            if needed.key not in passed:
                 yield resource, f"comes before {needed}, which it needs"
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from manifest_fixups._data import JsonObject
-from manifest_fixups._model import Compound, Manifest, Named, Resource, Transform
+from manifest_fixups._model import Compound, Manifest, Named, Resource, Transform, journal_of
 from manifest_fixups.transforms import (
     Checksums,
     InjectNamespace,
@@ -20,7 +20,7 @@ from manifest_fixups.transforms import (
 )
 
 
-class AimedAtNamespaces(Named):
+class AimedAtNamespaces(Named[Manifest]):
     """A step whose target names the kind Namespace. It alone sees those that will be created."""
 
 
@@ -30,7 +30,7 @@ class NamespaceSteps(NamedTuple):
     create: Transform | None
 
 
-class AroundSteps(Compound):
+class AroundSteps(Compound[Manifest]):
     """Objects get their namespaces before the first step, and again after one that adds any.
 
     The warnings wait for the end, because a step may remove the object that one is about.
@@ -42,9 +42,9 @@ class AroundSteps(Compound):
     def steps(self, manifest: Manifest) -> Iterator[Transform]:
         run, placed_after = _Run(self.namespaces), None
         for transform in self.transforms:
-            if manifest._additions != placed_after:
+            if journal_of(manifest).additions != placed_after:
                 yield from run.placing()
-                placed_after = manifest._additions
+                placed_after = journal_of(manifest).additions
             if self.namespaces.create and isinstance(transform, AimedAtNamespaces):
                 yield Named("CreateNamespaces", run.create)
                 yield transform
@@ -113,9 +113,9 @@ class _Run:
 
     def create(self, manifest: Manifest) -> None:
         assert self._steps.create
-        declared = {id(resource) for resource in manifest}
+        declared = {resource.key for resource in manifest}
         self._steps.create(manifest)
-        self._created = {r.name: r for r in manifest if id(r) not in declared}
+        self._created = {r.name: r for r in manifest if r.key not in declared}
         for name in self._created.keys() & self._set_aside.keys():
             with self._created[name].edit() as body:
                 body.clear()
@@ -124,5 +124,5 @@ class _Run:
     def set_created_aside(self, manifest: Manifest) -> None:
         """A later step may leave one of them without objects, and then it is not needed."""
         self._set_aside |= {name: resource.read() for name, resource in self._created.items()}
-        created = set(map(id, self._created.values()))
-        manifest.remove(*(resource for resource in manifest if id(resource) in created))
+        created = {resource.key for resource in self._created.values()}
+        manifest.remove(*(resource for resource in manifest if resource.key in created))

@@ -12,7 +12,7 @@ _SELECTED_IN_THE_STREAM = ("Service", "Ingress")
 
 def relabel(manifest: Manifest, resources: list[Resource], key: str, value: str) -> None:
     """A selector follows the label where that is safe. Elsewhere its objects keep their label."""
-    changing = {id(each): each for each in resources}
+    changing = {each.key: each for each in resources}
     kinds = {each.group_kind for each in resources}
     selectors = list(selectors_by_label(manifest, key, kinds))
     while True:
@@ -28,7 +28,7 @@ def relabel(manifest: Manifest, resources: list[Resource], key: str, value: str)
         # An object that keeps its label may keep another selector from following, so look again.
         for selector, objects in stuck:
             for each in objects:
-                if changing.pop(id(each), None):
+                if changing.pop(each.key, None):
                     manifest.note(each, f"keeps its {key}, by which {selector.owner} selects")
     for resource in changing.values():
         resource.set_label(key, value)
@@ -52,7 +52,7 @@ def _disturbed(
     return [
         each
         for each in selector.candidates
-        if id(each) in changing and _is_selected(selector, key, each.labels.get(key)) != afterwards
+        if each.key in changing and _is_selected(selector, key, each.labels.get(key)) != afterwards
     ]
 
 
@@ -68,7 +68,7 @@ def _can_follow(
         return False
     return all(
         _is_selected(selector, key, each.labels.get(key))
-        == (id(each) in changing or each.labels.get(key) == value)
+        == (each.key in changing or each.labels.get(key) == value)
         for each in selector.candidates
     )
 

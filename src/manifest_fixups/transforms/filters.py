@@ -35,5 +35,5 @@ class Keep:
         self._target = Target(target, exclude=exclude, optional=optional)
 
     def __call__(self, manifest: Manifest) -> None:
-        kept = set(map(id, self._target.find(manifest)))
-        manifest.remove(*(resource for resource in manifest if id(resource) not in kept))
+        kept = {resource.key for resource in self._target.find(manifest)}
+        manifest.remove(*(resource for resource in manifest if resource.key not in kept))

@@ -4,7 +4,7 @@ import pytest
 from support import HEAD, names, obj, stream, write_tree
 
 import manifest_fixups as mf
-from manifest_fixups._yaml import encoding as decode, parser
+from manifest_fixups._yaml import encoding, parser
 
 OTHER = HEAD.replace("name: probe", "name: other")
 
@@ -132,7 +132,7 @@ def test_files_are_separated_when_joined(tmp_path):
 def test_reading_in_blocks_cuts_nothing(monkeypatch):
     text = f"\n\n{HEAD}a: é\r\n--- # c\n\ufeff{OTHER}---\n"
     for size in range(1, 40):
-        monkeypatch.setattr(decode, "_BLOCK_SIZE", size)
+        monkeypatch.setattr(encoding, "_BLOCK_SIZE", size)
         assert mf.dumps(mf.load(io.BytesIO(text.encode()))) == mf.dumps(mf.loads(text))
 
 

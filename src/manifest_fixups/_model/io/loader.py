@@ -11,6 +11,7 @@ from manifest_fixups._errors import FixupWarning, InputError
 from manifest_fixups._model.identity import Origin
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.resource import Resource
+from manifest_fixups._model.runner import journal_of
 from manifest_fixups._yaml import (
     MAX_ALIAS_NODES,
     SEPARATOR,
@@ -172,7 +173,9 @@ class Loader:
 
     def _warn(self, message: str, line: int | None, resource: Resource | None = None) -> None:
         name = None if resource is None else str(resource)
-        self.manifest._warnings.append(FixupWarning(message, self._stream.file, line, name))
+        journal_of(self.manifest).warnings.append(
+            FixupWarning(message, self._stream.file, line, name)
+        )
 
 
 def _refuse_two_objects(text: str) -> None:

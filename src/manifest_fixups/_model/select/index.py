@@ -14,9 +14,9 @@ Table: TypeAlias = dict[Hashable, set[int]]
 
 
 class Index:
-    """The ids of a manifest's objects by what they have in a field.
+    """The keys of a manifest's objects by what they have in a field.
 
-    An id stays under a former value until that value is next looked up.
+    A key stays under a former value until that value is next looked up.
     """
 
     def __init__(self, resources: dict[int, Resource], changed: set[int]) -> None:
@@ -26,11 +26,11 @@ class Index:
         self._places = count()
         self._place = dict(zip(resources, self._places, strict=False))
         self._tables: dict[str, Table] = {}
-        self._names: list[str] = []  # the keys of the table of names, sorted
+        self._names: list[str] = []  # all that the table of names has, sorted
 
     def add(self, resource: Resource, at_front: bool) -> None:
-        self._place[id(resource)] = -1 - next(self._places) if at_front else next(self._places)
-        self._changed.add(id(resource))
+        self._place[resource.key] = -1 - next(self._places) if at_front else next(self._places)
+        self._changed.add(resource.key)
 
     def candidates(self, lookups: list[Lookup]) -> list[Resource]:
         """The objects that the most selective of the lookups finds, in the manifest's order."""
@@ -50,12 +50,12 @@ class Index:
             return sum(len(self._table(lookup[0]).get(value, ())) for value in lookup[1])
 
         field, values = min(lookups, key=size)
-        ids = {each for value in values for each in self._holders(field, value)}
-        return [self._resources[each] for each in sorted(ids, key=self._place.__getitem__)]
+        keys = {each for value in values for each in self._holders(field, value)}
+        return [self._resources[each] for each in sorted(keys, key=self._place.__getitem__)]
 
     def _names_from(self, start: str) -> list[Hashable]:
         names, table = self._names, self._table("name")
-        if len(names) != len(table):  # A table never loses a key, so equal sizes mean no news.
+        if len(names) != len(table):  # A table never loses a name, so equal sizes mean no news.
             names = self._names = sorted(map(str, table.copy()))
         end = bisect_right(names, start, key=lambda name: name[: len(start)])
         return [*names[bisect_left(names, start) : end]]
@@ -74,8 +74,8 @@ class Index:
             self._tables[field] = table
         return self._tables[field]
 
-    def _enter(self, table: Table, field: str, ids: Iterable[int]) -> None:
-        for each in ids:
+    def _enter(self, table: Table, field: str, keys: Iterable[int]) -> None:
+        for each in keys:
             for value in self._values(each, field):
                 table.setdefault(value, set()).add(each)
 

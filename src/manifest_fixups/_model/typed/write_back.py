@@ -6,7 +6,7 @@ from both in unknown fields, defaults and spelling.
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
@@ -17,13 +17,21 @@ from manifest_fixups._model.typed.model_dump import children, dump_model, key_of
 _ABSENT = object()
 
 
+class _Loaded(NamedTuple):
+    """A nested model as it was loaded. Holding the `model` keeps its address from being reused."""
+
+    model: BaseModel
+    source: JsonValue
+    dumped: JsonValue
+    assigned: set[str]
+
+
 class Tracker:
     def __init__(self, model: BaseModel, source: JsonObject) -> None:
         self._model, self._source = model, source
-        # By id, each nested model, with its part of the source and of the dump. An item keeps
-        # its own unknown fields that way, wherever it is moved.
-        self._loaded: dict[int, tuple[BaseModel, JsonValue, JsonValue]] = {}
-        self._assigned_at_first: dict[int, set[str]] = {}
+        # An item keeps its own unknown fields wherever it is moved. Users' models can be neither
+        # hashed nor marked, so they are found again by their address.
+        self._loaded: dict[int, _Loaded] = {}
         self._remember(model, source, dump_model(model))
 
     def result(self) -> JsonValue:
@@ -34,16 +42,15 @@ class Tracker:
 
     def _remember(self, live: Any, source: JsonValue, dumped: JsonValue) -> None:
         if isinstance(live, BaseModel) and source is not None:
-            self._loaded[id(live)] = (live, source, dumped)
-            self._assigned_at_first[id(live)] = _assigned(live)
+            self._loaded[id(live)] = _Loaded(live, source, dumped, _assigned(live))
         for key, child in children(live).items():
             self._remember(child, dig(source, [key]), dig(dumped, [key]))
 
     def _merge(
         self, live: Any, source: JsonValue, before: JsonValue, after: JsonValue
     ) -> JsonValue:
-        if id(live) in self._loaded:
-            _, source, before = self._loaded[id(live)]
+        if loaded := self._loaded.get(id(live)):
+            source, before = loaded.source, loaded.dumped
         if isinstance(after, dict):
             merged: JsonValue = self._merge_mapping(live, source, before, after)
         elif isinstance(after, list):
@@ -59,7 +66,8 @@ class Tracker:
     ) -> JsonValue:
         live, is_model = children(holder), isinstance(holder, BaseModel)
         assigned = _assigned(holder) if is_model else set()
-        newly = assigned - self._assigned_at_first.get(id(holder), set())
+        loaded = self._loaded.get(id(holder))
+        newly = assigned - loaded.assigned if loaded else assigned
         defaults = _untouched_defaults(holder) if is_model else set()
         before = before if isinstance(before, dict) else {}
         source = source if isinstance(source, dict) else {}
@@ -79,9 +87,8 @@ class Tracker:
     def _merge_list(
         self, live: dict[Any, Any], source: JsonValue, before: JsonValue, after: JsonValue
     ) -> JsonValue:
-        if not (isinstance(before, list) and isinstance(source, list)) or len(source) != len(
-            before
-        ):
+        are_lists = isinstance(before, list) and isinstance(source, list)
+        if not are_lists or len(source) != len(before):
             source = before = []
         result = []
         for index, old in enumerate(align(before, after)):

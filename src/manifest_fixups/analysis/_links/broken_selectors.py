@@ -50,10 +50,10 @@ def cut_off_selectors(
 
     `relabelled` pairs each object whose label `key` was changed with the labels that it had.
     """
-    before = {id(resource): labels for resource, labels in relabelled}
+    before = {resource.key: labels for resource, labels in relabelled}
     for selector in selectors_by_label(manifest, key, {each.group_kind for each, _ in relabelled}):
         for each in selector.candidates:
-            was_selected = all_hold(selector.on_label, before.get(id(each), each.labels))
+            was_selected = all_hold(selector.on_label, before.get(each.key, each.labels))
             if was_selected and not all_hold(selector.on_label, each.labels):
                 yield selector.owner, each
                 break

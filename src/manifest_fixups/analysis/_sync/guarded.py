@@ -19,7 +19,7 @@ def webhook_needs(survey: Survey, synced: list[Resource], named: list[Need]) -> 
         return
     stream, requires = _Stream(survey, synced), defaultdict(list)
     for need in named:
-        requires[id(need.resource)].append(need.needed)
+        requires[need.resource.key].append(need.needed)
     webhooks = [(guard, *each) for guard in guards for each in stream.webhooks_of(guard)]
     of_any = _closure([each for *_, backend in webhooks for each in backend], requires)
     for guard, webhook, backend in webhooks:
@@ -29,7 +29,7 @@ def webhook_needs(survey: Survey, synced: list[Resource], named: list[Need]) -> 
             each
             for each in stream.guarded_by(webhook)
             # One webhook's workload does not wait for another's, but its Certificate does.
-            if id(each) not in (of_any | own if kube.is_built_in(*each.group_kind) else own)
+            if each.key not in (of_any | own if kube.is_built_in(*each.group_kind) else own)
         ]
         for each in guarded:
             yield from (Need(each, b, f"serves the webhook of {guard}", guard) for b in backend)
@@ -39,9 +39,10 @@ def webhook_needs(survey: Survey, synced: list[Resource], named: list[Need]) -> 
 def _closure(start: list[Resource], requires: dict[int, list[Resource]]) -> set[int]:
     seen, waiting = set(), list(start)
     while waiting:
-        if id(resource := waiting.pop()) not in seen:
-            seen.add(id(resource))
-            waiting += requires.get(id(resource), ())
+        resource = waiting.pop()
+        if resource.key not in seen:
+            seen.add(resource.key)
+            waiting += requires.get(resource.key, ())
     return seen
 
 
@@ -49,7 +50,7 @@ class _Stream:
     """Indexes, so that the cost does not grow with webhooks times objects."""
 
     def __init__(self, survey: Survey, synced: list[Resource]) -> None:
-        self._survey, self._synced = survey, set(map(id, synced))
+        self._survey, self._synced = survey, {each.key for each in synced}
         self._by_group: dict[str, list[Resource]] = defaultdict(list)
         self._backends = Backends(survey, synced)
         self.patchers: dict[str, list[Resource]] = defaultdict(list)
@@ -65,7 +66,7 @@ class _Stream:
         """Each webhook that the stream serves, with its workloads and its Service."""
         for reference in self._survey.references(guard):
             services = self._survey.providers(reference) if reference.kind == "Service" else []
-            for service in (each for each in services if id(each) in self._synced):
+            for service in (each for each in services if each.key in self._synced):
                 if workloads := self._backends.behind(service):
                     webhook = self._survey.body(guard)["webhooks"][reference.path[1]]
                     yield webhook, [*workloads, service]

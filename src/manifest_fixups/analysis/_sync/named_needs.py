@@ -44,7 +44,7 @@ class Need:
 
 def named_needs(survey: Survey, turns: dict[int, kube.Turn]) -> Iterator[Need]:
     """What objects name, what their pods' accounts need, and the workloads behind an APIService."""
-    synced = [resource for resource in survey if id(resource) in turns]
+    synced = [resource for resource in survey if resource.key in turns]
     grants, backends = _grants(survey, synced), cache(lambda: Backends(survey, synced))
     for resource in synced:
         runs_pods = kube.is_workload(resource.group_kind) and resource.kind != "CronJob"
@@ -65,7 +65,7 @@ def named_needs(survey: Survey, turns: dict[int, kube.Turn]) -> Iterator[Need]:
             accounts = [r.name for r in survey.references(resource) if r.kind == "ServiceAccount"]
             for account in dict.fromkeys(accounts or ["default"]):
                 for grant in grants.get((survey.namespace_of(resource), account), ()):
-                    if id(grant) in turns:
+                    if grant.key in turns:
                         yield Need(resource, grant, "gives its account rights")
 
 
@@ -75,9 +75,9 @@ def _named_by(
     """Each reference that has to be met, with the earliest object of the stream that meets it."""
     for each in survey.references(resource):
         if not each.optional or "imagePullSecrets" in each.path:
-            providers = [p for p in survey.providers(each) if id(p) in turns and p is not resource]
+            providers = [p for p in survey.providers(each) if p.key in turns and p is not resource]
             if providers:
-                yield each, min(providers, key=lambda provider: turns[id(provider)])
+                yield each, min(providers, key=lambda provider: turns[provider.key])
 
 
 def _grants(survey: Survey, synced: list[Resource]) -> dict[tuple[str | None, str], list[Resource]]:

@@ -1,32 +1,76 @@
 """What is applied when, and what needs what. `check` and the sync plan both read this."""
 
-from collections.abc import Iterator
+from __future__ import annotations
 
-from manifest_fixups import kube
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
 from manifest_fixups.analysis._sync.guarded import webhook_needs
 from manifest_fixups.analysis._sync.named_needs import Need, named_needs
+from manifest_fixups.kube import Turn, turn
 
 
-def turns(survey: Survey) -> dict[int, kube.Turn]:
-    """The turn of each object in the `survey` that a sync applies, by the object's `id()`."""
-    return {id(each): turn for each in survey if (turn := kube.turn(each.annotations))}
+@dataclass(eq=False)
+class Node:
+    """An object that a sync applies.
+
+    Args:
+        resource: The object.
+        turn: When it is applied. The plan changes this.
+        needs: What it needs of others.
+        reason: Why the plan first moved it, if it has.
+    """
+
+    resource: Resource
+    turn: Turn
+    needs: list[Edge] = field(default_factory=list)
+    reason: str = ""
+
+    def move(self, turn: Turn, reason: str) -> None:
+        if turn != self.turn:
+            self.turn, self.reason = turn, self.reason or reason
+
+
+@dataclass(frozen=True, eq=False)
+class Edge:
+    """A `need`, with the nodes of its three objects."""
+
+    need: Need
+    own: Node
+    needed: Node
+    guard: Node | None
+
+    @property
+    def is_met(self) -> bool:
+        guard = self.guard.turn if self.guard else None
+        return self.need.is_met(self.own.turn, self.needed.turn, guard)
+
+
+def turns(survey: Survey) -> dict[int, Turn]:
+    """The turn of each object in the `survey` that a sync applies, by its `Resource.key`."""
+    return {each.key: when for each in survey if (when := turn(each.annotations))}
 
 
 def needs(survey: Survey) -> list[Need]:
     """What the objects in the `survey` need of each other, once for each pair."""
     when = turns(survey)
     named = list(named_needs(survey, when))
-    guarded = webhook_needs(survey, [each for each in survey if id(each) in when], named)
-    every = {(id(n.resource), id(n.needed), id(n.guard)): n for n in (*named, *guarded)}
+    guarded = webhook_needs(survey, [each for each in survey if each.key in when], named)
+    every = {(n.resource.key, n.needed.key, n.guard and n.guard.key): n for n in (*named, *guarded)}
     return list(every.values())
+
+
+def graph_of(survey: Survey) -> list[Node]:
+    when = turns(survey)
+    nodes = {each.key: Node(each, when[each.key]) for each in survey if each.key in when}
+    for need in needs(survey):
+        own, guard = nodes[need.resource.key], nodes[need.guard.key] if need.guard else None
+        own.needs.append(Edge(need, own, nodes[need.needed.key], guard))
+    return list(nodes.values())
 
 
 def unmet_needs(survey: Survey) -> Iterator[Need]:
     """The `needs` in the `survey` that come too late, so that a first sync fails or hangs."""
-    when = turns(survey)
-    for need in needs(survey):
-        if not need.is_met(
-            when[id(need.resource)], when[id(need.needed)], when.get(id(need.guard))
-        ):
-            yield need
+    return (edge.need for node in graph_of(survey) for edge in node.needs if not edge.is_met)

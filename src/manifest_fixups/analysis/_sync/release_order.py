@@ -1,6 +1,6 @@
 """Puts a helmfile's releases in the order of their `needs`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from manifest_fixups._errors import TransformError
@@ -12,11 +12,15 @@ def release_of(resource: Resource) -> str:
     return f"{resource.origin.release_namespace or ''}/{resource.origin.release or ''}"
 
 
-def in_order_of_needs(releases: Mapping[str, Sequence[Resource]]) -> dict[str, list[str]]:
-    """What each release needs among the others. A release comes after all that it needs."""
+def in_order_of_needs(releases: Mapping[str, Resource]) -> dict[str, list[str]]:
+    """What each release needs among the others. A release comes after all that it needs.
+
+    Args:
+        releases: For each release, any one of its objects.
+    """
     needs = {
-        name: [each for each in members[0].origin.needs if each in releases]
-        for name, members in releases.items()
+        name: [each for each in member.origin.needs if each in releases]
+        for name, member in releases.items()
     }
     try:
         return {name: needs[name] for name in TopologicalSorter(needs).static_order()}

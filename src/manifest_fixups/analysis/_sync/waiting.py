@@ -1,56 +1,58 @@
 """Pushes objects behind the webhooks that guard them, and keeps the order of all other waves."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Iterable
 
 from manifest_fixups._errors import TransformError
-from manifest_fixups._model import Resource
-from manifest_fixups.analysis._sync.named_needs import Need
+from manifest_fixups.analysis._sync.order import Edge, Node
 from manifest_fixups.kube import Turn
 
 
-def waves_with_waits(
-    needs: list[Need],
-    resources: list[Resource],
-    when: dict[int, Turn],
-    move: Callable[[Resource, Turn, str], None],
-) -> None:
-    """A waiting object first takes a step between two waves. Then the steps become waves."""
-    places = {key: (turn, 0) for key, turn in when.items()}
-    causes: dict[int, Need] = {}
-    touched_by: dict[int, list[Need]] = defaultdict(list)
-    for need in needs:
-        touched_by[id(need.needed)].append(need)
-        touched_by[id(need.resource)].append(need)
-    waiting = deque(needs)
+def push_behind_webhooks(nodes: list[Node]) -> None:
+    """Move each guarded object after its webhook's workload.
+
+    While solving, a position is a turn and a sub-step. They are then renumbered as whole waves.
+    """
+    causes: dict[Node, Edge] = {}
+    touching: dict[Node, list[Edge]] = defaultdict(list)
+    waiting = deque(edge for node in nodes for edge in node.needs)
+    for edge in waiting:
+        touching[edge.needed].append(edge)
+        touching[edge.own].append(edge)
+    positions = {node: (node.turn, 0) for node in nodes}
     while waiting:
-        need = waiting.popleft()
-        own, theirs = places[id(need.resource)], places[id(need.needed)]
+        edge = waiting.popleft()
+        turn, step = positions[edge.needed]
+        guard = positions[edge.guard] if edge.guard else None
         # An ordinary object cannot follow a hook into another phase.
-        if own[0].phase == theirs[0].phase and not need.is_met(
-            own, theirs, places.get(id(need.guard))
-        ):
-            places[id(need.resource)] = theirs[0], theirs[1] + bool(need.guard)
-            causes[id(need.resource)] = need
-            _refuse_a_cycle(need, causes)
-            waiting += touched_by[id(need.resource)]
-    numbered: dict[tuple[Turn, int], Turn] = {}
-    last = None
-    for turn, step in sorted(set(places.values())):
-        last = max(turn, Turn(last.phase, last.wave + 1)) if last else turn
-        numbered[turn, step] = last
-    for each in resources:
+        can_follow = edge.own.turn.phase == turn.phase
+        if can_follow and not edge.need.is_met(positions[edge.own], (turn, step), guard):
+            positions[edge.own] = turn, step + 1 if edge.guard else step
+            causes[edge.own] = edge
+            _refuse_a_cycle(edge, causes)
+            waiting += touching[edge.own]
+    waves = _as_whole_waves(positions.values())
+    for node in nodes:
         reason = "an earlier wave had to be split"
-        if cause := causes.get(id(each)):
-            reason = f"it waits for {cause.needed}, which {cause.reason}"
-        move(each, numbered[places[id(each)]], reason)
+        if cause := causes.get(node):
+            reason = f"it waits for {cause.needed.resource}, which {cause.need.reason}"
+        node.move(waves[positions[node]], reason)
 
 
-def _refuse_a_cycle(latest: Need, causes: dict[int, Need]) -> None:
-    chain = [latest.resource, latest.needed]
-    while chain[-1] is not latest.resource:
-        if not (cause := causes.get(id(chain[-1]))):
+def _as_whole_waves(positions: Iterable[tuple[Turn, int]]) -> dict[tuple[Turn, int], Turn]:
+    """Each position keeps its wave, unless the one before it has taken that."""
+    waves, last = {}, None
+    for turn, step in sorted(set(positions)):
+        last = max(turn, Turn(last.phase, last.wave + 1)) if last else turn
+        waves[turn, step] = last
+    return waves
+
+
+def _refuse_a_cycle(latest: Edge, causes: dict[Node, Edge]) -> None:
+    chain = [latest.own, latest.needed]
+    while chain[-1] is not latest.own:
+        if chain[-1] not in causes:
             return
-        chain.append(cause.needed)
-    cycle = " needs ".join(map(str, chain))
+        chain.append(causes[chain[-1]].needed)
+    cycle = " needs ".join(str(node.resource) for node in chain)
     raise TransformError(f"no order of waves can work, because of a cycle: {cycle}")

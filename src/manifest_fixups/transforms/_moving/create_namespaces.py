@@ -74,9 +74,9 @@ class CreateNamespaces:
                 {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}
             )
             manifest.note(namespace, f"created, because {user} is in it")
-            created.add(id(namespace))
+            created.add(namespace.key)
         if created:
-            manifest.sort(lambda resource: id(resource) not in created)
+            manifest.sort(lambda resource: resource.key not in created)
 
 
 def looks_created(resource: Resource) -> bool:

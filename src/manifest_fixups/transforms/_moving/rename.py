@@ -40,7 +40,7 @@ class Rename:
 
     def __call__(self, manifest: Manifest) -> None:
         moves, renamed = Moves(), set()
-        twins = {id(resource) for resource, _ in analysis.duplicates(manifest)}
+        twins = {resource.key for resource, _ in analysis.duplicates(manifest)}
         for resource in self._target.find(manifest):
             before = resource.namespace, resource.name
             is_default = (resource.group_kind, resource.name) == _DEFAULT_ACCOUNT
@@ -56,7 +56,7 @@ class Rename:
                 renamed.add(resource.identity)
         for resource, problem in analysis.duplicates(manifest):
             # Two copies of one object, such as a hook and its twin, may be renamed together.
-            if resource.identity in renamed and id(resource) not in twins:
+            if resource.identity in renamed and resource.key not in twins:
                 raise resource.error(f"{problem} once it is renamed; narrow the target")
         moves.take_references_along(manifest)
 

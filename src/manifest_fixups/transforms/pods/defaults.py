@@ -24,6 +24,7 @@ class _Leaf(NamedTuple):
     holder: JsonObject  # This is the pod spec or one of its containers.
     path: JsonPath
     value: JsonValue
+    number: int  # This tells one holder from another.
 
 
 def fill_in_defaults(
@@ -34,10 +35,10 @@ def fill_in_defaults(
 ) -> None:
     """`defaults` pairs the pod spec, and each of its containers, with what it should get."""
     leaves = [
-        _Leaf(holder, *leaf)
-        for holder, given in defaults
-        for leaf in kube.missing_defaults(holder, given)
-        if not _is_decided(pod, holder, leaf[0])
+        _Leaf(holder, path, value, number)
+        for number, (holder, given) in enumerate(defaults)
+        for path, value in kube.missing_defaults(holder, given)
+        if not _is_decided(pod, holder, path)
     ]
     undo = _write(leaves)
     if not leaves or not _problems(kind, _without_bystanders(pod, leaves)):
@@ -91,18 +92,17 @@ def _write_what_fits(
     """Leaves are tried in ever smaller groups, since some are valid only together."""
     groups: dict[object, list[_Leaf]] = {}
     for leaf in leaves:
-        groups.setdefault((id(leaf.holder), leaf.path[: depth + 1]), []).append(leaf)
+        groups.setdefault((leaf.number, leaf.path[: depth + 1]), []).append(leaf)
     for group in groups.values():
         undo = _write(group)
-        if not (
-            new := [text for key, text in _problems(kind, pod).items() if key not in tolerated]
-        ):
+        new = [text for key, text in _problems(kind, pod).items() if key not in tolerated]
+        if not new:
             continue
         undo()
         if any(len(leaf.path) > depth + 1 for leaf in group):
             _write_what_fits(kind, pod, group, depth + 1, tolerated, warn)
         else:
-            holder, path, _ = group[0]
+            holder, path, *_ = group[0]
             whose = "" if holder is pod else f" for the container {holder.get('name')}"
             warn(f"the default {kube.pointer(path)}{whose} is left out, because then {new[0]}")
 
@@ -110,7 +110,7 @@ def _write_what_fits(
 def _write(leaves: list[_Leaf]) -> Callable[[], None]:
     """Returns what takes the leaves out again."""
     added: list[tuple[JsonObject, str, bool]] = []
-    for holder, path, value in leaves:
+    for holder, path, value, _ in leaves:
         for depth, key in enumerate(map(str, path), 1):
             if holder.get(key) is None:
                 added.append((holder, key, key in holder))
