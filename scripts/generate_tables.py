@@ -1,12 +1,10 @@
-"""Writes the tables of scopes, merge keys and schemas from an API server. Run `make tables`."""
+"""Writes the tables of scopes and schemas from an API server. Run `make tables`."""
 
-import json
 import re
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import apiserver
 from schema_table import schema_table
@@ -63,59 +61,6 @@ def scope_module(scopes: dict[tuple[str, str], bool], version: str) -> str:
     return "\n".join(lines)
 
 
-def merge_key_table(definitions: dict[str, Any], version: str) -> dict[str, Any]:
-    """For each type, the fields that are merged lists or that lead to one."""
-    types: dict[str, dict[str, dict[str, Any]]] = {name: {} for name in definitions}
-    for name, definition in definitions.items():
-        for field, schema in definition.get("properties", {}).items():
-            entry = types[name][field] = {}
-            if target := (schema.get("items") or schema).get("$ref"):
-                entry["type"] = target.rpartition("/")[2]
-            strategies = schema.get("x-kubernetes-patch-strategy", "").split(",")
-            if "merge" in strategies:
-                key = schema.get("x-kubernetes-patch-merge-key")
-                more = [k for k in schema.get("x-kubernetes-list-map-keys", []) if k != key]
-                entry["keys"] = [key, *more] if key else []
-            if "replace" in strategies:
-                entry["replace"] = True
-    useful = {n for n, fields in types.items() if any(e.keys() - {"type"} for e in fields.values())}
-    while more_types := {
-        name
-        for name, fields in types.items()
-        if name not in useful and any(entry.get("type") in useful for entry in fields.values())
-    }:
-        useful |= more_types
-
-    def trimmed(fields: dict[str, dict[str, Any]]) -> dict[str, Any]:
-        entries = {
-            field: {k: v for k, v in entry.items() if k != "type" or v in useful}
-            for field, entry in fields.items()
-        }
-        return {field: entry for field, entry in entries.items() if entry}
-
-    kinds = {
-        "/".join(filter(None, (kind["group"], kind["version"], kind["kind"]))): name
-        for name in sorted(useful)
-        for kind in definitions[name].get("x-kubernetes-group-version-kind", [])
-        if not kind["kind"].endswith("List")
-    }
-    lists = {name for name in useful if name.endswith("List")}
-    return {
-        "generatedFrom": f"Kubernetes {version}, by scripts/generate_tables.py",
-        "kinds": kinds,
-        "types": {name: trimmed(types[name]) for name in sorted(useful - lists)},
-    }
-
-
-def one_entry_a_line(table: dict[str, Any]) -> str:
-    def section(value: Any) -> str:
-        if not isinstance(value, dict):
-            return json.dumps(value)
-        return "{\n" + ",\n".join(json.dumps({k: v})[1:-1] for k, v in value.items()) + "\n}"
-
-    return "{\n" + ",\n".join(f"{json.dumps(k)}: {section(v)}" for k, v in table.items()) + "\n}\n"
-
-
 def main() -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -123,12 +68,10 @@ def main() -> None:
     ):
         version = server.json("/version")["gitVersion"].partition("+")[0]
         scopes = REMOVED | client_scopes() | server.scopes()
-        merge_keys = merge_key_table(server.json("/openapi/v2")["definitions"], version)
         schemas = {}
         for each in server.json("/openapi/v3")["paths"].values():
             schemas |= server.json(each["serverRelativeURL"])["components"].get("schemas", {})
     (KUBE / "_schema/schemas.tsv").write_text(schema_table(schemas, version))
-    (KUBE / "_schema/merge_keys.json").write_text(one_entry_a_line(merge_keys))
     (KUBE / "_api/builtin_scopes.py").write_text(scope_module(scopes, version))
     subprocess.run(
         [sys.executable, "-m", "ruff", "format", KUBE / "_api/builtin_scopes.py"], check=True

@@ -1,7 +1,7 @@
-"""Turns an API server's OpenAPI into the compact table that `check` reads.
+"""Turns an API server's OpenAPI into the table of Kubernetes' own types.
 
 Each line is a name, a tab and JSON, so that a reader parses only the types that it meets.
-`kube/_schema_table.py` explains the JSON.
+`kube/_schema/table.py` explains the JSON.
 """
 
 import json
@@ -25,6 +25,10 @@ SCALARS = {
     "Time": "time",
     "MicroTime": "time",
 }
+KEPT = (
+    *("x-kubernetes-list-type", "x-kubernetes-list-map-keys"),
+    *("x-kubernetes-patch-strategy", "x-kubernetes-patch-merge-key"),
+)
 
 
 def schema_table(schemas: dict[str, Any], version: str) -> str:
@@ -46,26 +50,24 @@ def _short(name: str) -> str:
 
 def _type(name: str, schema: dict[str, Any], schemas: dict[str, Any]) -> dict[str, Any]:
     fields = {
-        field: "string" if f"{name}.{field}" in OPEN_ENUMS else _shape(each, schemas)
+        field: "string" if f"{name}.{field}" in OPEN_ENUMS else _field(each, schemas)
         for field, each in schema["properties"].items()
     }
     required = [each for each in schema.get("required", ()) if f"{name}.{each}" not in NOT_REQUIRED]
-    return {"fields": fields, "required": required} if required else {"fields": fields}
+    return {"type": "object", "properties": fields} | ({"required": required} if required else {})
 
 
-def _shape(schema: dict[str, Any], schemas: dict[str, Any]) -> Any:
+def _field(schema: dict[str, Any], schemas: dict[str, Any]) -> Any:
+    # A default of "", 0 or {} is only Go's zero value, and a list is atomic unless it says more.
+    kept = {key: schema[key] for key in (*KEPT, "enum", "default") if schema.get(key)}
+    kept = {key: value for key, value in kept.items() if value != "atomic"}
     if target := schema.get("allOf", [schema])[0].get("$ref"):
         name = target.rpartition("/")[2]
-        if "properties" in schemas[name]:
-            return _short(name)
-        return SCALARS.get(name.rpartition(".")[2], "any")
-    if "enum" in schema:
-        return {"enum": schema["enum"]}
-    if schema["type"] == "array":
-        keys = schema.get("x-kubernetes-list-map-keys")
-        keys = [] if schema.get("x-kubernetes-list-type") == "set" else keys
-        items = {"list": _shape(schema["items"], schemas)}
-        return items if keys is None else items | {"keys": keys}
-    if schema["type"] == "object":
-        return {"map": _shape(schema["additionalProperties"], schemas)}
-    return schema.get("format", schema["type"])
+        is_a_type = "properties" in schemas[name]
+        kept["type"] = _short(name) if is_a_type else SCALARS.get(name.rpartition(".")[2], "any")
+    else:
+        kept["type"] = schema.get("format", schema["type"])
+    for key in ("items", "additionalProperties"):
+        if key in schema:
+            kept[key] = _field(schema[key], schemas)
+    return kept if len(kept) > 1 else kept["type"]

@@ -54,3 +54,18 @@ def test_an_object_in_another_namespace_is_another_object():
         ("a", "removed"),
         ("b", "added"),
     ]
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [
+        lambda size: deployment(volumes=[{"name": "v", "emptyDir": {"sizeLimit": size}}]),
+        lambda size: deployment(overhead={"memory": size}),
+        lambda size: obj(
+            "LimitRange", "l", spec={"limits": [{"type": "Pod", "max": {"memory": size}}]}
+        ),
+    ],
+)
+def test_every_quantity_is_compared_by_its_amount(holder):
+    assert changed(holder("1Gi"), holder("1024Mi")) == []
+    assert len(changed(holder("1Gi"), holder("1000Mi"))) == 1

@@ -9,7 +9,7 @@ from manifest_fixups._data import JsonObject, pointer
 from manifest_fixups._errors import ModelError
 from manifest_fixups._model.typed.model_dump import dump_model
 from manifest_fixups.kube import Problem
-from manifest_fixups.kube._schema import api_versions_of, type_of
+from manifest_fixups.kube._schema import api_versions_of, schema_for
 from manifest_fixups.kube._validate import check_shape
 
 _CLASS_NAME = re.compile(r"(\w*?)(V\d+(?:(?:alpha|beta)\d+)?)([A-Z]\w+)")
@@ -65,8 +65,8 @@ def refuse_wrong_types(body: JsonObject, earlier: JsonObject) -> None:
 
 def _wrong_types(body: JsonObject) -> list[Problem]:
     found: list[Problem] = []
-    if shape := type_of(str(body.get("apiVersion")), str(body.get("kind"))):
-        check_shape(body, shape, (), found)
+    if schema := schema_for(body):
+        check_shape(body, schema, (), found)
     return [each for each in found if each.sort == "type"]
 
 

@@ -13,7 +13,7 @@ from manifest_fixups._model.typed.client_models import client_type
 from manifest_fixups._model.typed.error_paths import data_path
 from manifest_fixups.kube import group_kind, is_built_in
 from manifest_fixups.kube._api import SAME_FIELDS
-from manifest_fixups.kube._schema import api_versions_of, shape_at, type_of
+from manifest_fixups.kube._schema import api_versions_of, is_quantity, nearest_schema
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -26,13 +26,6 @@ _ZERO_VALUES: JsonObject = {
     "dict_type": {},
     "model_type": {},
 }
-# The client's models call a quantity a string, and the API server also takes a number.
-_QUANTITY_MAPS = frozenset(
-    ("allocatable", "capacity", "default", "defaultRequest", "hard", "limits", "max")
-) | {"maxLimitRequestRatio", "min", "overhead", "podFixed", "requests", "used"}
-_QUANTITY_FIELDS = frozenset(
-    ("averageValue", "capacity", "divisor", "maximumVolumeSize", "sizeLimit", "tolerance")
-)
 _MOST_PROBLEMS_SHOWN = 5
 
 
@@ -89,8 +82,9 @@ def _why_it_is_the_wrong_model(model: type, models_kind: str, body: JsonObject) 
         right = find_model(body["apiVersion"], kind)
         return f"is a {right.__name__}" if right and not issubclass(model, right) else None
     # A custom kind may extend a built-in one, as a Rollout does a Deployment, or only share a name.
-    types = [type_of(api_version, models_kind) for api_version in api_versions_of(models_kind)]
-    known = [shape_at(each, ("spec", key)) for each in types for key in mapping_at(body, "spec")]
+    namesakes = [{"apiVersion": each, "kind": models_kind} for each in api_versions_of(models_kind)]
+    specs = [nearest_schema(each).child("spec") for each in namesakes]
+    known = [spec.child(key).exists for spec in specs for key in mapping_at(body, "spec")]
     return f"has no field of a built-in {models_kind}" if known and not any(known) else None
 
 
@@ -118,19 +112,13 @@ def _repair(body: JsonObject, path: JsonPath, problem: str) -> bool:
     value = dig(body, path)
     if value is None and problem in _ZERO_VALUES:
         value = copy(_ZERO_VALUES[problem])
-    elif problem == "string_type" and type(value) in (int, float) and _is_quantity(path):
+    elif problem == "string_type" and type(value) in (int, float) and is_quantity(body, path):
+        # The client's models call a quantity a string, and the API server also takes a number.
         value = str(value)
     else:
         return False
     dig(body, path[:-1])[path[-1]] = value
     return True
-
-
-def _is_quantity(path: JsonPath) -> bool:
-    parent = path[-2] if len(path) > 1 else None
-    return (
-        parent in _QUANTITY_MAPS or path[-1] in _QUANTITY_FIELDS or path[-2:] == ("target", "value")
-    )
 
 
 def _describe(problems: dict[JsonPath, str]) -> Iterator[str]:

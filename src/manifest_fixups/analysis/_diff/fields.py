@@ -6,19 +6,10 @@ from functools import partial
 from typing import NamedTuple
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, align, mapping_at, same
-from manifest_fixups.kube import group_kind, is_built_in, parse_quantity
-from manifest_fixups.kube._schema import (
-    Shape,
-    built_in_shape,
-    null_counts,
-    schema_in,
-    schema_shape,
-    with_pod_rules,
-)
+from manifest_fixups.kube import group_kind, parse_quantity
+from manifest_fixups.kube._schema import Schema, nearest_schema, with_pod_lists
 
 NullCounts = Callable[[JsonPath], bool]
-
-_HOLDERS_OF_QUANTITIES = ("limits", "requests", "hard", "capacity")
 
 
 class Delta(NamedTuple):
@@ -50,36 +41,41 @@ def as_stored(body: JsonObject) -> JsonObject:
 
 
 def deltas(old: JsonObject, new: JsonObject, crd: JsonObject | None) -> Iterator[Delta]:
-    if is_built_in(*group_kind(new)):
-        shape = built_in_shape(new["apiVersion"], new["kind"])
-    else:
-        shape = schema_shape(schema_in(crd, new["apiVersion"]))
-    return _walk(Delta((), "", old, new), shape, partial(null_counts, new, crd=crd))
+    schema = nearest_schema(new, crd)
+    return _walk(Delta((), "", old, new), schema, partial(_keeps_null, schema))
 
 
-def _walk(here: Delta, shape: Shape, counts: NullCounts) -> Iterator[Delta]:
+def _keeps_null(root: Schema, path: JsonPath) -> bool:
+    """Whether the server stores a null at `path`, as itself or as an empty string."""
+    holder = root.at(path[:-1])
+    if holder.is_built_in:
+        return holder.others.exists
+    return bool(holder.child(path[-1]).keywords.get("nullable"))
+
+
+def _walk(here: Delta, schema: Schema, counts: NullCounts) -> Iterator[Delta]:
     old, new = here.old, here.new
     if same(old, new):
         return
     # These mappings mean nothing when they are empty, unlike `emptyDir: {}`.
-    is_typed = shape.is_kubernetes or here.path[:1] == ("metadata",)
-    if is_typed and here.path[-1:] in (("labels",), ("annotations",), ("data",), ("resources",)):
+    is_a_map = here.path[-1:] in (("labels",), ("annotations",), ("data",), ("resources",))
+    if schema.is_built_in and is_a_map:
         old, new = ({} if each is None else each for each in (old, new))
-    if shape.is_kubernetes and (isinstance(old, list) or isinstance(new, list)):
+    if schema.is_built_in and (isinstance(old, list) or isinstance(new, list)):
         old, new = ([] if each in (None, {}) else each for each in (old, new))
     if _differ_in_nulls(here._replace(old=old, new=new), counts):
         yield here  # None cannot stand for both null and nothing, so their holder is the delta.
     elif isinstance(old, dict) and isinstance(new, dict):
-        if "containers" in new and not shape.is_kubernetes:
-            shape = with_pod_rules(shape)
+        if "containers" in new and not schema.is_built_in:
+            schema = with_pod_lists(schema)
         for key in {**old, **new}:
             label = f".{key}" if key.isidentifier() else f"[{key}]"
             yield from _walk(
-                here.at(key, label, old.get(key), new.get(key)), shape.child(key), counts
+                here.at(key, label, old.get(key), new.get(key)), schema.child(key), counts
             )
     elif isinstance(old, list) and isinstance(new, list):
-        yield from _items(here._replace(old=old, new=new), shape, counts)
-    elif not _is_the_same_amount(here, shape):
+        yield from _items(here._replace(old=old, new=new), schema, counts)
+    elif not _is_the_same_amount(here, schema):
         yield here
 
 
@@ -94,16 +90,13 @@ def _differ_in_nulls(here: Delta, counts: NullCounts) -> bool:
     return any(counts((*here.path, key)) for key in nulls)
 
 
-def _is_the_same_amount(here: Delta, shape: Shape) -> bool:
-    is_quantity = (
-        shape.is_kubernetes and here.path[-2:-1] and here.path[-2] in _HOLDERS_OF_QUANTITIES
-    )
-    amount = parse_quantity(here.old) if is_quantity else None
+def _is_the_same_amount(here: Delta, schema: Schema) -> bool:
+    amount = parse_quantity(here.old) if schema.type == "quantity" else None
     return amount is not None and amount == parse_quantity(here.new)
 
 
-def _items(here: Delta, shape: Shape, counts: NullCounts) -> Iterator[Delta]:
-    old_keys, new_keys = _keys(here.old, shape), _keys(here.new, shape)
+def _items(here: Delta, schema: Schema, counts: NullCounts) -> Iterator[Delta]:
+    old_keys, new_keys = _keys(here.old, schema), _keys(here.new, schema)
     if old_keys is None or new_keys is None:
         sources = align(here.old, here.new)
         old_keys, new_keys = (list(map(str, range(len(each)))) for each in (here.old, here.new))
@@ -111,7 +104,7 @@ def _items(here: Delta, shape: Shape, counts: NullCounts) -> Iterator[Delta]:
     else:
         positions = {key: index for index, key in enumerate(old_keys)}
         sources = [positions.get(key) for key in new_keys]
-        is_ordered = shape.keys is None or here.path[-1] == "initContainers"
+        is_ordered = schema.merge_keys is None or here.path[-1] == "initContainers"
         # A variable can use only those that come before it.
         is_ordered |= here.path[-1] == "env" and "$(" in repr(here.new)
     kept = [source for source in sources if source is not None]
@@ -125,18 +118,17 @@ def _items(here: Delta, shape: Shape, counts: NullCounts) -> Iterator[Delta]:
         item = here.at(index, f"[{new_keys[index]}]", None, here.new[index])
         if source is not None:
             item = item._replace(old=here.old[source], old_path=(*here.old_path, source))
-        yield from _walk(item, shape, counts)
+        yield from _walk(item, schema.items, counts)
 
 
-def _keys(items: list[JsonValue], shape: Shape) -> list[str] | None:
+def _keys(items: list[JsonValue], schema: Schema) -> list[str] | None:
     """What tells the items apart, or None if nothing does. `name` serves where no schema says."""
-    fields = ("name",) if shape.keys is None else shape.keys
+    fields = ("name",) if schema.merge_keys is None else schema.merge_keys
     if not fields:
         keys = list(map(str, items))
     elif all(isinstance(item, dict) and fields[0] in item for item in items):
-        keys = [
-            ",".join(f"{f}={item.get(f, shape.defaults.get(f))}" for f in fields) for item in items
-        ]
+        defaults = {field: schema.items.child(field).default for field in fields}
+        keys = [",".join(f"{f}={item.get(f, defaults[f])}" for f in fields) for item in items]
     else:
         return None
     return keys if len(set(keys)) == len(keys) else None

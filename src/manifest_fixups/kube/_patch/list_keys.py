@@ -4,16 +4,16 @@ from collections.abc import Hashable
 
 from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import EditError
-from manifest_fixups.kube._schema import Shape
+from manifest_fixups.kube._schema import Schema
 
 
 class KeyedItems:
     """A growing list, in which an item is found without trying every other."""
 
-    def __init__(self, items: list[JsonValue], shape: Shape, path: str) -> None:
+    def __init__(self, items: list[JsonValue], schema: Schema, path: str) -> None:
         self.items: list[JsonValue] = []
-        self._shape, self._path = shape, path
-        self._keys = shape.keys or ()
+        self._path, self._keys = path, schema.merge_keys or ()
+        self._defaults = {key: schema.items.child(key).default for key in self._keys}
         self._by_keys: dict[tuple[str, ...], dict[Hashable, list[int]]] = {}
         for item in items:
             self.append(item)
@@ -26,9 +26,7 @@ class KeyedItems:
 
     def find(self, wanted: JsonValue) -> list[int]:
         for key in self._keys:
-            if not isinstance(wanted, dict) or (
-                key not in wanted and key not in self._shape.defaults
-            ):
+            if not isinstance(wanted, dict) or (key not in wanted and self._defaults[key] is None):
                 raise EditError(f"an item of {self._path} lacks its merge key {key!r}")
         if (exact := self._agreeing(wanted, self._keys)) or not self._keys:
             return exact
@@ -46,7 +44,7 @@ class KeyedItems:
 
     def _identity(self, item: JsonValue, keys: tuple[str, ...]) -> Hashable:
         if keys and isinstance(item, dict):
-            return tuple(_hashable(item.get(key, self._shape.defaults.get(key))) for key in keys)
+            return tuple(_hashable(item.get(key, self._defaults[key])) for key in keys)
         return _hashable(item)
 
 

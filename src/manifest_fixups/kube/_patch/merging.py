@@ -14,13 +14,7 @@ from manifest_fixups.kube._patch.merge_rules import (
     require_images,
 )
 from manifest_fixups.kube._pods import CONTAINER_LISTS, containers_of, operator_pod_fields
-from manifest_fixups.kube._schema import (
-    UNKNOWN,
-    Shape,
-    built_in_shape,
-    schema_shape,
-    with_pod_rules,
-)
+from manifest_fixups.kube._schema import ANYTHING, Schema, nearest_schema, with_pod_lists
 
 _DELETE_FROM, _ORDER_OF = "$deleteFromPrimitiveList/", "$setElementOrder/"
 
@@ -39,11 +33,9 @@ def strategic_merge(
     """
     kind = group_kind(body)
     built_in = is_built_in(*kind)
-    shape = (
-        built_in_shape(body["apiVersion"], body["kind"]) if built_in else schema_shape(schema or {})
-    )
+    own = nearest_schema(body) if built_in else Schema(schema or {})
     merger = Merger(built_in, patch_items_first, bool(operator_pod_fields(kind)))
-    new: JsonObject = merger.merge(body, patch, shape, "", "")
+    new: JsonObject = merger.merge(body, patch, own, "", "")
     if patch.get("$patch") == "replace":  # This replaces everything but the object's identity.
         metadata = mapping_at(body, "metadata")
         identity = {key: value for key, value in metadata.items() if key in ("name", "namespace")}
@@ -59,27 +51,28 @@ class Merger:
     operator_brings_images: bool
 
     def merge(
-        self, original: JsonValue, patch: JsonValue, shape: Shape, path: str, field: str
+        self, original: JsonValue, patch: JsonValue, schema: Schema, path: str, field: str
     ) -> JsonValue:
         """`field` is the key under which the value stands, or the list that it is in."""
         if isinstance(patch, dict):
-            return self._mapping(mapping_at(original), patch, shape, path, field)
+            return self._mapping(mapping_at(original), patch, schema, path, field)
         if isinstance(patch, list):
             return self._list(
-                original if isinstance(original, list) else [], patch, shape, path, field
+                original if isinstance(original, list) else [], patch, schema, path, field
             )
         return patch
 
     def _mapping(
-        self, original: JsonObject, patch: JsonObject, shape: Shape, path: str, field: str
+        self, original: JsonObject, patch: JsonObject, schema: Schema, path: str, field: str
     ) -> JsonObject:
-        if not shape.is_kubernetes and _is_for_a_lone_nameless_container(original, patch):
-            return self._nameless(original, patch, shape, path, field)
+        if not schema.is_built_in and _is_for_a_lone_nameless_container(original, patch):
+            return self._nameless(original, patch, schema, path, field)
         is_operators_pod = self.operator_brings_images and path == "/spec"
-        if not shape.is_kubernetes and (is_operators_pod or _has_named_containers(original)):
-            shape = with_pod_rules(shape)
-        result = {} if shape.replace or _directive(patch, path) == "replace" else dict(original)
-        for key in displaced_keys(field, result, patch) if shape.is_kubernetes else ():
+        if not schema.is_built_in and (is_operators_pod or _has_named_containers(original)):
+            schema = with_pod_lists(schema)
+        is_replaced = "replace" in (schema.patch_strategy, _directive(patch, path))
+        result = {} if is_replaced else dict(original)
+        for key in displaced_keys(field, result, patch) if schema.is_built_in else ():
             result.pop(key, None)
         for key, value in patch.items():
             if key == "$retainKeys" and isinstance(value, list):
@@ -92,24 +85,24 @@ class Merger:
                 result.pop(key, None)
             elif key != "$patch" and not key.startswith(_ORDER_OF):
                 result[key] = self.merge(
-                    result.get(key), value, shape.child(key), f"{path}/{key}", key
+                    result.get(key), value, schema.child(key), f"{path}/{key}", key
                 )
         for key in (key.removeprefix(_ORDER_OF) for key in patch if key.startswith(_ORDER_OF)):
             if isinstance(result.get(key), list):
                 lists = (result[key], patch[_ORDER_OF + key], original.get(key) or [])
-                result[key] = _in_order(*lists, shape.child(key), f"{path}/{key}")
-        if shape.is_kubernetes:
+                result[key] = _in_order(*lists, schema.child(key), f"{path}/{key}")
+        if schema.is_built_in:
             self._mend_pod(result, original, patch, path)
         return result
 
     def _nameless(
-        self, original: JsonObject, patch: JsonObject, shape: Shape, path: str, field: str
+        self, original: JsonObject, patch: JsonObject, schema: Schema, path: str, field: str
     ) -> JsonObject:
         """Knative's container needs no name, and then the patch's only one can mean no other."""
         (own,), (given,) = original["containers"], patch["containers"]
         name = {"name": given.get("name", "")}
         named = ({**original, "containers": [own | name]}, {**patch, "containers": [given | name]})
-        result = self._mapping(*named, with_pod_rules(shape), path, field)
+        result = self._mapping(*named, with_pod_lists(schema), path, field)
         for container in mappings_at(result, ("containers", "*")) if "name" not in given else ():
             del container["name"]
         return result
@@ -137,20 +130,25 @@ class Merger:
                 )
 
     def _list(
-        self, original: list[JsonValue], patch: list[JsonValue], shape: Shape, path: str, field: str
+        self,
+        original: list[JsonValue],
+        patch: list[JsonValue],
+        schema: Schema,
+        path: str,
+        field: str,
     ) -> list[JsonValue]:
         items = [item for item in patch if item not in ({"$patch": "replace"}, {"$patch": "merge"})]
         if {"$patch": "delete"} in items:
             return []
-        if shape.keys is None:
+        if schema.merge_keys is None:
             if any(_directive(item, path) == "delete" for item in items):
                 problem = f"{path} has no merge key to delete by"
                 raise EditError(f"{problem}; give the whole list, or a JSON patch")
             return [
-                self.merge(None, i, UNKNOWN, path, "") if "$patch" in mapping_at(i) else i
+                self.merge(None, i, ANYTHING, path, "") if "$patch" in mapping_at(i) else i
                 for i in items
             ]
-        keyed = KeyedItems([] if {"$patch": "replace"} in patch else original, shape, path)
+        keyed = KeyedItems([] if {"$patch": "replace"} in patch else original, schema, path)
         result, existing, deleted = keyed.items, len(keyed.items), set()
         named: dict[int, None] = {}  # These are indexes into `result`, in the patch's order.
         for item in items:
@@ -160,7 +158,7 @@ class Merger:
                 continue
             index = matches[0] if matches else len(result)
             merged = self.merge(
-                result[index] if matches else None, item, shape, f"{path}/{index}", field
+                result[index] if matches else None, item, schema.items, f"{path}/{index}", field
             )
             if matches:
                 result[index] = merged
@@ -193,18 +191,18 @@ def _directive(value: JsonValue, path: str) -> str:
 
 
 def _in_order(
-    merged: list[JsonValue], order: JsonValue, original: JsonValue, shape: Shape, path: str
+    merged: list[JsonValue], order: JsonValue, original: JsonValue, schema: Schema, path: str
 ) -> list[JsonValue]:
     """Follows $setElementOrder. An item that it leaves out keeps its place, as far as it can."""
     if not isinstance(order, list):
         raise EditError(f"$setElementOrder for {path} must be a list")
-    before = KeyedItems(original if isinstance(original, list) else [], shape, path)
+    before = KeyedItems(original if isinstance(original, list) else [], schema, path)
     # Each item gets the number of its former place, and a new one gets a number after those.
     numbered: dict[int, JsonValue] = {}
     for position, item in enumerate(merged):
         former = (index for index in before.find(item) if index not in numbered)
         numbered[next(former, len(before.items) + position)] = item
-    numbers, now = list(numbered), KeyedItems(merged, shape, path)
+    numbers, now = list(numbered), KeyedItems(merged, schema, path)
     named = dict.fromkeys(numbers[index] for item in order for index in now.find(item))
     others = sorted(number for number in numbers if number not in named)
     return [numbered[number] for number in _interleave(others, [*named], len(before.items))]

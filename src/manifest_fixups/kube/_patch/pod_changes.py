@@ -6,7 +6,7 @@ from manifest_fixups._data import JsonObject, JsonPath, JsonValue, copy, mapping
 from manifest_fixups.kube._patch.list_keys import KeyedItems
 from manifest_fixups.kube._patch.merge_rules import after_what_they_use, displaced_keys
 from manifest_fixups.kube._patch.merging import Merger
-from manifest_fixups.kube._schema import Shape, pod_shape
+from manifest_fixups.kube._schema import POD_SPEC, Schema, built_in_type
 
 
 def missing_defaults(
@@ -31,7 +31,7 @@ def missing_defaults(
 
 def merge_into_pod(value: JsonObject, patch: JsonObject, *, is_container: bool = False) -> None:
     """Change the pod spec `value`, or with `is_container` a container, by a strategic `patch`."""
-    merged = Merger(True, False, False).merge(value, copy(patch), _shape(is_container), "", "")
+    merged = Merger(True, False, False).merge(value, copy(patch), _schema(is_container), "", "")
     value.clear()
     value.update(merged)
 
@@ -41,21 +41,21 @@ def append_to_pod(value: JsonObject, lists: JsonObject, *, is_container: bool = 
 
     An item is left out if it is there already, by its merge key or else as a whole.
     """
-    _append(value, lists, _shape(is_container), ())
+    _append(value, lists, _schema(is_container), ())
 
 
-def _shape(is_container: bool) -> Shape:
-    return pod_shape().child("containers") if is_container else pod_shape()
+def _schema(is_container: bool) -> Schema:
+    return built_in_type("core.v1.Container" if is_container else POD_SPEC)
 
 
-def _append(value: JsonObject, lists: JsonObject, shape: Shape, path: JsonPath) -> None:
+def _append(value: JsonObject, lists: JsonObject, schema: Schema, path: JsonPath) -> None:
     for key, given in lists.items():
         own = value.get(key)
         if isinstance(given, dict) and isinstance(own, (dict, type(None))):
             value[key] = own = mapping_at(own)
-            _append(own, given, shape.child(key), (*path, key))
+            _append(own, given, schema.child(key), (*path, key))
         elif isinstance(given, list) and isinstance(own, (list, type(None))):
-            items = KeyedItems(own or [], shape.child(key), "/".join(map(str, ("", *path, key))))
+            items = KeyedItems(own or [], schema.child(key), "/".join(map(str, ("", *path, key))))
             # Words of a command line mean something together, and one may well be there twice.
             if key in ("args", "command"):
                 starts = range(len(items.items) - len(given) + 1)

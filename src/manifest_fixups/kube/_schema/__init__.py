@@ -5,24 +5,18 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from .crds import schema_in, version_in
-    from .merge_shapes import (
-        UNKNOWN,
-        Shape,
-        built_in_shape,
-        pod_shape,
-        schema_shape,
-        with_pod_rules,
-    )
-    from .nulls import null_counts
-    from .table import (
+    from .node import ANYTHING, Schema, built_in_type
+    from .objects import (
         OBJECT_META,
-        all_kinds,
-        api_versions_of,
-        named_type,
-        shape_at,
-        table_version,
-        type_of,
+        POD_SPEC,
+        is_quantity,
+        nearest_schema,
+        schema_for,
+        schema_in,
+        version_in,
+        with_header,
+        with_pod_lists,
     )
+    from .table import all_kinds, api_versions_of, table_version
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

@@ -1,18 +1,16 @@
 """The generated table of Kubernetes' own types, parsed one type at a time.
 
-A type has `fields`, and may have `required`. A field's shape is a scalar's name, another type's
-name, which has dots in it, or a mapping with `enum`, with `map`, or with `list` and maybe `keys`.
+A type is written in OpenAPI's keywords, with two short forms. A schema that has only a `type` is
+that word alone. And a `type` may be a scalar such as "int32" or "quantity", or the name of another
+row, which has dots in it.
 """
 
 import json
-from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from manifest_fixups._data import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject
 from manifest_fixups.kube._api import SAME_FIELDS
-
-OBJECT_META = "meta.v1.ObjectMeta"
 
 
 def type_of(api_version: str, kind: str) -> str | None:
@@ -23,10 +21,13 @@ def type_of(api_version: str, kind: str) -> str | None:
     return str(json.loads(_rows()[key])) if key in _rows() else None
 
 
-@cache
-def named_type(name: str) -> JsonObject:
+def keywords_of(name: str) -> JsonObject:
     found: JsonObject = json.loads(_rows()[name])
     return found
+
+
+def type_names() -> list[str]:
+    return [key for key in _rows() if "." in key and "/" not in key]
 
 
 def table_version() -> str:
@@ -42,21 +43,6 @@ def all_kinds() -> list[tuple[str, str]]:
 @cache
 def api_versions_of(kind: str) -> list[str]:
     return [api_version for api_version, known in all_kinds() if known == kind]
-
-
-def shape_at(shape: JsonValue, path: Iterable[str | int]) -> JsonValue:
-    """The shape that `path` leads to, or None where there is no such field."""
-    for step in path:
-        if shape == "any" or shape is None:
-            break
-        if isinstance(shape, str) and "." in shape and step == "*":
-            return "any"
-        if isinstance(shape, str):
-            shape = named_type(shape)["fields"].get(step) if "." in shape else None
-        else:
-            is_index = step in ("*", "-") or str(step).isdigit()
-            shape = shape.get("map") or (shape.get("list") if is_index else None)
-    return shape
 
 
 @cache

@@ -6,7 +6,6 @@ from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
     from .built_in_schema import check_shape
-    from .custom_defaults import PRESERVES, child_schema
     from .immutable import is_immutable
     from .problem import Problem
     from .validation import has_field, pod_problems, problems

@@ -1,9 +1,5 @@
-"""Holds a custom resource to the structural schema of its CRD.
+"""Holds a custom resource to the structural schema of its CRD."""
 
-The schema is a user's data too, so a keyword of the wrong type is passed over.
-"""
-
-import json
 import operator
 from collections.abc import Iterator
 from decimal import Decimal
@@ -12,14 +8,14 @@ from manifest_fixups._data import (
     JsonObject,
     JsonPath,
     JsonValue,
-    mapping_at,
     mappings_at,
     same,
     strings_in,
 )
 from manifest_fixups.kube._api import FORMATS, go_pattern, is_placeholder
-from manifest_fixups.kube._validate.custom_defaults import EMBEDS, child_schema
-from manifest_fixups.kube._validate.problem import Problem, wrong_type
+from manifest_fixups.kube._schema import ANYTHING, Schema
+from manifest_fixups.kube._validate.custom_defaults import EMBEDS
+from manifest_fixups.kube._validate.problem import Problem, repeated_items, wrong_type
 
 _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     "string": ((str,), "a string"),
@@ -37,42 +33,42 @@ _SIZES: dict[type, tuple[str, str]] = {
 }
 
 
-def schema_problems(value: JsonValue, schema: JsonObject, path: JsonPath) -> Iterator[Problem]:
-    if is_placeholder(value) or (value is None and schema.get("nullable")):
+def schema_problems(value: JsonValue, schema: Schema, path: JsonPath) -> Iterator[Problem]:
+    keywords = schema.keywords
+    if schema is ANYTHING or is_placeholder(value) or (value is None and keywords.get("nullable")):
         return
-    sort = "int-or-string" if schema.get("x-kubernetes-int-or-string") else str(schema.get("type"))
-    if sort in _TYPES and type(value) not in _TYPES[sort][0]:
-        yield wrong_type(path, _TYPES[sort][1], value)
+    if schema.type in _TYPES and type(value) not in _TYPES[schema.type][0]:
+        yield wrong_type(path, _TYPES[schema.type][1], value)
         return
-    if (choices := _listed(schema, "enum")) and not any(same(value, c) for c in choices):
-        shown = ", ".join(map(str, choices[:12])) + ", ..." * (len(choices) > 12)
-        yield Problem(path, f"must be one of {shown}")
+    choices = schema.listed("enum")
+    if choices and not any(same(value, choice) for choice in choices):
+        more = ", ..." if len(choices) > 12 else ""
+        yield Problem(path, f"must be one of {', '.join(map(str, choices[:12]))}{more}")
     if type(value) in _SIZES:
-        yield from _size(value, schema, path)
+        yield from _size(value, keywords, path)
     if type(value) is str:
-        yield from _string(value, schema, path)
+        yield from _string(value, keywords, path)
     elif type(value) in (int, float):
-        yield from _number(value, schema, path)
+        yield from _number(value, keywords, path)
     elif type(value) is list:
-        yield from _items(value, schema, path)
+        for index, item in enumerate(value):
+            yield from schema_problems(item, schema.items, (*path, index))
+        if schema.unique_keys is not None:
+            yield from repeated_items(value, schema, path, "value")
     elif type(value) is dict:
-        embedded = ["apiVersion", "kind"] if schema.get(EMBEDS) else []
-        for key in map(str, _listed(schema, "required") + embedded):
+        embedded = ["apiVersion", "kind"] if keywords.get(EMBEDS) else []
+        for key in map(str, schema.listed("required") + embedded):
             if key not in value:
                 yield Problem((*path, key), "is required")
         for key, item in value.items():
-            if child := child_schema(schema, key):
-                yield from schema_problems(item, child, (*path, key))
-    if not schema.keys().isdisjoint(("allOf", "anyOf", "oneOf", "not")):
-        yield from _alternatives(value, schema, path)
+            if schema.child(key).exists:
+                yield from schema_problems(item, schema.child(key), (*path, key))
+    if not keywords.keys().isdisjoint(("allOf", "anyOf", "oneOf", "not")):
+        yield from _alternatives(value, keywords, path)
 
 
 def holds_placeholder(value: JsonValue) -> bool:
     return any(is_placeholder(text) for _, text in strings_in([value]))
-
-
-def _listed(schema: JsonObject, keyword: str) -> list[JsonValue]:
-    return given if isinstance(given := schema.get(keyword), list) else []
 
 
 def _size(value: JsonValue, schema: JsonObject, path: JsonPath) -> Iterator[Problem]:
@@ -89,7 +85,8 @@ def _string(value: str, schema: JsonObject, path: JsonPath) -> Iterator[Problem]
         if (is_found_in := go_pattern(pattern)) is None:
             yield Problem(path, "patterns that cannot be read", "unchecked")
         elif not is_found_in(value):
-            yield Problem(path, f"must match {pattern[:120]}" + "..." * (len(pattern) > 120))
+            more = "..." if len(pattern) > 120 else ""
+            yield Problem(path, f"must match {pattern[:120]}{more}")
     holds = FORMATS.get(str(schema.get("format")).replace("-", ""))
     if holds and not holds(value):
         yield Problem(path, f"must have the format {schema['format']}")
@@ -111,28 +108,12 @@ def _number(value: float, schema: JsonObject, path: JsonPath) -> Iterator[Proble
             yield Problem(path, f"must be a multiple of {step}")
 
 
-def _items(value: list[JsonValue], schema: JsonObject, path: JsonPath) -> Iterator[Problem]:
-    items, sort = mapping_at(schema, "items"), schema.get("x-kubernetes-list-type")
-    keys = list(map(str, _listed(schema, "x-kubernetes-list-map-keys")))
-    seen = set()
-    for index, item in enumerate(value):
-        yield from schema_problems(item, items, (*path, index))
-        if sort == "set" or (sort == "map" and type(item) is dict):
-            identity = json.dumps(
-                item if sort == "set" else list(map(item.get, keys)), sort_keys=True
-            )
-            if identity in seen:
-                what = " and ".join(keys) or "value"
-                yield Problem((*path, index), f"has the same {what} as an earlier item")
-            seen.add(identity)
-
-
 def _alternatives(value: JsonValue, schema: JsonObject, path: JsonPath) -> Iterator[Problem]:
     for each in mappings_at(schema, ("allOf", "*")):
-        yield from schema_problems(value, each, path)
+        yield from schema_problems(value, Schema(each), path)
     for keyword, words in (("anyOf", "one"), ("oneOf", "exactly one"), ("not", "none")):
         forms = list(mappings_at(schema, (keyword,) if keyword == "not" else (keyword, "*")))
-        results = [list(schema_problems(value, each, path)) for each in forms]
+        results = [list(schema_problems(value, Schema(each), path)) for each in forms]
         fitting = results.count([])
         holds = {"anyOf": fitting > 0, "oneOf": fitting == 1, "not": fitting == 0}[keyword]
         is_certain = all(each.sort != "unchecked" for result in results for each in result)

@@ -12,8 +12,7 @@ from manifest_fixups._data import (
     values_at,
 )
 from manifest_fixups.kube._api import group_kind, kind_name, parse_quantity
-from manifest_fixups.kube._schema import schema_in
-from manifest_fixups.kube._validate.custom_defaults import child_schema
+from manifest_fixups.kube._schema import nearest_schema
 from manifest_fixups.kube._validate.server_defaults import is_default
 
 _RBAC = "rbac.authorization.k8s.io"
@@ -105,12 +104,12 @@ def _scopes(quota: JsonObject) -> set[str]:
 
 
 def _frozen_by_a_rule(old: JsonObject, new: JsonObject, path: JsonPath, crd: JsonObject) -> bool:
-    schema = schema_in(crd, new["apiVersion"])
+    schema = nearest_schema(new, crd)
     for depth, step in enumerate(path, 1):
-        schema = mapping_at(schema, "items") or child_schema(schema, str(step)) or {}
+        schema = schema.child(step)
         if dig(old, path[:depth]) is None or dig(new, path[:depth]) is None:
             return False  # Such a rule runs only where there is a value on both sides.
-        rules = mappings_at(schema, ("x-kubernetes-validations", "*"))
+        rules = mappings_at(schema.keywords, ("x-kubernetes-validations", "*"))
         texts = {"".join(str(each.get("rule")).split()) for each in rules}
         if texts & {"self==oldSelf", "oldSelf==self"}:
             return True

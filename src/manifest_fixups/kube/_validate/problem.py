@@ -1,10 +1,14 @@
 """Something in an object that the API server would not accept."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
-from manifest_fixups._data import JsonPath, JsonValue
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue
+from manifest_fixups.kube._schema import Schema
+
+Sort: TypeAlias = Literal["type", "value", "unknown", "repeated", "dropped", "unchecked"]
 
 
 @dataclass(frozen=True)
@@ -18,12 +22,13 @@ class Problem:
 
     path: JsonPath
     message: str
-    sort: Literal["type", "value", "unknown", "repeated", "dropped", "unchecked"] = "value"
+    sort: Sort = "value"
 
 
 def wrong_type(path: JsonPath, wanted: str, value: JsonValue) -> Problem:
     needs_quotes = wanted == "a string" and type(value) in (int, float, bool)
-    return Problem(path, f"must be {wanted}" + ", so it needs quotes" * needs_quotes, "type")
+    advice = ", so it needs quotes" if needs_quotes else ""
+    return Problem(path, f"must be {wanted}{advice}", "type")
 
 
 def unknown_field(path: JsonPath, known: Iterable[str]) -> Problem:
@@ -31,3 +36,21 @@ def unknown_field(path: JsonPath, known: Iterable[str]) -> Problem:
 
     near = "".join(f" (did you mean {n}?)" for n in get_close_matches(str(path[-1]), known, n=1))
     return Problem(path, f"is no known field{near}, so the server refuses or drops it", "unknown")
+
+
+def repeated_items(
+    items: list[JsonValue], schema: Schema, path: JsonPath, sort: Sort
+) -> Iterator[Problem]:
+    keys, seen = schema.unique_keys or (), set()
+    for index, item in enumerate(items):
+        if keys and type(item) is dict:
+            item = [_key_of(item, key, schema.items) for key in keys]
+        identity = json.dumps(item, sort_keys=True)
+        if identity in seen:
+            words = f"has the same {' and '.join(keys) or 'value'} as an earlier item"
+            yield Problem((*path, index), words, sort)
+        seen.add(identity)
+
+
+def _key_of(item: JsonObject, key: str, schema: Schema) -> JsonValue:
+    return schema.child(key).default if item.get(key) in (None, "") else item[key]

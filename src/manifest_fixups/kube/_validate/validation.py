@@ -6,17 +6,20 @@ from manifest_fixups._data import JsonObject, JsonPath, mapping_at
 from manifest_fixups.kube._api import api_removal, group_kind, kind_name
 from manifest_fixups.kube._schema import (
     OBJECT_META,
+    POD_SPEC,
+    Schema,
     api_versions_of,
+    built_in_type,
+    nearest_schema,
+    schema_for,
     schema_in,
-    shape_at,
     table_version,
-    type_of,
     version_in,
 )
 from manifest_fixups.kube._validate import common_rules as common, gates
 from manifest_fixups.kube._validate.built_in_schema import check_shape
 from manifest_fixups.kube._validate.cel import cel_problems
-from manifest_fixups.kube._validate.custom_defaults import PRESERVES, as_stored, child_schema
+from manifest_fixups.kube._validate.custom_defaults import with_defaults
 from manifest_fixups.kube._validate.custom_schema import schema_problems
 from manifest_fixups.kube._validate.field import Field
 from manifest_fixups.kube._validate.problem import Problem
@@ -31,10 +34,10 @@ def problems(body: JsonObject, crd: JsonObject | None = None) -> list[Problem]:
     """
     found: list[Problem] = []
     version = version_in(crd, body["apiVersion"])
-    if shape := type_of(body["apiVersion"], body["kind"]):
-        _built_in(body, shape, found)
-    elif schema := mapping_at(version, "schema", "openAPIV3Schema"):
-        _custom(body, schema, "status" in mapping_at(version, "subresources"), found)
+    if built_in := schema_for(body):
+        _built_in(body, built_in, found)
+    elif keywords := schema_in(crd, body["apiVersion"]):
+        _custom(body, Schema(keywords), "status" in mapping_at(version, "subresources"), found)
     else:
         _without_schema(body, found)
     common.metadata(Field(body, found)["metadata"])
@@ -49,30 +52,26 @@ def problems(body: JsonObject, crd: JsonObject | None = None) -> list[Problem]:
 def pod_problems(pod: JsonObject) -> list[Problem]:
     """What the API server would refuse in the spec of a `pod`, and the fields that no pod has."""
     found: list[Problem] = []
-    check_shape(pod, "core.v1.PodSpec", (), found)
+    check_shape(pod, built_in_type(POD_SPEC), (), found)
     pod_spec(Field(pod, found))
     return found
 
 
 def has_field(body: JsonObject, path: Iterable[str], crd: JsonObject | None = None) -> bool | None:
     """Whether the kind of `body` has a field at `path`. None if only a `crd` could say."""
-    if shape := type_of(body["apiVersion"], body["kind"]):
-        return shape_at(shape, path) is not None
-    steps = list(path)
-    if steps[:1] in (["apiVersion"], ["kind"], ["metadata"]):
-        return shape_at("core.v1.ConfigMap", steps) is not None
-    if not (schema := schema_in(crd, body["apiVersion"])):
+    steps, schema = list(path), schema_for(body, crd)
+    if not schema and steps[:1] not in (["apiVersion"], ["kind"], ["metadata"]):
         return None
+    schema = schema or nearest_schema(body)
     for step in steps:
-        child = mapping_at(schema, "items") or child_schema(schema, step)
-        if child is None:
-            return step == "*" or bool(schema.get(PRESERVES))
-        schema = child
-    return True
+        if step == "*" and schema.properties:
+            return True
+        schema = schema.child(step)
+    return schema.exists
 
 
-def _built_in(body: JsonObject, shape: str, found: list[Problem]) -> None:
-    check_shape(body, shape, (), found)
+def _built_in(body: JsonObject, schema: Schema, found: list[Problem]) -> None:
+    check_shape(body, schema, (), found)
     # The server decodes every status, and then throws it away unread.
     found[:] = [p for p in found if p.sort in ("type", "unknown") or "status" not in p.path]
     if rules := RULES.get(kind_name(group_kind(body))):
@@ -82,8 +81,8 @@ def _built_in(body: JsonObject, shape: str, found: list[Problem]) -> None:
         found[:] = [p for p in found if p.sort in ("type", "unknown") or p in kept] + gated
 
 
-def _custom(body: JsonObject, schema: JsonObject, drops_status: bool, found: list[Problem]) -> None:
-    stored = as_stored(body, schema, (), found)
+def _custom(body: JsonObject, schema: Schema, drops_status: bool, found: list[Problem]) -> None:
+    stored = with_defaults(body, schema, (), found)
     metadata = mapping_at(stored, "metadata")
     if metadata.get("generateName") and not metadata.get("name"):
         # The server adds five random characters before it validates.
@@ -98,7 +97,7 @@ def _custom(body: JsonObject, schema: JsonObject, drops_status: bool, found: lis
 
 def _without_schema(body: JsonObject, found: list[Problem]) -> None:
     api_version, kind = body["apiVersion"], body["kind"]
-    check_shape(body.get("metadata"), OBJECT_META, ("metadata",), found)
+    check_shape(body.get("metadata"), built_in_type(OBJECT_META), ("metadata",), found)
     found.append(Problem((), f"objects without a schema ({api_version} {kind})", "unchecked"))
     # Only Kubernetes' own groups may lack a dot, so anything else may be a namesake's CRD.
     group, known = group_kind(body)[0], api_versions_of(kind)

@@ -1,4 +1,4 @@
-"""Evaluates one CEL rule. Only this module and `_cel_functions` need the extra `cel`.
+"""Evaluates one CEL rule. Only this module and `functions` need the extra `cel`.
 
 The engine is the CEL project's own. It matches with RE2, and gives up after 10,000 iterations.
 """
@@ -13,33 +13,21 @@ from cel_expr_python.ext import ext_bindings, ext_lists, ext_optional, ext_strin
 from google.protobuf.duration_pb2 import Duration
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from manifest_fixups._data import JsonObject, JsonValue, mapping_at
+from manifest_fixups._data import JsonValue
+from manifest_fixups.kube._schema import Schema
 from manifest_fixups.kube._validate.cel.functions import FUNCTIONS
-from manifest_fixups.kube._validate.custom_defaults import child_schema
 
-_RESERVED = {
-    *("as", "break", "const", "continue", "else", "false", "for", "function", "if", "import"),
-    *(
-        "in",
-        "let",
-        "loop",
-        "namespace",
-        "null",
-        "package",
-        "return",
-        "true",
-        "var",
-        "void",
-        "while",
-    ),
-}
+_RESERVED = (
+    "as|break|const|continue|else|false|for|function|if|import|in|let|loop|namespace|null|package"
+    "|return|true|var|void|while"
+)
 _ESCAPES = {"__": "__underscores__", ".": "__dot__", "-": "__dash__", "/": "__slash__"}
 
 
-def evaluate(rule: str, value: JsonValue, schema: JsonObject) -> bool | None:
+def evaluate(rule: str, value: JsonValue, schema: Schema) -> bool | None:
     """Whether `rule` holds with `value` as `self`. None if that cannot be told."""
     # Kubernetes takes `self.namespace` and `self.__namespace__` alike.
-    rule = re.sub(rf"(?<=[.?])__({'|'.join(_RESERVED)})__", r"\1", rule)
+    rule = re.sub(rf"(?<=[.?])__({_RESERVED})__", r"\1", rule)
     # On a duration, this engine gives only a part of the milliseconds, and the server gives all.
     if "getMilliseconds" in rule or (program := _compiled(rule)) is None:
         return None
@@ -57,22 +45,20 @@ def evaluate(rule: str, value: JsonValue, schema: JsonObject) -> bool | None:
     return False if missing and _declares(schema, missing[1]) else None
 
 
-def _typed(value: JsonValue, schema: JsonObject) -> Any:
+def _typed(value: JsonValue, schema: Schema) -> Any:
     """`value` with the types and the field names that Kubernetes gives it in CEL."""
     if isinstance(value, dict):
-        properties = mapping_at(schema, "properties")
+        properties = schema.properties
         return {
-            _escaped(key) if key in properties else key: _typed(
-                item, child_schema(schema, key) or {}
-            )
+            _escaped(key) if key in properties else key: _typed(item, schema.child(key))
             for key, item in value.items()
             if item is not None or key not in properties  # To CEL, a null field is not set.
         }
     if isinstance(value, list):
-        return [_typed(item, mapping_at(schema, "items")) for item in value]
-    if type(value) is int and schema.get("type") == "number":
+        return [_typed(item, schema.items) for item in value]
+    if type(value) is int and schema.type == "number":
         return float(value)
-    form = schema.get("format") if isinstance(value, str) else None
+    form = schema.keywords.get("format") if isinstance(value, str) else None
     if form == "duration":
         duration = Duration()
         duration.FromJsonString(f"{_seconds(value):.9f}s")
@@ -95,22 +81,17 @@ def _escaped(key: str) -> str:
     return re.sub(r"__|[-./]", lambda found: _ESCAPES[found[0]], key)
 
 
-def _declares(schema: JsonObject, key: str) -> bool:
-    properties = mapping_at(schema, "properties")
-    further = (schema.get("items"), schema.get("additionalProperties"), *properties.values())
-    return key in map(_escaped, properties) or any(
-        _declares(s, key) for s in further if isinstance(s, dict)
-    )
+def _declares(schema: Schema, key: str) -> bool:
+    further = [schema.child(name) for name in schema.properties]
+    further += [schema.items] if "items" in schema.keywords else []
+    further += [schema.others] if "additionalProperties" in schema.keywords else []
+    return key in map(_escaped, schema.properties) or any(_declares(s, key) for s in further)
 
 
-def _compares_unordered(rule: str, schema: JsonObject) -> bool:
-    return any(
-        mapping_at(each).get("x-kubernetes-list-type") in ("set", "map")
-        and re.search(
-            rf"{re.escape(key)}\s*[=!]=|[=!]=\s*[\w.]*\b{re.escape(key)}\b(?![.\[])", rule
-        )
-        for key, each in (("self", schema), *mapping_at(schema, "properties").items())
-    )
+def _compares_unordered(rule: str, schema: Schema) -> bool:
+    fields = {"self": schema} | {name: schema.child(name) for name in schema.properties}
+    names = [re.escape(name) for name, each in fields.items() if each.unique_keys is not None]
+    return any(re.search(rf"{n}\s*[=!]=|[=!]=\s*[\w.]*\b{n}\b(?![.\[])", rule) for n in names)
 
 
 @lru_cache(maxsize=4096)

@@ -4,32 +4,26 @@ import re
 from collections.abc import Iterator
 from importlib.util import find_spec
 
-from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mapping_at, mappings_at
-from manifest_fixups.kube._validate.custom_defaults import child_schema
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue
+from manifest_fixups.kube._schema import ANYTHING, Schema
 from manifest_fixups.kube._validate.custom_schema import holds_placeholder
 from manifest_fixups.kube._validate.problem import Problem
 
 _RULES = "x-kubernetes-validations"
 
 
-def cel_problems(value: JsonValue, schema: JsonObject, path: JsonPath) -> Iterator[Problem]:
-    if value is None:
+def cel_problems(value: JsonValue, schema: Schema, path: JsonPath) -> Iterator[Problem]:
+    if value is None or schema is ANYTHING or not schema.exists:
         return
-    for rule in mappings_at(schema, (_RULES, "*")) if _RULES in schema else ():
-        if problem := _problem(rule, value, schema, path):
+    for rule in schema.listed(_RULES):
+        if isinstance(rule, dict) and (problem := _problem(rule, value, schema, path)):
             yield problem
-    if isinstance(value, dict):
-        for key, item in value.items():
-            if child := child_schema(schema, key):
-                yield from cel_problems(item, child, (*path, key))
-    elif isinstance(value, list) and (items := mapping_at(schema, "items")):
-        for index, item in enumerate(value):
-            yield from cel_problems(item, items, (*path, index))
+    if isinstance(value, (dict, list)):
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from cel_problems(item, schema.child(step), (*path, step))
 
 
-def _problem(
-    rule: JsonObject, value: JsonValue, schema: JsonObject, path: JsonPath
-) -> Problem | None:
+def _problem(rule: JsonObject, value: JsonValue, schema: Schema, path: JsonPath) -> Problem | None:
     text = str(rule.get("rule"))
     if re.search(r"\boldSelf\b", text):
         if not rule.get("optionalOldSelf"):
