@@ -1,5 +1,7 @@
+import pytest
 from support import deployment, obj
 
+import manifest_fixups as mf
 from manifest_fixups import kube
 
 POD = {
@@ -28,3 +30,19 @@ def test_what_is_found_is_part_of_the_body():
     body = deployment()
     kube.containers(body)[0]["image"] = "other"
     assert body == deployment(image="other")
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        mf.Labels("all", set={"team": "a"}, pod_templates=True),
+        mf.Annotations("all", set={"team": "a"}, pod_templates=True),
+        mf.Pods(defaults={"priorityClassName": "low"}),
+        mf.Checksums(),
+    ],
+)
+def test_no_step_takes_a_policys_pattern_for_a_pod(step):
+    pattern = deployment(volumes=[{"name": "v", "configMap": {"name": "c"}}])["spec"]
+    spec = {"rules": [{"name": "r", "validate": {"pattern": {"spec": pattern}}}]}
+    objects = [obj("kyverno.io/v1/ClusterPolicy", "p", spec=spec), obj("ConfigMap", "c")]
+    assert mf.Manifest(objects).apply(step).one(name="p").get("spec") == spec

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         may_hold_pods,
         operator_makes_pods,
         operator_pod_fields,
+        pod_places,
         pod_spec_paths,
         pod_specs,
         pod_templates,

@@ -1,8 +1,9 @@
 """Where objects keep pod specs and containers."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, mappings_at
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, mapping_at, mappings_at
 from manifest_fixups.kube._api import Kind, group_kind, is_built_in
 from manifest_fixups.kube._pods.image_table import IMAGE_PATHS
 
@@ -28,6 +29,23 @@ _PROMETHEUS_POD_FIELDS = frozenset(
         *("securityContext", "serviceAccountName", "tolerations", "topologySpreadConstraints"),
     )
 )
+# The pods in these groups' objects are patterns to compare pods with, and nothing runs them.
+_POLICY_GROUPS = ("kyverno.io", "gatekeeper.sh")
+# These hold a chart's values, whose `containers` mean whatever that chart says.
+_WITH_VALUES = (
+    ("argoproj.io", "Application"),
+    ("argoproj.io", "ApplicationSet"),
+    ("helm.toolkit.fluxcd.io", "HelmRelease"),
+)
+# These have lists of containers in mappings that are no pod specs.
+_WITH_CONTAINERS_ALONE = ("Workflow", "WorkflowTemplate", "SidecarSet", "PostgresCluster")
+
+
+class PodPlace(NamedTuple):
+    """A mapping that takes a pod's fields: all of them, or only those in `fields`."""
+
+    spec: JsonObject
+    fields: frozenset[str] | None = None
 
 
 def may_hold_pods(kind: Kind) -> bool:
@@ -57,13 +75,33 @@ def pod_spec_paths(body: JsonObject) -> list[JsonPath]:
     if kind in _TEMPLATE_PATHS:
         path = (*_TEMPLATE_PATHS[kind], "spec")
         return [path] if isinstance(dig(body, path), dict) else []
-    return list(_paths_with_containers(body, ())) if may_hold_pods(kind) else []
+    if is_built_in(*kind) or kind[0].endswith(_POLICY_GROUPS) or kind in _WITH_VALUES:
+        return []
+    return list(_paths_with_containers(body, ()))
+
+
+def pod_places(body: JsonObject) -> list[PodPlace]:
+    """Where house rules go in `body`. A place without any fields stands for pods out of reach."""
+    kind = group_kind(body)
+    if fields := operator_pod_fields(kind):
+        body["spec"] = mapping_at(body, "spec")
+        return [PodPlace(body["spec"], fields)]
+    places = []
+    for path in pod_spec_paths(body):
+        spec = dig(body, path)
+        is_whole = "containers" in spec and "containerSet" not in path
+        is_whole &= not kind[1].endswith(_WITH_CONTAINERS_ALONE)
+        places.append(PodPlace(spec, None if is_whole or is_workload(kind) else frozenset()))
+    if not places and operator_makes_pods(kind):
+        return [PodPlace({}, frozenset())]
+    return places
 
 
 def pod_specs(body: JsonObject) -> list[JsonObject]:
     """The pod specs of the object `body`. They are parts of it, so a change to one changes it.
 
-    In a custom resource, any mapping with a list of containers counts as one.
+    In a custom resource, any mapping with a list of containers counts as one, except in a policy's
+    patterns and in a chart's values.
     """
     return [dig(body, path) for path in pod_spec_paths(body)]
 

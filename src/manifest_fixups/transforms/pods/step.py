@@ -9,20 +9,10 @@ from manifest_fixups import kube
 from manifest_fixups._data import JsonObject, JsonValue
 from manifest_fixups._errors import ConfigError, EditError, SelectionError
 from manifest_fixups._model import Manifest, Resource, Target, TargetLike, plain_data
+from manifest_fixups.kube._pods import containers_of, pod_places
 from manifest_fixups.options import as_tuple, suggestion
 from manifest_fixups.transforms._pods import edit_pod_holders
 from manifest_fixups.transforms.pods.defaults import fill_in_defaults
-
-# The pods in these groups' objects are patterns to compare pods with, and nothing runs them.
-_POLICY_GROUPS = ("kyverno.io", "gatekeeper.sh")
-# These hold a chart's values, whose `containers` mean whatever that chart says.
-_WITH_VALUES = {
-    ("argoproj.io", "Application"),
-    ("argoproj.io", "ApplicationSet"),
-    ("helm.toolkit.fluxcd.io", "HelmRelease"),
-}
-# These have lists of containers in mappings that are no pod specs.
-_WITH_CONTAINERS_ALONE = ("Workflow", "WorkflowTemplate", "SidecarSet", "PostgresCluster")
 
 
 @dataclass(frozen=True)
@@ -71,12 +61,7 @@ class Pods:
                     raise ConfigError(problem)
                 manifest.warn(problem)  # It may be newer than our schemas.
         names: set[str] = set()
-        found = (
-            r
-            for r in self._target.find(manifest)
-            if not (r.group.endswith(_POLICY_GROUPS) or r.group_kind in _WITH_VALUES)
-        )
-        edit_pod_holders(found, partial(self._change, manifest, names))
+        edit_pod_holders(self._target.find(manifest), partial(self._change, manifest, names))
         if self._needs_a_pod and not names:
             raise SelectionError("the target holds no pod; set optional: true if that is expected")
         for pattern in (p for each in self._containers for p in each.names if not self._optional):
@@ -89,7 +74,7 @@ class Pods:
     ) -> None:
         warn = partial(manifest.warn, resource=resource)
         try:
-            for pod, fields in _pods_in(resource, body):
+            for pod, fields in pod_places(body):
                 own = self._pod if fields is None else self._pod.limited_to(fields)
                 if left_out := sorted(self._pod.fields - own.fields):
                     warn(
@@ -98,11 +83,7 @@ class Pods:
                 own.apply(pod)
                 defaults = [(pod, own.defaults)]
                 names.add("")
-                for container in (
-                    c
-                    for key in ("initContainers", "containers")
-                    for c in kube.mappings_at(pod, (key, "*"))
-                ):
+                for container in containers_of({**pod, "ephemeralContainers": None}):
                     names.add(name := str(container.get("name")))
                     for each in self._containers:
                         if any(fnmatchcase(name, pattern) for pattern in each.names):
@@ -113,25 +94,6 @@ class Pods:
             raise resource.error(error.message) from None
         if self._containers and kube.operator_makes_pods(resource.group_kind):
             warn("its operator makes containers that this step cannot reach; use a patch")
-
-
-def _pods_in(
-    resource: Resource, body: JsonObject
-) -> Iterator[tuple[JsonObject, frozenset[str] | None]]:
-    """Each place for a pod's fields, with those that it has. None stands for all of them."""
-    kind = resource.group_kind
-    if fields := kube.operator_pod_fields(kind):
-        body["spec"] = kube.mapping_at(body, "spec")
-        yield body["spec"], fields
-        return
-    paths = kube.pod_spec_paths(body)
-    for path in paths:
-        (pod,) = kube.mappings_at(body, list(map(str, path)))
-        is_whole = "containers" in pod and "containerSet" not in path
-        is_whole &= not resource.kind.endswith(_WITH_CONTAINERS_ALONE)
-        yield pod, None if is_whole or kube.is_built_in(*kind) else frozenset()
-    if not paths and kube.operator_makes_pods(kind):
-        yield {}, frozenset()
 
 
 @dataclass(frozen=True)
@@ -157,7 +119,8 @@ class _Changes:
         for part in (self.defaults, self.merge, self.append):
             for each in kube.pod_problems({"containers": [part]} if self.is_container else part):
                 if each.sort == "unknown" and not str(each.path[-1]).startswith("$"):
-                    yield f"{kube.pointer(each.path[2 * self.is_container :])} {each.message}"
+                    path = each.path[2:] if self.is_container else each.path
+                    yield f"{kube.pointer(path)} {each.message}"
 
     def limited_to(self, fields: frozenset[str]) -> "_Changes":
         defaults, merge, append = (
