@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from manifest_fixups._formats.lines import changed_lines
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups._yaml import write
-from manifest_fixups.analysis._diff import Masker, pair_up
+from manifest_fixups.analysis._diff import Masker, may_hold_a_secret, pair_up
 from manifest_fixups.kube._api import (
     is_secret,
-    may_hold_a_secret,
     spells_a_secret,
     with_strays_gathered,
     without_secrets,

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from .document import Document
     from .encoding import check_size, decode, read_blocks
     from .given_data import plain, plain_change
+    from .mentions import may_mention
     from .noise import without_noise
     from .reading import (
         MAX_ALIAS_NODES,

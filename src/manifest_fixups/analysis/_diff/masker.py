@@ -10,7 +10,8 @@ from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
 from manifest_fixups._data import JsonValue
 from manifest_fixups._model import Resource
-from manifest_fixups.kube._api import MASK, may_hold_a_secret, secret_values
+from manifest_fixups._yaml import may_mention
+from manifest_fixups.kube._api import MASK, secret_values
 
 # Outside its Secret, a shorter value is more likely an ordinary word, such as "admin".
 _SHORTEST_SOUGHT = 6
@@ -29,6 +30,11 @@ _PASSWORDS = (
 )
 _LAST_FIELD = re.compile(r"^(?:[^:\s]{1,99}:){1,4}([^:\s]+)$")  # It ends .pgpass and htpasswd.
 _BASE64 = re.compile("[A-Za-z0-9+/]{8,}={0,2}")
+
+
+def may_hold_a_secret(text: str) -> bool:
+    """False only if the document `text` holds none."""
+    return may_mention(text, ("ecret", "ECRET", "stringData"))
 
 
 class Masker:

@@ -8,6 +8,7 @@ from functools import cache
 from typing import TypeAlias
 
 from manifest_fixups._model import Manifest, Resource
+from manifest_fixups._yaml import may_mention
 from manifest_fixups.analysis._links.references import partial_body
 from manifest_fixups.kube import (
     Kind,
@@ -64,7 +65,7 @@ def selectors_by_label(manifest: Manifest, key: str, kinds: set[Kind]) -> Iterat
     index_of = cache(lambda kind: _by_label(each for each in manifest if each.group_kind == kind))
     for owner in manifest:
         links = [link for link, kind in _label_links(owner.group_kind) if kind in kinds]
-        if not (links and _may_mention(owner.text, key)):
+        if not (links and may_mention(owner.text, [key])):
             continue
         for reference in label_references(partial_body(owner, links)):
             requirements = selector_requirements(reference.selector)
@@ -73,11 +74,6 @@ def selectors_by_label(manifest: Manifest, key: str, kinds: set[Kind]) -> Iterat
                 others = [each for each in requirements if each.key != key]
                 found = _meeting(others, index_of((reference.group, reference.kind)))
                 yield SelectorByLabel(owner, reference, on_label, _within_reach(owner, found))
-
-
-def _may_mention(text: str, key: str) -> bool:
-    """An escape or base64 could spell the key in a way that no search finds."""
-    return key in text or "\\" in text or "!!" in text
 
 
 @cache

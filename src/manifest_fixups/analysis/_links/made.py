@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from manifest_fixups._data import strings_in
 from manifest_fixups._model import Resource
+from manifest_fixups._yaml import may_mention
 from manifest_fixups.analysis._links.references import references_of
 from manifest_fixups.kube import Kind, containers, is_workload
 
@@ -39,7 +40,7 @@ def made_by(resource: Resource) -> list[tuple[Kind, str]]:
         )
         if each.makes or (asks_for_certificates and "tls" in each.path)
     ]
-    if is_workload(kind) and any(mark in resource.text for mark in ("secret-name=", "redis-init")):
+    if is_workload(kind) and may_mention(resource.text, ("secret-name=", "redis-init")):
         named += [(_SECRET, name) for name in _made_by_programs(resource)]
     return named or [(made, name.format(resource.name)) for made, name in _MADE.get(kind, ())]
 

@@ -48,7 +48,6 @@ if TYPE_CHECKING:
         DATA_FIELDS,
         MASK,
         is_secret,
-        may_hold_a_secret,
         secret_values,
         spells_a_secret,
         stray_keys,

@@ -27,11 +27,6 @@ def spells_a_secret(text: str) -> bool:
     return "stringData" in text or bool(_KIND_IN_TEXT.search(text) and _DATA_IN_TEXT.search(text))
 
 
-def may_hold_a_secret(text: str) -> bool:
-    """False only if the document `text` holds none. An escape or a tag could spell the kind."""
-    return bool(re.search(r"ecret|ECRET|stringData|[\\!]", text))
-
-
 def is_secret(value: JsonValue) -> bool:
     if isinstance(value, str):
         return spells_a_secret(value) and ":" in value

@@ -7,6 +7,7 @@ from contextlib import suppress
 from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Manifest, Resource
+from manifest_fixups._yaml import may_mention
 from manifest_fixups.transforms._moving.following import Place
 
 _LABEL = r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?"
@@ -41,9 +42,8 @@ class Addresses:
         """A text search that spares reading most objects. A CRD's examples are no addresses."""
         if not self._services or resource.group_kind == kube.CRD:
             return False
-        text = resource.text
-        hints = (".svc", "\\", *_HOST_FIELDS, *(f".{name}" for name in self._namespaces))
-        return bool(self._renamed) or any(hint in text for hint in hints)
+        hints = (".svc", *_HOST_FIELDS, *(f".{name}" for name in self._namespaces))
+        return bool(self._renamed) or may_mention(resource.text, hints)
 
     def follow(self, manifest: Manifest, resource: Resource, body: JsonObject) -> None:
         for path, text in list(kube.strings_in(body)) if self.may_be_in(resource) else ():

@@ -5,6 +5,7 @@ from __future__ import annotations
 from manifest_fixups import analysis, kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Manifest, Resource
+from manifest_fixups._yaml import may_mention
 
 Place = tuple[str | None, str]  # This is a namespace and a name.
 
@@ -66,12 +67,7 @@ class Moves:
         leftovers = Leftovers(gone, self._emptied)
         names = {name for _, name in self._places} | self._namespaces.keys()
         for resource in manifest:
-            # With few names, a text search spares reading most objects. An escape could hide one.
-            if (
-                len(names) < 8
-                and "\\" not in resource.text
-                and not any(name in resource.text for name in names)
-            ):
+            if not may_mention(resource.text, names):
                 addresses.warn_of_encoded(manifest, resource)
                 continue
             changes, body = self._changes(resource), None

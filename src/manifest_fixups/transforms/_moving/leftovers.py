@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from manifest_fixups import kube
 from manifest_fixups._data import JsonObject, JsonPath
 from manifest_fixups._model import Manifest, Resource
+from manifest_fixups._yaml import may_mention
 from manifest_fixups.kube._pods import settings_of
 from manifest_fixups.transforms._moving.following import Place
 
@@ -37,7 +38,7 @@ class Leftovers:
         is_binding = resource.kind == "RoleBinding" and came_from in self._emptied
         if not (is_binding or kube.may_hold_pods(resource.group_kind)):
             return
-        if not (self._renamed or any(name in resource.text for name in self._emptied)):
+        if not (self._renamed or may_mention(resource.text, self._emptied)):
             return
         body = body or resource.read()
         found = dict.fromkeys(self._in_containers(body, resource.namespace))

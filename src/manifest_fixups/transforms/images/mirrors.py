@@ -7,6 +7,7 @@ from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Resource
+from manifest_fixups._yaml import may_mention
 from manifest_fixups.kube._pods import AFTER_IMAGE_KEY, NAME, labelled_strings
 
 
@@ -20,7 +21,7 @@ class Mirrors:
             raise ConfigError(f"{source[:-1]} is both a registry to replace and a mirror")
         self._hosts = sorted({prefix.partition("/")[0] + "/" for prefix in self._mirrors})
         own_hosts = (prefix.partition("/")[0] + "/" for prefix in self._own)
-        self._signs = {*self._hosts, *own_hosts, "\\", "!"}
+        self._signs = {*self._hosts, *own_hosts}
         hosts = "|".join(map(re.escape, self._hosts))
         self._mention = re.compile(rf"(?<![\w./@-])((?:index\.|registry-1\.)?(?:{hosts}){NAME})")
 
@@ -44,9 +45,9 @@ class Mirrors:
     def may_concern(self, text: str) -> bool:
         """False only if no image in the document `text` is of a registry or of a mirror.
 
-        An image on Docker Hub needs no host, and an escape or a tag could spell any host.
+        An image on Docker Hub needs no host.
         """
-        return "docker.io/" in self._signs or any(sign in text for sign in self._signs)
+        return "docker.io/" in self._signs or may_mention(text, self._signs)
 
     def warn_of_leftovers(
         self,
