@@ -60,6 +60,8 @@ def public_names() -> Iterator[tuple[str, object]]:
 def still_holds(pinned: str, current: str) -> bool:
     """Whether every call that the pinned line allows is allowed by the current one."""
     (name, _, old), (other, _, new) = pinned.partition("("), current.partition("(")
+    if not old and name.rpartition(".")[0] == other:  # A property may have become a field.
+        return name.rpartition(".")[2] in new.rstrip(")").split(", ")
     if pinned == current or name != other or not (old and new) or name.startswith("rule "):
         return pinned == current
     before, after = (ast.parse(f"def f({text}: ...").body[0].args for text in (old, new))

@@ -17,8 +17,8 @@ from manifest_fixups.kube import (
     label_references,
     selector_requirements,
 )
-from manifest_fixups.kube._api import all_hold, parse_kind
-from manifest_fixups.kube._references import Link, links_of
+from manifest_fixups.kube._api import all_hold
+from manifest_fixups.kube._references import parts_that_select
 
 # Each object whose label was changed, with the labels that it had before.
 Relabelled: TypeAlias = list[tuple[Resource, Mapping[str, str]]]
@@ -63,23 +63,18 @@ def cut_off_selectors(
 def selectors_by_label(manifest: Manifest, key: str, kinds: set[Kind]) -> Iterator[SelectorByLabel]:
     """The selectors in `manifest` that choose among objects of `kinds` by the label `key`."""
     index_of = cache(lambda kind: _by_label(each for each in manifest if each.group_kind == kind))
+    selected = frozenset(kinds)
     for owner in manifest:
-        links = [link for link, kind in _label_links(owner.group_kind) if kind in kinds]
-        if not (links and may_mention(owner.text, [key])):
+        parts = parts_that_select(owner.group_kind, selected)
+        if not (parts and may_mention(owner.text, [key])):
             continue
-        for reference in label_references(partial_body(owner, links)):
+        for reference in label_references(partial_body(owner, parts)):
             requirements = selector_requirements(reference.selector)
             on_label = tuple(each for each in requirements if each.key == key)
             if on_label and (reference.group, reference.kind) in kinds:
                 others = [each for each in requirements if each.key != key]
                 found = _meeting(others, index_of((reference.group, reference.kind)))
                 yield SelectorByLabel(owner, reference, on_label, _within_reach(owner, found))
-
-
-@cache
-def _label_links(kind: Kind) -> list[tuple[Link, Kind]]:
-    """The kind's selectors, each with the kind that it selects."""
-    return [(link, parse_kind(link.kind)) for link in links_of(kind) if link.by_labels]
 
 
 def _by_label(resources: Iterable[Resource]) -> dict[tuple[str, str] | None, list[Resource]]:

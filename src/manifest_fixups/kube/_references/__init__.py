@@ -5,7 +5,13 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from .finding import LabelReference, Reference, label_references, links_of, references, steps_of
-    from .links import Link
+    from .finding import (
+        label_references,
+        parts_that_need_a_namespace,
+        parts_that_select,
+        parts_with_references,
+        references,
+    )
+    from .reference import LabelReference, Reference
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

@@ -1,25 +1,34 @@
 """The references in the kinds of well-known operators."""
 
-from manifest_fixups.kube._references.built_in_links import (
+from manifest_fixups.kube._references.built_in_kinds import (
     CLAIM,
     CONTAINER,
-    POD_LINKS,
+    IN_A_POD,
     SCALED,
     VOLUME,
 )
-from manifest_fixups.kube._references.links import Link, below, secrets, selects
+from manifest_fixups.kube._references.finders import (
+    Finder,
+    Name,
+    Ref,
+    Selects,
+    below,
+    secrets,
+    selects,
+    unmounted,
+)
 
 _GATEWAY, CERTS = "gateway.networking.k8s.io", "cert-manager.io"
 _MONITORING, _VICTORIA = "monitoring.coreos.com", "operator.victoriametrics.com"
 _ANALYSIS = "AnalysisTemplate.argoproj.io"
 
-_GATEWAY_BACKEND = Link("name", "Service", typed=True, namespace=True)
+_GATEWAY_BACKEND = Ref("", "Service", namespace="allowed")
 _ROUTE_FILTERS = (
     *below("filters/*/requestMirror/backendRef", _GATEWAY_BACKEND),
-    Link("filters/*/extensionRef/name", "", typed=True),
+    Ref("filters/*/extensionRef"),
 )
 # A Gateway usually belongs to the cluster's operators, and not to the app that uses it.
-_PARENT = Link("parentRefs/*/name", f"Gateway.{_GATEWAY}", True, typed=True, optional=True)
+_PARENT = Ref("parentRefs/*", f"Gateway.{_GATEWAY}", "optional", namespace="allowed")
 _ROUTE = (
     *below("spec", _PARENT),
     *below("spec/rules/*/backendRefs/*", _GATEWAY_BACKEND, *_ROUTE_FILTERS),
@@ -27,22 +36,22 @@ _ROUTE = (
 )
 _LISTENERS = below(
     "spec/listeners/*",
-    Link("tls/certificateRefs/*/name", "Secret", typed=True, namespace=True),
-    Link("allowedRoutes/namespaces/selector", "Namespace", by_labels=True),
+    Ref("tls/certificateRefs/*", "Secret", namespace="allowed"),
+    Selects("allowedRoutes/namespaces/selector", "Namespace"),
 )
 
 _TLS = (
     *secrets("tlsConfig/ca/secret", "tlsConfig/cert/secret", "tlsConfig/keySecret"),
-    Link("tlsConfig/ca/configMap/name", "ConfigMap"),
-    Link("tlsConfig/cert/configMap/name", "ConfigMap"),
+    Name("tlsConfig/ca/configMap/name", "ConfigMap"),
+    Name("tlsConfig/cert/configMap/name", "ConfigMap"),
 )
 _SCRAPE = (
     *_TLS,
     *secrets("basicAuth/username", "basicAuth/password", "bearerTokenSecret"),
     *secrets("authorization/credentials", "oauth2/clientSecret", "oauth2/clientId/secret"),
-    Link("oauth2/clientId/configMap/name", "ConfigMap"),
+    Name("oauth2/clientId/configMap/name", "ConfigMap"),
 )
-_WATCHED = Link("spec/namespaceSelector/matchNames/*", "Namespace", optional=True)
+_WATCHED = Name("spec/namespaceSelector/matchNames/*", "Namespace", "optional")
 _SCRAPERS = (
     *selects(
         serviceMonitorSelector=f"ServiceMonitor.{_MONITORING}",
@@ -61,16 +70,14 @@ _SCRAPERS = (
 _RULES = selects(ruleSelector=f"PrometheusRule.{_MONITORING}", ruleNamespaceSelector="Namespace")
 # The operator builds the pod from these fields, which have the names that they have in a pod.
 _OPERATED = (
-    *below("spec", *(link._replace(mounted=False) for link in POD_LINKS)),
+    *below("spec", *unmounted(*IN_A_POD)),
     *below("spec/storage/volumeClaimTemplate/spec", *CLAIM),
     *below("spec/web", *_TLS),
-    Link("spec/secrets/*", "Secret"),
-    Link("spec/configMaps/*", "ConfigMap"),
-    Link("spec/serviceName", "Service"),
+    Name("spec/secrets/*", "Secret"),
+    Name("spec/configMaps/*", "ConfigMap"),
+    Name("spec/serviceName", "Service"),
 )
-_TRIGGERS = Link(
-    "spec/triggers/*/authenticationRef/name", "TriggerAuthentication.keda.sh", typed=True
-)
+_TRIGGERS = Ref("spec/triggers/*/authenticationRef", "TriggerAuthentication.keda.sh")
 _DNS_SOLVER_SECRETS = (
     *("cloudflare/apiTokenSecretRef", "cloudflare/apiKeySecretRef", "digitalocean/tokenSecretRef"),
     *("route53/secretAccessKeySecretRef", "route53/accessKeyIDSecretRef"),
@@ -84,61 +91,55 @@ _STORE = below(
     *below("azurekv/authSecretRef", *secrets("clientId", "clientSecret")),
     *secrets("gcpsm/auth/secretRef/secretAccessKeySecretRef", "kubernetes/auth/token/bearerToken"),
     *(
-        Link(f"{path}/serviceAccountRef/name", "ServiceAccount")
+        Ref(f"{path}/serviceAccountRef", "ServiceAccount")
         for path in ("vault/auth/kubernetes", "aws/auth/jwt", "azurekv")
     ),
-    Link("gcpsm/auth/workloadIdentity/serviceAccountRef/name", "ServiceAccount"),
-    Link("kubernetes/auth/serviceAccount/name", "ServiceAccount"),
+    Ref("gcpsm/auth/workloadIdentity/serviceAccountRef", "ServiceAccount"),
+    Ref("kubernetes/auth/serviceAccount", "ServiceAccount"),
 )
 _STEP = (
-    Link("serviceAccountName", "ServiceAccount"),
+    Name("serviceAccountName", "ServiceAccount"),
     *below("volumes/*", *VOLUME),
 )
 # A workflow's pods are made anew for each run, so none of them needs a restart for what it mounts.
-_WORKFLOW = tuple(
-    link._replace(mounted=False)
-    for link in (
-        *_STEP,
-        Link("imagePullSecrets/*/name", "Secret", optional=True),
-        *below("templates/*", *_STEP),
-        *(
-            each
-            for key in ("container", "script")
-            for each in below(f"templates/*/{key}", *CONTAINER)
-        ),
-    )
+_WORKFLOW = unmounted(
+    *_STEP,
+    Name("imagePullSecrets/*/name", "Secret", "optional"),
+    *below("templates/*", *_STEP),
+    *below("templates/*/container", *CONTAINER),
+    *below("templates/*/script", *CONTAINER),
 )
 
-CUSTOM_LINKS: dict[str, tuple[Link, ...]] = {
-    "VerticalPodAutoscaler.autoscaling.k8s.io": (Link("spec/targetRef/name", "", typed=True),),
+CUSTOM_KINDS: dict[str, tuple[Finder, ...]] = {
+    "VerticalPodAutoscaler.autoscaling.k8s.io": (Ref("spec/targetRef"),),
     # Gateway API
     **{f"{protocol}Route.{_GATEWAY}": _ROUTE for protocol in ("HTTP", "GRPC", "TCP", "TLS", "UDP")},
     f"Gateway.{_GATEWAY}": (
-        Link("spec/gatewayClassName", f"GatewayClass.{_GATEWAY}"),
-        Link("spec/infrastructure/parametersRef/name", "", typed=True),
-        Link("spec/tls/backend/clientCertificateRef/name", "Secret", True, typed=True),
+        Name("spec/gatewayClassName", f"GatewayClass.{_GATEWAY}"),
+        Ref("spec/infrastructure/parametersRef"),
+        Ref("spec/tls/backend/clientCertificateRef", "Secret", namespace="allowed"),
         *_LISTENERS,
     ),
-    f"ListenerSet.{_GATEWAY}": (_PARENT._replace(path="spec/parentRef/name"), *_LISTENERS),
-    f"GatewayClass.{_GATEWAY}": (Link("spec/parametersRef/name", "", True, typed=True),),
+    f"ListenerSet.{_GATEWAY}": (_PARENT._replace(path="spec/parentRef"), *_LISTENERS),
+    f"GatewayClass.{_GATEWAY}": (Ref("spec/parametersRef", namespace="allowed"),),
     f"ReferenceGrant.{_GATEWAY}": (
-        Link("spec/from/*/namespace", "Namespace", optional=True),
-        Link("spec/to/*/name", "", typed=True, optional=True),
+        Name("spec/from/*/namespace", "Namespace", "optional"),
+        Ref("spec/to/*", use="optional"),
     ),
     f"BackendTLSPolicy.{_GATEWAY}": (
-        Link("spec/targetRefs/*/name", "", typed=True),
-        Link("spec/validation/caCertificateRefs/*/name", "", typed=True),
+        Ref("spec/targetRefs/*"),
+        Ref("spec/validation/caCertificateRefs/*"),
     ),
     # cert-manager. A ClusterIssuer's Secrets are in cert-manager's namespace, which is unknown.
     f"Certificate.{CERTS}": (
-        Link("spec/secretName", "Secret", makes=True),
-        Link("spec/issuerRef/name", f"Issuer.{CERTS}", typed=True),
+        Name("spec/secretName", "Secret", "made"),
+        Ref("spec/issuerRef", f"Issuer.{CERTS}"),
         *secrets("spec/keystores/jks/passwordSecretRef", "spec/keystores/pkcs12/passwordSecretRef"),
     ),
     f"Issuer.{CERTS}": (
-        Link("spec/ca/secretName", "Secret"),
-        Link("spec/acme/privateKeySecretRef/name", "Secret", makes=True),
-        Link("spec/vault/auth/kubernetes/serviceAccountRef/name", "ServiceAccount"),
+        Name("spec/ca/secretName", "Secret"),
+        Name("spec/acme/privateKeySecretRef/name", "Secret", "made"),
+        Name("spec/vault/auth/kubernetes/serviceAccountRef/name", "ServiceAccount"),
         *secrets("spec/acme/externalAccountBinding/keySecretRef", "spec/vault/caBundleSecretRef"),
         *below(
             "spec/vault/auth",
@@ -159,17 +160,17 @@ CUSTOM_LINKS: dict[str, tuple[Link, ...]] = {
         *below("spec/podMetricsEndpoints/*", *_SCRAPE),
     ),
     f"Probe.{_MONITORING}": (
-        Link("spec/targets/ingress/selector", "Ingress.networking.k8s.io", by_labels=True),
-        Link("spec/targets/ingress/namespaceSelector/matchNames/*", "Namespace", optional=True),
+        Selects("spec/targets/ingress/selector", "Ingress.networking.k8s.io"),
+        Name("spec/targets/ingress/namespaceSelector/matchNames/*", "Namespace", "optional"),
         *below("spec", *_SCRAPE),
     ),
     f"ScrapeConfig.{_MONITORING}": (
-        Link("spec/kubernetesSDConfigs/*/namespaces/names/*", "Namespace", optional=True),
+        Name("spec/kubernetesSDConfigs/*/namespaces/names/*", "Namespace", "optional"),
         *below("spec", *_SCRAPE),
     ),
     f"Prometheus.{_MONITORING}": (
         *(*_SCRAPERS, *_RULES, *_OPERATED),
-        *below("spec/alerting/alertmanagers/*", Link("name", "Service", True), *_SCRAPE),
+        *below("spec/alerting/alertmanagers/*", Ref("", "Service", namespace="allowed"), *_SCRAPE),
         *secrets("spec/additionalAlertManagerConfigs", "spec/additionalAlertRelabelConfigs"),
         *secrets("spec/thanos/objectStorageConfig"),
     ),
@@ -184,8 +185,8 @@ CUSTOM_LINKS: dict[str, tuple[Link, ...]] = {
             alertmanagerConfigNamespaceSelector="Namespace",
         ),
         *_OPERATED,
-        Link("spec/configSecret", "Secret", optional=True),
-        Link("spec/alertmanagerConfiguration/name", f"AlertmanagerConfig.{_MONITORING}"),
+        Name("spec/configSecret", "Secret", "optional"),
+        Name("spec/alertmanagerConfiguration/name", f"AlertmanagerConfig.{_MONITORING}"),
     ),
     f"AlertmanagerConfig.{_MONITORING}": below(
         "spec/receivers/*",
@@ -207,27 +208,29 @@ CUSTOM_LINKS: dict[str, tuple[Link, ...]] = {
     "ScaledJob.keda.sh": (_TRIGGERS,),
     "TriggerAuthentication.keda.sh": (
         *secrets("spec/secretTargetRef/*"),
-        Link("spec/configMapTargetRef/*/name", "ConfigMap"),
-        Link("spec/boundServiceAccountToken/*/serviceAccountName", "ServiceAccount"),
+        Name("spec/configMapTargetRef/*/name", "ConfigMap"),
+        Name("spec/boundServiceAccountToken/*/serviceAccountName", "ServiceAccount"),
     ),
     # Argo Workflows and Rollouts, and External Secrets
     "Workflow.argoproj.io": below("spec", *_WORKFLOW),
     "WorkflowTemplate.argoproj.io": below("spec", *_WORKFLOW),
     "CronWorkflow.argoproj.io": below("spec/workflowSpec", *_WORKFLOW),
     "SecretStore.external-secrets.io": _STORE,
-    "ClusterSecretStore.external-secrets.io": tuple(e._replace(namespace=True) for e in _STORE),
+    "ClusterSecretStore.external-secrets.io": tuple(
+        each._replace(namespace="allowed") for each in _STORE if isinstance(each, Ref)
+    ),
     "Rollout.argoproj.io": (
-        Link("spec/workloadRef/name", "Deployment.apps", typed=True),
-        *(Link(f"spec/strategy/canary/{use}Service", "Service") for use in ("stable", "canary")),
-        *(Link(f"spec/strategy/blueGreen/{u}Service", "Service") for u in ("active", "preview")),
+        Ref("spec/workloadRef", "Deployment.apps"),
+        *(Name(f"spec/strategy/canary/{use}Service", "Service") for use in ("stable", "canary")),
+        *(Name(f"spec/strategy/blueGreen/{u}Service", "Service") for u in ("active", "preview")),
         *below(
             "spec/strategy/canary",
-            Link("trafficRouting/nginx/stableIngress", "Ingress.networking.k8s.io"),
-            Link("trafficRouting/alb/ingress", "Ingress.networking.k8s.io"),
+            Name("trafficRouting/nginx/stableIngress", "Ingress.networking.k8s.io"),
+            Name("trafficRouting/alb/ingress", "Ingress.networking.k8s.io"),
         ),
         *(
             # With `clusterScope`, the name is that of a ClusterAnalysisTemplate.
-            Link(f"spec/strategy/{use}/templates/*/templateName", _ANALYSIS, optional=True)
+            Name(f"spec/strategy/{use}/templates/*/templateName", _ANALYSIS, "optional")
             for use in (
                 *("canary/analysis", "canary/steps/*/analysis"),
                 *("blueGreen/prePromotionAnalysis", "blueGreen/postPromotionAnalysis"),
@@ -235,7 +238,7 @@ CUSTOM_LINKS: dict[str, tuple[Link, ...]] = {
         ),
     ),
     "ExternalSecret.external-secrets.io": (
-        Link("spec/target/name", "Secret", makes=True),
-        Link("spec/secretStoreRef/name", "SecretStore.external-secrets.io", typed=True),
+        Name("spec/target/name", "Secret", "made"),
+        Ref("spec/secretStoreRef", "SecretStore.external-secrets.io"),
     ),
 }

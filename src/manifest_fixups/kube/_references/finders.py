@@ -1,0 +1,179 @@
+"""The forms in which a field names other objects. Each finder reads one, and yields references.
+
+In a finder's path, "*" is every item of a list, and "~1" is a slash in a key. Its kind is written
+"Kind.group".
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from typing import Literal, NamedTuple, TypeAlias
+
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, mapping_at, values_at
+from manifest_fixups.kube._api import NAMESPACE, Kind, is_known_cluster_scoped, parse_kind
+from manifest_fixups.kube._references.reference import Reference
+
+Use: TypeAlias = Literal["needed", "optional", "mounted", "made"]
+RBAC, ADMISSION = "rbac.authorization.k8s.io", "admissionregistration.k8s.io"
+# Every namespace has this label, so a selector on it names namespaces.
+_NAMESPACE_NAME_LABEL = "kubernetes.io/metadata.name"
+# The kinds that a role's rule may name single objects of, by their plural.
+_NAMED_IN_RULES = {
+    "configmaps": "ConfigMap",
+    "secrets": "Secret",
+    "services": "Service",
+    "serviceaccounts": "ServiceAccount",
+    "namespaces": "Namespace",
+    "persistentvolumeclaims": "PersistentVolumeClaim",
+    "deployments": "Deployment.apps",
+    "statefulsets": "StatefulSet.apps",
+    "daemonsets": "DaemonSet.apps",
+    "jobs": "Job.batch",
+    "cronjobs": "CronJob.batch",
+    "roles": f"Role.{RBAC}",
+    "clusterroles": f"ClusterRole.{RBAC}",
+    "mutatingwebhookconfigurations": f"MutatingWebhookConfiguration.{ADMISSION}",
+    "validatingwebhookconfigurations": f"ValidatingWebhookConfiguration.{ADMISSION}",
+}
+
+
+class Site(NamedTuple):
+    """The `value` at a `path` of an object's `body`, whose own namespace is `home`."""
+
+    body: JsonObject
+    home: str | None
+    path: JsonPath
+    value: JsonValue
+
+    @property
+    def holder(self) -> JsonObject:
+        return mapping_at(dig(self.body, self.path[:-1]))
+
+
+class Name(NamedTuple):
+    """A string that is the name, or that spells it."""
+
+    path: str
+    kind: str
+    use: Use = "needed"
+    spelling: str = "{name}"
+
+    def find(self, site: Site) -> Iterator[Reference]:
+        parts = isinstance(site.value, str) and _parser(self.spelling).fullmatch(site.value)
+        if parts:
+            found = reference_to(parse_kind(self.kind), parts["name"], site, self.use)
+            yield _in(parts.groupdict().get("namespace"), replace(found, spelling=self.spelling))
+
+
+class Ref(NamedTuple):
+    """A mapping with a `name`. Its other keys may give a kind, a group and a namespace."""
+
+    path: str
+    kind: str = ""
+    use: Use = "needed"
+    namespace: Literal["never", "allowed", "required"] = "never"
+
+    def find(self, site: Site) -> Iterator[Reference]:
+        given = mapping_at(site.value)
+        name, kind = given.get("name"), kind_in(given, parse_kind(self.kind))
+        if not (name and isinstance(name, str) and kind):
+            return
+        found = reference_to(kind, name, site._replace(path=(*site.path, "name")), self.use)
+        if self.namespace != "never":
+            found = _in(given.get("namespace"), replace(found, namespace_key="namespace"))
+        if self.namespace == "required" and found.is_local:
+            found = replace(found, namespace=None, lacks_namespace=True)
+        yield found
+
+
+class Selects(NamedTuple):
+    """A label selector. It names nothing, unless it chooses namespaces by their names."""
+
+    path: str
+    kind: str
+
+    def find(self, site: Site) -> Iterator[Reference]:
+        if self.kind != "Namespace":
+            return
+        found = list(values_at(site.value, ("matchLabels", _NAMESPACE_NAME_LABEL), site.path))
+        for path, term in values_at(site.value, ("matchExpressions", "*"), site.path):
+            if mapping_at(term).get("key") == _NAMESPACE_NAME_LABEL:
+                found += values_at(term, ("values", "*"), path)
+        for path, name in found:
+            if isinstance(name, str):
+                yield Reference(*NAMESPACE, name, None, path, optional=True)
+
+
+class NameInRule(NamedTuple):
+    """One of the `resourceNames` of a role's rule, whose `resources` say what kind is meant."""
+
+    path: str
+
+    def find(self, site: Site) -> Iterator[Reference]:
+        listed = values_at(dig(site.body, site.path[:-2]), ("resources", "*"))
+        plurals = {str(plural).partition("/")[0] for _, plural in listed}
+        for plural, kind in _NAMED_IN_RULES.items():
+            if plural in plurals:
+                yield from Name(self.path, kind, "optional").find(site)
+
+
+Finder: TypeAlias = Name | Ref | Selects | NameInRule
+
+
+def reference_to(kind: Kind, name: str, site: Site, use: Use) -> Reference:
+    """One to an object in the referring object's own namespace."""
+    return Reference(
+        *kind,
+        name,
+        None if is_known_cluster_scoped(kind) else site.home,
+        site.path,
+        optional=use in ("optional", "made") or site.holder.get("optional") is True,
+        is_mounted=use == "mounted",
+        makes=use == "made",
+    )
+
+
+def kind_in(given: JsonObject, default: Kind) -> Kind | None:
+    """The kind that a mapping such as `{kind, apiGroup, name}` names. None if that is no object."""
+    kind, version = given.get("kind") or default[1], given.get("apiVersion")
+    from_version = version.rpartition("/")[0] if isinstance(version, str) and version else None
+    groups = (given.get("apiGroup") or None, given.get("group"), from_version, default[0])
+    group = next(each for each in groups if isinstance(each, str))
+    # A binding's users and groups are no objects.
+    is_object = isinstance(kind, str) and kind not in ("", "User", "Group")
+    return ("" if group == "core" else group, kind) if is_object else None
+
+
+def _in(namespace: JsonValue, reference: Reference) -> Reference:
+    """The reference in the namespace that it gives, if it gives one."""
+    if not namespace:
+        return reference
+    has_none = is_known_cluster_scoped(reference.group_kind)
+    return replace(reference, namespace=None if has_none else str(namespace), is_local=False)
+
+
+@cache
+def _parser(spelling: str) -> re.Pattern[str]:
+    return re.compile(spelling.format(namespace="(?P<namespace>[^/:]+)", name="(?P<name>.+)"), re.S)
+
+
+def below(prefix: str, *finders: Finder) -> tuple[Finder, ...]:
+    return tuple(each._replace(path=f"{prefix}/{each.path}".rstrip("/")) for each in finders)
+
+
+def unmounted(*finders: Finder) -> tuple[Finder, ...]:
+    """For pods that need no restart from us when what they mount changes."""
+    return tuple(
+        each._replace(use="needed") if isinstance(each, Name) and each.use == "mounted" else each
+        for each in finders
+    )
+
+
+def secrets(*paths: str) -> tuple[Finder, ...]:
+    """Each path leads to a mapping whose `name` is a Secret's."""
+    return tuple(Ref(path, "Secret") for path in paths)
+
+
+def selects(**kinds: str) -> tuple[Finder, ...]:
+    return tuple(Selects(f"spec/{field}", kind) for field, kind in kinds.items())
