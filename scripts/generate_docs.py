@@ -13,7 +13,7 @@ import public_api
 import manifest_fixups as mf
 from manifest_fixups.argocd._stock.options import Options
 from manifest_fixups.checks._rules import RULES
-from manifest_fixups.cli import SUBCOMMANDS
+from manifest_fixups.cli._subcommands import SUBCOMMANDS
 from manifest_fixups.config._option import Option
 from manifest_fixups.config._schema import config_schema
 from manifest_fixups.config._settings import OPTIONS

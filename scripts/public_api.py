@@ -17,7 +17,7 @@ from pathlib import Path
 
 from manifest_fixups.argocd._stock.options import NAMES
 from manifest_fixups.checks._rules import RULES
-from manifest_fixups.cli import SUBCOMMANDS
+from manifest_fixups.cli._subcommands import SUBCOMMANDS
 from manifest_fixups.config._steps import BUILT_IN_STEPS
 
 PACKAGES = ("", ".analysis", ".argocd", ".cli", ".kube", ".options", ".render", ".testing")

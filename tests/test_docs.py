@@ -12,7 +12,7 @@ from support import EXAMPLES, ROOT, cli, execute, need, needs_models, output_of
 import manifest_fixups as mf
 from manifest_fixups.argocd._stock.options import NAMES
 from manifest_fixups.checks._rules import RULES
-from manifest_fixups.cli import SUBCOMMANDS
+from manifest_fixups.cli._subcommands import SUBCOMMANDS
 
 needs_current_pydantic = pytest.mark.skipif(
     pydantic.VERSION.startswith("2.12."), reason="it describes dataclasses in a schema differently"

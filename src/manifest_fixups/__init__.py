@@ -3,8 +3,7 @@
 from typing import TYPE_CHECKING
 
 from manifest_fixups._lazy import lazy_exports
-
-__version__ = "0.2.0"
+from manifest_fixups._version import __version__ as __version__
 
 if TYPE_CHECKING:
     from manifest_fixups import analysis as analysis, kube as kube, options as options

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     )
     from .manifest import Manifest, Transform, as_manifest
     from .resource import Resource
-    from .runner import Compound, Named, journal_of, run_in_place
+    from .runner import Compound, Named, journal_of, name_of_step, run_in_place
     from .scopes import Scope, Scopes, UnknownScope, kind_defined_by
     from .select import ReadAsMapping, Selector, TargetFields
     from .target import Target, TargetLike, report_miss

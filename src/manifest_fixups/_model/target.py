@@ -83,9 +83,12 @@ class Target:
     @classmethod
     def __get_pydantic_core_schema__(cls, _: object, handler: Any) -> Any:
         """Lets pydantic read a Target wherever it is an annotation, in a list or a model too."""
-        from manifest_fixups._model.select import ReadAsTarget
+        from pydantic import AfterValidator
 
-        return handler.generate_schema(ReadAsTarget)
+        from manifest_fixups._model.select import ReadAsMapping
+
+        make = AfterValidator(lambda where: Target(where))
+        return handler.generate_schema(Annotated[ReadAsMapping, make])
 
 
 def report_miss(what: str, where: Predicate, manifest: Manifest | list[Resource]) -> None:
@@ -108,7 +111,8 @@ def _predicate(where: object) -> Predicate:
     if where == "all":
         return Selector()
     if isinstance(where, Mapping):
-        for name in where.keys() - FIELD_NAMES:
+        if unknown := where.keys() - FIELD_NAMES:
+            name = min(unknown)
             raise ConfigError(f"a target has no {name!r}; {suggestion(name, FIELD_NAMES)}")
         where = Selector(**where)
     if not callable(where) or (isinstance(where, Selector) and matches_everything(where)):

@@ -8,18 +8,10 @@ if TYPE_CHECKING:
     from .document import Document
     from .encoding import check_size, decode, read_blocks
     from .given_data import plain, plain_change
+    from .header import Scan, scan
     from .mentions import may_mention
     from .noise import without_noise
-    from .reading import (
-        MAX_ALIAS_NODES,
-        MAX_INPUT_BYTES,
-        Reader,
-        Scan,
-        as_text,
-        json_exceeds,
-        read,
-        scan,
-    )
+    from .reading import MAX_ALIAS_NODES, MAX_INPUT_BYTES, Reader, as_text, json_exceeds, read
     from .split import (
         SEPARATOR,
         Piece,

@@ -8,16 +8,9 @@ from typing import TYPE_CHECKING
 
 from manifest_fixups._data import JsonObject, JsonValue, copy, dig, same
 from manifest_fixups._errors import EditError, InputError
+from manifest_fixups._yaml.header import HEADER_KEYS, Scan, pick, scan
 from manifest_fixups._yaml.metadata import Block, changed, edit_block
-from manifest_fixups._yaml.reading import (
-    HEADER_KEYS,
-    Outline,
-    Scan,
-    not_an_object,
-    pick,
-    read,
-    scan,
-)
+from manifest_fixups._yaml.reading import Outline, not_an_object, read
 
 if TYPE_CHECKING:
     from manifest_fixups._yaml.writing import Layout

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import manifest_fixups as mf
-from manifest_fixups import argocd
+from manifest_fixups import _model
+from manifest_fixups.argocd import _app
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -16,7 +16,7 @@ Model = TypeVar("Model", bound="BaseModel")
 
 
 def generate(
-    build: Callable[[argocd.BuildEnvironment], mf.Manifest], *, allow_empty: bool = False
+    build: Callable[[_app.BuildEnvironment], _model.Manifest], *, allow_empty: bool = False
 ) -> int:
     """Print what `build` returns, or else one message and nothing at all. Returns the exit code.
 
@@ -30,16 +30,18 @@ def generate(
     from manifest_fixups._report import Report
     from manifest_fixups.argocd._sidecar import run_filters, sidecar_session
 
-    def built() -> mf.Manifest:
+    def built() -> _model.Manifest:
         try:
-            manifest = quietly(lambda: build(argocd.BuildEnvironment.from_environ()))
+            manifest = quietly(lambda: build(_app.BuildEnvironment.from_environ()))
         except FixupError:
             raise
         except Exception as error:
             raise FixupError(f"the plugin {describe_exception(error)}") from error
-        if isinstance(manifest, list) and all(isinstance(each, mf.Resource) for each in manifest):
-            manifest = mf.Manifest(manifest)  # It is a selection.
-        if not isinstance(manifest, mf.Manifest):
+        if isinstance(manifest, list) and all(
+            isinstance(each, _model.Resource) for each in manifest
+        ):
+            manifest = _model.Manifest(manifest)  # It is a selection.
+        if not isinstance(manifest, _model.Manifest):
             raise FixupError(f"the plugin returned a {type(manifest).__name__}, not a Manifest")
         report.warnings(manifest)
         if not manifest and not allow_empty:
@@ -56,7 +58,7 @@ def generate(
 
 
 def run_plugin(
-    build: Callable[[argocd.BuildEnvironment, Any], mf.Manifest],
+    build: Callable[[_app.BuildEnvironment, Any], _model.Manifest],
     *,
     parameters: type[Model] | None = None,
     discover: Sequence[str] = (),

@@ -5,18 +5,9 @@ from __future__ import annotations
 import sys
 from importlib import import_module
 
-__all__ = ["main"]
+from manifest_fixups.cli._subcommands import SUBCOMMANDS
 
-# Each is a module with `run(argv) -> int`, imported only when it is asked for.
-SUBCOMMANDS = {
-    "helmfile": "_helmfile",
-    "helm-plugin": "_helm_plugin",
-    "cmp": "_cmp",
-    "krm": "_krm",
-    "check": "_check",
-    "diff": "_diff",
-    "images": "_images",
-}
+__all__ = ["main"]
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from manifest_fixups import __version__
 from manifest_fixups._report import Report, report_for
+from manifest_fixups._version import __version__
 from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._input import add_filename_flag, read_input
 from manifest_fixups.cli._output import write

@@ -7,7 +7,7 @@ import os
 from typing import Any, NoReturn
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups.cli import SUBCOMMANDS
+from manifest_fixups.cli._subcommands import SUBCOMMANDS
 
 
 class _Once(argparse.Action):

@@ -1,8 +1,11 @@
 """From Settings to the chain of transforms that they stand for."""
 
+from __future__ import annotations
+
+from functools import partial
 from typing import Any
 
-import manifest_fixups as mf
+from manifest_fixups import transforms
 from manifest_fixups._errors import ConfigError, TransformError
 from manifest_fixups._model import Manifest, Scopes, Transform
 from manifest_fixups.config._settings import Settings
@@ -14,27 +17,27 @@ def build_chain(settings: Settings) -> list[Transform]:
     scopes = scopes_of(settings)
     chain = list(settings.transforms)
     if settings.drop_tests:
-        chain.append(mf.Drop({"hook": "test"}))
+        chain.append(transforms.Drop({"hook": "test"}))
     if settings.hooks != "keep":
-        chain.append(mf.Hooks(settings.hooks))
+        chain.append(transforms.Hooks(settings.hooks))
     if chain and not settings.allow_empty:
         chain.append(refuse_empty)
     inject = _injection(settings, scopes)
     moving = (
-        mf.MapNamespaces(settings.map_namespaces, scopes=scopes)
+        transforms.MapNamespaces(settings.map_namespaces, scopes=scopes)
         if settings.map_namespaces
         else None
     )
     create = _creation(settings, scopes)
     if chain or moving:
-        from manifest_fixups.config._around_steps import AroundSteps, NamespaceSteps
+        from manifest_fixups.config._around_steps import AroundSteps
 
-        chain = [AroundSteps(NamespaceSteps(inject, moving, create), chain)]
+        chain = [AroundSteps(partial(transforms.Placing, inject, moving, create), chain)]
     else:
         chain = [step for step in (inject or refuse_rivals, create) if step]
     # Pruning by the stamp of one stage would take the other stage away.
     if settings.instance is not None and settings.stage != "definitions":
-        stamp = mf.StampInstance(
+        stamp = transforms.StampInstance(
             settings.instance,
             label=settings.instance_label,
             tracking=settings.tracking,
@@ -44,13 +47,19 @@ def build_chain(settings: Settings) -> list[Transform]:
         )
         chain.append(stamp)
     if settings.sync_plan:
-        chain.append(mf.SyncPlan(scopes=scopes))
+        chain.append(transforms.SyncPlan(scopes=scopes))
     if settings.server_side_large:
-        chain.append(mf.ServerSideLarge())
+        chain.append(transforms.ServerSideLarge())
     if settings.order != "keep":
-        chain.append(mf.InstallOrder() if settings.order == "install" else mf.DefinitionsFirst())
+        chain.append(
+            transforms.InstallOrder()
+            if settings.order == "install"
+            else transforms.DefinitionsFirst()
+        )
     if settings.order == settings.hooks == "install":
-        chain.append(mf.Hooks("install"))  # The order of kinds has mixed the hooks in again.
+        chain.append(
+            transforms.Hooks("install")
+        )  # The order of kinds has mixed the hooks in again.
     return chain
 
 
@@ -98,10 +107,10 @@ def _injection(settings: Settings, scopes: Scopes) -> InjectNamespace | None:
     )
 
 
-def _creation(settings: Settings, scopes: Scopes) -> Transform | None:
+def _creation(settings: Settings, scopes: Scopes) -> transforms.CreateNamespaces | None:
     if not settings.create_namespaces:
         return None
-    return mf.CreateNamespaces(
+    return transforms.CreateNamespaces(
         skip=settings.skip_namespaces,
         labels=settings.namespace_labels,
         annotations=settings.namespace_annotations,

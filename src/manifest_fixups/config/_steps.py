@@ -14,7 +14,7 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, create_model
 
-import manifest_fixups as mf
+from manifest_fixups import transforms
 from manifest_fixups._errors import ConfigError, FixupError, describe_exception
 from manifest_fixups._model import ReadAsMapping, Target, Transform
 from manifest_fixups.config._written import KEYS, Context, is_target, written_as
@@ -45,7 +45,7 @@ class Step:
 
 def find_step(name: str) -> Step:
     if name in BUILT_IN_STEPS:
-        return _step_of(name, getattr(mf, BUILT_IN_STEPS[name]))
+        return _step_of(name, getattr(transforms, BUILT_IN_STEPS[name]))
     from importlib.metadata import entry_points
 
     installed = entry_points(group=ENTRY_POINTS)

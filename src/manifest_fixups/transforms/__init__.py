@@ -7,16 +7,12 @@ from manifest_fixups._lazy import lazy_exports
 if TYPE_CHECKING:
     from ._moving import (
         CreateNamespaces,
+        Injection,
         InjectNamespace,
         MapNamespaces,
-        Moves,
+        Placing,
         Rename,
-        finish_placing,
-        looks_created,
-        map_objects,
-        place_objects,
         refuse_rivals,
-        warn_of_unused,
     )
     from .add import Add
     from .checksums import Checksums, refresh_checksums

@@ -9,7 +9,7 @@ from support import HEAD, INSTANCE, obj, stream
 
 import manifest_fixups as mf
 from manifest_fixups._yaml import parser
-from manifest_fixups._yaml.reading.header import scan
+from manifest_fixups._yaml.header import scan
 from manifest_fixups._yaml.reading.reader import Reader
 
 USUAL = [

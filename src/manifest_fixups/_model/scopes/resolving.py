@@ -56,7 +56,8 @@ class Scopes:
             map(_parse_kind, as_tuple(cluster_scoped)), Scope(True, "request")
         )
         scoped = dict.fromkeys(map(_parse_kind, as_tuple(namespaced)), Scope(False, "request"))
-        for kind in clustered.keys() & scoped.keys():
+        if both := clustered.keys() & scoped.keys():
+            kind = min(both)
             raise ConfigError(f"{kind_name(kind)} is given as both cluster-scoped and namespaced")
         self._given |= clustered | scoped
 

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from .index import Index
     from .near_misses import nothing_matches
     from .selector import FIELD_NAMES, Selector, SelectorFields, matches_everything
-    from .target_fields import ReadAsMapping, ReadAsTarget, TargetFields
+    from .target_fields import ReadAsMapping, TargetFields
     from .typos import cannot_be_misspelt, first_typo
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model.target import Target, TargetLike
 
 _Globs = str | list[str] | None
 _Labels = str | dict[str, str] | list[str | dict[str, str]] | None
@@ -31,7 +31,7 @@ class TargetFields(BaseModel):
     annotation_selector: str | None = Field(None, description="kustomize's name for annotations.")
 
 
-def _as_mapping(target: TargetFields | Literal["all"]) -> TargetLike:
+def _as_mapping(target: TargetFields | Literal["all"]) -> JsonObject | Literal["all"]:
     if target == "all":
         return "all"
     fields = target.model_dump(exclude_none=True)
@@ -44,4 +44,3 @@ def _as_mapping(target: TargetFields | Literal["all"]) -> TargetLike:
 
 
 ReadAsMapping = Annotated[TargetFields | Literal["all"], AfterValidator(_as_mapping)]
-ReadAsTarget = Annotated[ReadAsMapping, AfterValidator(lambda where: Target(where))]

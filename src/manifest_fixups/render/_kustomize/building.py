@@ -20,7 +20,7 @@ from manifest_fixups.render._run import (
     run,
     take_flag,
 )
-from manifest_fixups.transforms import InjectNamespace, Moves, place_objects
+from manifest_fixups.transforms import Injection, InjectNamespace
 
 
 def kustomize(
@@ -63,5 +63,5 @@ def kustomize(
         manifest.warn(f"kustomize: {line.removeprefix('# ')}")
     move_marks_to_origins(manifest)
     if inject_namespaces and any(each.origin.release_namespace for each in manifest):
-        place_objects(InjectNamespace(per_release=True), manifest, Moves())
+        Injection(InjectNamespace(per_release=True)).place(manifest)
     return manifest

@@ -4,12 +4,12 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
-import manifest_fixups
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.scratch import scratch_folder
 
-INSTALLED_IN = os.path.dirname(os.path.dirname(manifest_fixups.__file__))
+INSTALLED_IN = str(Path(__file__).parents[3])
 PYTHON = "MANIFEST_FIXUPS_INTERNAL_PYTHON"
 HELM_HELPER = "MANIFEST_FIXUPS_INTERNAL_HELM_HELPER"
 REAL_HELM = "MANIFEST_FIXUPS_INTERNAL_REAL_HELM"

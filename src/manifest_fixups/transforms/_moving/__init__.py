@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from .create_namespaces import CreateNamespaces, looks_created
+    from .create_namespaces import CreateNamespaces
     from .following import Moves
-    from .inject_namespace import InjectNamespace, finish_placing, place_objects
-    from .map_namespaces import MapNamespaces, map_objects, warn_of_unused
+    from .inject_namespace import Injection, InjectNamespace
+    from .map_namespaces import MapNamespaces
+    from .placing import Placing
     from .rename import Rename
     from .twins import refuse_rivals
 else:

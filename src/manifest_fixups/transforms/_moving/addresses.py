@@ -8,7 +8,7 @@ from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups._yaml import may_mention
-from manifest_fixups.transforms._moving.following import Place
+from manifest_fixups.transforms._moving.place import Place
 
 _LABEL = r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?"
 # A name may also start right after a shell's `:-`, an escaped line break or a percent escape.

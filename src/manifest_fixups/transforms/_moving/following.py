@@ -6,8 +6,7 @@ from manifest_fixups import analysis, kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups._yaml import may_mention
-
-Place = tuple[str | None, str]  # This is a namespace and a name.
+from manifest_fixups.transforms._moving.place import Place
 
 _SEALED_SECRET = ("bitnami.com", "SealedSecret")
 _SEALED = "sealedsecrets.bitnami.com"

@@ -8,13 +8,15 @@ from manifest_fixups.transforms._moving.twins import refuse_rivals
 
 
 class InjectNamespace:
-    """Give `namespace` to namespaced objects that have none, and to references that need one.
+    """Give a namespace to namespaced objects that have none, and to references that need one.
 
-    `override` also moves objects that name another namespace, except those in kube-system unless
-    `override_kube_system` is set, and takes their Namespace and the references to them along.
-    With `per_release`, an
-    object gets the namespace of the release in its origin, and `namespace` is the fallback.
-    `scopes` says which kinds have a namespace.
+    Args:
+        namespace: The one to give.
+        override: Also move the objects that name another, with their Namespace and the references
+            to them. Those in kube-system stay.
+        override_kube_system: Move those too.
+        per_release: Give each object the namespace of its release. `namespace` is the fallback.
+        scopes: Says which kinds have a namespace.
     """
 
     def __init__(
@@ -37,98 +39,96 @@ class InjectNamespace:
         self._scopes = scopes or Scopes()
 
     def __call__(self, manifest: Manifest) -> None:
-        moves = Moves()
-        homeless = place_objects(self, manifest, moves)
-        finish_placing(self, manifest, moves, homeless)
+        injection = Injection(self)
+        injection.place(manifest)
+        injection.finish(manifest)
         refuse_rivals(manifest)
 
-    def _home_of(self, resource: Resource) -> str | None:
-        return (self._per_release and resource.origin.release_namespace) or self._namespace
 
-    def _place(self, manifest: Manifest, resource: Resource, scope: Scope, moves: Moves) -> bool:
-        """False if the object needs a namespace, and there is none to give it."""
+class Injection:
+    """One run of an InjectNamespace.
+
+    It remembers its moves, so an object that is added between two calls of `place` follows them.
+    """
+
+    def __init__(self, step: InjectNamespace) -> None:
+        self._step, self._moves = step, Moves()
+        self._homeless: list[Resource] = []
+
+    def place(self, manifest: Manifest) -> None:
+        scopes, self._homeless = self._step._scopes.resolve(manifest), []
+        for resource in manifest:
+            scope = scopes[resource.group_kind]
+            if scope.cluster or self._step._override or not resource.namespace:
+                self._place_one(manifest, resource, scope)
+        self._moves.take_references_along(manifest)
+        for resource in manifest:
+            lacking = analysis.references_without_namespace(resource)
+            if lacking and (home := self._home_of(resource)):
+                with resource.edit() as body:
+                    for each in lacking:
+                        each.point_to(body, name=each.name, namespace=home)
+                manifest.note(resource, f"namespace set in its reference to a {lacking[0].kind}")
+
+    def finish(self, manifest: Manifest) -> None:
+        for resource in self._homeless:
+            problem = "neither it nor its release has a namespace; give a default one"
+            manifest.warn(problem, resource)
+        if self._step._override:
+            self._take_namespaces_along(manifest)
+
+    def _home_of(self, resource: Resource) -> str | None:
+        own = resource.origin.release_namespace if self._step._per_release else None
+        return own or self._step._namespace
+
+    def _place_one(self, manifest: Manifest, resource: Resource, scope: Scope) -> None:
         current, home = resource.namespace, self._home_of(resource)
+        unknown = self._step._scopes.unknown if scope.cluster is None else None
         # An object in no namespace, or rendered into the new one, has come from its release's.
         former = current if current not in (None, home) else resource.origin.release_namespace
-        former = former if self._override and former != home else None
-        if former in self._spared:
+        former = former if self._step._override and former != home else None
+        if former in self._step._spared:
             home, former = current or former, None
         if scope.cluster:
             resource.set_namespace(None)
             removed = "; stray namespace removed" if current else ""
             manifest.note(resource, f"cluster-scoped, by {scope.source}{removed}")
         elif current and current == home:
-            _record_move(manifest, resource, former, moves)
-        elif scope.cluster is None and self._scopes.unknown == "error":
+            self._record_move(manifest, resource, former)
+        elif unknown == "error":
             kind = kube.kind_name(resource.group_kind)
             remedy = f"pass --cluster-scoped or --namespaced {kind}"
             raise resource.error(f"the scope of {kind} is unknown; {remedy}")
-        elif scope.cluster is None and self._scopes.unknown == "skip":
+        elif unknown == "skip":
             manifest.note(resource, "scope unknown, so left as it is")
         elif home:
             resource.set_namespace(home)
-            _record_move(manifest, resource, former, moves)
-            guess = " (scope unknown)" if scope.cluster is None else ""
+            self._record_move(manifest, resource, former)
+            guess = " (scope unknown)" if unknown else ""
             manifest.note(resource, f"namespace set to {home}{guess}")
-        else:
-            return bool(current)
-        return True
+        elif not current:
+            self._homeless.append(resource)
 
+    def _record_move(self, manifest: Manifest, resource: Resource, former: str | None) -> None:
+        if former and resource.namespace:
+            self._moves.record(manifest, resource, (former, resource.name))
+            # A lone ServiceMonitor that leaves `monitoring` does not take that namespace with it.
+            is_selected = resource.kind == "Service" or kube.is_workload(resource.group_kind)
+            self._moves.record_namespace(former, resource.namespace, whole=is_selected)
 
-def _record_move(manifest: Manifest, resource: Resource, former: str | None, moves: Moves) -> None:
-    if former and resource.namespace:
-        moves.record(manifest, resource, (former, resource.name))
-        # A lone ServiceMonitor that leaves `monitoring` does not take that namespace with it.
-        is_selected = resource.kind == "Service" or kube.is_workload(resource.group_kind)
-        moves.record_namespace(former, resource.namespace, whole=is_selected)
-
-
-def place_objects(inject: InjectNamespace, manifest: Manifest, moves: Moves) -> list[Resource]:
-    """The first half of the step. Returns the objects that are still without a namespace.
-
-    It adds to `moves`, and takes references along for all that are in it. So a caller that runs
-    it again with the same `moves` lets an object that was added meanwhile follow an earlier move.
-    """
-    scopes, homeless = inject._scopes.resolve(manifest), []
-    for resource in manifest:
-        scope = scopes[resource.group_kind]
-        due = scope.cluster or inject._override or not resource.namespace
-        if due and not inject._place(manifest, resource, scope, moves):
-            homeless.append(resource)
-    moves.take_references_along(manifest)
-    for resource in manifest:
-        lacking = analysis.references_without_namespace(resource)
-        if lacking and (home := inject._home_of(resource)):
-            with resource.edit() as body:
-                for each in lacking:
-                    each.point_to(body, name=each.name, namespace=home)
-            manifest.note(resource, f"namespace set in its reference to a {lacking[0].kind}")
-    return homeless
-
-
-def finish_placing(
-    inject: InjectNamespace, manifest: Manifest, moves: Moves, homeless: list[Resource]
-) -> None:
-    """The second half of the step."""
-    for resource in homeless:
-        manifest.warn("neither it nor its release has a namespace; give a default one", resource)
-    if inject._override:
-        _take_namespaces_along(inject, manifest, moves)
-
-
-def _take_namespaces_along(inject: InjectNamespace, manifest: Manifest, moves: Moves) -> None:
-    """A stream that has moved must not own a former Namespace, or pruning would delete that."""
-    in_use = {resource.namespace for resource in manifest}
-    for namespace in manifest.select(group="", kind="Namespace"):
-        former = namespace.name
-        if former in (*in_use, *inject._spared, inject._namespace):
-            continue
-        if new := moves.new_namespace(former):
-            with namespace.edit() as body:
-                body["metadata"]["name"] = new
-            manifest.note(namespace, f"renamed from {former}, which its objects have left")
-            if manifest.select(group="", kind="Namespace", name=new).count(namespace) > 1:
-                manifest.remove(namespace)
-        elif not inject._per_release:
-            problem = f"would stay, although everything else moves to {inject._namespace}"
-            raise namespace.error(f"{problem}; drop it, or use --map-namespace instead")
+    def _take_namespaces_along(self, manifest: Manifest) -> None:
+        """A stream that has moved must not own a former Namespace, or pruning would delete that."""
+        step, in_use = self._step, {resource.namespace for resource in manifest}
+        for namespace in manifest.select(group="", kind="Namespace"):
+            former = namespace.name
+            if former in (*in_use, *step._spared, step._namespace):
+                continue
+            if new := self._moves.new_namespace(former):
+                with namespace.edit() as body:
+                    body["metadata"]["name"] = new
+                manifest.note(namespace, f"renamed from {former}, which its objects have left")
+                if manifest.select(group="", kind="Namespace", name=new).count(namespace) > 1:
+                    manifest.remove(namespace)
+            elif not step._per_release:
+                problem = f"would stay, although everything else moves to {step._namespace}"
+                raise namespace.error(f"{problem}; drop it, or use --map-namespace instead")

@@ -11,7 +11,7 @@ from manifest_fixups._data import JsonObject, JsonPath
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups._yaml import may_mention
 from manifest_fixups.kube._pods import settings_of
-from manifest_fixups.transforms._moving.following import Place
+from manifest_fixups.transforms._moving.place import Place
 
 # A flag with one of these words in its name takes the name of an object of that kind.
 _KINDS_BY_WORD = {

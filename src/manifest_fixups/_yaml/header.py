@@ -10,8 +10,23 @@ from yaml.error import YAMLError
 from manifest_fixups._data import JsonObject, JsonValue, copy, dig
 from manifest_fixups._yaml import metadata
 from manifest_fixups._yaml.parser import check_syntax
-from manifest_fixups._yaml.reading import lookahead, outline
-from manifest_fixups._yaml.reading.reader import Reader, read
+from manifest_fixups._yaml.reading import (
+    FEW_EVENTS,
+    SHORT,
+    Outline,
+    Reader,
+    has_odd_line_breaks,
+    inside,
+    is_word,
+    only_comments_before,
+    read,
+    read_entry,
+    short_stand_in,
+    stand_in,
+    stands_alone,
+    top_level,
+    usual_head,
+)
 
 HEADER_KEYS = ("apiVersion", "kind", "metadata")
 _NOT_IN_A_BODY = frozenset((*HEADER_KEYS, "items", ""))
@@ -22,7 +37,7 @@ class Scan:
 
     block: metadata.Block | None = None
     block_start = 0
-    entries: outline.Outline | None = None
+    entries: Outline | None = None
     alias_nodes = 0
     duplicates: Sequence[tuple[str, int]] = ()
     # An outline can be trusted if there is no alias or odd line break, and no indented root.
@@ -35,11 +50,11 @@ class Scan:
 
 
 def scan(text: str) -> Scan:
-    odd = lookahead.has_odd_line_breaks(text)
-    if not odd and len(text) <= lookahead.SHORT and (found := _read_usual_header(text)):
+    odd = has_odd_line_breaks(text)
+    if not odd and len(text) <= SHORT and (found := _read_usual_header(text)):
         return found
-    entries = None if odd else outline.top_level(text)
-    if entries and not lookahead.only_comments_before(text, next(iter(entries.values()))[0]):
+    entries = None if odd else top_level(text)
+    if entries and not only_comments_before(text, next(iter(entries.values()))[0]):
         entries = None
     if (
         entries
@@ -52,11 +67,7 @@ def scan(text: str) -> Scan:
     found = Scan(top, reader.first_line, top if type(top) is dict else ())
     found.duplicates, found.alias_nodes = reader.duplicates, reader.expanded
     found.searchable = bool(entries) and not reader.aliases
-    if (
-        entries
-        and found.searchable
-        and (header := _read_header(text, entries, outline.stands_alone))
-    ):
+    if entries and found.searchable and (header := _read_header(text, entries, stands_alone)):
         found.block, found.block_start = header.block, header.block_start
     return found
 
@@ -64,19 +75,19 @@ def scan(text: str) -> Scan:
 def _is_plainly_valid(text: str) -> bool:
     """Whether it surely parses, has no alias and is not too deep. Otherwise read it all."""
     try:
-        short = len(text) <= lookahead.SHORT
-        if short and check_syntax(lookahead.short_stand_in(text)) <= lookahead.FEW_EVENTS:
+        short = len(text) <= SHORT
+        if short and check_syntax(short_stand_in(text)) <= FEW_EVENTS:
             return True
         # libyaml takes quadratic time over deep brackets, so here the search comes first.
-        stand_in = lookahead.stand_in(text.encode())
-        return stand_in is not None and bool(check_syntax(stand_in))
+        simpler = stand_in(text.encode())
+        return simpler is not None and bool(check_syntax(simpler))
     except (YAMLError, UnicodeError):
         return False
 
 
 def _read_usual_header(text: str) -> Scan | None:
     """A short cut to the result of `_read_header`."""
-    if not (usual := outline.usual_head(text)):
+    if not (usual := usual_head(text)):
         return None
     head, keys = usual
     if not (
@@ -95,14 +106,12 @@ def _read_usual_header(text: str) -> Scan | None:
 
 @lru_cache(maxsize=256)
 def _read_type(lines: str) -> JsonObject | None:
-    first, second = (outline.read_entry(f"{line}\n") or {} for line in lines[:-1].split("\n"))
+    first, second = (read_entry(f"{line}\n") or {} for line in lines[:-1].split("\n"))
     fields = first | second
     return fields if fields.keys() == {"apiVersion", "kind"} else None
 
 
-def _read_header(
-    text: str, entries: outline.Outline, is_valid: Callable[[str], bool]
-) -> Scan | None:
+def _read_header(text: str, entries: Outline, is_valid: Callable[[str], bool]) -> Scan | None:
     """Every character is parsed once: the header's for its values, the rest for its syntax."""
     checked = next(iter(entries.values()))[0]
     found = Scan({}, text.count("\n", 0, checked) + 1, entries)
@@ -115,7 +124,7 @@ def _read_header(
         lines, checked = text[start:end], end
         if key == "metadata" and (block := metadata.read_block(lines)):
             found.top[key], found.block, found.block_start = block.values, block, start
-        elif entry := outline.read_entry(lines):
+        elif entry := read_entry(lines):
             found.top.update(entry)
         else:
             return None
@@ -125,7 +134,7 @@ def _read_header(
 
 
 def pick(
-    text: str, path: Sequence[str | int], outlines: dict[int, outline.Outline | None], proven: int
+    text: str, path: Sequence[str | int], outlines: dict[int, Outline | None], proven: int
 ) -> JsonValue:
     """The value at a path of a searchable document.
 
@@ -133,15 +142,15 @@ def pick(
     """
 
     def is_real(cut: int) -> bool:
-        return cut == proven or outline.stands_alone(text[proven if cut > proven else 0 : cut])
+        return cut == proven or stands_alone(text[proven if cut > proven else 0 : cut])
 
     span, depth = None, 0
     for key in path:
         position = span[0] if span else -1
         if position not in outlines:
-            outlines[position] = outline.inside(text, span) if span else outline.top_level(text)
+            outlines[position] = inside(text, span) if span else top_level(text)
         entries = outlines[position]
-        if entries is None or not outline.is_word(key):
+        if entries is None or not is_word(key):
             break
         # The entry that holds it may run on past a line that only looks like the next one.
         if span and span[1] < len(text) and not is_real(span[1]):
@@ -152,6 +161,6 @@ def pick(
         depth += 1
         if not first and not is_real(span[0]):
             return dig(read(text), path)
-    if span and (entry := outline.read_entry(text[span[0] : span[1]])):
+    if span and (entry := read_entry(text[span[0] : span[1]])):
         return copy(dig(entry, path[depth - 1 :]))
     return dig(read(text), path)

@@ -1,0 +1,12 @@
+"""The subcommands."""
+
+# Each is a module with `run(argv) -> int`, imported only when it is asked for.
+SUBCOMMANDS = {
+    "helmfile": "_helmfile",
+    "helm-plugin": "_helm_plugin",
+    "cmp": "_cmp",
+    "krm": "_krm",
+    "check": "_check",
+    "diff": "_diff",
+    "images": "_images",
+}
