@@ -14,7 +14,7 @@ from manifest_fixups.cli._flags import add_options
 from manifest_fixups.cli._input import standard_input
 from manifest_fixups.cli._parser import Parser
 from manifest_fixups.cli._pipeline import read_fix_write
-from manifest_fixups.config import OPTIONS, Context, Settings, Source, read_settings
+from manifest_fixups.config import OPTIONS, FileContext, FileSource, Settings, read_settings
 
 _DESCRIPTION = """\
 Run as a KRM function. The functionConfig holds the keys of fixups.yaml, under spec or beside kind.
@@ -80,7 +80,7 @@ def _resource_list(text: str) -> Layout:
 
 def _configuration(layout: Layout) -> dict[str, Any]:
     config, at = layout.value.get("functionConfig") or {}, ["functionConfig"]
-    source = Source("<stdin>", layout)
+    source = FileSource("<stdin>", layout)
     if isinstance(config, dict):
         is_config_map = config.get("kind") == "ConfigMap"
         config = {k: v for k, v in config.items() if k not in ("apiVersion", "kind", "metadata")}
@@ -89,10 +89,10 @@ def _configuration(layout: Layout) -> dict[str, Any]:
         elif config.keys() == {"spec"}:
             config, at = config["spec"] or {}, [*at, "spec"]
     namespace = config.get("namespace") if isinstance(config, dict) else None
-    return read_settings(config, source, tuple(at), Context("", None, namespace))
+    return read_settings(config, source, tuple(at), FileContext("", None, namespace))
 
 
-def _from_config_map(fields: JsonObject, source: Source) -> JsonObject:
+def _from_config_map(fields: JsonObject, source: FileSource) -> JsonObject:
     """kpt passes every value as a string, so those of other options are read as YAML."""
     for key, value in fields.items():
         if value and key != "immutable" and not (key == "data" and isinstance(value, dict)):

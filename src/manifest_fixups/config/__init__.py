@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ._pipeline import build_chain, for_helmfile, helmfile_options, scopes_of
     from ._schema import config_schema
     from ._settings import OPTIONS, Settings
-    from ._validation import Source
-    from ._written import Context, written_as
+    from ._validation import FileSource
+    from ._written import FileContext, written_as
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

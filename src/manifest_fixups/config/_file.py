@@ -18,8 +18,8 @@ from manifest_fixups.config._pipeline import build_chain
 from manifest_fixups.config._releases import ForReleases
 from manifest_fixups.config._settings import OPTIONS, Settings
 from manifest_fixups.config._steps import BUILT_IN_STEPS, find_step
-from manifest_fixups.config._validation import Source
-from manifest_fixups.config._written import KEYS, Context, written_as
+from manifest_fixups.config._validation import FileSource
+from manifest_fixups.config._written import KEYS, FileContext, written_as
 from manifest_fixups.options import as_tuple
 
 _VERSION: Any = Literal[1, "1"]
@@ -66,14 +66,14 @@ def read_file(
         return {}, [path]
     [(data, text, line)] = parts
     own = data.get("namespace") if isinstance(data, dict) else None
-    context = Context(
+    context = FileContext(
         os.path.dirname(path), root, namespace or own or fallback, [path], all_releases
     )
-    return read_settings(data, Source(path, Layout(text), line), (), context), context.files
+    return read_settings(data, FileSource(path, Layout(text), line), (), context), context.files
 
 
 def read_settings(
-    data: JsonValue, source: Source, at: JsonPath, context: Context
+    data: JsonValue, source: FileSource, at: JsonPath, context: FileContext
 ) -> dict[str, Any]:
     for each in OPTIONS.values() if isinstance(data, dict) else ():
         if not each.offer.key and each.key in data:
@@ -98,7 +98,7 @@ def _check_alone(name: str, value: object) -> None:
     build_chain(lenient.replace(**{name: value}))
 
 
-def _step(entry: JsonObject, source: Source, at: JsonPath, context: Context) -> Transform:
+def _step(entry: JsonObject, source: FileSource, at: JsonPath, context: FileContext) -> Transform:
     if entry.keys() <= _KUSTOMIZE_KEYS and isinstance(entry.get("patch", entry.get("path")), str):
         name, options = "patch", entry  # It was pasted from a kustomization's `patches`.
     elif len(entry) == 1:

@@ -17,7 +17,7 @@ from pydantic import BaseModel, create_model
 from manifest_fixups import transforms
 from manifest_fixups._errors import ConfigError, FixupError, describe_exception
 from manifest_fixups._model import ReadAsMapping, Target, Transform
-from manifest_fixups.config._written import KEYS, Context, is_target, written_as
+from manifest_fixups.config._written import KEYS, FileContext, is_target, written_as
 from manifest_fixups.options import RunNamespace, suggestion
 
 Result = TypeVar("Result")
@@ -40,7 +40,7 @@ class Step:
     """The model of a step's options, and what makes the transform from them."""
 
     options: type[BaseModel]
-    make: Callable[[BaseModel, Context], Transform]
+    make: Callable[[BaseModel, FileContext], Transform]
 
 
 def find_step(name: str) -> Step:
@@ -74,7 +74,7 @@ def _step_of(name: str, registered: Any) -> Step:
     folded = {k: v for k, v in _TARGET_OPTIONS.items() if has_target and k not in parameters}
     fields: dict[str, Any] = {field: _field(each) for field, each in offered.items()} | folded
 
-    def make(options: BaseModel, context: Context) -> Transform:
+    def make(options: BaseModel, context: FileContext) -> Transform:
         values = {each.name: getattr(options, field) for field, each in offered.items()}
         values |= {
             n: context.namespace for n, p in parameters.items() if p.annotation == RunNamespace
@@ -92,7 +92,7 @@ def _step_of(name: str, registered: Any) -> Step:
     return Step(create_model(name, __config__=KEYS, __doc__=summary, **fields), make)
 
 
-def _as_it_is(options: Any, _: Context) -> Transform:
+def _as_it_is(options: Any, _: FileContext) -> Transform:
     """A callable model is its own transform."""
     transform: Transform = options
     return transform

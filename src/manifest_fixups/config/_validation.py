@@ -15,7 +15,7 @@ from manifest_fixups._data import JsonPath, JsonValue
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._model import Target, TargetFields, data_path
 from manifest_fixups._yaml import Layout
-from manifest_fixups.config._written import Context
+from manifest_fixups.config._written import FileContext
 from manifest_fixups.options import suggestion
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -33,7 +33,7 @@ _WORDING = {
 
 
 @dataclass(frozen=True)
-class Source:
+class FileSource:
     file: str
     layout: Layout
     first_line: int = 1
@@ -60,7 +60,13 @@ class Source:
             raise self.error(path, str(error)) from None
 
     def validate(
-        self, model: type[Model], data: JsonValue, at: JsonPath, context: Context, *, strict: bool
+        self,
+        model: type[Model],
+        data: JsonValue,
+        at: JsonPath,
+        context: FileContext,
+        *,
+        strict: bool,
     ) -> Model:
         extra = model.model_config.get("extra") or "forbid"
         try:

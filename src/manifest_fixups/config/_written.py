@@ -24,7 +24,7 @@ KEYS = ConfigDict(
 
 
 @dataclass(frozen=True)
-class Context:
+class FileContext:
     """What the options of one configuration file are read against."""
 
     folder: str
@@ -61,5 +61,5 @@ def is_target(annotation: Any) -> bool:
 
 
 def _resolve(path: str, info: ValidationInfo) -> str:
-    assert isinstance(info.context, Context)
+    assert isinstance(info.context, FileContext)
     return info.context.resolve(path)

@@ -16,9 +16,9 @@ from typing import Literal, get_args
 from manifest_fixups._data import JsonObject, JsonValue, mapping_at
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, load, loads
-from manifest_fixups.argocd._stock import without_braces
 from manifest_fixups.options import require_choice
 from manifest_fixups.render._run import run_in_own_group
+from manifest_fixups.render._source import without_braces
 
 Phase = Literal["generate", "discover", "parameters"]
 PathLike = str | os.PathLike[str]

@@ -2,6 +2,7 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
@@ -18,6 +19,7 @@ from support import (
     write_tree,
 )
 
+from manifest_fixups import argocd
 from manifest_fixups.argocd import BuildEnvironment
 from manifest_fixups.testing import run_cmp
 
@@ -327,3 +329,32 @@ def test_a_template_for_helmfile_is_refused_even_if_the_output_hides_it(
     state = "".join(f"---\n{yaml.safe_dump(part)}" for part in parts)
     done = generate({**chart("c"), "stage.yaml": {"stage": "prod"}, "helmfile.yaml": state})
     assert (bool(done.returncode), "holds a template" in done.stderr) == (is_refused, is_refused)
+
+
+def test_two_sources_render_at_once_in_one_process(tmp_path):
+    """Each app's Helm waits for the other's to start, so neither can finish alone."""
+    need("helm", "helmfile")
+    template = "{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Values.who }}}}"
+    chart = {"Chart.yaml": {"apiVersion": "v2", "name": "c", "version": "1.0.0"}}
+    chart["templates/map.yaml"] = f"---\n{template}"
+    release = 'releases: [{name: r, chart: ./c, values: [{who: {{ requiredEnv "WHO" }} }]}]'
+    waiting = 'touch "$MEET/$ME"; until [ -e "$MEET/$OTHER" ]; do sleep 0.05; done'
+    write_tree(tmp_path, {"helm": f'#!/bin/sh\n{waiting}\nexec helm "$@"\n'})
+    write_tree(tmp_path / "one", {**chart, "own.yaml": {"who": "chart"}})
+    write_tree(tmp_path / "two", {"helmfile.yaml.gotmpl": release})
+    write_tree(tmp_path / "two/c", chart)
+    (tmp_path / "meet").mkdir()
+
+    def render(me, other, **own):
+        app = argocd.BuildEnvironment(instance_name=me, destination_namespace=me, **own)
+        env = {"HELM_BINARY": f"{tmp_path}/helm", "MEET": f"{tmp_path}/meet", "ME": me}
+        env |= {"OTHER": other, "MANIFEST_FIXUPS_READABLE": "/"}
+        where = {"folder": tmp_path / me, "env": env}
+        return argocd.fix_app(app, argocd.render_app(app, **where), **where).one()
+
+    before = dict(os.environ)
+    with ThreadPoolExecutor() as pool:
+        one = pool.submit(render, "one", "two", parameters={"values-files": ["o*.yaml"]})
+        two = pool.submit(render, "two", "one", env={"WHO": "helmfile"})
+    found = [(each.result().name, each.result().namespace) for each in (one, two)]
+    assert (found, dict(os.environ)) == ([("chart", "one"), ("helmfile", "two")], before)

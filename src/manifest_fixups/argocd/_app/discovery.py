@@ -18,11 +18,12 @@ def discover(*patterns: str) -> int:
     return 0
 
 
-def wants_helmfile(global_options: str, has_inline_helmfile: bool) -> bool:
+def wants_helmfile(folder: str, global_options: str, has_inline_helmfile: bool) -> bool:
     names_a_file = any(
         word.startswith(("-f", "--file=")) or word == "--file" for word in global_options.split()
     )
-    return names_a_file or has_inline_helmfile or any(map(os.path.exists, HELMFILES))
+    has_a_file = any(os.path.exists(os.path.join(folder, name)) for name in HELMFILES)
+    return names_a_file or has_inline_helmfile or has_a_file
 
 
 def discover_helmfile() -> int:
@@ -33,6 +34,6 @@ def discover_helmfile() -> int:
             filter(None, (os.environ.get(p + name) for p in ("PARAM_", "ARGOCD_ENV_", ""))), ""
         )
 
-    if wants_helmfile(setting("HELMFILE_GLOBAL_OPTIONS"), bool(setting("HELMFILE_HELMFILE"))):
+    if wants_helmfile("", setting("HELMFILE_GLOBAL_OPTIONS"), bool(setting("HELMFILE_HELMFILE"))):
         print("helmfile")
     return 0

@@ -66,24 +66,29 @@ class BuildEnvironment:
 
         With `manifest-generate-paths`, Argo CD sends only a part of the repository.
         """
-        here = Path.cwd()
-        for folder in (here, *here.parents):
-            if folder.parent.name == "_cmp_server":  # Argo CD unpacks each request in here.
-                return folder
-        for name in reversed(_source_folders(self)):
-            if here.name != name:
-                break
-            here = here.parent
-        return here
+        return repository_root(self, "")
 
 
-def path_from_root(app: BuildEnvironment, path: str) -> str:
-    """A path that starts at the repository's root, as one from the current folder."""
-    source, root = _source_folders(app), app.repository_root
-    below = Path.cwd().relative_to(root).parts
+def repository_root(app: BuildEnvironment, folder: str) -> Path:
+    """`BuildEnvironment.repository_root`, for an app that is in `folder`."""
+    here = Path(folder).resolve()
+    for each in (here, *here.parents):
+        if each.parent.name == "_cmp_server":  # Argo CD unpacks each request in here.
+            return each
+    for name in reversed(_source_folders(app)):
+        if here.name != name:
+            break
+        here = here.parent
+    return here
+
+
+def path_from_root(app: BuildEnvironment, folder: str, path: str) -> str:
+    """A path that starts at the repository's root, as one from the app's `folder`."""
+    source, root, here = _source_folders(app), repository_root(app, folder), Path(folder).resolve()
+    below = here.relative_to(root).parts
     if source[len(source) - len(below) :] == below:  # This also holds if only a part was sent.
         return os.path.relpath(path.lstrip("/"), os.path.join(".", *source))
-    return os.path.relpath(root / path.lstrip("/"))
+    return os.path.relpath(root / path.lstrip("/"), here)
 
 
 def _source_folders(app: BuildEnvironment) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from manifest_fixups.argocd._sidecar.settings import Sidecar
@@ -13,31 +13,31 @@ _IS_OPEN = "MANIFEST_FIXUPS_INTERNAL_SESSION"
 _ADVICE = "to allow more, raise Argo CD's timeout and set MANIFEST_FIXUPS_TIMEOUT"
 
 
+def with_sidecar(context: Context) -> Context:
+    """The context with the credentials and the deadline of the sidecar that its `env` describes."""
+    if _IS_OPEN in context.env:
+        return context
+    seconds = Sidecar.from_environ(context.env).time_budget
+    name = f"the plugin's timeout of {seconds:g} s ({_ADVICE})"
+    secrets = read_credentials(context.env)
+    hidden = tuple(each.read(key) for each in secrets for key in ("password", "sshPrivateKey"))
+    context = context.with_env({**credentials_variables(secrets, context.env), _IS_OPEN: "true"})
+    return context.replace(deadline=Deadline(time.monotonic() + seconds, name), secrets=hidden)
+
+
 @contextmanager
 def sidecar_session() -> Iterator[None]:
     """Changes this process's environment, so that a plugin's own `subprocess` calls gain too."""
-    if _IS_OPEN in os.environ:
-        yield
-        return
-    seconds = Sidecar.from_environ(os.environ).time_budget
-    deadline = Deadline(
-        time.monotonic() + seconds, f"the plugin's timeout of {seconds:g} s ({_ADVICE})"
-    )
-    secrets = read_credentials(os.environ)
-    changes = {**credentials_variables(secrets, os.environ), _IS_OPEN: "true"}
-    before = {name: os.environ.get(name) for name in changes}
-    hidden = tuple(each.read(key) for each in secrets for key in ("password", "sshPrivateKey"))
+    before, context = dict(os.environ), with_sidecar(Context.current())
     try:
-        _change_environment(changes)
-        with Context(os.environ, deadline=deadline, secrets=hidden).active():
+        _set_environment(context.env)
+        with context.replace(env=os.environ).active():
             yield
     finally:
-        _change_environment(before)
+        _set_environment(before)
 
 
-def _change_environment(changes: dict[str, str | None]) -> None:
-    for name, value in changes.items():
-        if value is None:
-            os.environ.pop(name, None)
-        else:
-            os.environ[name] = value
+def _set_environment(variables: Mapping[str, str]) -> None:
+    for name in os.environ.keys() - variables.keys():
+        del os.environ[name]
+    os.environ.update(variables)

@@ -7,6 +7,5 @@ from manifest_fixups._lazy import lazy_exports
 if TYPE_CHECKING:
     from .options import Parameters
     from .plugin import fix_app, render_app, stock_generate, stock_init
-    from .value_files import without_braces
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

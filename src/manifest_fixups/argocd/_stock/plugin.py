@@ -11,28 +11,37 @@ from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Resource, as_manifest
 from manifest_fixups.argocd._app import BuildEnvironment
 from manifest_fixups.argocd._protocol import generate
-from manifest_fixups.argocd._sidecar import refuse_empty, sidecar_session
+from manifest_fixups.argocd._sidecar import refuse_empty, with_sidecar
 from manifest_fixups.argocd._stock.rendering import all_releases, render_folder
 from manifest_fixups.argocd._stock.request import Request, read_request
 from manifest_fixups.argocd._stock.workspace import init_context
-from manifest_fixups.config import OPTIONS, Settings, build_chain, confined, for_helmfile
+from manifest_fixups.config import OPTIONS, Settings, build_chain, for_helmfile
 from manifest_fixups.kube import shorten_label
 from manifest_fixups.kube._api import is_dns_label
-from manifest_fixups.render._run import find_program, run
+from manifest_fixups.render._run import Context, Environment, find_program, run
 
 _CONFIG = "fixups.yaml"
 
 
-def render_app(app: BuildEnvironment, *, own_parameters: Iterable[str] = ()) -> Manifest:
-    """Render the current folder for `app`, as the stock plugin does before its steps.
+def render_app(
+    app: BuildEnvironment,
+    *,
+    own_parameters: Iterable[str] = (),
+    folder: str | os.PathLike[str] = "",
+    env: Environment | None = None,
+) -> Manifest:
+    """Render an app as the stock plugin does before its steps. Threads can render several at once.
 
-    `own_parameters` names your plugin's parameters, which would otherwise be refused as unknown.
+    Args:
+        app: What Argo CD says of the app.
+        own_parameters: The names of your plugin's, which would otherwise be refused as unknown.
+        folder: The app's folder, by default the current one.
+        env: What to add to this process's environment, which has the sidecar's settings.
     """
-    request = read_request(app, own_parameters)
+    request = _request(app, own_parameters, folder, env)
     settings, config_files = _settings(request)
     build_chain(settings)  # This reports a bad setting before the slow part.
-    with sidecar_session():
-        manifest = render_folder(request, settings, config_files)
+    manifest = render_folder(request, settings, config_files)
     refuse_empty(manifest, "the render", settings.allow_empty)
     for message in request.warnings:
         manifest.warn(message)
@@ -40,19 +49,23 @@ def render_app(app: BuildEnvironment, *, own_parameters: Iterable[str] = ()) -> 
 
 
 def fix_app(
-    app: BuildEnvironment, manifest: Iterable[Resource], *, own_parameters: Iterable[str] = ()
+    app: BuildEnvironment,
+    manifest: Iterable[Resource],
+    *,
+    own_parameters: Iterable[str] = (),
+    folder: str | os.PathLike[str] = "",
+    env: Environment | None = None,
 ) -> Manifest:
-    """A copy of `manifest` after the stock plugin's steps for `app`, with those of fixups.yaml.
+    """A copy of `manifest` after the stock plugin's steps, with those of fixups.yaml.
 
-    `own_parameters` is as for `render_app`. The sidecar's filters are left to `generate`.
+    The other arguments are those of `render_app`. The sidecar's filters are left to `generate`.
     """
-    request = read_request(app, own_parameters)
+    request = _request(app, own_parameters, folder, env)
     manifest = as_manifest(manifest)
     settings, _ = _settings(request, manifest)
     if not request.options.inject_namespace:
         settings = settings.replace(namespace=None, per_release=False)
-    with sidecar_session():
-        return manifest.apply(*build_chain(settings))
+    return manifest.apply(*build_chain(settings))
 
 
 def stock_generate() -> int:
@@ -61,17 +74,28 @@ def stock_generate() -> int:
 
 
 def stock_init() -> None:
-    request = read_request(BuildEnvironment.from_environ())
+    request = _request(BuildEnvironment.from_environ())
     script = request.expand(request.options.helmfile_init_script_file)
     if script and request.renderer == "helmfile":
-        with sidecar_session(), init_context(request) as context:
+        with init_context(request) as context:
             argv = [find_program("bash", "PATH", context), "--", script]
             run("the init script", argv, context, timeout=request.sidecar.timeout)
 
 
+def _request(
+    app: BuildEnvironment,
+    own_parameters: Iterable[str] = (),
+    folder: str | os.PathLike[str] = "",
+    env: Environment | None = None,
+) -> Request:
+    context = Context.current().with_env(env)
+    context = context.replace(folder=context.path(folder))
+    return read_request(app, with_sidecar(context), own_parameters)
+
+
 def _wants_empty() -> bool:
     try:
-        return read_request(BuildEnvironment.from_environ()).allows_empty
+        return read_request(BuildEnvironment.from_environ(), Context.current()).allows_empty
     except ConfigError:
         return False
 
@@ -104,16 +128,16 @@ def _settings(request: Request, rendered: Iterable[Resource] = ()) -> tuple[Sett
 
 
 def _read_config(request: Request) -> tuple[dict[str, Any], list[str]]:
-    if not request.settings.get("config") and not os.path.lexists(_CONFIG):
-        if os.path.lexists("fixups.yml"):
+    context = request.context
+    if not request.settings.get("config") and not os.path.lexists(context.path(_CONFIG)):
+        if os.path.lexists(context.path("fixups.yml")):
             raise ConfigError(f"would not be read; rename it to {_CONFIG}", file="fixups.yml")
         return {}, []
     from manifest_fixups.config import read_file
 
-    root = str(request.app.repository_root)
     return read_file(
-        confined(request.settings.get("config") or _CONFIG, root),
-        root,
+        context.confined(request.settings.get("config") or _CONFIG),
+        context.root,
         request.settings.get("namespace"),
         request.app.destination_namespace,
         cache(partial(all_releases, request)),

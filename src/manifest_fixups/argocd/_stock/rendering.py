@@ -3,80 +3,125 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
-from manifest_fixups import render
-from manifest_fixups._errors import ConfigError
+from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model import Manifest, Scopes
-from manifest_fixups.argocd._stock.chart import render_chart
-from manifest_fixups.argocd._stock.directory import read_directory
+from manifest_fixups._yaml import read
+from manifest_fixups.argocd._app import path_from_root
 from manifest_fixups.argocd._stock.request import Request
 from manifest_fixups.argocd._stock.workspace import inline_helmfile, render_context
 from manifest_fixups.config import Settings, helmfile_options, scopes_of
-from manifest_fixups.render._helmfile import release_names
+from manifest_fixups.render._source import (
+    ChartSource,
+    DirectorySource,
+    HelmfileSource,
+    KustomizeSource,
+    Programs,
+    releases_of,
+    render_source,
+)
 
 
 def render_folder(request: Request, settings: Settings, not_manifests: list[str]) -> Manifest:
     """The result may be empty."""
-    app, sidecar = request.app, request.sidecar
     if request.renderer == "directory":
-        return read_directory(str(app.repository_root), request.options.recurse, not_manifests)
-    with render_context(request):
-        if request.renderer == "helmfile":
-            return _helmfile(request, settings)
+        source = DirectorySource(recurse=request.options.recurse, not_manifests=not_manifests)
+        return render_source(source, request.context)
+    with render_context(request) as context:
         if request.renderer == "helm":
-            return render_chart(request, settings.namespace)
-        return render.kustomize(
-            args=sidecar.kustomize_options,
-            binary=sidecar.kustomize,
-            timeout=sidecar.timeout,
-            allow_empty=True,
-            kube_version=app.kube_version,
-            api_versions=app.api_versions,
-            helm_binary=sidecar.helm,
-            inject_namespaces=request.options.inject_namespace
-            and request.options.keep_release_namespaces is not False,
-        )
+            return render_source(_chart(request, settings.namespace), context)
+        if request.renderer == "kustomize":
+            return render_source(_kustomization(request), context)
+        with _helmfile(request, helmfile_options(settings)) as helmfile:
+            manifest = render_source(helmfile, context)
+    destination = request.app.destination_namespace
+    if destination and settings.per_release:
+        if _keeps_release_namespaces(request) is None:
+            _refuse_to_guess(manifest, destination)
+        elif request.options.keep_release_namespaces is None and request.options.inject_namespace:
+            _refuse_to_move(manifest, destination, scopes_of(settings))
+    return manifest
 
 
 def all_releases(request: Request) -> set[str]:
     """The releases of the app's helmfile, with those that its selectors leave out."""
     if request.renderer != "helmfile":
         return set()
+    with render_context(request) as context, _helmfile(request, {}) as helmfile:
+        return releases_of(helmfile, context)
+
+
+def _programs(request: Request) -> Programs:
     sidecar = request.sidecar
-    with (
-        render_context(request),
-        inline_helmfile(request.options, str(request.app.repository_root)) as file_flags,
-    ):
-        arguments = _helmfile_arguments(request) + file_flags
-        helm = None if _names_helm(arguments) else sidecar.helm
-        return release_names(arguments, sidecar.helmfile, helm, sidecar.timeout)
+    return Programs(
+        helm=sidecar.helm,
+        helmfile=sidecar.helmfile,
+        kustomize=sidecar.kustomize,
+        timeout=sidecar.timeout,
+        kube_version=request.app.kube_version,
+        api_versions=request.app.api_versions,
+    )
 
 
-def _helmfile(request: Request, settings: Settings) -> Manifest:
-    app, sidecar, arguments = request.app, request.sidecar, _helmfile_arguments(request)
-    with inline_helmfile(request.options, str(request.app.repository_root)) as file_flags:
-        manifest = render.helmfile(
-            args=arguments + file_flags,
-            include_crds=request.options.include_crds,
-            kube_version=app.kube_version,
-            api_versions=app.api_versions,
-            helm_args=request.words("HELM_TEMPLATE_OPTIONS"),
-            binary=sidecar.helmfile,
-            helm_binary=None if _names_helm(arguments) else sidecar.helm,
-            timeout=sidecar.timeout,
-            allow_empty=True,
-            jobs=sidecar.jobs,
-            cache=sidecar.cache,
-            cache_owner=ascii((app.instance_name, app.project, app.repo_url)),
-            **helmfile_options(settings),
-        )
-    if app.destination_namespace and settings.per_release:
-        if _keeps_release_namespaces(request) is None:
-            _refuse_to_guess(manifest, app.destination_namespace)
-        elif request.options.keep_release_namespaces is None and request.options.inject_namespace:
-            _refuse_to_move(manifest, app.destination_namespace, scopes_of(settings))
-    return manifest
+def _chart(request: Request, namespace: str | None) -> ChartSource:
+    options = request.options
+    try:
+        values = read((options.values or "") + "\n")
+    except InputError as error:
+        raise ConfigError(f"the parameter values: {error}") from None
+    if not isinstance(values, (dict, type(None))):
+        raise ConfigError("the parameter values must be a YAML mapping")
+    return ChartSource(
+        programs=_programs(request),
+        release=options.release_name or request.app.app_name or "release",
+        namespace=namespace,
+        values=values,
+        values_files=[_values_file(request, each) for each in options.values_files],
+        include_crds=options.include_crds,
+        args=request.words("HELM_TEMPLATE_OPTIONS"),
+        untrusted_args=request.own_words("HELM_TEMPLATE_OPTIONS"),
+    )
+
+
+def _values_file(request: Request, written: str) -> str:
+    """Build variables are expanded, and a leading "/" is the repository's root."""
+
+    def value(found: re.Match[str]) -> str:
+        name = found[1] or found[2]
+        is_build_variable = name.startswith(("ARGOCD_APP_", "KUBE_"))
+        return request.context.env.get(name, "") if is_build_variable else found[0]
+
+    path = re.sub(r"\$(?:(\w+)|\{(\w+)\})", value, written)
+    return path_from_root(request.app, request.context.folder, path) if path[:1] == "/" else path
+
+
+def _kustomization(request: Request) -> KustomizeSource:
+    options = request.options
+    return KustomizeSource(
+        programs=_programs(request),
+        args=request.sidecar.kustomize_options,
+        inject_namespaces=options.inject_namespace and options.keep_release_namespaces is not False,
+    )
+
+
+@contextmanager
+def _helmfile(request: Request, for_steps: dict[str, Any]) -> Iterator[HelmfileSource]:
+    app, sidecar = request.app, request.sidecar
+    own = {
+        "include_crds": request.options.include_crds,
+        "helm_args": request.words("HELM_TEMPLATE_OPTIONS"),
+        "jobs": sidecar.jobs,
+        "cache": sidecar.cache,
+        "cache_owner": ascii((app.instance_name, app.project, app.repo_url)),
+    }
+    with inline_helmfile(request.options, request.context) as file_flags:
+        args = _helmfile_arguments(request) + file_flags
+        yield HelmfileSource(programs=_programs(request), args=args, options=own | for_steps)
 
 
 def _keeps_release_namespaces(request: Request) -> bool | None:
@@ -89,20 +134,15 @@ def _helmfile_arguments(request: Request) -> list[str]:
     # Otherwise helmfile's own complaint is the best hint at a mistyped environment or selector.
     arguments = ["--allow-no-matching-release"] if request.allows_empty else []
     # Without this flag, the helmfile's `kustomizeBinary` would choose a program.
-    if kustomize := shutil.which(request.sidecar.kustomize):
+    if kustomize := shutil.which(request.sidecar.kustomize, path=request.context.env.get("PATH")):
         arguments.append(f"--kustomize-binary={os.path.abspath(kustomize)}")
     if destination and _keeps_release_namespaces(request) is False:
         arguments.append(f"--namespace={destination}")
-    arguments += request.words("HELMFILE_GLOBAL_OPTIONS") + request.words(
-        "HELMFILE_TEMPLATE_OPTIONS"
-    )
+    arguments += request.words("HELMFILE_GLOBAL_OPTIONS")
+    arguments += request.words("HELMFILE_TEMPLATE_OPTIONS")
     if options.helmfile_environment:
         arguments.append(f"--environment={options.helmfile_environment}")
     return arguments + [f"--selector={each}" for each in options.helmfile_selectors]
-
-
-def _names_helm(arguments: list[str]) -> bool:
-    return any(word.startswith(("-b", "--helm-binary")) for word in arguments)
 
 
 def _refuse_to_guess(manifest: Manifest, destination: str) -> None:

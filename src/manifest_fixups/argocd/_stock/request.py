@@ -7,12 +7,14 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 from manifest_fixups._errors import ConfigError
 from manifest_fixups.argocd._app import (
     BuildEnvironment,
     read_parameters,
+    repository_root,
     wants_helmfile,
     without_prefix,
 )
@@ -25,6 +27,7 @@ from manifest_fixups.argocd._sidecar import (
 from manifest_fixups.argocd._stock.options import NAMES, ONLY_FOR, Options, Parameters
 from manifest_fixups.config import OPTIONS
 from manifest_fixups.options import as_tuple
+from manifest_fixups.render._run import Context
 
 _MARKERS = {
     "kustomize": ("kustomization.yaml", "kustomization.yml", "Kustomization"),
@@ -52,6 +55,7 @@ _ENV_FILE = ".argo-cd-helmfile-env"
 @dataclass(frozen=True, repr=False)
 class Request:
     app: BuildEnvironment
+    context: Context
     sidecar: Sidecar
     options: Options
     settings: Mapping[str, Any]  # These are the fields of Settings that parameters gave.
@@ -64,7 +68,7 @@ class Request:
         return bool(self.settings.get("allow_empty"))
 
     def expand(self, text: str) -> str:
-        return expand(text, {**os.environ, **self.variables})
+        return expand(text, {**self.context.env, **self.variables})
 
     def words(self, setting: str) -> list[str]:
         """An option string as argo-cd-helmfile reads it: expanded, and split without quoting."""
@@ -76,9 +80,8 @@ class Request:
         """Those of `words` that the Application chose."""
         return self._without_operators(setting, self.words(setting))
 
-    @staticmethod
-    def _without_operators(setting: str, words: list[str]) -> list[str]:
-        from_operator = os.environ.get(setting, "").split()
+    def _without_operators(self, setting: str, words: list[str]) -> list[str]:
+        from_operator = self.context.env.get(setting, "").split()
         return (
             words[len(from_operator) :] if words[: len(from_operator)] == from_operator else words
         )
@@ -91,18 +94,21 @@ def expand(text: str, variables: Mapping[str, str]) -> str:
     )
 
 
-def read_request(app: BuildEnvironment, own_parameters: Iterable[str] = ()) -> Request:
-    sidecar = Sidecar.from_environ(os.environ)
-    variables = {**app.env, **without_prefix(os.environ, "PARAM_")}
+def read_request(
+    app: BuildEnvironment, context: Context, own_parameters: Iterable[str] = ()
+) -> Request:
+    env, folder = context.env, context.folder
+    sidecar = Sidecar.from_environ(env)
+    variables = {**app.env, **without_prefix(env, "PARAM_")}
     refuse_operators_variables([*variables, *app.parameters])
     _refuse_unsupported(
-        {**os.environ, **variables, **{k: str(v) for k, v in app.parameters.items()}}
+        {**env, **variables, **{k: str(v) for k, v in app.parameters.items()}}, folder
     )
-    inherited = {n: os.environ[n] for n in NAMES if n.isupper() and os.environ.get(n)}
+    inherited = {n: env[n] for n in NAMES if n.isupper() and env.get(n)}
     own: dict[str, object] = {n: variables[n] for n in NAMES if n.isupper() and variables.get(n)}
     own |= {name: value for name, value in app.parameters.items() if name in NAMES and value}
     options = read_parameters(Parameters, {**inherited, **own})
-    renderer = _choose_renderer(options)
+    renderer = _choose_renderer(options, folder)
     for name in own:
         field = NAMES[name]
         changed = getattr(options, field) != Parameters.model_fields[field].default
@@ -117,7 +123,8 @@ def read_request(app: BuildEnvironment, own_parameters: Iterable[str] = ()) -> R
         if name in own and not allowed:
             raise ConfigError(f"{name} needs MANIFEST_FIXUPS_ALLOW_{switch}=true in the sidecar")
     settings = options.model_dump(include=set(OPTIONS), exclude_unset=True)
-    return Request(app, sidecar, options, settings, renderer, variables, warnings)
+    context = context.replace(root=str(repository_root(app, folder)))
+    return Request(app, context, sidecar, options, settings, renderer, variables, warnings)
 
 
 def _warning_about(name: str, renderer: str) -> str | None:
@@ -134,19 +141,21 @@ def _warning_about(name: str, renderer: str) -> str | None:
     return None
 
 
-def _refuse_unsupported(variables: Mapping[str, str]) -> None:
+def _refuse_unsupported(variables: Mapping[str, str], folder: str) -> None:
     for name, remedy in _UNSUPPORTED.items():
         switched_off = name == "HELMFILE_CACHE_CLEANUP" and not is_true(variables.get(name))
         if variables.get(name) and not switched_off:
             raise ConfigError(f"{name} is not supported; {remedy}")
-    if os.path.exists(_ENV_FILE):
+    if os.path.exists(os.path.join(folder, _ENV_FILE)):
         raise ConfigError(f"is not supported; {_UNSUPPORTED['HELMFILE_ENV_FILE']}", file=_ENV_FILE)
 
 
-def _choose_renderer(options: Options) -> str:
+def _choose_renderer(options: Options, folder: str) -> str:
     if options.renderer != "auto":
         return options.renderer
-    if wants_helmfile(options.helmfile_global_options, bool(options.helmfile_helmfile)):
+    if wants_helmfile(folder, options.helmfile_global_options, bool(options.helmfile_helmfile)):
         return "helmfile"
-    found = (name for name, files in _MARKERS.items() if any(map(os.path.isfile, files)))
-    return next(found, "directory")
+    for renderer, names in _MARKERS.items():
+        if any(Path(folder, name).is_file() for name in names):
+            return renderer
+    return "directory"

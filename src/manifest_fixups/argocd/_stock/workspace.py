@@ -9,7 +9,7 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -18,7 +18,6 @@ from manifest_fixups.argocd._app import HELMFILES
 from manifest_fixups.argocd._sidecar import readable_paths
 from manifest_fixups.argocd._stock.options import Options
 from manifest_fixups.argocd._stock.request import Request, expand
-from manifest_fixups.config import confined
 from manifest_fixups.render._credentials import read_credentials, serving_secrets
 from manifest_fixups.render._run import Context, Deadline, memory_file, scratch_folder
 
@@ -33,26 +32,26 @@ _LOGIN_FILES = {
 @contextmanager
 def init_context(request: Request) -> Iterator[Context]:
     """The app's home lasts from init to generate, and is locked meanwhile."""
-    context = Context.current()
+    context = request.context
     with _locked_home(request) as home, scratch_folder() as scratch:
-        folders = {name: _operators(name) or str(home / name.lower()) for name in _HOMES}
+        folders = {name: _operators(name, context) or str(home / name.lower()) for name in _HOMES}
         # helmfile never looks again at what it has cached, so a branch would stay as it once was.
-        folders["HELMFILE_CACHE_HOME"] = _operators("HELMFILE_CACHE_HOME") or f"{scratch}/cache"
+        cache = _operators("HELMFILE_CACHE_HOME", context)
+        folders["HELMFILE_CACHE_HOME"] = cache or f"{scratch}/cache"
         seen = request.variables if request.renderer == "helmfile" else {}
         yield context.with_env({**seen, **folders, "HOME": str(home), "TMPDIR": scratch})
 
 
 @contextmanager
 def render_context(request: Request) -> Iterator[Context]:
-    """Makes the context of the app's renderer the active one, and forgets Helm's logins after."""
-    sidecar_env = Context.current().env
+    """The context of the app's renderer. Helm's logins are forgotten after it."""
     with ExitStack() as stack:
         context = stack.enter_context(init_context(request))
         context = _with_logins_in_memory(context, stack)
         # A chart's paths are checked one by one. Nothing can foresee what the others read.
         if request.renderer != "helm":
-            context = _confined(context, request, sidecar_env, stack)
-        yield stack.enter_context(context.active())
+            context = _confined(context, request, stack)
+        yield context
 
 
 def _with_logins_in_memory(context: Context, stack: ExitStack) -> Context:
@@ -72,11 +71,9 @@ def _with_logins_in_memory(context: Context, stack: ExitStack) -> Context:
     return context
 
 
-def _confined(
-    context: Context, request: Request, sidecar_env: Mapping[str, str], stack: ExitStack
-) -> Context:
-    secrets = read_credentials(sidecar_env)
-    shared = readable_paths(request.sidecar, sidecar_env, secrets)
+def _confined(context: Context, request: Request, stack: ExitStack) -> Context:
+    secrets = read_credentials(request.context.env)
+    shared = readable_paths(request.sidecar, request.context.env, secrets)
     if shared is None:
         return context
     folders = [context.env[name] for name in ("HOME", "TMPDIR", "HELMFILE_CACHE_HOME", *_HOMES)]
@@ -85,15 +82,15 @@ def _confined(
             os.makedirs(folder, exist_ok=True)
     if secrets:
         context = context.with_env(stack.enter_context(serving_secrets(secrets)))
-    context = context.replace(readable=(str(request.app.repository_root), *folders, *shared))
+    context = context.replace(readable=(str(context.root), *folders, *shared))
     # Helm fails on a kubeconfig that it cannot open, although it needs none to render.
     if not context.may_read(os.path.realpath(context.env.get("KUBECONFIG", "/"))):
         context = context.with_env({"KUBECONFIG": None})
     return context
 
 
-def _operators(name: str) -> str:
-    return expand(os.environ.get(name, ""), os.environ)
+def _operators(name: str, context: Context) -> str:
+    return expand(context.env.get(name, ""), context.env)
 
 
 @contextmanager
@@ -107,7 +104,7 @@ def _locked_home(request: Request) -> Iterator[Path]:
     except OSError as error:
         raise RenderError(f"cannot be created: {error.strerror}", file=str(home)) from None
     try:
-        _wait_for(lock, Context.current().deadline_with(request.sidecar.timeout))
+        _wait_for(lock, request.context.deadline_with(request.sidecar.timeout))
         yield home
     finally:
         os.close(lock)
@@ -126,7 +123,7 @@ def _wait_for(lock: int, deadline: Deadline) -> None:
 
 
 @contextmanager
-def inline_helmfile(options: Options, root: str) -> Iterator[list[str]]:
+def inline_helmfile(options: Options, context: Context) -> Iterator[list[str]]:
     """Flags that name it. As in argo-cd-helmfile, it lies one folder below the app's."""
     if not (text := options.helmfile_helmfile):
         yield []
@@ -135,19 +132,20 @@ def inline_helmfile(options: Options, root: str) -> Iterator[list[str]]:
     # A template is rendered before there is a .Release, so text that names one is meant as it is.
     is_plain = re.search(r"(?<!`)\{\{[^`}]*\.Release\.", text)
     # The name is among helmfile's arguments, by which the cache tells environments apart.
-    folder = ".helmfile-" + hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
+    folder_name = ".helmfile-" + hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
+    folder = context.path(folder_name)
     try:
         with ExitStack() as stack:
             os.mkdir(folder)
             stack.callback(shutil.rmtree, folder)
-            for name in filter(os.path.exists, own):
-                if os.path.isdir(name):
-                    shutil.copytree(confined(name, root), folder, dirs_exist_ok=True, symlinks=True)
+            for path in filter(os.path.exists, map(context.confined, own)):
+                if os.path.isdir(path):
+                    shutil.copytree(path, folder, dirs_exist_ok=True, symlinks=True)
                 else:
-                    shutil.copy(confined(name, root), folder)
+                    shutil.copy(path, folder)
             # The "~" makes it the last file that helmfile reads.
             name = "~inline.yaml" if is_plain else "~inline.yaml.gotmpl"
             Path(folder, name).write_bytes(os.fsencode(text))
-            yield [f"--file={folder}"]
+            yield [f"--file={folder_name}"]
     except OSError as error:
         raise RenderError(f"the inline helmfile cannot be written: {error.strerror}") from None

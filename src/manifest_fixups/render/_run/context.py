@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from manifest_fixups._replaceable import Replaceable
+from manifest_fixups.config import confined
 
 # Changes to an environment, where None removes a variable.
 Environment: TypeAlias = Mapping[str, "str | None"]
@@ -43,6 +44,7 @@ class Context(Replaceable):
     Args:
         env: The whole environment.
         folder: Where relative paths start.
+        root: The repository, which no path of an app may leave. With None, any path may.
         deadline: When all programs have to end, whatever their own timeouts are.
         readable: The only files and folders that programs may read, or None for all.
         descriptors: Open files that programs inherit.
@@ -51,6 +53,7 @@ class Context(Replaceable):
 
     env: Mapping[str, str] = field(repr=False)
     folder: str = ""
+    root: str | None = None
     deadline: Deadline = field(default_factory=Deadline)
     readable: tuple[str, ...] | None = None
     descriptors: tuple[int, ...] = ()
@@ -77,6 +80,10 @@ class Context(Replaceable):
     def path(self, relative: str | os.PathLike[str]) -> str:
         """A path from `folder`, as this process has to spell it."""
         return os.path.join(self.folder, relative)
+
+    def confined(self, relative: str) -> str:
+        """The `path`, unless it or a link on its way leaves the `root`."""
+        return confined(self.path(relative), self.root)
 
     def deadline_with(self, timeout: float | None) -> Deadline:
         return min(self.deadline, Deadline.after(timeout))

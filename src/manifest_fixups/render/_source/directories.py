@@ -2,23 +2,24 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from manifest_fixups._data import mapping_at
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model import SUFFIXES, Manifest, load, loads_data, read_text
 from manifest_fixups.config import confined
+from manifest_fixups.render._run import Context
+from manifest_fixups.render._source.sources import DirectorySource
 
 _SKIP_MARKER = "+argocd:skip-file-rendering"
 _KIND = re.compile(r"""(?m)^(?:---\s+)?(?:\{.*?)?["']?kind["']?\s*:""")
 
 
-def read_directory(root: str, recurse: bool, not_manifests: Collection[str]) -> Manifest:
-    """The current folder's objects. No link may lead out of `root`."""
-    ours = {os.path.realpath(path) for path in not_manifests}
+def read_directory(source: DirectorySource, context: Context) -> Manifest:
+    ours = {os.path.realpath(path) for path in source.not_manifests}
     manifests, skipped = [], []
-    for path in _candidates("", recurse):
-        if os.path.realpath(confined(path, root)) in ours or not os.path.isfile(path):
+    for path in _candidates(context.folder, source.recurse):
+        if os.path.realpath(confined(path, context.root)) in ours or not os.path.isfile(path):
             continue
         if path.endswith(".jsonnet"):
             remedy = "let Argo CD render this app itself, or move the file out of its folder"
