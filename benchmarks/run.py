@@ -191,8 +191,8 @@ class Bench:
         for name in ("small", "chart"):
             source = self.write("in.yaml", self.texts[name])
             # Some renamed copies are faulty, and exit status 1 must not end the benchmark.
-            script = '"$0" check --types -n apps -f "$1"; [ $? -le 1 ]'
-            programs = {"ours": "manifest-fixups", "0.1.0": self.options.earlier}
+            script = '"$0" check -n apps -f "$1"; [ $? -le 1 ]'
+            programs = {"ours": "manifest-fixups", "earlier": self.options.earlier}
             results = self.measure(
                 {n: ["sh", "-c", script, p, source] for n, p in programs.items() if p}
             )
@@ -295,7 +295,7 @@ def main() -> None:
         "--small", type=Path, nargs="+", default=[], help="those under 30 kB are repeated"
     )
     parser.add_argument(
-        "--earlier", type=Path, help="the command of release 0.1.0, to time its check"
+        "--earlier", type=Path, help="another build of the command, to time its check"
     )
     parser.add_argument("--runs", type=int, default=7)
     parser.add_argument("--quick", action="store_true", help="leave out kustomize and ruamel.yaml")

@@ -1,6 +1,6 @@
 """Lists every public name, signature and flag, and adds the new ones to the pinned list.
 
-A pinned line is never changed or removed. When a signature gains an optional parameter, the new
+A pinned line goes only with an upgrade step in the changelog. When a signature gains an optional parameter, the new
 line joins the old one, and a test holds that every old line still describes valid calls.
 """
 

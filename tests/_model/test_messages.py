@@ -56,5 +56,5 @@ def test_no_model_patch_or_warning_quotes_a_value():
         assert_keeps_quiet(
             lambda operation=operation: manifest.apply(mf.Patch("all", json=[operation]))
         )
-    said = [*manifest.warnings, *mf.check(manifest, types=True)]
+    said = [*manifest.warnings, *mf.check(manifest)]
     assert len(said) == 4 and SECRET not in repr(said)

@@ -168,7 +168,7 @@ def test_every_rule_has_a_case():
 
 
 def test_what_is_fine_is_no_finding():
-    assert rules_broken(ACCEPTED, types=True) == []
+    assert rules_broken(ACCEPTED) == []
     assert rules_broken([obj("Secret", "s")], namespace="default") == []
     budget = obj("policy/v1beta1/PodDisruptionBudget", "p", "default")
     assert not mf.check(mf.Manifest([budget]), kube_version="v1.24.9")
@@ -189,7 +189,7 @@ def test_placeholders_are_no_findings():
     }
     body["spec"]["selector"]["matchLabels"]["app"] = "<app>"
     assert (
-        rules_broken([body, obj("Secret", "s", "default", data={"k": "<path:a#b>"})], types=True)
+        rules_broken([body, obj("Secret", "s", "default", data={"k": "<path:a#b>"})])
         == []
     )
 
@@ -230,7 +230,7 @@ def test_the_fixed_public_charts_have_no_error(reference_data):
         mf.DefinitionsFirst(),
     )
     for path in (reference_data / "corpus").glob("*.yaml"):
-        testing.assert_passes_check(mf.load(path).apply(*job), types=True)
+        testing.assert_passes_check(mf.load(path).apply(*job))
 
 
 def test_the_command_and_its_formats(tmp_path):

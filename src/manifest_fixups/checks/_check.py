@@ -44,7 +44,6 @@ def check(
     *,
     namespace: str | None = None,
     kube_version: str | None = None,
-    types: bool = False,
     disable: Iterable[str] = (),
     deny: Iterable[str] = (),
     scopes: Scopes | None = None,

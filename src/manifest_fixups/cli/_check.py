@@ -33,7 +33,6 @@ def make_parser() -> Parser:
     add_filename_flag(parser)
     add = parser.add_argument
     add("--kube-version", metavar="1.X", help="Report the APIs that this version no longer serves.")
-    add("--types", action="store_true", help="Has no effect, since types are always checked.")
     add(
         "--crds",
         action="append",
