@@ -37,6 +37,18 @@ def code(value: object) -> str:
     return f"`{value if isinstance(value, str) else json.dumps(value)}`"
 
 
+def described(value: object) -> tuple[str, dict[str, str]]:
+    """A docstring's text, and what its `Args:` section says of each parameter."""
+    text, _, section = inspect.getdoc(value).partition("\n\nArgs:\n")
+    entries = re.findall(r"(?m)^    (\w+): (.*(?:\n        .*)*)", section)
+    return text, {name: " ".join(words.split()) for name, words in entries}
+
+
+def bullets(entries: dict[str, str]) -> list[str]:
+    lines = [f"- `{name}`: {words}" for name, words in entries.items()]
+    return ["\n".join(lines)] if lines else []
+
+
 def page(title: str, *parts: str) -> str:
     return "\n\n".join([f"# {title}", _NOTICE, *parts]) + "\n"
 
@@ -85,13 +97,12 @@ def steps_page() -> str:
     parts = ["These are the steps of `fixups.yaml`. Each is also a class of `manifest_fixups`."]
     for name, class_name in sorted(BUILT_IN_STEPS.items()):
         fields = find_step(name).options.model_fields
-        keys = {field.rstrip("_"): each.alias for field, each in fields.items()}
-        text = inspect.getdoc(getattr(mf, class_name))
-        text = re.sub(
-            r"`(\w+)`", lambda found, keys=keys: f"`{keys.get(found[1], found[1])}`", text
-        )
-        listed = (code(each.alias) + " (required)" * each.is_required() for each in fields.values())
-        parts += [f"## {name}", text, f"Keys: {', '.join(listed)}."]
+        text, meanings = described(getattr(mf, class_name))
+        entries = {
+            each.alias: ("Required. " if each.is_required() else "") + meanings[field.rstrip("_")]
+            for field, each in fields.items()
+        }
+        parts += [f"## {name}", text, *bullets(entries)]
     return page("Steps", *parts)
 
 
@@ -109,8 +120,9 @@ def entry(name: str, value: object, level: int) -> list[str]:
     is_called = not isinstance(value, (property, functools.cached_property))
     is_called &= name != "Resource" and not name.endswith("Error")
     call = public_api.signature(function).replace("(cls, ", "(") if is_called else ""
-    text = inspect.getdoc(function)
-    parts = [f"{'#' * level} {name}", *[f"`{name}{call}`"] * is_called, text]
+    text, meanings = described(function)
+    heading = [f"{'#' * level} {name}", f"`{name}{call}`"] if call else [f"{'#' * level} {name}"]
+    parts = [*heading, text, *bullets(meanings)]
     members = vars(function).items() if inspect.isclass(function) else ()
     for member, each in ((m, each) for m, each in members if m[0] != "_"):
         parts += entry(f"{name}.{member}", each, level + 1)

@@ -1,7 +1,7 @@
 """Lists every public name, signature and flag, and adds the new ones to the pinned list.
 
-A pinned line goes only with an upgrade step in the changelog. When a signature gains an optional parameter, the new
-line joins the old one, and a test holds that every old line still describes valid calls.
+A pinned line goes only with an upgrade step in the changelog. When a signature gains an optional
+parameter, the new line joins the old one, and a test holds that the old one's calls stay valid.
 """
 
 import ast

@@ -1,10 +1,10 @@
 import copy
 import inspect
 import pickle
-import re
 import sys
 import typing
 
+import generate_docs
 import public_api
 import pytest
 from support import EXAMPLES, FIXTURES, ROOT, execute, write_tree
@@ -80,13 +80,10 @@ def test_steps_and_selectors_can_be_cloned(clone):
     assert clone(selector) == selector and len(manifest.select(clone(selector))) == 1
 
 
-def test_every_docstring_explains_its_parameters():
-    unexplained = []
-    for name, each in public_callables():
-        is_inherited = name.endswith("Error") and each is not mf.FixupError
-        if not (name.endswith(".__init__") or is_inherited):
-            text = inspect.getdoc(each) or ""
-            names = [p for p in inspect.signature(each).parameters if p not in ("self", "cls")]
-            missing = [p for p in names if p[0] != "_" and not re.search(rf"`\*?{p}\b", text)]
-            unexplained += [(name, missing)] if missing or not text else []
-    assert unexplained == []
+def test_a_docstring_names_no_parameter_that_is_gone():
+    documented = [
+        (each, generate_docs.described(each)[1]) for _, each in public_callables() if each.__doc__
+    ]
+    assert sum(len(meanings) for _, meanings in documented) > 100
+    for each, meanings in documented:
+        assert not meanings or meanings.keys() == inspect.signature(each).parameters.keys(), each

@@ -85,9 +85,8 @@ def _pointers(each: ObjectDiff, new: Manifest) -> Iterator[str]:
 
 def _name(each: ObjectDiff) -> str:
     identity = each.identity
-    return one_line(
-        f"{identity.kind}/{identity.name}" + f" in {identity.namespace}" * bool(identity.namespace)
-    )
+    place = f" in {identity.namespace}" if identity.namespace else ""
+    return one_line(f"{identity.kind}/{identity.name}{place}")
 
 
 def _verdict(each: ObjectDiff) -> str:
@@ -115,7 +114,8 @@ def _lines(field: FieldDiff) -> list[str]:
     shown = [f"{line[0]} {line[1:]}" if line[0] != "@" else "  ..." for line in lines] or [
         "  (masked)"
     ]
-    return [f"@ {field.label}" + " (immutable)" * field.immutable, *shown]
+    mark = " (immutable)" if field.immutable else ""
+    return [f"@ {field.label}{mark}", *shown]
 
 
 def _escaped(text: str) -> str:

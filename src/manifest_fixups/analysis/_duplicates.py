@@ -19,5 +19,5 @@ def duplicates(
             namespace = namespace_of(resource) if namespace_of else resource.namespace
             first = seen.setdefault((resource.group_kind, namespace, name), resource)
             if first is not resource:
-                place = first.origin.place
-                yield resource, f"has the same identity as {first}" + f" at {place}" * bool(place)
+                place = f" at {first.origin.place}" if first.origin.place else ""
+                yield resource, f"has the same identity as {first}{place}"

@@ -65,11 +65,14 @@ def run_plugin(
     allow_empty: bool = False,
     argv: Sequence[str] | None = None,
 ) -> int:
-    """A whole plugin, which answers `init`, `generate`, `discover` and `parameters` in `argv`.
+    """Be a whole plugin, which answers `init`, `generate`, `discover` and `parameters`.
 
-    `build` gets the build environment, and an instance of the `parameters` model or None.
-    `discover` has glob patterns for the apps that are this plugin's. A result without any object is
-    an error, unless `allow_empty` is set.
+    Args:
+        build: Gets the build environment, and an instance of the `parameters` model or None.
+        parameters: A pydantic model of the plugin's parameters.
+        discover: Glob patterns for the apps that are this plugin's.
+        allow_empty: A result without objects is no error.
+        argv: The command, by default this process's arguments.
     """
     command = " ".join(sys.argv[1:] if argv is None else argv)
     if command == "discover":

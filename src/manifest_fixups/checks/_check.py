@@ -67,9 +67,9 @@ def chosen_rules(
     deny: Iterable[str],
 ) -> list[Rule]:
     rules, off, denied = all_rules(given), set(as_tuple(disable)), set(as_tuple(deny))
-    for name in sorted((off | denied) - rules.keys()):
+    if name := min((off | denied) - rules.keys(), default=None):
         raise ConfigError(f"there is no rule {name!r}; {suggestion(name, rules)}")
-    for name in sorted(off & denied):
+    if name := min(off & denied, default=None):
         raise ConfigError(f"the rule {name!r} is both disabled and denied")
     return [
         replace(rule, severity="error") if name in denied else rule

@@ -18,8 +18,8 @@ def missing_namespace(survey: Survey) -> Problems:
 def reference_without_namespace(survey: Survey) -> Problems:
     """A ClusterRoleBinding's subject, or the Service of a webhook, has no namespace."""
     for resource in survey.manifest:
-        for each in [each for each in survey.references(resource) if each.lacks_namespace][:1]:
-            yield resource, f"refers to a {each.kind} without its namespace", each.path[:-1]
+        if first := next((r for r in survey.references(resource) if r.lacks_namespace), None):
+            yield resource, f"refers to a {first.kind} without its namespace", first.path[:-1]
 
 
 @rule("undeclared-namespace", "warning", "add it with --create-namespaces, unless it exists")

@@ -56,7 +56,7 @@ def _keywords(each: Option) -> dict[str, Any]:
     if shape is bool:
         # Only a key of fixups.yaml needs a --no- form to override it.
         action = argparse.BooleanOptionalAction if each.offer.key else "store_true"
-        return {"action": action, "help": text + " Default: on." * bool(each.default)}
+        return {"action": action, "help": f"{text} Default: on." if each.default else text}
     if shape is Sequence:
         return {"action": "append", "metavar": each.offer.metavar, "help": f"{text} Repeatable."}
     if shape is Mapping:

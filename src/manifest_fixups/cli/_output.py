@@ -11,7 +11,10 @@ from manifest_fixups.config import Settings
 
 def write_result(fixed: Manifest, original: Manifest | None, settings: Settings) -> None:
     def staged(whole: Manifest) -> Manifest:
-        return whole.stages()[settings.stage == "rest"] if settings.stage else whole
+        if not settings.stage:
+            return whole
+        definitions, rest = whole.stages()
+        return rest if settings.stage == "rest" else definitions
 
     if settings.output_dir is not None:
         from manifest_fixups._model import dump_folder

@@ -106,9 +106,8 @@ def _field(parameter: inspect.Parameter) -> tuple[Any, Any]:
     annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
     if parameter.kind == parameter.VAR_POSITIONAL:
         return written_as(list.__class_getitem__(annotation)), []
-    return written_as(
-        annotation
-    ), ... if parameter.default is parameter.empty else parameter.default
+    is_required = parameter.default is parameter.empty
+    return written_as(annotation), ... if is_required else parameter.default
 
 
 def _guarded(name: str, action: Callable[[], Result]) -> Result:

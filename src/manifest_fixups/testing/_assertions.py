@@ -117,9 +117,6 @@ def assert_transform(
     at every JSON Pointer that changes, with ABSENT for a removal. Returns the result.
     """
     before = Manifest(resource.copy() for resource in _resources(given))
-    # `pair_up` tells objects apart by their Origin, which two copies of one object would share.
-    for resource in before:
-        resource._origin = resource.origin.replace()
     after = before.apply(transform)
     problems: list[str] = []
     new: list[str] = []

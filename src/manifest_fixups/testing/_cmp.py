@@ -63,12 +63,22 @@ def run_cmp(
     api_versions: Iterable[str] = (),
     timeout: float = 60,
 ) -> CmpResult:
-    """Run a `phase` of a `plugin` at `path` in a fresh copy of the `repository`.
+    """Run a plugin as Argo CD would, in a fresh copy of a repository.
 
-    `plugin` is a plugin.yaml, or one command as a list. `phase` is generate (after init), discover
-    or parameters. The Application has this `app_name`, destination `namespace`, `repo_url`,
-    `parameters` and `env`, and its cluster has `kube_version` and `api_versions`. `sidecar_env` is
-    the container's own environment. After `timeout` seconds the plugin is killed.
+    Args:
+        plugin: A plugin.yaml, or one command as a list.
+        repository: Its folder.
+        phase: One of generate, which comes after init, discover and parameters.
+        path: The app's folder in the repository.
+        app_name: The Application's name.
+        namespace: Its destination.
+        parameters: Its parameters for the plugin.
+        env: Its variables for the plugin.
+        sidecar_env: The container's own environment.
+        repo_url: The repository's URL.
+        kube_version: The cluster's version.
+        api_versions: The cluster's APIs.
+        timeout: The seconds after which the plugin is killed.
     """
     require_choice("the phase", phase, get_args(Phase))
     spec = _spec_of(plugin, phase)

@@ -146,7 +146,7 @@ def manifest_snapshot(request: pytest.FixtureRequest) -> Callable[..., None]:
     def compare(objects: Objects, name: str = "", *, mask: Mask | None = None) -> None:
         __tracebackhide__ = True
         owner = f"{request.cls.__name__}." if request.cls else ""
-        title = owner + request.node.name + f".{name}" * bool(name)
+        title = owner + request.node.name + (f".{name}" if name else "")
         if title in used:
             raise AssertionError("a second snapshot in one test needs a name of its own")
         used.add(title)

@@ -9,11 +9,17 @@ from manifest_fixups.transforms._moving import InjectNamespace
 
 
 class Add:
-    """Append the objects in `files`, which may be folders. The `target` chooses among them.
+    """Append the objects in some files or folders.
 
     An object that is in the stream already is skipped if it is equal, apart from further labels and
-    annotations, and is an error if it differs. `namespace` is where those without one are going to
-    be put. `exclude` takes objects out of the target, and an `optional` target may match nothing.
+    annotations. If it differs, that is an error.
+
+    Args:
+        files: Their paths.
+        target: Which of their objects to add.
+        namespace: Where those without one are going to be put.
+        exclude: Objects to leave out of the target.
+        optional: The target may match nothing.
     """
 
     def __init__(

@@ -17,11 +17,16 @@ _IMMUTABLE_TEMPLATE = ("batch", "Job")
 
 
 class Checksums:
-    """Annotate the `target`'s pod templates with a hash of the ConfigMaps and Secrets they use.
+    """Annotate pod templates with a hash of the ConfigMaps and Secrets that they use.
 
-    The pods then restart when one of those changes. `annotation` is the key. Jobs are left out,
-    since their template is immutable. `exclude` takes objects out of the target, and an `optional`
-    target may match nothing.
+    The pods then restart when one of those changes. Jobs are left out, since their template is
+    immutable.
+
+    Args:
+        target: The objects that it is aimed at.
+        annotation: The key for the hash.
+        exclude: Objects to leave out of the target.
+        optional: The target may match nothing.
     """
 
     def __init__(

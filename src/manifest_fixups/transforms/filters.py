@@ -4,9 +4,13 @@ from manifest_fixups._model import Manifest, Target, TargetLike, report_miss
 
 
 class Drop:
-    """Remove the `target`, less `exclude`.
+    """Remove objects.
 
-    It may match nothing, but unless it is `optional`, one that seems misspelt is an error.
+    Args:
+        target: The objects to remove. It may match nothing, but one that seems misspelt is an
+            error.
+        exclude: Objects to leave out of the target.
+        optional: Do not look for misspellings.
     """
 
     def __init__(
@@ -24,9 +28,12 @@ class Drop:
 
 
 class Keep:
-    """Remove everything but the `target`.
+    """Remove all but some objects.
 
-    `exclude` takes objects out of the target, and an `optional` target may match nothing.
+    Args:
+        target: The objects to keep.
+        exclude: Objects to leave out of the target.
+        optional: The target may match nothing.
     """
 
     def __init__(

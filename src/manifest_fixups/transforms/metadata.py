@@ -29,8 +29,8 @@ class _Metadata:
         self._pod_templates = pod_templates
         if not self._set and not self._remove:
             raise ConfigError("nothing to do: give set or remove")
-        for key in self._set.keys() & self._remove:
-            raise ConfigError(f"{key} is both set and removed")
+        if both := self._set.keys() & self._remove:
+            raise ConfigError(f"{min(both)} is both set and removed")
         require = kube.require_label if self._field == "labels" else kube.require_annotation
         for key, value in self._set.items():
             require(key, "" if kube.is_placeholder(value) else value)
@@ -63,21 +63,33 @@ class _Metadata:
 
 
 class Labels(_Metadata):
-    """Give the `target` the labels in `set`, and `remove` others by key.
+    """Set and remove labels.
 
-    With `pod_templates`, its pod templates are changed too. A selector is never changed, and a
-    change that a workload's selector would not survive is an error. `exclude` takes objects out of
-    the target, and an `optional` target may match nothing.
+    A selector is never changed, and a change that a workload's selector would not survive is an
+    error.
+
+    Args:
+        target: The objects that it is aimed at.
+        set: The keys and values to set.
+        remove: The keys to remove.
+        pod_templates: Change the pod templates too.
+        exclude: Objects to leave out of the target.
+        optional: The target may match nothing.
     """
 
     _field = "labels"
 
 
 class Annotations(_Metadata):
-    """Give the `target` the annotations in `set`, and `remove` others by key.
+    """Set and remove annotations.
 
-    With `pod_templates`, its pod templates are changed too. `exclude` takes objects out of the
-    target, and an `optional` target may match nothing.
+    Args:
+        target: The objects that it is aimed at.
+        set: The keys and values to set.
+        remove: The keys to remove.
+        pod_templates: Change the pod templates too.
+        exclude: Objects to leave out of the target.
+        optional: The target may match nothing.
     """
 
     _field = "annotations"

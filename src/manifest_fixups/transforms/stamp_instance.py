@@ -14,13 +14,18 @@ Conflict: TypeAlias = Literal["overwrite", "keep", "error"]
 
 
 class StampInstance:
-    """Mark the objects as those of the application `name`, in their top-level metadata.
+    """Mark the objects as one application's, in their top-level metadata.
 
-    `tracking` is Argo CD's method: the label whose key is `label`, the tracking annotation, or
-    both. `conflict` says what to do where a chart sets that label itself. `installation_id` is Argo
-    CD's own. `destination_namespace` goes into the tracking id of an object that has none, as it
-    does in Argo CD. CRDs, and Namespaces marked Prune=false, are skipped. A selector of the stream
-    follows the label where that is safe, and otherwise the objects that it concerns keep theirs.
+    CRDs, and Namespaces marked Prune=false, are skipped. A selector of the stream follows the label
+    where that is safe. Otherwise the objects that it concerns keep their label.
+
+    Args:
+        name: The application's name.
+        label: The key of the label.
+        tracking: Argo CD's method: the label, the tracking annotation, or both.
+        conflict: What to do where a chart sets that label itself.
+        installation_id: Argo CD's own.
+        destination_namespace: Goes into the tracking id of an object that has no namespace.
     """
 
     def __init__(

@@ -10,10 +10,13 @@ from manifest_fixups.options import as_tuple
 
 
 class SyncOptions:
-    """Merge `options` such as "Prune=false" into the Argo CD sync options of the `target`.
+    """Add Argo CD sync options to objects.
 
-    Each replaces an option of the same name. `exclude` takes objects out of the target, and an
-    `optional` target may match nothing.
+    Args:
+        target: The objects that it is aimed at.
+        options: Such as "Prune=false". Each replaces an option of the same name.
+        exclude: Objects to leave out of the target.
+        optional: The target may match nothing.
     """
 
     def __init__(
@@ -40,9 +43,13 @@ class SyncOptions:
 
 
 class SyncWave:
-    """Set the `wave` in which Argo CD applies the `target`.
+    """Set the wave in which Argo CD applies objects.
 
-    `exclude` takes objects out of the target, and an `optional` target may match nothing.
+    Args:
+        target: The objects that it is aimed at.
+        wave: Its number.
+        exclude: Objects to leave out of the target.
+        optional: The target may match nothing.
     """
 
     def __init__(

@@ -27,4 +27,5 @@ def file_names(resources: Iterable[Resource]) -> Iterator[tuple[str, Resource]]:
         if safe != parts or len(stem) > _LONGEST:
             stem = f"{stem[:_LONGEST]}_{hashlib.sha256(ascii(parts).encode()).hexdigest()[:12]}"
         seen[stem] += 1
-        yield stem + f"__{seen[stem]}" * (seen[stem] > 1) + ".yaml", resource
+        number = f"__{seen[stem]}" if seen[stem] > 1 else ""
+        yield f"{stem}{number}.yaml", resource

@@ -45,7 +45,8 @@ def parts_of(text: str) -> list[Part]:
             line = start
             reader = Reader(document if document.endswith("\n") else document + "\n")
             value = reader.document()
-            for key, offset in reader.duplicates:
+            if reader.duplicates:
+                key, offset = reader.duplicates[0]
                 raise ConfigError(f"the key {key!r} is repeated", line=offset)
             if value is not None:
                 parts.append((value, reader.text, start))

@@ -37,7 +37,9 @@ def _table(text: str) -> dict[Kind, bool]:
             scopes[row[1] or "", row[3]] = row[2].lower() == "false"
         # In a title or one of kubectl's warnings, no word is a version or a flag.
         elif re.search(r"(?i)(?:^|\s)(?:true|false|(?:\S+/)?v[0-9]\w*)(?:\s|$)", line):
-            unreadable += [] if line.lstrip().startswith(("#", "$")) else [number]
+            is_a_remark = line.lstrip().startswith(("#", "$"))
+            if not is_a_remark:
+                unreadable.append(number)
     if scopes and unreadable:
         problem = "this row is not NAME [SHORTNAMES] APIVERSION true|false KIND"
         raise ConfigError(

@@ -30,9 +30,15 @@ class Scope(Replaceable):
 class Scopes:
     """Where to learn the scope of kinds.
 
-    The first that knows decides: `cluster_scoped` and `namespaced` ("Kind.group"), `files` (CRDs,
-    or the output of `kubectl api-resources`), a CRD in the stream, the cluster if `from_cluster`,
-    the built-in table, the catalogue. `unknown` says what InjectNamespace does with the rest.
+    The first source that knows decides: the two lists, the files, a CRD in the stream, the cluster,
+    the built-in table, the catalogue.
+
+    Args:
+        cluster_scoped: Kinds without a namespace, as "Kind.group".
+        namespaced: Kinds with one.
+        files: CRDs, or the output of `kubectl api-resources`.
+        from_cluster: Ask the cluster of the current kubeconfig.
+        unknown: What InjectNamespace does with a kind that no source knows.
     """
 
     def __init__(

@@ -79,13 +79,12 @@ class Selector(Replaceable):
 
     @cached_property
     def _conditions(self) -> list[_TextCondition | _LabelCondition]:
-        return [
-            (_LabelCondition if field in _LABEL_FIELDS else _TextCondition)(
-                field, _listed(field, v)
-            )
-            for field in FIELD_NAMES
-            if (v := getattr(self, field)) is not None
-        ]
+        conditions: list[_TextCondition | _LabelCondition] = []
+        for field in FIELD_NAMES:
+            if (wanted := getattr(self, field)) is not None:
+                condition = _LabelCondition if field in _LABEL_FIELDS else _TextCondition
+                conditions.append(condition(field, _listed(field, wanted)))
+        return conditions
 
     @cached_property
     def _lookups(self) -> list[Lookup]:

@@ -47,7 +47,7 @@ def tail(scalar: JsonValue, quote: str) -> str:
 
 
 def flow(value: JsonValue, style: Style, quote: str = "") -> str:
-    """JsonValue value on one line, fit to stand inside brackets."""
+    """A value on one line, fit to stand inside brackets."""
     if style.json:
         import json
 

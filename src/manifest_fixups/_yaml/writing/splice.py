@@ -43,9 +43,8 @@ class Plan:
     def __init__(self, layout: Layout, style: emit.Style | None, rewrite_depth: int) -> None:
         self._layout = layout
         self._given_style = style
-        self._entered: list[
-            tuple[int, Node, JsonValue]
-        ] = []  # where its entry starts, and its new value
+        # For each entry that was entered: where it starts, its node, and its new value.
+        self._entered: list[tuple[int, Node, JsonValue]] = []
         self._rewrite_depth = rewrite_depth
         self._splices: list[tuple[int, int, str]] = []
         self._changed_anchors: set[Event] = set()

@@ -10,8 +10,10 @@ from manifest_fixups.transforms import refresh_checksums
 
 
 def run_filters(manifest: Manifest, allow_empty: bool) -> Manifest:
+    if not manifest:
+        return manifest
     sidecar, filtered = Sidecar.from_environ(os.environ), manifest
-    for argv in sidecar.filters if manifest else ():
+    for argv in sidecar.filters:
         stage = f"the filter {os.path.basename(argv[0])}"
         program = find_program(argv[0], "a full path in MANIFEST_FIXUPS_FILTERS", Context.current())
         text = dumps(filtered).encode()

@@ -103,7 +103,7 @@ def is_true(text: str | None) -> bool:
 
 
 def refuse_operators_variables(names: Iterable[str]) -> None:
-    for name in sorted(filter(_OPERATORS_VARIABLES.fullmatch, names)):
+    if name := min(filter(_OPERATORS_VARIABLES.fullmatch, names), default=None):
         raise ConfigError(f"an Application may not set {name!r}; only the sidecar's operator can")
 
 

@@ -42,7 +42,9 @@ def _warn_of_cut_newlines(manifest: Manifest) -> None:
         for resource, following in pairwise(manifest)
         if resource.origin.source == following.origin.source and _ends_in_a_cut_block(resource.text)
     ]
-    for resource in suspects if suspects and _helm_version() < _KEEPS_THE_LAST_NEWLINE else ():
+    if not suspects or _helm_version() >= _KEEPS_THE_LAST_NEWLINE:
+        return
+    for resource in suspects:
         manifest.warn(
             "ends in a block of text, whose last line break Helm cuts off for any post-renderer;"
             " use Helm 4.2.4 or newer, or put another key after it",

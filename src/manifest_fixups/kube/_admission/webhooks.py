@@ -21,10 +21,14 @@ def webhook_guards(
     labels: Mapping[str, str],
     namespace_labels: Mapping[str, str] | None,
 ) -> bool:
-    """Whether creating an object fails while `webhook`, an item of a configuration, is down.
+    """Whether creating an object fails while a webhook is down.
 
-    The object has this API `group`, the resource name `plural` and these `labels`.
-    `namespace_labels` are those of its namespace, and None for a cluster-scoped object.
+    Args:
+        webhook: An item of a configuration.
+        group: The object's API group.
+        plural: Its resource name.
+        labels: Its labels.
+        namespace_labels: Those of its namespace, or None for a cluster-scoped object.
     """
     scope = "Cluster" if namespace_labels is None else "Namespaced"
     return (

@@ -51,7 +51,9 @@ class ImageName:
         return bool(_REFERENCE.fullmatch(str(self))) and str(self) != "auto"
 
     def __str__(self) -> str:
-        return self.name + f":{self.tag}" * bool(self.tag) + f"@{self.digest}" * bool(self.digest)
+        tag = f":{self.tag}" if self.tag else ""
+        digest = f"@{self.digest}" if self.digest else ""
+        return f"{self.name}{tag}{digest}"
 
 
 def is_registry(segment: str) -> bool:

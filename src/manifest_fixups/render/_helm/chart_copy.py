@@ -41,7 +41,7 @@ def changed_chart(
         return
     if not all(isinstance(value, str) for value in changes.values()):
         raise ConfigError('a version must be a string: as a number, "1.30" would be 1.3')
-    for needed in ("Chart.yaml", *["templates/NOTES.txt"] * notes):
+    for needed in ["Chart.yaml", "templates/NOTES.txt"] if notes else ["Chart.yaml"]:
         if not Path(context.path(path), needed).is_file():
             raise RenderError(f"is no folder of a chart with a {needed}", file=os.fspath(path))
     with scratch_folder() as scratch:

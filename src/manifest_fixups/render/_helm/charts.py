@@ -55,16 +55,27 @@ def chart(
     app_version: str | None = None,
     lookup: Iterable[Resource | Mapping[str, JsonValue]] | None = None,
 ) -> Manifest:
-    """`helm template` for the chart at `path`, as a `release` in `namespace`, with further `args`.
+    """Run `helm template`.
 
-    Inline `values` win over `values_files`. The chart sees `kube_version` and `api_versions`.
-    `include_crds` adds its crds/ folders, and `build_dependencies` fetches missing subcharts.
-    `binary` is the program, `env` is added to its environment, and `timeout` is in seconds. A
-    render without objects is an error unless `allow_empty` is set.
-
-    `chart_version` and `app_version` replace those of Chart.yaml. `lookup` has the objects that
-    the template function of that name finds, as if they were in a cluster. One without a namespace
-    is in the release's.
+    Args:
+        path: The chart.
+        release: The release's name.
+        namespace: The release's namespace.
+        values: These win over the files.
+        values_files: Files of values.
+        kube_version: The version of Kubernetes that charts see.
+        api_versions: The APIs that charts see.
+        include_crds: Add the chart's crds/ folders.
+        build_dependencies: Fetch the subcharts that are missing.
+        args: Further flags.
+        binary: The program.
+        env: What to add to its environment.
+        timeout: In seconds.
+        allow_empty: A render without objects is no error.
+        chart_version: Replaces that of Chart.yaml.
+        app_version: Replaces that of Chart.yaml.
+        lookup: The objects that the template function of that name finds, as if they were in a
+            cluster. One without a namespace is in the release's.
     """
     context = Context.current().with_env(env)
     # Only repository/chart and URLs can name a chart that is not on disk.
@@ -79,7 +90,10 @@ def chart(
     for file in [values_files] if isinstance(values_files, (str, os.PathLike)) else values_files:
         quoted = os.fspath(file).replace('"', '""')  # Helm reads this flag as a row of CSV
         argv.append(f'--values="{quoted}"')
-    argv += ["--values=-"] * bool(values) + ["--include-crds"] * include_crds
+    if values:
+        argv.append("--values=-")
+    if include_crds:
+        argv.append("--include-crds")
     argv += as_tuple(args)
     inline = write(plain(values)).encode() if values else b""
     with (

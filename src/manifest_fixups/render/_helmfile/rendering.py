@@ -60,23 +60,32 @@ def helmfile(
     cache: str | os.PathLike[str] | None = None,
     cache_owner: str | None = None,
 ) -> Manifest:
-    """`helmfile template` for the folder or file at `path`, with `args` such as ["-e", "prod"].
+    """Run `helmfile template`. Equal CRDs appear once.
 
-    Each object gets its release's namespace, or `namespace` where the release has none, as
-    `scopes` allow. With `inject_namespaces=False`, the namespace is in each origin only. Equal
-    CRDs appear once, and without `include_crds` the charts' crds/ folders are left out.
-
-    Every chart sees `kube_version`, unless its release has its own, and `api_versions`.
-    `helm_args` go to Helm. `render_in` maps a release's namespace, or "*", to the one that its
-    chart is told instead, for a stream that you are about to move. `read_create_namespace` and
-    `read_needs` fill in those fields of each origin.
-
-    `jobs` releases are rendered at a time, by default one for each core. `cache` is a folder
-    that keeps each release's render for its `cache_owner`, by default this helmfile's path.
-
-    `binary` and `helm_binary` are the programs, `env` is added to their environment, and
-    `timeout` is in seconds. `progress` gets a line for each release. A render without objects
-    is an error unless `allow_empty` is set.
+    Args:
+        path: The helmfile, or its folder.
+        args: Flags for helmfile, such as ["-e", "prod"].
+        namespace: For a release that has none.
+        inject_namespaces: Give each object its release's namespace. Otherwise that is in its origin
+            only.
+        scopes: Says which kinds have a namespace.
+        include_crds: Add the charts' crds/ folders.
+        kube_version: The version of Kubernetes that a chart sees, unless its release has its own.
+        api_versions: The APIs that charts see.
+        helm_args: Flags for Helm.
+        helm_binary: Helm.
+        binary: The program.
+        env: What to add to its environment.
+        timeout: In seconds.
+        allow_empty: A render without objects is no error.
+        progress: Gets a line for each release.
+        render_in: For a stream that you are about to move: maps a release's namespace, or "*", to
+            the one that its chart is told instead.
+        read_create_namespace: Fill in `create_namespace` of each origin.
+        read_needs: Fill in `needs` of each origin.
+        jobs: How many releases to render at a time, by default one for each core.
+        cache: A folder that keeps each release's render.
+        cache_owner: Whose those renders are, by default this helmfile's path.
     """
     if jobs is not None and jobs < 1:
         raise ConfigError("the number of jobs must be at least 1")

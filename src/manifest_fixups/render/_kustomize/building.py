@@ -36,14 +36,20 @@ def kustomize(
     helm_binary: str | os.PathLike[str] = "helm",
     inject_namespaces: bool = True,
 ) -> Manifest:
-    """`kustomize build` for `path`, with `args` as further flags.
+    """Run `kustomize build`.
 
-    With "--enable-helm" among them, `helm_binary` renders the charts, which see `kube_version` and
-    `api_versions`. `binary` is the program, `env` is added to its environment, and `timeout` is in
-    seconds. A build without objects is an error unless `allow_empty` is set.
-
-    A chart's objects get the namespace that the chart was told, which kustomize leaves out. With
-    `inject_namespaces=False`, it is in each origin only.
+    Args:
+        path: The kustomization's folder.
+        args: Further flags. With "--enable-helm", charts are rendered.
+        binary: The program.
+        env: What to add to its environment.
+        timeout: In seconds.
+        allow_empty: A render without objects is no error.
+        kube_version: The version of Kubernetes that charts see.
+        api_versions: The APIs that charts see.
+        helm_binary: Helm.
+        inject_namespaces: Give a chart's objects the namespace that the chart was told, which
+            kustomize leaves out. Otherwise that is in their origin only.
     """
     context = Context.current().with_env(env)
     program = find_program(binary, "binary= or KUSTOMIZE_BINARY", context)

@@ -35,7 +35,8 @@ def waited_for(process: subprocess.Popen[bytes]) -> list[str]:
     for pid in waiting:
         waiting += children.get(pid, ())
         with suppress(OSError), open(f"/proc/{pid}/comm", errors="replace") as name:
-            names |= set() if pid in children else {name.read().strip()}
+            if pid not in children:
+                names.add(name.read().strip())
     return sorted(names)
 
 

@@ -46,7 +46,9 @@ class Addresses:
         return bool(self._renamed) or may_mention(resource.text, hints)
 
     def follow(self, manifest: Manifest, resource: Resource, body: JsonObject) -> None:
-        for path, text in list(kube.strings_in(body)) if self.may_be_in(resource) else ():
+        if not self.may_be_in(resource):
+            return
+        for path, text in list(kube.strings_in(body)):
             if path == ("metadata", "name") or path[-1] == "image":
                 continue
             new = self._with_full_names(text, resource)
@@ -101,7 +103,9 @@ class Addresses:
 
     def _has_short_name(self, text: str, caller: Resource, is_variable: bool) -> bool:
         alone = [found[1] or found[2] for found in _ALONE.finditer(text)] if self._renamed else []
-        return any(self._new_name(name, caller) for name in alone + [text] * is_variable) or any(
+        if is_variable:
+            alone.append(text)
+        return any(self._new_name(name, caller) for name in alone) or any(
             _look_up(self._services, found[2], found[1], caller)
             for found in (_WITH_NAMESPACE.finditer(text) if "." in text else ())
         )

@@ -18,9 +18,14 @@ _PROTECTION = {
 class CreateNamespaces:
     """Add a Namespace, ahead of the stream, for each one that holds an object.
 
-    Those in the stream, Kubernetes' own and those in `skip` are left out. Each gets the `labels`
-    and `annotations`. Unless `protect` is false, it is marked so that neither Argo CD nor Helm
-    deletes it. `scopes` says which kinds have a namespace.
+    Those in the stream and Kubernetes' own are left out.
+
+    Args:
+        skip: Further ones to leave out.
+        labels: For each new Namespace.
+        annotations: For each new Namespace.
+        protect: Mark them, so that neither Argo CD nor Helm deletes them.
+        scopes: Says which kinds have a namespace.
     """
 
     def __init__(

@@ -16,11 +16,18 @@ _DEFAULT_ACCOUNT = (("", "ServiceAccount"), "default")
 
 
 class Rename:
-    """Give the `target`, less `exclude`, a new `name`, or a `prefix` and a `suffix`.
+    """Give objects other names, and take the references to them along.
 
-    References are taken along, and labels and selectors stay. CRDs, Namespaces, APIServices,
-    CSIDrivers and the account `default` keep their names, and a name that has the prefix or the
-    suffix already does not get it again. An `optional` target may match nothing.
+    Labels and selectors stay. CRDs, Namespaces, APIServices, CSIDrivers and the account `default`
+    keep their names.
+
+    Args:
+        target: The objects that it is aimed at.
+        exclude: Objects to leave out of the target.
+        name: The new name.
+        prefix: What to put before each name that does not start with it yet.
+        suffix: What to put after each name that does not end with it yet.
+        optional: The target may match nothing.
     """
 
     def __init__(

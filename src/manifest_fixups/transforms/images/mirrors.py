@@ -17,8 +17,8 @@ class Mirrors:
             kube.registry_prefix(old): new.strip("/") + "/" for old, new in registries.items()
         }
         self._own = [kube.registry_prefix(new) for new in registries.values()]
-        for source in self._mirrors.keys() & self._own:
-            raise ConfigError(f"{source[:-1]} is both a registry to replace and a mirror")
+        if both := self._mirrors.keys() & self._own:
+            raise ConfigError(f"{min(both)[:-1]} is both a registry to replace and a mirror")
         self._hosts = sorted({prefix.partition("/")[0] + "/" for prefix in self._mirrors})
         own_hosts = (prefix.partition("/")[0] + "/" for prefix in self._own)
         self._signs = {*self._hosts, *own_hosts}

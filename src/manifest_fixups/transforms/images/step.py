@@ -40,11 +40,15 @@ class Image:
 
 
 class Images:
-    """Rewrite the images in the `target`, less `exclude`, wherever `kube.image_fields` finds one.
+    """Rewrite images, wherever `kube.image_fields` finds one.
 
-    The entries of `images` apply in turn, as in kustomize. `registries` then maps a registry, or
-    a path in one, to its mirror. `paths` maps a kind to further places such as "/spec/image", with
-    * for every list item. An entry that matches nothing is an error, unless the step is `optional`.
+    Args:
+        images: Entries that apply in turn, as in kustomize.
+        registries: The mirror of each registry, or of a path in one. It applies after the entries.
+        paths: By kind, further places such as "/spec/image", with * for every list item.
+        target: The objects that it is aimed at.
+        exclude: Objects to leave out of the target.
+        optional: The target, or an entry, may match nothing.
     """
 
     def __init__(
@@ -120,7 +124,8 @@ class Images:
         keys = set(map(self._key, seen))
         new_keys = [self._key(image.new_name or image.name) for image in self._images]
         for key, new_key in reversed(list(zip(self._keys, new_keys, strict=True))):
-            keys |= {key} if new_key in keys else set()
+            if new_key in keys:
+                keys.add(key)
         for image, key, new_key in zip(self._images, self._keys, new_keys, strict=True):
             if key not in keys:
                 from difflib import get_close_matches

@@ -34,15 +34,25 @@ class KustomizeOptions:
 
 
 class Patch:
-    """Apply one of `json` (RFC 6902), `merge` (strategic merge), `text` or `file` (either).
+    """Apply a JSON patch or a strategic merge patch.
 
-    It goes to the `target`, less `exclude`, which may match nothing if the patch is `optional`. A
-    merge patch that has a kind and a name needs no target. With one they are ignored, unless
-    `rename` is set. `create_parents` lets a JSON patch add below keys that are not there. If a
-    patch changes a name or a namespace, references are taken along.
+    If it changes a name or a namespace, references are taken along.
 
-    `patch`, `path` and `options` are those of an entry of a kustomization's `patches`, and with
-    them the step does what kustomize does. There, `namespace` also counts as the default one.
+    Args:
+        target: The objects to patch. A merge patch that has a kind and a name needs none.
+        exclude: Objects to leave out of the target.
+        json: The operations of a JSON patch (RFC 6902).
+        merge: A strategic merge patch.
+        text: Either of them, as YAML.
+        file: Either of them, in a file.
+        create_parents: Let a JSON patch add below keys that are not there.
+        rename: Apply a merge patch's kind and name, which are otherwise ignored.
+        optional: The target may match nothing.
+        patch: As in an entry of a kustomization's `patches`. The step then does what kustomize
+            does.
+        path: The same, in a file.
+        options: The options of such an entry.
+        namespace: For such an entry, a namespace that also counts as the default one.
     """
 
     def __init__(
@@ -161,8 +171,8 @@ def _names_an_object(patch: JsonValue) -> bool:
 
 def _without_identity(patch: JsonValue, options: KustomizeOptions | None) -> JsonValue:
     options = options or KustomizeOptions()
-    ignored = ["apiVersion", "metadata", *["kind"] * (not options.allow_kind_change)]
-    fixed = ["namespace", *["name"] * (not options.allow_name_change)]
+    ignored = ["apiVersion", "metadata"] + ([] if options.allow_kind_change else ["kind"])
+    fixed = ["namespace"] if options.allow_name_change else ["namespace", "name"]
     metadata = {
         key: value for key, value in kube.mapping_at(patch, "metadata").items() if key not in fixed
     }

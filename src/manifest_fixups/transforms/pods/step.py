@@ -26,12 +26,17 @@ class Containers:
 
 
 class Pods:
-    """Change the pod specs of the `target`, less `exclude`, in workloads and custom resources.
+    """Change pod specs, in workloads and in custom resources.
 
-    `set` is a strategic merge. `append` adds items to lists, unless they are there. `defaults`
-    fills in what is unset or null, leaf by leaf, and a default that would make the pod invalid is
-    left out with a warning. `containers` does the same three for containers. A target without any
-    pod is an error, unless it is "all" or the step is `optional`.
+    Args:
+        target: The objects that it is aimed at. Unless it is "all", one of them has to hold a pod.
+        exclude: Objects to leave out of the target.
+        defaults: Fills in what is unset or null, leaf by leaf. A default that would make the pod
+            invalid is left out, with a warning.
+        set: A strategic merge.
+        append: Adds items to lists, unless they are there.
+        containers: The same three for containers.
+        optional: The target, or the name of a container, may match nothing.
     """
 
     def __init__(

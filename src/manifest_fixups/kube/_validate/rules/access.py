@@ -25,7 +25,8 @@ def role(body: Field) -> None:
 def binding(body: Field) -> None:
     reference = body["roleRef"]
     reference["apiGroup"].one_of(_RBAC)
-    reference["kind"].one_of("ClusterRole", *["Role"] * (body["kind"].value == "RoleBinding"))
+    kinds = ("ClusterRole", "Role") if body["kind"].value == "RoleBinding" else ("ClusterRole",)
+    reference["kind"].one_of(*kinds)
     reference["name"].fits(forms.PATH_SEGMENT)
     for subject in body["subjects"]:
         kind = subject["kind"].one_of("ServiceAccount", "User", "Group")

@@ -75,7 +75,7 @@ def _metric(metric: Field) -> None:
         target.exactly_one("averageUtilization", "averageValue")
     elif key == "external":
         target.exactly_one("value", "averageValue")
-    elif target and not target.given("averageValue", *["value"] * (key == "object")):
+    elif target and not (key == "object" and target["value"]):
         target["averageValue"].required()
     if key == "containerResource":
         source["name"].fits(containers.RESOURCE_NAME)
@@ -97,10 +97,9 @@ def limit_range(body: Field) -> None:
         bounds = limit.given("min", "defaultRequest", "default", "max")
         for each in bounds if limit["type"].value in ("Pod", "Container") else ():
             each.keys_fit(containers.RESOURCE_NAME)
-        for each in (
-            limit.given("default", "defaultRequest") if limit["type"].value == "Pod" else ()
-        ):
-            each.forbidden("when type is Pod")
+        if limit["type"].value == "Pod":
+            for each in limit.given("default", "defaultRequest"):
+                each.forbidden("when type is Pod")
         if limit["type"].value == "PersistentVolumeClaim" and not limit["min"]["storage"]:
             limit["max"]["storage"].required("unless min has storage")
         for lower, upper in combinations(bounds, 2):

@@ -83,10 +83,8 @@ _SEARCH_DOMAIN = forms.Form(
 def _security(pod: Field) -> None:
     if pod["shareProcessNamespace"].value is True and pod["hostPID"].value is True:
         pod["shareProcessNamespace"].fail("cannot be true together with hostPID")
-    for each in (
-        pod.given("hostNetwork", "hostPID", "hostIPC") if pod["hostUsers"].value is False else ()
-    ):
-        if each.value is True:
+    for each in pod.given("hostNetwork", "hostPID", "hostIPC"):
+        if each.value is True and pod["hostUsers"].value is False:
             each.fail("cannot be true when hostUsers is false")
     if not (context := pod["securityContext"]):
         return
