@@ -58,3 +58,11 @@ def reference_data():
     if not (folder := os.environ.get("REFERENCE_DATA")):
         pytest.skip("REFERENCE_DATA names no folder of public charts and conformance suites")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def corpus(reference_data):
+    """The paths of the rendered public charts."""
+    paths = sorted((reference_data / "corpus").glob("*.yaml"))
+    assert paths, f"{reference_data} has no corpus"
+    return paths

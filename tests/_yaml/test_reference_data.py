@@ -14,8 +14,8 @@ LIBYAML_REFUSES = {"4ABK", "HRE5", "U99R", "squote-esc"}
 
 
 @pytest.fixture(scope="module")
-def charts(reference_data):
-    return [mf.load(path) for path in sorted((reference_data / "corpus").glob("*.yaml"))]
+def charts(corpus):
+    return [mf.load(path) for path in corpus]
 
 
 @pytest.fixture(scope="module")

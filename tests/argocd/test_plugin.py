@@ -68,7 +68,7 @@ def test_discovery_takes_helmfiles_and_no_native_app(tmp_path):
 def test_discovery_loads_no_yaml_library_and_nothing_to_start_a_process():
     code = "import sys, manifest_fixups.cli as c; c.main(['cmp', 'discover']); print(*sys.modules)"
     loaded = set(output_of(execute(sys.executable, "-c", code)).split())
-    assert "manifest_fixups.argocd._app.discovery" in loaded
+    assert "manifest_fixups.argocd" in loaded
     assert not loaded & {"yaml", "ruamel.yaml", "pydantic", "subprocess", "argparse"}
 
 

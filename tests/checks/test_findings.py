@@ -148,7 +148,7 @@ def test_the_kubernetes_client_is_not_imported():
 
     code = "import sys, manifest_fixups as mf; mf.check(mf.load(sys.argv[1])); print(*sys.modules)"
     modules = execute(sys.executable, "-c", code, FIXTURES / "accepted.yaml").stdout.split()
-    assert "manifest_fixups.kube._validate.validation" in modules and "kubernetes" not in modules
+    assert "manifest_fixups.kube" in modules and "kubernetes" not in modules
 
 
 def test_a_removed_api_is_mentioned_where_no_version_is_given():

@@ -188,10 +188,7 @@ def test_placeholders_are_no_findings():
         "annotations": "<all>",
     }
     body["spec"]["selector"]["matchLabels"]["app"] = "<app>"
-    assert (
-        rules_broken([body, obj("Secret", "s", "default", data={"k": "<path:a#b>"})])
-        == []
-    )
+    assert rules_broken([body, obj("Secret", "s", "default", data={"k": "<path:a#b>"})]) == []
 
 
 @pytest.mark.e2e
@@ -222,14 +219,14 @@ class TestAgainstTheServer:
         assert applied.count("created") == len(ACCEPTED)
 
 
-def test_the_fixed_public_charts_have_no_error(reference_data):
+def test_the_fixed_public_charts_have_no_error(corpus):
     job = (
         mf.InjectNamespace("apps"),
         mf.CreateNamespaces(),
         mf.StampInstance("demo"),
         mf.DefinitionsFirst(),
     )
-    for path in (reference_data / "corpus").glob("*.yaml"):
+    for path in corpus:
         testing.assert_passes_check(mf.load(path).apply(*job))
 
 

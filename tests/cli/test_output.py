@@ -49,11 +49,14 @@ def test_a_signal_while_writing_leaves_nothing(tmp_path, number, flags):
     code = f"""
 import os, sys, signal
 from manifest_fixups.cli import main
-from manifest_fixups._model.io import writing
-def interrupted(texts):
-    yield b"x" * 100_000
-    signal.raise_signal({int(number)})
-writing.encoded = interrupted
+import builtins, io
+class Interrupted(io.FileIO):
+    def writelines(self, _):
+        self.write(b"x" * 100_000)
+        signal.raise_signal({int(number)})
+def opened(path, mode="r", **options):
+    return (Interrupted if mode == "wb" else io.open)(path, mode, **options)
+builtins.open = opened
 signal.signal({int(number)}, signal.SIG_DFL)
 main({flags})
 """

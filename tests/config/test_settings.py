@@ -1,5 +1,7 @@
 """One field of Settings is all that an option needs."""
 
+import ast
+import functools
 import json
 import re
 import shutil
@@ -10,12 +12,21 @@ from support import HEAD, ROOT, cli, obj, output_of, stream, write_tree
 from manifest_fixups.config._settings import OPTIONS
 
 
+@functools.cache
+def fields_that_are_read():
+    """By the syntax, so that a comment does not count."""
+    trees = [ast.parse(path.read_text()) for path in (ROOT / "src").rglob("*.py")]
+    nodes = (node for tree in trees for node in ast.walk(tree))
+    spelt = {ast.unparse(node) for node in nodes if isinstance(node, (ast.Attribute, ast.Call))}
+    pattern = r"(?:.*\.)?settings\.(?:get\(')?(\w+)(?:'\))?"
+    return {found[1] for each in spelt if (found := re.fullmatch(pattern, each))}
+
+
 # The log file is opened before the flags are parsed, so that it can hold a usage error too.
 @pytest.mark.parametrize("name", sorted(OPTIONS.keys() - {"log_file"}))
 def test_every_option_is_acted_on(name):
     """An option that is declared and never read would be accepted, and do nothing."""
-    source = "".join(path.read_text() for path in (ROOT / "src").rglob("*.py"))
-    assert re.search(rf'settings\.({name}\b|get\("{name}"\))', source)
+    assert name in fields_that_are_read()
 
 
 def test_a_new_field_becomes_a_flag_a_key_a_parameter_and_part_of_the_schema(tmp_path):

@@ -20,7 +20,6 @@ from support import (
 )
 
 import manifest_fixups as mf
-from manifest_fixups.kube._api.scope_tables import built_in_is_cluster_scoped
 
 APP = EXAMPLES / "helmfile/charts/app"
 
@@ -139,7 +138,10 @@ def test_the_built_in_table_agrees_with_discovery(cluster):
         kind: scope for kind, scope in cluster.scopes().items() if not kind[0].endswith(".example")
     }
     assert len(served) > 50
-    assert {kind: built_in_is_cluster_scoped(*kind) for kind in served} == served
+    scopes = mf.Scopes().resolve(
+        mf.Manifest(obj(f"{group}/v1/{kind}", "a") for group, kind in served)
+    )
+    assert {kind: scope.cluster for kind, scope in scopes.items()} == served
 
 
 @pytest.mark.parametrize("command", [["install"], ["upgrade", "--install"]])

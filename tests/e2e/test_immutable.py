@@ -118,7 +118,7 @@ def test_defaults_orders_and_addresses_are_marked_as_the_server_takes_them(serve
     verdicts = {
         (body["kind"], path, str(value)): (is_marked(body, new), server.apply(new)[0])
         for body, path, value in cases
-        for new in [differential.with_mistake(body, path, value)]
+        for new in [differential.Case(body, None, path, value).body]
     }
     agreed = {(True, 422), (False, 200)}
     assert {case: each for case, each in verdicts.items() if each not in agreed} == {}

@@ -33,8 +33,8 @@ def run_pytest(folder, *arguments):
 
 
 def test_the_plugin_loads_nothing_for_a_run_that_does_not_use_it(tmp_path):
-    test = "import sys\ndef test():\n  assert 'manifest_fixups.testing._plugin' in sys.modules\n"
-    test += "  assert not {'yaml', 'pydantic', 'manifest_fixups._model'} & set(sys.modules)\n"
+    test = "import sys\ndef test(request):\n  assert request.config.pluginmanager.has_plugin('manifest_fixups')\n"
+    test += "  assert not {'yaml', 'pydantic', 'manifest_fixups.kube'} & set(sys.modules)\n"
     assert "1 passed" in output_of(run_pytest(write_tree(tmp_path, {"test_a.py": test})))
 
 

@@ -4,7 +4,7 @@ import pytest
 from support import HEAD, names, obj, stream, write_tree
 
 import manifest_fixups as mf
-from manifest_fixups._yaml import encoding, parser
+from manifest_fixups._yaml import parser
 
 OTHER = HEAD.replace("name: probe", "name: other")
 
@@ -129,11 +129,21 @@ def test_files_are_separated_when_joined(tmp_path):
     assert mf.dumps(mf.load(tmp_path)) == f"{HEAD}---\n# nothing\n---\n{OTHER}"
 
 
-def test_reading_in_blocks_cuts_nothing(monkeypatch):
+class Trickle(io.BytesIO):
+    """Gives a few bytes at a time, as a pipe may."""
+
+    def __init__(self, content, size):
+        super().__init__(content)
+        self.size = size
+
+    def read(self, _=-1):
+        return super().read(self.size)
+
+
+def test_reading_in_blocks_cuts_nothing():
     text = f"\n\n{HEAD}a: é\r\n--- # c\n\ufeff{OTHER}---\n"
     for size in range(1, 40):
-        monkeypatch.setattr(encoding, "_BLOCK_SIZE", size)
-        assert mf.dumps(mf.load(io.BytesIO(text.encode()))) == mf.dumps(mf.loads(text))
+        assert mf.dumps(mf.load(Trickle(text.encode(), size))) == mf.dumps(mf.loads(text))
 
 
 def test_dump_writes_paths_and_both_kinds_of_file(tmp_path):
