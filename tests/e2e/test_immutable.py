@@ -44,7 +44,7 @@ def changes(body):
                 if type(value) is int
                 else f"{value}x"
             )
-            yield path, differential.with_mistake(body, path, OTHER_CHOICES.get(value, other))
+            yield path, differential.Case(body, None, path, OTHER_CHOICES.get(value, other)).body
 
 
 def test_a_change_is_marked_exactly_where_the_server_refuses_it(server):
