@@ -16,15 +16,13 @@ if TYPE_CHECKING:
         references_of as references_of,
         references_without_namespace as references_without_namespace,
     )
-    from manifest_fixups.analysis._sizes import (
-        ANNOTATIONS_LIMIT as ANNOTATIONS_LIMIT,
-        needs_server_side_apply as needs_server_side_apply,
-    )
     from manifest_fixups.analysis._survey import Survey as Survey
     from manifest_fixups.analysis._sync import (
+        ANNOTATIONS_LIMIT as ANNOTATIONS_LIMIT,
         Need as Need,
         Shift as Shift,
         needs as needs,
+        needs_server_side_apply as needs_server_side_apply,
         sync_plan as sync_plan,
         turns as turns,
         unmet_needs as unmet_needs,

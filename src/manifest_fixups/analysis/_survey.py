@@ -10,16 +10,23 @@ from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import InputError
 from manifest_fixups._model import Manifest, Resource, Scope
 from manifest_fixups.analysis._definitions import definitions
+from manifest_fixups.analysis._handling import handling_of
 from manifest_fixups.analysis._links import made_by, references_of
 from manifest_fixups.kube import Kind
+from manifest_fixups.kube._apply import has_health
 
 
 @dataclass(frozen=True)
 class Survey:
-    """What a rule looks at: the `manifest`, which it iterates, and the `scopes` of its kinds.
+    """What a rule looks at. It iterates over the manifest.
 
-    `default_namespace` is the one that the sync supplies. `kube_minor` is 34 for Kubernetes 1.34.
-    `crds` are CRDs that the cluster has, beside those in the stream.
+    Args:
+        manifest: The stream.
+        scopes: Those of its kinds.
+        default_namespace: The one that the sync supplies.
+        kube_minor: The cluster's version, such as 34 for Kubernetes 1.34.
+        crds: CRDs that the cluster has, beside those in the stream.
+        applier: Who applies the stream, and with which options.
     """
 
     manifest: Manifest
@@ -27,12 +34,14 @@ class Survey:
     default_namespace: str | None = None
     kube_minor: int | None = None
     crds: Sequence[Resource] = ()
+    applier: kube.Applier = field(default_factory=kube.Applier)
     _bodies: dict[int, JsonObject | InputError] = field(
         default_factory=dict, init=False, repr=False
     )
     _references: dict[int, list[kube.Reference]] = field(
         default_factory=dict, init=False, repr=False
     )
+    _plurals: dict[Kind, str] = field(default_factory=dict, init=False, repr=False)
 
     def __iter__(self) -> Iterator[Resource]:
         return iter(self.manifest)
@@ -42,6 +51,17 @@ class Survey:
         if self.scopes[resource.group_kind].cluster:
             return None
         return resource.namespace or self.default_namespace
+
+    def handling(self, resource: Resource) -> kube.Handling:
+        """Whether, when and how `resource` is applied, made anew and pruned."""
+        return self._handlings[resource.key]
+
+    def is_awaited(self, resource: Resource) -> bool:
+        """Whether the sync stands still until `resource` is healthy."""
+        handling = self.handling(resource)
+        if handling.is_hook:
+            return handling.is_awaited_as_hook and bool(handling.turns)
+        return handling.turn in self._waiting_turns and has_health(resource.group_kind)
 
     def body(self, resource: Resource) -> JsonObject:
         """`resource` as plain data, parsed once for all rules. Do not change it.
@@ -61,6 +81,14 @@ class Survey:
         self.body(resource)
         found = self._bodies[resource.key]
         return found if isinstance(found, InputError) else None
+
+    def plural_of(self, kind: Kind) -> str:
+        """The name of the resource of `kind`, by which webhooks, policies and roles know it."""
+        if kind not in self._plurals:
+            crd = self.known_definitions.get(kind)
+            given = crd.get("spec", "names", "plural") if crd else None
+            self._plurals[kind] = str(given or kube.plural_of(kind[1]))
+        return self._plurals[kind]
 
     def references(self, resource: Resource) -> list[kube.Reference]:
         """The objects that `resource` names."""
@@ -103,6 +131,14 @@ class Survey:
                     (resource, p) for p in kube.problems(body, self.body(crd) if crd else None)
                 ]
         return found
+
+    @cached_property
+    def _handlings(self) -> dict[int, kube.Handling]:
+        return {each.key: handling_of(each, self.applier) for each in self.manifest}
+
+    @cached_property
+    def _waiting_turns(self) -> set[kube.Turn]:
+        return self.applier.waiting_turns(self._handlings.values())
 
     @cached_property
     def _providers(self) -> dict[tuple[Kind, str], dict[str | None, list[Resource]]]:

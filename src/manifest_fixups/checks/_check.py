@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from manifest_fixups import analysis, kube
-from manifest_fixups._data import JsonPath
 from manifest_fixups._errors import ConfigError, FixupError, FixupWarning, TransformError
 from manifest_fixups._model import Manifest, Resource, Scopes, load
 from manifest_fixups.analysis import Survey
-from manifest_fixups.checks._rule import Problems, Rule, Severity
+from manifest_fixups.checks._rule import Fault, Problems, Rule, Severity
 from manifest_fixups.checks._rules import RULES, all_rules
 from manifest_fixups.kube._api import MASK, is_secret, stray_keys
+from manifest_fixups.kube._apply import Tool
 from manifest_fixups.options import as_tuple, suggestion
 
 
@@ -49,16 +49,26 @@ def check(
     scopes: Scopes | None = None,
     crds: str | os.PathLike[str] | Iterable[Resource | str | os.PathLike[str]] = (),
     rules: Iterable[Rule | Callable[[Survey], Problems]] = (),
+    applied_by: Tool = "argocd",
+    sync_options: Iterable[str] = (),
 ) -> list[Finding]:
     """What would go wrong at sync with a `manifest` or a selection, in the stream's order.
 
-    `namespace` is the one that the sync supplies where an object has none, and `kube_version` is
-    the cluster's. `scopes` says which kinds have a namespace. `crds` are the cluster's CRDs, as
-    resources, files or folders. `rules` adds your own, `disable` switches rules off by name, and
-    `deny` makes them errors. `types` has no effect, since types are always checked.
+    Args:
+        manifest: The objects.
+        namespace: The one that the sync supplies where an object has none.
+        kube_version: The cluster's version.
+        disable: The names of rules to switch off.
+        deny: The names of rules whose findings are errors.
+        scopes: Says which kinds have a namespace.
+        crds: The cluster's CRDs, as resources, files or folders.
+        rules: Your own rules.
+        applied_by: Who applies the stream.
+        sync_options: The Application's own, such as "ServerSideApply=true".
     """
     chosen = chosen_rules(rules, disable, deny)
-    return findings(survey_of(manifest, namespace, kube_version, scopes, crds), chosen)
+    applier = kube.Applier(applied_by, as_tuple(sync_options))
+    return findings(survey_of(manifest, namespace, kube_version, scopes, crds, applier), chosen)
 
 
 def chosen_rules(
@@ -72,10 +82,15 @@ def chosen_rules(
     if name := min(off & denied, default=None):
         raise ConfigError(f"the rule {name!r} is both disabled and denied")
     return [
-        replace(rule, severity="error") if name in denied else rule
-        for name, rule in rules.items()
-        if name not in off
+        _denied(rule) if name in denied else rule for name, rule in rules.items() if name not in off
     ]
+
+
+def _denied(rule: Rule) -> Rule:
+    def find(survey: Survey) -> Problems:
+        return (Fault(*each)._replace(severity=None) for each in rule.find(survey) or ())
+
+    return replace(rule, severity="error", find=find)
 
 
 def survey_of(
@@ -84,6 +99,7 @@ def survey_of(
     kube_version: str | None,
     scopes: Scopes | None,
     crds: str | os.PathLike[str] | Iterable[Resource | str | os.PathLike[str]],
+    applier: kube.Applier,
 ) -> Survey:
     if namespace is not None:
         kube.require_namespace(namespace)
@@ -92,7 +108,7 @@ def survey_of(
     )
     further = list(_crds_in([crds] if isinstance(crds, (str, os.PathLike)) else crds))
     kinds = (scopes or Scopes()).resolve(Manifest([*manifest, *further]) if further else manifest)
-    survey = Survey(manifest, kinds, namespace, _minor(kube_version), further)
+    survey = Survey(manifest, kinds, namespace, _minor(kube_version), further, applier)
     for resource in manifest:
         survey.body(resource)
     return survey
@@ -100,14 +116,13 @@ def survey_of(
 
 def findings(survey: Survey, rules: list[Rule]) -> list[Finding]:
     positions = {resource.key: position for position, resource in enumerate(survey)}
-    found = [(rule, *each) for rule in rules for each in _run(rule, survey)]
-    found.sort(key=lambda each: positions.get(each[1].key, len(positions)))
+    found = [(rule, fault) for rule in rules for fault in _run(rule, survey)]
+    found.sort(key=lambda each: positions.get(each[1].resource.key, len(positions)))
     return [_finding(survey, *each) for each in found]
 
 
-def _finding(
-    survey: Survey, rule: Rule, resource: Resource, message: str, path: JsonPath
-) -> Finding:
+def _finding(survey: Survey, rule: Rule, fault: Fault) -> Finding:
+    resource, message, path = fault.resource, fault.message, tuple(fault.path)
     error, pointer = survey.read_error(resource), kube.pointer(path)
     # In a malformed Secret, what seems to be a key may be part of a value.
     body = survey.body(resource)
@@ -120,16 +135,21 @@ def _finding(
                 f"of {key} ", f"of {MASK} "
             )
     return Finding(
-        *(rule.name, rule.severity, message, rule.remedy, str(resource), resource.namespace),
+        rule=rule.name,
+        severity=fault.severity or rule.severity,
+        message=message,
+        remedy=fault.remedy or rule.remedy,
+        resource=str(resource),
+        namespace=resource.namespace,
         file=resource.origin.file,
         line=error.line if error else resource.line_of(*path),
         path=pointer or None,
     )
 
 
-def _run(rule: Rule, survey: Survey) -> list[tuple[Resource, str, tuple[str | int, ...]]]:
+def _run(rule: Rule, survey: Survey) -> list[Fault]:
     try:
-        return [(each[0], each[1], tuple(*each[2:])) for each in rule.find(survey) or ()]
+        return [Fault(*each) for each in rule.find(survey) or ()]
     except Exception as error:
         if isinstance(error, FixupError) or rule.name in RULES:
             raise

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from manifest_fixups._data import JsonPath
 from manifest_fixups._model import Resource
@@ -10,7 +10,20 @@ from manifest_fixups.analysis import Survey
 from manifest_fixups.options import require_choice
 
 Severity: TypeAlias = Literal["error", "warning", "hint"]
-Problems: TypeAlias = Iterable[tuple[Resource, str] | tuple[Resource, str, JsonPath]]
+
+
+class Fault(NamedTuple):
+    """What a rule yields. It may leave out all but the first two, and may yield a plain tuple."""
+
+    resource: Resource
+    message: str
+    path: JsonPath = ()
+    # These two are for a rule whose faults differ in weight. By default the rule's own hold.
+    severity: Severity | None = None
+    remedy: str | None = None
+
+
+Problems: TypeAlias = Iterable[tuple[Resource, str] | tuple[Resource, str, JsonPath] | Fault]
 
 
 @dataclass(frozen=True)

@@ -7,19 +7,6 @@ from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Problems, mend_with, rule
 
 
-@rule("ahead-of-definition", "error", "fix it with --order definitions")
-def ahead_of_definition(survey: Survey) -> Problems:
-    """An object comes before its Namespace or its CRD."""
-    passed = set()
-    for resource in survey.manifest:
-        passed.add(resource.key)
-        namespace = survey.namespace_of(resource) or ""
-        home = None if namespace in kube.BUILT_IN_NAMESPACES else survey.namespaces.get(namespace)
-        for needed in filter(None, (home, survey.definitions.get(resource.group_kind))):
-            if needed.key not in passed:
-                yield resource, f"comes before {needed}, which it needs"
-
-
 @rule("unserved-version", "error", mend_with("a patch"))
 def unserved_version(survey: Survey) -> Problems:
     """An object has a version that its CRD does not serve."""

@@ -2,7 +2,7 @@
 
 import base64
 
-from manifest_fixups import analysis, kube
+from manifest_fixups import kube
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Problems, rule
 
@@ -43,25 +43,6 @@ def _must_be_in_the_stream(reference: kube.Reference) -> bool:
         or (reference.namespace == "kube-system" and not reference.is_local)
         or kube.is_placeholder(f"{reference.name}{reference.namespace}")
     )
-
-
-@rule("needed-earlier", "hint", "fix it with --sync-plan")
-def needed_earlier(survey: Survey) -> Problems:
-    """A hook or an early wave needs what is applied later, or a webhook is not up for an object."""
-    for need in analysis.unmet_needs(survey):
-        late = "is not ready by then" if need.guard else "is applied later"
-        yield need.resource, f"needs {need.needed}, which {need.reason} and which {late}"
-
-
-@rule("delete-hook", "hint", "for kubectl, leave it out with --hooks install")
-def delete_hook(survey: Survey) -> Problems:
-    """A hook is for deletion or rollback only, and `kubectl apply` would run it at install."""
-    for resource in survey:
-        phases = kube.hook_phases(resource.annotations) or ()
-        marks = [*kube.helm_events(resource.annotations), *phases]
-        is_for_removal = any(each.lower().endswith(("delete", "rollback")) for each in marks)
-        if is_for_removal and kube.turn(resource.annotations) is None:
-            yield resource, "is a delete or rollback hook, which kubectl apply would run at install"
 
 
 @rule("placeholder-ca-bundle", "hint", "remove the field with a patch step")

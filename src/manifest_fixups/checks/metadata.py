@@ -60,14 +60,6 @@ def invalid_annotation(survey: Survey) -> Problems:
             yield resource, f"its annotations are larger than {analysis.ANNOTATIONS_LIMIT} bytes"
 
 
-@rule("too-large", "warning", "fix it with --server-side-large")
-def too_large(survey: Survey) -> Problems:
-    """An object is too big for client-side apply."""
-    for resource in survey.manifest:
-        if survey.body(resource) and analysis.needs_server_side_apply(resource):
-            yield resource, "is too big for client-side apply"
-
-
 def _in_mappings(survey: Survey, resource: Resource, field: str) -> Problems:
     body = survey.body(resource)
     holders: list[tuple[str, JsonPath]] = [(field, ())]

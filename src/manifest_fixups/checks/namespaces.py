@@ -26,6 +26,8 @@ def reference_without_namespace(survey: Survey) -> Problems:
 def undeclared_namespace(survey: Survey) -> Problems:
     """An object is in a namespace that the stream does not declare."""
     settled = {*survey.namespaces, *kube.BUILT_IN_NAMESPACES}
+    if survey.default_namespace and survey.applier.has("CreateNamespace"):
+        settled.add(survey.default_namespace)
     for resource in survey.manifest:
         name = survey.namespace_of(resource)
         if name and name not in settled and not kube.is_placeholder(name):

@@ -1,5 +1,7 @@
 """Rules about the fields of an object."""
 
+from collections.abc import Iterator
+
 from manifest_fixups import kube
 from manifest_fixups._data import JsonPath
 from manifest_fixups._model import Resource
@@ -16,34 +18,28 @@ def unreadable(survey: Survey) -> Problems:
 @rule("invalid-type", "error", mend_with("a patch"))
 def invalid_type(survey: Survey) -> Problems:
     """A value does not have the type of its field, such as a number where a string belongs."""
-    return _of_sort(survey, "type")
+    return problems_of_sort(survey, "type")
 
 
 @rule("invalid-value", "error", mend_with("a patch"))
 def invalid_value(survey: Survey) -> Problems:
     """A field is missing, or breaks a rule of Kubernetes, of its CRD's schema or of CEL."""
-    return _of_sort(survey, "value")
+    return problems_of_sort(survey, "value")
 
 
 @rule("unknown-field", "warning", mend_with("a patch"))
 def unknown_field(survey: Survey) -> Problems:
     """A field is misspelt, or newer than the schema."""
-    return _of_sort(survey, "unknown")
-
-
-@rule("repeated-item", "hint", "remove one, since server-side apply refuses this")
-def repeated_item(survey: Survey) -> Problems:
-    """Two items of a list have the same key, such as a variable that is set twice."""
-    return _of_sort(survey, "repeated")
+    return problems_of_sort(survey, "unknown")
 
 
 @rule("dropped-field", "hint", "without that gate, remove it, or the app stays OutOfSync")
 def dropped_field(survey: Survey) -> Problems:
     """The server drops a field without a word, unless a feature gate is on."""
-    return _of_sort(survey, "dropped")
+    return problems_of_sort(survey, "dropped")
 
 
-def _of_sort(survey: Survey, sort: str) -> Problems:
+def problems_of_sort(survey: Survey, sort: str) -> Iterator[tuple[Resource, str, JsonPath]]:
     for resource, problem in survey.problems:
         if problem.sort == sort and not _has_a_rule_of_its_own(resource, problem.path):
             yield resource, f"{kube.pointer(problem.path)} {problem.message}".lstrip(), problem.path

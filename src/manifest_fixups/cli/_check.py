@@ -13,7 +13,7 @@ from manifest_fixups.checks import RULES, Finding, chosen_rules, findings, surve
 from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._input import add_filename_flag, read_input
 from manifest_fixups.cli._parser import Parser
-from manifest_fixups.config import scopes_of
+from manifest_fixups.config import applier_of, scopes_of
 from manifest_fixups.kube import api_removal
 
 
@@ -43,6 +43,7 @@ def make_parser() -> Parser:
         "--deny", action="append", metavar="RULE", help="Make a rule's findings errors. Repeatable."
     )
     add("--disable", action="append", metavar="RULE", help="Switch a rule off. Repeatable, or A,B.")
+    add("--hints", action="store_true", help="Also print the hints, which are otherwise counted.")
     add("--format", choices=("text", "json", "github"), help="Default: text")
     add_options(parser)
     return parser
@@ -52,7 +53,7 @@ def _check(argv: list[str], report: Report) -> int:
     parser = make_parser()
     flags = parser.flags(argv)
     settings = settings_from(flags)
-    scopes = scopes_of(settings)
+    scopes, applier = scopes_of(settings), applier_of(settings)
 
     disable, deny = (
         [rule for given in flags.get(flag, ()) for rule in given.split(",")]
@@ -61,17 +62,21 @@ def _check(argv: list[str], report: Report) -> int:
     rules = chosen_rules((), disable, deny)
     options = settings.namespace, flags.get("kube_version"), scopes
     # This reports a wrong flag before any input is awaited.
-    crds = survey_of(Manifest(), *options, flags.get("crds", ())).crds
+    crds = survey_of(Manifest(), *options, flags.get("crds", ()), applier).crds
     manifest = read_input(parser, flags.get("filename"), settings.allow_empty)
     report.warnings(manifest)
-    survey = survey_of(manifest, *options, crds)
+    survey = survey_of(manifest, *options, crds, applier)
     found = findings(survey, rules)
     counts = Counter(finding.severity for finding in found)
     if flags.get("format") == "json":
         write_stdout([harmless_json(list(map(asdict, found)))])
     else:
         show = _workflow_command if flags.get("format") == "github" else str
-        lines = (f"{show(finding)}\n" for finding in found)
+        lines = (
+            f"{show(finding)}\n"
+            for finding in found
+            if finding.severity != "hint" or flags.get("hints")
+        )
         write_stdout(map(harmless_lines, lines) if show is str else lines)
         totals = (f"{name}s: {counts[name]}" for name in ("error", "warning", "hint"))
         report.say(f"objects: {len(manifest)}, {', '.join(totals)}")

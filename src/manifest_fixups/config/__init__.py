@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from ._file import load_config, read_file, read_settings
     from ._option import Option
     from ._paths import confined
-    from ._pipeline import build_chain, for_helmfile, helmfile_options, scopes_of
+    from ._pipeline import applier_of, build_chain, for_helmfile, helmfile_options, scopes_of
     from ._schema import config_schema
     from ._settings import OPTIONS, Settings
     from ._validation import FileSource

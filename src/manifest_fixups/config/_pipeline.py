@@ -9,12 +9,16 @@ from manifest_fixups import transforms
 from manifest_fixups._errors import ConfigError, TransformError
 from manifest_fixups._model import Manifest, Scopes, Transform
 from manifest_fixups.config._settings import Settings
+from manifest_fixups.kube._apply import Applier
 from manifest_fixups.transforms import InjectNamespace, refuse_rivals
 
 
 def build_chain(settings: Settings) -> list[Transform]:
     """Raises ConfigError for a bad setting, before any input is read."""
     scopes = scopes_of(settings)
+    applier = applier_of(settings)
+    if settings.sync_plan and applier.tool == "helm":
+        raise ConfigError("Helm ignores the waves of a sync plan; leave --sync-plan out")
     chain = list(settings.transforms)
     if settings.drop_tests:
         chain.append(transforms.Drop({"hook": "test"}))
@@ -47,9 +51,9 @@ def build_chain(settings: Settings) -> list[Transform]:
         )
         chain.append(stamp)
     if settings.sync_plan:
-        chain.append(transforms.SyncPlan(scopes=scopes))
+        chain.append(transforms.SyncPlan(scopes=scopes, sync_options=applier.sync_options))
     if settings.server_side_large:
-        chain.append(transforms.ServerSideLarge())
+        chain.append(transforms.ServerSideLarge(sync_options=applier.sync_options))
     if settings.order != "keep":
         chain.append(
             transforms.InstallOrder()
@@ -81,6 +85,10 @@ def helmfile_options(settings: Settings) -> dict[str, Any]:
         "read_create_namespace": settings.create_namespaces,
         "read_needs": settings.sync_plan,
     }
+
+
+def applier_of(settings: Settings) -> Applier:
+    return Applier(settings.applied_by, settings.sync_options)
 
 
 def scopes_of(settings: Settings) -> Scopes:

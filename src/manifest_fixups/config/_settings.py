@@ -9,12 +9,16 @@ from manifest_fixups._model import Transform, UnknownScope
 from manifest_fixups._replaceable import Replaceable
 from manifest_fixups.config._option import FIXING, Offer, option, options_of
 from manifest_fixups.kube import INSTANCE_LABEL
+from manifest_fixups.kube._apply import Tool
 from manifest_fixups.options import FilePath
 from manifest_fixups.transforms import Conflict, Tracking
 
 _namespaces = partial(Offer, section="namespaces")
 _scopes = partial(Offer, section="which kinds have a namespace", commands=(*FIXING, "check"))
 _tracking = partial(Offer, section="tracking")
+_applying = partial(
+    Offer, section="how the stream is applied", commands=(*FIXING, "check", "diff"), parameter=False
+)
 _steps = partial(Offer, section="further steps")
 _output = partial(Offer, section="output", key=False, parameter=False)
 
@@ -143,11 +147,25 @@ class Settings(Replaceable):
         _tracking("Argo CD's installationID.", metavar="ID", needs="instance", parameter=False),
     )
 
+    applied_by: Tool = option(
+        "argocd", _applying("Who applies the stream. The verdicts and the sync plan depend on it.")
+    )
+    sync_options: Sequence[str] = option(
+        (),
+        _applying(
+            "An option of the whole Application. ServerSideApply=true also describes Helm 4 and"
+            " `kubectl apply --server-side`.",
+            flag="--sync-option",
+            metavar="KEY=VALUE",
+        ),
+    )
+
     config: str | None = option(
         None,
         _steps(
             "A file of options and steps. The plugin's default is fixups.yaml, if it is there.",
             metavar="FILE",
+            commands=(*FIXING, "check", "diff"),
             key=False,
         ),
     )

@@ -48,6 +48,8 @@ if TYPE_CHECKING:
         SYNC_PHASES as SYNC_PHASES,
         SYNC_WAVE as SYNC_WAVE,
         TRACKING_ID as TRACKING_ID,
+        Applier as Applier,
+        Handling as Handling,
         Turn as Turn,
         helm_events as helm_events,
         hook_phases as hook_phases,

@@ -4,6 +4,7 @@ from typing import Literal, TypeAlias, get_args
 
 from manifest_fixups import kube
 from manifest_fixups._model import Manifest, Resource
+from manifest_fixups.kube._apply import SYNC, Tool
 from manifest_fixups.options import require_choice
 
 HookMode: TypeAlias = Literal["keep", "install", "none"]
@@ -24,15 +25,23 @@ class Hooks:
     def __call__(self, manifest: Manifest) -> None:
         if self._mode == "keep":
             return
-        hooks = [each for each in manifest if kube.hook_phases(each.annotations) is not None]
-        manifest.remove(*(h for h in hooks if self._mode == "none" or not kube.turn(h.annotations)))
-        if self._mode == "install" and any(kube.turn(each.annotations) for each in hooks):
+        hooks = [(each, _under("argocd", each)) for each in manifest if each.hooks]
+        hooks = [(each, how) for each, how in hooks if how.is_hook or how.left_alone]
+        manifest.remove(*(hook for hook, how in hooks if self._mode == "none" or not how.turns))
+        if self._mode == "install" and any(how.turns for _, how in hooks):
             manifest.sort(_rank)
 
 
+def _under(tool: Tool, resource: Resource) -> kube.Handling:
+    return kube.Applier(tool).handling(resource.group_kind, resource.annotations)
+
+
 def _rank(resource: Resource) -> tuple[int, int]:
-    turn, is_hook = kube.turn(resource.annotations), kube.hook_phases(resource.annotations)
-    assert turn
-    by_weight = kube.helm_events(resource.annotations)
-    weight = kube.hook_weight(resource.annotations) if by_weight else turn.wave if is_hook else 0
-    return _DEFINITIONS.get(resource.group_kind, (turn.phase, weight))
+    """Helm's weight goes before Argo CD's wave. Ordinary objects keep their order."""
+    by_argocd, by_helm = _under("argocd", resource), _under("helm", resource)
+    if resource.group_kind in _DEFINITIONS:
+        return _DEFINITIONS[resource.group_kind]
+    if not by_argocd.is_hook:
+        return SYNC, 0
+    weighted = by_helm if by_helm.is_hook and by_helm.turns else by_argocd
+    return by_argocd.turns[0].phase, weighted.turns[0].wave

@@ -2,16 +2,9 @@
 
 from manifest_fixups import kube
 from manifest_fixups._model import Manifest, Resource
+from manifest_fixups.kube._apply import KIND_ORDER, kind_rank
 
 _DEFINITIONS = {kube.NAMESPACE: -2, kube.CRD: -1}
-_HELM_ORDER = (
-    *("PriorityClass", "NetworkPolicy", "ResourceQuota", "LimitRange", "PodSecurityPolicy"),
-    *("PodDisruptionBudget", "ServiceAccount", "Secret", "ConfigMap", "StorageClass"),
-    *("PersistentVolume", "PersistentVolumeClaim", "ClusterRole", "ClusterRoleBinding", "Role"),
-    *("RoleBinding", "Service", "DaemonSet", "Pod", "ReplicationController", "ReplicaSet"),
-    *("Deployment", "HorizontalPodAutoscaler", "StatefulSet", "Job", "CronJob", "IngressClass"),
-    *("Ingress", "APIService"),
-)
 
 
 class DefinitionsFirst:
@@ -29,7 +22,7 @@ class InstallOrder:
 
 
 def _install_rank(resource: Resource) -> int:
-    kind, after_helm = resource.group_kind, len(_HELM_ORDER)
+    kind, after_helm = resource.group_kind, len(KIND_ORDER)
     if kind in _DEFINITIONS:
         return _DEFINITIONS[kind]
     # Until its Service is up, a webhook makes the server refuse every object that it guards.
@@ -37,4 +30,4 @@ def _install_rank(resource: Resource) -> int:
         return after_helm + 2 + kube.WEBHOOK_CONFIGURATIONS.index(kind)
     if not kube.is_built_in(*kind):
         return after_helm + 1
-    return _HELM_ORDER.index(resource.kind) if resource.kind in _HELM_ORDER else after_helm
+    return kind_rank(resource.kind)

@@ -99,4 +99,5 @@ class StampInstance:
 
 
 def _is_prune_protected(resource: Resource) -> bool:
-    return "Prune=false" in kube.sync_options(resource.annotations)
+    handling = kube.Applier().handling(resource.group_kind, resource.annotations)
+    return not (handling.pruned or handling.is_hook)

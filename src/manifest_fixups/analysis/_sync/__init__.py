@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from .named_needs import Need
+    from .claims import waiting_claims
+    from .need import Need
     from .order import needs, turns, unmet_needs
     from .plan import Shift, sync_plan
+    from .sizes import ANNOTATIONS_LIMIT, exceeds_annotations, needs_server_side_apply
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

@@ -7,7 +7,7 @@ from manifest_fixups import kube
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
 from manifest_fixups.analysis._sync.backends import Backends
-from manifest_fixups.analysis._sync.named_needs import Need
+from manifest_fixups.analysis._sync.need import Need
 
 # Argo CD applies the first two ahead of their users, and no webhook sees the others.
 _NEVER_WAITING = (kube.NAMESPACE, kube.CRD, *kube.WEBHOOK_CONFIGURATIONS)
@@ -29,7 +29,8 @@ def webhook_needs(survey: Survey, synced: list[Resource], named: list[Need]) -> 
             each
             for each in stream.guarded_by(webhook)
             # One webhook's workload does not wait for another's, but its Certificate does.
-            if each.key not in (of_any | own if kube.is_built_in(*each.group_kind) else own)
+            if each.key not in own
+            and not (each.key in of_any and kube.is_built_in(*each.group_kind))
         ]
         for each in guarded:
             yield from (Need(each, b, f"serves the webhook of {guard}", guard) for b in backend)
@@ -51,11 +52,13 @@ class _Stream:
 
     def __init__(self, survey: Survey, synced: list[Resource]) -> None:
         self._survey, self._synced = survey, {each.key for each in synced}
-        self._by_group: dict[str, list[Resource]] = defaultdict(list)
+        self._by_group: dict[str, dict[str, list[Resource]]] = defaultdict(dict)
         self._backends = Backends(survey, synced)
         self.patchers: dict[str, list[Resource]] = defaultdict(list)
         for each in (r for r in synced if r.group_kind not in _NEVER_WAITING):
-            self._by_group[each.group].append(each)
+            self._by_group[each.group].setdefault(survey.plural_of(each.group_kind), []).append(
+                each
+            )
             if each.kind == "Job":
                 # Many charts have a Job of kube-webhook-certgen write the CA into the webhook.
                 for _, word in kube.strings_in(kube.containers(survey.body(each))):
@@ -72,19 +75,18 @@ class _Stream:
                     yield webhook, [*workloads, service]
 
     def guarded_by(self, webhook: dict[str, object]) -> Iterator[Resource]:
-        groups = {
-            str(group) for _, group in kube.values_at(webhook, ("rules", "*", "apiGroups", "*"))
-        }
-        for group in self._by_group if "*" in groups else sorted(groups):
-            for each in self._by_group.get(group, ()):
-                crd = self._survey.known_definitions.get(each.group_kind)
-                plural = (
-                    str(crd.get("spec", "names", "plural")) if crd else kube.plural_of(each.kind)
-                )
-                if kube.webhook_guards(
-                    webhook, group, plural, each.labels, self._home_labels(each)
-                ):
-                    yield each
+        groups, plurals = (
+            {str(word) for _, word in kube.values_at(webhook, ("rules", "*", field, "*"))}
+            for field in ("apiGroups", "resources")
+        )
+        plurals = {each.partition("/")[0] for each in plurals}
+        for group in list(self._by_group) if "*" in groups else sorted(groups):
+            by_plural = self._by_group[group]
+            for plural in by_plural if "*" in plurals else sorted(plurals):
+                for each in by_plural.get(plural, ()):
+                    home_labels = self._home_labels(each)
+                    if kube.webhook_guards(webhook, group, plural, each.labels, home_labels):
+                        yield each
 
     def _home_labels(self, resource: Resource) -> dict[str, str] | None:
         if self._survey.scopes[resource.group_kind].cluster:

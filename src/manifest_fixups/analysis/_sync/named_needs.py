@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache
-from typing import TypeVar
+from functools import cached_property
 
 from manifest_fixups import kube
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
 from manifest_fixups.analysis._sync.backends import Backends
+from manifest_fixups.analysis._sync.commands import awaited_jobs, words_of
+from manifest_fixups.analysis._sync.need import Need
 
 # Argo CD waits for the health of these, and it depends on what they name.
 _WAITING_KINDS = (
@@ -18,74 +18,138 @@ _WAITING_KINDS = (
 )
 # It waits for these too, and a controller runs pods for them.
 _KINDS_WITH_PODS = ("Rollout", "Prometheus", "Alertmanager", "Workflow")
-_When = TypeVar("_When", kube.Turn, tuple[kube.Turn, int])
+_ROUTES = ("HTTPRoute", "GRPCRoute", "Ingress")
 _BINDINGS = ("RoleBinding", "ClusterRoleBinding")
+_Place = tuple[str | None, str]
 
 
-@dataclass(frozen=True)
-class Need:
-    """`resource` needs `needed`, for the `reason` given in words.
-
-    With a `guard`, which is a webhook configuration, `needed` has to be healthy first, but only
-    once the guard is in force. Without one it is enough that `needed` is applied no later.
-    """
-
-    resource: Resource
-    needed: Resource
-    reason: str
-    guard: Resource | None = None
-
-    def is_met(self, own: _When, needed: _When, guard: _When | None) -> bool:
-        """Whether all is well if the three have the turns `own`, `needed` and `guard`."""
-        if guard is None:
-            return needed <= own
-        return own < guard or needed < own
+def runs_pods(resource: Resource) -> bool:
+    """Whether applying it starts pods at once."""
+    is_workload = kube.is_workload(resource.group_kind) and resource.kind != "CronJob"
+    return is_workload or resource.kind in _KINDS_WITH_PODS
 
 
 def named_needs(survey: Survey, turns: dict[int, kube.Turn]) -> Iterator[Need]:
     """What objects name, what their pods' accounts need, and the workloads behind an APIService."""
-    synced = [resource for resource in survey if resource.key in turns]
-    grants, backends = _grants(survey, synced), cache(lambda: Backends(survey, synced))
-    for resource in synced:
-        runs_pods = kube.is_workload(resource.group_kind) and resource.kind != "CronJob"
-        runs_pods |= resource.kind in _KINDS_WITH_PODS
-        if not (runs_pods or resource.kind in _WAITING_KINDS):
-            continue
-        for reference, provider in _named_by(resource, survey, turns):
-            is_itself = provider.kind == reference.kind
-            yield Need(
-                resource, provider, "it names" if is_itself else f"makes its {reference.kind}"
+    stream = _Stream(survey, turns)
+    for resource in stream.synced:
+        if runs_pods(resource):
+            yield from stream.of_pods(resource)
+        if runs_pods(resource) or resource.kind in _WAITING_KINDS:
+            yield from stream.by_name(resource)
+        elif resource.kind in ("HorizontalPodAutoscaler", *_ROUTES):
+            yield from stream.of_follower(resource)
+
+
+class _Stream:
+    """The objects that a sync applies, with indexes that keep the cost linear."""
+
+    def __init__(self, survey: Survey, turns: dict[int, kube.Turn]) -> None:
+        self._survey, self._turns = survey, turns
+        self.synced = [resource for resource in survey if resource.key in turns]
+
+    def by_name(self, resource: Resource) -> Iterator[Need]:
+        for reference, provider in self._named_by(resource):
+            reason = (
+                "it names" if provider.kind == reference.kind else f"makes its {reference.kind}"
             )
-            if provider.kind == "ServiceAccount" and runs_pods:
-                for _, secret in _named_by(provider, survey, turns):
-                    yield Need(resource, secret, "its account pulls images with")
+            follows = "scaleTargetRef" in reference.path
+            yield Need(resource, provider, reason, None, not reference.optional, follows)
+            if provider.kind == "ServiceAccount" and runs_pods(resource):
+                for _, secret in self._named_by(provider):
+                    yield Need(resource, secret, "its account pulls images with", is_certain=False)
             elif provider.kind == "Service" and resource.kind == "APIService":
-                yield from (Need(resource, w, "serves it") for w in backends().behind(provider))
-        if runs_pods:
-            accounts = [r.name for r in survey.references(resource) if r.kind == "ServiceAccount"]
-            for account in dict.fromkeys(accounts or ["default"]):
-                for grant in grants.get((survey.namespace_of(resource), account), ()):
-                    if grant.key in turns:
-                        yield Need(resource, grant, "gives its account rights")
+                yield from (Need(resource, w, "serves it") for w in self._backends.behind(provider))
+
+    def of_follower(self, resource: Resource) -> Iterator[Need]:
+        for reference, provider in self._named_by(resource):
+            if "scaleTargetRef" in reference.path:
+                yield Need(resource, provider, "it scales", follows=True)
+            elif reference.kind == "Service":
+                # Most controllers give an Ingress its address whether or not its Service is there.
+                yield Need(
+                    resource, provider, "it leads to", None, resource.kind != "Ingress", True
+                )
+
+    def of_pods(self, workload: Resource) -> Iterator[Need]:
+        for grant in self._grants_of(workload):
+            yield Need(workload, grant, "gives its account rights", is_certain=False)
+        home = self._survey.namespace_of(workload)
+        for name in awaited_jobs(self._survey.body(workload)):
+            if (job := self._jobs.get((home, name))) and job is not workload:
+                yield Need(workload, job, "its command waits for")
+
+    def _named_by(self, resource: Resource) -> Iterator[tuple[kube.Reference, Resource]]:
+        """Each reference that has to be met, with the earliest object that meets it."""
+        for each in self._survey.references(resource):
+            if not each.optional or "imagePullSecrets" in each.path:
+                found = self._survey.providers(each) or self._makers(each, resource)
+                if found := [p for p in found if p.key in self._turns and p is not resource]:
+                    yield each, min(found, key=lambda provider: self._turns[provider.key])
+
+    def _makers(self, reference: kube.Reference, user: Resource) -> list[Resource]:
+        if reference.kind not in ("Secret", "ConfigMap"):
+            return []
+        return self._jobs_by_word.get((self._survey.namespace_of(user), reference.name), [])
+
+    def _grants_of(self, workload: Resource) -> list[Resource]:
+        references = self._survey.references(workload)
+        accounts = [each.name for each in references if each.kind == "ServiceAccount"]
+        home = self._survey.namespace_of(workload)
+        return [
+            grant
+            for account in dict.fromkeys(accounts or ["default"])
+            for grant in self._grants.get((home, account), ())
+            if grant.key in self._turns
+        ]
+
+    @cached_property
+    def _backends(self) -> Backends:
+        return Backends(self._survey, self.synced)
+
+    @cached_property
+    def _jobs(self) -> dict[_Place, Resource]:
+        jobs = (each for each in self.synced if each.group_kind == ("batch", "Job"))
+        return {(self._survey.namespace_of(each), each.name): each for each in jobs}
+
+    @cached_property
+    def _jobs_by_word(self) -> dict[_Place, list[Resource]]:
+        """A Job that can create objects is taken to make one that it mentions and does not use."""
+        found: dict[_Place, list[Resource]] = defaultdict(list)
+        for (home, _), job in self._jobs.items():
+            references = self._survey.references(job)
+            mounted = [each for each in references if each.kind == "ConfigMap"]
+            scripts = [
+                self._survey.body(p) for each in mounted for p in self._survey.providers(each)
+            ]
+            words = words_of(self._survey.body(job), scripts)
+            roles = (self._survey.body(each).get("rules") for each in self._grants_of(job))
+            if {"kubectl", "create"} <= words or any(map(_may_create, roles)):
+                for word in words - {each.name for each in references if not each.optional}:
+                    found[home, word].append(job)
+        return found
+
+    @cached_property
+    def _grants(self) -> dict[_Place, list[Resource]]:
+        """The bindings and roles of each account, by its namespace and name."""
+        survey = self._survey
+        grants: dict[_Place, list[Resource]] = defaultdict(list)
+        for binding in (each for each in self.synced if each.kind in _BINDINGS):
+            references = survey.references(binding)
+            roles = [
+                r for each in references if "roleRef" in each.path for r in survey.providers(each)
+            ]
+            for subject in (each for each in references if each.kind == "ServiceAccount"):
+                home = subject.namespace or survey.default_namespace
+                grants[home, subject.name] += [binding, *roles]
+        return grants
 
 
-def _named_by(
-    resource: Resource, survey: Survey, turns: dict[int, kube.Turn]
-) -> Iterator[tuple[kube.Reference, Resource]]:
-    """Each reference that has to be met, with the earliest object of the stream that meets it."""
-    for each in survey.references(resource):
-        if not each.optional or "imagePullSecrets" in each.path:
-            providers = [p for p in survey.providers(each) if p.key in turns and p is not resource]
-            if providers:
-                yield each, min(providers, key=lambda provider: turns[provider.key])
+def _may_create(rules: object) -> bool:
+    def has(rule: object, field: str, *wanted: str) -> bool:
+        return any(word in ("*", *wanted) for _, word in kube.values_at(rule, (field, "*")))
 
-
-def _grants(survey: Survey, synced: list[Resource]) -> dict[tuple[str | None, str], list[Resource]]:
-    """The bindings and roles of each account, by its namespace and name."""
-    grants: dict[tuple[str | None, str], list[Resource]] = defaultdict(list)
-    for binding in (each for each in synced if each.kind in _BINDINGS):
-        references = survey.references(binding)
-        roles = [r for each in references if "roleRef" in each.path for r in survey.providers(each)]
-        for subject in (each for each in references if each.kind == "ServiceAccount"):
-            grants[subject.namespace or survey.default_namespace, subject.name] += [binding, *roles]
-    return grants
+    return any(
+        has(rule, "verbs", "create") and has(rule, "resources", "secrets", "configmaps")
+        for rule in kube.mappings_at(rules, ("*",))
+    )

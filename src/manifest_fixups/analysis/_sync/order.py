@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
 from manifest_fixups.analysis._sync.guarded import webhook_needs
-from manifest_fixups.analysis._sync.named_needs import Need, named_needs
-from manifest_fixups.kube import Turn, turn
+from manifest_fixups.analysis._sync.named_needs import named_needs
+from manifest_fixups.analysis._sync.need import Need
+from manifest_fixups.kube import Turn
 
 
 @dataclass(eq=False)
@@ -19,12 +20,14 @@ class Node:
     Args:
         resource: The object.
         turn: When it is applied. The plan changes this.
+        is_hook: Only a hook can be in another phase than Sync.
         needs: What it needs of others.
         reason: Why the plan first moved it, if it has.
     """
 
     resource: Resource
     turn: Turn
+    is_hook: bool
     needs: list[Edge] = field(default_factory=list)
     reason: str = ""
 
@@ -50,7 +53,7 @@ class Edge:
 
 def turns(survey: Survey) -> dict[int, Turn]:
     """The turn of each object in the `survey` that a sync applies, by its `Resource.key`."""
-    return {each.key: when for each in survey if (when := turn(each.annotations))}
+    return {each.key: when for each in survey if (when := survey.handling(each).turn)}
 
 
 def needs(survey: Survey) -> list[Need]:
@@ -58,13 +61,21 @@ def needs(survey: Survey) -> list[Need]:
     when = turns(survey)
     named = list(named_needs(survey, when))
     guarded = webhook_needs(survey, [each for each in survey if each.key in when], named)
-    every = {(n.resource.key, n.needed.key, n.guard and n.guard.key): n for n in (*named, *guarded)}
+    every: dict[tuple[int, int, int | None], Need] = {}
+    for need in (*named, *guarded):
+        pair = need.resource.key, need.needed.key, need.guard.key if need.guard else None
+        if pair not in every or need.is_certain:
+            every[pair] = need
     return list(every.values())
 
 
 def graph_of(survey: Survey) -> list[Node]:
     when = turns(survey)
-    nodes = {each.key: Node(each, when[each.key]) for each in survey if each.key in when}
+    nodes = {
+        each.key: Node(each, when[each.key], survey.handling(each).is_hook)
+        for each in survey
+        if each.key in when
+    }
     for need in needs(survey):
         own, guard = nodes[need.resource.key], nodes[need.guard.key] if need.guard else None
         own.needs.append(Edge(need, own, nodes[need.needed.key], guard))

@@ -1,8 +1,9 @@
 """Works out the phases and waves with which a first sync succeeds.
 
-It goes in four passes. Hooks that cannot stay in their phase join the Sync phase. Each release
-moves behind those that it needs. What an object names is pulled forward to that object. Last,
-what a webhook guards is pushed behind the webhook's workload.
+It goes in passes. Hooks that cannot stay in their phase join the Sync phase. Each release moves
+behind those that it needs. What an object names is pulled forward to that object. What a webhook
+guards is pushed behind the webhook's workload. Last, what could not be healthy without the objects
+that have moved goes along with them.
 """
 
 from collections import defaultdict, deque
@@ -13,10 +14,10 @@ from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
 from manifest_fixups.analysis._sync.order import Node, graph_of
 from manifest_fixups.analysis._sync.release_order import in_order_of_needs, release_of
+from manifest_fixups.analysis._sync.together import keep_claims_with_users, keep_waves_together
 from manifest_fixups.analysis._sync.waiting import push_behind_webhooks
-from manifest_fixups.kube import Turn, hook_phases
-
-_PRE, _SYNC, _POST = range(3)
+from manifest_fixups.kube import Turn
+from manifest_fixups.kube._apply import PRE, SYNC
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Shift:
 def sync_plan(survey: Survey) -> list[Shift]:
     """The shifts after which the `survey` has no unmet need. Raises TransformError for a cycle."""
     nodes = graph_of(survey)
-    before = [node.turn for node in nodes]
+    before = {node: node.turn for node in nodes}
     releases: dict[str, list[Node]] = defaultdict(list)
     for node in nodes:
         releases[release_of(node.resource)].append(node)
@@ -41,23 +42,21 @@ def sync_plan(survey: Survey) -> list[Shift]:
     _join_phases(nodes)
     _pull_forward(nodes)
     push_behind_webhooks(nodes)
+    keep_waves_together(survey, before, {name for names in awaited.values() for name in names})
+    keep_claims_with_users(survey, nodes)
     return [
         Shift(node.resource, node.turn, node.reason)
-        for node, turn in zip(nodes, before, strict=True)
+        for node, turn in before.items()
         if node.turn != turn
     ]
 
 
-def _is_hook(node: Node) -> bool:
-    return hook_phases(node.resource.annotations) is not None
-
-
 def _named_by(node: Node) -> list[Node]:
-    return [edge.needed for edge in node.needs if not edge.guard]
+    return [edge.needed for edge in node.needs if not (edge.guard or edge.need.follows)]
 
 
 def _waves(nodes: list[Node]) -> set[int]:
-    return {node.turn.wave for node in nodes if node.turn.phase == _SYNC}
+    return {node.turn.wave for node in nodes if node.turn.phase == SYNC}
 
 
 def _move_hooks(
@@ -65,7 +64,7 @@ def _move_hooks(
 ) -> None:
     """An ordinary object never becomes a hook, so a hook that needs one has to come to it."""
     moving: dict[Node, str] = {}
-    early = [node for node in nodes if node.turn.phase == _PRE]
+    early = [node for node in nodes if node.turn.phase == PRE]
     while newly := dict(_hooks_that_cannot_stay(early, moving, awaited)):
         moving |= newly
     for members in releases.values():
@@ -74,7 +73,7 @@ def _move_hooks(
         first = min(_waves(members), default=0)
         waves = {weight: first - rank for rank, weight in enumerate(weights, 1)}
         for hook in hooks:
-            hook.move(Turn(_SYNC, waves[hook.turn.wave]), moving[hook])
+            hook.move(Turn(SYNC, waves[hook.turn.wave]), moving[hook])
 
 
 def _hooks_that_cannot_stay(
@@ -85,7 +84,7 @@ def _hooks_that_cannot_stay(
         first_moved.setdefault(release_of(hook.resource), hook.turn.wave)
     for hook in (node for node in early if node not in moving):
         release = release_of(hook.resource)
-        if late := [node for node in _named_by(hook) if node in moving or not _is_hook(node)]:
+        if late := [node for node in _named_by(hook) if node in moving or not node.is_hook]:
             yield hook, f"it needs {late[0].resource}, which PreSync does not apply"
         elif awaited[release]:
             yield hook, f"its release needs {awaited[release][0]}"
@@ -96,13 +95,13 @@ def _hooks_that_cannot_stay(
 def _order_releases(releases: dict[str, list[Node]], awaited: dict[str, list[str]]) -> None:
     last_waves: dict[str, int] = {}
     for name, others in awaited.items():
-        members = [node for node in releases[name] if node.turn.phase == _SYNC]
+        members = [node for node in releases[name] if node.turn.phase == SYNC]
         ends = [(last_waves[other], other) for other in others if other in last_waves]
         if members and ends:
             end, last = max(ends)
             distance = max(0, end + 1 - min(_waves(members)))
             for node in members:
-                node.move(Turn(_SYNC, node.turn.wave + distance), f"its release needs {last}")
+                node.move(Turn(SYNC, node.turn.wave + distance), f"its release needs {last}")
         # A release without a wave of its own passes on what it waits for.
         if waves := _waves(members) | {wave for wave, _ in ends}:
             last_waves[name] = max(waves)
@@ -114,7 +113,7 @@ def _join_phases(nodes: list[Node]) -> None:
         own, needed = edge.own, edge.needed
         if not edge.guard or edge.is_met or needed.turn.phase <= own.turn.phase:
             continue
-        if _is_hook(needed):
+        if needed.is_hook:
             # It follows the guard by a wave, since it has to find the guard there.
             is_beside = edge.guard.turn.phase == own.turn.phase
             wave = edge.guard.turn.wave + 1 if is_beside else own.turn.wave

@@ -17,7 +17,26 @@ if TYPE_CHECKING:
         comma_list,
         is_local_config,
         sync_options,
+        with_sync_option,
     )
-    from .turns import HOOK_NAMES, SYNC_PHASES, Turn, helm_events, hook_phases, hook_weight, turn
+    from .applier import Applier, Tool
+    from .drift import DiffMode, drifting_fields
+    from .handling import Handling
+    from .health import has_health
+    from .kind_order import KIND_ORDER, kind_rank
+    from .removal import goes_with
+    from .turns import (
+        HOOK_NAMES,
+        POST,
+        PRE,
+        SYNC,
+        SYNC_PHASES,
+        Turn,
+        annotations_for_turn,
+        helm_events,
+        hook_phases,
+        hook_weight,
+        turn,
+    )
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

@@ -1,6 +1,6 @@
 """The labels and annotations that Argo CD and Helm act on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 INSTANCE_LABEL = "app.kubernetes.io/instance"
 TRACKING_ID = "argocd.argoproj.io/tracking-id"
@@ -11,6 +11,11 @@ HELM_HOOK = "helm.sh/hook"
 ARGOCD_HOOK = "argocd.argoproj.io/hook"
 # Helm 4 puts this on what it gives a post-renderer, and needs it back to name each file.
 HELM_FILENAME = "postrenderer.helm.sh/postrender-filename"
+_DELETE_POLICIES = {
+    "before-hook-creation": "BeforeHookCreation",
+    "hook-succeeded": "HookSucceeded",
+    "hook-failed": "HookFailed",
+}
 
 
 def is_local_config(annotations: Mapping[str, str]) -> bool:
@@ -26,3 +31,29 @@ def comma_list(text: str) -> list[str]:
 def sync_options(annotations: Mapping[str, str]) -> list[str]:
     """The Argo CD sync options among an object's `annotations`, such as "Prune=false"."""
     return comma_list(annotations.get(SYNC_OPTIONS, ""))
+
+
+def option_values(options: Iterable[str]) -> dict[str, str]:
+    return dict(option.partition("=")[::2] for option in options)
+
+
+def is_kept_by_helm(annotations: Mapping[str, str]) -> bool:
+    return annotations.get("helm.sh/resource-policy", "").strip().lower() == "keep"
+
+
+def delete_policies(annotations: Mapping[str, str], helm_alone: bool = False) -> set[str]:
+    """A hook's delete policies, in Argo CD's spelling. Unknown ones count for nothing."""
+    helms = comma_list(annotations.get("helm.sh/hook-delete-policy", ""))
+    argos = comma_list(annotations.get("argocd.argoproj.io/hook-delete-policy", ""))
+    return {
+        argo
+        for helm, argo in _DELETE_POLICIES.items()
+        if helm in helms or (argo in argos and not helm_alone)
+    }
+
+
+def with_sync_option(annotations: Mapping[str, str], option: str) -> str | None:
+    """The sync options with `option` added. None if they give its key a value already."""
+    options = sync_options(annotations)
+    is_decided = option.partition("=")[0] in option_values(options)
+    return None if is_decided else ",".join([*options, option])

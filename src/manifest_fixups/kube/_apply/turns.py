@@ -7,6 +7,7 @@ from typing import NamedTuple
 from manifest_fixups.kube._apply.annotations import ARGOCD_HOOK, HELM_HOOK, SYNC_WAVE, comma_list
 
 SYNC_PHASES = ("PreSync", "Sync", "PostSync")
+PRE, SYNC, POST = range(3)
 _ARGOCD_HOOKS = (*SYNC_PHASES, "SyncFail", "PreDelete", "PostDelete", "Skip")
 _PHASES_OF_EVENTS = {
     "pre-install": "PreSync",
@@ -48,18 +49,35 @@ def hook_phases(annotations: Mapping[str, str]) -> list[str] | None:
     phases = [each for each in own if each in _ARGOCD_HOOKS] or [
         _PHASES_OF_EVENTS[each] for each in events if each in _PHASES_OF_EVENTS
     ]
-    return list(dict.fromkeys(phases)) if own or events else None
+    is_marked = ARGOCD_HOOK in annotations
+    is_marked |= annotations.get(HELM_HOOK) not in (None, "crd-install")
+    return list(dict.fromkeys(phases)) if is_marked else None
 
 
 def turn(annotations: Mapping[str, str]) -> Turn | None:
     """When a sync first applies an object with these `annotations`. None if it never does."""
+    return next(iter(argocd_turns(annotations)), None)
+
+
+def argocd_turns(annotations: Mapping[str, str]) -> tuple[Turn, ...]:
     phases = hook_phases(annotations)
     wave = _integer(annotations.get(SYNC_WAVE, ""))
     wave = hook_weight(annotations) if wave is None else wave
-    for index, name in enumerate(SYNC_PHASES):
-        if name in (["Sync"] if phases is None else phases):
-            return Turn(index, wave)
-    return None
+    named = ["Sync"] if phases is None else phases
+    return tuple(Turn(index, wave) for index, name in enumerate(SYNC_PHASES) if name in named)
+
+
+def annotations_for_turn(annotations: Mapping[str, str], wanted: Turn) -> dict[str, str]:
+    """Those to set on an object that a sync applies, so that its first turn is the `wanted` one."""
+    now, changes = argocd_turns(annotations)[0], {}
+    if now.phase != wanted.phase:
+        # Argo CD's own annotation overrides Helm's, so it has to repeat the other phases.
+        old, new = SYNC_PHASES[now.phase], SYNC_PHASES[wanted.phase]
+        phases = [new if each == old else each for each in hook_phases(annotations) or ()]
+        changes[ARGOCD_HOOK] = ",".join(dict.fromkeys(phases))
+    if now.wave != wanted.wave:
+        changes[SYNC_WAVE] = str(wanted.wave)
+    return changes
 
 
 def _integer(text: str) -> int | None:

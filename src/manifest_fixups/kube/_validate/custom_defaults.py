@@ -36,6 +36,8 @@ def with_defaults(
             stored[key] = {} if item is None and key == "metadata" else item
         elif item is not None or child.keywords.get("nullable"):
             stored[key] = with_defaults(item, child, (*path, key), found)
+        elif child.type != "any" and path[:1] != ("status",):
+            found.append(Problem((*path, key), "is null, which server-side apply refuses", "null"))
     return stored
 
 

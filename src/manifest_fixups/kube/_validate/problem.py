@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue
 from manifest_fixups.kube._schema import Schema
 
-Sort: TypeAlias = Literal["type", "value", "unknown", "repeated", "dropped", "unchecked"]
+Sort: TypeAlias = Literal["type", "value", "unknown", "repeated", "null", "dropped", "unchecked"]
 
 
 @dataclass(frozen=True)
@@ -16,8 +16,8 @@ class Problem:
     """The `path` of a field, and a `message` that completes a sentence about it.
 
     The message never quotes the value. The server refuses the `sort`s "type" and "value". An
-    "unknown" field may be newer than this package, a "repeated" item is refused only by
-    server-side apply, a "dropped" field needs a feature gate, and "unchecked" gives no verdict.
+    "unknown" field may be newer than this package, only server-side apply refuses a "repeated"
+    item or a "null", a "dropped" field needs a feature gate, and "unchecked" gives no verdict.
     """
 
     path: JsonPath

@@ -1,0 +1,85 @@
+"""Rules about what this way of applying refuses, although the object is valid."""
+
+from manifest_fixups import analysis, kube
+from manifest_fixups.analysis import Survey
+from manifest_fixups.analysis._sync import exceeds_annotations
+from manifest_fixups.checks._rule import Fault, Problems, Severity, mend_with, rule
+from manifest_fixups.checks.schema import problems_of_sort
+from manifest_fixups.kube._apply import HOOK_NAMES
+
+
+@rule("too-large", "error", "fix it with --server-side-large")
+def too_large(survey: Survey) -> Problems:
+    """An object is too big for client-side apply. Just below the limit this is a warning."""
+    remedy = "use kubectl apply --server-side" if survey.applier.tool == "kubectl" else None
+    for resource in survey:
+        is_applied = survey.body(resource) and survey.handling(resource).turns
+        if is_applied and analysis.needs_server_side_apply(resource, survey.applier):
+            severity: Severity = "error" if exceeds_annotations(resource) else "warning"
+            yield Fault(resource, "is too big for client-side apply", (), severity, remedy)
+
+
+@rule("generated-name", "error", "give it a name, or make it a hook")
+def generated_name(survey: Survey) -> Problems:
+    """An object that is no hook has only a `generateName`, and so cannot be applied."""
+    for resource in (each for each in survey if not each.name):
+        handling = survey.handling(resource)
+        if resource.get("metadata", "generateName") and handling.turns and not handling.is_hook:
+            problem = "has a generateName and no name, so it cannot be applied"
+            yield resource, problem, ("metadata", "generateName")
+
+
+@rule("forced-server-side", "error", "remove Force=true, or add Replace=true")
+def forced_server_side(survey: Survey) -> Problems:
+    """An object has Force=true and is applied on the server, a pair that Argo CD refuses."""
+    for resource in survey:
+        handling = survey.handling(resource)
+        if handling.turns and handling.forced and handling.method == "server-side":
+            problem = "has Force=true, which Argo CD refuses under server-side apply"
+            yield resource, problem, ("metadata", "annotations", kube.SYNC_OPTIONS)
+
+
+@rule("repeated-item", "error", "remove one, since server-side apply refuses this")
+def repeated_item(survey: Survey) -> Problems:
+    """Two items of a list have one key. It is a hint where the object is applied client-side."""
+    for resource, message, path in problems_of_sort(survey, "repeated"):
+        handling = survey.handling(resource)
+        is_refused = handling.turns and handling.method == "server-side"
+        yield Fault(resource, message, path, None if is_refused else "hint")
+
+
+@rule("null-field", "error", mend_with("a patch"))
+def null_field(survey: Survey) -> Problems:
+    """A field of a custom resource is null, which server-side apply refuses."""
+    for resource, message, path in problems_of_sort(survey, "null"):
+        if survey.handling(resource).method == "server-side":
+            yield resource, message, path
+
+
+@rule("unknown-hook", "warning", "mend its spelling, or remove the annotation")
+def unknown_hook(survey: Survey) -> Problems:
+    """An object is marked as a hook of no known type, so it is never applied."""
+    for resource in survey:
+        handling = survey.handling(resource)
+        if handling.is_hook and not handling.turns and HOOK_NAMES.isdisjoint(resource.hooks):
+            problem = "is a hook of no known type, so it is never applied"
+            yield resource, problem, ("metadata", "annotations")
+
+
+@rule("excluded-kind", "hint", "take its kind out of resource.exclusions in argocd-cm")
+def excluded_kind(survey: Survey) -> Problems:
+    """Argo CD's stock configuration ignores Endpoints, EndpointSlices and Leases."""
+    for resource in survey:
+        if survey.handling(resource).left_alone and not resource.hooks:
+            yield resource, "is of a kind that Argo CD does not apply by default"
+
+
+@rule("delete-hook", "hint", "for kubectl, leave it out with --hooks install")
+def delete_hook(survey: Survey) -> Problems:
+    """A hook is for deletion only. With `--applied-by kubectl`, which runs it, it is a warning."""
+    severity: Severity = "warning" if survey.applier.tool == "kubectl" else "hint"
+    argocd = kube.Applier()
+    for resource in (each for each in survey if each.hooks):
+        if argocd.handling(resource.group_kind, resource.annotations).is_for_removal:
+            problem = "is a delete or rollback hook, which kubectl apply would run at install"
+            yield Fault(resource, problem, (), severity)

@@ -1,0 +1,100 @@
+"""Rules about the harm that comes after a first sync has succeeded."""
+
+from collections.abc import Iterator
+
+from manifest_fixups import kube
+from manifest_fixups._data import dig
+from manifest_fixups._model import Resource
+from manifest_fixups.analysis import Survey
+from manifest_fixups.checks._rule import Fault, Problems, mend_with, rule
+from manifest_fixups.kube._apply import DiffMode, drifting_fields, goes_with
+
+
+@rule("drift", "warning", mend_with("a patch"))
+def drift(survey: Survey) -> Problems:
+    """The server stores a field otherwise than it is rendered, so the app stays OutOfSync."""
+    for resource in survey:
+        handling, body = survey.handling(resource), survey.body(resource)
+        if not (handling.is_compared and body):
+            continue
+        crd = survey.known_definitions.get(resource.group_kind)
+        mode: DiffMode = "merge" if handling.method == "server-side" else "client"
+        mode = "server" if survey.applier.has("ServerSideDiff") else mode
+        if found := list(drifting_fields(body, survey.body(crd) if crd else None, mode)):
+            path, words, remedy = found[0]
+            more = f" ({len(found) - 1} more fields are like it)" if len(found) > 1 else ""
+            problem = f"{kube.pointer(path)} {words}, so the app stays OutOfSync{more}"
+            yield Fault(resource, problem, path, remedy=remedy)
+
+
+@rule("job-runs-again", "warning", "remove ttlSecondsAfterFinished, or make the Job a hook")
+def job_runs_again(survey: Survey) -> Problems:
+    """A Job that is no hook deletes itself, so it is missing and the next sync runs it again."""
+    path = ("spec", "ttlSecondsAfterFinished")
+    for job in survey.manifest.select(group="batch", kind="Job"):
+        handling = survey.handling(job)
+        is_meant_to_rerun = handling.made_anew or job.hooks
+        if handling.turns and not is_meant_to_rerun and dig(survey.body(job), path) is not None:
+            yield job, "deletes itself when it has ended, so the next sync runs it again", path
+
+
+@rule("autoscaled-replicas", "warning", "remove spec.replicas with a patch step")
+def autoscaled_replicas(survey: Survey) -> Problems:
+    """A workload sets its replicas although an autoscaler does, so each sync undoes the scaling."""
+    path = ("spec", "replicas")
+    for scaler in survey.manifest.select(kind=["HorizontalPodAutoscaler", "ScaledObject"]):
+        spec = kube.mapping_at(survey.body(scaler), "spec")
+        bounds = {repr(spec.get("minReplicas", 1)), repr(spec.get("maxReplicas"))}
+        for target in _scaled_by(survey, scaler):
+            replicas = dig(survey.body(target), path)
+            if replicas is not None and bounds != {repr(replicas)}:
+                yield target, f"sets its replicas, so each sync overrules {scaler}", path
+
+
+def _scaled_by(survey: Survey, scaler: Resource) -> Iterator[Resource]:
+    for reference in survey.references(scaler):
+        if "scaleTargetRef" in reference.path:
+            yield from (each for each in survey.providers(reference) if survey.handling(each).turns)
+
+
+@rule("wiped-at-sync", "warning", "make it an ordinary object, without Replace=true and Force=true")
+def wiped_at_sync(survey: Survey) -> Problems:
+    """A Namespace, a claim or a CRD is made anew by each sync, as a hook is, and loses its data."""
+    users = _lasting_users(survey)
+    for resource in survey:
+        handling, lost = survey.handling(resource), goes_with(resource.group_kind)
+        is_deleted = handling.turns and (handling.made_anew or handling.deleted_after)
+        # A claim that only hooks use, and that goes when they have succeeded, is scratch space.
+        is_scratch = resource.kind == "PersistentVolumeClaim" and handling.deleted_after
+        if lost and is_deleted and (resource.key in users or not is_scratch):
+            yield resource, f"is deleted by each sync, and {lost} goes with it"
+
+
+@rule("hook-in-use", "warning", "make it an ordinary object")
+def hook_in_use(survey: Survey) -> Problems:
+    """A workload needs a hook that a sync deletes. If it is only made anew, this is a hint."""
+    users = _lasting_users(survey)
+    for hook in (each for each in survey if each.key in users and not goes_with(each.group_kind)):
+        handling, user = survey.handling(hook), users[hook.key]
+        if handling.deleted_after:
+            yield hook, f"is a hook that is deleted when it has succeeded, but {user} needs it"
+        elif handling.made_anew:
+            yield Fault(
+                hook, f"is a hook that each sync makes anew, while {user} uses it", (), "hint"
+            )
+
+
+def _lasting_users(survey: Survey) -> dict[int, Resource]:
+    """For each hook that alone provides what an ordinary workload names, one such workload."""
+    users: dict[int, Resource] = {}
+    if not any(survey.handling(each).is_hook for each in survey):
+        return users
+    for workload in survey:
+        if not kube.is_workload(workload.group_kind) or survey.handling(workload).is_hook:
+            continue
+        for reference in (each for each in survey.references(workload) if not each.optional):
+            providers = survey.providers(reference)
+            if all(survey.handling(p).is_hook and p.kind == reference.kind for p in providers):
+                for hook in (each for each in providers if survey.handling(each).turns):
+                    users.setdefault(hook.key, workload)
+    return users

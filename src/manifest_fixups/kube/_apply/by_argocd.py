@@ -1,0 +1,72 @@
+"""What Argo CD 3.4 does with an object."""
+
+from collections.abc import Mapping
+
+from manifest_fixups.kube._api import CRD, NAMESPACE, Kind
+from manifest_fixups.kube._apply.annotations import (
+    delete_policies,
+    is_kept_by_helm,
+    option_values,
+    sync_options,
+)
+from manifest_fixups.kube._apply.handling import Handling, Method
+from manifest_fixups.kube._apply.health import has_health
+from manifest_fixups.kube._apply.turns import argocd_turns, helm_events, hook_phases
+
+# Argo CD's stock configuration hides these kinds from it.
+_EXCLUDED = (
+    ("", "Endpoints"),
+    ("discovery.k8s.io", "EndpointSlice"),
+    ("coordination.k8s.io", "Lease"),
+)
+
+
+def argocd_handling(
+    kind: Kind,
+    annotations: Mapping[str, str],
+    app_options: Mapping[str, str],
+    live_annotations: Mapping[str, str],
+    has_name: bool,
+    has_namespace: bool,
+) -> Handling:
+    own, live = (option_values(sync_options(each)) for each in (annotations, live_annotations))
+    options = {**app_options, **own}
+    replaces = "true" in (each.get("Replace") for each in (app_options, own, live))
+    forces = "true" in (each.get("Force") for each in (own, live))
+    method: Method = "server-side" if options.get("ServerSideApply") == "true" else "client-side"
+    method = "replace" if replaces else method
+    phases = hook_phases(annotations)
+    if kind in _EXCLUDED or phases == ["Skip"]:
+        return Handling((), method, left_alone=True)
+    # Argo CD only updates these two, since all of their objects would go with them.
+    is_recreated = replaces and forces and kind not in (CRD, NAMESPACE)
+    if phases is not None:
+        policies = delete_policies(annotations) or {"BeforeHookCreation"}
+        turns, marks = argocd_turns(annotations), [*helm_events(annotations), *phases]
+        return Handling(
+            turns,
+            method,
+            is_hook=True,
+            is_awaited_as_hook=has_health(kind),
+            made_anew=is_recreated or not has_name or policies != {"HookFailed"},
+            deleted_after="HookSucceeded" in policies,
+            forced=forces,
+            is_for_removal=not turns and any(_is_removal(each) for each in marks),
+        )
+    # Argo CD stamps no CRD as its own, unless the CRD was rendered with a namespace.
+    is_tracked = kind != CRD or has_namespace
+    is_kept = options.get("Delete") in ("false", "confirm") or is_kept_by_helm(annotations)
+    return Handling(
+        argocd_turns(annotations),
+        method,
+        made_anew=is_recreated,
+        forced=forces,
+        is_compared=True,
+        pruned=is_tracked and options.get("Prune") != "false",
+        deleted_with_app=kind != CRD and not is_kept,
+        needs_approval=options.get("Prune") == "confirm",
+    )
+
+
+def _is_removal(event: str) -> bool:
+    return event.lower().endswith(("delete", "rollback"))

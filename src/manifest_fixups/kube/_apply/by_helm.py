@@ -1,0 +1,36 @@
+"""What `helm upgrade --install` does with an object."""
+
+from collections.abc import Mapping
+
+from manifest_fixups.kube._api import CRD, Kind
+from manifest_fixups.kube._apply.annotations import HELM_HOOK, delete_policies, is_kept_by_helm
+from manifest_fixups.kube._apply.handling import Handling, Method
+from manifest_fixups.kube._apply.turns import POST, PRE, SYNC, Turn, helm_events, hook_weight
+
+_PHASES = {"pre-install": PRE, "pre-upgrade": PRE, "post-install": POST, "post-upgrade": POST}
+# Helm creates what is in a chart's crds/ folder ahead of every hook.
+_BEFORE_ALL = Turn(PRE, -(2**63))
+
+
+def helm_handling(
+    kind: Kind, annotations: Mapping[str, str], method: Method, template: str | None
+) -> Handling:
+    if kind == CRD and "templates" not in (template or "").split("/"):
+        return Handling((_BEFORE_ALL,), method)
+    if HELM_HOOK not in annotations:
+        is_kept = is_kept_by_helm(annotations)
+        return Handling((Turn(SYNC, 0),), method, pruned=not is_kept, deleted_with_app=not is_kept)
+    events = [each.lower() for each in helm_events(annotations)]
+    phases = sorted({_PHASES[each] for each in events if each in _PHASES})
+    policies = delete_policies(annotations, helm_alone=True) or {"BeforeHookCreation"}
+    # Helm never deletes a CRD that is a hook.
+    is_deleted = kind != CRD and policies != {"HookFailed"}
+    return Handling(
+        tuple(Turn(phase, hook_weight(annotations)) for phase in phases),
+        method,
+        is_hook=True,
+        is_awaited_as_hook=kind in (("batch", "Job"), ("", "Pod")),
+        made_anew=is_deleted and any(each.endswith("-upgrade") for each in events),
+        deleted_after=is_deleted and "HookSucceeded" in policies,
+        is_for_removal=not phases and any(e.endswith(("delete", "rollback")) for e in events),
+    )

@@ -1,0 +1,49 @@
+"""What becomes of one object when its stream is applied."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from manifest_fixups.kube._apply.turns import Turn
+
+# Helm 3 merges three ways as client-side apply does, but keeps the last version in its release.
+Method: TypeAlias = Literal["client-side", "server-side", "three-way", "replace"]
+
+
+@dataclass(frozen=True)
+class Handling:
+    """What becomes of one object when its stream is applied.
+
+    Args:
+        turns: The steps in which it is applied. There are none if a sync never applies it.
+        method: How it reaches the server.
+        is_hook: It runs at its turns, and is no lasting part of the app.
+        is_awaited_as_hook: Its step does not end until it has succeeded.
+        made_anew: Every later sync deletes it and creates it again.
+        deleted_after: It is deleted once the sync has succeeded.
+        forced: Where the server refuses an update, it is deleted and created instead.
+        is_compared: The app counts as out of sync while the live object differs from it.
+        pruned: It is deleted once the stream no longer has it.
+        deleted_with_app: It is deleted when the app is.
+        needs_approval: Pruning it waits for a person's approval.
+        left_alone: It is neither applied nor pruned.
+        is_for_removal: It is a hook for deletion or rollback only.
+    """
+
+    turns: tuple[Turn, ...]
+    method: Method
+    is_hook: bool = False
+    is_awaited_as_hook: bool = False
+    made_anew: bool = False
+    deleted_after: bool = False
+    forced: bool = False
+    is_compared: bool = False
+    pruned: bool = False
+    deleted_with_app: bool = False
+    needs_approval: bool = False
+    left_alone: bool = False
+    is_for_removal: bool = False
+
+    @property
+    def turn(self) -> Turn | None:
+        """When a sync first applies it, if it ever does."""
+        return self.turns[0] if self.turns else None
