@@ -11,6 +11,7 @@ from manifest_fixups._model import Manifest
 from manifest_fixups._text import harmless_json, one_line
 from manifest_fixups._yaml import write
 from manifest_fixups.analysis._diff import FieldDiff, ObjectDiff
+from manifest_fixups.kube._validate import IMMUTABLE_WORDS
 
 # GitHub refuses a comment of more than 65,536 characters.
 _MOST_CHARACTERS, _MOST_LINES, _WIDEST = 60_000, 60, 200
@@ -18,8 +19,9 @@ _SIGNS = {"added": "+", "changed": "~", "removed": "-"}
 
 
 def _text(found: list[ObjectDiff]) -> Iterator[str]:
-    for each in found:
-        title = f"{'!' if each.immutable else _SIGNS[each.action]} {_name(each)}: {_verdict(each)}"
+    for each in sorted(found, key=lambda each: not each.loses):
+        sign = "!" if each.refusal or each.loses else _SIGNS[each.action]
+        title = f"{sign} {_name(each)}: {_verdict(each)}"
         body = (f"    {line}" for field in each.fields for line in _lines(field))
         yield from for_display((title, *body), indent="    ")
 
@@ -28,8 +30,8 @@ def _markdown(found: list[ObjectDiff]) -> Iterator[str]:
     counts: Counter[str] = Counter(each.action for each in found)
     yield f"**{', '.join(f'{counts[action]} {action}' for action in _SIGNS)}**\n\n"
     # What does harm comes first, so that it is never the part that is cut.
-    ranked = sorted(found, key=lambda each: not (each.immutable or each.pruned))
-    listed = [f"- {_escaped(_name(each))}: {_verdict(each)}\n" for each in ranked]
+    ranked = sorted(found, key=lambda each: (not each.loses, not (each.refusal or each.pruned)))
+    listed = [f"- {_escaped(_name(each))}: {_escaped(_verdict(each))}\n" for each in ranked]
     room = _MOST_CHARACTERS
     for parts, what in (
         (listed, "objects"),
@@ -90,11 +92,20 @@ def _name(each: ObjectDiff) -> str:
 
 
 def _verdict(each: ObjectDiff) -> str:
-    if each.action == "removed":
-        return "removed, and so pruned" if each.pruned else "removed, but not pruned"
-    return (
-        "changed in an immutable field, which the server refuses" if each.immutable else each.action
-    )
+    if each.refusal and each.refusal.endswith(IMMUTABLE_WORDS):
+        is_shown = any(field.immutable for field in each.fields)
+        words = "changed in an immutable field, which the server refuses"
+        words += "" if is_shown else f": {each.refusal}"
+    elif each.refusal:
+        words = f"changed, and the update is refused: {each.refusal}"
+    elif each.made_anew:
+        words = "changed, and made anew" if each.fields else "becomes a hook, and is made anew"
+    elif each.action == "removed":
+        words = "removed, and so pruned" if each.pruned else "removed, but not pruned"
+    else:
+        words = each.action
+    loss = f", and {each.loses} is deleted with it" if each.loses else ""
+    return one_line("; ".join((words + loss, *each.remarks)))
 
 
 def _lines(field: FieldDiff) -> list[str]:
@@ -120,7 +131,7 @@ def _lines(field: FieldDiff) -> list[str]:
 
 def _escaped(text: str) -> str:
     """Entities mean the same in Markdown and in HTML, and no mention or link can come of them."""
-    return re.sub(r"[^A-Za-z0-9 /.-]", lambda found: f"&#{ord(found[0])};", text)
+    return re.sub(r"[^A-Za-z0-9 /.,;-]", lambda found: f"&#{ord(found[0])};", text)
 
 
 FORMATS: dict[str, Callable[[list[ObjectDiff]], Iterator[str]]] = {

@@ -24,7 +24,8 @@ def generated_name(survey: Survey) -> Problems:
     """An object that is no hook has only a `generateName`, and so cannot be applied."""
     for resource in (each for each in survey if not each.name):
         handling = survey.handling(resource)
-        if resource.get("metadata", "generateName") and handling.turns and not handling.is_hook:
+        is_created = handling.is_hook or handling.method == "replace"
+        if resource.get("metadata", "generateName") and handling.turns and not is_created:
             problem = "has a generateName and no name, so it cannot be applied"
             yield resource, problem, ("metadata", "generateName")
 

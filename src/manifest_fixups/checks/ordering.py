@@ -32,12 +32,13 @@ def _under_helm(survey: Survey, resource: Resource, needed: Resource) -> Problem
     if resource.origin.release != needed.origin.release:
         return
     own, its = survey.handling(resource), survey.handling(needed)
+    is_in_crds_folder = its.is_applied_once and not its.is_hook
     if needed.group_kind == kube.NAMESPACE:
         if own.turns[0] < its.turns[0] and needed.name != survey.default_namespace:
             problem = f"is a hook that runs before {needed}, which it needs"
             yield Fault(resource, problem, remedy="create the namespace outside the release")
     # Helm looks up the kinds of all ordinary objects before it runs a hook or applies anything.
-    elif (its.pruned or its.is_hook) and not (own.is_hook and its.turns[0] < own.turns[0]):
+    elif not is_in_crds_folder and not (own.is_hook and its.turns[0] < own.turns[0]):
         problem = f"needs {needed}, which Helm has not yet created when it looks up the kind"
         yield Fault(resource, problem, remedy="move the CRD to the chart's crds/ folder")
 

@@ -16,11 +16,13 @@ from manifest_fixups._model import (
 from manifest_fixups._report import Report
 from manifest_fixups.analysis import duplicates
 from manifest_fixups.analysis._diff import diff
+from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._parser import Parser
+from manifest_fixups.config import applier_of
 
 _DESCRIPTION = """\
-Say what a sync from one render to another would add, change and prune, and what the server
-would refuse as immutable. The values of Secrets are masked."""
+Say what a sync from one render to another would add, change and prune, what would be refused or
+made anew, and which data would be lost. The values of Secrets are masked."""
 
 
 def run(argv: list[str]) -> int:
@@ -34,8 +36,9 @@ def make_parser() -> Parser:
     add("old", metavar="OLD", help="A file or a folder, or - for stdin. It may be empty.")
     add("new", metavar="NEW", help="The same for the render that is to be synced.")
     add("--format", choices=(*FORMATS, "ignore-differences"), help="Default: text")
-    failures = ("change", "prune", "immutable")
+    failures = ("change", "prune", "immutable", "data-loss")
     add("--fail-on", action="append", choices=failures, help="Exit 1 if there is one. Repeatable.")
+    add_options(parser)
     return parser
 
 
@@ -44,10 +47,12 @@ def _compare(argv: list[str], report: Report) -> int:
     flags = parser.flags(argv)
     if flags["old"] == flags["new"] == "-":
         parser.error("only one of OLD and NEW can be stdin")
+    applier = applier_of(settings_from(flags))
     old, new = _read(flags["old"]), _read(flags["new"])
     for side in (old, new):
         _warn_of_twins(side)
-    found, form = diff(old, new), flags.get("format", "text")
+    found = diff(old, new, applied_by=applier.tool, sync_options=applier.sync_options)
+    form = flags.get("format", "text")
     if form == "ignore-differences" and (unpaired := sum(not each.fields for each in found)):
         new.warn(
             f"objects on one side only: {unpaired}. ignoreDifferences cannot cover them, so give"
@@ -62,7 +67,8 @@ def _compare(argv: list[str], report: Report) -> int:
     happens = {
         "change": bool(found),
         "prune": any(each.pruned for each in found),
-        "immutable": any(each.immutable for each in found),
+        "immutable": any(each.refusal for each in found),
+        "data-loss": any(each.loses for each in found),
     }
     return int(any(happens[each] for each in flags.get("fail_on", ())))
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from manifest_fixups import kube
 from manifest_fixups._model import Identity, Resource, Scopes
+from manifest_fixups.analysis._handling import handling_of
 
 
 class _Key(NamedTuple):
@@ -20,16 +21,16 @@ class _Key(NamedTuple):
 
 
 def counterparts(
-    old: Iterable[Resource], new: Iterable[Resource]
+    old: Iterable[Resource], new: Iterable[Resource], applier: kube.Applier
 ) -> Iterator[tuple[Identity, Resource | None, Resource | None]]:
     """Each identity with its object before and after, where None is a side that lacks it."""
-    before, after = _by_key(old), _by_key(new)
+    before, after = _by_key(old, applier), _by_key(new, applier)
     for key in {**before, **after}:
         for was, now in _paired(before.get(key, []), after.get(key, [])):
             yield key.identity, was, now
 
 
-def _by_key(resources: Iterable[Resource]) -> dict[_Key, list[Resource]]:
+def _by_key(resources: Iterable[Resource], applier: kube.Applier) -> dict[_Key, list[Resource]]:
     """Several can have one key, such as those of two environments, or hooks of different events.
 
     Of those in one file with the same events, the last wins, as it does in a sync.
@@ -46,7 +47,9 @@ def _by_key(resources: Iterable[Resource]) -> dict[_Key, list[Resource]]:
         if not each.name:
             identity = identity.replace(name=str(each.get("metadata", "generateName") or ""))
             number = counts[identity] = counts.get(identity, 0) + 1
-        key = _Key(identity, kube.hook_phases(each.annotations) is not None, number)
+        handling = handling_of(each, applier)
+        is_hook = handling.is_hook or (handling.left_alone and bool(each.hooks))
+        key = _Key(identity, is_hook, number)
         found.setdefault(key, {})[each.origin.file, frozenset(each.hooks)] = each
     return {key: list(twins.values()) for key, twins in found.items()}
 

@@ -6,14 +6,19 @@ from functools import cache
 from typing import Literal
 
 from manifest_fixups import kube
-from manifest_fixups._data import JsonObject, JsonValue, dig
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig
 from manifest_fixups._model import Identity, Resource
 from manifest_fixups._text import shown_word
 from manifest_fixups.analysis._definitions import definitions
 from manifest_fixups.analysis._diff.counterparts import counterparts
-from manifest_fixups.analysis._diff.fields import as_stored, deltas
+from manifest_fixups.analysis._diff.fields import Delta, as_stored, deltas
 from manifest_fixups.analysis._diff.masker import Masker
+from manifest_fixups.analysis._diff.outcomes import of_removal, of_update
+from manifest_fixups.analysis._handling import handling_of
 from manifest_fixups.kube._api import MASK, with_strays_gathered, without_secrets
+from manifest_fixups.kube._apply import Tool
+from manifest_fixups.kube._validate import overlap
+from manifest_fixups.options import as_tuple
 
 
 @dataclass(frozen=True)
@@ -33,40 +38,74 @@ class FieldDiff:
 
 @dataclass(frozen=True)
 class ObjectDiff:
-    """The `action` that a sync takes on the object of this `identity`, and its changed `fields`.
+    """What a sync does to one object.
 
-    A removed object is `pruned`, unless it is a hook or has Prune=false.
+    Args:
+        identity: The object's.
+        action: What has happened to it in the stream.
+        fields: Those that have changed.
+        pruned: It was removed, and the sync deletes it.
+        refusal: Why this way of applying fails, if it does.
+        made_anew: The sync deletes it and creates it again.
+        loses: Words for the data that goes when it is pruned or made anew, if any does.
+        remarks: What else a reviewer should know.
     """
 
     identity: Identity
     action: Literal["added", "changed", "removed"]
     fields: tuple[FieldDiff, ...] = ()
     pruned: bool = False
+    refusal: str | None = None
+    made_anew: bool = False
+    loses: str | None = None
+    remarks: tuple[str, ...] = ()
 
     @property
     def immutable(self) -> bool:
-        """Whether the server would refuse the update."""
-        return any(field.immutable for field in self.fields)
+        """Whether the server refuses to update it in place.
+
+        The sync then fails with a `refusal`, unless the object is `made_anew` instead.
+        """
+        return self.refusal is not None or any(field.immutable for field in self.fields)
 
 
-def diff(old: Iterable[Resource], new: Iterable[Resource]) -> list[ObjectDiff]:
-    """How the objects of `new` differ in meaning from those of `old`, sorted by identity."""
-    old, new = list(old), list(new)
+def diff(
+    old: Iterable[Resource],
+    new: Iterable[Resource],
+    *,
+    applied_by: Tool = "argocd",
+    sync_options: Iterable[str] = (),
+    crds: Iterable[Resource] = (),
+) -> list[ObjectDiff]:
+    """How two renders differ in meaning, and what a sync makes of that, sorted by identity.
+
+    Args:
+        old: The render that the cluster has.
+        new: The one that is to be synced.
+        applied_by: Who applies it.
+        sync_options: The Application's own, such as "ServerSideApply=true".
+        crds: CRDs that the cluster has, beside those in `new`.
+    """
+    old, new, applier = list(old), list(new), kube.Applier(applied_by, as_tuple(sync_options))
     masker = cache(lambda: Masker.of_secrets_in([*old, *new]))
-    crds = cache(lambda: definitions(new))
-    crd_of = cache(lambda kind: crds()[kind].read() if kind in crds() else None)
+    known = cache(lambda: definitions([*new, *crds]))
+    crd_of = cache(lambda kind: known()[kind].read() if kind in known() else None)
+    pairs = list(counterparts(old, new, applier))
+    added = {identity: now for identity, was, now in pairs if was is None}
     found = []
-    for identity, was, now in counterparts(old, new):
+    for identity, was, now in pairs:
+        shown = _shown_identity(identity)
         if was is None:
-            found.append(ObjectDiff(_shown_identity(identity), "added"))
+            found.append(ObjectDiff(shown, "added"))
         elif now is None:
-            is_hook = kube.hook_phases(was.annotations) is not None
-            is_kept = is_hook or "Prune=false" in kube.sync_options(was.annotations)
-            found.append(ObjectDiff(_shown_identity(identity), "removed", pruned=not is_kept))
+            found.append(
+                ObjectDiff(
+                    shown, "removed", **of_removal(was, added.get(identity), applier)._asdict()
+                )
+            )
         elif was.text != now.text:
             crd = None if kube.is_built_in(*now.group_kind) else crd_of(now.group_kind)
-            if fields := _fields(was, now, crd, masker()):
-                found.append(ObjectDiff(_shown_identity(identity), "changed", fields))
+            found += _changed(shown, was, now, crd, applier, masker())
     return sorted(
         found,
         key=lambda each: (each.identity.namespace or "", each.identity.kind, each.identity.name),
@@ -79,26 +118,40 @@ def _shown_identity(identity: Identity) -> Identity:
     return identity.replace(kind=kind, name=name, namespace=namespace)
 
 
-def _fields(
-    was: Resource, now: Resource, crd: JsonObject | None, masker: Masker
-) -> tuple[FieldDiff, ...]:
+def _changed(
+    identity: Identity,
+    was: Resource,
+    now: Resource,
+    crd: JsonObject | None,
+    applier: kube.Applier,
+    masker: Masker,
+) -> list[ObjectDiff]:
     old, new = (as_stored(with_strays_gathered(each.read())) for each in (was, now))
-    is_made_anew = kube.hook_phases(now.annotations) is not None or not now.name
-    is_made_anew |= {"Replace=true", "Force=true"} <= set(kube.sync_options(now.annotations))
+    # The two are paired by identity, so a namespace that differs is a stray one.
+    changes = [d for d in deltas(old, new, crd) if d.path != ("metadata", "namespace")]
+    if not changes:
+        return []
+    outcome, refused = of_update(old, new, crd, handling_of(now, applier, live=was))
+    fields = _fields(old, new, changes, refused, masker)
+    if outcome.refusal:
+        outcome = outcome._replace(refusal=masker.text(outcome.refusal))
+    return [ObjectDiff(identity, "changed", fields, **outcome._asdict())] if fields else []
+
+
+def _fields(
+    old: JsonObject, new: JsonObject, changes: list[Delta], refused: list[JsonPath], masker: Masker
+) -> tuple[FieldDiff, ...]:
     masked_old, masked_new = without_secrets(old, new)
     fields = []
-    for delta in deltas(old, new, crd):
-        is_refused = not is_made_anew and kube.is_immutable(old, new, delta.path, crd)
-        # The two are paired by identity, so a namespace that differs is a stray one.
-        if delta.path == ("metadata", "namespace") or (
-            delta.order_alone and (crd or not is_refused)
-        ):
+    for delta in changes:
+        is_refused = any(overlap(path, delta.path) for path in refused)
+        if delta.order_alone and not is_refused:
             continue
         shown_old = masker.value(_shown(delta.old, dig(masked_old, delta.old_path)))
         shown_new = masker.value(_shown(delta.new, dig(masked_new, delta.path)))
         # A label can hold an item's value. A Secret's has only keys, and "password" may be both.
         label, path = delta.label, delta.path
-        if now.kind != "Secret":
+        if new.get("kind") != "Secret":
             label, path = masker.text(label), tuple(masker.text(str(step)) for step in path)
         fields.append(FieldDiff(kube.pointer(path), label, shown_old, shown_new, is_refused))
     return tuple(fields)

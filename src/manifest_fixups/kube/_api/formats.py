@@ -10,6 +10,16 @@ _DURATION = (
     r"\d\.?\s*([nuµμm]?s|[mhdw]|hr|wk|(nano|micro|milli|sec|min|hour|day|week)[a-z]*)(?![a-z])"
 )
 _CLOCK = r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d([.,]\d+)?(Z|[+-]\d\d:\d\d)"
+_SCHEME = "[a-zA-Z][-+.a-zA-Z0-9]*:"
+_URI = re.compile(
+    rf"(?:{_SCHEME}//(?P<authority>[^/?]*)|{_SCHEME}(?!/)[^?]*|(?:{_SCHEME})?(?=/))"
+    r"(?P<path>/[^?]*)?(?:\?.*)?"
+)
+_IN_A_HOST = r"""(?:[-\w.~!$&'()*+,;=<>"\[\]]|[^\x00-\x7f]|%(?:25|[89a-fA-F][0-9a-fA-F]))"""
+_AUTHORITY = re.compile(
+    r"(?:(?:[-a-zA-Z0-9._:~!$&'()*+,;=@]|%[0-9a-fA-F]{2})*@)?"
+    rf"(?:\[[^\s/\]]*\](?::[0-9]*)?|(?!\[)(?:(?:{_IN_A_HOST}|:)*:[0-9]*|{_IN_A_HOST}*))"
+)
 
 
 def is_base64(text: str) -> bool:
@@ -55,6 +65,14 @@ def is_cidr(text: str) -> bool:
     return text.partition("/")[2].isdigit() and _address(ipaddress.ip_interface)(text)
 
 
+def is_request_uri(text: str) -> bool:
+    """Whether Go's ParseRequestURI takes it."""
+    if re.search(r"[\x00-\x1f\x7f]", text) or not (parts := _URI.fullmatch(text)):
+        return text == "*"
+    has_a_bad_escape = re.search("%(?![0-9a-fA-F]{2})", parts["path"] or "")
+    return not has_a_bad_escape and bool(_AUTHORITY.fullmatch(parts["authority"] or ""))
+
+
 # Where the server's grammar is intricate, these are more lenient than it is.
 FORMATS: dict[str, Callable[[str], bool]] = {
     "byte": is_base64,
@@ -67,6 +85,6 @@ FORMATS: dict[str, Callable[[str], bool]] = {
     "ipv4": lambda text: "." in text and is_ip_address(text),
     "ipv6": lambda text: ":" in text and is_ip_address(text),
     "mac": _matches(r"[0-9a-f]{2,4}([-:.][0-9a-f]{2,4}){2,19}"),
-    "uri": _matches(r"\*|/.*|[a-z][-+.a-z0-9]*:(?!//[^/?]* ).*"),
+    "uri": is_request_uri,
     "uuid": _matches(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}"),
 }

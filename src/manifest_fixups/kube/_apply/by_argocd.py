@@ -40,6 +40,9 @@ def argocd_handling(
         return Handling((), method, left_alone=True)
     # Argo CD only updates these two, since all of their objects would go with them.
     is_recreated = replaces and forces and kind not in (CRD, NAMESPACE)
+    # Ahead of an apply it reconciles a binding, which makes one with another role anew.
+    is_binding = kind[0] == "rbac.authorization.k8s.io" and kind[1].endswith("Binding")
+    is_remade = (forces and method == "client-side") or (is_binding and not replaces)
     if phases is not None:
         policies = delete_policies(annotations) or {"BeforeHookCreation"}
         turns, marks = argocd_turns(annotations), [*helm_events(annotations), *phases]
@@ -51,6 +54,7 @@ def argocd_handling(
             made_anew=is_recreated or not has_name or policies != {"HookFailed"},
             deleted_after="HookSucceeded" in policies,
             forced=forces,
+            remade_if_refused=is_remade,
             is_for_removal=not turns and any(_is_removal(each) for each in marks),
         )
     # Argo CD stamps no CRD as its own, unless the CRD was rendered with a namespace.
@@ -61,6 +65,7 @@ def argocd_handling(
         method,
         made_anew=is_recreated,
         forced=forces,
+        remade_if_refused=is_remade,
         is_compared=True,
         pruned=is_tracked and options.get("Prune") != "false",
         deleted_with_app=kind != CRD and not is_kept,

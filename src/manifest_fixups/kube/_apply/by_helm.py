@@ -16,7 +16,7 @@ def helm_handling(
     kind: Kind, annotations: Mapping[str, str], method: Method, template: str | None
 ) -> Handling:
     if kind == CRD and "templates" not in (template or "").split("/"):
-        return Handling((_BEFORE_ALL,), method)
+        return Handling((_BEFORE_ALL,), method, is_applied_once=True)
     if HELM_HOOK not in annotations:
         is_kept = is_kept_by_helm(annotations)
         return Handling((Turn(SYNC, 0),), method, pruned=not is_kept, deleted_with_app=not is_kept)
@@ -25,12 +25,14 @@ def helm_handling(
     policies = delete_policies(annotations, helm_alone=True) or {"BeforeHookCreation"}
     # Helm never deletes a CRD that is a hook.
     is_deleted = kind != CRD and policies != {"HookFailed"}
+    runs_on_upgrade = any(each.endswith("-upgrade") for each in events)
     return Handling(
         tuple(Turn(phase, hook_weight(annotations)) for phase in phases),
         method,
         is_hook=True,
         is_awaited_as_hook=kind in (("batch", "Job"), ("", "Pod")),
-        made_anew=is_deleted and any(each.endswith("-upgrade") for each in events),
+        made_anew=is_deleted and runs_on_upgrade,
+        is_applied_once=not runs_on_upgrade,
         deleted_after=is_deleted and "HookSucceeded" in policies,
         is_for_removal=not phases and any(e.endswith(("delete", "rollback")) for e in events),
     )

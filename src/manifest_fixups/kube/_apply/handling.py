@@ -20,7 +20,9 @@ class Handling:
         is_awaited_as_hook: Its step does not end until it has succeeded.
         made_anew: Every later sync deletes it and creates it again.
         deleted_after: It is deleted once the sync has succeeded.
-        forced: Where the server refuses an update, it is deleted and created instead.
+        forced: It has Force=true, which server-side apply refuses.
+        remade_if_refused: Where the server refuses an update, it is deleted and created instead.
+        is_applied_once: Only an install applies it, and an upgrade does not.
         is_compared: The app counts as out of sync while the live object differs from it.
         pruned: It is deleted once the stream no longer has it.
         deleted_with_app: It is deleted when the app is.
@@ -36,6 +38,8 @@ class Handling:
     made_anew: bool = False
     deleted_after: bool = False
     forced: bool = False
+    remade_if_refused: bool = False
+    is_applied_once: bool = False
     is_compared: bool = False
     pruned: bool = False
     deleted_with_app: bool = False

@@ -10,12 +10,12 @@ _DEFAULTS: dict[str, JsonValue] = {
     **_PROBE,
     **dict.fromkeys(_FALSE_IF_UNSET, False),
     **{key: {} for key in ("metadata", "nodeSelector", "spec/securityContext", "status")},
+    **{key: {} for key in ("resources", "limits", "requests", "labels", "annotations")},
     "/type": "Opaque",
     "apiGroup": "rbac.authorization.k8s.io",
     "apiVersion": "v1",
     "attachRequired": True,
     "completionMode": "NonIndexed",
-    "completions": 1,
     "defaultMode": 0o644,
     "divisor": "0",
     "dnsPolicy": "ClusterFirst",
@@ -23,10 +23,10 @@ _DEFAULTS: dict[str, JsonValue] = {
     "expirationSeconds": 3600,
     "httpGet/path": "/",
     "initialDelaySeconds": 0,
-    "kind": "PersistentVolumeClaim",
     "phase": "Pending",
     "podManagementPolicy": "OrderedReady",
     "preemptionPolicy": "PreemptLowerPriority",
+    "priority": 0,
     "protocol": "TCP",
     "reclaimPolicy": "Delete",
     "restartPolicy": "Always",
@@ -55,8 +55,6 @@ def is_default(body: JsonObject, path: JsonPath, value: JsonValue) -> bool:
         image = ImageName.parse(str(dig(body, (*path[:-1], "image"))))
         is_latest = image.tag == "latest" or not (image.tag or image.digest)
         return bool(value == ("Always" if is_latest else "IfNotPresent"))
-    if name == "serviceAccount":
-        return bool(value == dig(body, (*path[:-1], "serviceAccountName")))
     if name == "restartPolicy" and parent != "spec":
         return False  # On a container it makes a sidecar.
     default = _DEFAULTS.get(f"{parent}/{name}", _DEFAULTS.get(name))

@@ -1,0 +1,55 @@
+"""What a sync makes of an object that has changed or gone, under one way of applying."""
+
+from typing import NamedTuple
+
+from manifest_fixups import kube
+from manifest_fixups._data import JsonObject, JsonPath
+from manifest_fixups._model import Resource
+from manifest_fixups.analysis._handling import handling_of
+from manifest_fixups.kube._apply import goes_with
+from manifest_fixups.kube._validate import surprises, update_problems
+
+
+class Outcome(NamedTuple):
+    """These are the fields of an ObjectDiff that have the same names."""
+
+    pruned: bool = False
+    refusal: str | None = None
+    made_anew: bool = False
+    loses: str | None = None
+    remarks: tuple[str, ...] = ()
+
+
+def of_removal(was: Resource, twin: Resource | None, applier: kube.Applier) -> Outcome:
+    """`twin` has the identity of the object that has gone, but only one of the two is a hook."""
+    before = handling_of(was, applier)
+    loses = goes_with(was.group_kind, lambda: was.get("spec"))
+    if twin and applier.tool == "argocd":
+        after = handling_of(twin, applier, live=was)
+        if after.left_alone or after.turns:
+            return Outcome(made_anew=after.made_anew, loses=loses if after.made_anew else None)
+    if not before.pruned:
+        return Outcome()
+    remarks = ("the sync waits for someone to confirm that",) if before.needs_approval else ()
+    return Outcome(pruned=True, loses=loses, remarks=remarks)
+
+
+def of_update(
+    old: JsonObject, new: JsonObject, crd: JsonObject | None, handling: kube.Handling
+) -> tuple[Outcome, list[JsonPath]]:
+    """The outcome, and the paths at which the server refuses to update it in place."""
+    if not handling.turns:
+        return Outcome(remarks=("a sync does not apply it",)), []
+    if handling.is_applied_once:
+        return Outcome(remarks=("an upgrade does not apply it",)), []
+    if handling.forced and handling.method == "server-side":
+        return Outcome(refusal="server-side apply refuses Force=true"), []
+    problems = [] if handling.made_anew else update_problems(old, new, crd, handling.method)
+    paths = [each.path for each in problems]
+    if handling.made_anew or (problems and handling.remade_if_refused):
+        loses = goes_with(kube.group_kind(old), lambda: old.get("spec"))
+        return Outcome(made_anew=True, loses=loses), paths
+    if problems:
+        refusal = f"{kube.pointer(problems[0].path)} {problems[0].message}"
+        return Outcome(refusal=refusal), paths
+    return Outcome(remarks=tuple(dict.fromkeys(surprises(old, new, handling.method)))), []

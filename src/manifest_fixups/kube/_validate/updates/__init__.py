@@ -1,0 +1,11 @@
+"""What the API server makes of an update."""
+
+from typing import TYPE_CHECKING
+
+from manifest_fixups._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from .refusals import IMMUTABLE_WORDS, is_immutable, overlap, update_problems
+    from .surprises import surprises
+else:
+    __getattr__, __dir__ = lazy_exports(__name__)

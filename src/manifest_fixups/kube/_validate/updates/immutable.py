@@ -1,0 +1,150 @@
+"""The fields that the API server does not let an update change."""
+
+import re
+from collections.abc import Iterator
+
+from manifest_fixups._data import JsonObject, JsonPath, dig, mapping_at, mappings_at, values_at
+from manifest_fixups.kube._api import group_kind, kind_name, parse_quantity
+from manifest_fixups.kube._validate.updates.differences import differences
+
+_RBAC = "rbac.authorization.k8s.io"
+
+
+def _spec(fields: str) -> tuple[str, ...]:
+    return tuple(f"spec/{field}" for field in fields.split())
+
+
+IMMUTABLE: dict[str, tuple[str, ...]] = {
+    "Deployment.apps": _spec("selector"),
+    "DaemonSet.apps": _spec("selector"),
+    "ReplicaSet.apps": _spec("selector"),
+    "StatefulSet.apps": _spec("selector serviceName podManagementPolicy volumeClaimTemplates"),
+    "Job.batch": _spec(
+        "selector template completions completionMode podFailurePolicy successPolicy"
+        " backoffLimitPerIndex managedBy"
+    ),
+    "Pod": ("spec",),
+    "Service": _spec("loadBalancerClass healthCheckNodePort"),
+    "PersistentVolumeClaim": _spec(
+        "accessModes storageClassName volumeMode volumeName selector dataSource dataSourceRef"
+        " resources"
+    ),
+    "PersistentVolume": ("spec",),
+    "Secret": ("type",),
+    f"RoleBinding.{_RBAC}": ("roleRef",),
+    f"ClusterRoleBinding.{_RBAC}": ("roleRef",),
+    "StorageClass.storage.k8s.io": (
+        "provisioner",
+        "parameters",
+        "reclaimPolicy",
+        "volumeBindingMode",
+    ),
+    "CSIDriver.storage.k8s.io": _spec("attachRequired volumeLifecycleModes"),
+    "IngressClass.networking.k8s.io": _spec("controller"),
+    "PriorityClass.scheduling.k8s.io": ("value", "preemptionPolicy"),
+    "RuntimeClass.node.k8s.io": ("handler",),
+    "ResourceQuota": _spec("scopes"),
+    "EndpointSlice.discovery.k8s.io": ("addressType",),
+    "ResourceClaim.resource.k8s.io": ("spec",),
+    "ResourceClaimTemplate.resource.k8s.io": ("spec",),
+    "VolumeAttributesClass.storage.k8s.io": ("driverName", "parameters"),
+    "VolumeAttachment.storage.k8s.io": ("spec",),
+    "CSIStorageCapacity.storage.k8s.io": ("storageClassName", "nodeTopology"),
+    "CertificateSigningRequest.certificates.k8s.io": ("spec",),
+    "ControllerRevision.apps": ("data",),
+    "IPAddress.networking.k8s.io": ("spec",),
+    "CustomResourceDefinition.apiextensions.k8s.io": _spec("scope names/kind"),
+}
+_IN_A_VOLUME = re.compile(
+    r"spec/(capacity|accessModes|claimRef|persistentVolumeReclaimPolicy|storageClassName"
+    r"|mountOptions|volumeAttributesClassName)(/|$)"
+)
+_SCHEDULING = r"(nodeSelector|affinity(/nodeAffinity|$)|tolerations|schedulingGates)"
+_IN_A_SUSPENDED_JOB = re.compile(rf"spec/template/(metadata|spec/{_SCHEDULING})(/|$)")
+_IMAGE = re.compile(r"spec/(initC|c)ontainers/\d+/image$")
+# These may be set once, where the object has no value yet.
+_SET_ONCE = ("spec/volumeName", "spec/nodeAffinity", "spec/csi/controllerExpandSecretRef")
+
+
+def frozen_changes(live: JsonObject, updated: JsonObject) -> Iterator[JsonPath]:
+    """Where a built-in object may not change from `live` to `updated`."""
+    kind = kind_name(group_kind(live))
+    fields = IMMUTABLE.get(kind, ())
+    if kind in ("Secret", "ConfigMap") and live.get("immutable") is True:
+        fields += ("data", "binaryData", "immutable")
+    may_change = _EXCEPTIONS.get(kind)
+    for field in fields:
+        for path in differences(live, updated, tuple(field.split("/"))):
+            if not (may_change and may_change(live, updated, "/".join(map(str, path)))):
+                yield path
+
+
+def _claim_may_change(old: JsonObject, new: JsonObject, place: str) -> bool:
+    was, now = (dig(each, place.split("/")) for each in (old, new))
+    if place == "spec/resources/requests/storage":
+        return (parse_quantity(now) or 0) >= (parse_quantity(was) or 0)
+    if place in ("spec/dataSource", "spec/dataSourceRef"):
+        return now is None  # The server restores either one from the other.
+    # The class that is now named may be the default one, which the claim was given.
+    return (place in _SET_ONCE and not was) or (place == "spec/storageClassName" and was is None)
+
+
+def _volume_may_change(old: JsonObject, _: JsonObject, place: str) -> bool:
+    is_first_set = place in _SET_ONCE and dig(old, place.split("/")) is None
+    return is_first_set or bool(_IN_A_VOLUME.match(place))
+
+
+def _job_may_change(old: JsonObject, new: JsonObject, place: str) -> bool:
+    was, now = mapping_at(old, "spec"), mapping_at(new, "spec")
+    if place == "spec/completions" and was.get("completionMode") == "Indexed":
+        return bool(now.get("completions") == now.get("parallelism"))
+    if place == "spec/template/spec/affinity":
+        affinities = (mapping_at(each, "template", "spec", "affinity") for each in (was, now))
+        if any(each.keys() - {"nodeAffinity"} for each in affinities):
+            return False
+    return was.get("suspend") is True and bool(_IN_A_SUSPENDED_JOB.match(place))
+
+
+def _pod_may_change(old: JsonObject, new: JsonObject, place: str) -> bool:
+    was, now, field = mapping_at(old, "spec"), mapping_at(new, "spec"), place.split("/")[1]
+    if field == "activeDeadlineSeconds":
+        before, after = was.get(field), now.get(field)
+        return type(after) is int and (type(before) is not int or after <= before)
+    if field == "tolerations":
+        return _items(was, field) <= _items(now, field)
+    if field == "schedulingGates":
+        return _items(now, field) <= _items(was, field)
+    is_gated = bool(was.get("schedulingGates"))
+    return bool(_IMAGE.match(place)) or (is_gated and field in ("nodeSelector", "affinity"))
+
+
+def _items(pod: JsonObject, field: str) -> set[str]:
+    """A toleration's time may change."""
+    return {
+        repr(sorted((k, v) for k, v in item.items() if v and k != "tolerationSeconds"))
+        for item in mappings_at(pod, (field, "*"))
+    }
+
+
+def _service_may_change(old: JsonObject, new: JsonObject, place: str) -> bool:
+    specs = [mapping_at(each, "spec") for each in (old, new)]
+    if any(each.get("type") != "LoadBalancer" for each in specs):
+        return True
+    # Where one of the two gives no port, the Service may well keep the one that it has.
+    gives_a_port = all(each.get("healthCheckNodePort") for each in specs)
+    return place == "spec/healthCheckNodePort" and not gives_a_port
+
+
+def _quota_may_change(old: JsonObject, new: JsonObject, _: str) -> bool:
+    was, now = ({str(s) for _, s in values_at(e, ("spec", "scopes", "*"))} for e in (old, new))
+    return was == now
+
+
+_EXCEPTIONS = {
+    "PersistentVolumeClaim": _claim_may_change,
+    "PersistentVolume": _volume_may_change,
+    "Job.batch": _job_may_change,
+    "Pod": _pod_may_change,
+    "Service": _service_may_change,
+    "ResourceQuota": _quota_may_change,
+}
