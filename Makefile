@@ -7,7 +7,7 @@ export PATH := $(BIN):$(TOOLS)/tools/bin:$(PATH):$(TOOLS)/argocd/bin
 export HELM3 ?= $(TOOLS)/helm3/bin/helm
 export KUBECONFIG := $(abspath $(VENV))/no-kubeconfig
 
-.PHONY: setup demo test e2e shortcuts lint tools tables verdicts bench generated fuzz compat
+.PHONY: setup demo test e2e shortcuts stories lint tools tables verdicts bench generated fuzz compat
 
 setup: $(VENV)/installed
 
@@ -34,6 +34,10 @@ e2e: tools
 # Compares --jobs and --cache with plain helmfile, on many more generated helmfiles than `test` does.
 shortcuts: tools
 	HELMFILE_SEEDS=100 CI=true $(MAKE) test ARGS=tests/render/_helmfile/test_law_of_shortcuts.py
+
+# Syncs every story of tests/sync_stories.py with a real Argo CD, where `test` syncs a few.
+stories: tools
+	ALL_STORIES=1 CI=true $(MAKE) test ARGS=tests/e2e/test_stories.py
 
 lint: setup
 	"$(BIN)/ruff" check .

@@ -4,6 +4,7 @@ Argo CD's controller listens on every address, and no flag changes that. So ever
 network namespace that has nothing but loopback, where fixed ports cannot collide either.
 """
 
+import itertools
 import json
 import os
 import subprocess
@@ -15,10 +16,10 @@ from pathlib import Path
 from typing import Any
 
 import apiserver
-from nodes import Nodes
+import nodes
 from repositories import PASSWORD, USERNAME
 
-PROGRAMS = ("argocd", "redis-server", "kube-controller-manager", "kube-apiserver", "etcd")
+PROGRAMS = ("argocd", "redis-server", "kube-apiserver", "etcd", *nodes.PROGRAMS)
 PROGRAMS += ("kubectl", "git", "openssl", "unshare", "nsenter", "ip")
 GIT_URL = "http://127.0.0.1:8000"
 # A user other than root needs a user namespace to be allowed a network namespace.
@@ -55,7 +56,7 @@ class ArgoCD:
             "ARGOCD_PLUGINSOCKFILEPATH": str(folder / "sockets"),
             "ARGOCD_SYNC_WAVE_DELAY": "0",
         }
-        self.nodes = Nodes(self)
+        self.kubelet: nodes.Kubelet
 
     def start(self, name: str, argv: Sequence[object], **env: str) -> None:
         (scratch := self.folder / f"tmp-{name}").mkdir()
@@ -105,13 +106,19 @@ class ArgoCD:
         return f"{GIT_URL}/{name}.git"
 
     def application(
-        self, name: str, source: Mapping[str, Any], namespace: str | None = None, **metadata: Any
+        self,
+        name: str,
+        source: Mapping[str, Any],
+        namespace: str | None = None,
+        options: Sequence[str] = (),
+        **metadata: Any,
     ) -> None:
         """Create it, or change it."""
         spec = {
             "project": "default",
             "destination": {"server": "https://kubernetes.default.svc", "namespace": namespace},
             "source": {"path": ".", "targetRevision": "main", **source},
+            "syncPolicy": {"syncOptions": list(options)},
         }
         body = _own("argoproj.io/v1alpha1", "Application", name, spec=spec)
         body["metadata"] |= {"finalizers": ["resources-finalizer.argocd.argoproj.io"], **metadata}
@@ -124,23 +131,24 @@ class ArgoCD:
         wait_for(lambda: key not in self._app(name)["metadata"].get("annotations", {}))
         return self._app(name)["status"]
 
-    def sync(self, name: str, seconds: float = 180) -> tuple[str, str]:
+    def sync(self, name: str, seconds: float = 180, options: Sequence[str] = ()) -> tuple[str, str]:
         """One attempt, with pruning. Returns its phase, which is "Running" if it hangs, and why."""
         self.refresh(name)
-        sync = {"prune": True, "syncOptions": ["CreateNamespace=true"]}
+        sync = {"prune": True, "syncOptions": ["CreateNamespace=true", *options]}
         self._patch(name, {"status": {"operationState": None}, "operation": {"sync": sync}})
         deadline = time.monotonic() + seconds
-        while True:
+        for tick in itertools.count(1):
             state = self._app(name)["status"].get("operationState", {})
             phase = state.get("phase", "Running")
             if phase != "Running" or time.monotonic() > deadline:
-                return phase, state.get("message", "")
-            if self.nodes.run_what_can_run():
+                break
+            if tick % 5 == 0:
                 # Argo CD can miss a change of health until its next refresh, minutes later.
                 self._patch(
                     name, {"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}}
                 )
             time.sleep(0.3)
+        return phase, state.get("message", "")
 
     def delete(self, name: str) -> None:
         self.kubectl("delete", "-nargocd", "applications", name, "--timeout=180s")
@@ -164,10 +172,7 @@ def running(
         for name in ("git", "sockets"):
             (folder / name).mkdir()
         stack.enter_context(apiserver.running(folder, inside=argocd.inside))
-        # Argo CD's cascading delete waits for the garbage collector.
-        controllers = "--controllers=garbagecollector,namespace,serviceaccount"
-        manager = ["kube-controller-manager", "--kubeconfig=kubeconfig", "--secure-port=0"]
-        argocd.start("manager", [*manager, "--leader-elect=false", controllers])
+        argocd.kubelet = stack.enter_context(nodes.running(folder, argocd.inside))
         argocd.start("redis", ["redis-server", "--bind", "127.0.0.1", "--save", ""])
         server = Path(__file__).with_name("repositories.py")
         argocd.start("git", [sys.executable, server, argocd.repositories, 8000])

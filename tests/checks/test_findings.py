@@ -121,7 +121,7 @@ def test_patterns_mean_what_they_mean_to_go(pattern, yes, no):
 
 def test_the_fixture_has_no_error():
     found = mf.check(mf.load(FIXTURES / "accepted.yaml"), namespace="default")
-    assert {each.rule for each in found} == {"dangling-reference"}
+    assert found and [each for each in found if each.severity == "error"] == []
 
 
 def test_a_plain_function_is_a_rule():
@@ -190,7 +190,8 @@ def test_a_generated_name_counts_as_a_name():
     root["properties"]["metadata"] = {"type": "object", "properties": {"name": {"type": "string"}}}
     root |= rules("size(self.metadata.name) <= 8")
     for start, errors in (("ab-", 0), ("abc-", 1)):
-        oven = obj("shop.example/v1/Oven", "a", spec={}) | {"metadata": {"generateName": start}}
+        oven = obj("shop.example/v1/Oven", "a", spec={})
+        oven["metadata"] = {"generateName": start, "annotations": {mf.kube.ARGOCD_HOOK: "Sync"}}
         assert cli("check", "-n", "default", stdin=stream(definition, oven)).returncode == errors
 
 

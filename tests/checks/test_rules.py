@@ -15,6 +15,7 @@ from support import (
     stream,
     write_tree,
 )
+from sync_stories import STORIES, claim, marked
 
 import manifest_fixups as mf
 from manifest_fixups import testing
@@ -142,7 +143,23 @@ OTHERS = [
         ],
     ),
 ]
-CASES = [(rule, objects) for rule, objects, _ in REFUSED] + OTHERS
+OTHERS += [
+    ("unknown-hook", [obj("Secret", "s", "default", annotations={mf.kube.ARGOCD_HOOK: "presync"})]),
+    ("excluded-kind", [obj("coordination.k8s.io/v1/Lease", "a", "default")]),
+    (
+        "half-protected",
+        [
+            changed(
+                marked(claim(), mf.kube.SYNC_OPTIONS, "Prune=false"),
+                "metadata",
+                "namespace",
+                value="default",
+            )
+        ],
+    ),
+]
+CASES = [(rule, objects, "kubectl") for rule, objects, _ in REFUSED]
+CASES += [(rule, objects, "argocd") for rule, objects in OTHERS]
 ACCEPTED = [
     obj(f"{RBAC}/ClusterRole", "system:Mixed_case"),
     obj("ConfigMap", "a.b", "default", {"empty": None}, {"Example.com/Key": "any text"}),
@@ -157,14 +174,15 @@ def rules_broken(objects, **options):
     return [finding.rule for finding in findings]
 
 
-@pytest.mark.parametrize(("rule", "objects"), CASES)
-def test_each_rule_finds_its_fault_and_can_be_switched_off(rule, objects):
-    assert rules_broken(objects) == [rule]
-    assert rules_broken(objects, disable=[rule]) == []
+@pytest.mark.parametrize(("rule", "objects", "tool"), CASES)
+def test_each_rule_finds_its_fault_and_can_be_switched_off(rule, objects, tool):
+    assert rules_broken(objects, applied_by=tool) == [rule]
+    assert rules_broken(objects, applied_by=tool, disable=[rule]) == []
 
 
 def test_every_rule_has_a_case():
-    assert {rule for rule, _ in CASES} == RULES.keys()
+    told = {story.rule for story in STORIES.values() if story.rule}
+    assert {rule for rule, *_ in CASES} | told == RULES.keys()
 
 
 def test_what_is_fine_is_no_finding():
@@ -224,6 +242,7 @@ def test_the_fixed_public_charts_have_no_error(corpus):
         mf.InjectNamespace("apps"),
         mf.CreateNamespaces(),
         mf.StampInstance("demo"),
+        mf.ServerSideLarge(),
         mf.DefinitionsFirst(),
     )
     for path in corpus:
@@ -245,8 +264,10 @@ def test_the_command_and_its_formats(tmp_path):
     assert [(f["rule"], f["resource"], f["line"]) for f in json.loads(data.stdout)] == [
         ("missing-namespace", "Secret/s", 2)
     ]
-    assert "warning" in output_of(cli("check", "-n", "barn", "-f", tmp_path))
-    assert cli("check", "-n", "barn", "--strict", "-f", tmp_path).returncode == 1
+    assert "hint" in output_of(cli("check", "-n", "barn", "--hints", "-f", tmp_path))
+    doubtful = stream(*STORIES["job-with-ttl"].objects)
+    assert "warning" in output_of(cli("check", "-n", "barn", stdin=doubtful))
+    assert cli("check", "-n", "barn", "--strict", stdin=doubtful).returncode == 1
     assert "did you mean 'too-large'" in refusal_of(cli("check", "--disable", "to-large"), 2)
     assert (
         output_of(

@@ -1,20 +1,32 @@
-"""examples/kubectl, against a real API server in which a stand-in runs the workloads."""
+"""examples/kubectl, against a real API server with its controllers."""
 
 import json
-import threading
-from contextlib import contextmanager
-from types import SimpleNamespace
 
+import apiserver
+import nodes
 import pytest
 from lifecycle import job, webhook_for
-from nodes import Nodes
-from support import EXAMPLES, crd, deployment, execute, obj, output_of, stream
+from support import EXAMPLES, crd, deployment, execute, need, obj, output_of, stream
 
 pytestmark = [
     pytest.mark.e2e,
-    pytest.mark.xdist_group("cluster"),
-    pytest.mark.usefixtures("cluster"),
+    pytest.mark.xdist_group("recipe"),
+    pytest.mark.usefixtures("kubelet"),
 ]
+
+
+@pytest.fixture(scope="module")
+def kubelet(tmp_path_factory):
+    need("etcd", "kube-apiserver", "kubectl", "openssl", *nodes.PROGRAMS)
+    folder = tmp_path_factory.mktemp("recipe")
+    with (
+        apiserver.running(folder) as server,
+        nodes.running(folder) as running,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setenv("KUBECONFIG", str(server.kubeconfig))
+        patch.setenv("KUBECACHEDIR", str(folder / "cache"))
+        yield running
 
 
 def kubectl(*arguments, stdin="", check=True):
@@ -31,29 +43,6 @@ def apply(namespace, *objects):
     return execute("bash", script, "shop", namespace, stdin=stream(*objects), timeout=180)
 
 
-@contextmanager
-def running_nodes(namespace, **programs):
-    def objects_in_namespace(kinds, _):
-        return get(kinds, "-n", namespace) or {"items": []}
-
-    nodes, stop = (
-        Nodes(SimpleNamespace(get=objects_in_namespace, kubectl=kubectl)),
-        threading.Event(),
-    )
-    nodes.programs.update(programs)
-
-    def run():
-        while not stop.wait(1):
-            nodes.run_what_can_run()
-
-    (thread := threading.Thread(target=run)).start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join()
-
-
 def test_install_upgrade_and_prune():
     def release(version, *more):
         tub = obj("shop.example/v1/Tub", "main")
@@ -65,17 +54,16 @@ def test_install_upgrade_and_prune():
         {"argocd.argoproj.io/sync-options": "Prune=false"},
     ]
     kept = [obj("ConfigMap", f"kept-{n}", annotations=each) for n, each in enumerate(marks)]
-    with running_nodes("recipe"):
-        release("1", obj("ConfigMap", "old"), obj("ConfigMap", "far", "recipe-two"), *kept)
-        assert get("tub/main", "-nrecipe") and not get("job/wipe", "-nrecipe")
-        release("2")
+    release("1", obj("ConfigMap", "old"), obj("ConfigMap", "far", "recipe-two"), *kept)
+    assert get("tub/main", "-nrecipe") and not get("job/wipe", "-nrecipe")
+    release("2")
     assert '"2"' in kubectl("get", "job/migrate", "-nrecipe", "-ojsonpath={..args}")
     assert not get("cm/old", "-nrecipe") and not get("cm/far", "-nrecipe-two")
     assert get("cm/kept-0", "-nrecipe") and get("cm/kept-1", "-nrecipe")
     assert get("namespace/recipe-two") and get("crd/tubs.shop.example")
 
 
-def test_each_step_waits_for_its_hooks_and_for_the_workloads_of_webhooks():
+def test_each_step_waits_for_its_hooks_and_for_the_workloads_of_webhooks(kubelet):
     seen = {}
 
     def noting(name):
@@ -87,8 +75,8 @@ def test_each_step_waits_for_its_hooks_and_for_the_workloads_of_webhooks():
     selector = {"matchLabels": {"guarded": "yes"}}
     guard = webhook_for("configmaps", "waits", "", matchConditions=never, objectSelector=selector)
     guarded = obj("ConfigMap", "guarded", labels={"guarded": "yes"})
-    with running_nodes("waits", migrate=noting("migrate"), guard=noting("guard")):
-        output_of(apply("waits", guarded, deployment(), *guard, job("migrate", "pre-install")))
+    kubelet.programs |= {name: noting(name) for name in ("migrate", "guard")}
+    output_of(apply("waits", guarded, deployment(), *guard, job("migrate", "pre-install")))
     assert seen["migrate"] == [False, False] and not seen["guard"][1]
     assert get("cm/guarded", "-nwaits")
 

@@ -7,6 +7,7 @@ import time
 import pytest
 from lifecycle import account_with_role, in_wave, job, webhook_for
 from live_argocd import wait_for
+from nodes import CONNECTS_TO
 from support import ROOT, crd, deployment, execute, obj, output_of, stream, write_tree
 
 pytestmark = [pytest.mark.e2e, pytest.mark.xdist_group("argocd")]
@@ -25,11 +26,10 @@ def prove(argocd, name, files_for, complaint):
 
     def versions():
         kinds = "deployments,configmaps,serviceaccounts,services,rolebindings"
-        return [
-            each["metadata"]["resourceVersion"] for each in argocd.get(kinds, "-n", name)["items"]
-        ]
+        objects = [each["metadata"] for each in argocd.get(kinds, "-n", name)["items"]]
+        # A controller writes to a Deployment's status, which leaves its generation alone.
+        return [each.get("generation") or each["resourceVersion"] for each in objects]
 
-    argocd.nodes.run_what_can_run()  # A sync does not wait for its last wave.
     first = versions()
     assert argocd.sync(name)[0] == "Succeeded"
     assert (versions(), argocd.refresh(name)["sync"]["status"]) == (first, "Synced")
@@ -61,7 +61,7 @@ def test_an_object_waits_for_its_webhook(argocd, tmp_path):
             )
             wait_for(lambda: "listening" in argocd.log(app))
 
-        argocd.nodes.programs[app] = serve
+        argocd.kubelet.programs[app] = serve
         client = {"caBundle": base64.b64encode(certificate.read_bytes()).decode()}
         group = f"{app}.example"
         workload, service, guard = webhook_for("pools", app, group, app, client)
@@ -78,7 +78,7 @@ def test_a_kind_that_an_operator_defines_skips_its_dry_run(argocd):
             argocd.apply(crd("Tank", group=f"{app}.example"))
             argocd.kubectl("wait", "--for=condition=Established", "crd", "--all")
 
-        argocd.nodes.programs[app] = define
+        argocd.kubelet.programs[app] = define
         return {
             "all.yaml": stream(deployment(app), in_wave(obj(f"{app}.example/v1/Tank", "main"), 1))
         }
@@ -90,7 +90,7 @@ def test_a_release_waits_for_the_one_that_it_needs(argocd):
     def files_for(app):
         # The hook reaches its database over the network, which no reference shows.
         hook = job("migrate", "pre-install")
-        hook["metadata"]["annotations"]["test.example/connects-to"] = "db"
+        hook["spec"]["template"]["metadata"] = {"annotations": {CONNECTS_TO: "db"}}
         releases = [
             {"name": "web", "namespace": app, "chart": "./web", "needs": ["db"]},
             {"name": "db", "namespace": app, "chart": "./db"},

@@ -1,6 +1,7 @@
 import pytest
 from lifecycle import account_with_role, in_wave, job, webhook_for
 from support import cli, crd, deployment, fixed, need, obj, output_of, stream, write_tree
+from sync_stories import OPTIONS, autoscaler, claim, marked, mounting, reading, with_spec
 
 import manifest_fixups as mf
 
@@ -188,3 +189,62 @@ def test_a_hook_of_two_phases_that_overtakes_another_gets_a_warning(weight, warn
     objects = [obj("ServiceAccount", "app"), both, job("after", "post-upgrade", weight)]
     said = mf.Manifest(objects).apply(mf.SyncPlan()).warnings
     assert ["its order with Job/after" in str(each) for each in said] == [True] * warnings
+
+
+def waves(*objects):
+    planned = fixed(objects, mf.InjectNamespace("shop"), mf.SyncPlan())
+    return {str(each): mf.kube.turn(each.annotations).wave for each in planned}
+
+
+def test_a_claim_an_autoscaler_and_a_route_go_along_with_their_workload():
+    volumes = [*mounting()["volumes"], {"name": "s", "secret": {"secretName": "login"}}]
+    backend = {"rules": [{"backendRefs": [{"name": "web", "port": 80}]}]}
+    found = waves(
+        *webhook_for("externalsecrets", "shop", "external-secrets.io"),
+        obj("external-secrets.io/v1/ExternalSecret", "login", spec={}),
+        *(deployment(volumes=volumes), claim(), autoscaler()),
+        obj("Service", "web", spec={"type": "LoadBalancer", "ports": [{"port": 80}]}),
+        obj("gateway.networking.k8s.io/v1/HTTPRoute", "web", spec=backend),
+    )
+    early = {name for name, wave in found.items() if wave == 0}
+    assert early == {
+        f"{kind}/guard" for kind in ("Deployment", "Service", "ValidatingWebhookConfiguration")
+    }
+
+
+@pytest.mark.parametrize(
+    "bystander",
+    [
+        claim(),
+        with_spec(job("idle"), suspend=True),
+        with_spec(deployment(), paused=True),
+        deployment(**reading("made-for-the-pool")),
+        obj("networking.k8s.io/v1/Ingress", "web", spec={}),
+    ],
+)
+def test_what_may_never_be_healthy_is_not_left_in_a_wave_that_is_waited_for(bystander):
+    found = waves(*webhook_for("pools", "shop"), *POOL, bystander)
+    assert found[f"{bystander['kind']}/{bystander['metadata']['name']}"] == found["Pool/main"] == 1
+
+
+def test_the_other_workloads_of_a_webhooks_chart_stay_with_it():
+    assert (
+        waves(*webhook_for("pools", "shop"), *POOL, deployment("injector"))["Deployment/injector"]
+        == 0
+    )
+
+
+def test_no_object_gets_an_option_that_the_app_has():
+    objects = [obj("ConfigMap", "a", data={"a": "x" * 300_000}), obj("x.example/v1/Tree", "a")]
+    options = ["ServerSideApply=true", "SkipDryRunOnMissingResource=true"]
+    assert mf.dumps(fixed(objects, mf.SyncPlan(sync_options=options))) == stream(*objects)
+
+
+def test_a_large_object_with_force_is_not_applied_on_the_server():
+    def forced(kind):
+        return marked(obj(kind, "a", data={"a": "x" * 300_000}), OPTIONS, "Force=true")
+
+    large = fixed([forced("ConfigMap")], mf.ServerSideLarge()).one()
+    assert large.annotations[OPTIONS] == "Force=true,Replace=true"
+    with pytest.raises(mf.TransformError, match="refuses Force=true"):
+        fixed([forced("x.example/v1/Database")], mf.ServerSideLarge())

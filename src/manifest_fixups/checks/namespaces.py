@@ -22,7 +22,7 @@ def reference_without_namespace(survey: Survey) -> Problems:
             yield resource, f"refers to a {first.kind} without its namespace", first.path[:-1]
 
 
-@rule("undeclared-namespace", "warning", "add it with --create-namespaces, unless it exists")
+@rule("undeclared-namespace", "hint", "add it with --create-namespaces, unless it exists")
 def undeclared_namespace(survey: Survey) -> Problems:
     """An object is in a namespace that the stream does not declare."""
     settled = {*survey.namespaces, *kube.BUILT_IN_NAMESPACES}
