@@ -7,7 +7,7 @@ export PATH := $(BIN):$(TOOLS)/tools/bin:$(PATH):$(TOOLS)/argocd/bin
 export HELM3 ?= $(TOOLS)/helm3/bin/helm
 export KUBECONFIG := $(abspath $(VENV))/no-kubeconfig
 
-.PHONY: setup demo test e2e shortcuts stories lint tools tables verdicts bench generated fuzz compat
+.PHONY: setup demo test e2e shortcuts stories previews lint tools tables verdicts bench generated fuzz compat
 
 setup: $(VENV)/installed
 
@@ -38,6 +38,10 @@ shortcuts: tools
 # Syncs every story of tests/sync_stories.py with a real Argo CD, where `test` syncs a few.
 stories: tools
 	ALL_STORIES=1 CI=true $(MAKE) test ARGS=tests/e2e/test_stories.py
+
+# Applies each chart of REFERENCE_DATA and then its preview to one API server.
+previews: tools
+	ALL_PREVIEWS=1 CI=true $(MAKE) test ARGS=tests/e2e/test_preview.py
 
 lint: setup
 	"$(BIN)/ruff" check .

@@ -27,6 +27,7 @@ FLAGS = {
     "the main job": "-n apps --create-namespaces --instance demo",
     "--override-namespace": "-n other --override-namespace",
     "--map-namespace": "--map-namespace apps=other",
+    "--preview": "-n apps --preview pr-7",
     "--order install --hooks install": "--order install --hooks install --server-side-large",
     "--sync-plan": "-n apps --sync-plan",
     "--diff --explain": "-n other --instance other --diff --explain",

@@ -26,6 +26,7 @@ CASES = (
     "check",
     "diff",
     "growth",
+    "moves",
     "helmfile",
     "discover",
 )
@@ -227,6 +228,18 @@ class Bench:
                 f"  {name:36} {cost} {tenfold.seconds / once.seconds:5.1f} times",
                 flush=True,
             )
+
+    def moves(self) -> None:
+        """Each copy of the charts has a namespace of its own, and all of them move."""
+        charts = [path.read_text() for path in self.options.small] or [streams.chart()]
+        once, tenfold = (self.write(f"{n}.yaml", streams.in_namespaces(charts, n)) for n in (1, 10))
+        mapped = [f"--map-namespace=n{n}=moved-{n}" for n in range(10 * len(charts))]
+        for name, flags in (("a move", mapped), ("a preview", ["--preview=pr-7"])):
+            ours = ["manifest-fixups", *flags, "-f"]
+            results = self.measure({"ours": [*ours, tenfold], "ours on a tenth": [*ours, once]})
+            homes = {o["metadata"].get("namespace") for o in verify.objects(results["ours"].output)}
+            verify.require("n0" not in homes and len(homes) > 9, "the objects have not moved")
+            report(f"{name}: {describe(tenfold)}", results)
 
     def helmfile(self) -> None:
         for n in range(20):

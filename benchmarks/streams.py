@@ -3,6 +3,8 @@
 import random
 import re
 
+import manifest_fixups as mf
+
 _WORDS = "the of a pod volume is to selects when namespace field which must be set and or default"
 _CHART = """\
 ---
@@ -159,3 +161,17 @@ data:
         "values.yaml": values,
         "templates/_helpers.tpl": helper,
     }
+
+
+def in_namespaces(charts: list[str], copies: int) -> str:
+    """Each copy of each chart is in the namespace nNUMBER, and its other objects have a prefix."""
+    parts = []
+    for number, text in enumerate(charts * copies):
+        chart = mf.loads(text).apply(mf.InjectNamespace("apps"))
+        chart = chart.apply(mf.MapNamespaces({"apps": f"n{number}"}))
+        shared = [each for each in chart if each.namespace != f"n{number}"]
+        for each in shared:
+            with each.edit() as body:
+                body["metadata"]["name"] = f"c{number}-{each.name}"
+        parts.append(mf.dumps(chart))
+    return "\n---\n".join(parts)

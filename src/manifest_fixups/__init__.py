@@ -77,6 +77,7 @@ if TYPE_CHECKING:
         MapNamespaces as MapNamespaces,
         Patch as Patch,
         Pods as Pods,
+        Preview as Preview,
         Rename as Rename,
         ServerSideLarge as ServerSideLarge,
         StampInstance as StampInstance,

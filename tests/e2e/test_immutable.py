@@ -68,7 +68,8 @@ def test_a_change_is_marked_exactly_where_the_server_refuses_it(server):
 
 
 def is_marked(old, new):
-    return any(each.immutable for each in mf.diff(mf.Manifest([old]), mf.Manifest([new])))
+    how = {"applied_by": "kubectl", "sync_options": "ServerSideApply=true"}
+    return any(each.refusal for each in mf.diff(mf.Manifest([old]), mf.Manifest([new]), **how))
 
 
 def test_defaults_orders_and_addresses_are_marked_as_the_server_takes_them(server):

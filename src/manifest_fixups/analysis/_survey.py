@@ -14,6 +14,7 @@ from manifest_fixups.analysis._handling import handling_of
 from manifest_fixups.analysis._links import made_by, references_of
 from manifest_fixups.kube import Kind
 from manifest_fixups.kube._apply import has_health
+from manifest_fixups.kube._references import aliases_of
 
 
 @dataclass(frozen=True)
@@ -144,7 +145,8 @@ class Survey:
     def _providers(self) -> dict[tuple[Kind, str], dict[str | None, list[Resource]]]:
         found: dict[tuple[Kind, str], dict[str | None, list[Resource]]] = {}
         for resource in filter(self._is_readable, self.manifest):
-            for key in ((resource.group_kind, resource.name), *made_by(resource)):
+            own = [(kind, resource.name) for kind in aliases_of(resource.group_kind)]
+            for key in (*own, *made_by(resource)):
                 homes = found.setdefault(key, defaultdict(list))
                 homes[self.namespace_of(resource)].append(resource)
         return found

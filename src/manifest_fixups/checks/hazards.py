@@ -36,6 +36,7 @@ def dangling_reference(survey: Survey) -> Problems:
 def _must_be_in_the_stream(reference: kube.Reference) -> bool:
     return not (
         reference.optional
+        or reference.is_guess
         or reference.kind in ("Namespace", "PriorityLevelConfiguration")
         or reference.kind.endswith("Class")
         or reference.name in _BROUGHT_BY_CLUSTERS.get(reference.kind, ())

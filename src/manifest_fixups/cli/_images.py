@@ -56,6 +56,6 @@ def _list(argv: list[str], report: Report) -> None:
 
 def _may_name_an_image(resource: Resource) -> bool:
     """The images in a CRD are examples in its descriptions."""
-    return kube.may_hold_pods(resource.group_kind) or bool(
-        resource.group_kind != kube.CRD and AFTER_IMAGE_KEY.search(resource.text)
-    )
+    if kube.may_hold_pods(resource.group_kind) or resource.kind == "Secret":
+        return True
+    return bool(resource.group_kind != kube.CRD and AFTER_IMAGE_KEY.search(resource.text))

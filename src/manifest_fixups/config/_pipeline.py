@@ -32,13 +32,22 @@ def build_chain(settings: Settings) -> list[Transform]:
         if settings.map_namespaces
         else None
     )
-    create = _creation(settings, scopes)
+    # A preview creates its own Namespaces, and they have to go when it does.
+    create = None if settings.preview is not None else _creation(settings, scopes)
     if chain or moving:
         from manifest_fixups.config._around_steps import AroundSteps
 
         chain = [AroundSteps(partial(transforms.Placing, inject, moving, create), chain)]
     else:
         chain = [step for step in (inject or refuse_rivals, create) if step]
+    if settings.preview is not None:
+        preview = transforms.Preview(
+            settings.preview,
+            namespace_labels=settings.namespace_labels,
+            namespace_annotations=settings.namespace_annotations,
+            scopes=scopes,
+        )
+        chain += [preview] if settings.allow_empty else [preview, refuse_empty]
     # Pruning by the stamp of one stage would take the other stage away.
     if settings.instance is not None and settings.stage != "definitions":
         stamp = transforms.StampInstance(
@@ -47,7 +56,7 @@ def build_chain(settings: Settings) -> list[Transform]:
             tracking=settings.tracking,
             conflict=settings.instance_conflict,
             installation_id=settings.installation_id,
-            destination_namespace=settings.namespace,
+            destination_namespace=settings.preview or settings.namespace,
         )
         chain.append(stamp)
     if settings.sync_plan:

@@ -58,6 +58,13 @@ class Settings(Replaceable):
             metavar="OLD=NEW",
         ),
     )
+    preview: str | None = option(
+        None,
+        _namespaces(
+            "Make a copy with this name, which can live beside the original in one cluster.",
+            metavar="NAME",
+        ),
+    )
     unknown_scope: UnknownScope = option(
         "namespaced", _namespaces("What to do with a kind of unknown scope.", parameter=False)
     )

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .order import DefinitionsFirst, InstallOrder
     from .patch import KustomizeOptions, Patch
     from .pods import Containers, Pods
+    from .preview import Preview
     from .server_side_large import ServerSideLarge
     from .stamp_instance import Conflict, StampInstance, Tracking
     from .sync import SyncOptions, SyncWave

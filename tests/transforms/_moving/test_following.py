@@ -35,15 +35,9 @@ def test_selectors_of_namespaces_by_name_follow(move):
     assert result.get("spec", "namespaceSelector", "matchNames") == ["pr-7", "other"]
 
 
-@pytest.mark.parametrize(
-    "stuck",
-    [
-        obj("bitnami.com/v1alpha1/SealedSecret", "login", "prod", spec={"encryptedData": {}}),
-        obj("Secret", "login", "prod", data={"url": base64.b64encode(b"db.prod.svc").decode()}),
-    ],
-)
-def test_what_cannot_follow_gets_a_warning(stuck):
-    (warning,) = mf.Manifest([DATABASE, stuck]).apply(MOVES[0]).warnings
+def test_a_sealed_secret_gets_a_warning():
+    sealed = obj("bitnami.com/v1alpha1/SealedSecret", "login", "prod", spec={"encryptedData": {}})
+    (warning,) = mf.Manifest([DATABASE, sealed]).apply(MOVES[0]).warnings
     assert "login" in str(warning)
 
 
@@ -106,13 +100,6 @@ def running(*args, env=()):
 @pytest.mark.parametrize(
     ("left", "place"),
     [
-        (running("--namespace=prod"), "args/0"),
-        (running("-n", "prod"), "args/1"),
-        (running("--publish=prod/db"), "args/0"),
-        (running("--db-host=db.prod"), "args/0"),
-        (running(env=[("WATCH_NAMESPACE", "other,prod")]), "env/0/value"),
-        (obj("ConfigMap", "a", "prod", data={"a": "host=db-0.db.prod port=1"}), "/data/a"),
-        (obj("Secret", "a", "prod", data={"a": base64.b64encode(b"u@db.prod:1").decode()}), "/a"),
         (obj("traefik.io/v1/Route", "a", "prod", spec={"to": [{"namespace": "prod"}]}), "/to/0"),
         (
             obj(
@@ -135,10 +122,125 @@ def test_a_word_that_only_equals_the_former_namespace_gets_none():
     assert warnings_of([DATABASE, harmless], MOVES[0]) == []
 
 
-def test_a_flag_with_the_former_name_gets_a_warning():
-    objects = [obj("Secret", "tls", "prod"), running("--secret-name=tls", "--mode=tls")]
-    (warning,) = warnings_of(objects, mf.Rename({"kind": "Secret"}, prefix="x-"))
-    assert "args/0" in warning
+def encoded(text):
+    return base64.b64encode(text.encode()).decode()
+
+
+def settings(**data):
+    return obj("ConfigMap", "a", "prod", data=data)
+
+
+def ingress_with(middleware):
+    key = "traefik.ingress.kubernetes.io/router.middlewares"
+    return obj("networking.k8s.io/v1/Ingress", "a", "prod", annotations={key: middleware})
+
+
+def allowing(principal):
+    rules = [{"from": [{"source": {"principals": [principal]}}]}]
+    return obj("security.istio.io/v1/AuthorizationPolicy", "a", "prod", spec={"rules": rules})
+
+
+NAMED = [
+    DATABASE,
+    obj("ServiceAccount", "web", "prod"),
+    obj("traefik.io/v1alpha1/Middleware", "auth", "prod"),
+]
+
+
+@pytest.mark.parametrize("move", MOVES)
+@pytest.mark.parametrize(
+    "holder_for",
+    [
+        lambda home: running(f"--namespace={home}", "--stage=prod"),
+        lambda home: running("-n", home, env=[("VAULT_NAMESPACE", "prod")]),
+        lambda home: running(f"--publish={home}/db", "--vault-path=prod/db"),
+        lambda home: running(f"--db-host=db.{home}", env=[("TOPIC", "db.prod")]),
+        lambda home: running(env=[("WATCH_NAMESPACE", f"other,{home}")]),
+        lambda home: running("sh", "-c", f"kubectl get pods -n {home} && echo prod"),
+        lambda home: settings(a=f"host=db-0.db.{home} port=1", b="conf/db.prod"),
+        lambda home: settings(a=f"mongodb://u:p@db-0.db.{home}:1,db-1.db.{home}/db.prod"),
+        lambda home: settings(DB_HOST=f"db.{home}", b=f"upstream a {{ server db.{home}; }}"),
+        lambda home: obj("Secret", "a", "prod", data={"a": encoded(f"u@db.{home}:5432")}),
+        lambda home: obj("ConfigMap", "a", "prod", binaryData={"a": encoded(f"db.{home}.svc")}),
+        lambda home: ingress_with(f"{home}-auth@kubernetescrd,prod-other@kubernetescrd"),
+        lambda home: allowing(f"cluster.local/ns/{home}/sa/web"),
+        lambda home: allowing(f"cluster.local/ns/{home}/*"),
+        lambda home: settings(a=f"sub: system:serviceaccount:{home}:web"),
+        lambda home: obj(
+            "x.example/v1/Vat",
+            "a",
+            "prod",
+            spec={"serviceAccountRef": {"name": "web", "namespace": home}},
+        ),
+    ],
+)
+def test_what_names_the_namespace_follows_and_its_lookalikes_stay(move, holder_for):
+    result, expected = fixed([*NAMED, holder_for("prod")], move), holder_for("pr-7")
+    expected["metadata"]["namespace"] = "pr-7"
+    assert (list(result)[-1].read(), result.warnings) == (expected, ())
+
+
+def test_an_address_that_is_made_of_variables_is_written_out():
+    holder = running(env=[("ENV", "prod"), ("DB", "db.$(ENV).svc:$(PORT)")])
+    env = fixed([DATABASE, holder], MOVES[0]).one(name="web").get(*POD, "containers", 0, "env")
+    assert [each["value"] for each in env] == ["prod", "db.pr-7.svc:$(PORT)"]
+
+
+@pytest.mark.parametrize(
+    "stuck",
+    [
+        settings(a="db.prod"),
+        obj("Secret", "a", "prod", data={"a": base64.b64encode(b"\xff db.prod.svc").decode()}),
+    ],
+)
+def test_an_address_that_cannot_follow_fails_the_run_unless_it_is_said_to_be_none(stuck):
+    with pytest.raises(mf.TransformError, match="/data/a"):
+        mf.Manifest([DATABASE, stuck]).apply(MOVES[0])
+    metadata = stuck["metadata"] | {"annotations": {"manifest-fixups/no-addresses": "/data/a"}}
+    result = fixed([DATABASE, stuck | {"metadata": metadata}], MOVES[0])
+    assert result.one(name="a").get("data") == stuck["data"]
+
+
+def test_flags_and_hosts_follow_a_new_name():
+    def holder_for(prefix):
+        env = [("DB_HOST", f"{prefix}db"), ("URL", f"redis://{prefix}db/0"), ("DB_NAME", "db")]
+        return running(f"--secret-name={prefix}tls", "--mode=tls", f"{prefix}db:5432", env=env)
+
+    objects = [obj("Secret", "tls", "prod"), DATABASE, holder_for("")]
+    result = fixed(objects, mf.Rename({"kind": ["Secret", "Service"]}, prefix="x-"))
+    assert result.one(name="web").read() == holder_for("x-")
+
+
+def test_a_move_that_re_points_a_cluster_wide_object_names_the_preview():
+    subjects = [{"kind": "ServiceAccount", "name": "web", "namespace": "prod"}]
+    binding = obj("rbac.authorization.k8s.io/v1/ClusterRoleBinding", "a", subjects=subjects)
+    (warning,) = warnings_of([*NAMED, binding], MOVES[0])
+    assert "--preview" in warning
+
+
+@pytest.mark.parametrize("target", ["all", {"kind": "Secret"}, {"kind": "Alertmanager"}])
+def test_an_alertmanager_keeps_the_secret_that_is_named_after_it(target):
+    objects = [
+        obj("Secret", "alertmanager-main"),
+        obj("monitoring.coreos.com/v1/Alertmanager", "main"),
+    ]
+    secret, manager = fixed(objects, mf.Rename(target, prefix="x-"))
+    assert manager.get("spec", "configSecret") == secret.name
+
+
+@pytest.mark.parametrize(
+    ("given", "spec", "named"),
+    [
+        ([], {}, "x-db-app"),
+        ([obj("Secret", "db-app")], {}, "db-app"),
+        ([], {"bootstrap": {"initdb": {"secret": {"name": "db-app"}}}}, "db-app"),
+    ],
+)
+def test_only_what_an_operator_makes_is_renamed_with_its_maker(given, spec, named):
+    user = deployment(volumes=[{"name": "a", "secret": {"secretName": "db-app"}}])
+    objects = [*given, obj("postgresql.cnpg.io/v1/Cluster", "db", spec=spec), user]
+    result = fixed(objects, mf.Rename({"kind": "Cluster"}, prefix="x-"))
+    assert result.one(name="web").get(*POD, "volumes", 0, "secret", "secretName") == named
 
 
 @pytest.mark.parametrize("before", ["${HOST:-", "a\\n", "x%2F", "u%40"])
@@ -150,7 +252,7 @@ def test_a_full_name_follows_after_an_escape(before):
 @pytest.mark.parametrize(
     ("home", "caller", "hosts", "followed"),
     [
-        (None, None, ["db.example.com", "db.billing.svc"], ["db", "db.default.svc"]),
+        (None, None, ["db.example.com"], ["db", "db.default.svc"]),
         ("a", "b", ["db", "db.b"], ["db.a", "db.a.svc"]),
     ],
 )
@@ -162,6 +264,12 @@ def test_a_rename_leaves_the_hosts_of_others(home, caller, hosts, followed):
     )
     names = result.one(name="c").get("spec", "dnsNames")
     assert names == [*hosts, *(f"x-{each}" for each in followed)]
+
+
+def test_a_full_name_of_a_renamed_service_without_a_namespace_needs_one():
+    objects = mf.Manifest([obj("Service", "db"), obj("ConfigMap", "a", data={"a": "db.b.svc"})])
+    with pytest.raises(mf.TransformError, match="-n"):
+        objects.apply(mf.Rename({"kind": "Service"}, prefix="x-"))
 
 
 def test_endpoints_follow_their_service_and_the_default_account_keeps_its_name():

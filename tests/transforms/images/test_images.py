@@ -141,10 +141,9 @@ def with_container(**fields):
 @pytest.mark.parametrize(
     "body",
     [
-        with_container(env=[{"name": "SIDECAR_IMAGE", "value": "bitnami/kubectl:1.30"}]),
-        with_container(args=["--helper-image", "busybox:1.36"]),
+        with_container(env=[{"name": "IMAGE_FOR_JOBS", "value": "bitnami/kubectl:1.30"}]),
         obj("x.example/v1/Agent", "a", spec={"image": {"repository": "vm/agent", "tag": "1"}}),
-        obj("x.example/v1/Cache", "a", spec={"image": "redis:7"}),
+        obj("Secret", "a", data={"image": "cmVkaXM6Nw=="}),
         obj("ConfigMap", "a", data={"config": "natsImage: nats:2.10"}),
     ],
 )
@@ -154,3 +153,16 @@ def test_the_step_and_the_list_both_warn_of_a_lookalike(body):
     )
     assert "seems to name an image" in str(warning)
     assert "seems to name an image" in cli("images", stdin=stream(body)).stderr
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        with_container(env=[{"name": "SIDECAR_IMAGE", "value": "redis:7"}]),
+        with_container(args=["--helper-image", "redis:7"]),
+        obj("x.example/v1/Cache", "a", spec={"image": "redis:7"}),
+    ],
+)
+def test_a_short_name_under_a_key_that_ends_in_image_is_mirrored(body):
+    result = fixed([body], mf.Images(registries={"docker.io": "m.example"}))
+    assert "m.example/library/redis:7" in mf.dumps(result) and not result.warnings

@@ -7,6 +7,7 @@ from manifest_fixups._model import Resource
 from manifest_fixups._yaml import may_mention
 from manifest_fixups.analysis._links.references import references_of
 from manifest_fixups.kube import Kind, containers, is_workload
+from manifest_fixups.kube._pods import flags_of
 
 _SECRET, _SERVICE, _CONFIG_MAP = ("", "Secret"), ("", "Service"), ("", "ConfigMap")
 # In each name, "{}" stands for the name of the object that makes it.
@@ -42,13 +43,18 @@ def made_by(resource: Resource) -> list[tuple[Kind, str]]:
     ]
     if is_workload(kind) and may_mention(resource.text, ("secret-name=", "redis-init")):
         named += [(_SECRET, name) for name in _made_by_programs(resource)]
-    return named or [(made, name.format(resource.name)) for made, name in _MADE.get(kind, ())]
+    if named or kind not in _MADE:
+        return named
+    # An operator does not make an object that the resource gives it.
+    given = {(each.group_kind, each.name) for each in references_of(resource) if each.is_guess}
+    by_default = [(made, name.format(resource.name)) for made, name in _MADE[kind]]
+    return [each for each in by_default if each not in given or len(by_default) == 1]
 
 
 def _made_by_programs(workload: Resource) -> Iterator[str]:
     for container in containers(workload.read()):
         words = [word for _, word in strings_in([container.get("command"), container.get("args")])]
-        flags = dict(word.partition("=")[::2] for word in words)
+        flags = {flag.name: flag.value for flag in flags_of(container)}
         # Many charts have kube-webhook-certgen make their webhook's certificate.
         if "create" in words and "--secret-name" in flags:
             yield flags["--secret-name"]

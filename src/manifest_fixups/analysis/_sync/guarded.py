@@ -8,6 +8,7 @@ from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
 from manifest_fixups.analysis._sync.backends import Backends
 from manifest_fixups.analysis._sync.need import Need
+from manifest_fixups.kube._pods import flags_of
 
 # Argo CD applies the first two ahead of their users, and no webhook sees the others.
 _NEVER_WAITING = (kube.NAMESPACE, kube.CRD, *kube.WEBHOOK_CONFIGURATIONS)
@@ -61,9 +62,9 @@ class _Stream:
             )
             if each.kind == "Job":
                 # Many charts have a Job of kube-webhook-certgen write the CA into the webhook.
-                for _, word in kube.strings_in(kube.containers(survey.body(each))):
-                    if word.startswith("--webhook-name="):
-                        self.patchers[word.partition("=")[2]].append(each)
+                for flag in flags_of(survey.body(each)):
+                    if flag.name == "--webhook-name":
+                        self.patchers[flag.value].append(each)
 
     def webhooks_of(self, guard: Resource) -> Iterator[tuple[dict[str, object], list[Resource]]]:
         """Each webhook that the stream serves, with its workloads and its Service."""

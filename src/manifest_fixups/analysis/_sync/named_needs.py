@@ -10,13 +10,9 @@ from manifest_fixups.analysis._survey import Survey
 from manifest_fixups.analysis._sync.backends import Backends
 from manifest_fixups.analysis._sync.commands import awaited_jobs, words_of
 from manifest_fixups.analysis._sync.need import Need
+from manifest_fixups.kube._apply import has_health
 
-# Argo CD waits for the health of these, and it depends on what they name.
-_WAITING_KINDS = (
-    *("PersistentVolumeClaim", "APIService", "Certificate", "Issuer", "ClusterIssuer"),
-    *("ExternalSecret", "SecretStore", "ClusterSecretStore", "ScaledObject"),
-)
-# It waits for these too, and a controller runs pods for them.
+# Argo CD waits for the health of these, and a controller runs pods for them.
 _KINDS_WITH_PODS = ("Rollout", "Prometheus", "Alertmanager", "Workflow")
 _ROUTES = ("HTTPRoute", "GRPCRoute", "Ingress")
 _BINDINGS = ("RoleBinding", "ClusterRoleBinding")
@@ -35,10 +31,10 @@ def named_needs(survey: Survey, turns: dict[int, kube.Turn]) -> Iterator[Need]:
     for resource in stream.synced:
         if runs_pods(resource):
             yield from stream.of_pods(resource)
-        if runs_pods(resource) or resource.kind in _WAITING_KINDS:
-            yield from stream.by_name(resource)
-        elif resource.kind in ("HorizontalPodAutoscaler", *_ROUTES):
+        if resource.kind in ("HorizontalPodAutoscaler", *_ROUTES):
             yield from stream.of_follower(resource)
+        elif runs_pods(resource) or has_health(resource.group_kind):
+            yield from stream.by_name(resource)
 
 
 class _Stream:
@@ -54,7 +50,12 @@ class _Stream:
                 "it names" if provider.kind == reference.kind else f"makes its {reference.kind}"
             )
             follows = "scaleTargetRef" in reference.path
-            yield Need(resource, provider, reason, None, not reference.optional, follows)
+            # A field that names something other than an input may mean what the operator makes.
+            is_an_input = reference.kind in ("Secret", "ConfigMap", "ServiceAccount")
+            if reference.is_guess and not is_an_input:
+                continue
+            is_certain = not reference.optional and (runs_pods(resource) or not reference.is_guess)
+            yield Need(resource, provider, reason, None, is_certain, follows)
             if provider.kind == "ServiceAccount" and runs_pods(resource):
                 for _, secret in self._named_by(provider):
                     yield Need(resource, secret, "its account pulls images with", is_certain=False)

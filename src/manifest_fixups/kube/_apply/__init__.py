@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         is_local_config,
         sync_options,
         with_sync_option,
+        without_protection,
     )
     from .applier import Applier, Tool
     from .drift import DiffMode, drifting_fields

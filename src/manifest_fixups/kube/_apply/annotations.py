@@ -57,3 +57,13 @@ def with_sync_option(annotations: Mapping[str, str], option: str) -> str | None:
     options = sync_options(annotations)
     is_decided = option.partition("=")[0] in option_values(options)
     return None if is_decided else ",".join([*options, option])
+
+
+def without_protection(annotations: Mapping[str, str]) -> dict[str, str]:
+    """The annotations without those that keep Argo CD or Helm from deleting the object."""
+    kept = {key: value for key, value in annotations.items() if key != "helm.sh/resource-policy"}
+    options = [e for e in sync_options(annotations) if not e.startswith(("Prune=", "Delete="))]
+    if options:
+        return kept | {SYNC_OPTIONS: ",".join(options)}
+    kept.pop(SYNC_OPTIONS, None)
+    return kept

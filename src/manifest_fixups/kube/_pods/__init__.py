@@ -9,6 +9,7 @@ if TYPE_CHECKING:
         CONTAINER_LISTS,
         containers,
         containers_of,
+        has_pods_out_of_sight,
         is_workload,
         may_hold_pods,
         operator_makes_pods,
@@ -18,9 +19,10 @@ if TYPE_CHECKING:
         pod_specs,
         pod_templates,
     )
-    from .flags import settings_of
     from .image_lookalikes import AFTER_IMAGE_KEY, NAME, labelled_strings
     from .image_names import ImageName, registry_prefix
     from .image_places import ImageField, image_fields, images
+    from .operators import POLICY_GROUPS, WITH_VALUES
+    from .texts import Text, flags_of, has_encoded_texts, texts_of
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

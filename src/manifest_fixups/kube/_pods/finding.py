@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, mapping_at, mappings_at
 from manifest_fixups.kube._api import Kind, group_kind, is_built_in
-from manifest_fixups.kube._pods.image_table import IMAGE_PATHS
+from manifest_fixups.kube._pods.operators import MAKE_PODS, OTHER_IMAGES, POLICY_GROUPS, WITH_VALUES
+from manifest_fixups.kube._schema import POD_SPEC, built_in_type
 
 CONTAINER_LISTS = ("initContainers", "containers", "ephemeralContainers")
 _CONTROLLERS = ("DaemonSet", "Deployment", "ReplicaSet", "StatefulSet")
@@ -29,14 +30,18 @@ _PROMETHEUS_POD_FIELDS = frozenset(
         *("securityContext", "serviceAccountName", "tolerations", "topologySpreadConstraints"),
     )
 )
-# The pods in these groups' objects are patterns to compare pods with, and nothing runs them.
-_POLICY_GROUPS = ("kyverno.io", "gatekeeper.sh")
-# These hold a chart's values, whose `containers` mean whatever that chart says.
-_WITH_VALUES = (
-    ("argoproj.io", "Application"),
-    ("argoproj.io", "ApplicationSet"),
-    ("helm.toolkit.fluxcd.io", "HelmRelease"),
+# Whatever part of a pod an operator passes on, it has these fields.
+_SCHEDULING_FIELDS = frozenset(
+    ("affinity", "imagePullSecrets", "nodeSelector", "priorityClassName", "tolerations")
 )
+_SIGNS_OF_A_POD = _SCHEDULING_FIELDS | {
+    "containers",
+    "serviceAccountName",
+    "securityContext",
+    "volumes",
+}
+_SIGNS_OF_A_WORKLOAD = _SCHEDULING_FIELDS | {"replicas", "replicaCount", "image"}
+_POD_TEMPLATE_KEYS = ("podTemplate", "podTemplateSpec")
 # These have lists of containers in mappings that are no pod specs.
 _WITH_CONTAINERS_ALONE = ("Workflow", "WorkflowTemplate", "SidecarSet", "PostgresCluster")
 
@@ -60,7 +65,7 @@ def is_workload(kind: Kind) -> bool:
 
 def operator_makes_pods(kind: Kind) -> bool:
     """Whether `kind` is a well-known one from which an operator makes pods of its own design."""
-    return kind in IMAGE_PATHS and not kind[1].endswith("Catalog")
+    return kind in MAKE_PODS
 
 
 def operator_pod_fields(kind: Kind) -> frozenset[str]:
@@ -75,9 +80,9 @@ def pod_spec_paths(body: JsonObject) -> list[JsonPath]:
     if kind in _TEMPLATE_PATHS:
         path = (*_TEMPLATE_PATHS[kind], "spec")
         return [path] if isinstance(dig(body, path), dict) else []
-    if is_built_in(*kind) or kind[0].endswith(_POLICY_GROUPS) or kind in _WITH_VALUES:
+    if is_built_in(*kind) or kind[0].endswith(POLICY_GROUPS) or kind in WITH_VALUES:
         return []
-    return list(_paths_with_containers(body, ()))
+    return list(_paths_of_pods(body, ()))
 
 
 def pod_places(body: JsonObject) -> list[PodPlace]:
@@ -86,22 +91,44 @@ def pod_places(body: JsonObject) -> list[PodPlace]:
     if fields := operator_pod_fields(kind):
         body["spec"] = mapping_at(body, "spec")
         return [PodPlace(body["spec"], fields)]
-    places = []
-    for path in pod_spec_paths(body):
-        spec = dig(body, path)
-        is_whole = "containers" in spec and "containerSet" not in path
-        is_whole &= not kind[1].endswith(_WITH_CONTAINERS_ALONE)
-        places.append(PodPlace(spec, None if is_whole or is_workload(kind) else frozenset()))
-    if not places and operator_makes_pods(kind):
-        return [PodPlace({}, frozenset())]
-    return places
+    places = [PodPlace(dig(body, path), _fields_at(body, path)) for path in pod_spec_paths(body)]
+    return places or ([PodPlace({}, frozenset())] if has_pods_out_of_sight(body) else [])
+
+
+def has_pods_out_of_sight(body: JsonObject) -> bool:
+    """Whether an operator makes containers for `body` that the object itself does not list."""
+    kind = group_kind(body)
+    if is_built_in(*kind) or kind[0].endswith(POLICY_GROUPS + OTHER_IMAGES) or kind in WITH_VALUES:
+        return operator_makes_pods(kind)
+    if paths := pod_spec_paths(body):
+        return operator_makes_pods(kind) or not all(containers_of(dig(body, p)) for p in paths)
+    spec = mapping_at(body, "spec")
+    parts = [spec, *(part for part in spec.values() if isinstance(part, dict))]
+    # A topic or a volume has replicas too, but then it has no version or resources beside them.
+    return operator_makes_pods(kind) or any(
+        signs and (signs != {"replicas"} or not part.keys().isdisjoint(("version", "resources")))
+        for part in parts
+        for signs in [part.keys() & _SIGNS_OF_A_WORKLOAD]
+    )
+
+
+def _fields_at(body: JsonObject, path: JsonPath) -> frozenset[str] | None:
+    group, kind = group_kind(body)
+    spec = dig(body, path)
+    if is_workload((group, kind)):
+        return None
+    if "containerSet" in path or kind.endswith(_WITH_CONTAINERS_ALONE):
+        return frozenset()
+    if "containers" in spec or (path[-1] == "spec" and path[1:] and group != "cert-manager.io"):
+        return None
+    return _SCHEDULING_FIELDS if set(path[-2:]) & set(_POD_TEMPLATE_KEYS) else frozenset()
 
 
 def pod_specs(body: JsonObject) -> list[JsonObject]:
     """The pod specs of the object `body`. They are parts of it, so a change to one changes it.
 
-    In a custom resource, any mapping with a list of containers counts as one, except in a policy's
-    patterns and in a chart's values.
+    In a custom resource, any mapping with a list of containers counts as one, and so does the spec
+    of a pod template that has none. A policy's patterns and a chart's values are no pods.
     """
     return [dig(body, path) for path in pod_spec_paths(body)]
 
@@ -124,10 +151,24 @@ def containers_of(pod: JsonObject) -> list[JsonObject]:
     return [each for field in CONTAINER_LISTS for each in mappings_at(pod, (field, "*"))]
 
 
-def _paths_with_containers(value: JsonValue, path: JsonPath) -> Iterator[JsonPath]:
+def _paths_of_pods(value: JsonValue, path: JsonPath) -> Iterator[JsonPath]:
     is_mapping = isinstance(value, dict)
-    if is_mapping and not value.keys().isdisjoint(CONTAINER_LISTS) and containers_of(value):
+    if is_mapping and _is_a_pod(value, path):
         yield path
     for key, item in value.items() if is_mapping else enumerate(value):
         if isinstance(item, (dict, list)):
-            yield from _paths_with_containers(item, (*path, key))
+            yield from _paths_of_pods(item, (*path, key))
+
+
+def _is_a_pod(mapping: JsonObject, path: JsonPath) -> bool:
+    if not mapping.keys().isdisjoint(CONTAINER_LISTS) and containers_of(mapping):
+        return True
+    if path[-1:] != ("spec",) and path[-1:] not in (("podTemplate",), ("podSpec",)):
+        return False
+    holder = path[-2] if path[-1] == "spec" and len(path) > 1 else path[-1]
+    if holder in _POD_TEMPLATE_KEYS and path[-1] == "spec":
+        return True
+    is_like_one = (
+        holder in ("template", "podTemplate", "podSpec") and mapping.keys() & _SIGNS_OF_A_POD
+    )
+    return bool(is_like_one) and mapping.keys() <= built_in_type(POD_SPEC).properties.keys()

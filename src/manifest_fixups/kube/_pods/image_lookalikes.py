@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from manifest_fixups._data import JsonObject, JsonPath, strings_in
-from manifest_fixups.kube._pods.flags import settings_of
-from manifest_fixups.kube._pods.image_places import ImageField
+from manifest_fixups._data import JsonObject, JsonPath
+from manifest_fixups.kube._pods.image_places import ImageField, is_push_target
+from manifest_fixups.kube._pods.texts import texts_of
 
 NAME = r"[a-z0-9][a-z0-9._/-]*"
 # In a configuration's text, a key such as `natsImage` is the only sign of an image on Docker Hub.
-AFTER_IMAGE_KEY = re.compile(rf"""(?:mage|MAGE)["']?\s*[:=]\s*["']?({NAME}):\w""")
+# What follows "data:" is a picture.
+AFTER_IMAGE_KEY = re.compile(rf"""(?:mage|MAGE)["']?\s*[:=]\s*["']?(?!data:)({NAME}):\w""")
 
 
 def labelled_strings(
@@ -17,11 +18,11 @@ def labelled_strings(
 ) -> Iterator[tuple[JsonPath, str]]:
     """Each string outside the `found` fields as "key: text", with the key that says what it is."""
     handled = {field.path for field in found}
-    names = {path: name for path, name, _ in settings_of(body) if "image" in name.lower()}
-    for path, text in strings_in(body):
-        if path in handled:
+    for text in texts_of(body):
+        if text.path in handled or is_push_target(text.path):
             continue
-        if path[-2:] == ("image", "repository"):
-            yield path, f"image: {text}:tag"
+        if text.path[-2:] == ("image", "repository"):
+            yield text.path, f"image: {text.value}:tag"
         else:
-            yield path, f"{'image' if path in names else path[-1]}: {text}"
+            is_for_an_image = text.sort != "field" and "image" in text.name.lower()
+            yield text.path, f"{'image' if is_for_an_image else text.name}: {text.value}"

@@ -4,14 +4,31 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, strings_in, values_at
+from manifest_fixups._data import (
+    JsonObject,
+    JsonPath,
+    JsonValue,
+    dig,
+    mapping_at,
+    strings_in,
+    values_at,
+)
 from manifest_fixups.kube._api import group_kind, is_built_in
 from manifest_fixups.kube._pods.finding import CONTAINER_LISTS, pod_spec_paths
 from manifest_fixups.kube._pods.image_names import ImageName
-from manifest_fixups.kube._pods.image_table import IMAGE_PATHS
+from manifest_fixups.kube._pods.operators import (
+    ODD_IMAGES,
+    OTHER_IMAGES,
+    POLICY_GROUPS,
+    WITH_VALUES,
+)
+from manifest_fixups.kube._pods.texts import texts_of
 
 _FLAG = re.compile(r"--?[\w.-]+=")
 _REGISTRY = re.compile(r"(?:localhost|[\w.-]+\.[a-z]{2,}|[0-9.]{7,}|[\w.-]+(?=:))(?::[0-9]+)?/")
+_IMAGE_KEY = re.compile(r"image(?:_?name)?$", re.IGNORECASE)
+_PUSHED = re.compile(r"^-*(?:output|push|destination)(?:[-_]?image)?$", re.IGNORECASE)
+_PICTURE = re.compile(r"\.(?:png|svg|jpe?g|gif|ico|webp|iso|qcow2|img)$")
 # A taint such as example.com/gpu:NoSchedule, or a label with its value, has the shape of an image.
 _LOOKALIKE = re.compile(
     r"(?:[^/]*\.)?kubernetes\.io/.*|.*:(?:NoSchedule|PreferNoSchedule|NoExecute)"
@@ -34,14 +51,13 @@ class ImageField:
 def image_fields(body: JsonObject, further: Iterable[Sequence[str]] = ()) -> list[ImageField]:
     """Each place for an image in the object `body`, also where a template still stands for one.
 
-    Those are containers, image volumes, well-known operators' fields, and the paths in `further`.
-    A container's variable or argument, and any field `image` of a custom kind, is one if it has a
-    registry and a tag or digest.
+    Those are containers, image volumes, the paths in `further`, and in a custom kind any key that
+    ends in "image". A container's variable or argument is one if its name ends so too, or if it has
+    a registry and a tag or digest.
     """
     kind = group_kind(body)
-    patterns = [path.split("/") for path in IMAGE_PATHS.get(kind, ())]
-    known = [found for pattern in patterns for found in values_at(body, pattern)]
-    containers = [(path[:-1], dig(body, path[:-1])) for path, _ in known]
+    known = list(values_at(body, ODD_IMAGES[kind])) if kind in ODD_IMAGES else []
+    containers = []
     for pod in pod_spec_paths(body):
         spec = dig(body, pod)
         own = [each for field in CONTAINER_LISTS for each in values_at(spec, (field, "*"), pod)]
@@ -49,12 +65,18 @@ def image_fields(body: JsonObject, further: Iterable[Sequence[str]] = ()) -> lis
         known += values_at(spec, ("volumes", "*", "image", "reference"), pod)
         containers += own
     fields = [ImageField(path, image) for path, image in known if isinstance(image, str)]
+    if not is_built_in(*kind):
+        by_key = list(_by_their_keys(body))
+        fields += by_key
+        containers += [(each.path[:-1], dig(body, each.path[:-1])) for each in by_key]
     fields += (each for pattern in further for each in _asked_for(body, pattern))
     fields += (each for path, container in containers for each in _passed_to(container, path))
-    if not is_built_in(*kind):
-        named = ((path, text) for path, text in strings_in(body) if path[-1] == "image")
-        fields += (ImageField(path, text) for path, text in named if _is_unmistakable(text))
     return list({field.path: field for field in fields}.values())
+
+
+def is_push_target(path: JsonPath) -> bool:
+    """Whether an image there is one that is built, and so is nothing to pull."""
+    return any(_PUSHED.search(str(step)) for step in path[-2:])
 
 
 def images(body: JsonObject) -> list[str]:
@@ -63,15 +85,30 @@ def images(body: JsonObject) -> list[str]:
     return [text for text in written if ImageName.parse(text).is_complete]
 
 
+def _by_their_keys(body: JsonObject) -> Iterator[ImageField]:
+    group, kind = group_kind(body)
+    needs_a_registry = group.endswith(POLICY_GROUPS + OTHER_IMAGES) or (group, kind) in WITH_VALUES
+    for path, text in strings_in(body):
+        key = str(path[-1])
+        if not _IMAGE_KEY.search(key) or path[0] in ("metadata", "status") or is_push_target(path):
+            continue
+        # Beside one of these keys, the image is only the last part of a name.
+        is_a_part = not dig(body, path[:-1]).keys().isdisjoint(("registry", "repository"))
+        is_template = key == "image" and bool(re.search("[<{$]", text))
+        is_a_name = is_template or (ImageName.parse(text).is_complete and not _PICTURE.search(text))
+        if _is_unmistakable(text) or (is_a_name and not (needs_a_registry or is_a_part)):
+            yield ImageField(path, text)
+
+
 def _passed_to(container: JsonValue, start: JsonPath) -> Iterator[ImageField]:
-    for pattern in (("env", "*", "value"), ("args", "*"), ("command", "*")):
-        for path, text in values_at(container, pattern, start):
-            if (
-                isinstance(text, str)
-                and "/" in text
-                and _is_unmistakable((field := _after_flag(path, text)).image)
-            ):
-                yield field
+    given = {key: mapping_at(container).get(key) for key in ("env", "args", "command")}
+    for text in texts_of(given):
+        if "/" not in text.value and ":" not in text.value:
+            continue
+        image = ImageName.parse(text.value)
+        is_named_so = _IMAGE_KEY.search(text.name) and image.is_complete and image.tag
+        if (is_named_so or _is_unmistakable(text.value)) and not is_push_target((text.name,)):
+            yield ImageField((*start, *text.path), text.value, text.prefix)
 
 
 def _asked_for(body: JsonObject, pattern: Sequence[str]) -> Iterator[ImageField]:

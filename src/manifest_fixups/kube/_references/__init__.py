@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from .custom_kinds import IMPLIED_NAMES
     from .finding import (
         label_references,
         parts_that_need_a_namespace,
@@ -12,6 +13,6 @@ if TYPE_CHECKING:
         parts_with_references,
         references,
     )
-    from .reference import LabelReference, Reference
+    from .reference import LabelReference, Reference, aliases_of
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

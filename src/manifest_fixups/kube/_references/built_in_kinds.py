@@ -10,7 +10,6 @@ from manifest_fixups.kube._references.finders import (
     Ref,
     Selects,
     below,
-    secrets,
     selects,
 )
 
@@ -43,7 +42,8 @@ VOLUME = (
     Name("projected/sources/*/secret/name", "Secret", "mounted"),
     Name("persistentVolumeClaim/claimName", "PersistentVolumeClaim"),
     Name("azureFile/secretName", "Secret"),
-    *secrets("csi/nodePublishSecretRef", *(f"{name}/secretRef" for name in _VOLUME_PLUGINS)),
+    Ref("csi/nodePublishSecretRef", "Secret"),
+    *(Ref(f"{name}/secretRef", "Secret") for name in _VOLUME_PLUGINS),
     *below("ephemeral/volumeClaimTemplate/spec", *CLAIM),
 )
 _AFFINITY_TERM = (

@@ -63,7 +63,9 @@ class Name(NamedTuple):
         parts = isinstance(site.value, str) and _parser(self.spelling).fullmatch(site.value)
         if parts:
             found = reference_to(parse_kind(self.kind), parts["name"], site, self.use)
-            yield _in(parts.groupdict().get("namespace"), replace(found, spelling=self.spelling))
+            yield in_namespace(
+                parts.groupdict().get("namespace"), replace(found, spelling=self.spelling)
+            )
 
 
 class Ref(NamedTuple):
@@ -80,8 +82,8 @@ class Ref(NamedTuple):
         if not (name and isinstance(name, str) and kind):
             return
         found = reference_to(kind, name, site._replace(path=(*site.path, "name")), self.use)
-        if self.namespace != "never":
-            found = _in(given.get("namespace"), replace(found, namespace_key="namespace"))
+        if self.namespace != "never" or given.get("namespace"):
+            found = in_namespace(given.get("namespace"), replace(found, namespace_key="namespace"))
         if self.namespace == "required" and found.is_local:
             found = replace(found, namespace=None, lacks_namespace=True)
         yield found
@@ -145,7 +147,7 @@ def kind_in(given: JsonObject, default: Kind) -> Kind | None:
     return ("" if group == "core" else group, kind) if is_object else None
 
 
-def _in(namespace: JsonValue, reference: Reference) -> Reference:
+def in_namespace(namespace: JsonValue, reference: Reference) -> Reference:
     """The reference in the namespace that it gives, if it gives one."""
     if not namespace:
         return reference
@@ -160,19 +162,6 @@ def _parser(spelling: str) -> re.Pattern[str]:
 
 def below(prefix: str, *finders: Finder) -> tuple[Finder, ...]:
     return tuple(each._replace(path=f"{prefix}/{each.path}".rstrip("/")) for each in finders)
-
-
-def unmounted(*finders: Finder) -> tuple[Finder, ...]:
-    """For pods that need no restart from us when what they mount changes."""
-    return tuple(
-        each._replace(use="needed") if isinstance(each, Name) and each.use == "mounted" else each
-        for each in finders
-    )
-
-
-def secrets(*paths: str) -> tuple[Finder, ...]:
-    """Each path leads to a mapping whose `name` is a Secret's."""
-    return tuple(Ref(path, "Secret") for path in paths)
 
 
 def selects(**kinds: str) -> tuple[Finder, ...]:

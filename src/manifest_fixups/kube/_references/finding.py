@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, mapping_at
-from manifest_fixups.kube._api import Kind, group_kind, kind_name, parse_kind
-from manifest_fixups.kube._pods import pod_spec_paths
+from manifest_fixups.kube._api import Kind, group_kind, is_built_in, kind_name, parse_kind
+from manifest_fixups.kube._pods import POLICY_GROUPS, WITH_VALUES, pod_spec_paths
 from manifest_fixups.kube._references.built_in_kinds import IN_A_POD
 from manifest_fixups.kube._references.finders import Finder, Ref, Selects, Site
 from manifest_fixups.kube._references.reference import LabelReference, Reference
+from manifest_fixups.kube._references.shapes import guessed_references
 from manifest_fixups.kube._references.table import BY_KIND, IN_ANNOTATIONS
 
 
@@ -20,7 +21,20 @@ def references(body: JsonObject) -> list[Reference]:
     for finder, site in _sites(body):
         for reference in finder.find(site):
             found.setdefault((reference.path, reference.group_kind), reference)
+    kind = group_kind(body)
+    if not (is_built_in(*kind) or kind[0].endswith(POLICY_GROUPS)):
+        known = {path for path, _ in found}
+        for guess in guessed_references(body, _home_of_guesses(body)):
+            if guess.path not in known:
+                found.setdefault((guess.path, guess.group_kind), guess)
     return list(found.values())
+
+
+def _home_of_guesses(body: JsonObject) -> str | None:
+    """The names in a chart's values are of objects in the namespace that the chart goes to."""
+    spec = mapping_at(body, "spec") if group_kind(body) in WITH_VALUES else {}
+    target = mapping_at(spec, "destination").get("namespace") or spec.get("targetNamespace")
+    return str(target or mapping_at(body, "metadata").get("namespace") or "") or None
 
 
 def label_references(body: JsonObject) -> list[LabelReference]:

@@ -3,7 +3,14 @@
 from dataclasses import dataclass
 
 from manifest_fixups._data import JsonObject, JsonPath, dig
-from manifest_fixups.kube._api import Kind
+from manifest_fixups.kube._api import Kind, is_built_in
+
+ANY_GROUP = "*"
+
+
+def aliases_of(kind: Kind) -> list[Kind]:
+    """The values of `Reference.group_kind` that can mean `kind`."""
+    return [kind] if is_built_in(*kind) else [kind, (ANY_GROUP, kind[1].capitalize())]
 
 
 @dataclass(frozen=True)
@@ -24,6 +31,8 @@ class Reference:
         makes: A controller makes the object, as cert-manager makes a Certificate's Secret.
         spelling: How the string is made of `{name}`, and perhaps of `{namespace}`.
         namespace_key: The key beside the name that takes a namespace, if there is one.
+        is_guess: Only the field's name and shape say that it is a reference. So it counts only
+            where an object of that kind and name is known. Its `group` is "*" if any would do.
     """
 
     group: str
@@ -38,6 +47,7 @@ class Reference:
     makes: bool = False
     spelling: str = "{name}"
     namespace_key: str | None = None
+    is_guess: bool = False
 
     @property
     def group_kind(self) -> Kind:

@@ -3,7 +3,7 @@
 from manifest_fixups import analysis, kube
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Resource, Scope, Scopes
-from manifest_fixups.transforms._moving.following import Moves
+from manifest_fixups.transforms._moving.following import Following
 from manifest_fixups.transforms._moving.twins import refuse_rivals
 
 
@@ -52,7 +52,8 @@ class Injection:
     """
 
     def __init__(self, step: InjectNamespace) -> None:
-        self._step, self._moves = step, Moves()
+        self._step, self._following = step, Following()
+        self._moves = self._following.moves
         self._homeless: list[Resource] = []
 
     def place(self, manifest: Manifest) -> None:
@@ -61,7 +62,7 @@ class Injection:
             scope = scopes[resource.group_kind]
             if scope.cluster or self._step._override or not resource.namespace:
                 self._place_one(manifest, resource, scope)
-        self._moves.take_references_along(manifest)
+        self._following.take_references_along(manifest)
         for resource in manifest:
             lacking = analysis.references_without_namespace(resource)
             if lacking and (home := self._home_of(resource)):
@@ -71,6 +72,7 @@ class Injection:
                 manifest.note(resource, f"namespace set in its reference to a {lacking[0].kind}")
 
     def finish(self, manifest: Manifest) -> None:
+        self._following.refuse_what_is_stuck(manifest)
         for resource in self._homeless:
             problem = "neither it nor its release has a namespace; give a default one"
             manifest.warn(problem, resource)
@@ -123,7 +125,7 @@ class Injection:
             former = namespace.name
             if former in (*in_use, *step._spared, step._namespace):
                 continue
-            if new := self._moves.new_namespace(former):
+            if new := self._moves.namespaces.get(former):
                 with namespace.edit() as body:
                     body["metadata"]["name"] = new
                 manifest.note(namespace, f"renamed from {former}, which its objects have left")

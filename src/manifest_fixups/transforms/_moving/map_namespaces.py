@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from manifest_fixups import kube
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Scopes
-from manifest_fixups.transforms._moving.following import Moves
+from manifest_fixups.transforms._moving.following import Following
 from manifest_fixups.transforms._moving.twins import refuse_rivals
 
 
@@ -34,7 +34,8 @@ class Migration:
     """One run of a MapNamespaces. Like an Injection, it remembers its moves."""
 
     def __init__(self, step: MapNamespaces) -> None:
-        self._mapped, self._scopes, self._moves = step._namespaces, step._scopes, Moves()
+        self._mapped, self._scopes, self._following = step._namespaces, step._scopes, Following()
+        self._moves = self._following.moves
         self._in_use: set[str | None] = set()
         for old, new in self._mapped.items():
             self._moves.record_namespace(old, new, whole=True)
@@ -58,12 +59,13 @@ class Migration:
             else:
                 continue
             self._moves.record(manifest, resource, before)
-        self._moves.take_references_along(manifest)
+        self._following.take_references_along(manifest)
         self._in_use |= {
             r.name if r.group_kind == kube.NAMESPACE else r.namespace for r in manifest
         }
 
     def finish(self, manifest: Manifest) -> None:
+        self._following.refuse_what_is_stuck(manifest)
         for old, new in self._mapped.items():
             if new not in self._in_use:
                 remedy = "check the name, or give objects a namespace with -n"

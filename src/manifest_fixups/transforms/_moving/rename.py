@@ -3,7 +3,7 @@
 from manifest_fixups import analysis, kube
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Resource, Target, TargetLike
-from manifest_fixups.transforms._moving.following import Moves
+from manifest_fixups.transforms._moving.following import Following
 
 # Their names say what they are for, so another name would make them something else.
 _FIXED_NAMES = (
@@ -46,7 +46,7 @@ class Rename:
         self._name, self._prefix, self._suffix = name, prefix, suffix
 
     def __call__(self, manifest: Manifest) -> None:
-        moves, renamed = Moves(), set()
+        following, renamed = Following(), set()
         twins = {resource.key for resource, _ in analysis.duplicates(manifest)}
         for resource in self._target.find(manifest):
             before = resource.namespace, resource.name
@@ -59,13 +59,14 @@ class Rename:
                 with resource.edit() as body:
                     body["metadata"]["name"] = name
                 manifest.note(resource, f"renamed from {before[1]}")
-                moves.record(manifest, resource, before)
+                following.moves.record(manifest, resource, before)
                 renamed.add(resource.identity)
         for resource, problem in analysis.duplicates(manifest):
             # Two copies of one object, such as a hook and its twin, may be renamed together.
             if resource.identity in renamed and resource.key not in twins:
                 raise resource.error(f"{problem} once it is renamed; narrow the target")
-        moves.take_references_along(manifest)
+        following.take_references_along(manifest)
+        following.refuse_what_is_stuck(manifest)
 
     def _new_name(self, resource: Resource) -> str:
         name = self._name or self._prefix + resource.name.removeprefix(self._prefix)

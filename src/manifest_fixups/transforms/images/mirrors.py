@@ -62,6 +62,7 @@ class Mirrors:
             return
         # Without a host, only a neighbouring value may show an image, which a search cannot see.
         needs_a_look = body is not None and "docker.io/" in self._hosts
+        needs_a_look |= resource.kind == "Secret"
         if not (needs_a_look or self._has_one(resource.text)):
             return
         for path, text in labelled_strings(body or resource.read(), done):

@@ -82,7 +82,8 @@ class Images:
             fields: list[kube.ImageField] = []
             body = None
             # Once some image has been seen, one of another registry has nothing more to tell.
-            if seen and not (self._images or further or self._mirrors.may_concern(resource.text)):
+            may_concern = resource.kind == "Secret" or self._mirrors.may_concern(resource.text)
+            if seen and not (self._images or further or may_concern):
                 continue
             if further or kube.may_hold_pods(resource.group_kind):
                 with resource.edit() as body:

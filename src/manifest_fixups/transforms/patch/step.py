@@ -17,7 +17,7 @@ from manifest_fixups._model import (
     plain_data,
 )
 from manifest_fixups.options import FilePath, RunNamespace
-from manifest_fixups.transforms._moving import Moves
+from manifest_fixups.transforms._moving import Following
 from manifest_fixups.transforms.patch.kustomize_targets import (
     KustomizeTarget,
     from_patch,
@@ -105,7 +105,7 @@ class Patch:
             return analysis.schema_of(crd, version) if crd else {}
 
         for target, patch in self._patches:
-            moves, is_merge = Moves(), isinstance(patch, dict)
+            following, is_merge = Following(), isinstance(patch, dict)
             for resource in target.find(manifest):
                 if is_merge and patch.get("$patch") == "delete":
                     manifest.remove(resource)
@@ -113,8 +113,9 @@ class Patch:
                 kind, before = resource.group_kind, (resource.namespace, resource.name)
                 self._apply(resource, patch, schema(kind, resource.version) if is_merge else {})
                 if kind == resource.group_kind and before != (resource.namespace, resource.name):
-                    moves.record(manifest, resource, before)
-            moves.take_references_along(manifest)
+                    following.moves.record(manifest, resource, before)
+            following.take_references_along(manifest)
+            following.refuse_what_is_stuck(manifest)
 
     def _target_of(
         self,

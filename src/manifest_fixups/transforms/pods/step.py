@@ -9,7 +9,7 @@ from manifest_fixups import kube
 from manifest_fixups._data import JsonObject, JsonValue
 from manifest_fixups._errors import ConfigError, EditError, SelectionError
 from manifest_fixups._model import Manifest, Resource, Target, TargetLike, plain_data
-from manifest_fixups.kube._pods import containers_of, pod_places
+from manifest_fixups.kube._pods import containers_of, has_pods_out_of_sight, pod_places
 from manifest_fixups.options import as_tuple, suggestion
 from manifest_fixups.transforms._pods import edit_pod_holders
 from manifest_fixups.transforms.pods.defaults import fill_in_defaults
@@ -97,7 +97,7 @@ class Pods:
                 fill_in_defaults(resource.kind, pod, defaults, warn)
         except EditError as error:
             raise resource.error(error.message) from None
-        if self._containers and kube.operator_makes_pods(resource.group_kind):
+        if self._containers and has_pods_out_of_sight(body):
             warn("its operator makes containers that this step cannot reach; use a patch")
 
 

@@ -1,0 +1,25 @@
+"""The names that things have in a preview."""
+
+import hashlib
+
+MARK = "manifest-fixups/preview"
+
+
+def prefixed(preview: str, name: str, limit: int = 63) -> str:
+    """A name that would be too long is cut, and ends in a hash so that it stays unique."""
+    whole = f"{preview}-{name}"
+    if len(whole) <= limit:
+        return whole
+    return f"{whole[: limit - 9].rstrip('-.')}-{hashlib.sha256(whole.encode()).hexdigest()[:8]}"
+
+
+def host_in(preview: str, host: str) -> str:
+    first, dot, domain = host.partition(".")
+    if first == "*":
+        return f"*.{preview}.{domain}"
+    # A prefix on example.com would give a domain that someone else can own.
+    return (
+        f"{preview}.{host}"
+        if domain and "." not in domain
+        else prefixed(preview, first) + dot + domain
+    )

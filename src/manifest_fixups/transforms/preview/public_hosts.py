@@ -1,0 +1,102 @@
+"""Gives a preview host names of its own, wherever the stream claims or calls one."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+
+from manifest_fixups import kube
+from manifest_fixups._data import JsonObject
+from manifest_fixups._model import Resource
+from manifest_fixups.kube._pods import Text, texts_of
+from manifest_fixups.transforms._moving import START, stands_as_host
+from manifest_fixups.transforms.preview.names import host_in
+
+_HOST = re.compile(rf"{START}(?<!\.)(?:\*\.)?[a-z0-9](?:[-.a-z0-9]*[a-z0-9])?(?![\w-]|\.\w)")
+_INTERNAL = re.compile(r"\.svc(?:\.|$)|\.cluster\.local$|^localhost$|^[0-9.]+$")
+_ROUTING_KINDS = re.compile(
+    "Ingress|Route|Gateway|ListenerSet|HTTPProxy|VirtualS|DNSEndpoint|Mapping"
+)
+_HOST_KEYS = ("host", "hosts", "hostname", "hostnames", "fqdn", "dnsName")
+_HOST_ANNOTATIONS = ("/hostname", "/internal-hostname", "/server-alias")
+# Below these keys, a host is where a request goes to, and not where it comes in.
+_OUTGOING = ("destination", "filters", "redirect", "rewrite", "mirror", "upstreams")
+
+
+def may_claim_hosts(resource: Resource) -> bool:
+    is_annotated = any(key.endswith(_HOST_ANNOTATIONS) for key in resource.annotations)
+    return (
+        is_annotated or resource.kind == "Certificate" or bool(_ROUTING_KINDS.search(resource.kind))
+    )
+
+
+def claimed_hosts(body: JsonObject) -> Iterator[str]:
+    """A wildcard that only certifies or listens is none, since it covers the new hosts too."""
+    kind = str(body.get("kind"))
+    for text in (each for each in texts_of(body) if _claims_hosts(body, each)):
+        is_a_rule = text.name == "match"
+        written = re.findall(r"Host(?:SNI)?\(([^)]*)\)", text.value) if is_a_rule else [text.value]
+        only_covers = "tls" in text.path or kind in ("Certificate", "Gateway", "ListenerSet")
+        for host in _HOST.findall(" ".join(each.rpartition("/")[2] for each in written)):
+            is_public = not _INTERNAL.search(host) and ("." in host or kind == "Ingress")
+            if is_public and not (host.startswith("*") and only_covers):
+                yield host
+
+
+def rename_hosts(body: JsonObject, hosts: Collection[str], preview: str) -> None:
+    def renamer(text: Text) -> Callable[[re.Match[str]], str]:
+        def renamed(found: re.Match[str]) -> str:
+            if found[0] not in hosts:
+                return found[0]
+            is_whole = found[0] == text.value and found[0].count(".") > 1
+            is_called = "." in found[0] and (is_whole or stands_as_host(text, *found.span()))
+            return (
+                host_in(preview, found[0]) if is_called or _claims_hosts(body, text) else found[0]
+            )
+
+        return renamed
+
+    for text in list(texts_of(body)):
+        is_a_name = text.path[:2] == ("metadata", "name") or text.name in ("name", "secretName")
+        is_exempt = (is_a_name and not _claims_hosts(body, text)) or "image" in text.name.lower()
+        if is_exempt or text.sort == "binary" or "labels" in text.path:
+            continue
+        if (new := _HOST.sub(renamer(text), text.value)) != text.value:
+            text.set(body, new)
+
+
+def confine_catch_all(body: JsonObject, host: str) -> bool:
+    """Give the `host` to a rule that has none, and would take the original's requests."""
+    kind = body.get("kind")
+    spec = kube.mapping_at(body, "spec")
+    if kind == "Ingress":
+        open_rules = [r for r in kube.mappings_at(spec, ("rules", "*")) if not r.get("host")]
+        for rule in open_rules:
+            rule["host"] = host
+        return bool(open_rules)
+    is_open = kind in ("HTTPRoute", "GRPCRoute") and not spec.get("hostnames")
+    parents = kube.mappings_at(spec, ("parentRefs", "*"))
+    home = kube.mapping_at(body, "metadata").get("namespace")
+    if is_open and any(each.get("namespace") not in (None, home) for each in parents):
+        spec["hostnames"] = [host]
+        return True
+    return False
+
+
+def _claims_hosts(body: JsonObject, text: Text) -> bool:
+    kind = str(body.get("kind"))
+    if text.path[:2] == ("metadata", "annotations"):
+        return text.name.endswith(_HOST_ANNOTATIONS) and kind != "Pod"
+    if kind == "Certificate":
+        return text.name in ("dnsNames", "commonName")
+    # Without a gateway, Istio's hosts are those that the mesh calls.
+    if kind == "VirtualService" and kube.mapping_at(body, "spec").get("gateways") in (
+        None,
+        ["mesh"],
+    ):
+        return False
+    is_incoming = text.path[0] == "spec" and not any(step in _OUTGOING for step in text.path)
+    is_traefik_rule = text.name == "match" and kind.startswith("IngressRoute")
+    return (
+        bool(_ROUTING_KINDS.search(kind))
+        and is_incoming
+        and (text.name in _HOST_KEYS or is_traefik_rule)
+    )

@@ -1,0 +1,154 @@
+import pytest
+from previews import HOST, production, unique_things
+from support import EXAMPLES, cli, crd, fixed, obj, output_of, refusal_of, stream, write_tree
+
+import manifest_fixups as mf
+from manifest_fixups import testing
+
+STEP = mf.Preview("pr-7")
+
+
+@pytest.fixture(scope="module")
+def preview():
+    return fixed(production(), STEP)
+
+
+def test_it_shares_nothing_and_names_what_it_leaves_out(preview):
+    assert not unique_things(preview) & unique_things(mf.Manifest(production()))
+    assert {each.resource.partition("/")[0] for each in preview.warnings} == {
+        *("CustomResourceDefinition", "ValidatingWebhookConfiguration", "PersistentVolume", "Job")
+    }
+    assert [each for each in mf.check(preview) if each.severity != "hint"] == []
+
+
+def test_references_follow_the_prefix(preview):
+    binding = preview.one(kind="ClusterRoleBinding")
+    assert (binding.name, binding.get("roleRef", "name")) == ("pr-7-shop", "pr-7-shop")
+    assert binding.get("subjects", 0, "namespace") == "pr-7"
+    assert (
+        preview.one(kind="Deployment", name="web").get(
+            "spec", "template", "spec", "priorityClassName"
+        )
+        == "pr-7-shop"
+    )
+    assert preview.one(namespace="kube-system").name == "pr-7-shop-dns"
+
+
+def test_it_is_no_default_and_joins_no_role_of_the_cluster(preview):
+    text = mf.dumps(preview)
+    assert not any(
+        word in text for word in ("globalDefault", "is-default-class", "aggregate-to", "Prune")
+    )
+    selector = preview.one(kind="ClusterRole", name="pr-7-shop").get(
+        "aggregationRule", "clusterRoleSelectors", 0
+    )
+    part = preview.one(name="pr-7-shop-part")
+    assert selector["matchLabels"] == part.labels == {"pr-7.shop.example/part": "yes"}
+    assert [(each["resources"], each["verbs"]) for each in part.get("rules")] == [
+        (["pods"], ["get", "patch"]),
+        (["apiservices"], ["get"]),
+    ]
+
+
+def test_it_has_its_own_hosts_addresses_and_volume(preview):
+    assert preview.one(kind="Ingress").get("spec", "tls", 0, "hosts") == [
+        f"pr-7-{HOST}",
+        "*.example.com",
+    ]
+    assert preview.one(name="urls").get("data") == {
+        "self": f"https://pr-7-{HOST}/a",
+        "in": "http://web.pr-7/a",
+    }
+    assert preview.one(kind="Service", name="web").get("spec") == {
+        "type": "NodePort",
+        "ports": [{"port": 80}],
+    }
+    assert preview.one(kind="PersistentVolumeClaim").get("spec").keys() == {
+        "accessModes",
+        "resources",
+    }
+
+
+@pytest.mark.parametrize(
+    ("type_", "spec_for", "old", "new"),
+    [
+        (
+            "gateway.networking.k8s.io/v1/HTTPRoute",
+            lambda h: {"hostnames": [h]},
+            "*.a.example",
+            "*.pr-7.a.example",
+        ),
+        ("route.openshift.io/v1/Route", lambda h: {"host": h}, "example.com", "pr-7.example.com"),
+        (
+            "traefik.io/v1alpha1/IngressRoute",
+            lambda h: {"routes": [{"match": f"Host(`{h}`) && Path(`/a.b`)"}]},
+            HOST,
+            f"pr-7-{HOST}",
+        ),
+        (
+            "cert-manager.io/v1/Certificate",
+            lambda h: {"dnsNames": [h, "a.b.svc"], "secretName": HOST},
+            HOST,
+            f"pr-7-{HOST}",
+        ),
+        ("networking.k8s.io/v1/Ingress", lambda h: {"rules": [{"host": h}]}, "", "pr-7.invalid"),
+    ],
+)
+def test_hosts_of_other_kinds(type_, spec_for, old, new):
+    result = fixed([obj(type_, "a", "prod", spec=spec_for(old))], STEP)
+    assert result.one(name="a").get("spec") == spec_for(new)
+
+
+@pytest.mark.parametrize(
+    ("homes", "new"),
+    [
+        (["a", None], ["pr-7", "pr-7"]),
+        (["a", "pr-7"], ["pr-7", "pr-7"]),
+        (["a", "default"], ["pr-7-a", "pr-7-default"]),
+    ],
+)
+def test_namespaces(homes, new):
+    result = fixed([obj("Secret", f"s{n}", home) for n, home in enumerate(homes)], STEP)
+    assert [each.namespace for each in result.select(kind="Secret")] == new
+    assert {each.name for each in result.select(kind="Namespace")} == set(new)
+
+
+@pytest.mark.parametrize("home", [None, "pr-7"])
+def test_an_address_of_production_follows_in_a_chart_that_was_rendered_elsewhere(home):
+    objects = [obj("Service", "db", home), obj("ConfigMap", "a", home, data={"a": "db.prod.svc"})]
+    assert fixed(objects, STEP).one(name="a").get("data", "a") == "db.pr-7.svc"
+
+
+def test_a_name_that_has_the_prefix_already_still_changes():
+    assert (
+        fixed([obj("scheduling.k8s.io/v1/PriorityClass", "pr-7-a")], STEP).one().name
+        == "pr-7-pr-7-a"
+    )
+
+
+def test_what_is_ambiguous_or_unsafe_is_refused():
+    text = stream(*(obj("Secret", "s", home) for home in ("a", "b", None)))
+    assert "-n" in refusal_of(cli("--preview", "pr-7", stdin=text))
+    assert "cannot be default" in refusal_of(cli("--preview", "default", stdin=text), 2)
+    assert "no object" in refusal_of(cli("--preview", "pr-7", stdin=stream(crd("Pot"))))
+
+
+def test_the_flag_the_key_and_the_parameter_agree(tmp_path):
+    write_tree(tmp_path, {"app/all.yaml": stream(*production()), "f.yaml": {"preview": "pr-7"}})
+    flag, key = (
+        output_of(cli(*given, "-f", "app", cwd=tmp_path))
+        for given in (["--preview=pr-7"], ["--config=f.yaml"])
+    )
+    plugin = testing.run_cmp(
+        EXAMPLES / "argocd/plugin.yaml",
+        tmp_path / "app",
+        namespace="pr-7",
+        parameters={"preview": "pr-7"},
+    )
+    assert flag == key and unique_things(plugin.manifest) == unique_things(mf.loads(flag))
+
+
+def test_no_public_chart_shares_anything_with_its_preview(corpus):
+    for path in corpus:
+        original = mf.load(path).apply(mf.InjectNamespace("apps"))
+        assert not unique_things(original) & unique_things(original.apply(STEP)), path.name
