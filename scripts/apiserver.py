@@ -23,6 +23,7 @@ class Server:
     token: str
     certificate: Path
     kubeconfig: Path
+    warnings: list[str] = field(default_factory=list)  # These are of the last request.
     _paths: dict[tuple[str, str], str] = field(default_factory=dict)
 
     @cached_property
@@ -40,7 +41,7 @@ class Server:
             return response.read()
 
     def create(self, body: Any, dry_run: bool = True) -> tuple[int, str]:
-        """The status, and the server's complaint. A namespaced object goes to `default`."""
+        """The status, and the server's complaint. Without a namespace it goes to `default`."""
         return self._send("POST", body, "", dry_run)
 
     def apply(self, body: Any, dry_run: bool = True) -> tuple[int, str]:
@@ -55,14 +56,17 @@ class Server:
         try:
             if (key := (base, body["kind"])) not in self._paths:
                 for each in reversed(self.json(base)["resources"]):
-                    home = "/namespaces/default" * each["namespaced"]
+                    home = "/namespaces/{}" * each["namespaced"]
                     if "/" not in each["name"]:
                         self._paths[base, each["kind"]] = f"{base}{home}/{each['name']}"
-            url = self.url + self._paths.get(key, "/none") + name + query
+            metadata = body.get("metadata")
+            home = metadata.get("namespace") if isinstance(metadata, dict) else None
+            url = self.url + self._paths.get(key, "/none").format(home or "default") + name + query
             request = urllib.request.Request(
                 url, json.dumps(body).encode(), {"Content-Type": media}, method=method
             )
             with self._opener.open(request, timeout=30) as response:
+                self.warnings[:] = response.headers.get_all("Warning", [])
                 return response.status, ""
         except urllib.error.HTTPError as error:
             with error:

@@ -9,6 +9,7 @@ import textwrap
 from pathlib import Path
 
 import apiserver
+from argocd_schemas import argocd_schemas
 from schema_table import schema_table
 
 KUBE = Path(__file__).parents[1] / "src" / "manifest_fixups" / "kube"
@@ -63,9 +64,8 @@ def scope_module(scopes: dict[tuple[str, str], bool], version: str) -> str:
     return "\n".join(lines)
 
 
-def health_module() -> str:
+def health_module(binary: bytes) -> str:
     """Argo CD's binary holds a script GROUP/KIND/health.lua for each custom kind that it judges."""
-    binary = Path(shutil.which("argocd")).read_bytes()
     kinds = sorted({each.decode() for each in re.findall(rb"/([A-Z]\w+)/health\.lua", binary)})
     lines = textwrap.fill(" ".join(kinds), 96, initial_indent="    ", subsequent_indent="    ")
     return (
@@ -86,7 +86,9 @@ def main() -> None:
             schemas |= server.json(each["serverRelativeURL"])["components"].get("schemas", {})
     (KUBE / "_schema/schemas.tsv").write_text(schema_table(schemas, version))
     (KUBE / "_api/builtin_scopes.py").write_text(scope_module(scopes, version))
-    (KUBE / "_apply/health_scripts.py").write_text(health_module())
+    argocd = Path(shutil.which("argocd")).read_bytes()
+    (KUBE / "_apply/health_scripts.py").write_text(health_module(argocd))
+    (KUBE / "_schema/argocd.json").write_text(argocd_schemas(argocd))
     subprocess.run(
         [sys.executable, "-m", "ruff", "format", KUBE / "_api/builtin_scopes.py"], check=True
     )

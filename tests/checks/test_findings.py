@@ -151,15 +151,6 @@ def test_the_kubernetes_client_is_not_imported():
     assert "manifest_fixups.kube" in modules and "kubernetes" not in modules
 
 
-def test_a_removed_api_is_mentioned_where_no_version_is_given():
-    text = stream(obj("policy/v1beta1/PodDisruptionBudget", "p", "default"))
-    said = [cli("check", *flags, stdin=text) for flags in ([], ["--kube-version=1.24"])]
-    assert [(done.returncode, "from 1.25 on" in done.stderr) for done in said] == [
-        (0, True),
-        (0, False),
-    ]
-
-
 def rules(text):
     return {"x-kubernetes-validations": [{"rule": text}]}
 

@@ -1,6 +1,8 @@
 import json
 
 import pytest
+from admission import policy_objects
+from lifecycle import job
 from support import (
     EXAMPLES,
     INSTANCE,
@@ -19,7 +21,7 @@ from sync_stories import STORIES, claim, marked
 
 import manifest_fixups as mf
 from manifest_fixups import testing
-from manifest_fixups.checks._rules import RULES
+from manifest_fixups.checks.rules import RULES
 
 RBAC = "rbac.authorization.k8s.io/v1"
 PROTECTED = {"argocd.argoproj.io/sync-options": "Prune=false,Delete=false"}
@@ -143,8 +145,56 @@ OTHERS = [
         ],
     ),
 ]
+BASELINE = {"pod-security.kubernetes.io/enforce": "baseline"}
+LABELLED_JOB = changed(
+    job("once"), "spec", "template", "metadata", value={"labels": {"app": "once"}}
+)
+LABELLED_JOB["metadata"]["namespace"] = "default"
+
+
+def selecting(app, target):
+    spec = {"selector": {"app": app}, "ports": [{"port": 80, "targetPort": target}]}
+    return obj("Service", "web", "default", spec=spec)
+
+
+def policy_for_all(expression):
+    *_, policy, binding = policy_objects("a", ["secrets"], expression, {})
+    del binding["spec"]["matchResources"]
+    return [policy, binding]
+
+
 OTHERS += [
     ("unknown-hook", [obj("Secret", "s", "default", annotations={mf.kube.ARGOCD_HOOK: "presync"})]),
+    ("unknown-api", [obj("apps/v1/Deploymnet", "a", "default")]),
+    (
+        "deprecated",
+        [workload("template", "spec", "nodeSelector", value={"beta.kubernetes.io/os": "a"})],
+    ),
+    ("invalid-image", [deployment(namespace="default", image="web:4.5980468e+07")]),
+    (
+        "pod-security",
+        [obj("Namespace", "a", None, BASELINE, PROTECTED), deployment(namespace="a", hostPID=True)],
+    ),
+    (
+        "admission-policy",
+        [obj("Secret", "s", "default"), *policy_for_all("object.type != 'Opaque'")],
+    ),
+    (
+        "missing-key",
+        [
+            obj("ConfigMap", "a", "default", data={"b": "c"}),
+            workload(
+                "template",
+                "spec",
+                "volumes",
+                value=[
+                    {"name": "a", "configMap": {"name": "a", "items": [{"key": "B", "path": "b"}]}}
+                ],
+            ),
+        ],
+    ),
+    ("missing-port", [selecting("web", "http"), deployment(namespace="default")]),
+    ("selects-a-job", [selecting("once", 80), LABELLED_JOB]),
     ("excluded-kind", [obj("coordination.k8s.io/v1/Lease", "a", "default")]),
     (
         "half-protected",
@@ -189,12 +239,12 @@ def test_what_is_fine_is_no_finding():
     assert rules_broken(ACCEPTED) == []
     assert rules_broken([obj("Secret", "s")], namespace="default") == []
     budget = obj("policy/v1beta1/PodDisruptionBudget", "p", "default")
-    assert not mf.check(mf.Manifest([budget]), kube_version="v1.24.9")
+    assert not mf.check(mf.Manifest([budget]), kube_version="v1.20.9")
 
 
 def test_a_removed_version_with_todays_fields_is_checked():
     budget = obj("policy/v1beta1/PodDisruptionBudget", "p", "default", spec={"selector": 1})
-    assert [each.rule for each in mf.check(mf.Manifest([budget]))] == ["invalid-type"]
+    assert rules_broken([budget]) == ["removed-api", "invalid-type"]
 
 
 def test_placeholders_are_no_findings():
@@ -246,7 +296,9 @@ def test_the_fixed_public_charts_have_no_error(corpus):
         mf.DefinitionsFirst(),
     )
     for path in corpus:
-        testing.assert_passes_check(mf.load(path).apply(*job))
+        # One chart asks the cluster which APIs it has, and was rendered without an answer.
+        old = ["removed-api:APIService/*"] if path.stem == "prometheus-adapter" else []
+        testing.assert_passes_check(mf.load(path).apply(*job), strict=True, ignore=old)
 
 
 def test_the_command_and_its_formats(tmp_path):

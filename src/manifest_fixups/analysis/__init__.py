@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from manifest_fixups.analysis._admission import Denial as Denial, denials as denials
     from manifest_fixups.analysis._definitions import (
         definitions as definitions,
         schema_of as schema_of,

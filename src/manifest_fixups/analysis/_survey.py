@@ -1,6 +1,6 @@
 """What is known of a stream as a whole. Each answer is worked out once, when it is first needed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,6 +15,7 @@ from manifest_fixups.analysis._links import made_by, references_of
 from manifest_fixups.kube import Kind
 from manifest_fixups.kube._apply import has_health
 from manifest_fixups.kube._references import aliases_of
+from manifest_fixups.kube._schema import argocd_definition, as_definition
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,9 @@ class Survey:
         kube_minor: The cluster's version, such as 34 for Kubernetes 1.34.
         crds: CRDs that the cluster has, beside those in the stream.
         applier: Who applies the stream, and with which options.
+        cluster: Other objects that the cluster has, such as Namespaces and admission policies.
+        pod_security: The level for a namespace that does not set its own.
+        json_schemas: By apiVersion and kind, those of the kinds that have no CRD here.
     """
 
     manifest: Manifest
@@ -36,6 +40,15 @@ class Survey:
     kube_minor: int | None = None
     crds: Sequence[Resource] = ()
     applier: kube.Applier = field(default_factory=kube.Applier)
+    cluster: Sequence[Resource] = ()
+    pod_security: str | None = None
+    json_schemas: Mapping[tuple[str, str], JsonObject] = field(default_factory=dict)
+    # This counts what the rules could not judge, by words for it.
+    unchecked: Counter[str] = field(default_factory=Counter, init=False, repr=False)
+    _problems: dict[int, list[kube.Problem]] = field(default_factory=dict, init=False, repr=False)
+    _converted: dict[tuple[str, str], JsonObject] = field(
+        default_factory=dict, init=False, repr=False
+    )
     _bodies: dict[int, JsonObject | InputError] = field(
         default_factory=dict, init=False, repr=False
     )
@@ -91,6 +104,23 @@ class Survey:
             self._plurals[kind] = str(given or kube.plural_of(kind[1]))
         return self._plurals[kind]
 
+    def definition_of(self, resource: Resource) -> JsonObject | None:
+        """The CRD of `resource` as plain data. It may be made from a JSON Schema."""
+        if crd := self.known_definitions.get(resource.group_kind):
+            return self.body(crd)
+        type_ = resource.api_version, resource.kind
+        if type_ in self.json_schemas and type_ not in self._converted:
+            self._converted[type_] = as_definition(self.json_schemas[type_], resource.version)
+        return self._converted.get(type_) or argocd_definition(*type_)
+
+    def problems_of(self, resource: Resource) -> list[kube.Problem]:
+        """What `kube.problems` finds in `resource`."""
+        if resource.key not in self._problems:
+            body = self.body(resource)
+            found = kube.problems(body, self.definition_of(resource)) if body else []
+            self._problems[resource.key] = found
+        return self._problems[resource.key]
+
     def references(self, resource: Resource) -> list[kube.Reference]:
         """The objects that `resource` names."""
         if resource.key not in self._references:
@@ -122,16 +152,14 @@ class Survey:
         return {r.name: r for r in reversed(self.manifest.select(group="", kind="Namespace"))}
 
     @cached_property
+    def known_namespaces(self) -> dict[str, Resource]:
+        """`namespaces`, and those of the `cluster`."""
+        return {r.name: r for r in self.cluster if r.group_kind == kube.NAMESPACE} | self.namespaces
+
+    @cached_property
     def problems(self) -> list[tuple[Resource, kube.Problem]]:
         """What `kube.problems` finds in each object."""
-        found = []
-        for resource in self.manifest:
-            crd = self.known_definitions.get(resource.group_kind)
-            if body := self.body(resource):
-                found += [
-                    (resource, p) for p in kube.problems(body, self.body(crd) if crd else None)
-                ]
-        return found
+        return [(each, problem) for each in self.manifest for problem in self.problems_of(each)]
 
     @cached_property
     def _handlings(self) -> dict[int, kube.Handling]:

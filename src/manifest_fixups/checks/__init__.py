@@ -1,12 +1,15 @@
-"""The rules of `check`, with a file for each topic."""
+"""`check`: its rules, what they look at, and what is kept of their findings."""
 
 from typing import TYPE_CHECKING
 
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from ._check import Finding, check, chosen_rules, findings, survey_of
+    from ._check import check, chosen_rules, exceptions, quiet_findings
+    from ._cluster import Cluster, read_cluster
+    from ._finding import Finding
+    from ._quiet import Ignored
     from ._rule import Rule, rule
-    from ._rules import RULES
+    from .rules import RULES
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

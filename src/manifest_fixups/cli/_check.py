@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import textwrap
 from collections import Counter
-from dataclasses import asdict
 
-from manifest_fixups._model import Manifest, write_stdout
+from manifest_fixups._formats import FINDING_FORMATS, SEVERITIES
+from manifest_fixups._model import Manifest, load, write_stdout
 from manifest_fixups._report import Report
-from manifest_fixups._text import harmless_json, harmless_lines, one_line
-from manifest_fixups.checks import RULES, Finding, chosen_rules, findings, survey_of
+from manifest_fixups.checks import RULES, quiet_findings
+from manifest_fixups.cli._check_flags import add_check_flags, checking_from
 from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._input import add_filename_flag, read_input
 from manifest_fixups.cli._parser import Parser
-from manifest_fixups.config import applier_of, scopes_of
-from manifest_fixups.kube import api_removal
+from manifest_fixups.config import applier_of
 
 
 def run(argv: list[str]) -> int:
@@ -29,22 +28,13 @@ def make_parser() -> Parser:
     rules = textwrap.fill(
         f"rules: {', '.join(RULES)}", 96, subsequent_indent="  ", break_on_hyphens=False
     )
-    parser = Parser("check", "[flags] [< STREAM]", description, rules)
+    parser = Parser("check", "[flags] [FILE...] [< STREAM]", description, rules)
     add_filename_flag(parser)
     add = parser.add_argument
-    add("--kube-version", metavar="1.X", help="Report the APIs that this version no longer serves.")
-    add(
-        "--crds",
-        action="append",
-        metavar="FILE|FOLDER",
-        help="CRDs that the cluster has. Repeatable.",
-    )
-    add(
-        "--deny", action="append", metavar="RULE", help="Make a rule's findings errors. Repeatable."
-    )
-    add("--disable", action="append", metavar="RULE", help="Switch a rule off. Repeatable, or A,B.")
-    add("--hints", action="store_true", help="Also print the hints, which are otherwise counted.")
-    add("--format", choices=("text", "json", "github"), help="Default: text")
+    add("files", nargs="*", metavar="FILE", help="The same as -f FILE.")
+    add_check_flags(parser)
+    add("--baseline", metavar="FILE|FOLDER", help="An older render, whose findings are left out.")
+    add("--format", choices=FINDING_FORMATS, help="Default: text")
     add_options(parser)
     return parser
 
@@ -53,61 +43,26 @@ def _check(argv: list[str], report: Report) -> int:
     parser = make_parser()
     flags = parser.flags(argv)
     settings = settings_from(flags)
-    scopes, applier = scopes_of(settings), applier_of(settings)
-
-    disable, deny = (
-        [rule for given in flags.get(flag, ()) for rule in given.split(",")]
-        for flag in ("disable", "deny")
-    )
-    rules = chosen_rules((), disable, deny)
-    options = settings.namespace, flags.get("kube_version"), scopes
+    applier, form = applier_of(settings), flags.get("format", "text")
     # This reports a wrong flag before any input is awaited.
-    crds = survey_of(Manifest(), *options, flags.get("crds", ()), applier).crds
-    manifest = read_input(parser, flags.get("filename"), settings.allow_empty)
+    cluster, rules, ignored = checking_from(flags, settings)
+    older = load(flags["baseline"], allow_empty=True) if "baseline" in flags else Manifest()
+    baseline = cluster.survey(older, settings.namespace, applier)
+    files = [*flags.get("filename", ()), *flags.get("files", ())]
+    manifest = read_input(parser, files, settings.allow_empty)
     report.warnings(manifest)
-    survey = survey_of(manifest, *options, crds, applier)
-    found = findings(survey, rules)
-    counts = Counter(finding.severity for finding in found)
-    if flags.get("format") == "json":
-        write_stdout([harmless_json(list(map(asdict, found)))])
-    else:
-        show = _workflow_command if flags.get("format") == "github" else str
-        lines = (
-            f"{show(finding)}\n"
-            for finding in found
-            if finding.severity != "hint" or flags.get("hints")
-        )
-        write_stdout(map(harmless_lines, lines) if show is str else lines)
-        totals = (f"{name}s: {counts[name]}" for name in ("error", "warning", "hint"))
+    survey = cluster.survey(manifest, settings.namespace, applier)
+    found = quiet_findings(survey, baseline, rules, ignored)
+    shows_hints = flags.get("hints") or form == "json"
+    write_stdout(
+        list(FINDING_FORMATS[form]([f for f in found if shows_hints or f.severity != "hint"]))
+    )
+    counts: Counter[str] = Counter(finding.severity for finding in found)
+    if form != "json":
+        totals = (f"{name}s: {counts[name]}" for name in SEVERITIES)
         report.say(f"objects: {len(manifest)}, {', '.join(totals)}")
     unchecked = Counter(each.message for _, each in survey.problems if each.sort == "unchecked")
-    if survey.kube_minor is None:
-        unchecked.update(
-            f"objects that a cluster from 1.{removal[0]} on refuses; pass --kube-version"
-            f" ({each.api_version} {each.kind})"
-            for each in survey
-            if (removal := api_removal(each.api_version, each.kind))
-        )
-    for what, count in sorted(unchecked.items()):
+    for what, count in sorted((unchecked + survey.unchecked).items()):
         report.say(f"not checked: {what}: {count}")
-    return int(
-        bool(counts["error"] or (settings.strict and (counts["warning"] or manifest.warnings)))
-    )
-
-
-def _workflow_command(finding: Finding) -> str:
-    def escaped(text: str, characters: str = "%\r\n") -> str:
-        return one_line(text.translate({ord(each): f"%{ord(each):02X}" for each in characters}))
-
-    properties = {"title": finding.rule}
-    if finding.file and not finding.file.startswith("<"):
-        properties = {"file": finding.file, "line": str(finding.line), **properties}
-    listed = ",".join(
-        f"{key}={escaped(value, _IN_PROPERTIES)}" for key, value in properties.items()
-    )
-    return f"::{finding.severity.replace('hint', 'notice')} {listed}::" + escaped(
-        f"{finding.resource}: {finding.message}; {finding.remedy}"
-    )
-
-
-_IN_PROPERTIES = "%\r\n:,"
+    has_warnings = counts["warning"] or manifest.warnings
+    return int(bool(counts["error"] or (settings.strict and has_warnings)))

@@ -14,6 +14,7 @@ from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Named, Transform, parts_of_file
 from manifest_fixups._yaml import Layout
 from manifest_fixups.config._around_steps import AimedAtNamespaces
+from manifest_fixups.config._check_section import CheckSection
 from manifest_fixups.config._pipeline import build_chain
 from manifest_fixups.config._releases import ForReleases
 from manifest_fixups.config._settings import OPTIONS, Settings
@@ -44,6 +45,7 @@ def file_model() -> type[BaseModel]:
         __doc__="The configuration of manifest-fixups. A flag wins over the key of the same name.",
         version=(_VERSION, 1),
         **keys,
+        check=(CheckSection | None, None),
         transforms=(list[JsonObject] | None, Field(None, description="The steps, in order.")),
     )
 
@@ -85,6 +87,8 @@ def read_settings(
     for name, value in values.items():
         with source.blamed_on((*at, OPTIONS[name].key)):
             _check_alone(name, value)
+    if section := getattr(file, "check", None):
+        values["check"] = section.as_flags()
     values["transforms"] = [
         _step(entry, source, (*at, "transforms", index), context)
         for index, entry in enumerate(data.get("transforms") or ())

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from manifest_fixups._model import Transform, UnknownScope
 from manifest_fixups._replaceable import Replaceable
@@ -231,9 +231,10 @@ class Settings(Replaceable):
         None, _output("Also append messages to this file, since Helm 4 hides them.", metavar="FILE")
     )
 
-    # These two are no options. The first comes from the steps of fixups.yaml, and the second
-    # from the renderer.
+    # These are no options. The first two are sections of fixups.yaml, and the last comes from the
+    # renderer.
     transforms: Sequence[Transform] = ()
+    check: Mapping[str, Any] | None = None
     per_release: bool = False
 
 

@@ -1,8 +1,8 @@
 """Tells a misspelt selector from one that merely has nothing to match in this stream."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator
 
+from manifest_fixups._data import meant_by
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.select.selector import Selector
 from manifest_fixups.kube import BUILT_IN_NAMESPACES
@@ -23,7 +23,7 @@ def first_typo(selector: Selector, resources: Iterable[Resource], is_a_miss: boo
         present = {word for each in resources for word in _present(field, each)}
         for word in sorted(set(words) - present - _vocabulary(field)):
             candidates = sorted(present | _vocabulary(field))
-            if meant := next((each for each in candidates if _is_a_slip(word, each)), None):
+            if meant := meant_by(word, candidates):
                 return f"no object has the {field.rstrip('s')} {word!r}; did you mean {meant!r}?"
     return None
 
@@ -62,20 +62,3 @@ def _vocabulary(field: str) -> frozenset[str]:
     if field == "kind":
         return known_kinds()
     return {"namespace": BUILT_IN_NAMESPACES, "hook": HOOK_NAMES}.get(field, frozenset())
-
-
-def _is_a_slip(word: str, meant: str) -> bool:
-    """Whether they differ by case, by a plural, or by one letter that is wrong, lost or swapped."""
-    word, meant = word.lower(), meant.lower()
-    if word in (meant, f"{meant}s", f"{meant}es", f"{meant[:-1]}ies"):
-        return bool(meant)
-    # Siblings such as web-1 and web-2, or zone-a and zone-b, are no slips.
-    parts = (set(re.findall(r"[a-z]{3,}", each)) for each in (word, meant))
-    if next(parts) == next(parts):
-        return False
-    start = next((i for i, (a, b) in enumerate(zip(word, meant, strict=False)) if a != b), None)
-    if start is None:
-        return abs(len(word) - len(meant)) == 1
-    rest, meant_rest = word[start:], meant[start:]
-    is_swapped = rest[:2] == meant_rest[1::-1] and rest[2:] == meant_rest[2:]
-    return is_swapped or meant_rest[1:] in (rest, rest[1:]) or rest[1:] == meant_rest

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from .fields import as_stored
     from .masker import Masker, may_hold_a_secret
     from .objects import FieldDiff, ObjectDiff, diff
     from .pairs import pair_up

@@ -1,12 +1,11 @@
 """Finds the fields in which two objects differ in meaning."""
 
-import base64
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from manifest_fixups._data import JsonObject, JsonPath, JsonValue, align, mapping_at, same
-from manifest_fixups.kube import group_kind, parse_quantity
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, align, same
+from manifest_fixups.kube import parse_quantity
 from manifest_fixups.kube._schema import Schema, nearest_schema, with_pod_lists
 
 NullCounts = Callable[[JsonPath], bool]
@@ -29,15 +28,6 @@ class Delta(NamedTuple):
     def at(self, step: str | int, label: str, old: JsonValue, new: JsonValue) -> "Delta":
         label = f"{self.label}{label}".removeprefix(".")
         return Delta((*self.path, step), label, old, new, (*self.old_path, step))
-
-
-def as_stored(body: JsonObject) -> JsonObject:
-    """Changes `body` as the server would: a Secret's `stringData` joins its `data`."""
-    if group_kind(body) == ("", "Secret") and mapping_at(body, "stringData"):
-        given = body.pop("stringData").items()
-        encoded = {key: base64.b64encode(str(value).encode()).decode() for key, value in given}
-        body["data"] = mapping_at(body, "data") | encoded
-    return body
 
 
 def deltas(old: JsonObject, new: JsonObject, crd: JsonObject | None) -> Iterator[Delta]:

@@ -11,11 +11,11 @@ from manifest_fixups._model import Identity, Resource
 from manifest_fixups._text import shown_word
 from manifest_fixups.analysis._definitions import definitions
 from manifest_fixups.analysis._diff.counterparts import counterparts
-from manifest_fixups.analysis._diff.fields import Delta, as_stored, deltas
+from manifest_fixups.analysis._diff.fields import Delta, deltas
 from manifest_fixups.analysis._diff.masker import Masker
 from manifest_fixups.analysis._diff.outcomes import of_removal, of_update
 from manifest_fixups.analysis._handling import handling_of
-from manifest_fixups.kube._api import MASK, with_strays_gathered, without_secrets
+from manifest_fixups.kube._api import MASK, secret_as_stored, with_strays_gathered, without_secrets
 from manifest_fixups.kube._apply import Tool
 from manifest_fixups.kube._validate import overlap
 from manifest_fixups.options import as_tuple
@@ -126,7 +126,7 @@ def _changed(
     applier: kube.Applier,
     masker: Masker,
 ) -> list[ObjectDiff]:
-    old, new = (as_stored(with_strays_gathered(each.read())) for each in (was, now))
+    old, new = (secret_as_stored(with_strays_gathered(each.read())) for each in (was, now))
     # The two are paired by identity, so a namespace that differs is a stray one.
     changes = [d for d in deltas(old, new, crd) if d.path != ("metadata", "namespace")]
     if not changes:

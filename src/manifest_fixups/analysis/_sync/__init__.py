@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from .backends import Backends
     from .claims import waiting_claims
     from .need import Need
     from .order import needs, turns, unmet_needs

@@ -12,11 +12,15 @@ _SERVING_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Rollout")
 class Backends:
     """Workloads by their pods' labels, so that the cost is not that of Services times objects."""
 
-    def __init__(self, survey: Survey, synced: list[Resource]) -> None:
+    def __init__(
+        self, survey: Survey, synced: list[Resource], kinds: tuple[str, ...] = _SERVING_KINDS
+    ) -> None:
         self._survey = survey
         self._by_label: dict[object, list[tuple[Resource, dict[str, str]]]] = defaultdict(list)
-        for each in (each for each in synced if each.kind in _SERVING_KINDS):
-            labels = kube.mapping_at(survey.body(each), "spec", "template", "metadata", "labels")
+        for each in (each for each in synced if each.kind in kinds):
+            labels = kube.mapping_at(
+                next(iter(kube.pod_templates(survey.body(each))), {}), "metadata", "labels"
+            )
             for key, value in labels.items():
                 self._by_label[survey.namespace_of(each), key, str(value)].append((each, labels))
 

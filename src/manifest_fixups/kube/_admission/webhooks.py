@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from manifest_fixups._data import JsonObject, JsonValue, mappings_at
+from manifest_fixups._data import JsonObject, mappings_at
+from manifest_fixups.kube._admission.matching import covers_resource
 from manifest_fixups.kube._api import all_hold, selector_requirements
 
 
@@ -34,10 +35,7 @@ def webhook_guards(
     return (
         webhook.get("failurePolicy") != "Ignore"
         and any(
-            _has(rule.get("operations"), "CREATE")
-            and _has(rule.get("apiGroups"), group)
-            and _has(rule.get("resources"), plural, f"{plural}/*", "*/*")
-            and rule.get("scope") in (None, "*", scope)
+            covers_resource(rule, group, plural, scope)
             for rule in mappings_at(webhook, ("rules", "*"))
         )
         and all_hold(selector_requirements(webhook.get("objectSelector")), labels)
@@ -46,7 +44,3 @@ def webhook_guards(
             or all_hold(selector_requirements(webhook.get("namespaceSelector")), namespace_labels)
         )
     )
-
-
-def _has(listed: JsonValue, *wanted: str) -> bool:
-    return isinstance(listed, list) and any(each in listed for each in ("*", *wanted))

@@ -35,11 +35,12 @@ if TYPE_CHECKING:
         shorten_label,
     )
     from .patterns import go_pattern
-    from .quantities import parse_quantity
-    from .removed_apis import SAME_FIELDS, api_removal
+    from .quantities import canonical_quantity, parse_quantity
+    from .removed_apis import SAME_FIELDS, api_removal, first_release
     from .scope_tables import (
         built_in_is_cluster_scoped,
         catalogue_is_cluster_scoped,
+        catalogued_kinds,
         is_built_in,
         is_known_cluster_scoped,
         known_kinds,
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
         DATA_FIELDS,
         MASK,
         is_secret,
+        secret_as_stored,
         secret_values,
         spells_a_secret,
         stray_keys,

@@ -107,6 +107,24 @@ CLUSTER = {
     # Volume snapshots
     "snapshot.storage.k8s.io": "VolumeSnapshotClass VolumeSnapshotContent",
     "groupsnapshot.storage.k8s.io": "VolumeGroupSnapshotClass VolumeGroupSnapshotContent",
+    # Others, by the alphabet
+    "aquasecurity.github.io": "ClusterComplianceReport ClusterConfigAuditReport",
+    "autopilot.k0sproject.io": "ControlNode Plan UpdateConfig",
+    "capsule.clastix.io": "CapsuleConfiguration GlobalTenantResource Tenant",
+    "cdi.kubevirt.io": "CDI CDIConfig StorageProfile",
+    "configuration.konghq.com": "KongClusterPlugin KongLicense KongVault",
+    "elbv2.k8s.aws": "IngressClassParams",
+    "fluentbit.fluent.io": "ClusterFilter ClusterFluentBitConfig ClusterInput"
+    " ClusterMultilineParser ClusterOutput ClusterParser",
+    "kueue.x-k8s.io": "AdmissionCheck ClusterQueue Cohort ResourceFlavor Topology"
+    " WorkloadPriorityClass",
+    "logging.banzaicloud.io": "FluentbitAgent Logging LoggingRoute",
+    "nfd.k8s-sigs.io": "NodeFeatureRule",
+    "nmstate.io": "NMState NodeNetworkConfigurationPolicy",
+    "nvidia.com": "ClusterPolicy NVIDIADriver",
+    "postgresql.cnpg.io": "ClusterImageCatalog",
+    "tailscale.com": "Connector DNSConfig ProxyClass ProxyGroup Recorder",
+    "crd.k8s.amazonaws.com": "ENIConfig",
 }
 
 # An unknown kind counts as namespaced anyway. These are here so that they are not unknown.
@@ -125,16 +143,39 @@ NAMESPACED = {
     "kyverno.io": "CleanupPolicy Policy PolicyException",
     "monitoring.coreos.com": "Alertmanager AlertmanagerConfig PodMonitor Probe Prometheus"
     " PrometheusAgent PrometheusRule ScrapeConfig ServiceMonitor ThanosRuler",
+    "logging.banzaicloud.io": "ClusterFlow ClusterOutput Flow Output",
     "route.openshift.io": "Route",
     "snapshot.storage.k8s.io": "VolumeSnapshot",
     "tekton.dev": "Pipeline PipelineRun StepAction Task TaskRun",
     "triggers.tekton.dev": "EventListener Trigger TriggerBinding TriggerTemplate",
 }
 
+# Every kind of these groups has a namespace, unless it is listed above.
+_OTHERWISE_NAMESPACED = """
+    acid.zalan.do acme.cert-manager.io actions.github.com actions.summerwind.dev
+    agent.k8s.elastic.co apm.k8s.elastic.co autoscaling.k8s.io barmancloud.cnpg.io
+    beat.k8s.elastic.co bitnami.com ceph.rook.io cluster.x-k8s.io
+    configuration.konghq.com dragonflydb.io elasticsearch.k8s.elastic.co elbv2.k8s.aws
+    extensions.istio.io externaldns.k8s.io flagger.app fluentbit.fluent.io gateway.envoyproxy.io
+    generators.external-secrets.io getambassador.io grafana.integreatly.org helm.cattle.io
+    helm.toolkit.fluxcd.io image.toolkit.fluxcd.io install.istio.io jaegertracing.io
+    k8s.cni.cncf.io k8s.keycloak.org k8s.mariadb.com k8s.nginx.org k8up.io kafka.strimzi.io
+    kibana.k8s.elastic.co kubevirt.io kustomize.toolkit.fluxcd.io linkerd.io longhorn.io
+    metallb.io minio.min.io mongodbcommunity.mongodb.com monitoring.grafana.com
+    notification.toolkit.fluxcd.io onepassword.com opentelemetry.io operator.victoriametrics.com
+    operators.coreos.com policy.linkerd.io postgres-operator.crunchydata.com postgresql.cnpg.io
+    projectcontour.io psmdb.percona.com pxc.percona.com rabbitmq.com redis.redis.opstreelabs.in
+    secrets-store.csi.x-k8s.io secrets.hashicorp.com security.istio.io serving.knative.dev
+    eventing.knative.dev source.toolkit.fluxcd.io sparkoperator.k8s.io telemetry.istio.io
+    networking.istio.io traefik.containo.us traefik.io upgrade.cattle.io velero.io volsync.backube
+"""
+OTHERWISE_NAMESPACED = frozenset(_OTHERWISE_NAMESPACED.split())
+
 # Groups whose kinds are generated, by how the group's name ends; true means cluster-scoped.
 WHOLE_GROUPS = (
     (".constraints.gatekeeper.sh", True),
     (".m.upbound.io", False),
+    (".services.k8s.aws", False),
     (".aws.upbound.io", True),
     (".azure.upbound.io", True),
     (".gcp.upbound.io", True),

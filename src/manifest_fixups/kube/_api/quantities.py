@@ -3,6 +3,8 @@
 import re
 from decimal import Decimal
 
+from manifest_fixups._data import JsonValue
+
 _QUANTITY = re.compile(
     r"([+-]?)([0-9]*\.?[0-9]*)(?:([KMGTPE])i|([numkMGTPE]?)|[eE]([+-]?[0-9]{1,4}))"
 )
@@ -20,3 +22,15 @@ def parse_quantity(value: object) -> Decimal | None:
     if binary:
         return number * (1 << 10 * ("KMGTPE".index(binary) + 1))
     return number.scaleb(int(exponent) if exponent else _EXPONENTS[decimal])
+
+
+def canonical_quantity(value: JsonValue) -> JsonValue:
+    """One spelling for each amount: the server's, but that a binary amount is always binary."""
+    if (amount := parse_quantity(value)) is None:
+        return value
+    if amount and amount % 1024 == 0 and amount % 1000:
+        power = max(n for n in range(1, 7) if amount % 1024**n == 0)
+        return f"{int(amount) // 1024**power}{'KMGTPE'[power - 1]}i"
+    nanos = int(amount.scaleb(9).to_integral_value("ROUND_UP"))
+    power = max(n for n in range(10) if nanos % 1000**n == 0) if nanos else 3
+    return f"{nanos // 1000**power}{('n', 'u', 'm', '', *'kMGTPE')[power]}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
+from manifest_fixups._data import meant_by
 from manifest_fixups.kube._api import builtin_scopes
 
 
@@ -28,10 +29,19 @@ def catalogue_is_cluster_scoped(group: str, kind: str) -> bool | None:
     if kind in catalogue.CLUSTER.get(group, "").split():
         return True
     dotted = "." + group
+    if group in catalogue.OTHERWISE_NAMESPACED and not meant_by(kind, catalogued_kinds(group)):
+        # The operators' habit is to start the name of a cluster-wide twin like this.
+        return None if kind.startswith("Cluster") and kind != "Cluster" else False
     if kind == "ClusterProviderConfig" and dotted.endswith((".m.upbound.io", ".m.crossplane.io")):
         # Every Crossplane provider has this one kind among its namespaced ones.
         return True
     return next((scope for end, scope in catalogue.WHOLE_GROUPS if dotted.endswith(end)), None)
+
+
+def catalogued_kinds(group: str) -> list[str]:
+    from manifest_fixups.kube._api import catalogue
+
+    return f"{catalogue.CLUSTER.get(group, '')} {catalogue.NAMESPACED.get(group, '')}".split()
 
 
 @cache

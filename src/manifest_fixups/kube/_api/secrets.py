@@ -1,11 +1,13 @@
 """Masks the Secrets in an object, whether it is one or holds one, as Crossplane's Object does."""
 
+import base64
 import re
 from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import suppress
 
 from manifest_fixups._data import JsonObject, JsonValue, align, mapping_at, strings_in
+from manifest_fixups.kube._api.kinds import group_kind
 
 MASK, MASK_CHANGED = "(masked)", "(masked, changed)"
 DATA_FIELDS = ("data", "stringData")
@@ -168,3 +170,12 @@ def _mask(value: JsonValue, earlier: JsonValue) -> JsonValue:
     if isinstance(value, dict):
         return {key: _mask(item, mapping_at(earlier).get(key)) for key, item in value.items()}
     return MASK if earlier in (None, value) else MASK_CHANGED
+
+
+def secret_as_stored(body: JsonObject) -> JsonObject:
+    """Changes `body` as the server would: a Secret's `stringData` joins its `data`."""
+    if group_kind(body) == ("", "Secret") and mapping_at(body, "stringData"):
+        given = body.pop("stringData").items()
+        encoded = {key: base64.b64encode(str(value).encode()).decode() for key, value in given}
+        body["data"] = mapping_at(body, "data") | encoded
+    return body

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
         pod_templates,
     )
     from .image_lookalikes import AFTER_IMAGE_KEY, NAME, labelled_strings
-    from .image_names import ImageName, registry_prefix
+    from .image_names import ImageName, is_unreadable_image, registry_prefix
     from .image_places import ImageField, image_fields, images
     from .operators import POLICY_GROUPS, WITH_VALUES
     from .texts import Text, flags_of, has_encoded_texts, texts_of

@@ -66,3 +66,13 @@ def registry_prefix(text: str) -> str:
         raise ConfigError(f"{text!r} is no registry such as docker.io or mirror.example/hub")
     registry, _, path = text.strip("/").partition("/")
     return f"{'docker.io' if registry in _DOCKER_HUB else registry}/{path}".rstrip("/") + "/"
+
+
+def is_unreadable_image(text: str) -> bool:
+    """False for a blank or a template, which something else fills in. Go's `<nil>` is none."""
+    is_template = re.search(r"[<{$]", text) and not re.search("<nil>|<no value>", text)
+    if not text.strip() or is_template:
+        return False
+    digest = text.partition("@sha256:")[2]
+    has_a_bad_digest = "@sha256:" in text and not re.fullmatch("[0-9a-f]{64}", digest)
+    return has_a_bad_digest or not _REFERENCE.fullmatch(text)

@@ -20,7 +20,8 @@ def references(body: JsonObject) -> list[Reference]:
     found: dict[tuple[JsonPath, Kind], Reference] = {}
     for finder, site in _sites(body):
         for reference in finder.find(site):
-            found.setdefault((reference.path, reference.group_kind), reference)
+            if not _names_an_action(site):
+                found.setdefault((reference.path, reference.group_kind), reference)
     kind = group_kind(body)
     if not (is_built_in(*kind) or kind[0].endswith(POLICY_GROUPS)):
         known = {path for path, _ in found}
@@ -28,6 +29,12 @@ def references(body: JsonObject) -> list[Reference]:
             if guess.path not in known:
                 found.setdefault((guess.path, guess.group_kind), guess)
     return list(found.values())
+
+
+def _names_an_action(site: Site) -> bool:
+    """With this port, AWS's load balancer controller takes a backend's name for an annotation's."""
+    port = site.holder.get("port") or site.holder.get("servicePort")
+    return port in ("use-annotation", {"name": "use-annotation"})
 
 
 def _home_of_guesses(body: JsonObject) -> str | None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from .json_schemas import argocd_definition, as_definition, schema_file_names
     from .node import ANYTHING, Schema, built_in_type
     from .objects import (
         OBJECT_META,

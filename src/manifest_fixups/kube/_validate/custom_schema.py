@@ -103,8 +103,9 @@ def _number(value: float, schema: JsonObject, path: JsonPath) -> Iterator[Proble
         ):
             yield Problem(path, f"must be {words[exclusive]} {bound}")
     if type(step := schema.get("multipleOf")) in (int, float) and step:
+        # The server divides in floating point, and forgives an error of that size.
         times = Decimal(str(value)) / Decimal(str(step))
-        if times != times.to_integral_value():
+        if abs(times - times.to_integral_value()) > abs(times) * Decimal("2e-9"):
             yield Problem(path, f"must be a multiple of {step}")
 
 

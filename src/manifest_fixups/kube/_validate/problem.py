@@ -1,11 +1,12 @@
 """Something in an object that the API server would not accept."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from manifest_fixups._data import JsonObject, JsonPath, JsonValue
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, meant_by
 from manifest_fixups.kube._schema import Schema
 
 Sort: TypeAlias = Literal["type", "value", "unknown", "repeated", "null", "dropped", "unchecked"]
@@ -18,11 +19,13 @@ class Problem:
     The message never quotes the value. The server refuses the `sort`s "type" and "value". An
     "unknown" field may be newer than this package, only server-side apply refuses a "repeated"
     item or a "null", a "dropped" field needs a feature gate, and "unchecked" gives no verdict.
+    An unknown field that `is_a_slip` away from a known one is a typo, and is not newer.
     """
 
     path: JsonPath
     message: str
     sort: Sort = "value"
+    is_a_slip: bool = False
 
 
 def wrong_type(path: JsonPath, wanted: str, value: JsonValue) -> Problem:
@@ -34,8 +37,12 @@ def wrong_type(path: JsonPath, wanted: str, value: JsonValue) -> Problem:
 def unknown_field(path: JsonPath, known: Iterable[str]) -> Problem:
     from difflib import get_close_matches
 
-    near = "".join(f" (did you mean {n}?)" for n in get_close_matches(str(path[-1]), known, n=1))
-    return Problem(path, f"is no known field{near}, so the server refuses or drops it", "unknown")
+    key, known = str(path[-1]), list(known)
+    meant = meant_by(re.sub("[-_]", "", key), known)
+    near = [meant] if meant else get_close_matches(key, known, n=1)
+    advice = "".join(f" (did you mean {each}?)" for each in near)
+    words = f"is no known field{advice}, so the server refuses or drops it"
+    return Problem(path, words, "unknown", is_a_slip=bool(meant))
 
 
 def repeated_items(

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterable
 
-from manifest_fixups._data import JsonObject, JsonPath, mapping_at
-from manifest_fixups.kube._api import api_removal, group_kind, kind_name
+from manifest_fixups._data import JsonObject, JsonPath, dig, mapping_at, mappings_at
+from manifest_fixups.kube._api import group_kind, kind_name
 from manifest_fixups.kube._schema import (
     OBJECT_META,
     POD_SPEC,
     Schema,
-    api_versions_of,
     built_in_type,
     nearest_schema,
     schema_for,
     schema_in,
-    table_version,
     version_in,
 )
 from manifest_fixups.kube._validate import common_rules as common, gates
@@ -74,11 +72,22 @@ def _built_in(body: JsonObject, schema: Schema, found: list[Problem]) -> None:
     check_shape(body, schema, (), found)
     # The server decodes every status, and then throws it away unread.
     found[:] = [p for p in found if p.sort in ("type", "unknown") or "status" not in p.path]
+    # Nor does it look at a volume that a claim template replaces.
+    for path in _replaced_volumes(body):
+        found[:] = [p for p in found if p.sort != "value" or p.path[: len(path)] != path]
     if rules := RULES.get(kind_name(group_kind(body))):
         rules(Field(body, found))
     if gated := list(gates.dropped_fields(body)):
         kept = [p for p in found if not any(p.path[: len(g.path)] == g.path for g in gated)]
         found[:] = [p for p in found if p.sort in ("type", "unknown") or p in kept] + gated
+
+
+def _replaced_volumes(body: JsonObject) -> list[JsonPath]:
+    claims = mappings_at(body, ("spec", "volumeClaimTemplates", "*", "metadata"))
+    names, path = [each.get("name") for each in claims], ("spec", "template", "spec", "volumes")
+    volumes = dig(body, path) if names else None
+    listed = enumerate(volumes if isinstance(volumes, list) else ())
+    return [(*path, index) for index, each in listed if mapping_at(each).get("name") in names]
 
 
 def _custom(body: JsonObject, schema: Schema, drops_status: bool, found: list[Problem]) -> None:
@@ -99,9 +108,3 @@ def _without_schema(body: JsonObject, found: list[Problem]) -> None:
     api_version, kind = body["apiVersion"], body["kind"]
     check_shape(body.get("metadata"), built_in_type(OBJECT_META), ("metadata",), found)
     found.append(Problem((), f"objects without a schema ({api_version} {kind})", "unchecked"))
-    # Only Kubernetes' own groups may lack a dot, so anything else may be a namesake's CRD.
-    group, known = group_kind(body)[0], api_versions_of(kind)
-    is_ours = "." not in group or any(each.startswith(f"{group}/") for each in known)
-    if known and is_ours and not api_removal(api_version, kind):
-        words = f"is not among those of Kubernetes {table_version()}: {', '.join(known)}"
-        found.append(Problem(("apiVersion",), words, "unknown"))

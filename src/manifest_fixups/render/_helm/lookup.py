@@ -12,8 +12,7 @@ from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import RenderError
 from manifest_fixups._model import Manifest
-from manifest_fixups.analysis._diff import as_stored
-from manifest_fixups.kube._api import is_known_cluster_scoped
+from manifest_fixups.kube._api import is_known_cluster_scoped, secret_as_stored
 from manifest_fixups.kube._schema import all_kinds, table_version
 from manifest_fixups.render._run import Output, memory_file
 
@@ -54,7 +53,7 @@ class Cluster:
             resources = [_resource(api_version, *each) for each in kinds.items()]
             return {"kind": "APIResourceList", "groupVersion": api_version, "resources": resources}
         items = [
-            as_stored(each.read())
+            secret_as_stored(each.read())
             for each in self._objects
             if (each.api_version, each.kind) == (api_version, kinds.get(plural))
             and namespace in (None, each.namespace)

@@ -23,8 +23,10 @@ def pod_spec(pod: Field, claims: tuple[object, ...] = ()) -> None:
         containers.container(each, pod, claims, is_init=True)
     no_repeats((port for each in ordinary for port in each["ports"]), _host_port, "host port")
     pod["ephemeralContainers"].forbidden("when a pod is created")
-    pod["volumes"].unique("name")
-    for each in pod["volumes"]:
+    # A claim takes the place of a volume of its name, which the server then does not look at.
+    own_volumes = [each for each in pod["volumes"] if each["name"].value not in claims]
+    no_repeats(own_volumes, lambda each: each["name"].text or None, "name")
+    for each in own_volumes:
         volumes.volume(each)
     pod["restartPolicy"].one_of("Always", "OnFailure", "Never")
     pod["activeDeadlineSeconds"].between(1, INT32_MAX)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from .filled_in import as_created
     from .refusals import IMMUTABLE_WORDS, is_immutable, overlap, update_problems
     from .surprises import surprises
 else:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from manifest_fixups._data import JsonObject, JsonPath, dig, mapping_at, mappings_at, values_at
 from manifest_fixups.kube._api import group_kind, kind_name, parse_quantity
+from manifest_fixups.kube._schema import nearest_schema
+from manifest_fixups.kube._validate.server_defaults import with_server_defaults
 from manifest_fixups.kube._validate.updates.differences import differences
 
 _RBAC = "rbac.authorization.k8s.io"
@@ -72,9 +74,13 @@ def frozen_changes(live: JsonObject, updated: JsonObject) -> Iterator[JsonPath]:
     fields = IMMUTABLE.get(kind, ())
     if kind in ("Secret", "ConfigMap") and live.get("immutable") is True:
         fields += ("data", "binaryData", "immutable")
+    if not fields:
+        return
+    live, updated = (with_server_defaults(each, nearest_schema(each)) for each in (live, updated))
     may_change = _EXCEPTIONS.get(kind)
     for field in fields:
-        for path in differences(live, updated, tuple(field.split("/"))):
+        start = tuple(field.split("/"))
+        for path in differences(dig(live, start), dig(updated, start), start):
             if not (may_change and may_change(live, updated, "/".join(map(str, path)))):
                 yield path
 
@@ -114,6 +120,13 @@ def _pod_may_change(old: JsonObject, new: JsonObject, place: str) -> bool:
         return _items(was, field) <= _items(now, field)
     if field == "schedulingGates":
         return _items(now, field) <= _items(was, field)
+    if place.endswith("/imagePullPolicy"):
+        # Its default goes by the image, but the pod keeps the one that it was given.
+        image = (
+            *(int(step) if step.isdigit() else step for step in place.split("/")[:-1]),
+            "image",
+        )
+        return bool(dig(old, image) != dig(new, image))
     is_gated = bool(was.get("schedulingGates"))
     return bool(_IMAGE.match(place)) or (is_gated and field in ("nodeSelector", "affinity"))
 

@@ -4,7 +4,7 @@ from manifest_fixups import analysis, kube
 from manifest_fixups.analysis import Survey
 from manifest_fixups.analysis._sync import exceeds_annotations
 from manifest_fixups.checks._rule import Fault, Problems, Severity, mend_with, rule
-from manifest_fixups.checks.schema import problems_of_sort
+from manifest_fixups.checks.rules.schema import problems_of_sort
 from manifest_fixups.kube._apply import HOOK_NAMES
 
 

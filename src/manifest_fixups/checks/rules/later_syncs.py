@@ -1,5 +1,6 @@
 """Rules about the harm that comes after a first sync has succeeded."""
 
+import base64
 from collections.abc import Iterator
 
 from manifest_fixups import kube
@@ -9,6 +10,12 @@ from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Fault, Problems, mend_with, rule
 from manifest_fixups.kube._apply import DiffMode, drifting_fields, goes_with
 
+_CA_BUNDLES = {
+    **dict.fromkeys(kube.WEBHOOK_CONFIGURATIONS, "webhooks/*/clientConfig/caBundle"),
+    kube.CRD: "spec/conversion/webhook/clientConfig/caBundle",
+    ("apiregistration.k8s.io", "APIService"): "spec/caBundle",
+}
+
 
 @rule("drift", "warning", mend_with("a patch"))
 def drift(survey: Survey) -> Problems:
@@ -17,14 +24,31 @@ def drift(survey: Survey) -> Problems:
         handling, body = survey.handling(resource), survey.body(resource)
         if not (handling.is_compared and body):
             continue
-        crd = survey.known_definitions.get(resource.group_kind)
         mode: DiffMode = "merge" if handling.method == "server-side" else "client"
         mode = "server" if survey.applier.has("ServerSideDiff") else mode
-        if found := list(drifting_fields(body, survey.body(crd) if crd else None, mode)):
+        if found := list(drifting_fields(body, survey.definition_of(resource), mode)):
             path, words, remedy = found[0]
             more = f" ({len(found) - 1} more fields are like it)" if len(found) > 1 else ""
             problem = f"{kube.pointer(path)} {words}, so the app stays OutOfSync{more}"
             yield Fault(resource, problem, path, remedy=remedy)
+
+
+@rule("placeholder-ca-bundle", "hint", "remove the field with a patch step")
+def placeholder_ca_bundle(survey: Survey) -> Problems:
+    """A `caBundle` is no certificate, so each sync would write over the one that is injected."""
+    for resource in (each for each in survey if each.group_kind in _CA_BUNDLES):
+        pattern = _CA_BUNDLES[resource.group_kind].split("/")
+        for path, value in kube.values_at(survey.body(resource), pattern):
+            if value and isinstance(value, str) and not _may_be_a_certificate(value):
+                yield resource, f"{kube.pointer(path)} is no certificate", path
+
+
+def _may_be_a_certificate(value: str) -> bool:
+    try:
+        text = base64.b64decode(value).decode(errors="replace")
+    except ValueError:
+        return True  # That is invalid-type's finding, unless it is a vault's placeholder.
+    return "-----BEGIN CERTIFICATE-----" in text or any(map(kube.is_placeholder, (value, text)))
 
 
 @rule("job-runs-again", "warning", "remove ttlSecondsAfterFinished, or make the Job a hook")

@@ -35,11 +35,11 @@ def undeclared_namespace(survey: Survey) -> Problems:
             yield resource, f"is in the namespace {name!r}, which the stream does not declare"
 
 
-@rule("unknown-scope", "warning", "pass --cluster-scoped, --namespaced or --scopes")
+@rule("unknown-scope", "hint", "pass --cluster-scoped, --namespaced or --scopes")
 def unknown_scope(survey: Survey) -> Problems:
     """Nothing says whether a kind has a namespace."""
     unknown = {kind for kind, scope in survey.scopes.items() if scope.cluster is None}
     for resource in survey.manifest:
-        if resource.group_kind in unknown:
+        if resource.group_kind in unknown and "." in resource.group:
             unknown.remove(resource.group_kind)
             yield resource, f"the scope of {kube.kind_name(resource.group_kind)} is unknown"

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterable
 
 from manifest_fixups._errors import ConfigError
 from manifest_fixups.analysis import Survey
-from manifest_fixups.checks import (
+from manifest_fixups.checks._rule import Problems, Rule
+from manifest_fixups.checks.rules import (
+    admission,
     applying,
     definitions,
-    hazards,
     later_syncs,
+    links,
     metadata,
     namespaces,
     ordering,
@@ -16,7 +18,6 @@ from manifest_fixups.checks import (
     schema,
     workloads,
 )
-from manifest_fixups.checks._rule import Problems, Rule
 
 ENTRY_POINTS = "manifest_fixups.rules"
 RULES = {
@@ -33,8 +34,15 @@ RULES = {
         metadata.invalid_annotation,
         workloads.selector_mismatch,
         definitions.removed_api,
+        definitions.unknown_api,
         schema.invalid_type,
         schema.invalid_value,
+        admission.pod_security,
+        admission.admission_policy,
+        workloads.invalid_image,
+        links.missing_key,
+        links.missing_port,
+        definitions.deprecated,
         namespaces.undeclared_namespace,
         namespaces.unknown_scope,
         schema.unknown_field,
@@ -54,11 +62,12 @@ RULES = {
         later_syncs.hook_in_use,
         pruning.tracked_crd,
         pruning.unprotected_namespace,
-        hazards.dangling_reference,
+        links.dangling_reference,
+        links.selects_a_job,
         pruning.half_protected,
         applying.excluded_kind,
         applying.delete_hook,
-        hazards.placeholder_ca_bundle,
+        later_syncs.placeholder_ca_bundle,
         schema.dropped_field,
     )
 }

@@ -6,7 +6,7 @@ from manifest_fixups import kube
 from manifest_fixups._data import JsonPath
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis import Survey
-from manifest_fixups.checks._rule import Problems, mend_with, rule
+from manifest_fixups.checks._rule import Fault, Problems, mend_with, rule
 
 
 @rule("unreadable", "error", "mend it at its source")
@@ -29,8 +29,15 @@ def invalid_value(survey: Survey) -> Problems:
 
 @rule("unknown-field", "warning", mend_with("a patch"))
 def unknown_field(survey: Survey) -> Problems:
-    """A field is misspelt, or newer than the schema."""
-    return problems_of_sort(survey, "unknown")
+    """A field is not in the schema, and may be newer. A slip of a known field is an error."""
+    slips = {(each.key, problem.path) for each, problem in survey.problems if problem.is_a_slip}
+    for resource, message, path in problems_of_sort(survey, "unknown"):
+        # A CRD of the stream is the very schema that the server will have.
+        is_refused = resource.group_kind in survey.definitions and (
+            survey.handling(resource).method == "server-side" or survey.applier.tool == "kubectl"
+        )
+        is_certain = is_refused or (resource.key, path) in slips
+        yield Fault(resource, message, path, "error" if is_certain else None)
 
 
 @rule("dropped-field", "hint", "without that gate, remove it, or the app stays OutOfSync")

@@ -3,6 +3,7 @@
 from manifest_fixups import kube
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Problems, mend_with, rule
+from manifest_fixups.kube._pods import is_unreadable_image
 
 _SELECTOR = ("spec", "selector")
 _ADDED_TO_A_JOBS_PODS = ("job-name", "batch.kubernetes.io/job-name")
@@ -39,3 +40,15 @@ def selector_mismatch(survey: Survey) -> Problems:
             if not requirement.holds(strings):
                 problem = f"its selector does not match its pod template in {requirement.key}"
                 yield resource, problem, _SELECTOR
+
+
+@rule("invalid-image", "warning", "mend it at its source, where a tag of digits needs quotes")
+def invalid_image(survey: Survey) -> Problems:
+    """The server accepts a container's image, but no kubelet can read its name."""
+    for resource in (each for each in survey if kube.may_hold_pods(each.group_kind)):
+        body = survey.body(resource)
+        for pod in kube.pod_spec_paths(body):
+            for field in ("initContainers", "containers"):
+                for path, image in kube.values_at(body, (*map(str, pod), field, "*", "image")):
+                    if isinstance(image, str) and is_unreadable_image(image):
+                        yield resource, f"{kube.pointer(path)} is no valid image name", path

@@ -1,0 +1,9 @@
+- id: manifest-fixups-check
+  name: manifest-fixups check
+  description: Says what would go wrong when these plain Kubernetes manifests are synced.
+  entry: manifest-fixups check --allow-empty
+  args: [--namespace=default]
+  language: python
+  files: \.ya?ml$
+  # All files go to one run, so that it sees each object's CRD and what the object refers to.
+  require_serial: true

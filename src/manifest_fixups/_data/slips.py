@@ -1,0 +1,26 @@
+"""Tells a misspelt word from another word."""
+
+import re
+from collections.abc import Iterable
+
+
+def meant_by(word: str, known: Iterable[str]) -> str | None:
+    """The first of the `known` words from which `word` is one slip away."""
+    return next((each for each in known if _is_a_slip(word, each)), None)
+
+
+def _is_a_slip(word: str, meant: str) -> bool:
+    """Whether they differ by case, by a plural, or by one letter that is wrong, lost or swapped."""
+    word, meant = word.lower(), meant.lower()
+    if word in (meant, f"{meant}s", f"{meant}es", f"{meant[:-1]}ies"):
+        return bool(meant)
+    # Siblings such as web-1 and web-2, or zone-a and zone-b, are no slips.
+    parts = (set(re.findall(r"[a-z]{3,}", each)) for each in (word, meant))
+    if next(parts) == next(parts):
+        return False
+    start = next((i for i, (a, b) in enumerate(zip(word, meant, strict=False)) if a != b), None)
+    if start is None:
+        return abs(len(word) - len(meant)) == 1
+    rest, meant_rest = word[start:], meant[start:]
+    is_swapped = rest[:2] == meant_rest[1::-1] and rest[2:] == meant_rest[2:]
+    return is_swapped or meant_rest[1:] in (rest, rest[1:]) or rest[1:] == meant_rest

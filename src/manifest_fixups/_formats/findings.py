@@ -1,0 +1,108 @@
+"""The formats of `manifest-fixups check`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from urllib.parse import quote
+
+from manifest_fixups._formats.escaping import LONGEST_COMMENT, in_markdown, workflow_command
+from manifest_fixups._text import harmless_json, harmless_lines, one_line
+from manifest_fixups._version import __version__
+from manifest_fixups.checks import Finding
+
+SEVERITIES = ("error", "warning", "hint")
+_NAMED = 3
+
+
+def folded(found: Sequence[Finding]) -> list[list[Finding]]:
+    """The findings that say the same of different objects, together."""
+    groups: dict[tuple[str, ...], list[Finding]] = {}
+    for each in found:
+        groups.setdefault((each.rule, each.severity, each.message, each.remedy), []).append(each)
+    return list(groups.values())
+
+
+def some_of(names: Sequence[str]) -> str:
+    names = list(dict.fromkeys(names))
+    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + more
+
+
+def text_lines(found: Sequence[Finding]) -> Iterator[str]:
+    for first, *others in folded(found):
+        yield harmless_lines(f"{first}\n")
+        # To fold one other would save no line, and would hide its place.
+        if len(others) == 1:
+            yield harmless_lines(f"{others[0]}\n")
+        elif others:
+            names = some_of([each.resource for each in others])
+            yield harmless_lines(one_line(f"  the same in {len(others)} more: {names}") + "\n")
+
+
+def markdown_item(group: Sequence[Finding], place: str = "") -> str:
+    first = group[0]
+    where = first.template or (f"{first.file}:{first.line}" if _has_a_file(first) else "")
+    names = some_of([each.resource for each in group]) + place
+    words = (
+        f"{names}: {first.message}; {first.remedy} ({', '.join(filter(None, (first.rule, where)))})"
+    )
+    return f"- **{first.severity}** {in_markdown(words)}\n"
+
+
+def _markdown(found: Sequence[Finding]) -> Iterator[str]:
+    counts = ((sum(each.severity == name for each in found), name) for name in SEVERITIES)
+    totals = (f"{name}s: {count}" for count, name in counts if count or name != "hint")
+    yield f"**{', '.join(totals)}**\n\n"
+    groups = sorted(folded(found), key=lambda group: SEVERITIES.index(group[0].severity))
+    room = LONGEST_COMMENT
+    for number, item in enumerate(map(markdown_item, groups)):
+        room -= len(item)
+        if room < 0:
+            yield f"\n{len(groups) - number} more are left out; see `--format text`.\n"
+            return
+        yield item
+
+
+def github_lines(found: Sequence[Finding]) -> Iterator[str]:
+    for each in found:
+        place = {"file": str(each.file), "line": str(each.line or 1)} if _has_a_file(each) else {}
+        level = each.severity.replace("hint", "notice")
+        yield workflow_command(level, place | {"title": each.rule}, _sentence(each))
+
+
+def _sarif(found: Sequence[Finding]) -> Iterator[str]:
+    remedies = {each.rule: each.remedy for each in found}
+    rules = [{"id": name, "help": {"text": remedy}} for name, remedy in remedies.items()]
+    driver = {"name": "manifest-fixups", "version": __version__, "rules": rules}
+    run = {"tool": {"driver": driver}, "results": list(map(_sarif_result, found))}
+    yield harmless_json({"version": "2.1.0", "runs": [run]})
+
+
+def _sarif_result(finding: Finding) -> dict[str, object]:
+    """Code scanning needs a file for each result, so a piped stream's have their template."""
+    file, line = (finding.file, finding.line) if _has_a_file(finding) else (finding.template, 1)
+    uri = quote((file or "stdin").encode(errors="surrogateescape"))
+    place = {"artifactLocation": {"uri": uri}, "region": {"startLine": line or 1}}
+    return {
+        "ruleId": finding.rule,
+        "level": finding.severity.replace("hint", "note"),
+        "message": {"text": _sentence(finding)},
+        "locations": [{"physicalLocation": place}],
+    }
+
+
+def _sentence(finding: Finding) -> str:
+    template = f" (in {finding.template})" if finding.template else ""
+    return f"{finding.resource}: {finding.message}; {finding.remedy}{template}"
+
+
+def _has_a_file(finding: Finding) -> bool:
+    return bool(finding.file) and not str(finding.file).startswith("<")
+
+
+FINDING_FORMATS: dict[str, Callable[[Sequence[Finding]], Iterator[str]]] = {
+    "text": text_lines,
+    "json": lambda found: iter([harmless_json(list(map(asdict, found)))]),
+    "github": github_lines,
+    "markdown": _markdown,
+    "sarif": _sarif,
+}

@@ -1,0 +1,117 @@
+"""Holds the objects of a stream to the admission policies that it, or the cluster, has."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from manifest_fixups import kube
+from manifest_fixups._data import JsonObject
+from manifest_fixups._model import Resource
+from manifest_fixups.analysis._survey import Survey
+from manifest_fixups.kube._admission import Creation, as_admitted, labels_of, matches, verdicts
+from manifest_fixups.kube._api import all_hold
+
+_GROUP = "admissionregistration.k8s.io"
+
+
+class Denial(NamedTuple):
+    """What a ValidatingAdmissionPolicy has against an object.
+
+    Args:
+        resource: The object.
+        policy: The policy's name.
+        words: Its message, or None if it cannot be evaluated without the cluster.
+        is_enforced: Its binding denies the request, and does not only warn.
+        is_of_pods: It concerns the pods that the object would make.
+    """
+
+    resource: Resource
+    policy: str
+    words: str | None
+    is_enforced: bool
+    is_of_pods: bool
+
+
+def denials(survey: Survey) -> Iterator[Denial]:
+    """What the bound policies of the `survey` and of its cluster say, as they would on create."""
+    known = [*survey.cluster, *survey]
+    policies = {e.name: e for e in known if e.group_kind == (_GROUP, "ValidatingAdmissionPolicy")}
+    bindings = {
+        e.name: e for e in known if e.group_kind == (_GROUP, "ValidatingAdmissionPolicyBinding")
+    }
+    bound = []
+    for binding in (kube.mapping_at(survey.body(each), "spec") for each in bindings.values()):
+        actions = {str(each) for _, each in kube.values_at(binding, ("validationActions", "*"))}
+        if (policy := policies.get(str(binding.get("policyName")))) and actions - {"Audit"}:
+            bound.append((policy, binding, "Deny" in actions))
+    by_type: dict[tuple[str, str], list[Resource]] = defaultdict(list)
+    for each in known if bound else ():
+        by_type[each.api_version, each.kind].append(each)
+    for resource in (each for each in survey if bound and each.group != _GROUP):
+        for creation, is_of_pods in _creations(survey, resource):
+            for policy, binding, is_enforced in bound:
+                for words in _judge(survey, survey.body(policy), binding, creation, by_type):
+                    yield Denial(resource, policy.name, words, is_enforced, is_of_pods)
+
+
+def _creations(survey: Survey, resource: Resource) -> Iterator[tuple[Creation, bool]]:
+    body, home = survey.body(resource), survey.namespace_of(resource)
+    if not body or any(p.sort == "type" for p in survey.problems_of(resource)):
+        return
+    declared = survey.known_namespaces.get(home or "")
+    namespace = as_admitted(survey.body(declared), None, None) if declared else None
+    admitted = as_admitted(body, survey.definition_of(resource), home)
+    yield Creation(admitted, survey.plural_of(resource.group_kind), namespace), False
+    for template in kube.pod_templates(body) if kube.is_workload(resource.group_kind) else ():
+        metadata = kube.mapping_at(template, "metadata") | {"name": f"{resource.name}-xxxxx"}
+        pod = {
+            "apiVersion": "v1",
+            "kind": "Pod",
+            "metadata": metadata,
+            "spec": template.get("spec"),
+        }
+        yield Creation(as_admitted(pod, None, home), "pods", namespace), True
+
+
+def _judge(
+    survey: Survey,
+    policy: JsonObject,
+    binding: JsonObject,
+    creation: Creation,
+    by_type: dict[tuple[str, str], list[Resource]],
+) -> Iterator[str | None]:
+    spec = kube.mapping_at(policy, "spec")
+    constraints = (
+        kube.mapping_at(spec, "matchConstraints"),
+        kube.mapping_at(binding, "matchResources"),
+    )
+    matched = [matches(each, creation) for each in constraints]
+    if False in matched:
+        return
+    params: list[JsonObject | None] = [None]
+    if (wanted := kube.mapping_at(spec, "paramKind")) and binding.get("paramRef"):
+        candidates = by_type.get((str(wanted.get("apiVersion")), str(wanted.get("kind"))), [])
+        params = list(_params(survey, kube.mapping_at(binding, "paramRef"), candidates, creation))
+    # The cluster may well have a parameter that is not known here.
+    if None in matched or not params:
+        yield None
+        return
+    for each in params:
+        for verdict in verdicts(policy, creation, each):
+            yield verdict.words if verdict.is_known else None
+
+
+def _params(
+    survey: Survey, reference: JsonObject, candidates: list[Resource], creation: Creation
+) -> Iterator[JsonObject]:
+    selector = list(kube.selector_requirements(reference.get("selector")))
+    for each in candidates:
+        home, body = survey.namespace_of(each), survey.body(each)
+        is_there = home in (None, reference.get("namespace") or creation.home)
+        is_meant = (
+            each.name == reference["name"]
+            if reference.get("name")
+            else all_hold(selector, labels_of(body))
+        )
+        if is_there and is_meant:
+            yield as_admitted(body, survey.definition_of(each), home)

@@ -1,0 +1,144 @@
+"""What the cluster has beside the stream: CRDs, JSON Schemas, policies and Namespaces."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias, get_args
+
+from manifest_fixups import analysis, kube
+from manifest_fixups._data import JsonObject
+from manifest_fixups._errors import ConfigError, InputError
+from manifest_fixups._model import (
+    Manifest,
+    Resource,
+    Scopes,
+    as_manifest,
+    load,
+    manifest_files,
+    read_text,
+)
+from manifest_fixups.kube._admission import Level
+from manifest_fixups.kube._schema import schema_file_names
+from manifest_fixups.options import require_choice
+
+Sources: TypeAlias = str | os.PathLike[str] | Iterable[Resource | str | os.PathLike[str]]
+
+_SCHEMA_FILE = re.compile(r"[-_]v\d+(?:(?:alpha|beta)\d+)?\.json$")
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """`schema_files` has each JSON Schema's path, by its name and by its folder and name."""
+
+    kube_minor: int | None = None
+    crds: Sequence[Resource] = ()
+    objects: Sequence[Resource] = ()
+    schema_files: Mapping[str, str] = field(default_factory=dict)
+    pod_security: str | None = None
+    scopes: Scopes = field(default_factory=Scopes)
+
+    def survey(
+        self, resources: Iterable[Resource], namespace: str | None, applier: kube.Applier
+    ) -> analysis.Survey:
+        if namespace is not None:
+            kube.require_namespace(namespace)
+        manifest = as_manifest(resources)
+        kinds = self.scopes.resolve([*manifest, *self.crds, *self.objects])
+        schemas = dict(self._schemas_for(manifest))
+        survey = analysis.Survey(
+            *(manifest, kinds, namespace, self.kube_minor, self.crds, applier),
+            *(self.objects, self.pod_security, schemas),
+        )
+        for resource in manifest:
+            survey.body(resource)
+        return survey
+
+    def _schemas_for(self, manifest: Manifest) -> Iterator[tuple[tuple[str, str], JsonObject]]:
+        """A catalogue has thousands, so only those are read that the stream needs."""
+        custom = (each for each in manifest if not kube.is_built_in(*each.group_kind))
+        for type_ in {(each.api_version, each.kind) for each in custom}:
+            names = [name for name in schema_file_names(*type_) if name in self.schema_files]
+            if names:
+                yield type_, _read_schema(self.schema_files[names[0]])
+
+
+def read_cluster(
+    kube_version: str | None = None,
+    crds: Sources = (),
+    policies: Sources = (),
+    pod_security: str | None = None,
+    scopes: Scopes | None = None,
+) -> Cluster:
+    if pod_security is not None:
+        require_choice("the Pod Security level", pod_security, get_args(Level))
+    definitions: list[Resource] = []
+    schema_files: dict[str, str] = {}
+    for source in _each(crds):
+        if isinstance(source, Resource):
+            definitions.append(source)
+            continue
+        files = list(manifest_files(os.fspath(source)))
+        loose = [path for path in files if path.endswith(".json") and not _is_a_crd(path)]
+        schemas = [path for path in loose if _SCHEMA_FILE.search(path)]
+        # Beside schemas, any other JSON file is an index or a library of definitions.
+        others = sorted(set(files).difference(loose)) if schemas else files
+        found = analysis.definitions(load(*others, allow_empty=True)) if others else {}
+        if not (found or schemas):
+            problem = f"{os.fspath(source)!r} holds no CRD, and no JSON Schema"
+            raise ConfigError(f"{problem} with a name such as GROUP/KIND_VERSION.json")
+        definitions += found.values()
+        for path in schemas:
+            for name in _names_of(path):
+                schema_files.setdefault(name, path)
+    objects = [each for source in _each(policies) for each in _policies_in(source)]
+    definitions += (each for each in objects if each.group_kind == kube.CRD)
+    return Cluster(
+        _minor(kube_version), definitions, objects, schema_files, pod_security, scopes or Scopes()
+    )
+
+
+def _each(sources: Sources) -> Iterable[Resource | str | os.PathLike[str]]:
+    return [sources] if isinstance(sources, (str, os.PathLike)) else sources
+
+
+def _names_of(path: str) -> Iterator[str]:
+    parent, name = os.path.split(os.path.abspath(path).lower())
+    folder = os.path.basename(parent)
+    yield f"{folder}/{name}"
+    # In a folder that is named after a group, a kind is not its namesake of another group.
+    if not re.search(r"\.[a-z]+$", folder) or "_" not in name:
+        yield name
+
+
+def _is_a_crd(path: str) -> bool:
+    """A file that cannot be opened counts as one, so that the loader says what is wrong."""
+    try:
+        with open(path, "rb") as file:
+            return b'"apiextensions.k8s.io/v1"' in file.read(300)
+    except OSError:
+        return True
+
+
+def _read_schema(path: str) -> JsonObject:
+    try:
+        return kube.mapping_at(json.loads(read_text(path)))
+    except json.JSONDecodeError as error:
+        raise InputError(f"is no JSON Schema: {error.msg}", file=path, line=error.lineno) from None
+
+
+def _policies_in(source: Resource | str | os.PathLike[str]) -> list[Resource]:
+    if isinstance(source, Resource):
+        return [source]
+    if not (found := list(load(source, allow_empty=True))):
+        raise ConfigError(f"{os.fspath(source)!r} holds no policy; name a file or folder of them")
+    return found
+
+
+def _minor(version: str | None) -> int | None:
+    if version is None:
+        return None
+    if not (found := re.fullmatch(r"v?1\.([0-9]{1,4})([.+-].*)?", version)):
+        raise ConfigError(f"{version!r} is no Kubernetes version such as 1.34")
+    return int(found[1])

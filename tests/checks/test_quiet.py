@@ -1,0 +1,75 @@
+"""What `check` leaves out, and its formats."""
+
+import json
+
+import pytest
+import yaml
+from support import ROOT, cli, deployment, execute, output_of, refusal_of, stream, write_tree
+from sync_stories import with_spec
+
+
+def faulty(*names):
+    objects = (with_spec(deployment(name, "default"), replicas=-1) for name in names)
+    return stream(*objects).replace("---\n", "---\n# Source: shop/templates/web.yaml\n")
+
+
+def test_equal_findings_are_folded_but_all_are_counted():
+    done = cli("check", stdin=faulty(*"abcdef"))
+    assert done.stdout.splitlines()[1:] == [
+        "  the same in 5 more: Deployment/b, Deployment/c, Deployment/d and 2 more"
+    ]
+    assert "errors: 6" in done.stderr
+
+
+@pytest.mark.parametrize("form", ["text", "json", "github", "markdown", "sarif"])
+def test_every_format_names_the_template(form):
+    assert "shop/templates/web.yaml" in cli("check", "--format", form, stdin=faulty("a")).stdout
+
+
+def test_sarif_has_a_rule_and_a_place_for_each_result(tmp_path):
+    write_tree(tmp_path, {"my app.yaml": faulty("a")})
+    [run] = json.loads(cli("check", "--format=sarif", "my app.yaml", cwd=tmp_path).stdout)["runs"]
+    [result], [rule] = run["results"], run["tool"]["driver"]["rules"]
+    place = result["locations"][0]["physicalLocation"]
+    assert (result["ruleId"], result["level"]) == (rule["id"], "error")
+    assert place["artifactLocation"]["uri"] == "my%20app.yaml" and place["region"]["startLine"] > 3
+
+
+def test_markdown_keeps_a_name_from_being_markup():
+    assert not set("@[<`") & set(
+        cli("check", "--format=markdown", stdin=faulty("@a[b]<c>`")).stdout
+    )
+
+
+def test_a_baseline_hides_what_it_has_too(tmp_path):
+    write_tree(tmp_path, {"old.yaml": faulty("a")})
+    flags = ["check", "--baseline", tmp_path / "old.yaml"]
+    assert output_of(cli(*flags, stdin="\n\n" + faulty("a"))) == ""
+    done = cli(*flags, stdin=faulty("b", "a"))
+    assert (
+        done.returncode == 1 and "Deployment/b" in done.stdout and "Deployment/a" not in done.stdout
+    )
+
+
+def test_exceptions_come_from_flags_and_the_file_and_a_stale_one_is_a_warning(tmp_path):
+    accepted = {"rule": "invalid-*", "object": "Deployment/a", "reason": "It is scaled by hand."}
+    write_tree(tmp_path, {"f.yaml": {"check": {"ignore": [accepted]}}})
+    flags = ["check", "--config", tmp_path / "f.yaml", "--ignore", "invalid-value:*/b*"]
+    assert output_of(cli(*flags, stdin=faulty("a", "b"))) == ""
+    assert "Deployment/a: has no finding" in output_of(cli(*flags, stdin=faulty("b")))
+    del accepted["reason"]
+    write_tree(tmp_path, {"f.yaml": {"check": {"ignore": [accepted]}}})
+    assert "reason" in refusal_of(cli(*flags, stdin=faulty("a")), 2)
+    assert "did you mean" in refusal_of(cli("check", "--ignore", "drfit:*/*"), 2)
+    assert "Service/web" in refusal_of(cli("check", "--ignore", "drift"), 2)
+
+
+def test_the_pre_commit_hook_takes_the_files_that_it_is_given(tmp_path):
+    [hook] = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    write_tree(tmp_path, {"a.yaml": stream(deployment()), "b.yaml": faulty("b")})
+    command = [*hook["entry"].split(), *hook["args"]]
+    codes = [
+        execute(*command, *files, cwd=tmp_path).returncode
+        for files in (["a.yaml"], ["a.yaml", "b.yaml"])
+    ]
+    assert codes == [0, 1]
