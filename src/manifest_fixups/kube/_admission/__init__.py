@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from .as_admitted import as_admitted
+    from .admitted import as_admitted
     from .matching import Creation, labels_of, matches
     from .pod_security import Level, enforced_by, violations
     from .policies import verdicts

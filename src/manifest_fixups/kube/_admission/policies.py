@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from manifest_fixups._data import JsonObject, mapping_at, mappings_at
-from manifest_fixups.kube._admission.as_admitted import reads_the_unknown
+from manifest_fixups.kube._admission.admitted import reads_the_unknown
 from manifest_fixups.kube._admission.matching import Creation
 from manifest_fixups.kube._validate import has_engine, holds_placeholder
 

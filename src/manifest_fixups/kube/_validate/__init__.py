@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from .cel import has_engine, run
     from .custom_defaults import with_defaults
     from .custom_schema import holds_placeholder
-    from .deprecations import deprecations
+    from .deprecated import deprecations
     from .problem import Problem
     from .served import Unserved, table_minor, unserved
     from .server_defaults import with_server_defaults
