@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._guards import interruptibly
@@ -79,3 +81,24 @@ def report_for(argv: list[str]) -> Report:
         elif argument.startswith("--log-file="):
             path = argument.partition("=")[2]
     return Report(path)
+
+
+@contextmanager
+def progress_line(first: str) -> Iterator[Callable[[str], None] | None]:
+    """On a terminal, the latest line of progress is shown in place, and wiped at the end."""
+    if sys.stderr is None or not sys.stderr.isatty():
+        yield None
+        return
+    started = time.monotonic()
+    width = (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1
+
+    def show(line: str) -> None:
+        if line.strip() and line.isprintable():
+            text = f"[{time.monotonic() - started:.0f}s] {line}"[:width]
+            print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
+
+    try:
+        show(first)
+        yield show
+    finally:
+        print("\r\x1b[K", end="", file=sys.stderr, flush=True)

@@ -9,6 +9,6 @@ if TYPE_CHECKING:
     from .compare import ABSENT, differences
     from .paths import mapping_at, mappings_at, pointer, pointer_steps, strings_in, values_at
     from .slips import meant_by
-    from .values import JsonObject, JsonPath, JsonValue, copy, dig, same
+    from .values import JsonObject, JsonPath, JsonValue, copy, dig, merge_patched, same
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

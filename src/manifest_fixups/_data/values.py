@@ -54,3 +54,16 @@ def dig(value: JsonValue, path: Iterable[str | int]) -> JsonValue:
         else:
             return None
     return value
+
+
+def merge_patched(value: JsonValue, patch: JsonValue) -> JsonValue:
+    """The result of a JSON merge patch, in which a null removes and a list replaces."""
+    if not isinstance(patch, dict):
+        return patch
+    result = dict(value) if isinstance(value, dict) else {}
+    for key, change in patch.items():
+        if change is None:
+            result.pop(key, None)
+        else:
+            result[key] = merge_patched(result.get(key), change)
+    return result

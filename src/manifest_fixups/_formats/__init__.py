@@ -9,5 +9,6 @@ if TYPE_CHECKING:
     from .diffs import FORMATS, ignore_differences
     from .findings import FINDING_FORMATS, SEVERITIES
     from .lines import for_display
+    from .reviews import REVIEW_FORMATS
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from urllib.parse import quote
 
+from manifest_fixups._errors import located_text
 from manifest_fixups._formats.escaping import LONGEST_COMMENT, in_markdown, workflow_command
 from manifest_fixups._text import harmless_json, harmless_lines, one_line
 from manifest_fixups._version import __version__
@@ -38,10 +39,10 @@ def text_lines(found: Sequence[Finding]) -> Iterator[str]:
             yield harmless_lines(one_line(f"  the same in {len(others)} more: {names}") + "\n")
 
 
-def markdown_item(group: Sequence[Finding], place: str = "") -> str:
+def markdown_item(group: Sequence[Finding]) -> str:
     first = group[0]
-    where = first.template or (f"{first.file}:{first.line}" if _has_a_file(first) else "")
-    names = some_of([each.resource for each in group]) + place
+    where = first.template or (located_text(first.file, first.line) if _has_a_file(first) else "")
+    names = some_of([each.resource for each in group])
     words = (
         f"{names}: {first.message}; {first.remedy} ({', '.join(filter(None, (first.rule, where)))})"
     )

@@ -3,8 +3,8 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from difflib import unified_diff
 
+from manifest_fixups._formats.line_matching import LineMatcher
 from manifest_fixups._text import no_command, one_line
 
 _COLOURS = {"---": "1", "+++": "1", "-": "31", "+": "32", "@": "36", "~": "33", "!": "1;31"}
@@ -13,7 +13,18 @@ _COLOURS = {"---": "1", "+++": "1", "-": "31", "+": "32", "@": "36", "~": "33", 
 def changed_lines(old: str, new: str, labels: tuple[str, str] = ("", "")) -> list[str]:
     """A unified diff of two texts. Its first two lines have the `labels`."""
     was, now = (text.split("\n")[:-1] for text in (old, new))
-    return list(unified_diff(was, now, *labels, lineterm=""))
+    lines = []
+    for group in LineMatcher(was, now).get_grouped_opcodes():
+        spans = _span(group[0][1], group[-1][2]), _span(group[0][3], group[-1][4])
+        lines.append(f"@@ -{spans[0]} +{spans[1]} @@")
+        for tag, old_start, old_end, new_start, new_end in group:
+            lines += [(" " if tag == "equal" else "-") + each for each in was[old_start:old_end]]
+            lines += ["+" + each for each in now[new_start:new_end] if tag != "equal"]
+    return [f"--- {labels[0]}", f"+++ {labels[1]}", *lines] if lines else []
+
+
+def _span(start: int, end: int) -> str:
+    return f"{start + 1}" if end - start == 1 else f"{start + (end > start)},{end - start}"
 
 
 def harmless(line: str) -> str:

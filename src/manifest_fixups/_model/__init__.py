@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from .changes import Change
     from .identity import Identity, Origin
     from .io import (
+        RECORD,
         SUFFIXES,
         Loader,
         dump,

@@ -136,6 +136,12 @@ class Survey:
         # An object without a namespace may yet be given the one that the reference has.
         return homes.get(namespace) or homes.get(None) or []
 
+    def targets(self, reference: kube.Reference) -> list[Resource]:
+        """Its `providers`, or else the objects of the `cluster` that it names."""
+        namespace = reference.namespace or self.default_namespace
+        named = self._in_cluster.get((reference.group_kind, reference.name), [])
+        return self.providers(reference) or [e for e in named if e.namespace in (namespace, None)]
+
     @cached_property
     def definitions(self) -> dict[Kind, Resource]:
         """The first CRD of each kind in the stream."""
@@ -177,6 +183,14 @@ class Survey:
             for key in (*own, *made_by(resource)):
                 homes = found.setdefault(key, defaultdict(list))
                 homes[self.namespace_of(resource)].append(resource)
+        return found
+
+    @cached_property
+    def _in_cluster(self) -> dict[tuple[Kind, str], list[Resource]]:
+        found: dict[tuple[Kind, str], list[Resource]] = defaultdict(list)
+        for resource in self.cluster:
+            for key in ((resource.group_kind, resource.name), *made_by(resource)):
+                found[key].append(resource)
         return found
 
     def _is_readable(self, resource: Resource) -> bool:

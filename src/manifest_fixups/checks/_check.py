@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 from manifest_fixups import kube
 from manifest_fixups._errors import ConfigError, FixupError, TransformError
 from manifest_fixups._model import Resource, Scopes
 from manifest_fixups.analysis import Survey
-from manifest_fixups.checks._cluster import Sources, read_cluster
+from manifest_fixups.checks._cluster import Cluster, Sources, read_cluster
 from manifest_fixups.checks._finding import Finding, finding_of
 from manifest_fixups.checks._quiet import Ignored, new_since, unused_exceptions, without_ignored
 from manifest_fixups.checks._rule import Fault, Problems, Rule
@@ -15,6 +16,14 @@ from manifest_fixups.checks.rules import RULES, all_rules
 from manifest_fixups.kube._admission import Level
 from manifest_fixups.kube._apply import Tool
 from manifest_fixups.options import as_tuple, suggestion
+
+
+class Checking(NamedTuple):
+    """What a run knows of the `cluster`, its `rules`, and the findings that are `ignored`."""
+
+    cluster: Cluster
+    rules: list[Rule]
+    ignored: list[Ignored]
 
 
 def check(

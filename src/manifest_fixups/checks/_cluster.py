@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias, get_args
 
@@ -40,14 +40,18 @@ class Cluster:
     scopes: Scopes = field(default_factory=Scopes)
 
     def survey(
-        self, resources: Iterable[Resource], namespace: str | None, applier: kube.Applier
+        self,
+        resources: Iterable[Resource],
+        namespace: str | None,
+        applier: kube.Applier,
+        make: Callable[..., analysis.Survey] = analysis.Survey,
     ) -> analysis.Survey:
         if namespace is not None:
             kube.require_namespace(namespace)
         manifest = as_manifest(resources)
         kinds = self.scopes.resolve([*manifest, *self.crds, *self.objects])
         schemas = dict(self._schemas_for(manifest))
-        survey = analysis.Survey(
+        survey = make(
             *(manifest, kinds, namespace, self.kube_minor, self.crds, applier),
             *(self.objects, self.pod_security, schemas),
         )

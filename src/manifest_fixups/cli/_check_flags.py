@@ -1,17 +1,12 @@
 """The flags that `check` and `review` share, and what they ask for together with fixups.yaml."""
 
-from typing import Any, NamedTuple, get_args
+from collections.abc import Sequence
+from typing import Any, get_args
 
-from manifest_fixups.checks import Cluster, Ignored, Rule, chosen_rules, exceptions, read_cluster
+from manifest_fixups.checks import Checking, Rule, chosen_rules, exceptions, read_cluster
 from manifest_fixups.cli._parser import Parser
 from manifest_fixups.config import Settings, scopes_of
 from manifest_fixups.kube._admission import Level
-
-
-class Checking(NamedTuple):
-    cluster: Cluster
-    rules: list[Rule]
-    ignored: list[Ignored]
 
 
 def add_check_flags(parser: Parser) -> None:
@@ -29,8 +24,8 @@ def add_check_flags(parser: Parser) -> None:
     add("--hints", action="store_true", help="Also print the hints, which are otherwise counted.")
 
 
-def checking_from(flags: dict[str, Any], settings: Settings) -> Checking:
-    """A flag wins over its key, and one that repeats adds to it."""
+def checking_from(flags: dict[str, Any], settings: Settings, more: Sequence[Rule] = ()) -> Checking:
+    """A flag wins over its key, and one that repeats adds to it. `more` are further rules."""
     keys = settings.check or {}
 
     def listed(name: str) -> list[str]:
@@ -42,6 +37,6 @@ def checking_from(flags: dict[str, Any], settings: Settings) -> Checking:
     version, level = (flags.get(n, keys.get(n)) for n in ("kube_version", "pod_security"))
     return Checking(
         read_cluster(version, listed("crds"), listed("policies"), level, scopes_of(settings)),
-        chosen_rules((), disable, deny),
-        exceptions(listed("ignore")),
+        chosen_rules(more, disable, deny),
+        exceptions(listed("ignore"), more),
     )

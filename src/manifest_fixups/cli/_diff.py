@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Callable, Iterable, Sequence
 
 from manifest_fixups._formats import FORMATS, ignore_differences
 from manifest_fixups._model import (
@@ -15,7 +16,7 @@ from manifest_fixups._model import (
 )
 from manifest_fixups._report import Report
 from manifest_fixups.analysis import duplicates
-from manifest_fixups.analysis._diff import diff
+from manifest_fixups.analysis._diff import ObjectDiff, diff
 from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._parser import Parser
 from manifest_fixups.config import applier_of
@@ -23,6 +24,23 @@ from manifest_fixups.config import applier_of
 _DESCRIPTION = """\
 Say what a sync from one render to another would add, change and prune, what would be refused or
 made anew, and which data would be lost. The values of Secrets are masked."""
+
+
+_FAILURES: dict[str, Callable[[ObjectDiff], object]] = {
+    "change": lambda _: True,
+    "prune": lambda each: each.pruned,
+    "immutable": lambda each: each.refusal,
+    "data-loss": lambda each: each.loses,
+}
+
+
+def add_failure_flag(parser: Parser) -> None:
+    text = "Exit 1 if there is one. Repeatable."
+    parser.add_argument("--fail-on", action="append", choices=_FAILURES, help=text)
+
+
+def fails(changes: Sequence[ObjectDiff], failures: Iterable[str]) -> bool:
+    return any(_FAILURES[name](each) for name in failures for each in changes)
 
 
 def run(argv: list[str]) -> int:
@@ -36,8 +54,7 @@ def make_parser() -> Parser:
     add("old", metavar="OLD", help="A file or a folder, or - for stdin. It may be empty.")
     add("new", metavar="NEW", help="The same for the render that is to be synced.")
     add("--format", choices=(*FORMATS, "ignore-differences"), help="Default: text")
-    failures = ("change", "prune", "immutable", "data-loss")
-    add("--fail-on", action="append", choices=failures, help="Exit 1 if there is one. Repeatable.")
+    add_failure_flag(parser)
     add_options(parser)
     return parser
 
@@ -53,7 +70,9 @@ def _compare(argv: list[str], report: Report) -> int:
         _warn_of_twins(side)
     found = diff(old, new, applied_by=applier.tool, sync_options=applier.sync_options)
     form = flags.get("format", "text")
-    if form == "ignore-differences" and (unpaired := sum(not each.fields for each in found)):
+    if form == "ignore-differences" and (
+        unpaired := sum(each.action != "changed" for each in found)
+    ):
         new.warn(
             f"objects on one side only: {unpaired}. ignoreDifferences cannot cover them, so give"
             " them names that are not random; `--format text` lists them"
@@ -64,13 +83,7 @@ def _compare(argv: list[str], report: Report) -> int:
         write_stdout(
             list(FORMATS[form](found) if form in FORMATS else ignore_differences(found, new))
         )
-    happens = {
-        "change": bool(found),
-        "prune": any(each.pruned for each in found),
-        "immutable": any(each.refusal for each in found),
-        "data-loss": any(each.loses for each in found),
-    }
-    return int(any(happens[each] for each in flags.get("fail_on", ())))
+    return int(fails(found, flags.get("fail_on", ())))
 
 
 def _warn_of_twins(manifest: Manifest) -> None:

@@ -18,6 +18,8 @@ subcommands, each with its own --help:
   helmfile      render a helmfile, every release in its own namespace, and fix it
   check         say what would go wrong at sync
   diff          say what the next sync would add, change and prune
+  apps          render a repository's Argo CD Applications
+  review        check and compare the apps that a pull request changes
   images        list every image, to copy them to a mirror
   helm-plugin   print the folder of the Helm 4 plugin
   cmp           run as an Argo CD config management plugin

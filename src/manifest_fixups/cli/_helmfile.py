@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 import os
-import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import cache, partial
 
 from manifest_fixups import render
 from manifest_fixups._model import Manifest
-from manifest_fixups._report import Report, report_for
+from manifest_fixups._report import Report, progress_line, report_for
 from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._parser import Parser
 from manifest_fixups.cli._pipeline import read_fix_write
@@ -71,7 +67,7 @@ def _render(argv: list[str], report: Report) -> None:
     settings = for_helmfile(settings, namespace_was_given=settings.namespace is not None)
 
     def read() -> Manifest:
-        with _progress_line() as progress:
+        with progress_line("Reading the helmfile") as progress:
             return render.helmfile(
                 args=arguments,
                 include_crds=not flags.get("skip_crds"),
@@ -86,24 +82,3 @@ def _render(argv: list[str], report: Report) -> None:
             )
 
     read_fix_write(read, settings, report)
-
-
-@contextmanager
-def _progress_line() -> Iterator[Callable[[str], None] | None]:
-    """On a terminal, the latest step or release is shown in place, and wiped at the end."""
-    if sys.stderr is None or not sys.stderr.isatty():
-        yield None
-        return
-    started = time.monotonic()
-    width = (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1
-
-    def show(line: str) -> None:
-        if line.strip() and line.isprintable():
-            text = f"[{time.monotonic() - started:.0f}s] {line}"[:width]
-            print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
-
-    try:
-        show("Reading the helmfile")
-        yield show
-    finally:
-        print("\r\x1b[K", end="", file=sys.stderr, flush=True)

@@ -8,5 +8,7 @@ SUBCOMMANDS = {
     "krm": "_krm",
     "check": "_check",
     "diff": "_diff",
+    "apps": "_repository.apps",
+    "review": "_repository.review",
     "images": "_images",
 }

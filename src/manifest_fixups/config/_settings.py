@@ -14,7 +14,9 @@ from manifest_fixups.options import FilePath
 from manifest_fixups.transforms import Conflict, Tracking
 
 _namespaces = partial(Offer, section="namespaces")
-_scopes = partial(Offer, section="which kinds have a namespace", commands=(*FIXING, "check"))
+_scopes = partial(
+    Offer, section="which kinds have a namespace", commands=(*FIXING, "check", "review")
+)
 _tracking = partial(Offer, section="tracking")
 _applying = partial(
     Offer, section="how the stream is applied", commands=(*FIXING, "check", "diff"), parameter=False
@@ -37,7 +39,7 @@ class Settings(Replaceable):
             "The namespace for objects that have none. The plugin's default is the destination.",
             short_flag="-n",
             metavar="NS",
-            commands=(*FIXING, "check"),
+            commands=(*FIXING, "check", "review"),
             parameter="default-namespace",
         ),
     )
@@ -172,7 +174,7 @@ class Settings(Replaceable):
         _steps(
             "A file of options and steps. The plugin's default is fixups.yaml, if it is there.",
             metavar="FILE",
-            commands=(*FIXING, "check", "diff"),
+            commands=(*FIXING, "check", "diff", "review"),
             key=False,
         ),
     )
@@ -226,7 +228,9 @@ class Settings(Replaceable):
             parameter=True,
         ),
     )
-    strict: bool = option(False, _output("Fail on warnings.", commands=(*FIXING, "check", "krm")))
+    strict: bool = option(
+        False, _output("Fail on warnings.", commands=(*FIXING, "check", "review", "krm"))
+    )
     log_file: str | None = option(
         None, _output("Also append messages to this file, since Helm 4 hides them.", metavar="FILE")
     )

@@ -6,7 +6,7 @@ from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
     from .masker import Masker, may_hold_a_secret
-    from .objects import FieldDiff, ObjectDiff, diff
+    from .objects import FieldDiff, ObjectDiff, compare, diff
     from .pairs import pair_up
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
 from manifest_fixups import kube
 from manifest_fixups._model import Identity, Resource, Scopes
 from manifest_fixups.analysis._handling import handling_of
+
+Place = Callable[[Resource], str | None]
 
 
 class _Key(NamedTuple):
@@ -21,16 +23,22 @@ class _Key(NamedTuple):
 
 
 def counterparts(
-    old: Iterable[Resource], new: Iterable[Resource], applier: kube.Applier
+    old: Iterable[Resource],
+    new: Iterable[Resource],
+    applier: kube.Applier,
+    places: tuple[Place, Place] | None,
 ) -> Iterator[tuple[Identity, Resource | None, Resource | None]]:
     """Each identity with its object before and after, where None is a side that lacks it."""
-    before, after = _by_key(old, applier), _by_key(new, applier)
+    old_place, new_place = places or (None, None)
+    before, after = _by_key(old, applier, old_place), _by_key(new, applier, new_place)
     for key in {**before, **after}:
         for was, now in _paired(before.get(key, []), after.get(key, [])):
             yield key.identity, was, now
 
 
-def _by_key(resources: Iterable[Resource], applier: kube.Applier) -> dict[_Key, list[Resource]]:
+def _by_key(
+    resources: Iterable[Resource], applier: kube.Applier, place: Place | None
+) -> dict[_Key, list[Resource]]:
     """Several can have one key, such as those of two environments, or hooks of different events.
 
     Of those in one file with the same events, the last wins, as it does in a sync.
@@ -42,7 +50,9 @@ def _by_key(resources: Iterable[Resource], applier: kube.Applier) -> dict[_Key, 
     counts: dict[Identity, int] = {}
     for each in resources:
         identity, number = each.identity, 0
-        if each.namespace and scopes[each.group_kind].cluster:
+        if place:
+            identity = identity.replace(namespace=place(each))
+        elif each.namespace and scopes[each.group_kind].cluster:
             identity = identity.replace(namespace=None)
         if not each.name:
             identity = identity.replace(name=str(each.get("metadata", "generateName") or ""))

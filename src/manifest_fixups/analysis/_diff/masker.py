@@ -56,14 +56,16 @@ class Masker:
             self._lengths.setdefault(each[:_SHORTEST_SOUGHT], set()).add(len(each))
 
     @classmethod
-    def of_secrets_in(cls, resources: Iterable[Resource]) -> "Masker":
+    def of_secrets_in(cls, resources: Iterable[Resource], files: Iterable[str] = ()) -> "Masker":
         # A CRD holds no Secret, and to read each of them would cost more than the whole diff.
         holders = {
             each.text: each
             for each in resources
             if each.kind != "CustomResourceDefinition" and may_hold_a_secret(each.text)
         }
-        return cls(text for each in holders.values() for text in secret_values(each.read()))
+        return cls(
+            (text for each in holders.values() for text in secret_values(each.read())), files
+        )
 
     def text(self, text: str) -> str:
         """The text, with a mask wherever it repeats a value."""

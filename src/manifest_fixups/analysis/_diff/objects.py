@@ -1,7 +1,7 @@
 """What the next sync would add, change and prune."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
 
@@ -10,10 +10,11 @@ from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig
 from manifest_fixups._model import Identity, Resource
 from manifest_fixups._text import shown_word
 from manifest_fixups.analysis._definitions import definitions
-from manifest_fixups.analysis._diff.counterparts import counterparts
+from manifest_fixups.analysis._diff.counterparts import Place, counterparts
 from manifest_fixups.analysis._diff.fields import Delta, deltas
 from manifest_fixups.analysis._diff.masker import Masker
 from manifest_fixups.analysis._diff.outcomes import of_removal, of_update
+from manifest_fixups.analysis._diff.renames import renames
 from manifest_fixups.analysis._handling import handling_of
 from manifest_fixups.kube._api import MASK, secret_as_stored, with_strays_gathered, without_secrets
 from manifest_fixups.kube._apply import Tool
@@ -49,6 +50,9 @@ class ObjectDiff:
         made_anew: The sync deletes it and creates it again.
         loses: Words for the data that goes when it is pruned or made anew, if any does.
         remarks: What else a reviewer should know.
+        body: The whole of one that was added, with secrets masked.
+        renamed_from: For one that was added, the name of a removed one whose place it takes. Its
+            `fields` are then those in which the two differ.
     """
 
     identity: Identity
@@ -59,6 +63,8 @@ class ObjectDiff:
     made_anew: bool = False
     loses: str | None = None
     remarks: tuple[str, ...] = ()
+    body: JsonObject | None = None
+    renamed_from: str | None = None
 
     @property
     def immutable(self) -> bool:
@@ -88,24 +94,35 @@ def diff(
     """
     old, new, applier = list(old), list(new), kube.Applier(applied_by, as_tuple(sync_options))
     masker = cache(lambda: Masker.of_secrets_in([*old, *new]))
-    known = cache(lambda: definitions([*new, *crds]))
+    return compare(old, new, applier, masker, lambda: definitions([*new, *crds]))
+
+
+def compare(
+    old: Iterable[Resource],
+    new: Iterable[Resource],
+    applier: kube.Applier,
+    masker: Callable[[], Masker],
+    crds: Callable[[], Mapping[kube.Kind, Resource]],
+    places: tuple[Place, Place] | None = None,
+) -> list[ObjectDiff]:
+    """`places` say in which namespace each side's objects end up."""
+    known = cache(crds)
     crd_of = cache(lambda kind: known()[kind].read() if kind in known() else None)
-    pairs = list(counterparts(old, new, applier))
-    added = {identity: now for identity, was, now in pairs if was is None}
+    pairs = list(counterparts(old, new, applier, places))
+    added = {identity: now for identity, was, now in pairs if now and not was}
+    gone = {identity: was for identity, was, now in pairs if was and not now}
+    former = renames(gone, added)
     found = []
     for identity, was, now in pairs:
         shown = _shown_identity(identity)
-        if was is None:
-            found.append(ObjectDiff(shown, "added"))
-        elif now is None:
-            found.append(
-                ObjectDiff(
-                    shown, "removed", **of_removal(was, added.get(identity), applier)._asdict()
-                )
-            )
-        elif was.text != now.text:
+        if was and now and was.text != now.text:
             crd = None if kube.is_built_in(*now.group_kind) else crd_of(now.group_kind)
             found += _changed(shown, was, now, crd, applier, masker())
+        elif was and not now:
+            outcome = of_removal(was, added.get(identity), applier)
+            found.append(ObjectDiff(shown, "removed", **outcome._asdict()))
+        elif now and not was:
+            found.append(_added(shown, now, gone.get(former.get(identity, identity)), masker()))
     return sorted(
         found,
         key=lambda each: (each.identity.namespace or "", each.identity.kind, each.identity.name),
@@ -118,6 +135,24 @@ def _shown_identity(identity: Identity) -> Identity:
     return identity.replace(kind=kind, name=name, namespace=namespace)
 
 
+def _added(identity: Identity, now: Resource, was: Resource | None, masker: Masker) -> ObjectDiff:
+    """`was` has gone, and may have had another name."""
+    new = _stored(now)
+    masked = masker.value(without_secrets(None, new)[1])
+    found = ObjectDiff(identity, "added", body=masked)
+    if was is None or was.name == now.name:
+        return found
+    old = _stored(was)
+    own = (("metadata", "name"), ("metadata", "namespace"))
+    changes = [each for each in deltas(old, new, None) if each.path not in own]
+    fields = _fields(old, new, changes, [], masker)
+    return replace(found, fields=fields, renamed_from=shown_word(was.kind, was.name))
+
+
+def _stored(resource: Resource) -> JsonObject:
+    return secret_as_stored(with_strays_gathered(resource.read()))
+
+
 def _changed(
     identity: Identity,
     was: Resource,
@@ -126,7 +161,7 @@ def _changed(
     applier: kube.Applier,
     masker: Masker,
 ) -> list[ObjectDiff]:
-    old, new = (secret_as_stored(with_strays_gathered(each.read())) for each in (was, now))
+    old, new = _stored(was), _stored(now)
     # The two are paired by identity, so a namespace that differs is a stray one.
     changes = [d for d in deltas(old, new, crd) if d.path != ("metadata", "namespace")]
     if not changes:

@@ -82,7 +82,8 @@ def _confined(context: Context, request: Request, stack: ExitStack) -> Context:
             os.makedirs(folder, exist_ok=True)
     if secrets:
         context = context.with_env(stack.enter_context(serving_secrets(secrets)))
-    context = context.replace(readable=(str(context.root), *folders, *shared))
+    own = (str(context.root), *folders)
+    context = context.replace(readable=(*own, *shared), writable=own)
     # Helm fails on a kubeconfig that it cannot open, although it needs none to render.
     if not context.may_read(os.path.realpath(context.env.get("KUBECONFIG", "/"))):
         context = context.with_env({"KUBECONFIG": None})

@@ -25,7 +25,7 @@ def dangling_reference(survey: Survey) -> Problems:
     for resource in survey:
         said = set()
         for each in survey.references(resource):
-            if _must_be_in_the_stream(each) and not survey.providers(each):
+            if _must_be_in_the_stream(each) and not survey.targets(each):
                 if (key := (each.kind, each.namespace, each.name)) not in said:
                     problem = f"names a {each.kind} that the stream neither holds nor makes"
                     yield resource, f"{kube.pointer(each.path)} {problem}", each.path
@@ -121,10 +121,10 @@ def selects_a_job(survey: Survey) -> Problems:
 def _links_to(
     survey: Survey, *kinds: str
 ) -> Iterator[tuple[Resource, kube.Reference, list[JsonObject]]]:
-    """Each needed reference to one of these kinds, whose target the stream holds itself."""
+    """Each needed reference to one of these kinds, whose target is at hand as such."""
     for resource in survey:
         for each in survey.references(resource):
-            targets = survey.providers(each) if each.kind in kinds and not each.optional else []
+            targets = survey.targets(each) if each.kind in kinds and not each.optional else []
             if targets and all(target.kind == each.kind for target in targets):
                 yield resource, each, [survey.body(target) for target in targets]
 

@@ -25,7 +25,7 @@ def reference_without_namespace(survey: Survey) -> Problems:
 @rule("undeclared-namespace", "hint", "add it with --create-namespaces, unless it exists")
 def undeclared_namespace(survey: Survey) -> Problems:
     """An object is in a namespace that the stream does not declare."""
-    settled = {*survey.namespaces, *kube.BUILT_IN_NAMESPACES}
+    settled = {*survey.known_namespaces, *kube.BUILT_IN_NAMESPACES}
     if survey.default_namespace and survey.applier.has("CreateNamespace"):
         settled.add(survey.default_namespace)
     for resource in survey.manifest:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
         with_sync_option,
         without_protection,
     )
-    from .applier import Applier, Tool
+    from .applier import APP_OPTIONS, Applier, Tool
     from .drift import DiffMode, drifting_fields
     from .handling import Handling
     from .health import has_health

@@ -16,7 +16,7 @@ from manifest_fixups.render._helmfile.attribution import origins
 from manifest_fixups.render._helmfile.call import Helmfile, in_folder
 from manifest_fixups.render._helmfile.release import Release
 from manifest_fixups.render._helmfile.render_cache import RenderCache
-from manifest_fixups.render._helmfile.state_files import StateFiles
+from manifest_fixups.render._helmfile.state_files import StateFiles, refuse_programs
 from manifest_fixups.render._helmfile.template_run import run_template
 from manifest_fixups.render._helmfile.unrendered import refuse_unrendered
 from manifest_fixups.render._helmfile.workers import Shortcuts, usable_cores
@@ -101,6 +101,8 @@ def helmfile(
     found_helm = find_program(helm, _HELM_OPTION, context) if helm else "helm"
     call = Helmfile(program, found_helm, words, inside, timeout)
     states = _state_files(call, wants_helm=not helm, wants_defaults=read_create_namespace)
+    if context.programs is not None:
+        refuse_programs(states.sources)
     renders_every_file = context.env.get("HELMFILE_RENDER_YAML") == "true"
     if not renders_every_file:
         refuse_unrendered(states.sources)

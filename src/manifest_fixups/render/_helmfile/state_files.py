@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from manifest_fixups._errors import ConfigError
+from manifest_fixups.render._run import UNTRUSTED
 
 _DEFAULT_NAMES = ("helmfile.yaml", "helmfile.yaml.gotmpl", "helmfile.d")
 _COMMENT = re.compile(r"(?m)(?:^|[ \t])#.*")
@@ -16,6 +17,10 @@ _WORD = re.compile(r"[^\s'\",\[\]{}]+")
 # At the start of a line, these can bring in whole sections from elsewhere.
 _BRINGS_SECTIONS = re.compile(r"(?m)^\{\{.*\b(readFile|include|template|tpl|toYaml|exec|envExec)\b")
 _RENDERED_PART = re.compile(r'(?m)rendering result of "(.*)\.part\.(\d+)":\n((?: *\d+: .*\n)*)')
+_RUNS_A_PROGRAM = re.compile(
+    r"""events["']?:[-\s\w"',\[]*\b(prepare|cleanup)\b|postRenderer["']?:"""
+    r"|\{\{[^}]*(?<![.\w\"])(exec|envExec)\s|ref\+exec:"
+)
 _FETCHED = re.compile(r'(?m)^fetched remote "(.*)" to local cache "(.*)" and loading')
 _CHANGED_FOLDER = re.compile(r'(?m)^changing working directory (?:back )?to "(.*)"')
 
@@ -149,3 +154,12 @@ def _entries(section: str) -> str:
     """The paths of a section, without the values and selectors that an entry may have."""
     section = re.sub(r"\w+: *\[[^]]*\]", "", section)
     return re.sub(r"(?m)^( +)(?:values|selectors):.*\n(?:\1[ -].*\n)*", "", section)
+
+
+def refuse_programs(sources: Mapping[str, str]) -> None:
+    """This gives the plain cases a clear message. The kernel confines whatever it overlooks."""
+    for path, text in sources.items():
+        text = _COMMENT.sub("", text)
+        if found := _RUNS_A_PROGRAM.search(text):
+            line = text.count("\n", 0, found.end()) + 1
+            raise ConfigError(f"runs a program, and {UNTRUSTED}", file=path, line=line)

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from .flags import flag_values, flags_named, take_flag
     from .group import run_in_own_group
     from .landlock import landlock_version
-    from .process import DEFAULT_TIMEOUT, Output, find_program, run
+    from .process import DEFAULT_TIMEOUT, UNTRUSTED, Output, find_program, run
     from .scratch import memory_file, scratch_folder
     from .stand_ins import (
         HELM_HELPER,

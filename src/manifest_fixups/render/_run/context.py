@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -47,6 +48,9 @@ class Context(Replaceable):
         root: The repository, which no path of an app may leave. With None, any path may.
         deadline: When all programs have to end, whatever their own timeouts are.
         readable: The only files and folders that programs may read, or None for all.
+        programs: The only files and folders whose programs they may start, or None for all.
+        writable: Where `programs` are limited, the only places that they may write to.
+        stop: Another thread sets this to end them.
         descriptors: Open files that programs inherit.
         secrets: Texts beside those in `env` that no message may show.
     """
@@ -56,6 +60,9 @@ class Context(Replaceable):
     root: str | None = None
     deadline: Deadline = field(default_factory=Deadline)
     readable: tuple[str, ...] | None = None
+    programs: tuple[str, ...] | None = None
+    writable: tuple[str, ...] = ()
+    stop: threading.Event | None = None
     descriptors: tuple[int, ...] = ()
     secrets: tuple[str, ...] = field(default=(), repr=False)
 

@@ -2,7 +2,9 @@
 
 This file is run as a script, and imports the standard library alone:
 
-    landlock.py PATH... -- PROGRAM ARGUMENT...
+    landlock.py PATH... [run:PATH]... [write:PATH]... -- PROGRAM ARGUMENT...
+
+With any `run:` path it can run no other program, and with any `write:` path write nowhere else.
 
 Landlock is the part of Linux that lets a process without privileges give up its own rights.
 """
@@ -16,6 +18,8 @@ import sys
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _ASK_FOR_VERSION = _PATH_BENEATH = 1
 _EXECUTE, _READ_FILE, _READ_FOLDER, _MOVE_BETWEEN_FOLDERS = 1, 1 << 2, 1 << 3, 1 << 13
+_WRITE_FILE, _TRUNCATE = 1 << 1, 1 << 14
+_MAKE_AND_REMOVE = sum(1 << bit for bit in range(4, 13))
 _NO_NEW_PRIVILEGES = 38
 
 
@@ -27,15 +31,22 @@ def landlock_version() -> int:
         return 0
 
 
-def _restrict_to(paths: list[str]) -> None:
-    for_files = _EXECUTE | _READ_FILE
-    for_folders = for_files | _READ_FOLDER
-    if landlock_version() >= 2:
-        for_folders |= _MOVE_BETWEEN_FOLDERS
-    rules = _call("syscall", _CREATE_RULESET, struct.pack("Q", for_folders), 8, 0)
-    for path in filter(os.path.exists, paths):
-        rights = for_folders if os.path.isdir(path) else for_files
-        rule = struct.pack("=Qi", rights, os.open(path, os.O_PATH))
+def _restrict_to(words: list[str]) -> None:
+    version = landlock_version()
+    to_read = _READ_FILE | _READ_FOLDER | (_MOVE_BETWEEN_FOLDERS if version >= 2 else 0)
+    to_write = _WRITE_FILE | _MAKE_AND_REMOVE | (_TRUNCATE if version >= 3 else 0)
+    handled = 0
+    rights: list[tuple[str, int]] = []
+    for word in words:
+        sort, _, path = word.partition(":")
+        granted = {"run": _EXECUTE, "write": to_write}.get(sort)
+        rights.append((path, granted) if granted else (word, to_read))
+        handled |= granted or to_read
+    rules = _call("syscall", _CREATE_RULESET, struct.pack("Q", handled), 8, 0)
+    for path, allowed in (each for each in rights if os.path.exists(each[0])):
+        if not os.path.isdir(path):
+            allowed &= _EXECUTE | _READ_FILE | _WRITE_FILE | _TRUNCATE
+        rule = struct.pack("=Qi", allowed, os.open(path, os.O_PATH))
         _call("syscall", _ADD_RULE, rules, _PATH_BENEATH, rule, 0)
     _call("prctl", _NO_NEW_PRIVILEGES, 1, 0, 0, 0)
     _call("syscall", _RESTRICT_SELF, rules, 0)

@@ -21,9 +21,14 @@ from manifest_fixups.render._run.scratch import scratch_folder
 
 DEFAULT_TIMEOUT = 600.0
 
+UNTRUSTED = (
+    "a pull request may run no program and read nothing outside its repository;"
+    " if you trust its author, pass --trust"
+)
 _MOST_STDERR_BYTES = 8 << 20
 _CHARACTERS_SHOWN = 1 << 16
 _LANDLOCK = os.path.join(os.path.dirname(__file__), "landlock.py")
+_Stops = Sequence[threading.Event | None]
 _GIT_REFUSED = (
     r"could not read (Username|Password)|Authentication failed|terminal prompts disabled"
     r"|Permission denied \(|Host key verification failed|returned error: 40[13]"
@@ -74,7 +79,7 @@ def run(
         read_log: This gets its stderr as it is, which is then in no message.
     """
     if context.readable is not None:
-        argv = [sys.executable, "-I", "-S", _LANDLOCK, *context.readable, "--", *argv]
+        argv = [sys.executable, "-I", "-S", _LANDLOCK, *_rights(context), "--", *argv]
     try:
         with scratch_folder(context) as scratch, tempfile.TemporaryFile() as source:
             source.write(stdin)
@@ -90,7 +95,7 @@ def run(
             ) as process:
                 try:
                     output, errors, problem = _collect(
-                        process, context.deadline_with(timeout), stop
+                        process, context.deadline_with(timeout), (stop, context.stop)
                     )
                 finally:
                     descendants.kill(process, scratch)
@@ -110,8 +115,16 @@ def run(
     return Output(output, tuple(filter(str.strip, said.splitlines())))
 
 
+def _rights(context: Context) -> list[str]:
+    rights = list(context.readable or ())
+    if context.programs is not None:
+        rights += [f"run:{path}" for path in (*context.programs, os.path.dirname(_LANDLOCK))]
+        rights += [f"write:{path}" for path in (*context.writable, os.devnull)]
+    return rights
+
+
 def _collect(
-    process: subprocess.Popen[bytes], deadline: Deadline, stop: threading.Event | None
+    process: subprocess.Popen[bytes], deadline: Deadline, stops: _Stops
 ) -> tuple[bytes, bytes, str]:
     """Both outputs, and why the program was stopped, if it was."""
     assert process.stdout and process.stderr
@@ -134,14 +147,14 @@ def _collect(
                     errors += chunk
             if has_ended and not ready:
                 return bytes(output), bytes(errors), ""
-            if problem := _reason_to_stop(process, len(output), deadline, stop):
+            if problem := _reason_to_stop(process, len(output), deadline, stops):
                 return b"", bytes(errors), problem
 
 
 def _reason_to_stop(
-    process: subprocess.Popen[bytes], printed: int, deadline: Deadline, stop: threading.Event | None
+    process: subprocess.Popen[bytes], printed: int, deadline: Deadline, stops: _Stops
 ) -> str:
-    if stop and stop.is_set():
+    if any(each and each.is_set() for each in stops):
         return "was stopped"
     if printed > MAX_INPUT_BYTES:
         return f"printed more than the limit of {MAX_INPUT_BYTES >> 20} MiB"
@@ -161,6 +174,8 @@ def _failure(stage: str, ending: str, said: str, context: Context) -> RenderErro
         said += (
             "\ngit could not fetch a repository; missing or wrong credentials are the likely cause"
         )
+    elif context.programs is not None and "permission denied" in said.lower():
+        said += f"\n{UNTRUSTED}"
     elif context.readable is not None and "permission denied" in said.lower():
         said += (
             "\nan app can read its own repository alone;"

@@ -41,7 +41,7 @@ def render_chart(source: ChartSource, context: Context, options: dict[str, Any])
         binary=source.programs.helm,
         **options,
     )
-    return manifest.apply(DeduplicateCRDs())
+    return manifest if source.is_native else manifest.apply(DeduplicateCRDs())
 
 
 def _confine_chart(path: str, context: Context, seen: set[str]) -> None:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
 from manifest_fixups._data import mapping_at
 from manifest_fixups._errors import ConfigError, InputError
@@ -10,6 +11,7 @@ from manifest_fixups._model import SUFFIXES, Manifest, load, loads_data, read_te
 from manifest_fixups.config import confined
 from manifest_fixups.render._run import Context
 from manifest_fixups.render._source.sources import DirectorySource
+from manifest_fixups.render._source.values_globs import without_braces
 
 _SKIP_MARKER = "+argocd:skip-file-rendering"
 _KIND = re.compile(r"""(?m)^(?:---\s+)?(?:\{.*?)?["']?kind["']?\s*:""")
@@ -18,7 +20,9 @@ _KIND = re.compile(r"""(?m)^(?:---\s+)?(?:\{.*?)?["']?kind["']?\s*:""")
 def read_directory(source: DirectorySource, context: Context) -> Manifest:
     ours = {os.path.realpath(path) for path in source.not_manifests}
     manifests, skipped = [], []
-    for path in _candidates(context.folder, source.recurse):
+    for path in _candidates(context.folder, source):
+        if not _is_chosen(os.path.relpath(path, context.folder or "."), source):
+            continue
         if os.path.realpath(confined(path, context.root)) in ours or not os.path.isfile(path):
             continue
         if path.endswith(".jsonnet"):
@@ -39,7 +43,16 @@ def read_directory(source: DirectorySource, context: Context) -> Manifest:
     return manifest
 
 
-def _candidates(folder: str, recurse: bool) -> Iterator[str]:
+def _is_chosen(path: str, source: DirectorySource) -> bool:
+    def matches(glob: str) -> bool:
+        return any(fnmatchcase(path, each) for each in without_braces(glob))
+
+    if source.is_native and not path.endswith((*SUFFIXES, ".jsonnet")):
+        return False
+    return not matches(source.exclude) and (not source.include or matches(source.include))
+
+
+def _candidates(folder: str, source: DirectorySource) -> Iterator[str]:
     for name in sorted(os.listdir(folder or ".")):
         path = os.path.join(folder, name)
         if not os.path.isdir(path):
@@ -47,11 +60,13 @@ def _candidates(folder: str, recurse: bool) -> Iterator[str]:
             is_override = name.startswith(".argocd-source")
             if name.lower().endswith((*SUFFIXES, ".jsonnet")) and not is_override:
                 yield path
-        elif recurse and os.path.islink(path):
+        elif source.recurse and os.path.islink(path):
+            if source.is_native:
+                continue
             problem = "Argo CD does not follow a link to a folder"
             raise InputError(f"{problem}; remove it, or use an add step in fixups.yaml", file=path)
-        elif recurse and name != ".git":
-            yield from _candidates(path, recurse)
+        elif source.recurse and name != ".git":
+            yield from _candidates(path, source)
 
 
 def _is_meant_as_manifest(path: str, text: str) -> bool:

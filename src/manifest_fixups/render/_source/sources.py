@@ -22,10 +22,17 @@ class Programs:
 
 @dataclass(frozen=True, kw_only=True)
 class DirectorySource:
-    """Plain manifests. The files in `not_manifests` configure the app, and are left out."""
+    """Plain manifests. The files in `not_manifests` configure the app, and are left out.
+
+    `include` and `exclude` are Argo CD's globs. With `is_native`, the render stands for Argo CD's
+    own, and so passes over what the plugin would refuse to overlook.
+    """
 
     recurse: bool = False
     not_manifests: Sequence[str] = ()
+    include: str = ""
+    exclude: str = ""
+    is_native: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +47,7 @@ class ChartSource:
         values_files: Paths or globs, from the chart's folder.
         include_crds: Whether its crds/ folders are rendered.
         args: Further flags for Helm.
+        is_native: It stands for Argo CD's own render, which keeps a CRD that comes twice.
         untrusted_args: Those of them that the app chose, whose files have to be in the repository.
     """
 
@@ -50,6 +58,7 @@ class ChartSource:
     values_files: Sequence[str] = ()
     include_crds: bool = True
     args: Sequence[str] = ()
+    is_native: bool = False
     untrusted_args: Sequence[str] = ()
 
 

@@ -1,0 +1,15 @@
+"""Renders a repository's Argo CD Applications, as Argo CD would and with no cluster."""
+
+from typing import TYPE_CHECKING
+
+from manifest_fixups._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from .app import App, text_at, texts_at
+    from .choices import Choices
+    from .renderer import Progress, Renderer, open_renderer
+    from .rendering import NO_APPLICATION, RenderedApp, applications, render_all
+    from .roots import known_clusters, root_apps
+    from .walking import Found, walk
+else:
+    __getattr__, __dir__ = lazy_exports(__name__)

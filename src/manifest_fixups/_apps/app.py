@@ -1,0 +1,63 @@
+"""An Application or an ApplicationSet, and where it was found."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at, mappings_at, values_at
+from manifest_fixups._yaml import as_text
+
+GROUP = "argoproj.io"
+IN_CLUSTER = "https://kubernetes.default.svc"
+
+
+@dataclass(frozen=True, eq=False)
+class App:
+    """`parents` are the names of the apps and sets that led to it, and `file` is a root's."""
+
+    body: JsonObject = field(repr=False)
+    parents: tuple[str, ...] = ()
+    file: str | None = None
+
+    @property
+    def name(self) -> str:
+        return text_at(self.body, "metadata", "name")
+
+    @property
+    def is_a_set(self) -> bool:
+        return self.body.get("kind") == "ApplicationSet"
+
+    @property
+    def spec(self) -> JsonObject:
+        return mapping_at(self.body, "spec")
+
+    @property
+    def home(self) -> str:
+        """The namespace of the Application itself."""
+        return text_at(self.body, "metadata", "namespace")
+
+    @property
+    def namespace(self) -> str | None:
+        """That of its destination."""
+        return text_at(self.spec, "destination", "namespace") or None
+
+    @property
+    def sources(self) -> list[JsonObject]:
+        several = list(mappings_at(self.spec, ("sources", "*")))
+        dry = mapping_at(self.spec, "sourceHydrator", "drySource")
+        return several or [each for each in [dry or mapping_at(self.spec, "source")] if each]
+
+    @property
+    def place(self) -> str:
+        """Words for where it comes from."""
+        return self.parents[-1] if self.parents else self.file or ""
+
+
+def text_at(value: JsonValue, *keys: str) -> str:
+    """A field that Argo CD takes as a string, which is empty where it is missing."""
+    found = dig(value, keys)
+    return "" if found is None else as_text(found)
+
+
+def texts_at(value: JsonValue, *keys: str) -> list[str]:
+    return [text_at(each) for _, each in values_at(value, (*keys, "*"))]

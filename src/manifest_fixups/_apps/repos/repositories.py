@@ -1,0 +1,126 @@
+"""Finds the tree that a repository's URL and a revision stand for."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+
+from manifest_fixups._apps.once import Once
+from manifest_fixups._apps.repos import fetching
+from manifest_fixups._apps.repos.git import (
+    answer,
+    commit_of,
+    export,
+    remotes_of,
+    top_of,
+    working_files,
+)
+from manifest_fixups._apps.repos.tree import Tree, copy_files, files_in
+from manifest_fixups._apps.repos.urls import is_local, is_remote, repository_key, shown_url
+from manifest_fixups._errors import ConfigError, RenderError
+
+
+class Repositories:
+    """The checkout, the folders that the user has mapped, and what has been fetched.
+
+    Args:
+        folder: A folder of the checkout.
+        mapped: The folders of other repositories, by their URLs.
+        scratch: Where all copies are kept.
+        is_trusted: Whether an app may name a repository on this machine that is not mapped.
+    """
+
+    def __init__(
+        self, folder: str, mapped: Mapping[str, str], scratch: str, is_trusted: bool = True
+    ) -> None:
+        if not os.path.isdir(folder):
+            raise ConfigError("is no folder", file=folder)
+        self.scratch, self._is_trusted = os.path.realpath(scratch), is_trusted
+        self.git_top = top_of(folder)
+        self.top = os.path.realpath(self.git_top or folder)
+        own = (self.top, *(remotes_of(self.top) if self.git_top else ()))
+        self._folders = dict.fromkeys(map(repository_key, own), self.top)
+        for url, path in mapped.items():
+            if not os.path.isdir(path):
+                raise ConfigError(f"stands for {shown_url(url)}, but is no folder", file=path)
+            self._folders[repository_key(url)] = os.path.realpath(path)
+        self._trees: Once[Tree] = Once()
+        self._pinned: Once[bool] = Once()
+
+    @cached_property
+    def working_tree(self) -> Tree:
+        return self._copy_of(self.top)
+
+    def tree_at(self, commit: str, top: str | None = None) -> Tree:
+        export(top or self.top, commit, folder := self.new_folder())
+        return Tree(folder, commit)
+
+    def tree(self, url: str, revision: str, checkout: Tree) -> Tree:
+        """`checkout` is the version of the user's own repository that its branches stand for."""
+        key, revision = repository_key(url), revision or "HEAD"
+        folder = self._folders.get(key)
+        if folder and not self._pinned.get((key, revision), lambda: _pins(folder, url, revision)):
+            if folder == self.top:
+                return checkout
+            return self._trees.get(folder, lambda: self._copy_of(folder))
+        return self._trees.get((key, revision), lambda: self._fetched(url, revision, folder))
+
+    def chart(self, url: str, name: str, version: str) -> Tree:
+        def pull() -> Tree:
+            folder = fetching.pull_chart(url, name, version, self.new_folder())
+            return Tree(folder, version, is_chart=True)
+
+        return self._trees.get((url.rstrip("/"), name, version), pull)
+
+    def new_folder(self) -> str:
+        return tempfile.mkdtemp(dir=self.scratch)
+
+    def without_copies(self, text: str) -> str:
+        """A message or a path as it would be if the renderer had run in the repository's root."""
+        return re.sub(re.escape(self.scratch) + r"/tmp\w+/?", "", text)
+
+    def _copy_of(self, source: str) -> Tree:
+        is_git = os.path.exists(os.path.join(source, ".git"))
+        names = working_files(source) if is_git else files_in(source)
+        copy_files(source, names, folder := self.new_folder())
+        return Tree(folder, commit_of(source, "HEAD") if is_git else "")
+
+    def _fetched(self, url: str, revision: str, local: str | None) -> Tree:
+        if local and (commit := commit_of(local, revision)):
+            return self.tree_at(commit, local)
+        advice = f"if it is on this machine, pass --repo {shown_url(url)}=FOLDER"
+        if not (is_remote(url) or (is_local(url) and (local or self._is_trusted))):
+            raise ConfigError(f"{shown_url(url)} is no repository that may be fetched; {advice}")
+        try:
+            commit = fetching.clone(url, revision, folder := self.new_folder())
+        except RenderError as error:
+            advice = "fetch that revision into the checkout" if local else advice
+            problem = f"{shown_url(url)} cannot be fetched at {revision}; {advice}"
+            raise RenderError(f"{problem}. {shown_url(error.message)}") from None
+        shutil.rmtree(os.path.join(folder, ".git"))
+        return Tree(folder, commit)
+
+
+def _pins(folder: str, url: str, revision: str) -> bool:
+    """Whether the revision is a tag, a commit or a range, which no change to a branch moves."""
+    if revision == "HEAD" or revision.startswith("refs/heads/"):
+        return False
+    if not os.path.exists(os.path.join(folder, ".git")):
+        return False
+    refs = answer(folder, "for-each-ref", "--format=%(refname)").splitlines()
+    branch = re.compile(rf"refs/(heads|remotes/[^/]+)/{re.escape(revision)}")
+    if any(map(branch.fullmatch, refs)):
+        return False
+    if fetching.looks_pinned(revision) or revision.startswith("refs/"):
+        return True
+    if f"refs/tags/{revision}" in refs:
+        return True
+    # A CI job's clone may lack the tag. Where the remote cannot be asked, a word is a branch.
+    with suppress(RenderError):
+        return revision not in ("main", "master") and revision in fetching.remote_tags(url)
+    return False

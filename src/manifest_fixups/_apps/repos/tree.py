@@ -1,0 +1,121 @@
+"""A private copy of a repository at one revision.
+
+Renderers never see the checkout itself. So they cannot change it, and they can read neither its
+ignored files nor .git, where a CI job keeps its token.
+"""
+
+from __future__ import annotations
+
+import gzip
+import hashlib
+import os
+import shutil
+import zlib
+from bisect import bisect_left
+from collections.abc import Iterable
+from contextlib import suppress
+
+from manifest_fixups._errors import ConfigError, InputError
+
+# This is the most that Helm unpacks of a chart.
+_LARGEST_CHART = 100 << 20
+_LEAVES = "leads out of the repository, which a path or link may not"
+
+
+class Tree:
+    """All paths are relative to `folder`, where "." is the whole. What is added later is not seen.
+
+    `is_chart` says that it is a chart that was pulled, and no git repository.
+    """
+
+    def __init__(self, folder: str, revision: str = "", is_chart: bool = False) -> None:
+        self.folder, self.revision, self.is_chart = os.path.realpath(folder), revision, is_chart
+        self.files = sorted(files_in(self.folder))
+        self._digests: dict[str, str] = {}
+        self._mentions: dict[tuple[str, bytes], bool] = {}
+        self._reached: dict[str, frozenset[str]] = {}
+
+    def path(self, relative: str) -> str:
+        """Its absolute path, unless it or a link on its way leaves the tree."""
+        path = os.path.join(self.folder, relative)
+        if "\0" in path or not is_below(os.path.realpath(path), self.folder):
+            raise ConfigError(_LEAVES, file=relative)
+        return os.path.normpath(path)
+
+    def below(self, relative: str) -> list[str]:
+        """The file of that name, or all that are in that folder."""
+        if (relative := os.path.normpath(relative)) == ".":
+            return self.files
+        at = bisect_left(self.files, relative)
+        if self.files[at : at + 1] == [relative]:
+            return [relative]
+        # "0" is the character after "/".
+        start, end = (bisect_left(self.files, relative + each) for each in "/0")
+        return self.files[start:end]
+
+    def reached_from(self, relative: str) -> frozenset[str]:
+        """The real files at or below a path, with those that its links lead to."""
+        if relative not in self._reached:
+            found: set[str] = set()
+            waiting = [relative]
+            for each in waiting:
+                real = os.path.relpath(os.path.realpath(self.path(each)), self.folder)
+                new = [name for name in self.below(real) if name not in found]
+                found.update(new)
+                waiting += (name for name in new if os.path.islink(f"{self.folder}/{name}"))
+            self._reached[relative] = frozenset(found)
+        return self._reached[relative]
+
+    def content(self, name: str) -> bytes:
+        """A link's content is where it leads."""
+        if os.path.islink(path := os.path.join(self.folder, name)):
+            return os.fsencode(os.readlink(path))
+        with open(path, "rb") as file:
+            return file.read()
+
+    def digest(self, name: str) -> str:
+        if name not in self._digests:
+            self._digests[name] = hashlib.sha256(self.content(name)).hexdigest()
+        return self._digests[name]
+
+    def mentions(self, name: str, word: bytes) -> bool:
+        """It also looks into a packed chart, and through UTF-16."""
+        if (name, word) not in self._mentions:
+            content = self.content(name)
+            if name.endswith(".tgz"):
+                with suppress(OSError, EOFError, zlib.error), gzip.open(self.path(name)) as file:
+                    content = file.read(_LARGEST_CHART)
+            self._mentions[name, word] = word in content.replace(b"\0", b"")
+        return self._mentions[name, word]
+
+
+def is_below(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def files_in(folder: str) -> list[str]:
+    """A link counts as a file, and is not followed."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [each for each in folders if each != ".git"]
+        links = [each for each in folders if os.path.islink(os.path.join(parent, each))]
+        start = "" if parent == folder else os.path.relpath(parent, folder) + "/"
+        found += [start + name for name in (*names, *links) if name != ".git"]
+    return found
+
+
+def copy_files(source: str, names: Iterable[str], target: str) -> None:
+    os.makedirs(target, exist_ok=True)
+    # A file that git still lists may be behind what has become a link.
+    source, folders = os.path.realpath(source), {"": True}
+    for name in names:
+        if (parent := os.path.dirname(name)) not in folders:
+            path = os.path.join(source, parent)
+            folders[parent] = os.path.realpath(path) == path
+            if folders[parent]:
+                os.makedirs(os.path.join(target, parent), exist_ok=True)
+        try:
+            if folders[parent]:
+                shutil.copy(f"{source}/{name}", f"{target}/{name}", follow_symlinks=False)
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror or error}", file=name) from None

@@ -1,0 +1,119 @@
+"""Follows apps of apps and ApplicationSets to all the Applications of one version of a checkout."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from manifest_fixups._apps.app import App
+from manifest_fixups._apps.renderer import Renderer
+from manifest_fixups._apps.repos import Tree
+from manifest_fixups._apps.roots import apps_among
+from manifest_fixups._apps.sets import Known, applications_of
+from manifest_fixups._data import JsonObject, same
+from manifest_fixups._errors import ConfigError, FixupError
+from manifest_fixups._model import Manifest
+
+_DEEPEST = 12
+_NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
+
+
+@dataclass
+class Found:
+    """The `apps` by name, and by name the `errors` of sets and of apps that are wrongly defined."""
+
+    apps: dict[str, App] = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def walk(
+    renderer: Renderer,
+    tree: Tree,
+    roots: Sequence[App],
+    clusters: Sequence[JsonObject],
+    is_wanted: Callable[[str], bool],
+) -> Found:
+    """An app that is not wanted is rendered only if it could be a parent."""
+    roots, replaced = list(roots), set[App]()
+    while True:
+        walker = _Walker(renderer, tree, clusters, is_wanted)
+        level = roots
+        while level := [app for app in level if walker.admit(app)]:
+            level = [child for found in renderer.map(walker.children, level) for child in found]
+        # The cluster has an app as its parent renders it, which may have patched its file.
+        if not (newer := {k: v for k, v in walker.rendered_roots.items() if k not in replaced}):
+            return walker.found
+        roots = [replace(app, body=newer[app].body) if app in newer else app for app in roots]
+        replaced |= {app for app in roots if any(app.body is new.body for new in newer.values())}
+
+
+class _Walker:
+    def __init__(
+        self,
+        renderer: Renderer,
+        tree: Tree,
+        clusters: Sequence[JsonObject],
+        is_wanted: Callable[[str], bool],
+    ) -> None:
+        self._renderer, self._tree, self._is_wanted = renderer, tree, is_wanted
+        self._clusters = clusters
+        self._sets: dict[str, App] = {}
+        self._names: dict[App, str] = {}
+        self.found = Found()
+        self.rendered_roots: dict[App, App] = {}
+
+    def admit(self, app: App) -> bool:
+        """Whether it is new. So a loop of apps ends."""
+        known, name = self._sets if app.is_a_set else self.found.apps, app.name
+        if name in known and "" != known[name].home != app.home != "":
+            name = f"{app.home}_{name}"
+        if not all(map(_NAME.fullmatch, filter(None, (app.name or "?", app.home)))):
+            problem = "its name or its namespace is not one that Kubernetes accepts"
+            self.found.errors[name or "?"] = f"{problem} (in {app.place})"
+        elif len(app.parents) > _DEEPEST:
+            self.found.errors[name] = f"it has over {_DEEPEST} parents, so they seem to have no end"
+        elif (first := known.setdefault(name, app)) is app:
+            self._names[app] = name
+            return True
+        elif not same(first.spec, app.spec):
+            if app.parents and not first.parents:
+                self.rendered_roots.setdefault(first, app)
+            else:
+                problem = f"it is defined differently in {first.place} and in {app.place}"
+                advice = "rename one, or name one cluster's files with -f"
+                self.found.errors[name] = f"{problem}; {advice}"
+        return False
+
+    def children(self, app: App) -> list[App]:
+        renderer, tree, name = self._renderer, self._tree, self._names[app]
+        try:
+            if app.is_a_set:
+                return self._generated(app, name)
+            # No render can hold an Application unless something that it reads says "repoURL".
+            if self._is_wanted(name) or renderer.may_mention(app, tree, "repoURL"):
+                result = renderer.render(app, tree)
+            else:
+                result = renderer.failure(app, tree) or Manifest()
+            if isinstance(result, Manifest):
+                return apps_among(result, (*app.parents, name))
+            if not self._is_wanted(name):
+                self.found.warnings.append(f"{name}: any apps of its own are not known: {result}")
+        except FixupError as error:
+            self.found.errors[name] = renderer.repositories.without_copies(str(error))
+        return []
+
+    def _generated(self, app_set: App, name: str) -> list[App]:
+        known = Known(
+            partial(self._renderer.repositories.tree, checkout=self._tree),
+            self._clusters,
+            lambda words: self.found.warnings.append(f"{name}: {words}"),
+        )
+        parents = (*app_set.parents, name)
+        apps = [App(body, parents) for body in applications_of(app_set, known)]
+        if twins := [each for each, count in Counter(a.name for a in apps).items() if count > 1]:
+            raise ConfigError(f"it makes several apps with the name {twins[0]!r}")
+        return apps

@@ -1,0 +1,136 @@
+"""The formats of `manifest-fixups review`."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, replace
+
+from manifest_fixups._formats.comment import fenced, folded_as_markdown, folded_as_text
+from manifest_fixups._formats.diffs import action_counts, as_data
+from manifest_fixups._formats.escaping import in_markdown, workflow_command
+from manifest_fixups._formats.findings import (
+    SEVERITIES,
+    folded,
+    github_lines,
+    markdown_item,
+    some_of,
+    text_lines,
+)
+from manifest_fixups._formats.folding import Change, Folded, count_of, fold
+from manifest_fixups._review import AppReview, Review
+from manifest_fixups._text import harmless_json, harmless_lines, one_line
+from manifest_fixups.checks import Finding
+
+_MOST_ROWS, _MOST_ERROR_LINES = 20, 8
+_COLUMNS = ("added", "changed", "removed", "errors", "warnings")
+
+
+def _text(review: Review) -> Iterator[str]:
+    yield f"{_headline(review)}\n"
+    for app in review.apps:
+        counts = ", ".join(f"{name}: {count}" for name, count in _counts(app).items() if count)
+        yield f"  {one_line(_title(app))}{': ' if counts else ''}{counts}\n"
+    for error, names in _errors(review).items():
+        yield harmless_lines(f"error: {', '.join(names)}: {error}\n")
+    yield from (harmless_lines(f"note: {each}\n") for each in _remarks(review))
+    yield from text_lines(_findings(review))
+    yield from folded_as_text(_changes(review))
+
+
+def _markdown(review: Review) -> Iterator[str]:
+    start = [f"**{_headline(review)}**\n\n", *_table(review)]
+    for error, names in _errors(review).items():
+        lines = fenced(error.strip().split("\n")[:_MOST_ERROR_LINES])
+        start.append(f"**error** {in_markdown(some_of(names))} cannot be rendered:\n{lines}\n")
+    groups = folded(_findings(review))
+    start += [markdown_item(each) for each in groups if each[0].severity == "error"]
+    later = [markdown_item(each) for each in groups if each[0].severity != "error"]
+    later += [f"- {in_markdown(each[:200])}\n" for each in _remarks(review)]
+    return folded_as_markdown(_changes(review), start, later)
+
+
+def _table(review: Review) -> Iterator[str]:
+    """In a long one, the apps that have the same counts share a row."""
+    rows: dict[object, list[AppReview]] = defaultdict(list)
+    for app in review.apps:
+        is_long = len(review.apps) > _MOST_ROWS
+        rows[(app.action, bool(app.error), *_counts(app).values()) if is_long else app.name].append(
+            app
+        )
+    if rows:
+        yield f"| App | {' | '.join(map(str.capitalize, _COLUMNS))} |\n"
+        yield f"|---|{'--:|' * len(_COLUMNS)}\n"
+    for apps in rows.values():
+        names = some_of([_title(each) for each in apps]) + (", each" if len(apps) > 1 else "")
+        counts = " | ".join(str(each or "") for each in _counts(apps[0]).values())
+        yield f"| {in_markdown(names)} | {counts} |\n"
+    yield "\n" * bool(rows)
+
+
+def _github(review: Review) -> Iterator[str]:
+    for error, names in _errors(review).items():
+        yield workflow_command("error", {"title": f"{some_of(names)} cannot be rendered"}, error)
+    yield from github_lines(_findings(review))
+    for entry in _changes(review).entries:
+        if entry.does_harm or (entry.first.pruned and entry.verdict != "changed"):
+            level = "error" if entry.first.refusal else "warning"
+            for each in entry.objects:
+                yield workflow_command(level, {"title": each.app}, f"{each.name}: {entry.verdict}")
+    yield from (workflow_command("notice", {"title": "review"}, each) for each in _remarks(review))
+
+
+def _json(review: Review) -> Iterator[str]:
+    apps = [
+        {**asdict(replace(each, changes=[])), "changes": list(map(as_data, each.changes))}
+        for each in review.apps
+    ]
+    yield harmless_json({"apps": apps, "total": review.total, "notes": review.notes})
+
+
+def _headline(review: Review) -> str:
+    total = count_of(review.total, "app")
+    if not review.apps:
+        return f"No change to the {total}"
+    return f"The change concerns {len(review.apps)} of {total}"
+
+
+def _title(app: AppReview) -> str:
+    return app.name if app.action == "changed" else f"{app.name} ({app.action})"
+
+
+def _counts(app: AppReview) -> dict[str, int]:
+    errors = bool(app.error) + sum(bool(each.refusal) for each in app.changes)
+    errors += sum(each.severity == "error" for each in app.findings)
+    warnings = sum(each.severity == "warning" for each in app.findings)
+    return action_counts(app.changes) | {"errors": errors, "warnings": warnings}
+
+
+def _errors(review: Review) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for app in review.apps:
+        if app.error:
+            found[app.error].append(one_line(app.name))
+    return found
+
+
+def _remarks(review: Review) -> list[str]:
+    own = [f"{app.name}: {each}" for app in review.apps for each in app.remarks]
+    return [*own, *(each.partition("\n")[0] for each in review.notes)]
+
+
+def _findings(review: Review) -> list[Finding]:
+    found = [
+        replace(f, resource=f"{f.resource} of {e.name}") for e in review.apps for f in e.findings
+    ]
+    return sorted(found, key=lambda each: SEVERITIES.index(each.severity))
+
+
+def _changes(review: Review) -> Folded:
+    return fold([Change(app.name, each) for app in review.apps for each in app.changes])
+
+
+REVIEW_FORMATS: dict[str, Callable[[Review], Iterator[str]]] = {
+    "text": _text,
+    "markdown": _markdown,
+    "json": _json,
+    "github": _github,
+}

@@ -1,0 +1,28 @@
+"""What a review has found."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from manifest_fixups.analysis._diff import ObjectDiff
+from manifest_fixups.checks import Finding
+
+
+@dataclass
+class AppReview:
+    """One app that the change concerns. Its `findings` are the new ones alone."""
+
+    name: str
+    action: Literal["added", "changed", "removed"]
+    error: str | None = None
+    remarks: list[str] = field(default_factory=list)
+    changes: list[ObjectDiff] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Review:
+    """The `apps` that the change concerns, among a `total`. `notes` say what was not seen."""
+
+    apps: list[AppReview]
+    total: int
+    notes: list[str]

@@ -1,0 +1,138 @@
+"""Finds the apps that a change concerns, renders them before and after, and judges them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+
+from manifest_fixups import analysis
+from manifest_fixups._apps import (
+    Choices,
+    Progress,
+    open_renderer,
+)
+from manifest_fixups._model import Identity, Manifest
+from manifest_fixups._review.needs import Needs, needs_of
+from manifest_fixups._review.neighbours import Neighbours
+from manifest_fixups._review.result import AppReview, Review
+from manifest_fixups._review.secrets import masker_of
+from manifest_fixups._review.side import Side, render
+from manifest_fixups._review.sides import both_sides
+from manifest_fixups._review.verdicts import changes_of, findings_of
+from manifest_fixups.analysis._diff import Masker
+from manifest_fixups.checks import Checking, Cluster, new_since, without_ignored
+
+
+def review(
+    base: str,
+    choices: Choices,
+    checking: Checking,
+    *,
+    is_trusted: bool = False,
+    shows_hints: bool = False,
+    helmfile_args: Sequence[str] = (),
+    namespace: str | None = None,
+    progress: Progress | None = None,
+) -> Review:
+    """`namespace` is the destination of a helmfile that no Application names."""
+    if not shows_hints:
+        checking = checking._replace(rules=[r for r in checking.rules if r.severity != "hint"])
+    setup = choices.setup(is_trusted, helmfile_args)
+    with open_renderer(choices.checkout, choices.repos, setup, choices.jobs, progress) as renderer:
+        old, new = both_sides(renderer, base, choices, namespace)
+        names = sorted({*old.apps, *new.apps, *new.found.errors})
+        choices.require_matches(names)
+        chosen = list(filter(choices.is_chosen, names))
+        differ = renderer.map(lambda name: old.state(name) != new.state(name), chosen)
+        changed = [name for name, differs in zip(chosen, differ, strict=True) if differs]
+        render((side, name) for name in changed for side in (new, old))
+        apps = {name: _start(name, old, new) for name in changed}
+        for name, error in new.found.errors.items():
+            if name in chosen and old.found.errors.get(name) != error:
+                apps[name] = AppReview(name, "changed" if name in old.apps else "added", error)
+        masker = cache(lambda: masker_of(old, new))
+        for server, needs in _needs(old, new, apps, checking.cluster).items():
+            _judge_cluster(server, needs, (old, new), apps, chosen, checking, masker)
+        for each in apps.values():
+            each.findings = [f for f in each.findings if shows_hints or f.severity != "hint"]
+        shown = [each for _, each in sorted(apps.items()) if _has_news(each)]
+        for each in (each for each in shown if each.error):
+            each.error = masker().text(str(each.error))
+        return Review(shown, len(chosen), sorted(set(_notes(new, apps, chosen))))
+
+
+def _start(name: str, old: Side, new: Side) -> AppReview:
+    if name not in new.apps:
+        app = AppReview(name, "removed")
+        # An app whose parent fails has not gone. It is only unknown.
+        failed = [each for each in old.apps[name].parents if _fails(new, each)]
+        app.error = f"it is not known, since {failed[-1]} cannot be rendered" if failed else None
+        app.action = "changed" if failed else "removed"
+    else:
+        app = AppReview(name, "changed" if name in old.apps else "added", new.failures.get(name))
+    if name in old.failures and not app.error:
+        app.remarks.append("it could not be rendered before, so what it had is not known")
+    if name in old.apps and name in new.apps and old.server(name) != new.server(name):
+        app.remarks.append("it moves to another cluster, and its objects stay in the former")
+    return app
+
+
+def _fails(side: Side, name: str) -> bool:
+    if name in side.found.errors or name not in side.apps:
+        return name in side.found.errors
+    return isinstance(side.renderer.render(side.apps[name], side.tree), str)
+
+
+def _needs(old: Side, new: Side, apps: dict[str, AppReview], given: Cluster) -> dict[str, Needs]:
+    """By each cluster that the change concerns."""
+    found: dict[str, Needs] = defaultdict(Needs)
+    known = analysis.definitions(given.crds)
+    for name in (name for name, each in apps.items() if not each.error):
+        places = {(s.server(name), s.apps[name].namespace) for s in (old, new) if name in s.apps}
+        manifests = [side.manifests.get(name, Manifest()) for side in (old, new)]
+        needs = needs_of(manifests[0], manifests[1], len(places) > 1, known)
+        for server, _ in places:
+            found[server] |= needs
+    return found
+
+
+def _judge_cluster(
+    server: str,
+    needs: Needs,
+    sides: tuple[Side, Side],
+    apps: dict[str, AppReview],
+    chosen: Sequence[str],
+    checking: Checking,
+    masker: Callable[[], Masker],
+) -> None:
+    """Adds to `apps`, also for one that has not changed itself but is harmed by another."""
+    old, new = sides
+    others = [name for name in chosen if name in new.apps and name not in apps]
+    others = [name for name in others if new.server(name) == server]
+    needed = [name for name in others if needs.calls_for(new, name)]
+    render((side, name) for side in (new, old) for name in needed)
+    before, after = (Neighbours(side, server, checking.cluster) for side in sides)
+    removed: set[Identity] = set()
+    for name, app in apps.items():
+        if not app.error and (before.manifest(name), after.manifest(name)) != (None, None):
+            changes = changes_of(name, before, after, masker)
+            removed |= {e.identity for e in changes if e.pruned and e.identity not in after.owners}
+            app.changes += changes
+    for name in [*apps, *(needed if needs.recheck else ())]:
+        if after.manifest(name) is None:
+            continue
+        found = findings_of(name, after, checking.rules, removed)
+        if found and before.manifest(name) is not None:
+            found = new_since(findings_of(name, before, checking.rules), found)
+        if found := without_ignored(found, checking.ignored):
+            apps.setdefault(name, AppReview(name, "changed")).findings += found
+
+
+def _has_news(app: AppReview) -> bool:
+    return bool(app.error or app.changes or app.findings or app.remarks or app.action != "changed")
+
+
+def _notes(new: Side, apps: dict[str, AppReview], chosen: Sequence[str]) -> Iterator[str]:
+    yield from (each for each in new.found.warnings if each.partition(":")[0] not in apps)
+    for name, error in {**new.found.errors, **new.failures}.items():
+        if name not in apps and name in chosen:
+            yield f"{name} is left out, since it cannot be rendered: {error}"

@@ -1,0 +1,66 @@
+"""The apps of one version of the repository: before a change, or after it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from manifest_fixups import kube
+from manifest_fixups._apps import App, Found, Renderer, texts_at
+from manifest_fixups._apps.repos import Tree
+from manifest_fixups._apps.sets import server_of
+from manifest_fixups._data import JsonObject, mapping_at
+from manifest_fixups._model import Manifest
+from manifest_fixups.kube._apply import APP_OPTIONS
+
+
+@dataclass
+class Side:
+    """`manifests` and `failures` have, by name, the apps that were asked for so far."""
+
+    renderer: Renderer
+    tree: Tree
+    found: Found
+    clusters: list[JsonObject]
+    manifests: dict[str, Manifest] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def apps(self) -> dict[str, App]:
+        return self.found.apps
+
+    def server(self, name: str) -> str:
+        return server_of(mapping_at(self.apps[name].spec, "destination"), self.clusters)
+
+    def state(self, name: str) -> tuple[object, ...] | None:
+        """Everything that decides what a sync of the app does."""
+        if not (app := self.apps.get(name)):
+            return None
+        policy = app.spec.get("syncPolicy"), app.spec.get("ignoreDifferences")
+        inputs = self.renderer.fingerprint(app, self.tree)
+        return inputs, self.server(name), policy, self.found.errors.get(name)
+
+    def mentions(self, name: str, *words: str) -> bool:
+        return any(self.renderer.may_mention(self.apps[name], self.tree, each) for each in words)
+
+
+def render(wanted: Iterable[tuple[Side, str]]) -> None:
+    """Render these apps side by side, as far as each side has them."""
+
+    def one(job: tuple[Side, str]) -> None:
+        side, name = job
+        result = side.found.errors.get(name) or side.renderer.render(side.apps[name], side.tree)
+        if isinstance(result, str):
+            side.failures[name] = result
+        else:
+            side.manifests[name] = result
+
+    if jobs := [(s, name) for s, name in wanted if name in s.apps and name not in s.manifests]:
+        jobs[0][0].renderer.map(one, jobs)
+
+
+def applier_of(app: App) -> kube.Applier:
+    """Argo CD passes over an option that it does not know."""
+    given = (each.partition("=") for each in texts_at(app.spec, "syncPolicy", "syncOptions"))
+    known = [f"{key}={value}" for key, _, value in given if value in APP_OPTIONS.get(key, ())]
+    return kube.Applier("argocd", known)

@@ -1,0 +1,108 @@
+"""Compares and checks one app."""
+
+import os
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from functools import partial
+
+from manifest_fixups._apps import App, text_at, texts_at
+from manifest_fixups._apps.sets import FINALIZER
+from manifest_fixups._model import Identity, Resource
+from manifest_fixups._review.ignored_differences import ignored_pointers, is_ignored
+from manifest_fixups._review.neighbours import Neighbours
+from manifest_fixups._review.rules import AppSurvey
+from manifest_fixups._review.side import applier_of
+from manifest_fixups.analysis._diff import Masker, ObjectDiff, compare
+from manifest_fixups.analysis._handling import handling_of
+from manifest_fixups.checks import Finding, Rule, findings
+from manifest_fixups.kube._apply import goes_with
+
+# `ignoreDifferences` is the remedy for what these rules find.
+_ABOUT_DIFFERENCES = ("drift", "autoscaled-replicas", "placeholder-ca-bundle")
+
+
+def changes_of(
+    name: str, before: Neighbours, after: Neighbours, masker: Callable[[], Masker]
+) -> list[ObjectDiff]:
+    """What the sync does in one cluster, which the app may have left or have only just come to."""
+    old, new = before.manifest(name), after.manifest(name)
+    app = after.side.apps.get(name) or before.side.apps[name]
+    places = partial(before.namespace, name), partial(after.namespace, name)
+    found = compare(old or (), new or (), applier_of(app), masker, lambda: after.crds, places)
+    versions: dict[Identity, list[Resource]] = {}
+    for side, manifest in ((before, old), (after, new)):
+        for resource in manifest or ():
+            versions.setdefault(side.identity(name, resource), []).append(resource)
+    kept = []
+    for each in found:
+        own = versions.get(each.identity, [])
+        if each.action == "removed":
+            if new is None:
+                each = _with_its_app(each, app, own, is_deleted=name not in after.side.apps)
+            if heirs := [other for other in after.owners.get(each.identity, ()) if other != name]:
+                remark = f"it moves to {heirs[0]}, and is safe only if that is synced first"
+                each = replace(each, remarks=(*each.remarks, remark)) if each.pruned else each
+        elif each.action == "changed":
+            each = _without_ignored(each, app, ignored_pointers(app, each.identity, own))
+        if each.fields or each.action != "changed":
+            kept.append(each)
+    return kept
+
+
+def _without_ignored(changed: ObjectDiff, app: App, pointers: list[str]) -> ObjectDiff:
+    """Unless it respects such fields, a sync still applies them, and can fail on them."""
+    is_applied = not applier_of(app).has("RespectIgnoreDifferences")
+    fields = tuple(
+        each
+        for each in changed.fields
+        if not is_ignored(each.path, pointers) or (is_applied and each.immutable)
+    )
+    was_refused, is_refused = (any(f.immutable for f in each) for each in (changed.fields, fields))
+    if was_refused and not is_refused:
+        changed = replace(changed, refusal=None, made_anew=False, loses=None)
+    return replace(changed, fields=fields)
+
+
+def _with_its_app(
+    removed: ObjectDiff, app: App, versions: Sequence[Resource], is_deleted: bool
+) -> ObjectDiff:
+    """Only a finalizer takes an app's objects along. None follows an app to another cluster."""
+    finalizers = texts_at(app.body, "metadata", "finalizers")
+    cascades = is_deleted and any(each.startswith(FINALIZER) for each in finalizers)
+    for each in versions if cascades else ():
+        if handling_of(each, applier_of(app)).deleted_with_app:
+            loses = goes_with(each.group_kind, partial(each.get, "spec"))
+            return replace(removed, pruned=True, loses=loses, remarks=())
+    return replace(removed, pruned=False, loses=None, remarks=())
+
+
+def findings_of(
+    name: str, neighbours: Neighbours, rules: list[Rule], removed: Collection[Identity] = ()
+) -> list[Finding]:
+    app, manifest = neighbours.side.apps[name], neighbours.side.manifests[name]
+    make = partial(AppSurvey, app=name, owners=neighbours.owners, removed=removed)
+    survey = neighbours.cluster_for(name).survey(manifest, app.namespace, applier_of(app), make)
+    found = []
+    for each in findings(survey, rules):
+        if each.rule in _ABOUT_DIFFERENCES and each.path:
+            own = [r for r in manifest if (str(r), r.namespace) == (each.resource, each.namespace)]
+            pointers = ignored_pointers(app, neighbours.identity(name, own[0]), own)
+            if is_ignored(each.path, pointers):
+                continue
+        found.append(_in_the_repository(each, app, neighbours))
+    return found
+
+
+def _in_the_repository(finding: Finding, app: App, neighbours: Neighbours) -> Finding:
+    """A reviewer needs the file of the repository, and not that of a copy or of a render."""
+    side = neighbours.side
+    file = side.renderer.repositories.without_copies(finding.file or "")
+    finding = replace(finding, namespace=finding.namespace or app.namespace)
+    if file and not file.startswith("<"):
+        return replace(finding, file=file)
+    inside = (finding.template or "").partition("/")[2]
+    paths = (os.path.normpath(os.path.join(text_at(each, "path"), inside)) for each in app.sources)
+    template = next((path for path in paths if inside and side.tree.below(path)), None)
+    return replace(
+        finding, file=template, line=None, template=None if template else finding.template
+    )

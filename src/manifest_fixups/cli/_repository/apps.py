@@ -1,0 +1,74 @@
+"""`manifest-fixups apps`."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from manifest_fixups._apps import RenderedApp, render_all
+from manifest_fixups._model import RECORD, dump_folder, write_stdout
+from manifest_fixups._report import Report, progress_line
+from manifest_fixups._text import harmless_json, harmless_lines, one_line
+from manifest_fixups.cli._parser import Parser
+from manifest_fixups.cli._repository.flags import add_app_flags, choices_from
+
+_DESCRIPTION = """\
+Render the checkout's Argo CD Applications as Argo CD would, with no cluster. Apps of apps and
+ApplicationSets are followed. Exits 1 if an app cannot be rendered."""
+
+
+def run(argv: list[str]) -> int:
+    report = Report()
+    return report.run(lambda: _render(argv, report))
+
+
+def make_parser() -> Parser:
+    parser = Parser("apps", "[flags]", _DESCRIPTION)
+    add = parser.add_argument
+    add("--output-dir", metavar="FOLDER", help="Write FOLDER/APP/, with a file for each object.")
+    add("--format", choices=("text", "json"), help="Default: text")
+    add("--kube-version", metavar="1.X", help="The cluster's version. Default: that of our schemas")
+    add_app_flags(parser)
+    return parser
+
+
+def _render(argv: list[str], report: Report) -> int:
+    flags = make_parser().flags(argv)
+    choices = choices_from(flags, flags.get("kube_version"))
+    with progress_line("Reading the repository") as progress:
+        apps, warnings = render_all(choices, progress)
+    failed = [each for each in apps if each.error]
+    if "output_dir" in flags:
+        _write(
+            apps, flags["output_dir"], is_whole=not (failed or choices.apps or choices.skip_apps)
+        )
+    for each in warnings:
+        report.say(f"manifest-fixups: warning: {each}")
+    for app in failed:
+        report.say(f"manifest-fixups: error: {one_line(app.name)}: {app.error}")
+    if flags.get("format") == "json":
+        listed = [{"name": e.name, "objects": len(e.manifest), "error": e.error} for e in apps]
+        write_stdout([harmless_json(listed)])
+    else:
+        write_stdout(
+            [harmless_lines(f"{one_line(each.name)}: {_outcome(each)}\n") for each in apps]
+        )
+    return int(bool(failed))
+
+
+def _outcome(app: RenderedApp) -> str:
+    count = len(app.manifest)
+    return "not rendered" if app.error else f"{count} object{'s' * (count != 1)}"
+
+
+def _write(apps: list[RenderedApp], folder: str, is_whole: bool) -> None:
+    """An app that fails keeps its files. Those of one that has gone go, once all apps are known."""
+    for app in apps:
+        if not app.error:
+            dump_folder(app.manifest, os.path.join(folder, app.name))
+    names = {each.name for each in apps}
+    for record in Path(folder).glob(f"*/{RECORD}") if is_whole else ():
+        if record.parent.name not in names:
+            dump_folder([], record.parent)
+            record.unlink()
+            with suppress(OSError):  # It may hold files of the user's.
+                record.parent.rmdir()

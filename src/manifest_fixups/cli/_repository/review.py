@@ -1,0 +1,68 @@
+"""`manifest-fixups review`."""
+
+from manifest_fixups._formats import REVIEW_FORMATS
+from manifest_fixups._model import write_stdout
+from manifest_fixups._report import Report, progress_line
+from manifest_fixups._review import REVIEW_RULES, review
+from manifest_fixups.cli._check_flags import add_check_flags, checking_from
+from manifest_fixups.cli._diff import add_failure_flag, fails
+from manifest_fixups.cli._flags import add_options, settings_from
+from manifest_fixups.cli._parser import Parser
+from manifest_fixups.cli._repository.flags import add_app_flags, choices_from
+
+_DESCRIPTION = """\
+Say what the next sync of each app will do, once the working tree is merged into REF. The apps are
+the checkout's Argo CD Applications, or else this folder's helmfile. Exits 1 for a new error, a
+refused update, or a changed app that cannot be rendered."""
+
+
+def run(argv: list[str]) -> int:
+    report = Report()
+    return report.run(lambda: _review(argv))
+
+
+def make_parser() -> Parser:
+    parser = Parser("review", "--base REF [flags] [-- helmfile arguments]", _DESCRIPTION)
+    add = parser.add_argument
+    add("--base", metavar="REF", required=True, help="The branch to merge into.")
+    add("--format", choices=REVIEW_FORMATS, help="Default: text")
+    add_failure_flag(parser)
+    add("--trust", action="store_true", help="Let the files run programs and read other files.")
+    add_check_flags(parser)
+    add_app_flags(parser)
+    add_options(parser)
+    return parser
+
+
+def _review(argv: list[str]) -> int:
+    cut = argv.index("--") if "--" in argv else len(argv)
+    parser = make_parser()
+    flags = parser.flags(argv[:cut], hint="helmfile's own arguments go after --")
+    if any(len(word.split()) != 1 for word in argv[cut + 1 :]):
+        parser.error("the plugin cannot give helmfile an argument with a blank in it")
+    settings, form = settings_from(flags), flags.get("format", "text")
+    checking = checking_from(flags, settings, REVIEW_RULES)
+    choices = choices_from(
+        flags, flags.get("kube_version", (settings.check or {}).get("kube_version"))
+    )
+    with progress_line("Reading the repository") as progress:
+        found = review(
+            flags["base"],
+            choices,
+            checking,
+            is_trusted=flags.get("trust", False),
+            shows_hints=flags.get("hints", False),
+            helmfile_args=argv[cut + 1 :],
+            namespace=flags.get("namespace"),
+            progress=progress,
+        )
+    write_stdout(list(REVIEW_FORMATS[form](found)))
+    fatal = ("error", "warning") if settings.strict else ("error",)
+    return int(
+        any(
+            app.error
+            or any(each.severity in fatal for each in app.findings)
+            or fails(app.changes, ["immutable", *flags.get("fail_on", ())])
+            for app in found.apps
+        )
+    )
