@@ -153,6 +153,28 @@ class ArgoCD:
     def delete(self, name: str) -> None:
         self.kubectl("delete", "-nargocd", "applications", name, "--timeout=180s")
 
+    def start_generating(self) -> None:
+        """Start the ApplicationSet controller, and the server that tells an app's manifests."""
+        shared = ["argocd", "--namespace=argocd", "--repo-server-plaintext"]
+        api = ["--insecure", "--disable-auth", "--address=127.0.0.1", "--port=8090", _REDIS]
+        api += ["--metrics-address=127.0.0.1", "--repo-server=127.0.0.1:8081"]
+        self.start("server", [*shared, *api], ARGOCD_BINARY_NAME="argocd-server")
+        ports = {"metrics": 8091, "probe": 8092, "webhook": 8093}
+        sets = [f"--{name}-addr=127.0.0.1:{port}" for name, port in ports.items()]
+        sets.append("--argocd-repo-server=127.0.0.1:8081")
+        self.start("sets", [*shared, *sets], ARGOCD_BINARY_NAME="argocd-applicationset-controller")
+        wait_for(lambda: self._ask("version"))
+
+    def manifests(self, name: str) -> list[Any] | None:
+        """None where Argo CD cannot render the app."""
+        answer = self._ask(f"v1/applications/{name}/manifests")
+        return None if answer is None else list(map(json.loads, answer.get("manifests") or ()))
+
+    def _ask(self, path: str) -> Any:
+        code = "import sys, urllib.request as r; print(r.urlopen(sys.argv[1]).read().decode())"
+        argv = [*self.inside, sys.executable, "-c", code, f"http://127.0.0.1:8090/api/{path}"]
+        return json.loads(subprocess.run(argv, env=self.env, capture_output=True).stdout or "null")
+
     def _app(self, name: str) -> Any:
         return self.get("-nargocd", "applications", name)
 
@@ -215,7 +237,7 @@ def wait_for(condition: Callable[[], object], seconds: float = 120) -> None:
 
 def _install(argocd: ArgoCD) -> None:
     argocd.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "argocd"}})
-    argocd.apply(*(_definition(kind) for kind in ("Application", "AppProject")))
+    argocd.apply(*map(_definition, ("Application", "ApplicationSet", "AppProject")))
     argocd.kubectl("wait", "--for=condition=Established", "crd", "--all")
     argocd.configure({})
     anything = {
@@ -243,6 +265,9 @@ def _definition(kind: str) -> dict[str, Any]:
     """Argo CD validates its objects by itself, so any content will do."""
     plural = f"{kind.lower()}s"
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    version = {"name": "v1alpha1", "served": True, "storage": True, "schema": schema}
+    if kind == "ApplicationSet":
+        version["subresources"] = {"status": {}}
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
@@ -251,6 +276,6 @@ def _definition(kind: str) -> dict[str, Any]:
             "group": "argoproj.io",
             "scope": "Namespaced",
             "names": {"kind": kind, "plural": plural},
-            "versions": [{"name": "v1alpha1", "served": True, "storage": True, "schema": schema}],
+            "versions": [version],
         },
     }

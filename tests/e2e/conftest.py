@@ -11,12 +11,16 @@ FILTERS = [["sed", "s/<path:shop#password>/filled-in/"]]
 
 
 @pytest.fixture(scope="session")
-def argocd():
-    """Argo CD with both example plugins. The one that is chosen by name has a filter."""
+def may_run_argocd():
     need(*live_argocd.PROGRAMS, "helm", "helmfile", "kustomize")
     if execute(*live_argocd.UNSHARE, "true").returncode:
         outcome = pytest.fail if os.environ.get("CI") else pytest.skip
         outcome("this user may not create a network namespace, which Argo CD is kept in")
+
+
+@pytest.fixture(scope="session")
+def argocd(may_run_argocd):
+    """Argo CD with both example plugins. The one that is chosen by name has a filter."""
     plugins = {
         "named": (
             EXAMPLES / "argocd/plugin.yaml",

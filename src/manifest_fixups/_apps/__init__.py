@@ -10,6 +10,6 @@ if TYPE_CHECKING:
     from .renderer import Progress, Renderer, open_renderer
     from .rendering import NO_APPLICATION, RenderedApp, applications, render_all
     from .roots import known_clusters, root_apps
-    from .walking import Found, walk
+    from .walking import Found, may_be_a_parent, walk
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

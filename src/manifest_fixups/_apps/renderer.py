@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import hashlib
 import itertools
+import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import TypeVar
 
 from manifest_fixups._apps.app import App
 from manifest_fixups._apps.once import Once
 from manifest_fixups._apps.repos import Repositories, Tree
+from manifest_fixups._apps.roots import apps_among
 from manifest_fixups._apps.sources import Plan, Setup, is_pulled, plans
+from manifest_fixups._data import strings_in
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._model import Identity, Manifest, Resource
 from manifest_fixups.render._helmfile import usable_cores
@@ -33,23 +36,32 @@ class Renderer:
         repositories: Repositories,
         setup: Setup,
         pool: ThreadPoolExecutor,
+        callers: ThreadPoolExecutor,
         progress: Progress | None,
     ) -> None:
         self.repositories, self.setup = repositories, setup
         self._pool, self._progress, self._context = pool, progress, Context.current()
+        self._callers = callers
         self._plans: Once[list[Plan]] = Once()
         self._manifests: Once[Manifest] = Once()
+        self._children: Once[list[App]] = Once()
         self._built: Once[None] = Once()
         self._numbers = itertools.count(1)
+        self._options = cache(_options)
+        self._fingerprints: Once[str] = Once()
         self._digest = cache(_digest)
         self._mentions = cache(_mentions)
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        def in_context(item: Item) -> Result:
-            with self._context.active():
-                return work(item)
+        return list(self._pool.map(partial(self._in_context, work), items))
 
-        return list(self._pool.map(in_context, items))
+    def map_callers(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """For work that itself waits for `map`, and so must not take one of its threads."""
+        return list(self._callers.map(partial(self._in_context, work), items))
+
+    def _in_context(self, work: Callable[[Item], Result], item: Item) -> Result:
+        with self._context.active():
+            return work(item)
 
     def render(self, app: App, checkout: Tree) -> Manifest | str:
         """Its objects, which the caller must not change, or why there are none."""
@@ -59,8 +71,16 @@ class Renderer:
         except FixupError as error:
             return self.repositories.without_copies(str(error))
 
+    def children(self, manifest: Manifest, parents: tuple[str, ...]) -> list[App]:
+        """The same render gives the same Apps each time, so what is known of them stays known."""
+        key = (parents, next((each.key for each in manifest), None))
+        return self._children.get(key, lambda: apps_among(manifest, parents))
+
     def fingerprint(self, app: App, checkout: Tree) -> str:
         """It differs wherever the render may. No chart is pulled for it."""
+        return self._fingerprints.get((app, checkout), lambda: self._fingerprint(app, checkout))
+
+    def _fingerprint(self, app: App, checkout: Tree) -> str:
         try:
             inputs = [self._digest(*each) for each in self._inputs(app, checkout)]
         except FixupError as error:
@@ -70,16 +90,15 @@ class Renderer:
         facts = (app.name, app.namespace, app.spec.get("project"), app.sources, inputs)
         return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
-    def may_mention(self, app: App, checkout: Tree, word: str) -> bool:
-        """Whether its options or its files have the word. A pulled chart's own are not read."""
-        options = [{k: v for k, v in each.items() if k != "repoURL"} for each in app.sources]
-        if word in repr(options):
+    def may_mention(self, app: App, checkout: Tree, pattern: str) -> bool:
+        """Whether its options or its files match. A pulled chart's own files are not read."""
+        if re.search(pattern, self._options(app)):
             return True
         try:
             inputs = self._inputs(app, checkout)
         except FixupError:
             return False
-        return any(self._mentions(tree, files, word) for tree, files in inputs)
+        return any(self._mentions(tree, files, pattern) for tree, files in inputs)
 
     def failure(self, app: App, checkout: Tree) -> str | None:
         """Why it cannot be rendered, if that shows without a render."""
@@ -126,13 +145,19 @@ def _place(resource: Resource, app: App) -> Identity:
     return resource.identity.replace(namespace=resource.namespace or app.namespace)
 
 
+def _options(app: App) -> str:
+    """The settings of its sources as lines, without the addresses of the sources themselves."""
+    settings = ((path, text) for path, text in strings_in(app.sources) if path[1:] != ("repoURL",))
+    return "\n".join(f"{'.'.join(map(str, path))}: {text}" for path, text in settings)
+
+
 def _digest(tree: Tree, files: frozenset[str]) -> str:
     digests = [(name, tree.digest(name)) for name in sorted(files)]
     return hashlib.sha256(ascii(digests).encode()).hexdigest()
 
 
-def _mentions(tree: Tree, files: frozenset[str], word: str) -> bool:
-    return any(tree.mentions(name, word.encode()) for name in files)
+def _mentions(tree: Tree, files: frozenset[str], pattern: str) -> bool:
+    return any(tree.mentions(name, pattern) for name in files)
 
 
 @contextmanager
@@ -150,9 +175,10 @@ def open_renderer(
     with scratch_folder() as scratch, Context.current().replace(stop=stop).active():
         repositories = Repositories(folder, repos, scratch, setup.is_trusted)
         # One more than the cores keeps them busy while this process reads a render.
-        pool = ThreadPoolExecutor(jobs or usable_cores() + 1)
+        pool, callers = ThreadPoolExecutor(jobs or usable_cores() + 1), ThreadPoolExecutor(2)
         try:
-            yield Renderer(repositories, setup, pool, progress)
+            yield Renderer(repositories, setup, pool, callers, progress)
         finally:
             stop.set()
-            pool.shutdown(cancel_futures=True)
+            for each in (pool, callers):
+                each.shutdown(cancel_futures=True)

@@ -10,26 +10,27 @@ from manifest_fixups._apps.choices import Choices
 from manifest_fixups._apps.renderer import Progress, open_renderer
 from manifest_fixups._apps.roots import known_clusters, root_apps
 from manifest_fixups._apps.walking import walk
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError, RenderError
-from manifest_fixups._model import Manifest, Resource
+from manifest_fixups._model import Manifest
 from manifest_fixups.options import as_tuple
 
 NO_APPLICATION = "no Application and no ApplicationSet was found; name their files with -f"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class RenderedApp:
     """One Argo CD Application.
 
     Args:
         name: Its name. For an ApplicationSet that fails, that of the set.
-        application: The Application itself, as its file, parent or set gives it.
+        application: The Application as plain data, as its file, parent or set gives it.
         manifest: Its objects. It is empty where there is an error.
         error: Why it cannot be rendered, if it cannot.
     """
 
     name: str
-    application: Resource | None
+    application: JsonObject
     manifest: Manifest
     error: str | None = None
 
@@ -104,8 +105,7 @@ def render_all(
                 result = found.errors.get(name) or renderer.render(found.apps[name], tree)
                 error = result if isinstance(result, str) else None
                 manifest = Manifest() if isinstance(result, str) else result
-                body = Resource.from_dict(app.body) if app else None
-                rendered.append(RenderedApp(name, body, manifest, error))
+                rendered.append(RenderedApp(name, app.body if app else {}, manifest, error))
             elif name in found.errors:
                 found.warnings.append(f"{name}: {found.errors[name]}")
     return rendered, sorted(set(found.warnings))

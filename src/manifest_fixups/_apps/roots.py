@@ -69,9 +69,9 @@ def _plain_objects(tree: Tree, names: Iterable[str], word: str) -> Iterator[Reso
     templates = tuple(f"{chart}templates/" for chart in charts)
     for name in names:
         is_yaml = name.lower().endswith(SUFFIXES) and not name.startswith(templates)
-        if not (is_yaml and tree.mentions(name, word.encode())):
+        if not (is_yaml and tree.mentions(name, word)):
             continue
-        if not tree.mentions(name, GROUP.encode()):
+        if not tree.mentions(name, GROUP):
             continue
         text = read_text(tree.path(name))
         try:

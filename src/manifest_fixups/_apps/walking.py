@@ -11,7 +11,6 @@ from functools import partial
 from manifest_fixups._apps.app import App
 from manifest_fixups._apps.renderer import Renderer
 from manifest_fixups._apps.repos import Tree
-from manifest_fixups._apps.roots import apps_among
 from manifest_fixups._apps.sets import Known, applications_of
 from manifest_fixups._data import JsonObject, same
 from manifest_fixups._errors import ConfigError, FixupError
@@ -36,19 +35,28 @@ def walk(
     roots: Sequence[App],
     clusters: Sequence[JsonObject],
     is_wanted: Callable[[str], bool],
+    clue: str = "",
 ) -> Found:
-    """An app that is not wanted is rendered only if it could be a parent."""
+    """An app that is not wanted is rendered only if it may be a parent and mentions the `clue`."""
     roots, replaced = list(roots), set[App]()
     while True:
-        walker = _Walker(renderer, tree, clusters, is_wanted)
+        walker = _Walker(renderer, tree, clusters, is_wanted, clue)
         level = roots
         while level := [app for app in level if walker.admit(app)]:
-            level = [child for found in renderer.map(walker.children, level) for child in found]
+            # A parent goes first, since more work waits behind it.
+            turns = sorted(level, key=lambda app: not may_be_a_parent(renderer, app, tree))
+            children = dict(zip(turns, renderer.map(walker.children, turns), strict=True))
+            level = [child for app in level for child in children[app]]
         # The cluster has an app as its parent renders it, which may have patched its file.
         if not (newer := {k: v for k, v in walker.rendered_roots.items() if k not in replaced}):
             return walker.found
         roots = [replace(app, body=newer[app].body) if app in newer else app for app in roots]
         replaced |= {app for app in roots if any(app.body is new.body for new in newer.values())}
+
+
+def may_be_a_parent(renderer: Renderer, app: App, tree: Tree) -> bool:
+    """No render can hold an Application unless something that it reads says "repoURL"."""
+    return app.is_a_set or renderer.may_mention(app, tree, "repoURL")
 
 
 class _Walker:
@@ -58,9 +66,10 @@ class _Walker:
         tree: Tree,
         clusters: Sequence[JsonObject],
         is_wanted: Callable[[str], bool],
+        clue: str,
     ) -> None:
         self._renderer, self._tree, self._is_wanted = renderer, tree, is_wanted
-        self._clusters = clusters
+        self._clusters, self._clue = clusters, clue
         self._sets: dict[str, App] = {}
         self._names: dict[App, str] = {}
         self.found = Found()
@@ -93,13 +102,15 @@ class _Walker:
         try:
             if app.is_a_set:
                 return self._generated(app, name)
-            # No render can hold an Application unless something that it reads says "repoURL".
-            if self._is_wanted(name) or renderer.may_mention(app, tree, "repoURL"):
+            is_followed = may_be_a_parent(renderer, app, tree)
+            if self._is_wanted(name) or (
+                is_followed and renderer.may_mention(app, tree, self._clue)
+            ):
                 result = renderer.render(app, tree)
             else:
                 result = renderer.failure(app, tree) or Manifest()
             if isinstance(result, Manifest):
-                return apps_among(result, (*app.parents, name))
+                return renderer.children(result, (*app.parents, name))
             if not self._is_wanted(name):
                 self.found.warnings.append(f"{name}: any apps of its own are not known: {result}")
         except FixupError as error:

@@ -83,14 +83,11 @@ def _json(review: Review) -> Iterator[str]:
         {**asdict(replace(each, changes=[])), "changes": list(map(as_data, each.changes))}
         for each in review.apps
     ]
-    yield harmless_json({"apps": apps, "total": review.total, "notes": review.notes})
+    yield harmless_json({"apps": apps, "notes": review.notes})
 
 
 def _headline(review: Review) -> str:
-    total = count_of(review.total, "app")
-    if not review.apps:
-        return f"No change to the {total}"
-    return f"The change concerns {len(review.apps)} of {total}"
+    return f"The change concerns {count_of(len(review.apps), 'app') if review.apps else 'no app'}"
 
 
 def _title(app: AppReview) -> str:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         loads,
         loads_data,
         manifest_files,
+        parts_of,
         parts_of_file,
         pieces,
         plain_data,

@@ -1,6 +1,7 @@
 """Which of the apps that a change leaves alone a verdict on it needs."""
 
 import operator
+import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from manifest_fixups.analysis._links import references_of
 _LOOKED_INTO = ("ConfigMap", "Secret", "Service")
 _BINDING_OTHERS = ("CustomResourceDefinition", "Namespace", *POLICIES)
 _ARGOCDS = [("argoproj.io", kind) for kind in ("Application", "ApplicationSet", "AppProject")]
-_ADMISSION_WORDS = ("ValidatingAdmissionPolicy", "pod-security.kubernetes.io")
+ADMISSION = "ValidatingAdmissionPolicy|pod-security.kubernetes.io"
 
 
 class Needs(NamedTuple):
@@ -35,15 +36,20 @@ class Needs(NamedTuple):
     def __or__(self, other: "Needs") -> "Needs":
         return Needs._make(map(operator.or_, self, other))
 
+    @property
+    def is_wide(self) -> bool:
+        """Whether an app may be needed of which the repository's files say nothing."""
+        return bool(self.everything or self.recheck or self.crds)
+
     def calls_for(self, side: Side, name: str) -> bool:
         if self.everything or self.recheck:
             return True
-        if self.admission and side.mentions(name, *_ADMISSION_WORDS):
+        if self.admission and side.mentions(name, ADMISSION):
             return True
         if self.crds and side.renderer.reads_elsewhere(side.apps[name], side.tree):
             return True
         has_crds = bool(self.crds) and side.mentions(name, "CustomResourceDefinition")
-        return has_crds and side.mentions(name, *self.crds)
+        return has_crds and side.mentions(name, "|".join(map(re.escape, self.crds)))
 
 
 def needs_of(old: Manifest, new: Manifest, has_moved: bool, known: Collection[kube.Kind]) -> Needs:

@@ -21,8 +21,7 @@ class AppReview:
 
 @dataclass(frozen=True)
 class Review:
-    """The `apps` that the change concerns, among a `total`. `notes` say what was not seen."""
+    """The `apps` that the change concerns. `notes` say what was not seen."""
 
     apps: list[AppReview]
-    total: int
     notes: list[str]

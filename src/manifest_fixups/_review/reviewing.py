@@ -11,12 +11,12 @@ from manifest_fixups._apps import (
     open_renderer,
 )
 from manifest_fixups._model import Identity, Manifest
-from manifest_fixups._review.needs import Needs, needs_of
+from manifest_fixups._review.needs import ADMISSION, Needs, needs_of
 from manifest_fixups._review.neighbours import Neighbours
 from manifest_fixups._review.result import AppReview, Review
 from manifest_fixups._review.secrets import masker_of
 from manifest_fixups._review.side import Side, render
-from manifest_fixups._review.sides import both_sides
+from manifest_fixups._review.sides import both_sides, changed_apps
 from manifest_fixups._review.verdicts import changes_of, findings_of
 from manifest_fixups.analysis._diff import Masker
 from manifest_fixups.checks import Checking, Cluster, new_since, without_ignored
@@ -39,25 +39,27 @@ def review(
     setup = choices.setup(is_trusted, helmfile_args)
     with open_renderer(choices.checkout, choices.repos, setup, choices.jobs, progress) as renderer:
         old, new = both_sides(renderer, base, choices, namespace)
-        names = sorted({*old.apps, *new.apps, *new.found.errors})
-        choices.require_matches(names)
-        chosen = list(filter(choices.is_chosen, names))
-        differ = renderer.map(lambda name: old.state(name) != new.state(name), chosen)
-        changed = [name for name, differs in zip(chosen, differ, strict=True) if differs]
+        changed = changed_apps(old, new, f"{renderer.repositories.ways_back}|{ADMISSION}")
+        changed = list(filter(choices.is_chosen, changed))
         render((side, name) for name in changed for side in (new, old))
         apps = {name: _start(name, old, new) for name in changed}
         for name, error in new.found.errors.items():
-            if name in chosen and old.found.errors.get(name) != error:
+            if choices.is_chosen(name) and old.found.errors.get(name) != error:
                 apps[name] = AppReview(name, "changed" if name in old.apps else "added", error)
         masker = cache(lambda: masker_of(old, new))
-        for server, needs in _needs(old, new, apps, checking.cluster).items():
+        by_server = _needs(old, new, apps, checking.cluster)
+        if choices.apps or any(each.is_wide for each in by_server.values()):
+            renderer.map_callers(lambda side: side.find_apps((), clue=""), (old, new))
+        choices.require_matches(names := sorted({*old.apps, *new.apps, *new.found.errors}))
+        chosen = list(filter(choices.is_chosen, names))
+        for server, needs in by_server.items():
             _judge_cluster(server, needs, (old, new), apps, chosen, checking, masker)
         for each in apps.values():
             each.findings = [f for f in each.findings if shows_hints or f.severity != "hint"]
         shown = [each for _, each in sorted(apps.items()) if _has_news(each)]
         for each in (each for each in shown if each.error):
             each.error = masker().text(str(each.error))
-        return Review(shown, len(chosen), sorted(set(_notes(new, apps, chosen))))
+        return Review(shown, sorted(set(_notes(new, apps, chosen))))
 
 
 def _start(name: str, old: Side, new: Side) -> AppReview:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from manifest_fixups import kube
-from manifest_fixups._apps import App, Found, Renderer, texts_at
+from manifest_fixups._apps import App, Found, Renderer, may_be_a_parent, texts_at, walk
 from manifest_fixups._apps.repos import Tree
 from manifest_fixups._apps.sets import server_of
 from manifest_fixups._data import JsonObject, mapping_at
@@ -20,14 +20,23 @@ class Side:
 
     renderer: Renderer
     tree: Tree
-    found: Found
+    roots: list[App]
     clusters: list[JsonObject]
+    found: Found = field(default_factory=Found)
     manifests: dict[str, Manifest] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
 
     @property
     def apps(self) -> dict[str, App]:
         return self.found.apps
+
+    def find_apps(self, wanted: Collection[str], clue: str) -> None:
+        """Of the parents that are not `wanted`, only those are followed that mention the `clue`."""
+        is_wanted = wanted.__contains__
+        self.found = walk(self.renderer, self.tree, self.roots, self.clusters, is_wanted, clue)
+
+    def is_a_parent(self, name: str) -> bool:
+        return name in self.apps and may_be_a_parent(self.renderer, self.apps[name], self.tree)
 
     def server(self, name: str) -> str:
         return server_of(mapping_at(self.apps[name].spec, "destination"), self.clusters)
@@ -40,8 +49,8 @@ class Side:
         inputs = self.renderer.fingerprint(app, self.tree)
         return inputs, self.server(name), policy, self.found.errors.get(name)
 
-    def mentions(self, name: str, *words: str) -> bool:
-        return any(self.renderer.may_mention(self.apps[name], self.tree, each) for each in words)
+    def mentions(self, name: str, pattern: str) -> bool:
+        return self.renderer.may_mention(self.apps[name], self.tree, pattern)
 
 
 def render(wanted: Iterable[tuple[Side, str]]) -> None:
@@ -63,4 +72,7 @@ def applier_of(app: App) -> kube.Applier:
     """Argo CD passes over an option that it does not know."""
     given = (each.partition("=") for each in texts_at(app.spec, "syncPolicy", "syncOptions"))
     known = [f"{key}={value}" for key, _, value in given if value in APP_OPTIONS.get(key, ())]
+    # Here it is known that the app applies on the client's side unless it says otherwise.
+    if not any(each.startswith("ServerSideApply=") for each in known):
+        known.append("ServerSideApply=false")
     return kube.Applier("argocd", known)

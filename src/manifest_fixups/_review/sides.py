@@ -1,6 +1,7 @@
 """Finds the apps of the working tree, and those of its merge base."""
 
 import os
+from functools import partial
 
 from manifest_fixups._apps import (
     NO_APPLICATION,
@@ -9,7 +10,6 @@ from manifest_fixups._apps import (
     Renderer,
     known_clusters,
     root_apps,
-    walk,
 )
 from manifest_fixups._apps.repos import Tree, merge_base
 from manifest_fixups._errors import ConfigError, InputError
@@ -36,13 +36,24 @@ def both_sides(
     if not (old_roots or new_roots):
         raise ConfigError(f"{NO_APPLICATION}, or run this in a folder with a helmfile")
 
-    def side(tree: Tree, roots: list[App]) -> Side:
-        clusters = known_clusters(choices.clusters, repositories, tree)
-        return Side(
-            renderer, tree, walk(renderer, tree, roots, clusters, lambda _: False), clusters
-        )
+    old, new = (
+        Side(renderer, tree, roots, known_clusters(choices.clusters, repositories, tree))
+        for tree, roots in zip(trees, (old_roots, new_roots), strict=True)
+    )
+    return old, new
 
-    return side(trees[0], old_roots), side(trees[1], new_roots)
+
+def changed_apps(old: Side, new: Side, clue: str) -> list[str]:
+    """Finds both sides' apps. An unchanged parent is followed only if it mentions the `clue`."""
+    parents: set[str] = set()
+    while True:
+        old.renderer.map_callers(partial(Side.find_apps, wanted=parents, clue=clue), (old, new))
+        names = sorted({*old.apps, *new.apps})
+        changed = [name for name in names if old.state(name) != new.state(name)]
+        more = {name for name in changed if old.is_a_parent(name) or new.is_a_parent(name)}
+        if more <= parents:
+            return changed
+        parents |= more
 
 
 def _helmfile(renderer: Renderer, tree: Tree, choices: Choices, namespace: str | None) -> list[App]:

@@ -53,6 +53,17 @@ class Repositories:
         self._pinned: Once[bool] = Once()
 
     @cached_property
+    def ways_back(self) -> str:
+        """A regular expression for what a text must say to lead to the checkout's files.
+
+        That is the name of a known repository, or some git address, behind which may be more apps.
+        """
+        keys = (key if key == self.top else key.rpartition("/")[2] for key in self._folders)
+        known = rf"({'|'.join(map(re.escape, keys))})(\.git)?/?(?![-\w/])"
+        git = r"git@|ssh://|file://|https://\S*(\.git\b|github\.com|gitlab|bitbucket|/_git/)"
+        return rf"""(?i){known}|SOURCE_REPO_URL|repo_?(url)?["': ]+({git})"""
+
+    @cached_property
     def working_tree(self) -> Tree:
         return self._copy_of(self.top)
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import gzip
 import hashlib
 import os
+import re
 import shutil
 import zlib
 from bisect import bisect_left
@@ -32,7 +33,7 @@ class Tree:
         self.folder, self.revision, self.is_chart = os.path.realpath(folder), revision, is_chart
         self.files = sorted(files_in(self.folder))
         self._digests: dict[str, str] = {}
-        self._mentions: dict[tuple[str, bytes], bool] = {}
+        self._mentions: dict[tuple[str, str], bool] = {}
         self._reached: dict[str, frozenset[str]] = {}
 
     def path(self, relative: str) -> str:
@@ -78,15 +79,16 @@ class Tree:
             self._digests[name] = hashlib.sha256(self.content(name)).hexdigest()
         return self._digests[name]
 
-    def mentions(self, name: str, word: bytes) -> bool:
-        """It also looks into a packed chart, and through UTF-16."""
-        if (name, word) not in self._mentions:
+    def mentions(self, name: str, pattern: str) -> bool:
+        """Whether a regular expression matches, also in a packed chart or in UTF-16."""
+        if (name, pattern) not in self._mentions:
             content = self.content(name)
             if name.endswith(".tgz"):
                 with suppress(OSError, EOFError, zlib.error), gzip.open(self.path(name)) as file:
                     content = file.read(_LARGEST_CHART)
-            self._mentions[name, word] = word in content.replace(b"\0", b"")
-        return self._mentions[name, word]
+            found = re.search(os.fsencode(pattern), content.replace(b"\0", b""))
+            self._mentions[name, pattern] = bool(found)
+        return self._mentions[name, pattern]
 
 
 def is_below(path: str, folder: str) -> bool:

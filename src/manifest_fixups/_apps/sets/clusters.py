@@ -38,7 +38,7 @@ def chosen_clusters(generator: JsonObject, known: Sequence[JsonObject]) -> list[
     asked = selector_requirements(generator.get("selector"))
     chosen = [each for each in known if all_hold(asked, each["metadata"]["labels"])]
     has_own = any(each["server"] == IN_CLUSTER for each in known)
-    return chosen if asked or has_own else [_OWN, *chosen]
+    return chosen if asked or has_own else [*chosen, _OWN]
 
 
 def server_of(destination: JsonObject, known: Sequence[JsonObject]) -> str:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from manifest_fixups._apps.app import GROUP, App, text_at
+from manifest_fixups._apps.plain_yaml import value_in
 from manifest_fixups._apps.sets.generators import Known, merged, parameters_of, sort_of
 from manifest_fixups._apps.sets.templates import Style
 from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at, mappings_at, merge_patched
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model import loads_data
 
 FINALIZER = "resources-finalizer.argocd.argoproj.io"
 
@@ -19,7 +19,7 @@ def applications_of(app_set: App, known: Known) -> Iterator[JsonObject]:
         own = _without_blanks(mapping_at(entry, sort_of(entry), "template"))
         template = merged(mapping_at(spec, "template"), own)
         for body, patch in style.fill([template, text_at(spec, "templatePatch")], parameters):
-            yield _application(app_set, body, next(iter(loads_data(patch)), {}))
+            yield _application(app_set, body, value_in(patch, "templatePatch") or {})
 
 
 def _application(app_set: App, body: JsonObject, patch: JsonValue) -> JsonObject:

@@ -6,11 +6,11 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from manifest_fixups._apps.app import text_at
+from manifest_fixups._apps.plain_yaml import value_of
 from manifest_fixups._apps.repos import Tree
 from manifest_fixups._apps.sets.templates import Style, normalized
-from manifest_fixups._data import JsonObject, JsonValue, mappings_at
+from manifest_fixups._data import JsonObject, mappings_at
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model import load_data
 
 
 def git_parameters(generator: JsonObject, tree: Tree, style: Style) -> Iterator[JsonObject]:
@@ -52,8 +52,8 @@ def _is_file_match(path: str, glob: str) -> bool:
 
 
 def _mappings_in(tree: Tree, name: str) -> list[JsonObject]:
-    content: JsonValue = next(iter(load_data(tree.path(name))), {})
-    found = content if isinstance(content, list) else [content]
+    content = value_of(tree.path(name))
+    found = content if isinstance(content, list) else [content or {}]
     if not all(isinstance(each, dict) for each in found):
         raise ConfigError("must hold a mapping or a list of them, for a git generator", file=name)
     return found

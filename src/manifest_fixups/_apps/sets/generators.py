@@ -1,17 +1,17 @@
 """The parameters that an ApplicationSet's generators give."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 from manifest_fixups._apps.app import text_at, texts_at
+from manifest_fixups._apps.plain_yaml import value_in
 from manifest_fixups._apps.repos import Tree
 from manifest_fixups._apps.sets.clusters import chosen_clusters
 from manifest_fixups._apps.sets.from_git import git_parameters
 from manifest_fixups._apps.sets.templates import Style, flattened
-from manifest_fixups._data import JsonObject, JsonValue, mapping_at, mappings_at
+from manifest_fixups._data import JsonObject, mapping_at, mappings_at
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model import loads_data
 from manifest_fixups.kube import selector_requirements
 from manifest_fixups.kube._api import all_hold
 from manifest_fixups.options import suggestion
@@ -21,11 +21,15 @@ _NEED_A_SERVICE = ("scmProvider", "pullRequest", "plugin", "clusterDecisionResou
 
 @dataclass(frozen=True)
 class Known:
-    """What generators ask: the `tree` of a URL and a revision, and Argo CD's `clusters`."""
+    """What generators ask: the `tree` of a URL and a revision, and Argo CD's `clusters`.
+
+    `outer` are the parameters that the first generator of a matrix has given.
+    """
 
     tree: Callable[[str, str], Tree]
     clusters: Sequence[JsonObject]
     warn: Callable[[str], None]
+    outer: JsonObject = field(default_factory=dict)
 
 
 def parameters_of(entry: JsonObject, style: Style, known: Known) -> list[JsonObject]:
@@ -62,27 +66,29 @@ def _list(generator: JsonObject, style: Style, _: Known) -> list[JsonObject]:
             }
             if key := next((k for k, v in given.items() if not isinstance(v, str)), None):
                 raise ConfigError(f"{key} of a list's element must be a string; put it in quotes")
-    more: JsonValue = next(iter(loads_data(text_at(generator, "elementsYaml"))), [])
+    more = value_in(text_at(generator, "elementsYaml"), "elementsYaml")
     return [style.shaped(each) for each in (*elements, *mappings_at(more, ("*",)))]
 
 
 def _git(generator: JsonObject, style: Style, known: Known) -> list[JsonObject]:
     tree = known.tree(text_at(generator, "repoURL"), text_at(generator, "revision"))
-    return _with_values(list(git_parameters(generator, tree, style)), generator, style)
+    return _with_values(list(git_parameters(generator, tree, style)), generator, style, known)
 
 
 def _clusters(generator: JsonObject, style: Style, known: Known) -> list[JsonObject]:
     if not known.clusters:
         known.warn("no cluster Secret is known, so it has only Argo CD's own; see --clusters")
     chosen = [style.shaped(each) for each in chosen_clusters(generator, known.clusters)]
-    found = _with_values(chosen, generator, style)
+    found = _with_values(chosen, generator, style, known)
     return [{"clusters": found}] if generator.get("flatList") and found else found
 
 
-def _with_values(found: list[JsonObject], generator: JsonObject, style: Style) -> list[JsonObject]:
+def _with_values(
+    found: list[JsonObject], generator: JsonObject, style: Style, known: Known
+) -> list[JsonObject]:
     if not (values := mapping_at(generator, "values")):
         return found
-    pairs = zip(found, style.fill(values, found), strict=True)
+    pairs = zip(found, style.fill(values, [each | known.outer for each in found]), strict=True)
     return [each | style.shaped({"values": filled}) for each, filled in pairs]
 
 
@@ -91,8 +97,13 @@ def _matrix(generator: JsonObject, style: Style, known: Known) -> list[JsonObjec
     if len(children) != 2:
         raise ConfigError("a matrix needs exactly two generators")
     firsts, found = parameters_of(children[0], style, known), []
-    for first, child in zip(firsts, style.fill(children[1], firsts), strict=True):
-        for second in parameters_of(child, style, known):
+    # The second's values wait for its own parameters, and all else is filled in with the first's.
+    sort = sort_of(children[1])
+    inner = dict(mapping_at(children[1], sort))
+    values = {"values": inner.pop("values", None)}
+    for first, child in zip(firsts, style.fill(children[1] | {sort: inner}, firsts), strict=True):
+        inside = replace(known, outer=known.outer | first)
+        for second in parameters_of(child | {sort: child[sort] | values}, style, inside):
             clashes = [key for key in first.keys() & second.keys() if first[key] != second[key]]
             if clashes and not style.is_go:
                 raise ConfigError(f"both generators of a matrix set {min(clashes)}; rename one")

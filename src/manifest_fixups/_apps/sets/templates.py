@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 from manifest_fixups._apps.app import texts_at
 from manifest_fixups._apps.go_templates import run_go_templates
@@ -51,9 +52,12 @@ def normalized(name: str) -> str:
 
 
 def _as_go_prints(value: JsonValue) -> str:
-    """Argo CD reads every number as a float, which Go prints with an exponent from 1e+21 on."""
+    """Argo CD reads every number as a float, which Go prints with an exponent from a million on."""
     if isinstance(value, (int, float)) and not isinstance(value, bool):
-        return repr(float(value)).removesuffix(".0")
+        number = Decimal(repr(float(value))).normalize()
+        if -4 <= number.adjusted() < 6:
+            return f"{number:f}"
+        return f"{number.scaleb(-number.adjusted()):f}e{number.adjusted():+03}"
     return "<nil>" if value is None else as_text(value)
 
 

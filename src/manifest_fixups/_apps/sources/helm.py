@@ -11,7 +11,8 @@ from manifest_fixups._apps.repos import Tree
 from manifest_fixups._apps.sources.job import Job, Plan
 from manifest_fixups._data import JsonObject, mapping_at, mappings_at
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model import Manifest, loads_data
+from manifest_fixups._model import Manifest
+from manifest_fixups._yaml import write
 from manifest_fixups.render._helm import dependency_repositories
 from manifest_fixups.render._run import Context
 from manifest_fixups.render._source import ChartSource, render_source, values_files
@@ -102,17 +103,10 @@ def _located(job: Job, written: str) -> tuple[Tree, str]:
     return job.tree, os.path.normpath(path)
 
 
-def _inline_values(options: JsonObject) -> JsonObject:
+def _inline_values(options: JsonObject) -> str:
     """`valuesObject` takes the place of `values`, and is not merged with it."""
     values = options.get("valuesObject")
-    if values is None:
-        try:
-            values = next(iter(loads_data(text_at(options, "values"))), {})
-        except ConfigError as error:
-            raise ConfigError(f"helm.values: {error}") from None
-    if not isinstance(values, dict):
-        raise ConfigError("helm.values must be a YAML mapping")
-    return values
+    return text_at(options, "values") if values is None else write(values)
 
 
 def _escaped(value: str) -> str:

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from manifest_fixups._apps.app import text_at, texts_at
+from manifest_fixups._apps.plain_yaml import value_of
 from manifest_fixups._apps.sources.job import Job, Plan
 from manifest_fixups._apps.sources.workspace import confined_to_repository, private_copy
 from manifest_fixups._data import JsonObject, mapping_at, mappings_at, strings_in
 from manifest_fixups._errors import ConfigError, RenderError
-from manifest_fixups._model import Manifest, load_data
+from manifest_fixups._model import Manifest
 from manifest_fixups._yaml import write
 from manifest_fixups.render._run import Context, find_program, run
 from manifest_fixups.render._source import KustomizeSource, render_source
@@ -28,9 +29,7 @@ def kustomization_plan(job: Job) -> Plan:
     folders: dict[str, None] = {}
     remote = [*_follow(job, job.path, ["."], folders), *_follow(job, job.path, components, folders)]
     # An option can let a kustomization read any file, and a chart can be anywhere.
-    has_charts = any(
-        job.tree.mentions(each, b"helmChart") for each in _kustomizations(job, folders)
-    )
+    has_charts = any(job.tree.mentions(each, "helmChart") for each in _kustomizations(job, folders))
     reads_all = has_charts or any("LoadRestrictionsNone" in word for word in given)
     files = frozenset(job.tree.files if reads_all else ())
     files = files.union(*map(job.tree.reached_from, folders))
@@ -67,7 +66,7 @@ def _follow(job: Job, start: str, entries: list[str], seen: dict[str, None]) -> 
         elif named not in seen:
             seen[named] = None
             for file in _kustomizations(job, [path]):
-                content = mapping_at(next(iter(load_data(job.tree.path(file))), None))
+                content = mapping_at(value_of(job.tree.path(file)))
                 # kustomize reads its keys in any case.
                 inner = [value for key, value in content.items() if key.lower() in _NAMING_FOLDERS]
                 yield from _follow(job, path, [text for _, text in strings_in(inner)], seen)
@@ -77,10 +76,13 @@ def _edit(job: Job, options: JsonObject, components: list[str], context: Context
     program = find_program(job.setup.programs.kustomize, "KUSTOMIZE_BINARY", context)
     for command, values in _edits(job, options, components):
         if values := [each for each in values if each]:
-            run("kustomize edit", [program, "edit", *command, "--", *values], context)
+            try:
+                run("kustomize edit", [program, "edit", *command, "--", *values], context)
+            except RenderError as error:
+                raise RenderError(error.message.partition("\nUsage:")[0]) from None
     if patches := list(mappings_at(options, ("patches", "*"))):
         for path in (Path(context.folder, name) for name in KUSTOMIZATIONS if job.has(name)):
-            content = mapping_at(next(iter(load_data(path)), None))
+            content = mapping_at(value_of(str(path)))
             own = list(mappings_at(content, ("patches", "*")))
             path.write_text(write(content | {"patches": own + patches}), "utf-8")
 

@@ -8,6 +8,7 @@ from functools import partial
 
 from manifest_fixups._apps.app import App, text_at
 from manifest_fixups._apps.once import Once
+from manifest_fixups._apps.plain_yaml import value_of
 from manifest_fixups._apps.repos import Repositories, Tree
 from manifest_fixups._apps.sources.helm import chart_plan
 from manifest_fixups._apps.sources.job import Job, Plan, Setup
@@ -15,7 +16,7 @@ from manifest_fixups._apps.sources.kustomize import KUSTOMIZATIONS, kustomizatio
 from manifest_fixups._apps.sources.plugin import plugin_plan
 from manifest_fixups._data import JsonObject, JsonValue, mapping_at, merge_patched, strings_in
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model import SUFFIXES, Manifest, load_data
+from manifest_fixups._model import SUFFIXES, Manifest
 from manifest_fixups.argocd._app import HELMFILES
 from manifest_fixups.render._run import Context
 from manifest_fixups.render._source import DirectorySource, render_source
@@ -86,7 +87,7 @@ def _with_overrides(job: Job) -> Job:
     """Such a file changes how the source is rendered, but not where it is."""
     source = job.source
     for name in filter(job.has, (".argocd-source.yaml", f".argocd-source-{job.app.name}.yaml")):
-        patch = next(iter(load_data(job.tree.path(os.path.join(job.path, name)))), None)
+        patch = value_of(job.tree.path(os.path.join(job.path, name)))
         source = merge_patched(source, {k: v for k, v in mapping_at(patch).items() if k in _TOOLS})
     return replace(job, source=source)
 

@@ -4,13 +4,13 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 
+from manifest_fixups import argocd
 from manifest_fixups._apps.app import text_at, texts_at
 from manifest_fixups._apps.sources.job import Job, Plan
 from manifest_fixups._apps.sources.workspace import distrusted, private_copy
 from manifest_fixups._data import JsonObject, JsonValue, mapping_at, mappings_at
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest
-from manifest_fixups.argocd import BuildEnvironment, fix_app, render_app
 from manifest_fixups.argocd._app import HELMFILES
 
 # These are the names in the plugin.yaml files that come with the project.
@@ -33,8 +33,8 @@ def plugin_plan(job: Job) -> Plan:
                 context = distrusted(context, job)
             context = context.with_env(_sidecar(job, context.env) | _variables(job, options))
             with context.active():
-                app = BuildEnvironment.from_environ(context.env)
-                return fix_app(app, render_app(app))
+                app = argocd.BuildEnvironment.from_environ(context.env)
+                return argocd.fix_app(app, argocd.render_app(app))
 
     return Plan(render, [(job.tree, files)], reads_elsewhere=True)
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from .folder import RECORD, dump_folder
     from .loader import Loader
     from .loading import load, loads
-    from .values import load_data, loads_data, parts_of_file, plain_data
+    from .values import load_data, loads_data, parts_of, parts_of_file, plain_data
     from .writing import write_file, write_stdout
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

@@ -35,8 +35,8 @@ def parts_of_file(path: str) -> list[Part]:
         raise ConfigError(error.message, file=path, line=error.line) from None
 
 
-def parts_of(text: str) -> list[Part]:
-    """The documents that are not empty. A repeated key is refused, since nobody means one."""
+def parts_of(text: str, may_repeat: bool = False) -> list[Part]:
+    """The documents that are not empty. By default a repeated key is refused, as a slip."""
     parts, line = [], 1
     if text.lstrip().startswith("[") and _is_json(text):
         text = json_as_yaml(text.expandtabs(1))
@@ -45,7 +45,7 @@ def parts_of(text: str) -> list[Part]:
             line = start
             reader = Reader(document if document.endswith("\n") else document + "\n")
             value = reader.document()
-            if reader.duplicates:
+            if reader.duplicates and not may_repeat:
                 key, offset = reader.duplicates[0]
                 raise ConfigError(f"the key {key!r} is repeated", line=offset)
             if value is not None:

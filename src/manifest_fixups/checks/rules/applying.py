@@ -8,14 +8,18 @@ from manifest_fixups.checks.rules.schema import problems_of_sort
 from manifest_fixups.kube._apply import HOOK_NAMES
 
 
-@rule("too-large", "error", "fix it with --server-side-large")
+@rule("too-large", "warning", "fix it with --server-side-large")
 def too_large(survey: Survey) -> Problems:
-    """An object is too big for client-side apply. Just below the limit this is a warning."""
+    """An object is too big for client-side apply. With known sync options this is an error."""
+    # Whoever has said nothing of them may well apply on the server's side.
+    is_known = bool(survey.applier.sync_options) or survey.applier.tool == "kubectl"
     remedy = "use kubectl apply --server-side" if survey.applier.tool == "kubectl" else None
     for resource in survey:
         is_applied = survey.body(resource) and survey.handling(resource).turns
         if is_applied and analysis.needs_server_side_apply(resource, survey.applier):
-            severity: Severity = "error" if exceeds_annotations(resource) else "warning"
+            severity: Severity = (
+                "error" if is_known and exceeds_annotations(resource) else "warning"
+            )
             yield Fault(resource, "is too big for client-side apply", (), severity, remedy)
 
 

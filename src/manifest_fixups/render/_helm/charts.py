@@ -40,7 +40,7 @@ def chart(
     *,
     release: str = "release",
     namespace: str | None = None,
-    values: Mapping[str, JsonValue] | None = None,
+    values: Mapping[str, JsonValue] | str | None = None,
     values_files: Iterable[str | os.PathLike[str]] = (),
     kube_version: str | None = None,
     api_versions: Iterable[str] = (),
@@ -61,7 +61,7 @@ def chart(
         path: The chart.
         release: The release's name.
         namespace: The release's namespace.
-        values: These win over the files.
+        values: These win over the files. They may be YAML.
         values_files: Files of values.
         kube_version: The version of Kubernetes that charts see.
         api_versions: The APIs that charts see.
@@ -95,7 +95,7 @@ def chart(
     if include_crds:
         argv.append("--include-crds")
     argv += as_tuple(args)
-    inline = write(plain(values)).encode() if values else b""
+    inline = (values if isinstance(values, str) else write(plain(values or {}))).encode()
     with (
         helm_with_logins(program, context) as (helm, context),
         changed_chart(path, context, chart_version, app_version) as path,

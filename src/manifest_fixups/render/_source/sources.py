@@ -43,7 +43,7 @@ class ChartSource:
         programs: What renders it.
         release: The name of the release.
         namespace: Its namespace.
-        values: These win over the files.
+        values: These win over the files. They may be YAML.
         values_files: Paths or globs, from the chart's folder.
         include_crds: Whether its crds/ folders are rendered.
         args: Further flags for Helm.
@@ -54,7 +54,7 @@ class ChartSource:
     programs: Programs
     release: str
     namespace: str | None
-    values: JsonObject | None = None
+    values: JsonObject | str | None = None
     values_files: Sequence[str] = ()
     include_crds: bool = True
     args: Sequence[str] = ()
