@@ -7,7 +7,7 @@ export PATH := $(BIN):$(TOOLS)/tools/bin:$(PATH):$(TOOLS)/argocd/bin
 export HELM3 ?= $(TOOLS)/helm3/bin/helm
 export KUBECONFIG := $(abspath $(VENV))/no-kubeconfig
 
-.PHONY: setup demo test e2e shortcuts stories previews lint tools tables verdicts bench generated fuzz compat
+.PHONY: setup demo test e2e shortcuts stories previews admission lint tools tables verdicts bench generated fuzz compat
 
 setup: $(VENV)/installed
 
@@ -42,6 +42,10 @@ stories: tools
 # Applies each chart of REFERENCE_DATA and then its preview to one API server.
 previews: tools
 	ALL_PREVIEWS=1 CI=true $(MAKE) test ARGS=tests/e2e/test_preview.py
+
+# Sends many more pods and objects past Pod Security and admission policies than `test` does.
+admission: tools
+	ADMISSION_TRIALS=2000 CI=true $(MAKE) test ARGS="-rP tests/e2e/test_admission.py"
 
 lint: setup
 	"$(BIN)/ruff" check .

@@ -13,6 +13,7 @@ import streams
 import verify
 import yaml
 from measure import Result, measure
+from repository import measure_repository
 
 CASES = (
     "crds",
@@ -29,6 +30,7 @@ CASES = (
     "moves",
     "helmfile",
     "discover",
+    "repository",
 )
 JOB = ["manifest-fixups", "-n", "apps", "--create-namespaces", "--instance", "demo", "-f"]
 PYTHON = [sys.executable, "-c"]
@@ -189,17 +191,16 @@ class Bench:
         report(f"a pods step and a mirror: {describe(source)}", results)
 
     def check(self) -> None:
-        for name in ("small", "chart"):
-            source = self.write("in.yaml", self.texts[name])
+        whole = "\n---\n".join(path.read_text() for path in self.options.small)
+        for text in filter(None, (self.texts["small"], self.texts["chart"], whole)):
+            source = self.write("in.yaml", text)
             # Some renamed copies are faulty, and exit status 1 must not end the benchmark.
-            script = '"$0" check -n apps -f "$1"; [ $? -le 1 ]'
+            script = '"$0" check -n apps -f "$1" 2>&1; [ $? -le 1 ]'
             programs = {"ours": "manifest-fixups", "earlier": self.options.earlier}
             results = self.measure(
                 {n: ["sh", "-c", script, p, source] for n, p in programs.items() if p}
             )
-            verify.require(
-                "undeclared-namespace" in results["ours"].output.read_text(), "no finding"
-            )
+            verify.require("objects: " in results["ours"].output.read_text(), "no summary")
             report(f"check: {describe(source)}", results)
 
     def diff(self) -> None:
@@ -212,6 +213,10 @@ class Bench:
         )
         verify.require(results["ours"].output.read_text().count(": changed") == 1, "no change")
         report(f"diff of two renders that differ in one object: {describe(old)}", results)
+
+    def repository(self) -> None:
+        for count in (100, 1000):
+            report(f"apps: {count} apps", measure_repository(self.folder, count, self.options.runs))
 
     def growth(self) -> None:
         print(f"\nten times the input: {growth.TENTH} objects, and {10 * growth.TENTH}")

@@ -59,6 +59,9 @@ def public_names() -> Iterator[tuple[str, object]]:
 
 def still_holds(pinned: str, current: str) -> bool:
     """Whether every call that the pinned line allows is allowed by the current one."""
+    if " {" in pinned and pinned.partition("{")[0] == current.partition("{")[0]:
+        was, now = (set(re.findall(r"[\w-]+", line)) for line in (pinned, current))
+        return was <= now  # A flag may gain choices.
     (name, _, old), (other, _, new) = pinned.partition("("), current.partition("(")
     if not old and name.rpartition(".")[0] == other:  # A property may have become a field.
         return name.rpartition(".")[2] in new.rstrip(")").split(", ")

@@ -86,4 +86,5 @@ def test_a_docstring_names_no_parameter_that_is_gone():
     ]
     assert sum(len(meanings) for _, meanings in documented) > 100
     for each, meanings in documented:
-        assert not meanings or meanings.keys() == inspect.signature(each).parameters.keys(), each
+        parameters = inspect.signature(each).parameters.keys() - {"self"}
+        assert not meanings or meanings.keys() == parameters, each

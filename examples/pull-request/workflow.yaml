@@ -1,18 +1,16 @@
-# A GitHub Actions workflow. Its runner needs manifest-fixups, Helm and helmfile, and its
-# repository needs a copy of gate.sh.
+# A GitHub Actions workflow. Its runner needs manifest-fixups, and Helm, kustomize or helmfile.
 name: Next sync
 on: pull_request
 permissions: {contents: read, pull-requests: write}
 jobs:
-  gate:
+  review:
     runs-on: self-hosted
     steps:
+      # The merge base is in the history, which a shallow clone lacks.
       - uses: actions/checkout@v4
-        with: {path: old, ref: "${{ github.base_ref }}"}
-      - uses: actions/checkout@v4
-        with: {path: new}
+        with: {fetch-depth: 0}
       # A self-hosted runner keeps its workspace from run to run, but empties RUNNER_TEMP.
-      - run: bash new/gate.sh old new > "$RUNNER_TEMP/comment.md"
+      - run: manifest-fixups review --base "origin/$GITHUB_BASE_REF" --format markdown > "$RUNNER_TEMP/comment.md"
       - if: ${{ !cancelled() }}
         run: |
           if [ -s "$RUNNER_TEMP/comment.md" ]; then

@@ -1,17 +1,13 @@
 import json
 import re
-import shutil
 from base64 import b64encode
 
 import pytest
 from lifecycle import job
 from support import (
-    EXAMPLES,
     cli,
     crd,
     deployment,
-    execute,
-    need,
     obj,
     output_of,
     stream,
@@ -94,21 +90,6 @@ def test_markdown_stays_small_and_names_stay_text(tmp_path):
     shown = output_of(run(tmp_path, [*side("old"), deployment()], side("new"), "--format=markdown"))
     assert len(shown) < 65_536 and "<b>" not in shown and "````diff" in shown
     assert shown.splitlines()[2] == "- Deployment/web: removed, and so pruned"
-
-
-def test_the_example_gate(tmp_path, monkeypatch):
-    need("helmfile", "helm")
-    for side in ("old", "new"):
-        shutil.copytree(EXAMPLES / "helmfile", tmp_path / side)
-    with open(tmp_path / "new/helmfile.yaml", "a") as state:
-        state.write("    values: [{settings: false}]\n")
-    shutil.copy(EXAMPLES / "pull-request/gate.sh", tmp_path / "new")
-    steps = mf.load_data(EXAMPLES / "pull-request/workflow.yaml")[0]["jobs"]["gate"]["steps"]
-    monkeypatch.setenv("RUNNER_TEMP", str(tmp_path))
-    output_of(execute("bash", "-c", steps[2]["run"], cwd=tmp_path))
-    assert (
-        "ConfigMap/worker-settings in backoffice: removed" in (tmp_path / "comment.md").read_text()
-    )
 
 
 @pytest.mark.parametrize(

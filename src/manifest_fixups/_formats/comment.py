@@ -33,7 +33,7 @@ def folded_as_markdown(
 ) -> Iterator[str]:
     """`start` comes first, and `later` after the verdicts. What is last is the first to be cut."""
     listed = [
-        f"- {in_markdown(f'{_subject(each)}: {each.verdict}')}\n"
+        f"- {in_markdown(_subject(each))}: {in_markdown(each.verdict)}\n"
         for each in folded.entries
         if each.verdict not in ("changed", "added")
     ]

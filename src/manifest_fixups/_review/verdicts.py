@@ -13,7 +13,6 @@ from manifest_fixups._review.neighbours import Neighbours
 from manifest_fixups._review.rules import AppSurvey
 from manifest_fixups._review.side import applier_of
 from manifest_fixups.analysis._diff import Masker, ObjectDiff, compare
-from manifest_fixups.analysis._handling import handling_of
 from manifest_fixups.checks import Finding, Rule, findings
 from manifest_fixups.kube._apply import goes_with
 
@@ -70,7 +69,7 @@ def _with_its_app(
     finalizers = texts_at(app.body, "metadata", "finalizers")
     cascades = is_deleted and any(each.startswith(FINALIZER) for each in finalizers)
     for each in versions if cascades else ():
-        if handling_of(each, applier_of(app)).deleted_with_app:
+        if applier_of(app).handling(each.group_kind, each.annotations).deleted_with_app:
             loses = goes_with(each.group_kind, partial(each.get, "spec"))
             return replace(removed, pruned=True, loses=loses, remarks=())
     return replace(removed, pruned=False, loses=None, remarks=())

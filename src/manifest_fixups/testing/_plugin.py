@@ -6,6 +6,7 @@ import re
 import sys
 import traceback
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ import pytest
 
 if TYPE_CHECKING:
     from manifest_fixups._model import Manifest
+    from manifest_fixups.render import RenderedApp
     from manifest_fixups.testing._cache import ChartRenders
     from manifest_fixups.testing._cmp import CmpResult
     from manifest_fixups.testing._helpers import Objects
@@ -124,6 +126,22 @@ def render_helmfile(request: pytest.FixtureRequest) -> Render:
 def render_kustomize(request: pytest.FixtureRequest) -> Render:
     """`manifest_fixups.render.kustomize`. Relative paths start at the test's folder."""
     return _renderer("kustomize", request)
+
+
+@pytest.fixture(scope="session")
+def render_applications(request: pytest.FixtureRequest) -> Callable[..., dict[str, RenderedApp]]:
+    """`manifest_fixups.render.applications`. Relative paths start at the test's folder."""
+    from manifest_fixups import render
+
+    def near_test(*files: str | Path, **options: Any) -> dict[str, RenderedApp]:
+        __tracebackhide__ = True
+        near = partial(_near_test, request)
+        options["checkout"] = near(options.get("checkout", "."))
+        options["repos"] = {url: near(path) for url, path in (options.get("repos") or {}).items()}
+        options["clusters"] = options.get("clusters") and near(options["clusters"])
+        return render.applications(*map(near, files), **options)
+
+    return near_test
 
 
 @pytest.fixture(scope="session")

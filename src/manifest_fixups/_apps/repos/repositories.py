@@ -42,6 +42,9 @@ class Repositories:
             raise ConfigError("is no folder", file=folder)
         self.scratch, self._is_trusted = os.path.realpath(scratch), is_trusted
         self.git_top = top_of(folder)
+        # A folder that is said to be a repository is one, also inside another's checkout.
+        if os.path.realpath(folder) in map(os.path.realpath, mapped.values()):
+            self.git_top = folder if os.path.exists(os.path.join(folder, ".git")) else None
         self.top = os.path.realpath(self.git_top or folder)
         own = (self.top, *(remotes_of(self.top) if self.git_top else ()))
         self._folders = dict.fromkeys(map(repository_key, own), self.top)

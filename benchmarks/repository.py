@@ -1,0 +1,61 @@
+"""`apps` and `review` on a generated app of apps, beside a plain loop over Helm."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import verify
+import yaml
+from measure import Result, measure
+
+_URL = "https://git.example/platform.git"
+_LOOP = 'for file in values/*; do helm template web chart -n shop -f "$file"; done'
+_CHILDREN = """\
+{{- range $file, $_ := .Files.Glob "names/*" }}
+---
+%s
+{{- end }}
+"""
+
+
+def _application(name: str, path: str, namespace: str, **source: object) -> str:
+    source = {"repoURL": _URL, "path": path, **source}
+    spec = {"source": source, "destination": {"name": "in-cluster", "namespace": namespace}}
+    head = {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application"}
+    return yaml.safe_dump({**head, "metadata": {"name": name}, "spec": spec | {"project": "a"}})
+
+
+def _generate(folder: Path, count: int) -> None:
+    shutil.copytree(Path(__file__).parents[1] / "examples/repository/chart", folder / "chart")
+    name = "{{ base $file }}"
+    child = _application(name, "chart", name, helm={"valueFiles": [f"/values/{name}.yaml"]})
+    files = {
+        "root.yaml": _application("root", "root", "argocd"),
+        "root/Chart.yaml": "{apiVersion: v2, name: root, version: 1.0.0}",
+        "root/templates/apps.yaml": _CHILDREN % child,
+        **{f"root/names/app-{number}": "" for number in range(count)},
+        **{f"values/app-{number}.yaml": "replicas: 2\n" for number in range(count)},
+    }
+    for path, text in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text)
+    git = ["git", "-C", folder, "-c", "user.name=bench", "-c", "user.email=bench@example.com"]
+    for words in ("init -qb main", f"remote add origin {_URL}", "add .", "commit -qm Start"):
+        subprocess.run([*git, *words.split()], check=True)
+
+
+def measure_repository(scratch: Path, count: int, runs: int) -> dict[str, Result]:
+    _generate(folder := scratch / f"repository-{count}", count)
+
+    def timed(name: str, script: str, expected: str) -> dict[str, Result]:
+        found = measure({name: ["sh", "-c", f'cd "$0" && {script}', folder]}, runs, scratch)
+        verify.require(expected in found[name].output.read_text(), f"{name} lacks {expected}")
+        return found
+
+    review = "exec manifest-fixups review --base main --format markdown"
+    results = timed("ours", "exec manifest-fixups apps", f"app-{count - 1}: 1 object")
+    results |= timed("a loop over Helm", _LOOP, "kind: Deployment")
+    (folder / "values/app-0.yaml").write_text("replicas: 2\nimage: web:2\n")
+    results |= timed("review of one", review, "concerns 1 app")
+    (folder / "chart/values.yaml").write_text("image: web:3\nlabel: web\n")
+    return results | timed("review of all", review, f"concerns {count} apps")

@@ -1,0 +1,363 @@
+import json
+import shutil
+import signal
+import subprocess
+
+import pytest
+from admission import policy_objects
+from gitops import app, chart, commit, git
+from support import (
+    COMMAND,
+    EXAMPLES,
+    cli,
+    deployment,
+    eventually,
+    execute,
+    has_ended,
+    need,
+    obj,
+    output_of,
+    refusal_of,
+    stream,
+    write_tree,
+)
+from sync_stories import claim, custom, with_container, with_spec
+
+import manifest_fixups as mf
+
+SETTINGS = obj("ConfigMap", "settings", data={"a": "1"})
+FINALIZER = {"finalizers": ["resources-finalizer.argocd.argoproj.io"]}
+
+
+@pytest.fixture(autouse=True)
+def _programs():
+    need("git", "helm", "kustomize", "helmfile")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return tmp_path / "repo"
+
+
+def review(repo, before, after, *flags, **options):
+    """None stands for a file that the change removes."""
+    commit(repo, before)
+    write_tree(repo, {name: each for name, each in after.items() if each is not None})
+    for name in (name for name, each in after.items() if each is None):
+        (repo / name).unlink()
+    status = git(repo, "status", "--porcelain", "--ignored")
+    done = cli("review", "--base", "main", *flags, cwd=repo, **options)
+    assert git(repo, "status", "--porcelain", "--ignored") == status
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def findings(done):
+    apps = json.loads(done.stdout)["apps"]
+    return [(each["name"], finding["rule"]) for each in apps for finding in each["findings"]]
+
+
+def two_apps(web, other, **more):
+    files = {"apps.yaml": stream(app("web"), app("other"))}
+    return files | {"web/a.yaml": stream(*web), "other/a.yaml": stream(*other), **more}
+
+
+def reads(key):
+    source = {"configMapKeyRef": {"name": "settings", "key": key}}
+    return with_container(deployment(), env=[{"name": "A", "valueFrom": source}])
+
+
+@pytest.mark.parametrize(
+    ("changed", "content", "rendered"),
+    [
+        ("README.md", "a", set()),
+        ("a/values.yaml", {"x": 1}, {"a"}),
+        ("shared.yaml", {"x": 1}, {"b"}),
+        ("linked.yaml", {"x": 1}, {"a"}),
+        ("lib/values.yaml", {"x": 1}, {"c"}),
+        ("b/.argocd-source-b.yaml", {"helm": {"values": "x: 1"}}, {"b"}),
+    ],
+)
+def test_only_the_apps_whose_inputs_changed_are_rendered(
+    repo, tmp_path, changed, content, rendered
+):
+    log = tmp_path / "log"
+    write_tree(tmp_path, {"helm": f'#!/bin/sh\necho "$@" >> "{log}"\nexec helm "$@"\n', "log": ""})
+    dependency = {"name": "lib", "version": "1.0.0", "repository": "file://../lib"}
+    pulled = app("pulled", url="https://charts.invalid", chart="a")
+    apps = [
+        app("a", helm={"valueFiles": ["link.yaml"]}),
+        app("b", helm={"valueFiles": ["/shared.yaml"]}),
+        app("c"),
+        pulled,
+    ]
+    files = {
+        **chart("a"),
+        **chart("b"),
+        **chart("lib"),
+        **chart("c", "", dependencies=[dependency]),
+    }
+    write_tree(repo, files | {"apps.yaml": stream(*apps), "shared.yaml": {}, "linked.yaml": {}})
+    (repo / "a/link.yaml").symlink_to("../linked.yaml")
+    done = review(
+        repo, {}, {changed: content}, "--format=json", env={"HELM_BINARY": tmp_path / "helm"}
+    )
+    assert {each["name"] for each in json.loads(output_of(done))["apps"]} == rendered
+    calls = [line.split() for line in log.read_text().splitlines()]
+    assert {each[-2] for each in calls if each[0] != "dependency"} == rendered
+
+
+def test_a_change_is_traced_through_an_unchanged_parent_and_a_base(repo):
+    files = {
+        "root.yaml": app("parent"),
+        **chart("parent", json.dumps(app("web"))),
+        "web/kustomization.yaml": {"resources": ["../base"]},
+        "base/kustomization.yaml": {"resources": ["a.yaml"]},
+        "base/a.yaml": deployment(),
+    }
+    shown = output_of(review(repo, files, {"base/a.yaml": deployment(image="nginx:2")}))
+    assert "concerns 1 app\n" in shown and "+ image: nginx:2" in shown
+
+
+def test_it_compares_with_the_merge_base(repo):
+    commit(repo, two_apps([deployment()], [SETTINGS]))
+    git(repo, "branch", "topic")
+    commit(repo, {"other/a.yaml": obj("ConfigMap", "newer")})
+    git(repo, "checkout", "-q", "topic")
+    shown = output_of(review(repo, {"web/a.yaml": deployment(image="nginx:2")}, {}))
+    assert "nginx:2" in shown and "ConfigMap" not in shown
+
+
+def test_only_new_findings_are_shown_and_fail(repo):
+    old, new = (with_spec(deployment(name), replicas=-1) for name in ("old", "new"))
+    assert (
+        findings(
+            done := review(repo, two_apps([old], []), {"web/b.yaml": SETTINGS}, "--format=json")
+        )
+        == []
+    )
+    assert done.returncode == 0
+    done = review(repo, {}, {"web/c.yaml": new}, "--format=github")
+    assert done.returncode == 1 and done.stdout.startswith("::error file=web/c.yaml,line=")
+    assert "Deployment/old" not in done.stdout
+
+
+_CRD, _OVEN = custom("Oven", {"heat": {"type": "integer"}}, {"heat": 1})
+_STRICT = obj("Namespace", "shop", labels={"pod-security.kubernetes.io/enforce": "restricted"})
+_POLICY = policy_objects(
+    "shop", ["deployments"], "variables.pod.containers[0].image == 'nginx:1.27'", {}
+)
+
+
+@pytest.mark.parametrize(
+    ("web", "other", "change", "found"),
+    [
+        ([_OVEN], [_CRD], {"web": [_OVEN | {"spec": {"heat": "a"}}]}, [("web", "invalid-type")]),
+        ([deployment()], _POLICY, {"web": [deployment(image="a")]}, [("web", "admission-policy")]),
+        ([], [_STRICT], {"web": [deployment()]}, [("web", "pod-security")]),
+        ([deployment()], [], {"other": [_STRICT]}, [("web", "pod-security")]),
+        ([reads("a")], [SETTINGS], {"web": [reads("b")]}, [("web", "missing-key")]),
+        (
+            [reads("a")],
+            [SETTINGS],
+            {"other": [SETTINGS | {"data": {"b": ""}}]},
+            [("web", "missing-key")],
+        ),
+        ([reads("a")], [SETTINGS], {"other": []}, [("web", "removed-in-use")]),
+        (
+            [],
+            [SETTINGS],
+            {"web": [obj("ConfigMap", "settings", "shop")]},
+            [("web", "shared-object")],
+        ),
+        ([], [SETTINGS], {"web": [obj("ConfigMap", "settings", "own")]}, []),
+        ([], [_CRD], {"web": [_CRD]}, []),
+    ],
+)
+def test_the_other_apps_of_the_cluster_count(repo, web, other, change, found):
+    after = {f"{name}/a.yaml": stream(*objects) for name, objects in change.items()}
+    assert findings(review(repo, two_apps(web, other), after, "--format=json")) == found
+
+
+def test_apps_of_two_clusters_share_nothing(repo):
+    far = app("other", spec={"destination": {"name": "far", "namespace": "shop"}})
+    files = two_apps([], [SETTINGS]) | {"apps.yaml": stream(app("web"), far)}
+    assert findings(review(repo, files, {"web/a.yaml": SETTINGS}, "--format=json")) == []
+
+
+@pytest.mark.parametrize(("options", "code"), [([], 1), (["ServerSideApply=true", "New=1"], 0)])
+def test_an_apps_own_sync_options_decide(repo, options, code):
+    files = {"a.yaml": app("web", spec={"syncPolicy": {"syncOptions": options}}), "web/keep": ""}
+    done = review(repo, files, {"web/a.yaml": obj("ConfigMap", "a", data={"a": "x" * 263_000})})
+    assert done.returncode == code and ("too-large" in done.stdout) == bool(code)
+
+
+@pytest.mark.parametrize(
+    "ignored",
+    [
+        {"jsonPointers": ["/spec/template/spec/containers"]},
+        {
+            "jqPathExpressions": [
+                '.spec.template.spec.containers[]? | select(.name == "main") | .image'
+            ]
+        },
+    ],
+)
+def test_ignored_differences_are_no_change(repo, ignored):
+    spec = {"ignoreDifferences": [{"group": "apps", "kind": "*", **ignored}]}
+    files = {"a.yaml": app("web", spec=spec), "web/a.yaml": deployment()}
+    shown = output_of(
+        review(repo, files, {"web/a.yaml": with_spec(deployment(image="b:2"), replicas=4)})
+    )
+    assert "replicas: 4" in shown and "b:2" not in shown
+
+
+@pytest.mark.parametrize(("metadata", "code"), [({}, 0), (FINALIZER, 1)])
+def test_a_removed_app_takes_its_data_along_only_with_a_finalizer(repo, metadata, code):
+    gone = app("web")
+    gone["metadata"] |= metadata
+    done = review(
+        repo, {"a.yaml": gone, "web/a.yaml": claim()}, {"a.yaml": None}, "--fail-on=data-loss"
+    )
+    assert done.returncode == code and "web (removed)" in done.stdout
+
+
+def test_another_destination_prunes_and_adds_but_a_spelt_out_namespace_does_not(repo):
+    files = {"a.yaml": app("web"), "web/a.yaml": deployment()}
+    assert "no app" in output_of(review(repo, files, {"web/a.yaml": deployment(namespace="shop")}))
+    shown = output_of(review(repo, files, {"a.yaml": app("web", namespace="new")}))
+    assert "in shop of web: removed, and so pruned" in shown and "in new of web: added" in shown
+
+
+def test_the_apps_of_a_parent_that_fails_are_not_called_removed(repo):
+    files = {
+        "a.yaml": app("parent"),
+        **chart("parent", json.dumps(app("web"))),
+        "web/a.yaml": claim(),
+    }
+    done = review(
+        repo, files, {"parent/templates/b.yaml": '{{ fail "broken" }}'}, "--format=markdown"
+    )
+    assert done.returncode == 1 and "broken" in done.stdout and "removed," not in done.stdout
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "json", "github"])
+@pytest.mark.parametrize("flags", [[], ["--skip-app=web"]])
+def test_no_format_shows_a_secret_that_a_parent_passes_on(repo, form, flags):
+    def parent(value):
+        return {"parent/a.yaml": app("web", helm={"values": f"db:\n  password: {value}\n"})}
+
+    secret = json.dumps(obj("Secret", "db", stringData={"a": "{{ .Values.db.password }}"}))
+    files = {"a.yaml": app("parent"), **chart("web", secret), **parent("hunter-one")}
+    done = review(repo, files, parent("hunter-two"), "--format", form, *flags)
+    assert "hunter" not in output_of(done) + done.stderr
+    assert "Application" in done.stdout or form == "github"
+
+
+def test_many_apps_with_one_change_make_a_short_comment(repo):
+    apps = [app(f"a{number}", "web", f"n{number}") for number in range(30)]
+    files = {"a.yaml": stream(*apps), "web/a.yaml": deployment()}
+    after = {"web/a.yaml": deployment(image="b:2"), "web/b.yaml": SETTINGS}
+    shown = output_of(review(repo, files, after, "--format=markdown"))
+    assert (
+        shown.count("b:2") == shown.count("kind: ConfigMap") == 1
+        and "30 objects of 30 apps" in shown
+    )
+    assert len(shown.splitlines()) < 40
+
+
+def helmfile(**release):
+    return {
+        "helmfile.yaml": {
+            "releases": [{"name": "web", "namespace": "shop", "chart": "./web", **release}]
+        }
+    }
+
+
+def test_a_helmfile_is_an_app_with_its_fixups_file_and_arguments(repo):
+    files = {**chart("web"), "other.yaml": helmfile()["helmfile.yaml"]}
+    after = {
+        "fixups.yaml": {"transforms": [{"labels": {"target": "all", "set": {"team": "blue"}}}]}
+    }
+    assert "team: blue" in output_of(review(repo, files, after, "--", "-f", "other.yaml"))
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "  hooks: [{events: [prepare], command: touch, args: [MARK]}]",
+        '  hooks: [{events: [{{ print "pre" "pare" }}], command: touch, args: [MARK]}]',
+        '  hooks: [{events: [{{ print "pre" "pare" }}], command: sh, args: [-c, "echo > MARK"]}]',
+        '  values: [{a: "{{ exec "touch" (list "MARK") }}"}]',
+        '  values: [{a: "ref+exec://touch?args=MARK"}]',
+        '  values: [{a: {{ readFile "OUTSIDE" }} }]',
+        '  values: [{a: {{ requiredEnv "JOB_TOKEN" }} }]',
+    ],
+)
+def test_a_helmfile_runs_no_program_and_reads_nothing_else_unless_trusted(repo, tmp_path, written):
+    mark, outside = tmp_path / "mark", write_tree(tmp_path, {"outside": "hunter22"}) / "outside"
+    start = "releases:\n- name: web\n  chart: ./web\n"
+    text = start + written.replace("MARK", str(mark)).replace("OUTSIDE", str(outside))
+    files, env = {**chart("web"), "helmfile.yaml.gotmpl": start}, {"JOB_TOKEN": "hunter22"}
+    done = review(repo, files, {"helmfile.yaml.gotmpl": text}, "-n", "shop", env=env)
+    assert (
+        done.returncode == 1 and not mark.exists() and "hunter22" not in done.stdout + done.stderr
+    )
+    trusted = output_of(cli("review", "--base=main", "-nshop", "--trust", cwd=repo, env=env))
+    assert mark.exists() or "hunter22" in trusted
+
+
+def test_a_repository_of_this_machine_is_not_fetched(repo, tmp_path):
+    other = commit(tmp_path / "other", {"web/a.yaml": SETTINGS})
+    done = review(repo, {"keep": ""}, {"a.yaml": app("web", url=f"file://{other}")})
+    assert done.returncode == 1 and "--repo" in done.stdout and "settings" not in done.stdout
+
+
+def test_bad_input(repo, tmp_path):
+    def said(folder, base="main"):
+        return refusal_of(cli("review", "--base", base, cwd=folder), 2)
+
+    assert "no git checkout" in said(tmp_path)
+    assert "no Application" in said(commit(repo, {"a.yaml": SETTINGS}))
+    assert "no branch, tag or commit 'mian'" in said(repo, "mian")
+    git(repo, "checkout", "-qb", "topic")
+    commit(repo, {"b": ""})
+    git(tmp_path, "clone", "-q", "--depth=1", "--no-single-branch", f"file://{repo}", "clone")
+    assert "did you mean origin/main" in said(tmp_path / "clone")
+    assert "shallow" in said(tmp_path / "clone", "origin/main")
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_ends_the_renders_and_leaves_nothing(repo, tmp_path, monkeypatch, number):
+    commit(repo, {"a.yaml": app("web"), **chart("web")})
+    write_tree(repo, {"web/values.yaml": {"a": 1}})
+    pid = tmp_path / "pid"
+    write_tree(
+        tmp_path, {"helm": f'#!/bin/sh\necho $$ > "{pid}"\nexec sleep 600\n', "tmp/keep": ""}
+    )
+    monkeypatch.setenv("HELM_BINARY", str(tmp_path / "helm"))
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    with subprocess.Popen(
+        [*COMMAND, "review", "--base=main"], cwd=repo, stdout=subprocess.PIPE
+    ) as process:
+        eventually(lambda: pid.exists() and pid.read_text())
+        process.send_signal(number)
+        assert (process.communicate(timeout=60)[0], process.returncode) == (b"", 128 + number)
+    eventually(lambda: has_ended(pid))
+    assert [each.name for each in (tmp_path / "tmp").iterdir()] == ["keep"]
+    assert git(repo, "status", "--porcelain") == "M web/values.yaml"
+
+
+def test_the_examples_for_github_and_gitlab(repo, tmp_path):
+    shutil.copytree(EXAMPLES / "repository", repo)
+    commit(repo, {}, "https://git.example/platform.git")
+    git(repo, "update-ref", "refs/remotes/origin/main", "HEAD")
+    write_tree(repo, {"chart/values.yaml": {"image": "nginx:1.27", "label": "shop"}})
+    [github], [gitlab] = (
+        mf.load_data(EXAMPLES / f"pull-request/{n}.yaml") for n in ("workflow", "gitlab-ci")
+    )
+    env = {"GITHUB_BASE_REF": "main", "RUNNER_TEMP": repo, "CI_MERGE_REQUEST_DIFF_BASE_SHA": "main"}
+    for script in (github["jobs"]["review"]["steps"][1]["run"], *gitlab["review"]["script"]):
+        assert execute("bash", "-c", script, cwd=repo, env=env).returncode == 1
+        assert "which the server refuses" in (repo / "comment.md").read_text()
+        (repo / "comment.md").unlink()
