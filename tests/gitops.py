@@ -214,9 +214,9 @@ def _sets(url):
         "{{nameNormalized}}",
         ["{{values.v}} {{metadata.labels.tier}} {{metadata.annotations.zone}}"],
     )
-    inner = in_git(files=[{"path": "envs/{{env}}/*.yaml"}])
+    inner = in_git(files=[{"path": "envs/{{env}}/*.yaml"}], values={"v": "{{env}} {{name}}"})
     matrix = {"matrix": {"generators": [listed({"env": "dev"}, {"env": "Prod_1"}), inner]}}
-    yield from both("matrix", [matrix], "{{name}}", ["{{env}}"])
+    yield from both("matrix", [matrix], "{{name}}", ["{{env}}", "{{values.v}}"])
     matrix = {"matrix": {"generators": [listed({"env": "dev"}), gold]}}
     yield from both("valued", [matrix], "{{env}}-{{nameNormalized}}", ["{{values.v}}"])
     layers = [
@@ -253,7 +253,7 @@ def _sets(url):
     )
     yield app_set("yaml", [listed(elementsYaml="- {a: x}")], "{{ .a }}", [], url)
     flat = {"clusters": {"flatList": True}}
-    yield app_set("flat", [flat], "a", ["{{ range .clusters }}{{ .name }} {{ end }}"], url)
+    yield app_set("flat", [flat], "a", ["{{ len .clusters }} {{ (last .clusters).name }}"], url)
     gold = {"clusters": {"selector": {"matchLabels": {"tier": "gold"}}}}
     yield app_set(
         "index", [gold], "{{ .nameNormalized }}", ['<{{ index .metadata.labels "none" }}>'], url

@@ -1,7 +1,7 @@
 """The parameters that an ApplicationSet's generators give."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import reduce
 
 from manifest_fixups._apps.app import text_at, texts_at
@@ -21,15 +21,11 @@ _NEED_A_SERVICE = ("scmProvider", "pullRequest", "plugin", "clusterDecisionResou
 
 @dataclass(frozen=True)
 class Known:
-    """What generators ask: the `tree` of a URL and a revision, and Argo CD's `clusters`.
-
-    `outer` are the parameters that the first generator of a matrix has given.
-    """
+    """What generators ask: the `tree` of a URL and a revision, and Argo CD's `clusters`."""
 
     tree: Callable[[str, str], Tree]
     clusters: Sequence[JsonObject]
     warn: Callable[[str], None]
-    outer: JsonObject = field(default_factory=dict)
 
 
 def parameters_of(entry: JsonObject, style: Style, known: Known) -> list[JsonObject]:
@@ -72,23 +68,21 @@ def _list(generator: JsonObject, style: Style, _: Known) -> list[JsonObject]:
 
 def _git(generator: JsonObject, style: Style, known: Known) -> list[JsonObject]:
     tree = known.tree(text_at(generator, "repoURL"), text_at(generator, "revision"))
-    return _with_values(list(git_parameters(generator, tree, style)), generator, style, known)
+    return _with_values(list(git_parameters(generator, tree, style)), generator, style)
 
 
 def _clusters(generator: JsonObject, style: Style, known: Known) -> list[JsonObject]:
     if not known.clusters:
         known.warn("no cluster Secret is known, so it has only Argo CD's own; see --clusters")
     chosen = [style.shaped(each) for each in chosen_clusters(generator, known.clusters)]
-    found = _with_values(chosen, generator, style, known)
+    found = _with_values(chosen, generator, style)
     return [{"clusters": found}] if generator.get("flatList") and found else found
 
 
-def _with_values(
-    found: list[JsonObject], generator: JsonObject, style: Style, known: Known
-) -> list[JsonObject]:
+def _with_values(found: list[JsonObject], generator: JsonObject, style: Style) -> list[JsonObject]:
     if not (values := mapping_at(generator, "values")):
         return found
-    pairs = zip(found, style.fill(values, [each | known.outer for each in found]), strict=True)
+    pairs = zip(found, style.fill(values, found), strict=True)
     return [each | style.shaped({"values": filled}) for each, filled in pairs]
 
 
@@ -97,13 +91,12 @@ def _matrix(generator: JsonObject, style: Style, known: Known) -> list[JsonObjec
     if len(children) != 2:
         raise ConfigError("a matrix needs exactly two generators")
     firsts, found = parameters_of(children[0], style, known), []
-    # The second's values wait for its own parameters, and all else is filled in with the first's.
+    # The second's values see its own parameters alone, and all else in it sees the first's.
     sort = sort_of(children[1])
     inner = dict(mapping_at(children[1], sort))
     values = {"values": inner.pop("values", None)}
     for first, child in zip(firsts, style.fill(children[1] | {sort: inner}, firsts), strict=True):
-        inside = replace(known, outer=known.outer | first)
-        for second in parameters_of(child | {sort: child[sort] | values}, style, inside):
+        for second in parameters_of(child | {sort: child[sort] | values}, style, known):
             clashes = [key for key in first.keys() & second.keys() if first[key] != second[key]]
             if clashes and not style.is_go:
                 raise ConfigError(f"both generators of a matrix set {min(clashes)}; rename one")
