@@ -4,6 +4,8 @@ import argparse
 import compileall
 import os
 import platform
+import re
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -14,6 +16,8 @@ import verify
 import yaml
 from measure import Result, measure
 from repository import measure_repository
+
+import manifest_fixups
 
 CASES = (
     "crds",
@@ -31,6 +35,7 @@ CASES = (
     "helmfile",
     "discover",
     "repository",
+    "typed",
 )
 JOB = ["manifest-fixups", "-n", "apps", "--create-namespaces", "--instance", "demo", "-f"]
 PYTHON = [sys.executable, "-c"]
@@ -55,6 +60,10 @@ def scale(manifest):
         with deployment.edit() as body:
             body["spec"]["replicas"] = 7
 mf.dump(mf.load(sys.argv[1]).apply(scale), sys.stdout.buffer)
+"""
+TYPED = """
+import sys, manifest_fixups as mf
+print(mf.load(sys.argv[1]).one(kind="Prometheus").typed().spec.replicas)
 """
 # `namespace:` would also move objects, and then refuse those that collide.
 NAMESPACE_TRANSFORMER = {
@@ -217,6 +226,26 @@ class Bench:
     def repository(self) -> None:
         for count in (100, 1000):
             report(f"apps: {count} apps", measure_repository(self.folder, count, self.options.runs))
+
+    def typed(self) -> None:
+        """The generated stream has no Prometheus, so pass kube-prometheus-stack as --crds."""
+        stream = manifest_fixups.loads(self.texts["crds"])
+        names = [*stream.select(kind="Prometheus"), *stream.select(name="prometheuses.*")]
+        if names:
+            source = self.write("in.yaml", manifest_fixups.dumps(names))
+            client = [*PYTHON, "from kubernetes.client import V1Deployment"]
+            results = self.measure(
+                {"ours": [*PYTHON, TYPED, source], "import V1Deployment": client}
+            )
+            verify.require(results["ours"].output.read_text().strip().isdigit(), "no replicas")
+            report(f"the first typed Prometheus: {describe(source)}", results)
+        job = [sys.executable, "-X", "importtime", "-m", "manifest_fixups", *JOB[1:]]
+        said = subprocess.run(
+            [*job, self.write("in.yaml", self.texts["crds"])], capture_output=True, check=True
+        )
+        heavy = re.findall(rb"(?m)\| +(pydantic|kubernetes)$", said.stderr)
+        verify.require(b"manifest_fixups" in said.stderr and not heavy, f"it imports {heavy}")
+        print("\nthe main job imports neither pydantic nor the client")
 
     def growth(self) -> None:
         print(f"\nten times the input: {growth.TENTH} objects, and {10 * growth.TENTH}")

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
         Target as Target,
         TargetLike as TargetLike,
         Transform as Transform,
+        TypedResource as TypedResource,
         dump as dump,
         dump_folder as dump_folder,
         dumps as dumps,

@@ -104,11 +104,3 @@ class FixupWarning(_Located, Replaceable):
     line: int | None = None
     resource: str | None = None
     transform: str | None = None
-
-
-def describe_exception(error: Exception) -> str:
-    """The type and the place only, because the text of another's exception may quote a secret."""
-    from traceback import extract_tb
-
-    frame = extract_tb(error.__traceback__)[-1]
-    return f"raised {type(error).__name__} at {frame.filename}:{frame.lineno}"

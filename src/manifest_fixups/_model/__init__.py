@@ -27,12 +27,14 @@ if TYPE_CHECKING:
         write_file,
         write_stdout,
     )
-    from .manifest import Manifest, Transform, as_manifest
+    from .manifest import Manifest, NoMatch, Transform, as_manifest
+    from .paths import about_item
     from .resource import Resource
     from .runner import Compound, Named, journal_of, name_of_step, run_in_place
     from .scopes import Scope, Scopes, UnknownScope, kind_defined_by
-    from .select import ReadAsMapping, Selector, TargetFields
+    from .select import ReadAsMapping, Selector, TargetFields, nothing_matches
     from .target import Target, TargetLike, report_miss
     from .typed import data_path
+    from .typed_resource import TypedResource
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

@@ -44,6 +44,7 @@ class Journal:
         additions: How many objects have been added, which tells whether a step has added any.
         running: The name of the step that is running.
         notes: By each object's key, the reasons that this step has given. None if nobody asked.
+        at_hand: The object that this step has read last.
     """
 
     warnings: list[FixupWarning] = field(default_factory=list)
@@ -52,6 +53,7 @@ class Journal:
     additions: int = 0
     running: str | None = None
     notes: dict[int, list[str]] | None = None
+    at_hand: Resource | None = None
 
 
 def changes_of(

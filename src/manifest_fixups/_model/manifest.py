@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import sys
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, overload
 
 from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import FixupWarning, SelectionError
 from manifest_fixups._model.changes import Change, Journal
 from manifest_fixups._model.identity import Origin
-from manifest_fixups._model.resource import Resource, new_key
+from manifest_fixups._model.resource import Model, Resource, new_key
 from manifest_fixups._model.runner import run_in_place
 from manifest_fixups._model.select import FIELD_NAMES, Selector, SelectorFields
+from manifest_fixups._model.typed_resource import TypedResource
 from manifest_fixups.kube import CRD, NAMESPACE
 
 if TYPE_CHECKING:
@@ -22,6 +23,9 @@ if sys.version_info >= (3, 11):
     from typing import Unpack
 else:
     from typing_extensions import Unpack
+
+
+Predicate = Callable[[Resource], bool]
 
 
 class Manifest:
@@ -36,6 +40,8 @@ class Manifest:
         self._as_read: tuple[list[object], Callable[[str], str]] | None = None
         self._index: Index | None = None
         self._changed: set[int] = set()  # the objects whose header the index has yet to see
+        # The harness sets this to its chart's templates, and a misspelt selection then fails.
+        self._templates: Sequence[str] | None = None
         for resource in resources:
             self.add(resource)
 
@@ -65,23 +71,50 @@ class Manifest:
         """What `apply(..., explain=True)` recorded."""
         return tuple(self._journal.changes)
 
+    @overload
     def select(
-        self, where: Callable[[Resource], bool] | None = None, /, **fields: Unpack[SelectorFields]
-    ) -> list[Resource]:
-        """The objects that match `where`, which is any predicate, and a Selector's `fields`."""
+        self, where: type[Model], /, **fields: Unpack[SelectorFields]
+    ) -> list[TypedResource[Model]]: ...
+    @overload
+    def select(
+        self, where: Predicate | None = None, /, **fields: Unpack[SelectorFields]
+    ) -> list[Resource]: ...
+    def select(self, where: Any = None, /, **fields: Unpack[SelectorFields]) -> list[Any]:
+        """The objects that match `where` and a Selector's `fields`.
+
+        `where` is any predicate, or a model, which selects its kind.
+        """
+        if isinstance(where, type):
+            return _as_models(self.select(**_kind_fields(where) | fields), where)
         if where is not None and not callable(where):
             raise TypeError(f"select by keyword, as in kind={where!r}, or with a predicate")
         if unknown := fields.keys() - FIELD_NAMES:
             raise TypeError(f"select takes {', '.join(FIELD_NAMES)}, not {min(unknown)!r}")
         selector = Selector(**fields)
         candidates = self._candidates(where if isinstance(where, Selector) else selector)
-        return [r for r in candidates if selector(r) and (where is None or where(r))]
+        found = [r for r in candidates if selector(r) and (where is None or where(r))]
+        if found:
+            return found
+        selector = where.replace(**fields) if isinstance(where, Selector) else selector
+        if self._templates is not None and self._journal.running is None:
+            from manifest_fixups._model.select import refuse_misspelt
 
+            refuse_misspelt(selector, list(self), self._templates)
+        return NoMatch(selector, self)
+
+    @overload
     def one(
-        self, where: Callable[[Resource], bool] | None = None, /, **fields: Unpack[SelectorFields]
-    ) -> Resource:
+        self, where: type[Model], /, **fields: Unpack[SelectorFields]
+    ) -> TypedResource[Model]: ...
+    @overload
+    def one(
+        self, where: Predicate | None = None, /, **fields: Unpack[SelectorFields]
+    ) -> Resource: ...
+    def one(self, where: Any = None, /, **fields: Unpack[SelectorFields]) -> Resource:
         """The only match of `where` and `fields`. Raises SelectionError for none, or several."""
-        found = self.select(where, **fields)
+        if isinstance(where, type):
+            return TypedResource(self.one(**_kind_fields(where) | fields), where)
+        found: list[Resource] = self.select(where, **fields)
         if len(found) == 1:
             return found[0]
         selector = where.replace(**fields) if isinstance(where, Selector) else Selector(**fields)
@@ -101,15 +134,17 @@ class Manifest:
 
         One that belongs to a manifest is copied.
         """
+        if isinstance(resource, TypedResource):
+            resource = resource._viewed
         if not isinstance(resource, Resource):
             resource = Resource.from_dict(
                 resource if isinstance(resource, Mapping) else _body_of(resource)
             )
-        elif resource._changed is not None:
+        elif resource._owner is not None:
             resource = resource.copy()
         while resource.key in self._resources:  # A copy joins its original.
             resource._key = new_key()
-        resource._changed = self._changed
+        resource._owner = self
         self._journal.additions += 1
         if index is None or index == 0 or index >= len(self):
             self._resources[resource.key] = resource
@@ -126,12 +161,12 @@ class Manifest:
     def remove(self, *resources: Resource) -> None:
         """Take these `resources` out."""
         for resource in resources:
-            if self._resources.get(resource.key) is not resource:
+            if resource._owner is not self:
                 raise resource._locate(
                     SelectionError("cannot be removed: it is not in this manifest")
                 )
             del self._resources[resource.key]
-            resource._changed = None
+            resource._owner = None
 
     def sort(self, key: Callable[[Resource], Any]) -> None:
         """Reorder in place by `key`. Objects with equal keys keep their order."""
@@ -141,10 +176,10 @@ class Manifest:
         """An independent copy. It is cheap, because text is shared until it changes."""
         copy = Manifest()
         for resource in map(Resource.copy, self._resources.values()):
-            resource._changed = copy._changed
+            resource._owner = copy
             copy._resources[resource.key] = resource
         copy._journal = Journal(list(self._journal.warnings), list(self._journal.changes))
-        copy._tail, copy._as_read = self._tail, self._as_read
+        copy._tail, copy._as_read, copy._templates = self._tail, self._as_read, self._templates
         return copy
 
     def stages(self) -> tuple[Manifest, Manifest]:
@@ -176,6 +211,13 @@ class Manifest:
         run_in_place(result, transforms, explain)
         return result
 
+    def _definitions(self, group: str) -> list[Resource]:
+        return [each for each in self._candidates(_CRDS) if each.name.endswith(f".{group}")]
+
+    def _take_note_of(self, resource: Resource) -> None:
+        """If a step fails, the object that it has read last is the one to name."""
+        self._journal.at_hand = resource
+
     def _arrange(self, resources: list[Resource]) -> None:
         self._resources = OrderedDict((resource.key, resource) for resource in resources)
         self._index = None
@@ -191,6 +233,28 @@ class Manifest:
 
 
 Transform = Callable[[Manifest], None]
+_CRDS = Selector(kind=CRD[1])
+
+
+class NoMatch(list[Resource]):
+    """An empty selection, which can tell an assertion what came closest."""
+
+    def __init__(self, selector: Selector, among: Manifest) -> None:
+        self.selector, self.among = selector, among
+
+
+def _kind_fields(model: type) -> SelectorFields:
+    from manifest_fixups._model.typed import kind_of
+
+    if not (found := kind_of(model)):
+        problem = f"{model.__name__} does not say which kind it is"
+        raise TypeError(f"{problem}; select with kind=, or give its field `kind` a default")
+    api_version, kind = found
+    return {"kind": kind, "group": api_version and api_version.rpartition("/")[0]}
+
+
+def _as_models(found: list[Resource], model: type[Any]) -> list[Any]:
+    return [TypedResource(each, model) for each in found] if found else found
 
 
 def _body_of(model: object) -> Mapping[str, JsonValue]:

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
+from functools import lru_cache
 from itertools import count
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, overload
 
-from manifest_fixups._data import JsonObject, JsonValue, copy, same
+from manifest_fixups._data import JsonObject, JsonValue, same
 from manifest_fixups._errors import EditError, FixupError, TransformError
+from manifest_fixups._model.editing import Edit
 from manifest_fixups._model.identity import Identity, Origin
 from manifest_fixups._text import one_line, shown_word
-from manifest_fixups._yaml import SEPARATOR, Document, as_text, plain, plain_change, read
-from manifest_fixups.kube import ARGOCD_HOOK
+from manifest_fixups._yaml import SEPARATOR, Document, as_text, plain, read
+from manifest_fixups.kube import ARGOCD_HOOK, CRD, is_built_in
 from manifest_fixups.kube._apply import HELM_HOOK, comma_list
 
 if TYPE_CHECKING:
@@ -24,13 +27,23 @@ Error = TypeVar("Error", bound=FixupError)
 new_key = count(1).__next__
 
 
+class Owner(Protocol):
+    """What a resource needs of its Manifest, which imports this module."""
+
+    _changed: set[int]
+
+    def _definitions(self, group: str) -> Iterable[Resource]: ...
+    def _take_note_of(self, resource: Resource) -> None: ...
+
+
 class Resource:
     """One document of a stream. Make one with `loads`, `load` or `Resource.from_dict`.
 
     The constructor's `document`, `origin` and `lead` are for the loader alone.
     """
 
-    __slots__ = ("_changed", "_document", "_editing", "_first_header", "_key", "_lead", "_origin")
+    __slots__ = ("_document", "_editing", "_first_header", "_key", "_lead", "_origin", "_owner")
+    __iter__: ClassVar[None] = None  # Python would otherwise count up through `__getitem__`.
 
     def __init__(self, document: Document, origin: Origin, lead: str = SEPARATOR) -> None:
         self._key = new_key()
@@ -39,7 +52,7 @@ class Resource:
         self._first_header = document.group_kind, document.metadata
         self._lead = lead  # the separator, and any empty documents, ahead of this one
         self._editing = False
-        self._changed: set[int] | None = None  # the owning manifest's, to keep its index current
+        self._owner: Owner | None = None
 
     @classmethod
     def from_dict(cls, body: Mapping[str, JsonValue]) -> Resource:
@@ -158,41 +171,82 @@ class Resource:
 
     def read(self) -> JsonObject:
         """The whole object as plain data. It is a copy: to change the object, use `edit`."""
+        self._be_noted()
         try:
             return read(self.text)  # type: ignore[no-any-return]
         except FixupError as error:
             raise self._locate(error) from None
 
     def get(self, *path: str | int) -> JsonValue:
-        """A copy of the value at `path`, or None. It reads no more of the document than it must."""
-        if path and str(path[0]).startswith("/") and path[0] not in self.read():
+        """A copy of the value at `path`, or None. It reads no more of the document than it must.
+
+        The path is given step by step, or as one text such as "spec.containers[name=web].image".
+        """
+        self._be_noted()
+        first = str(path[0]) if path else ""
+        if first.startswith("/") and first not in self.read():
             raise TypeError('get takes a path step by step, as in get("spec", "replicas")')
         try:
-            return self._document.get(path)
+            if "." not in first and "[" not in first:
+                return self._document.get(path)
+            from manifest_fixups._model.paths import value_at
+
+            return value_at(self.read(), first, path[1:], is_needed=False)
+        except FixupError as error:
+            raise self._locate(error) from None
+
+    def __getitem__(self, path: str) -> JsonValue:
+        """As `get`, but a field that is not there is an error, which offers the nearest."""
+        from manifest_fixups._model.paths import value_at
+
+        try:
+            return value_at(self.read(), path, (), is_needed=True)
+        except FixupError as error:
+            raise self._locate(error) from None
+
+    def __contains__(self, path: str) -> bool:
+        return self.get(path) is not None
+
+    def model(self, *, crds: Iterable[Resource] = ()) -> type[BaseModel]:
+        """The pydantic class for this kind: the kubernetes client's, or one made from its CRD.
+
+        The CRD is in this object's manifest, or among `crds`.
+        """
+        from manifest_fixups._model.typed import model_for
+
+        try:
+            return model_for(self.api_version, self.kind, self._crd_text(crds))
         except FixupError as error:
             raise self._locate(error) from None
 
     @overload
-    def typed(self) -> Any: ...
+    def typed(self, *, crds: Iterable[Resource] = ()) -> Any: ...
     @overload
-    def typed(self, model: type[Model]) -> Model: ...
-    def typed(self, model: type[Model] | None = None) -> Any:
-        """A copy as a pydantic `model`, by default the kubernetes client's for this kind."""
-        from manifest_fixups._model.typed import load_model, model_for
+    def typed(self, model: type[Model], *, crds: Iterable[Resource] = ()) -> Model: ...
+    def typed(self, model: type[Model] | None = None, *, crds: Iterable[Resource] = ()) -> Any:
+        """A copy as a pydantic `model`, by default what `Resource.model` gives with `crds`."""
+        from manifest_fixups._model.typed import load_model
 
         body = self.read()
         try:
-            return load_model(model or model_for(self.api_version, self.kind), body)
+            return load_model(model or self.model(crds=crds), body)
         except FixupError as error:
             raise self._locate(error) from None
 
     @overload
     def edit(self) -> AbstractContextManager[dict[str, Any]]: ...
     @overload
-    def edit(self, model: type[Model]) -> AbstractContextManager[Model]: ...
-    def edit(self, model: type[Model] | None = None) -> AbstractContextManager[Any]:
-        """For a `with` block: plain data, or a `model`. The difference is written when it ends."""
-        return _Edit(self, model)
+    def edit(
+        self, model: type[Model], *, crds: Iterable[Resource] = ()
+    ) -> AbstractContextManager[Model]: ...
+    def edit(
+        self, model: type[Model] | None = None, *, crds: Iterable[Resource] = ()
+    ) -> AbstractContextManager[Any]:
+        """For a `with` block: plain data, or a `model`. The difference is written when it ends.
+
+        With a model, a custom resource is then held to its CRD, from its manifest or from `crds`.
+        """
+        return Edit(self, model, crds)
 
     def error(self, problem: str) -> TransformError:
         """An error to raise about this object, with its name, file and line.
@@ -227,6 +281,22 @@ class Resource:
 
     def __repr__(self) -> str:
         return f"<Resource {self._with_namespace()}>"
+
+    def _be_noted(self) -> None:
+        if self._owner is not None:
+            self._owner._take_note_of(self)
+
+    def _crd_text(self, crds: Iterable[Resource]) -> str | None:
+        if is_built_in(*self.group_kind):
+            return None
+        if isinstance(crds, (str, os.PathLike)):
+            raise TypeError("crds takes objects, as in crds=mf.load(path)")
+        near = () if self._owner is None else self._owner._definitions(self.group)
+        for each in (*near, *([crds] if isinstance(crds, Resource) else crds)):
+            is_of_group = each.kind == CRD[1] and each.name.endswith(f".{self.group}")
+            if is_of_group and _defined_kind(each._document) == self.group_kind:
+                return each.text
+        return None
 
     def _with_namespace(self) -> str:
         namespace = one_line(shown_word(self.kind, self.namespace or ""))
@@ -267,8 +337,8 @@ class Resource:
     def _replace_document(self, document: Document) -> None:
         """Every change goes through here, so that the manifest's index hears of it."""
         self._document = document
-        if self._changed is not None:
-            self._changed.add(self._key)
+        if self._owner is not None:
+            self._owner._changed.add(self._key)
 
     def _refuse_while_editing(self) -> None:
         if self._editing:
@@ -287,39 +357,6 @@ class Resource:
 _NO_STRINGS: Mapping[str, str] = MappingProxyType({})
 
 
-class _Edit:
-    def __init__(self, resource: Resource, model: type[BaseModel] | None) -> None:
-        self._resource = resource
-        self._model = model
-        self._result: Callable[[], JsonValue]
-
-    def __enter__(self) -> Any:
-        from manifest_fixups._yaml import Layout
-
-        resource = self._resource
-        resource._refuse_while_editing()
-        try:
-            self._layout = Layout(resource.text)
-            if self._model is None:
-                body = copy(self._layout.value)
-                self._result = lambda: body
-            else:
-                from manifest_fixups._model.typed import Tracker, load_model
-
-                body = load_model(self._model, self._layout.value)
-                self._result = Tracker(body, self._layout.value).result
-        except FixupError as error:
-            raise resource._locate(error) from None
-        resource._editing = True
-        return body
-
-    def __exit__(self, error_type: object, *_: object) -> None:
-        resource = self._resource
-        resource._editing = False
-        if error_type is not None:
-            return
-        try:
-            new = plain_change(self._layout.value, self._result())
-            resource._replace_document(resource._document.with_value(self._layout, new))
-        except FixupError as error:
-            raise resource._locate(error) from None
+@lru_cache(maxsize=256)
+def _defined_kind(crd: Document) -> tuple[JsonValue, JsonValue]:
+    return crd.get(("spec", "group")), crd.get(("spec", "names", "kind"))

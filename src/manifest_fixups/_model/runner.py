@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from typing import Generic, Protocol, TypeVar
 
-from manifest_fixups._errors import FixupError, TransformError, describe_exception
+from manifest_fixups._errors import FixupError, TransformError
 from manifest_fixups._model.changes import Journal, changes_of
 from manifest_fixups._model.resource import Resource
 
@@ -83,13 +83,18 @@ def _run(transform: Callable[[Objects], object], name: str, manifest: Objects) -
     if isinstance(transform, type) or not callable(transform):
         problem = "is no transform; pass a function, or an instance such as DefinitionsFirst()"
         raise TransformError(problem, transform=name)
+    manifest._journal.at_hand = None
     try:
         returned = transform(manifest)
     except FixupError as error:
         error.transform = error.transform or name
         raise
     except Exception as error:
-        raise TransformError(describe_exception(error), transform=name) from error
+        from manifest_fixups._blame import describe_exception
+
+        failure = TransformError(describe_exception(error), transform=name)
+        at_hand: Resource | None = manifest._journal.at_hand
+        raise (at_hand._locate(failure) if at_hand else failure) from error
     if returned is not None:
         problem = f"returned a {type(returned).__name__}; change the manifest and return None"
         raise TransformError(problem, transform=name)

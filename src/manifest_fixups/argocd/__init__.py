@@ -12,6 +12,10 @@ if TYPE_CHECKING:
         read_parameters as read_parameters,
     )
     from manifest_fixups.argocd._protocol import generate as generate, run_plugin as run_plugin
-    from manifest_fixups.argocd._stock import fix_app as fix_app, render_app as render_app
+    from manifest_fixups.argocd._stock import (
+        fix_app as fix_app,
+        render_app as render_app,
+        run_renderer as run_renderer,
+    )
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

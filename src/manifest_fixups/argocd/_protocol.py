@@ -20,11 +20,13 @@ def generate(
 ) -> int:
     """Print what `build` returns, or else one message and nothing at all. Returns the exit code.
 
-    The programs that `build` starts get the sidecar's credentials and its timeout, and the result
-    goes through the sidecar's filters. Whatever `build` prints goes to stderr. A result without
+    The programs that `build` starts get the sidecar's credentials and its timeout, and
+    `run_renderer` also confines them. The result goes through the sidecar's filters.
+    Whatever `build` prints goes to stderr. A result without
     objects is an error unless `allow_empty` is set.
     """
-    from manifest_fixups._errors import FixupError, describe_exception
+    from manifest_fixups._blame import describe_exception
+    from manifest_fixups._errors import FixupError
     from manifest_fixups._guards import quietly
     from manifest_fixups._model import pieces, write_stdout
     from manifest_fixups._report import Report
@@ -61,6 +63,7 @@ def run_plugin(
     build: Callable[[_app.BuildEnvironment, Any], _model.Manifest],
     *,
     parameters: type[Model] | None = None,
+    announce_stock: bool = False,
     discover: Sequence[str] = (),
     allow_empty: bool = False,
     argv: Sequence[str] | None = None,
@@ -69,7 +72,9 @@ def run_plugin(
 
     Args:
         build: Gets the build environment, and an instance of the `parameters` model or None.
-        parameters: A pydantic model of the plugin's parameters.
+        parameters: A pydantic model of the plugin's own parameters. If `build` calls `render_app`
+            or `fix_app`, an app may set the stock plugin's too.
+        announce_stock: Offer the stock plugin's parameters in Argo CD's interface as well.
         discover: Glob patterns for the apps that are this plugin's.
         allow_empty: A result without objects is no error.
         argv: The command, by default this process's arguments.
@@ -84,14 +89,11 @@ def run_plugin(
     if command not in ("generate", "parameters"):
         print("usage: give one of init, generate, discover, parameters", file=sys.stderr)
         return 2
-    import json
-
-    from manifest_fixups.argocd._app import announce, read_parameters
+    from manifest_fixups.argocd._stock import announcements, with_parameters
 
     if command == "parameters":
-        print(json.dumps(announce(parameters) if parameters else []))
+        import json
+
+        print(json.dumps(announcements(parameters, announce_stock)))
         return 0
-    return generate(
-        lambda app: build(app, parameters and read_parameters(parameters, app.parameters)),
-        allow_empty=allow_empty,
-    )
+    return generate(lambda app: with_parameters(build, parameters, app), allow_empty=allow_empty)

@@ -21,6 +21,7 @@ subcommands, each with its own --help:
   apps          render a repository's Argo CD Applications
   review        check and compare the apps that a pull request changes
   images        list every image, to copy them to a mirror
+  models        write typed Python models for CRDs
   helm-plugin   print the folder of the Helm 4 plugin
   cmp           run as an Argo CD config management plugin
   krm           run as a KRM function for kustomize"""

@@ -6,9 +6,10 @@ SUBCOMMANDS = {
     "helm-plugin": "_helm_plugin",
     "cmp": "_cmp",
     "krm": "_krm",
-    "check": "_check",
-    "diff": "_diff",
+    "check": "_verdicts.check",
+    "diff": "_verdicts.diff",
     "apps": "_repository.apps",
     "review": "_repository.review",
+    "models": "_models",
     "images": "_images",
 }

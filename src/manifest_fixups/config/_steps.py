@@ -15,7 +15,8 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, create_model
 
 from manifest_fixups import transforms
-from manifest_fixups._errors import ConfigError, FixupError, describe_exception
+from manifest_fixups._blame import describe_exception
+from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._model import ReadAsMapping, Target, Transform
 from manifest_fixups.config._written import KEYS, FileContext, is_target, written_as
 from manifest_fixups.options import RunNamespace, suggestion

@@ -1,7 +1,7 @@
 """A harness for testing charts, helmfiles, plugins and transforms in plain pytest.
 
-The fixtures `render_chart`, `render_notes`, `render_helmfile`, `render_kustomize`, `run_cmp` and
-`manifest_snapshot` need no import.
+The fixtures `render_chart`, `render_notes`, `render_helmfile`, `render_kustomize`,
+`render_applications`, `run_cmp` and `manifest_snapshot` need no import.
 """
 
 from typing import TYPE_CHECKING

@@ -5,13 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from manifest_fixups._data import ABSENT, JsonValue, differences, pointer, pointer_steps, same
-from manifest_fixups._model import Manifest, Resource, Transform, dumps, loads
+from manifest_fixups._data import (
+    ABSENT,
+    JsonValue,
+    NoSuchItem,
+    differences,
+    dotted_steps,
+    paths_in,
+    pointer,
+    pointer_steps,
+    same,
+)
+from manifest_fixups._model import Manifest, Resource, Transform, about_item, dumps, loads
 from manifest_fixups.analysis import definitions
 from manifest_fixups.analysis._diff import pair_up
 from manifest_fixups.checks import check
 from manifest_fixups.kube import has_field
-from manifest_fixups.testing._helpers import Objects, each_of
+from manifest_fixups.testing._helpers import Objects, each_of, some_of
 from manifest_fixups.testing._matchers import denied_paths, fits
 
 __all__ = ["ABSENT", "assert_passes_check", "assert_same", "assert_transform", "assert_values"]
@@ -22,29 +32,43 @@ __tracebackhide__ = True  # pytest then points at the test's line, not at ours
 def assert_values(
     objects: Objects, expected: Mapping[str, JsonValue], *, crds: Objects = ()
 ) -> None:
-    """All `objects` have the `expected` values at these JSON Pointers, where * is each item or key.
+    """All `objects` have the `expected` values at these paths, where * is each item or key.
 
+    A path is a JSON Pointer, or has dots as in "spec.containers[name=web].image".
     A value may also be a matcher, a compiled regular expression, a type or any predicate. ABSENT
     expects that there is none, and fails for a path that the kind's schema does not have. `crds`
     gives the schemas of custom kinds. No object at all is a failure.
     """
-    resources = each_of(objects)
-    if not resources or not expected:
-        raise AssertionError("there is no object, or no value, to assert on")
+    resources = some_of(objects)
+    if not expected:
+        raise AssertionError("there is no value to assert on")
     defined = definitions([*each_of(crds), *resources])
-    fail_with(
-        f"{resource} {pointer(steps)}: a {resource.kind} has no such field, so it is always absent"
+    asked = [
+        (resource, body, steps, wanted)
+        for resource, body in zip(resources, map(Resource.read, resources), strict=True)
         for pattern, wanted in expected.items()
-        for steps in ([*pointer_steps(pattern), *path] for path in denied_paths(wanted))
-        for resource in resources
-        if not _may_have(resource, steps, defined.get(resource.group_kind))
+        for steps in _paths(resource, body, pattern)
+    ]
+    fail_with(
+        f"{resource} {pointer(denied)}: a {resource.kind} has no such field, so it is always absent"
+        for resource, _, steps, wanted in asked
+        for denied in ([*steps, *path] for path in denied_paths(wanted))
+        if not _may_have(resource, denied, defined.get(resource.group_kind))
     )
     fail_with(
         f"{resource} {problem}"
-        for resource in resources
-        for pattern, wanted in expected.items()
-        for problem in _misfits(resource.read(), pointer_steps(pattern), wanted)
+        for resource, body, steps, wanted in asked
+        for problem in _misfits(body, steps, wanted)
     )
+
+
+def _paths(resource: Resource, body: JsonValue, pattern: str) -> list[list[str]]:
+    if pattern[:1] in ("/", ""):
+        return [pointer_steps(pattern)]
+    try:
+        return [list(map(str, each)) for each in paths_in(body, dotted_steps(pattern))]
+    except NoSuchItem as error:
+        raise AssertionError(f"{resource} {pattern}: {about_item(error)}") from None
 
 
 def _may_have(resource: Resource, steps: list[str], crd: Resource | None) -> bool:
@@ -114,7 +138,7 @@ def assert_transform(
     """On the `given` objects, `transform` does exactly this, and a second run changes nothing.
 
     Objects are named Kind/name, in `added`, `removed` and `changes`. The last gives the new value
-    at every JSON Pointer that changes, with ABSENT for a removal. Returns the result.
+    at every path that changes, with ABSENT for a removal. Returns the result.
     """
     before = Manifest(resource.copy() for resource in _resources(given))
     after = before.apply(transform)
@@ -149,14 +173,15 @@ def assert_transform(
 
 def _unexpected(old: Resource, new: Resource, wanted: Mapping[str, JsonValue]) -> Iterator[str]:
     before, after = old.read(), new.read()
-    for pattern, value in wanted.items():
-        steps = pointer_steps(pattern)
+    asked = [(text, steps) for text in wanted for steps in _paths(old, after, text)]
+    for pattern, steps in asked:
+        value = wanted[pattern]
         for path, found in _values_at(after, steps, ""):
             if not same(found, value):
                 yield f"{old} {path}: got {found!r}, expected {value!r}"
         if same(*([found for _, found in _values_at(body, steps, "")] for body in (before, after))):
             yield f"{old} {pattern}: did not change"
-    patterns = [pointer_steps(pattern) for pattern in wanted]
+    patterns = [steps for _, steps in asked]
 
     def uncovered(steps: list[str], value: JsonValue) -> bool:
         if any(
@@ -175,10 +200,20 @@ def _unexpected(old: Resource, new: Resource, wanted: Mapping[str, JsonValue]) -
 
 
 def assert_passes_check(objects: Objects | str, *, strict: bool = False, **options: Any) -> None:
-    """`check`, with its `options`, finds no error in `objects`, and with `strict` no warning."""
+    """`check`, with its `options`, finds no error in `objects`, and with `strict` no warning.
+
+    A chart's objects are in their release's namespace. No object at all is a failure.
+    """
+    resources = some_of(_resources(objects) if isinstance(objects, str) else objects)
+    # Helm installs what names no namespace into that of its release.
+    homes = {
+        each.origin.release_namespace or "default" for each in resources if each.origin.release
+    }
+    if len(homes) == 1:
+        options.setdefault("namespace", homes.pop())
     fail_with(
         str(each)
-        for each in check(Manifest(_resources(objects)), **options)
+        for each in check(Manifest(resources), **options)
         if each.severity == "error" or (strict and each.severity == "warning")
     )
 

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import fcntl
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from manifest_fixups import render
+from manifest_fixups._errors import RenderError
 from manifest_fixups._model import Manifest
 from manifest_fixups._yaml import plain
 from manifest_fixups.options import as_tuple
-from manifest_fixups.render._helm import TemplateCall, digest_of_inputs
+from manifest_fixups.render._helm import TemplateCall, chart_parts, digest_of_inputs, templates_of
 from manifest_fixups.render._run import Context, find_program
+from manifest_fixups.testing._invalid_yaml import with_rendered_lines
 
 # These options name files, which the digest covers, or are part of the key as they are.
 _KNOWN_OPTIONS = {
     *("values_files", "args", "binary", "env", "release", "namespace", "values", "kube_version"),
     *("api_versions", "include_crds", "timeout", "allow_empty", "chart_version", "app_version"),
+    *("set", "strict_values", "show_only", "chart_name", "revision", "is_upgrade"),
 }
 
 
@@ -34,6 +37,20 @@ class ChartRenders:
     def chart(self, path: Path, options: dict[str, Any]) -> Manifest:
         """A copy, so that what one test changes, no other sees."""
         options = {name: _reusable(value) for name, value in options.items()}
+        try:
+            manifest = self._render(path, options)
+        except RenderError as error:
+
+            def again(flag: str) -> None:
+                options["args"] = [*as_tuple(options.get("args", ())), flag]
+                render.chart(path, **options)
+
+            raise with_rendered_lines(error, again) from None
+        parts = chart_parts(path, Context.current())
+        name = options.get("chart_name") or (parts and parts[0].data("Chart.yaml").get("name"))
+        return for_a_test(manifest, [f"{name}/{each}" for each in templates_of(parts)])
+
+    def _render(self, path: Path, options: dict[str, Any]) -> Manifest:
         key = _key(path, options)
         # A test that asks twice may be looking for random values, so it gets a new render.
         if key is None or key in self._given_to_this_test:
@@ -42,6 +59,12 @@ class ChartRenders:
         if key not in self._manifests:
             self._manifests[key] = render.chart(path, **options)
         return self._manifests[key].copy()
+
+
+def for_a_test(manifest: Manifest, templates: Sequence[str] = ()) -> Manifest:
+    """Makes it refuse a selection whose kind or template is misspelt."""
+    manifest._templates = templates
+    return manifest
 
 
 def _reusable(value: object) -> object:

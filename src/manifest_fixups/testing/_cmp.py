@@ -19,6 +19,7 @@ from manifest_fixups._model import Manifest, load, loads
 from manifest_fixups.options import require_choice
 from manifest_fixups.render._run import run_in_own_group
 from manifest_fixups.render._source import without_braces
+from manifest_fixups.testing._cache import for_a_test
 
 Phase = Literal["generate", "discover", "parameters"]
 PathLike = str | os.PathLike[str]
@@ -39,7 +40,7 @@ class CmpResult:
         __tracebackhide__ = True
         if self.returncode:
             raise AssertionError(f"the plugin exited with {self.returncode}:\n{self.stderr}")
-        return loads(self.stdout, name="<plugin>", allow_empty=True)
+        return for_a_test(loads(self.stdout, name="<plugin>", allow_empty=True))
 
     @property
     def matched(self) -> bool:
@@ -81,6 +82,8 @@ def run_cmp(
         timeout: The seconds after which the plugin is killed.
     """
     require_choice("the phase", phase, get_args(Phase))
+    if not Path(repository, path).is_dir():
+        raise ConfigError("is no folder", file=os.path.normpath(Path(repository, path)))
     spec = _spec_of(plugin, phase)
     build = {
         "ARGOCD_APP_NAME": app_name,

@@ -6,8 +6,8 @@ from base64 import b64decode
 from collections.abc import Iterable
 
 from manifest_fixups import kube
-from manifest_fixups._data import JsonObject, mapping_at
-from manifest_fixups._model import Resource
+from manifest_fixups._data import JsonObject, mapping_at, meant_by
+from manifest_fixups._model import NoMatch, Resource, nothing_matches
 
 Objects = Resource | Iterable[Resource]
 
@@ -16,9 +16,29 @@ def each_of(objects: Objects) -> list[Resource]:
     return [objects] if isinstance(objects, Resource) else list(objects)
 
 
+def some_of(objects: Objects) -> list[Resource]:
+    """An assertion on no object would hold whatever was rendered."""
+    __tracebackhide__ = True
+    if not (found := each_of(objects)):
+        why = (
+            f": {nothing_matches(objects.selector, objects.among)}"
+            if isinstance(objects, NoMatch)
+            else ""
+        )
+        raise AssertionError(f"there is no object to assert on{why}")
+    return found
+
+
 def containers(objects: Objects, *, name: str | None = None) -> list[JsonObject]:
-    """Every container in `objects` as plain data, or only those with this `name`."""
+    """Every container in `objects` as plain data, or only those with this `name`.
+
+    A name that none has, and that is one slip from a real one, fails the test.
+    """
+    __tracebackhide__ = True
     found = [container for body in _pod_holders(objects) for container in kube.containers(body)]
+    names = [str(container.get("name")) for container in found]
+    if name and name not in names and (meant := meant_by(name, names)):
+        raise AssertionError(f"no container has the name {name!r}; did you mean {meant!r}?")
     return [container for container in found if name in (None, container.get("name"))]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 import traceback
@@ -81,12 +82,12 @@ def _near_test(request: pytest.FixtureRequest, path: str | Path) -> Path:
     files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
     caller = Path(next(file for file in files if not file.startswith(_PACKAGE)))
     places = (file.parent / path for file in (request.config.stash[_RUNNING], caller))
-    return next(filter(Path.exists, places), Path(path))
+    return next(filter(os.path.exists, places), Path(path))
 
 
 def _renderer(name: str, request: pytest.FixtureRequest) -> Callable[..., Any]:
     from manifest_fixups import render
-    from manifest_fixups.testing._cache import ChartRenders, locked
+    from manifest_fixups.testing._cache import ChartRenders, for_a_test, locked
 
     charts = request.config.stash.setdefault(_CHARTS, ChartRenders())
 
@@ -99,7 +100,8 @@ def _renderer(name: str, request: pytest.FixtureRequest) -> Callable[..., Any]:
         with locked(path, exclusive=name == "helmfile" or bool(options.get("build_dependencies"))):
             if name == "chart":
                 return charts.chart(path, options)
-            return getattr(render, name)(path, **options)
+            result = getattr(render, name)(path, **options)
+            return result if isinstance(result, str) else for_a_test(result)
 
     return near_test
 
@@ -132,6 +134,7 @@ def render_kustomize(request: pytest.FixtureRequest) -> Render:
 def render_applications(request: pytest.FixtureRequest) -> Callable[..., dict[str, RenderedApp]]:
     """`manifest_fixups.render.applications`. Relative paths start at the test's folder."""
     from manifest_fixups import render
+    from manifest_fixups.testing._cache import for_a_test
 
     def near_test(*files: str | Path, **options: Any) -> dict[str, RenderedApp]:
         __tracebackhide__ = True
@@ -139,17 +142,36 @@ def render_applications(request: pytest.FixtureRequest) -> Callable[..., dict[st
         options["checkout"] = near(options.get("checkout", "."))
         options["repos"] = {url: near(path) for url, path in (options.get("repos") or {}).items()}
         options["clusters"] = options.get("clusters") and near(options["clusters"])
-        return render.applications(*map(near, files), **options)
+        found = render.applications(*map(near, files), **options)
+        for each in found.values():
+            for_a_test(each.manifest)
+        return found
 
     return near_test
 
 
 @pytest.fixture(scope="session")
-def run_cmp() -> Callable[..., CmpResult]:
-    """`manifest_fixups.testing.run_cmp`."""
+def run_cmp(request: pytest.FixtureRequest) -> Callable[..., CmpResult]:
+    """`manifest_fixups.testing.run_cmp`. Relative paths start at the test's folder."""
     from manifest_fixups.testing._cmp import run_cmp
 
-    return run_cmp
+    def near_test(plugin: Any, repository: str | Path, **options: Any) -> CmpResult:
+        __tracebackhide__ = True
+        near = partial(_near_test, request)
+        if isinstance(plugin, (str, Path)):
+            plugin = near(plugin)
+        else:
+            # The command runs in a copy of the repository, where a script of the test's is not.
+            inside = near(repository) / options.get("path", ".")
+            plugin = [
+                near(each).absolute()
+                if os.path.isfile(near(each)) and not (inside / each).exists()
+                else each
+                for each in plugin
+            ]
+        return run_cmp(plugin, near(repository), **options)
+
+    return near_test
 
 
 @pytest.fixture

@@ -1,13 +1,16 @@
 """Tells a misspelt selector from one that merely has nothing to match in this stream."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
 
 from manifest_fixups._data import meant_by
+from manifest_fixups._errors import SelectionError
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.select.selector import Selector
 from manifest_fixups.kube import BUILT_IN_NAMESPACES
 from manifest_fixups.kube._api import known_kinds
 from manifest_fixups.kube._apply import HOOK_NAMES
+from manifest_fixups.options import suggestion
 
 _TEXT_FIELDS = ("group", "kind", "name", "namespace", "hook", "release", "source")
 
@@ -62,3 +65,16 @@ def _vocabulary(field: str) -> frozenset[str]:
     if field == "kind":
         return known_kinds()
     return {"namespace": BUILT_IN_NAMESPACES, "hook": HOOK_NAMES}.get(field, frozenset())
+
+
+def refuse_misspelt(
+    selector: Selector, resources: list[Resource], templates: Sequence[str]
+) -> None:
+    """In a test, a selection that is empty for a slip would pass for a feature that is off."""
+    if selector.kind and (typo := first_typo(Selector(kind=selector.kind), resources, True)):
+        raise SelectionError(typo)
+    known = {*templates, *(each.origin.source for each in resources if each.origin.source)}
+    wanted = selector.source if isinstance(selector.source, (list, tuple)) else [selector.source]
+    for glob in (each for each in wanted if templates and isinstance(each, str)):
+        if not any(fnmatchcase(each, glob) for each in known):
+            raise SelectionError(f"the chart has no template {glob!r}; {suggestion(glob, known)}")

@@ -1,16 +1,13 @@
-"""Turns a model of the kubernetes client, or any other pydantic model, into plain data."""
+"""Which kind a model stands for."""
 
 import re
-from typing import Any
+from typing import Literal, get_args, get_origin
 
-from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
-from manifest_fixups._data import JsonObject, pointer
-from manifest_fixups._errors import ModelError
-from manifest_fixups._model.typed.model_dump import dump_model
-from manifest_fixups.kube import Problem
-from manifest_fixups.kube._schema import api_versions_of, schema_for
-from manifest_fixups.kube._validate import check_shape
+from manifest_fixups._data import JsonObject
+from manifest_fixups._model.typed.model_dump import key_of
+from manifest_fixups.kube._schema import api_versions_of
 
 _CLASS_NAME = re.compile(r"(\w*?)(V\d+(?:(?:alpha|beta)\d+)?)([A-Z]\w+)")
 
@@ -22,53 +19,31 @@ def client_type(model: type) -> tuple[str, str, str] | None:
     return (found[1].lower(), found[2].lower(), found[3]) if found else None
 
 
-def body_of(model: Any) -> JsonObject:
-    """The client leaves `apiVersion` and `kind` unset, so they are taken from its class."""
-    named = client_type(type(model))
-    if isinstance(model, BaseModel):
-        body: JsonObject = dump_model(model)
-    elif named:
-        from kubernetes.client import ApiClient
-
-        body = ApiClient().sanitize_for_serialization(model)
-    else:
-        raise ModelError(
-            f"an object is a Resource, a mapping or a model, not {type(model).__name__}"
+def kind_of(model: type) -> tuple[str | None, str] | None:
+    """The apiVersion where the model tells it, and the kind."""
+    if named := client_type(model):
+        group, version, kind = named
+        fitting = (
+            each
+            for each in api_versions_of(kind)
+            if each.rpartition("/")[2] == version
+            and (each.startswith(group) if group != "core" else each == version)
         )
-    if not named:
-        return body
-    group, version, kind = named
-    fitting = [
-        each
-        for each in api_versions_of(kind)
-        if each.rpartition("/")[2] == version
-        and (each.startswith(group) if group != "core" else each == version)
-    ]
-    if fitting:
-        body = {"apiVersion": fitting[0], "kind": kind, **body}
-        refuse_wrong_types(body, {})
-    return body
+        # The client may know a version that our table does not.
+        is_an_object = {"kind", "metadata"} <= getattr(model, "attribute_map", {}).keys()
+        return (next(fitting, None), kind) if is_an_object else None
+    fields = getattr(model, "model_fields", {})
+    fixed = {key_of(name, field): _fixed_value(field) for name, field in fields.items()}
+    return (fixed.get("apiVersion"), str(fixed["kind"])) if fixed.get("kind") else None
 
 
-def refuse_wrong_types(body: JsonObject, earlier: JsonObject) -> None:
-    """The client's models check neither a list that is changed in place, nor that bytes are base64.
-
-    What was wrong in the `earlier` version of the object is not the caller's doing, and may stay.
-    """
-    if not (wrong := _wrong_types(body)):
-        return
-    known = {_wherever_in_a_list(each) for each in _wrong_types(earlier)}
-    for each in wrong:
-        if _wherever_in_a_list(each) not in known:
-            raise ModelError(f"{pointer(each.path)} {each.message}")
+def _fixed_value(field: FieldInfo) -> str | None:
+    values = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+    found = values[0] if len(values) == 1 else field.default
+    return found if isinstance(found, str) else None
 
 
-def _wrong_types(body: JsonObject) -> list[Problem]:
-    found: list[Problem] = []
-    if schema := schema_for(body):
-        check_shape(body, schema, (), found)
-    return [each for each in found if each.sort == "type"]
-
-
-def _wherever_in_a_list(problem: Problem) -> tuple[str, ...]:
-    return tuple(step for step in problem.path if isinstance(step, str))
+def with_header(body: JsonObject, model: type) -> JsonObject:
+    """The client leaves `apiVersion` and `kind` unset, so they are taken from its class."""
+    api_version, kind = kind_of(model) or (None, None)
+    return {"apiVersion": api_version, "kind": kind, **body} if api_version else body

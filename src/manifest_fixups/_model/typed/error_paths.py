@@ -1,8 +1,19 @@
-"""Where in the data one of pydantic's errors is."""
+"""Where in the data one of pydantic's errors is, and what it says."""
 
 from collections.abc import Sequence
 
+from pydantic import ValidationError
+
+from manifest_fixups._blame import place_of
 from manifest_fixups._data import JsonPath, JsonValue
+from manifest_fixups._errors import ModelError
+
+_WORDS = {
+    "missing": "is required",
+    "literal_error": "has none of the values that it may have",
+    "no_such_attribute": "is no field of the model",
+    "extra_forbidden": "is no field of the model",
+}
 
 
 def data_path(value: JsonValue, location: Sequence[str | int], problem: str = "") -> JsonPath:
@@ -14,3 +25,23 @@ def data_path(value: JsonValue, location: Sequence[str | int], problem: str = ""
             value = value[step]
             path.append(step)
     return (*path, *location[-1:]) if problem == "missing" else tuple(path)
+
+
+def described(problem: str) -> str:
+    """Words for the type of one of pydantic's errors, whose own message can quote the value."""
+    wanted = problem.removesuffix("_type").removesuffix("_parsing")
+    if wanted != problem:
+        return f"must be of type {'object' if wanted == 'model' else wanted}"
+    return _WORDS.get(problem, f"is not valid ({problem})")
+
+
+class _InvalidValue(ModelError, ValueError):
+    """Whoever expects pydantic's own error as a ValueError still catches this one."""
+
+
+def refuse_without_values(raised: BaseException) -> None:
+    """Raises an error of ours in place of one of pydantic's, which would quote the value."""
+    if isinstance(raised, ValidationError):
+        first = raised.errors()[0]
+        field = ".".join(map(str, (raised.title, *first["loc"][:1])))
+        raise _InvalidValue(f"{field} {described(first['type'])}, at {place_of(raised)}")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -10,7 +9,8 @@ from pydantic import BaseModel, ValidationError
 from manifest_fixups._data import JsonObject, JsonPath, copy, dig, mapping_at, pointer
 from manifest_fixups._errors import ModelError
 from manifest_fixups._model.typed.client_models import client_type
-from manifest_fixups._model.typed.error_paths import data_path
+from manifest_fixups._model.typed.error_paths import data_path, described
+from manifest_fixups._model.typed.memory import remember
 from manifest_fixups.kube import group_kind, is_built_in
 from manifest_fixups.kube._api import SAME_FIELDS
 from manifest_fixups.kube._schema import api_versions_of, is_quantity, nearest_schema
@@ -27,12 +27,6 @@ _ZERO_VALUES: JsonObject = {
     "model_type": {},
 }
 _MOST_PROBLEMS_SHOWN = 5
-
-
-def model_for(api_version: str, kind: str) -> type[BaseModel]:
-    if model := find_model(api_version, kind):
-        return model
-    raise ModelError(f"the kubernetes client has no model of {api_version} {kind}; pass your own")
 
 
 def find_model(api_version: str, kind: str) -> type[BaseModel] | None:
@@ -62,15 +56,17 @@ def require_pydantic(model: type) -> None:
 
 
 def load_model(model: type[Model], body: JsonObject) -> Model:
-    """Fields that the model does not know are left out. `body` stays as it is."""
+    """Fields that the model does not know are only remembered. `body` stays as it is."""
     require_pydantic(model)
     named = client_type(model)
     if named and (problem := _why_it_is_the_wrong_model(model, named[2], body)):
         raise ModelError(f"{problem}, so {model.__name__} is the wrong model for it")
     loaded, problems = _validate(model, body)
     if loaded is None:
-        listed = "; ".join(list(_describe(problems))[:_MOST_PROBLEMS_SHOWN])
+        words = [f"{pointer(path)} {described(kind)}" for path, kind in problems.items()]
+        listed = "; ".join(words[:_MOST_PROBLEMS_SHOWN])
         raise ModelError(f"does not fit {model.__name__}: {listed}")
+    remember(loaded, body)
     return loaded
 
 
@@ -93,7 +89,7 @@ def _validate(model: type[Model], body: JsonObject) -> tuple[Model | None, dict[
     repaired: set[JsonPath] = set()
     while True:
         try:
-            return model.model_validate(body, extra=_extra_policy(model)), {}
+            return model.model_validate(body, extra=extra_policy(model)), {}
         except ValidationError as error:
             problems = [(data_path(body, e["loc"], e["type"]), e["type"]) for e in error.errors()]
         before = len(repaired)
@@ -104,7 +100,7 @@ def _validate(model: type[Model], body: JsonObject) -> tuple[Model | None, dict[
             return None, dict(problems)
 
 
-def _extra_policy(model: type[BaseModel]) -> Any:
+def extra_policy(model: type[BaseModel]) -> Any:
     return None if model.model_config.get("extra") == "allow" else "ignore"
 
 
@@ -119,15 +115,3 @@ def _repair(body: JsonObject, path: JsonPath, problem: str) -> bool:
         return False
     dig(body, path[:-1])[path[-1]] = value
     return True
-
-
-def _describe(problems: dict[JsonPath, str]) -> Iterator[str]:
-    # Only the type of each error is used: pydantic's messages can quote the value.
-    for path, kind in problems.items():
-        wanted = kind.removesuffix("_type").removesuffix("_parsing")
-        if kind == "missing":
-            yield f"{pointer(path)} is required"
-        elif wanted != kind:
-            yield f"{pointer(path)} must be of type {'object' if wanted == 'model' else wanted}"
-        else:
-            yield f"{pointer(path)} is not valid ({kind})"

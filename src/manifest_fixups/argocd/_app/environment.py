@@ -35,6 +35,8 @@ class BuildEnvironment:
     api_versions: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict, repr=False)  # plugin.env, without prefix
     parameters: Mapping[str, Parameter] = field(default_factory=dict, repr=False)
+    # `run_plugin` and the stock plugin's halves tell each other here which parameters they read.
+    _taken: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
 
     @classmethod
     def from_environ(cls, environ: Mapping[str, str] | None = None) -> BuildEnvironment:
@@ -67,6 +69,11 @@ class BuildEnvironment:
         With `manifest-generate-paths`, Argo CD sends only a part of the repository.
         """
         return repository_root(self, "")
+
+
+def taken_parameters(app: BuildEnvironment) -> set[str]:
+    """The names that some part of the plugin has read so far. The caller may add to them."""
+    return app._taken
 
 
 def repository_root(app: BuildEnvironment, folder: str) -> Path:

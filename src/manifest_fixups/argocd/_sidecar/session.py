@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from manifest_fixups.argocd._sidecar.settings import Sidecar
 from manifest_fixups.render._credentials import credentials_variables, read_credentials
-from manifest_fixups.render._run import Context, Deadline
+from manifest_fixups.render._run import Context, Deadline, watching_children
 
 _IS_OPEN = "MANIFEST_FIXUPS_INTERNAL_SESSION"
 _ADVICE = "to allow more, raise Argo CD's timeout and set MANIFEST_FIXUPS_TIMEOUT"
@@ -31,7 +31,8 @@ def sidecar_session() -> Iterator[None]:
     before, context = dict(os.environ), with_sidecar(Context.current())
     try:
         _set_environment(context.env)
-        with context.replace(env=os.environ).active():
+        timeout = Sidecar.from_environ(context.env).timeout
+        with context.replace(env=os.environ).active(), watching_children(context.deadline, timeout):
             yield
     finally:
         _set_environment(before)

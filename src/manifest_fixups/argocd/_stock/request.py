@@ -15,6 +15,7 @@ from manifest_fixups.argocd._app import (
     BuildEnvironment,
     read_parameters,
     repository_root,
+    taken_parameters,
     wants_helmfile,
     without_prefix,
 )
@@ -114,7 +115,8 @@ def read_request(
         changed = getattr(options, field) != Parameters.model_fields[field].default
         if changed and renderer not in ONLY_FOR.get(field, (renderer,)):
             raise ConfigError(f"{name} does not apply, because the renderer here is {renderer}")
-    unknown = sorted(app.parameters.keys() - NAMES.keys() - set(as_tuple(own_parameters)))
+    taken_parameters(app).update(NAMES, as_tuple(own_parameters))
+    unknown = sorted(app.parameters.keys() - taken_parameters(app))
     warnings = [*filter(None, (_warning_about(name, renderer) for name in unknown))]
     for name, allowed, switch in (
         ("HELMFILE_HELMFILE", sidecar.allows_inline_helmfile, "INLINE_HELMFILE"),

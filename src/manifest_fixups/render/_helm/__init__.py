@@ -6,9 +6,11 @@ from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
     from .charts import capability_flags, chart, chart_notes, release_origin
+    from .chosen_templates import templates_of
     from .dependencies import dependency_repositories
     from .digest import digest_of_inputs, is_helm_itself
     from .files import chart_files, regular_file
+    from .parts import chart_parts
     from .template_call import TemplateCall
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

@@ -1,8 +1,8 @@
-"""A copy of a chart with another version, or with a template that shows its notes."""
+"""A copy of a chart with another name, version or revision, or one that shows its notes."""
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,19 +24,23 @@ metadata:
   name: notes
 text: {{ include $name . | replace "<no value>" "" | toJson }}
 """.replace("GROUP", NOTES_GROUP)
+# Helm has no flag for the revision. It starts with the deepest template, and all share `.Release`.
+_FIRST_TEMPLATE = "templates/" + "first/" * 20 + "revision.yaml"
 
 
 @contextmanager
 def changed_chart(
     path: str | os.PathLike[str],
     context: Context,
-    version: str | None,
-    app_version: str | None,
+    described: Mapping[str, str | None],
+    revision: int | None = None,
     notes: bool = False,
 ) -> Iterator[str | os.PathLike[str]]:
-    changes = {"version": version, "appVersion": app_version}
-    changes = {key: value for key, value in changes.items() if value is not None}
-    if not (changes or notes):
+    """`described` has keys of Chart.yaml, where None changes nothing."""
+    changes = {key: value for key, value in described.items() if value is not None}
+    if revision is not None and type(revision) is not int:
+        raise ConfigError("revision must be a whole number")
+    if not (changes or notes or revision is not None):
         yield path
         return
     if not all(isinstance(value, str) for value in changes.values()):
@@ -55,8 +59,12 @@ def changed_chart(
             )
         )
         if changes:
-            described = mapping_at(next(iter(load_data(copy / "Chart.yaml")), None))
-            (copy / "Chart.yaml").write_text(write(described | changes), "utf-8")
+            written = mapping_at(next(iter(load_data(copy / "Chart.yaml")), None))
+            (copy / "Chart.yaml").write_text(write(written | changes), "utf-8")
+        if revision is not None:
+            (copy / _FIRST_TEMPLATE).parent.mkdir(parents=True, exist_ok=True)
+            text = f'{{{{ $_ := set .Release "Revision" {revision} }}}}'
+            (copy / _FIRST_TEMPLATE).write_text(text)
         if notes:
             (copy / "templates/manifest-fixups-notes.yaml").write_text(_NOTES_TEMPLATE)
         yield copy

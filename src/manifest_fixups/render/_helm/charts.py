@@ -10,12 +10,15 @@ from typing import Any
 
 from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import ConfigError, RenderError
-from manifest_fixups._model import Loader, Manifest, Origin, Resource
+from manifest_fixups._model import Loader, Manifest, Origin, Resource, parts_of, read_text
 from manifest_fixups._yaml import plain, write
 from manifest_fixups.kube import require_namespace
 from manifest_fixups.options import as_tuple
 from manifest_fixups.render._helm.chart_copy import NOTES_GROUP, changed_chart
+from manifest_fixups.render._helm.chosen_templates import keep_only, templates_of
 from manifest_fixups.render._helm.dependencies import dependency_repositories
+from manifest_fixups.render._helm.given_values import nested, refuse_unknown, set_flags
+from manifest_fixups.render._helm.parts import chart_parts
 from manifest_fixups.render._run import (
     DEFAULT_TIMEOUT,
     Context,
@@ -54,6 +57,12 @@ def chart(
     chart_version: str | None = None,
     app_version: str | None = None,
     lookup: Iterable[Resource | Mapping[str, JsonValue]] | None = None,
+    set: Mapping[str, JsonValue] | None = None,
+    strict_values: bool = False,
+    show_only: Iterable[str] = (),
+    chart_name: str | None = None,
+    revision: int | None = None,
+    is_upgrade: bool = False,
 ) -> Manifest:
     """Run `helm template`.
 
@@ -76,6 +85,13 @@ def chart(
         app_version: Replaces that of Chart.yaml.
         lookup: The objects that the template function of that name finds, as if they were in a
             cluster. One without a namespace is in the release's.
+        set: Values by dotted paths, such as `{"image.tag": "2"}`. These win over all others.
+        strict_values: A value that the chart does not have is an error.
+        show_only: Keep only what these templates render, which may be nothing. Each is a path from
+            the chart's folder or from its templates/, or a glob.
+        chart_name: Replaces that of Chart.yaml.
+        revision: What `.Release.Revision` is.
+        is_upgrade: Make `.Release.IsUpgrade` true, and `.Release.IsInstall` false.
     """
     context = Context.current().with_env(env)
     # Only repository/chart and URLs can name a chart that is not on disk.
@@ -87,18 +103,22 @@ def chart(
     if namespace is not None:
         require_namespace(namespace)
         argv.append(f"--namespace={namespace}")
-    for file in [values_files] if isinstance(values_files, (str, os.PathLike)) else values_files:
+    files = [values_files] if isinstance(values_files, (str, os.PathLike)) else list(values_files)
+    for file in files:
         quoted = os.fspath(file).replace('"', '""')  # Helm reads this flag as a row of CSV
         argv.append(f'--values="{quoted}"')
     if values:
         argv.append("--values=-")
     if include_crds:
         argv.append("--include-crds")
-    argv += as_tuple(args)
+    if is_upgrade:
+        argv.append("--is-upgrade")
+    argv += [*set_flags(set or {}), *as_tuple(args)]
+    described = {"name": chart_name, "version": chart_version, "appVersion": app_version}
     inline = (values if isinstance(values, str) else write(plain(values or {}))).encode()
     with (
         helm_with_logins(program, context) as (helm, context),
-        changed_chart(path, context, chart_version, app_version) as path,
+        changed_chart(path, context, described, revision) as path,
     ):
 
         def run_helm(*more: str) -> Output:
@@ -122,9 +142,18 @@ def chart(
                 raise
             _build_dependencies(helm, os.fspath(path), context, timeout)
             output = template()
+        shown = as_tuple(show_only)
+        parts = chart_parts(path, context) if shown or strict_values else []
+    if strict_values:
+        texts = [inline.decode(), *(read_text(context.path(each)) for each in files)]
+        given = [value for text in texts for value, _, _ in parts_of(text, may_repeat=True)]
+        for each in (*given, *(nested(*pair) for pair in (set or {}).items())):
+            refuse_unknown(each, parts)
     loader = Loader()
     loader.read([output.stdout], release_origin(release, namespace))
-    manifest = loader.finish(allow_empty, "helm template")
+    manifest = loader.finish(allow_empty or bool(shown), "helm template")
+    if shown:
+        keep_only(manifest, shown, templates_of(parts))
     for line in filter(_WARNING.search, output.warnings):
         manifest.warn(f"helm: {line}")
     return manifest
@@ -134,7 +163,8 @@ def chart_notes(path: str | os.PathLike[str] = ".", **options: Any) -> str:
     """The rendered NOTES.txt of the chart at `path`. It takes the `options` of `chart`."""
     # To show only some templates would hide the one that carries the notes.
     options["args"] = take_flag(as_tuple(options.get("args", ())), "-s", "--show-only")[1]
-    with changed_chart(path, Context.current(), None, None, notes=True) as copy:
+    options.pop("show_only", None)
+    with changed_chart(path, Context.current(), {}, notes=True) as copy:
         return str(chart(copy, **options).one(group=NOTES_GROUP).get("text"))
 
 

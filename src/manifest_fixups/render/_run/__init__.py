@@ -20,5 +20,6 @@ if TYPE_CHECKING:
         python_program,
         runnable,
     )
+    from .watchdog import watching_children
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

@@ -6,7 +6,7 @@ import math
 import os
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -51,6 +51,7 @@ class Context(Replaceable):
         programs: The only files and folders whose programs they may start, or None for all.
         writable: Where `programs` are limited, the only places that they may write to.
         stop: Another thread sets this to end them.
+        read_output: This gets the stdout of a program that fails, which no message shows.
         descriptors: Open files that programs inherit.
         secrets: Texts beside those in `env` that no message may show.
     """
@@ -63,6 +64,7 @@ class Context(Replaceable):
     programs: tuple[str, ...] | None = None
     writable: tuple[str, ...] = ()
     stop: threading.Event | None = None
+    read_output: Callable[[bytes], None] | None = None
     descriptors: tuple[int, ...] = ()
     secrets: tuple[str, ...] = field(default=(), repr=False)
 

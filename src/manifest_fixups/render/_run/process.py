@@ -111,6 +111,8 @@ def run(
 
         said = redacted(errors, context, values)[-_CHARACTERS_SHOWN:]
     if problem or process.returncode:
+        if context.read_output:
+            context.read_output(output)
         raise _failure(stage, problem or _ending(process.returncode), said, context)
     return Output(output, tuple(filter(str.strip, said.splitlines())))
 

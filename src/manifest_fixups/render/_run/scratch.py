@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from manifest_fixups.render._run.descendants import MARK
+
 if TYPE_CHECKING:
     from manifest_fixups.render._run.context import Context
 
@@ -28,7 +30,7 @@ def scratch_folder(context: Context | None = None) -> Iterator[str]:
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            env={"PATH": os.defpath},
+            env={"PATH": os.defpath, MARK: "janitor"},
             start_new_session=True,  # A signal to our process group does not reach it.
         )
         with janitor:

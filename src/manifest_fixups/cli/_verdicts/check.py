@@ -9,10 +9,10 @@ from manifest_fixups._formats import FINDING_FORMATS, SEVERITIES
 from manifest_fixups._model import Manifest, load, write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups.checks import RULES, quiet_findings
-from manifest_fixups.cli._check_flags import add_check_flags, checking_from
 from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._input import add_filename_flag, read_input
 from manifest_fixups.cli._parser import Parser
+from manifest_fixups.cli._verdicts.check_flags import add_check_flags, checking_from
 from manifest_fixups.config import applier_of
 
 

@@ -1,0 +1,78 @@
+"""Paths as people type them, such as `spec.containers[name=web].image`."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from manifest_fixups._data.values import JsonValue, dig
+from manifest_fixups._errors import ConfigError
+
+_STEP = re.compile(
+    r"""\.?(?: (?P<key>(?:[^.[\\]|\\.)+)
+        | \[ (?: (?P<index>\d+) | (?P<quote>["'])(?P<quoted>.*?)(?P=quote)
+            | (?:\?\(@\.)? (?P<field>\w+) \s*==?\s* ["']?(?P<value>[^]]*?)["']?\)? | (?P<bare>[^]]+)
+        ) \] )""",
+    re.VERBOSE,
+)
+
+
+class Item(NamedTuple):
+    """The item of a list whose `field` has this `value`."""
+
+    field: str
+    value: str
+
+
+class NoSuchItem(LookupError):
+    """The `present` values are those that the list's items have."""
+
+    def __init__(self, item: Item, present: list[str]) -> None:
+        self.item, self.present = item, present
+
+
+def dotted_steps(text: str) -> list[str | int | Item]:
+    steps: list[str | int | Item] = []
+    position = 0
+    while position < len(text):
+        if not (found := _STEP.match(text, position)):
+            raise ConfigError(f"{text!r} is no path such as spec.containers[name=web].image")
+        if found["field"]:
+            steps.append(Item(found["field"], found["value"]))
+        elif found["index"]:
+            steps.append(int(found["index"]))
+        else:
+            key = found["key"] and re.sub(r"\\(.)", r"\1", found["key"])
+            steps.append(key or found["bare"] or found["quoted"])
+        position = found.end()
+    return steps
+
+
+def paths_in(
+    value: JsonValue, steps: Sequence[str | int | Item]
+) -> Iterator[tuple[str | int, ...]]:
+    """What `steps` mean in `value`, where "*" is each entry. A path may lead nowhere."""
+    if not steps:
+        yield ()
+        return
+    for key, used in _choices(value, steps):
+        yield from ((key, *rest) for rest in paths_in(dig(value, [key]), steps[used:]))
+
+
+def _choices(value: JsonValue, steps: Sequence[str | int | Item]) -> list[tuple[str | int, int]]:
+    """Each key that the first steps mean, with the number of steps that it takes."""
+    step, items = steps[0], value if isinstance(value, list) else []
+    if isinstance(step, Item):
+        present = [str(dig(each, [step.field])) for each in items]
+        if step.value not in present:
+            raise NoSuchItem(step, present)
+        # Of two variables with one name, the last counts.
+        return [(len(items) - 1 - present[::-1].index(step.value), 1)]
+    if step == "*" and value and isinstance(value, (dict, list)):
+        return [(key, 1) for key in (range(len(items)) if items else value)]
+    if isinstance(value, dict):
+        # A label's key has dots of its own, which nobody should have to escape.
+        keys = (".".join(map(str, steps[:used])) for used in range(1, len(steps) + 1))
+        return next(
+            ([(key, used)] for used, key in enumerate(keys, 1) if key in value), [(step, 1)]
+        )
+    return [(int(step) if items and str(step).isdigit() else step, 1)]

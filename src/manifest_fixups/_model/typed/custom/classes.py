@@ -1,0 +1,138 @@
+"""Works out the classes for CRDs. They are then either built, or written as source."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+from pydantic import ConfigDict
+
+from manifest_fixups._data import JsonObject
+from manifest_fixups._model.typed.custom.client_parts import client_class
+from manifest_fixups._model.typed.custom.names import class_name, field_names
+from manifest_fixups.kube._schema import Schema, schema_in
+
+CONFIG: ConfigDict = {
+    "strict": True,
+    "extra": "forbid",
+    "validate_assignment": True,
+    "validate_by_name": True,
+    "hide_input_in_errors": True,
+    "protected_namespaces": (),
+    "defer_build": True,
+}
+
+
+class Type(NamedTuple):
+    """`name` is Python's, a class's or the client's. A union has "|", and a Literal its values."""
+
+    name: str
+    parts: tuple[Type, ...] = ()
+    values: tuple[str | int, ...] = ()
+
+
+_ANY, _NONE, _STR, _INT = map(Type, ("Any", "None", "str", "int"))
+_SCALARS = {
+    "string": _STR,
+    "integer": _INT,
+    "boolean": Type("bool"),
+    "number": Type("|", (_INT, Type("float"))),
+    "int-or-string": Type("|", (_INT, _STR)),
+}
+_METADATA = Type("V1ObjectMeta")
+
+
+@dataclass(frozen=True)
+class Member:
+    """If it is not given, it is an error, or None, or its one value, or an empty model."""
+
+    key: str
+    name: str
+    type: Type
+    absent: Literal["required", "none", "constant", "empty"]
+    description: str = field(default="", compare=False)
+
+
+class Classes:
+    """`members` has each class behind those that it uses. Equal parts share a class."""
+
+    def __init__(self) -> None:
+        self.members: dict[str, tuple[Member, ...]] = {}
+        self._names: dict[tuple[Member, ...], str] = {}
+        self._taken: set[str] = set()
+
+    def reserve(self, *words: str) -> str:
+        self._taken.add(name := class_name(words, self._taken))
+        return name
+
+    def add_kind(self, crd: JsonObject, api_version: str, kind: str, name: str) -> None:
+        """`name` has been reserved."""
+        header = [
+            Member("apiVersion", "api_version", _literal(api_version), "constant"),
+            Member("kind", "kind", _literal(kind), "constant"),
+            Member("metadata", "metadata", _METADATA, "empty"),
+        ]
+        schema, header_keys = Schema(schema_in(crd, api_version)), [each.key for each in header]
+        # Without a schema for it, the spec is still there to be edited as a dict.
+        if not schema.properties.keys() - header_keys:
+            schema = Schema({"properties": {"spec": {"type": "object"}}})
+        own = [
+            each for each in self._members(schema, name, header_keys) if each.key not in header_keys
+        ]
+        self.members[name] = (*header, *map(self._with_a_spec, own))
+
+    def _with_a_spec(self, member: Member) -> Member:
+        """Few CRDs require their spec, and nobody wants to ask each time whether it is None."""
+        inner = member.type.parts[0] if member.absent == "none" and member.type.parts else _ANY
+        if member.key == "spec" and (inner.name in self.members or inner.name == "dict"):
+            return replace(member, type=inner, absent="empty")
+        return member
+
+    def _members(self, schema: Schema, name: str, header: Sequence[str] = ()) -> tuple[Member, ...]:
+        names, found = field_names(dict.fromkeys([*header, *schema.properties])), []
+        for key in (key for key in schema.properties if key not in header):
+            child = schema.child(key)
+            is_required = key in schema.listed("required") and child.default is None
+            is_required &= not child.keywords.get("nullable")
+            type_ = self._type(child, (name, key))
+            found.append(
+                Member(
+                    key,
+                    names[key],
+                    type_ if is_required else _or_none(type_),
+                    "required" if is_required else "none",
+                    str(child.keywords.get("description") or ""),
+                )
+            )
+        return tuple(found)
+
+    def _type(self, schema: Schema, words: tuple[str, ...]) -> Type:
+        values = [each for each in schema.listed("enum") if each is not None]
+        if values and all(isinstance(each, (str, int)) for each in values):
+            return _literal(*dict.fromkeys(values))
+        if schema.type == "array":
+            return Type("list", (self._inner(schema.items, words),))
+        if schema.type != "object":
+            return _SCALARS.get(schema.type, _ANY)
+        if not schema.properties or schema.keywords.get("x-kubernetes-embedded-resource"):
+            return Type("dict", (_STR, self._inner(schema.others, words)))
+        if name := client_class(schema):
+            return Type(name)
+        members = self._members(schema, name := class_name(words, ()))
+        if members not in self._names:
+            self._names[members] = name = self.reserve(name)
+            self.members[name] = members
+        return Type(self._names[members])
+
+    def _inner(self, schema: Schema, words: tuple[str, ...]) -> Type:
+        type_ = self._type(schema, words)
+        return _or_none(type_) if schema.keywords.get("nullable") else type_
+
+
+def _literal(*values: str | int) -> Type:
+    return Type("Literal", values=values)
+
+
+def _or_none(type_: Type) -> Type:
+    return type_ if type_ == _ANY else Type("|", (type_, _NONE))

@@ -1,0 +1,38 @@
+"""`manifest-fixups models`."""
+
+from manifest_fixups._data import dig
+from manifest_fixups._errors import InputError
+from manifest_fixups._model.typed import models_source
+from manifest_fixups._report import Report
+from manifest_fixups.analysis import definitions
+from manifest_fixups.cli._input import add_filename_flag, read_input
+from manifest_fixups.cli._output import write
+from manifest_fixups.cli._parser import Parser
+
+_DESCRIPTION = """\
+Write pydantic models for the CRDs in the input, as a Python module for editors and type checkers.
+They are the models that `typed()` builds at run time."""
+
+
+def run(argv: list[str]) -> int:
+    report = Report()
+    return report.run(lambda: _write(argv))
+
+
+def make_parser() -> Parser:
+    parser = Parser("models", "[flags] [< STREAM]", _DESCRIPTION)
+    add_filename_flag(parser)
+    parser.add_argument("-o", "--output", metavar="FILE", help="Default: stdout")
+    return parser
+
+
+def _write(argv: list[str]) -> None:
+    parser = make_parser()
+    flags = parser.flags(argv)
+    crds = [
+        each.read()
+        for each in definitions(read_input(parser, flags.get("filename"), True)).values()
+    ]
+    if not any(dig(each, ("spec", "versions", 0)) for each in crds):
+        raise InputError("the input holds no CRD; for a chart's, render it with --include-crds")
+    write([models_source(crds)], flags.get("output", "-"))

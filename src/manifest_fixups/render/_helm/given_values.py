@@ -1,0 +1,85 @@
+"""The values that a test gives a chart: as dotted paths, and held to those that the chart has."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from manifest_fixups._data import Item, JsonObject, JsonValue, dotted_steps, mapping_at, meant_by
+from manifest_fixups._errors import ConfigError
+from manifest_fixups._yaml import plain
+from manifest_fixups.options import suggestion
+from manifest_fixups.render._helm.parts import ChartPart
+
+_Path = tuple[str, ...]
+_IN_A_TEMPLATE = re.compile(r"\.Values\)?((?:\)?\.\w+)+)")
+
+
+def set_flags(values: Mapping[str, JsonValue]) -> Iterator[str]:
+    """As JSON, each value keeps its type."""
+    for path, value in values.items():
+        key = ""
+        for step in dotted_steps(path):
+            if isinstance(step, Item):
+                raise ConfigError(f"in {path!r}, name the list's item by its index")
+            key += (
+                f"[{step}]" if isinstance(step, int) else "." + re.sub(r"([\\.,=[])", r"\\\1", step)
+            )
+        yield f"--set-json={key[1:]}={json.dumps(plain(value))}"
+
+
+def nested(path: str, value: JsonValue) -> JsonValue:
+    for step in reversed(dotted_steps(path)):
+        value = {step: value} if isinstance(step, str) else [value]
+    return value
+
+
+def refuse_unknown(given: JsonValue, parts: Sequence[ChartPart]) -> None:
+    """A value is known from values.yaml, the schema, a template or a dependency's condition."""
+    if not parts:
+        raise ConfigError("strict_values needs a chart that is on disk")
+    known: set[_Path] = set()
+    whole: set[_Path] = set()
+    for part in parts:
+        texts = (text for name, text in part.files.items() if name.startswith("templates/"))
+        found = _IN_A_TEMPLATE.findall(b"\n".join(texts).decode(errors="replace"))
+        used = {tuple(re.findall(r"\w+", each)) for each in found}
+        declared = {
+            *_keys(part.data("values.yaml")),
+            *_schema_keys(json.loads(part.files.get("values.schema.json") or "{}")),
+            *(path for each in part.dependencies for path in _switches(each)),
+        }
+        # Every subchart shares the values below `global`.
+        for paths, target in ((used | declared, known), (used, whole)):
+            target.update(p if p[0] == "global" else (*part.keys, *p) for p in paths)
+    known |= {path[:depth] for path in known for depth in range(1, len(path))}
+    _walk(given, (), known | {each.keys for each in parts}, whole)
+
+
+def _walk(given: JsonValue, path: _Path, known: set[_Path], whole: set[_Path]) -> None:
+    names = sorted({each[-1] for each in known if each and each[:-1] == path})
+    # A mapping that the chart leaves empty is the user's to fill.
+    if path and not names:
+        return
+    is_passed_on = any(path[:depth] in whole for depth in range(1, len(path) + 1))
+    for key, value in mapping_at(given).items():
+        if key in names:
+            _walk(value, (*path, key), known, whole)
+        elif not is_passed_on or meant_by(key, names):
+            advice = f"; {suggestion(key, names)}" if names else ""
+            raise ConfigError(f"the chart has no value {'.'.join((*path, key))}{advice}")
+
+
+def _keys(values: JsonValue) -> Iterator[_Path]:
+    for key, value in mapping_at(values).items():
+        yield from ((key, *rest) for rest in ((), *_keys(value)))
+
+
+def _schema_keys(schema: JsonValue) -> Iterator[_Path]:
+    for key, inner in mapping_at(schema, "properties").items():
+        yield from ((key, *rest) for rest in ((), *_schema_keys(inner)))
+
+
+def _switches(dependency: JsonObject) -> Iterator[_Path]:
+    conditions = str(dependency.get("condition") or "").split(",")
+    yield from (tuple(each.strip().split(".")) for each in conditions if each)
+    yield from (("tags", str(each)) for each in dependency.get("tags") or ())

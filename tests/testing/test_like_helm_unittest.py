@@ -1,0 +1,137 @@
+"""The options of a chart test, and that none can pass on nothing."""
+
+import json
+import sys
+
+import pytest
+from gitops import chart
+from support import deployment, execute, need, obj, output_of, write_tree
+
+import manifest_fixups as mf
+from manifest_fixups.testing import ABSENT, assert_passes_check, assert_values, containers
+
+FACTS = """\
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: {{ .Chart.Name }}}
+data: {release: "{{ .Release.Revision }} {{ .Release.IsUpgrade }}", values: {{ toJson .Values | quote }}}
+# {{ .Values.onlyUsed }} {{ toJson .Values.resources }}
+"""
+VALUES = {"image": {"tag": "1"}, "podLabels": {}, "resources": {"limits": {"cpu": 1}}}
+
+
+@pytest.fixture
+def shop(tmp_path, render_chart, helm):
+    dependency = {"name": "db", "version": "1.0.0", "alias": "store", "condition": "store.enabled"}
+    files = {
+        **chart("shop", FACTS, VALUES, dependencies=[dependency]),
+        **chart("db", FACTS, {"size": 1}),
+        "shop/templates/web.yaml": deployment(),
+        "shop/templates/ingress.yaml": "{{ if .Values.ingress }}{{ end }}",
+    }
+    write_tree(tmp_path, files)
+    output_of(execute(helm, "package", "db", "-d", "shop/charts", cwd=tmp_path))
+    return lambda **options: render_chart(tmp_path / "shop", binary=helm, **options)
+
+
+def test_the_releases_facts(shop):
+    made = shop(chart_name="renamed", revision=7, is_upgrade=True).select(kind="ConfigMap")
+    assert {each.name: each["data.release"] for each in made} == {
+        "renamed": "7 true",
+        "store": "7 true",
+    }
+
+
+def test_set_keeps_types_and_wins(shop):
+    given = {
+        "image.tag": "2",
+        'podLabels["a.b/c"]': "x,y=z",
+        "ports[0].number": 80,
+        "resources": None,
+    }
+    values = json.loads(
+        shop(values={"image": {"tag": "3"}}, set=given).one(name="shop")["data.values"]
+    )
+    del values["store"]
+    assert values == {
+        "image": {"tag": "2"},
+        "podLabels": {"a.b/c": "x,y=z"},
+        "ports": [{"number": 80}],
+    }
+
+
+@pytest.mark.parametrize(
+    ("wanted", "names"),
+    [
+        ("templates/web.yaml", ["web"]),
+        (["web.yaml", "charts/store/templates/*"], ["store", "web"]),
+        ("ingress.yaml", []),
+    ],
+)
+def test_show_only(shop, wanted, names):
+    assert sorted(each.name for each in shop(show_only=wanted)) == names
+
+
+@pytest.mark.parametrize(
+    ("slip", "meant"),
+    [
+        (lambda shop: shop(show_only="ingres.yaml"), "templates/ingress.yaml"),
+        (lambda shop: shop().select(source="*/ingres.yaml"), "shop/templates/ingress.yaml"),
+        (lambda shop: shop().select(kind="Ingres"), "Ingress"),
+        (lambda shop: shop().apply(mf.DefinitionsFirst()).select(kind="deployment"), "Deployment"),
+        (lambda shop: containers(shop(), name="mian"), "main"),
+        (lambda shop: assert_values(shop().select(name="wbe"), {"kind": str}), "Deployment/web"),
+        (lambda shop: assert_passes_check(shop().select(name="wbe")), "Deployment/web"),
+        (
+            lambda shop: assert_values(
+                shop().one(name="web"), {"spec.template.spec.containers[name=mian].args": ABSENT}
+            ),
+            "main",
+        ),
+        (
+            lambda shop: assert_values(shop().one(name="web"), {"spec.replicaz": ABSENT}),
+            "no such field",
+        ),
+        (lambda shop: shop(strict_values=True, set={"image.tga": "1"}), "tag"),
+        (lambda shop: shop(strict_values=True, values={"imgae": {}}), "image"),
+        (lambda shop: shop(strict_values=True, set={"store.sise": 1}), "size"),
+        (lambda shop: shop(strict_values=True, set={"resources.limtis.cpu": 1}), "limits"),
+    ],
+)
+def test_a_slip_fails_and_offers_what_was_meant(shop, slip, meant):
+    with pytest.raises((AssertionError, mf.FixupError), match=meant):
+        slip(shop)
+
+
+def test_what_is_merely_off_or_free_is_no_slip(shop):
+    free = ["podLabels.a", "resources.requests.cpu", "onlyUsed", "store.enabled", "store.size"]
+    made = shop(strict_values=True, set=dict.fromkeys(free, True))
+    assert (
+        made.select(kind="Ingress")
+        == made.select(source="*/ingress.yaml")
+        == containers(made, name="sidecar")
+        == []
+    )
+    assert_passes_check(made)
+
+
+@pytest.mark.parametrize(("kind", "shown"), [("ConfigMap", "b: hunter2: x"), ("Secret", "b: ***")])
+def test_invalid_yaml_shows_the_rendered_lines(shop, tmp_path, kind, shown):
+    first = json.dumps(obj("ConfigMap", "first"))
+    bad = f"# a\n{first}\n---\napiVersion: v1\nkind: {kind}\nmetadata: {{name: a}}\ndata:\n  b: {{{{ .Values.a }}}}\n"
+    write_tree(tmp_path, {"shop/templates/bad.yaml": bad})
+    with pytest.raises(mf.RenderError) as raised:
+        shop(set={"a": "hunter2: x"})
+    assert f">   8 |   {shown}" in str(raised.value) and "7 | data:" in str(raised.value)
+
+
+def test_run_cmp_starts_at_the_tests_folder(run_cmp):
+    need("helm")
+    result = run_cmp(
+        [sys.executable, "../../examples/typed-plugin/plugin.py", "generate"],
+        "../../examples/typed-plugin/app",
+        namespace="a",
+    )
+    assert len(result.manifest) == 3
+    with pytest.raises(mf.ConfigError, match="nowhere: is no folder"):
+        run_cmp("../../examples/argocd/plugin.yaml", "nowhere")
