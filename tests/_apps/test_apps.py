@@ -176,7 +176,7 @@ def test_without_an_application_it_says_so(tmp_path):
     commit(tmp_path, {"a.yaml": SETTINGS, **chart("c", json.dumps(app("templated")))})
     assert "no Application" in refusal_of(cli("apps", cwd=tmp_path), 2)
     write_tree(tmp_path, {"b.yaml": stream(app("web")) + "spec: [\n"})
-    assert "b.yaml:" in refusal_of(cli("apps", cwd=tmp_path))
+    assert outcomes(tmp_path)["b.yaml"].startswith("b.yaml:")
 
 
 def test_in_python_a_failure_raises_unless_it_is_allowed(tmp_path):

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from admission import policy_objects
-from gitops import app, chart, commit, git
+from gitops import URL, app, app_set, chart, commit, git
 from support import (
     COMMAND,
     EXAMPLES,
@@ -226,7 +226,9 @@ def test_another_destination_prunes_and_adds_but_a_spelt_out_namespace_does_not(
     files = {"a.yaml": app("web"), "web/a.yaml": deployment()}
     assert "no app" in output_of(review(repo, files, {"web/a.yaml": deployment(namespace="shop")}))
     shown = output_of(review(repo, files, {"a.yaml": app("web", namespace="new")}))
-    assert "in shop of web: removed, and so pruned" in shown and "in new of web: added" in shown
+    assert (
+        "in shop (app web): removed, and so pruned" in shown and "in new (app web): added" in shown
+    )
 
 
 def test_the_apps_of_a_parent_that_fails_are_not_called_removed(repo):
@@ -361,3 +363,109 @@ def test_the_examples_for_github_and_gitlab(repo, tmp_path):
         assert execute("bash", "-c", script, cwd=repo, env=env).returncode == 1
         assert "which the server refuses" in (repo / "comment.md").read_text()
         (repo / "comment.md").unlink()
+
+
+def with_metadata(body, **metadata):
+    return body | {"metadata": body["metadata"] | metadata}
+
+
+def app_of_apps(child, listed=("web.yaml",)):
+    kustomization = {"resources": ["keep.yaml", *listed]}
+    files = {"argo/web.yaml": child, "argo/keep.yaml": SETTINGS, "web/a.yaml": claim()}
+    return files | {"root.yaml": app("argo"), "argo/kustomization.yaml": kustomization}
+
+
+@pytest.mark.parametrize(("options", "code"), [("Validate=true", 1), ("Prune=false", 0)])
+def test_an_app_that_its_parent_drops_loses_its_data_if_it_is_pruned(repo, options, code):
+    annotations = {"argocd.argoproj.io/sync-options": options}
+    child = with_metadata(app("web"), annotations=annotations, **FINALIZER)
+    done = review(repo, app_of_apps(child), app_of_apps(child, ()), "--fail-on=data-loss")
+    assert done.returncode == code and ("data lost: 1" in done.stdout) == bool(code)
+
+
+@pytest.mark.parametrize(
+    ("good", "bad"),
+    [
+        (app("web"), stream(app("web")) + "spec: [\n"),
+        (app("web"), stream(app("web")).replace("destination", "destinaton")),
+        (
+            app_set("web", [{"list": {"elements": [{"a": "b"}]}}], "{{a}}", [], go=False),
+            "kind: ApplicationSet\napiVersion: argoproj.io/v1alpha1\nspec: {{a}} b",
+        ),
+    ],
+)
+def test_an_invalid_file_is_an_error_in_the_comment_and_its_repair_hides_nothing(repo, good, bad):
+    files = {
+        **chart("echo"),
+        "web/a.yaml": SETTINGS,
+        "other.yaml": app("other"),
+        "other/a.yaml": claim(),
+    }
+    done = review(repo, files | {"a.yaml": good}, {"a.yaml": bad}, "--format=markdown")
+    assert done.returncode == 1 and "**error**" in done.stdout and "removed," not in done.stdout
+    done = review(repo, {}, {"a.yaml": good, "other/a.yaml": ""}, "--fail-on=data-loss")
+    assert done.returncode == 1 and "data lost: 1" in done.stdout
+
+
+def test_a_file_that_is_named_may_be_gone(repo):
+    files = {"apps/a.yaml": app("web"), "web/a.yaml": SETTINGS}
+    for path in ("apps", "apps/a.yaml"):
+        assert "web (removed)" in output_of(review(repo, files, {"apps/a.yaml": None}, "-f", path))
+
+
+def test_a_change_to_either_of_two_apps_of_one_name_fails(repo):
+    files = {
+        "dev.yaml": app("web"),
+        "prod.yaml": app("web", namespace="prod"),
+        "web/a.yaml": SETTINGS,
+    }
+    done = review(repo, files, {"prod.yaml": app("web", "none", "prod")})
+    assert done.returncode == 1 and "defined differently" in done.stdout
+
+
+def test_a_change_to_an_application_itself_is_named(repo):
+    changed = app("web", targetRevision="main", spec={"project": "other"})
+    shown = output_of(
+        review(repo, {"a.yaml": app("web"), "web/a.yaml": SETTINGS}, {"a.yaml": changed})
+    )
+    assert "project" in shown and "source.targetRevision" in shown
+
+
+def test_the_values_of_an_app_that_fails_are_masked(repo):
+    def parent(path, value):
+        return {"parent/a.yaml": app("web", path, helm={"valuesObject": {"word": value}})}
+
+    files = {"a.yaml": app("parent"), **chart("web"), **parent("web", "one")}
+    done = review(repo, files, parent("none", "hunter22"), "--format=json")
+    assert (
+        done.returncode == 1 and "valuesObject/word" in done.stdout and "hunter" not in done.stdout
+    )
+
+
+def test_an_apps_name_in_a_new_value_is_not_shown_for_another_app(repo):
+    after = {
+        f"{name}/a.yaml": SETTINGS | {"data": {"a": "1", "db": name}} for name in ("web", "other")
+    }
+    apps = {"apps.yaml": stream(app("web"), app("other", namespace="other"))}
+    assert "+ db: <its app>" in output_of(
+        review(repo, two_apps([SETTINGS], [SETTINGS]) | apps, after)
+    )
+
+
+def test_submodules(repo, tmp_path):
+    inner = commit(tmp_path / "inner", {"a.yaml": claim()})
+    commit(repo, {"a.yaml": app("web", directory={"recurse": True}), "web/a.yaml": SETTINGS})
+    git(repo, "-c", "protocol.file.allow=always", "submodule", "add", "-q", inner, "web/inner")
+    assert "no app" in output_of(review(repo, {}, {}))
+    git(tmp_path, "clone", "-q", repo, "clone")
+    git(tmp_path / "clone", "remote", "set-url", "origin", URL)
+    assert "submodule update --init" in cli("apps", cwd=tmp_path / "clone").stderr
+    git(repo, "rm", "-q", "web/inner")
+    assert "data lost: 1" in output_of(cli("review", "--base=main", cwd=repo))
+
+
+def test_a_checkout_that_would_mislead_is_refused(repo):
+    commit(repo, {"a.yaml": app("web", url="file:///nowhere"), "web/a.yaml": SETTINGS})
+    assert "--repo URL=." in refusal_of(cli("review", "--base=main", cwd=repo), 2)
+    git(repo, "sparse-checkout", "set", "other")
+    assert "sparse" in refusal_of(cli("review", "--base=main", cwd=repo), 2)

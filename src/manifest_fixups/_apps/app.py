@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at, mappings_at, values_at
+from manifest_fixups._model import Resource
 from manifest_fixups._yaml import as_text
 
 GROUP = "argoproj.io"
@@ -61,3 +63,12 @@ def text_at(value: JsonValue, *keys: str) -> str:
 
 def texts_at(value: JsonValue, *keys: str) -> list[str]:
     return [text_at(each) for _, each in values_at(value, (*keys, "*"))]
+
+
+def apps_among(resources: Iterable[Resource], parents: tuple[str, ...] = ()) -> list[App]:
+    kinds = ((GROUP, "Application"), (GROUP, "ApplicationSet"))
+    return [
+        App(each.read(), parents, None if parents else each.origin.file)
+        for each in resources
+        if each.group_kind in kinds
+    ]

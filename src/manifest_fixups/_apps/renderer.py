@@ -12,10 +12,9 @@ from contextlib import contextmanager
 from functools import cache, partial
 from typing import TypeVar
 
-from manifest_fixups._apps.app import App
+from manifest_fixups._apps.app import App, apps_among, text_at
 from manifest_fixups._apps.once import Once
 from manifest_fixups._apps.repos import Repositories, Tree
-from manifest_fixups._apps.roots import apps_among
 from manifest_fixups._apps.sources import Plan, Setup, is_pulled, plans
 from manifest_fixups._data import strings_in
 from manifest_fixups._errors import ConfigError, FixupError
@@ -99,6 +98,16 @@ class Renderer:
         except FixupError:
             return False
         return any(self._mentions(tree, files, pattern) for tree, files in inputs)
+
+    def own_files(self, app: App, checkout: Tree) -> set[str]:
+        """The files of the checkout that it names. One that may read all of them names none."""
+        if not any(self.repositories.is_own(text_at(each, "repoURL")) for each in app.sources):
+            return set()
+        inputs = () if self.failure(app, checkout) else self._inputs(app, checkout)
+        named = (
+            files for tree, files in inputs if tree is checkout and files is not tree.everything
+        )
+        return set().union(*named)
 
     def failure(self, app: App, checkout: Tree) -> str | None:
         """Why it cannot be rendered, if that shows without a render."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from manifest_fixups._apps.choices import Choices
 from manifest_fixups._apps.renderer import Progress, open_renderer
-from manifest_fixups._apps.roots import known_clusters, root_apps
+from manifest_fixups._apps.roots import find_roots
 from manifest_fixups._apps.walking import walk
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError, RenderError
@@ -23,7 +23,7 @@ class RenderedApp:
     """One Argo CD Application.
 
     Args:
-        name: Its name. For an ApplicationSet that fails, that of the set.
+        name: Its name. For an ApplicationSet or a file that fails, the name of that.
         application: The Application as plain data, as its file, parent or set gives it.
         manifest: Its objects. It is empty where there is an error.
         error: Why it cannot be rendered, if it cannot.
@@ -91,11 +91,11 @@ def render_all(
     """The chosen apps in the order of their names, and warnings."""
     setup = choices.setup()
     with open_renderer(choices.checkout, choices.repos, setup, choices.jobs, progress) as renderer:
-        repositories, tree = renderer.repositories, renderer.repositories.working_tree
-        if not (roots := root_apps(choices.files, repositories, tree)):
+        tree = renderer.repositories.working_tree
+        roots = find_roots(renderer, tree, choices.files, choices.clusters)
+        if not (roots.apps or roots.errors):
             raise ConfigError(NO_APPLICATION)
-        clusters = known_clusters(choices.clusters, repositories, tree)
-        found = walk(renderer, tree, roots, clusters, choices.is_chosen)
+        found = walk(renderer, tree, roots, choices.is_chosen)
         names = sorted(found.apps.keys() | found.errors.keys())
         choices.require_matches(names)
         rendered = []

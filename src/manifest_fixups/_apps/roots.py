@@ -2,82 +2,129 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
-from manifest_fixups._apps.app import GROUP, App
-from manifest_fixups._apps.repos import Repositories, Tree, is_below
+from manifest_fixups._apps.app import GROUP, App, apps_among
+from manifest_fixups._apps.renderer import Renderer
+from manifest_fixups._apps.repos import Tree, is_below
 from manifest_fixups._apps.sets import SECRET_TYPE, clusters_in
+from manifest_fixups._apps.sources import KUSTOMIZATIONS
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model import SUFFIXES, Resource, load, loads, read_text
 from manifest_fixups.config import confined
 
 _KIND = re.compile(r"""kind["']?\s*:\s*["']?(Application(Set)?|Secret)\b""")
+_OWN_KIND = re.compile(r"""(?m)^["']?kind["']?:\s*["']?(ApplicationSet|Application|Secret)\b""")
 
 
-def apps_among(resources: Iterable[Resource], parents: tuple[str, ...] = ()) -> list[App]:
-    kinds = ((GROUP, "Application"), (GROUP, "ApplicationSet"))
-    return [
-        App(each.read(), parents, None if parents else each.origin.file)
-        for each in resources
-        if each.group_kind in kinds
-    ]
+@dataclass
+class Roots:
+    """The first `apps`, Argo CD's `clusters`, and the `errors` of invalid files by name."""
+
+    apps: list[App] = field(default_factory=list)
+    clusters: list[JsonObject] = field(default_factory=list)
+    errors: dict[str, str] = field(default_factory=dict)
 
 
-def root_apps(paths: Sequence[str], repositories: Repositories, tree: Tree) -> list[App]:
-    """Those in `paths`, or else in the whole tree."""
-    if paths:
-        return apps_among(_named(paths, repositories, tree, "Application"))
-    found = apps_among(_plain_objects(tree, tree.files, "Application"))
-    # What lacks a destination is a patch for an Application, and not one itself.
-    return [app for app in found if app.spec.keys() & {"destination", "generators"}]
+def find_roots(
+    renderer: Renderer,
+    tree: Tree,
+    files: Sequence[str],
+    cluster_files: Sequence[str],
+    versions: Sequence[Tree] = (),
+) -> Roots:
+    """Without `files` the whole tree is searched. A file need be in only one of the `versions`."""
+    roots = Roots()
+
+    def objects(paths: Sequence[str], word: str) -> Iterator[Resource]:
+        if not paths:
+            yield from _plain_objects(tree, tree.files, word, roots.errors)
+        for path in paths:
+            inside = _inside(path, renderer.repositories.top)
+            if not any(each.below(inside) for each in (tree, *versions)):
+                yield from load(path, allow_empty=True)  # It is ignored, or outside the checkout.
+            else:
+                names = sorted(tree.reached_from(inside))
+                is_a_file = tree.below(inside) == [inside] and len(names) == 1
+                yield from _plain_objects(tree, names, None if is_a_file else word, roots.errors)
+
+    roots.apps = apps_among(objects(files, "Application"))
+    if not files:
+        found = [app for app in roots.apps if not _is_a_patch(app, tree)]
+        roots.apps = _without_children(found, renderer, tree)
+    roots.clusters = clusters_in(objects(cluster_files, SECRET_TYPE))
+    if cluster_files and not roots.clusters and tree is renderer.repositories.working_tree:
+        problem = f"holds no Secret with the label {SECRET_TYPE}=cluster"
+        raise ConfigError(problem, file=cluster_files[0])
+    return roots
 
 
-def known_clusters(
-    paths: Sequence[str], repositories: Repositories, tree: Tree
-) -> list[JsonObject]:
-    if not paths:
-        return clusters_in(_plain_objects(tree, tree.files, SECRET_TYPE))
-    found = clusters_in(_named(paths, repositories, tree, SECRET_TYPE))
-    if not found and tree is repositories.working_tree:
-        raise ConfigError(f"holds no Secret with the label {SECRET_TYPE}=cluster", file=paths[0])
-    return found
+def _inside(path: str, top: str) -> str:
+    if is_below(os.path.abspath(path), top):
+        confined(path, top)
+    return os.path.relpath(os.path.realpath(path), top)
 
 
-def _named(
-    paths: Sequence[str], repositories: Repositories, tree: Tree, word: str
+def _is_a_patch(app: App, tree: Tree) -> bool:
+    folders = PurePosixPath(app.file or "").parents
+    is_whole = "generators" in app.spec or (app.sources and "destination" in app.spec)
+    return not is_whole and any(tree.below(str(f / n)) for f in folders for n in KUSTOMIZATIONS)
+
+
+def _without_children(apps: list[App], renderer: Renderer, tree: Tree) -> list[App]:
+    """Where another app reads an app's file, that one decides whether it exists, and as what."""
+    by_file: dict[str | None, list[App]] = defaultdict(list)
+    for app in apps:
+        by_file[app.file].append(app)
+    below = {
+        app: [
+            child
+            for file in by_file.keys() & renderer.own_files(app, tree) - {app.file}
+            for child in by_file[file]
+        ]
+        for app in apps
+        if not app.is_a_set
+    }
+    read_by_another = {child for children in below.values() for child in children}
+    kept: list[App] = []
+    reached: set[App] = set()
+    # Of apps that read each other in a loop, the first stands for all.
+    for app in sorted(apps, key=read_by_another.__contains__):
+        if app not in reached:
+            kept.append(app)
+            waiting = [app]
+            for each in waiting:
+                if each not in reached:
+                    reached.add(each)
+                    waiting += below.get(each, ())
+    return kept
+
+
+def _plain_objects(
+    tree: Tree, names: Iterable[str], word: str | None, errors: dict[str, str]
 ) -> Iterator[Resource]:
-    """A path of the checkout is read from the tree, and any other from where it is."""
-    for path in paths:
-        parent, name = os.path.split(os.path.abspath(path))
-        place = os.path.join(os.path.realpath(parent), name)
-        inside = os.path.relpath(place, repositories.top)
-        if is_below(os.path.abspath(path), repositories.top):
-            inside = os.path.relpath(path, repositories.top)
-            confined(path, repositories.top)
-        if os.path.isdir(path) and repositories.working_tree.below(inside):
-            yield from _plain_objects(tree, sorted(tree.reached_from(inside)), word)
-        elif not repositories.working_tree.below(inside):
-            yield from load(path, allow_empty=True)
-        elif tree.below(inside):
-            yield from loads(read_text(tree.path(inside)), name=inside, allow_empty=True)
-
-
-def _plain_objects(tree: Tree, names: Iterable[str], word: str) -> Iterator[Resource]:
-    """A template is no plain YAML. Any other file that seems to hold an app has to be valid."""
+    """With a `word`, only the files are read that have it and are no templates."""
     charts = [name.removesuffix("Chart.yaml") for name in tree.files if name.endswith("Chart.yaml")]
     templates = tuple(f"{chart}templates/" for chart in charts)
     for name in names:
         is_yaml = name.lower().endswith(SUFFIXES) and not name.startswith(templates)
-        if not (is_yaml and tree.mentions(name, word)):
-            continue
-        if not tree.mentions(name, GROUP):
+        if word and not (is_yaml and tree.mentions(name, word) and tree.mentions(name, GROUP)):
             continue
         text = read_text(tree.path(name))
         try:
-            yield from loads(text, name=name, allow_empty=True) if _KIND.search(text) else ()
-        except InputError:
-            # A values file may hold an Application, and a patch list may name the kind.
-            is_meant = re.search(r"""(?m)^["']?kind["']?:\s*["']?(Application|Secret)""", text)
-            if is_meant and "{{" not in text:
-                raise
+            if not word or _KIND.search(text):
+                yield from loads(text, name=name, allow_empty=True)
+        except InputError as error:
+            if not word or _is_meant_as_plain(text):
+                errors[name] = str(error)
+
+
+def _is_meant_as_plain(text: str) -> bool:
+    """A values file may hold an Application, and an ApplicationSet has braces of its own."""
+    kinds = _OWN_KIND.findall(text)
+    template = r"\{%|\{\{[^}]*\.(Values|Release)\b" if "ApplicationSet" in kinds else r"\{[{%]"
+    return bool(kinds) and not re.search(template, text)

@@ -11,6 +11,7 @@ from functools import partial
 from manifest_fixups._apps.app import App
 from manifest_fixups._apps.renderer import Renderer
 from manifest_fixups._apps.repos import Tree
+from manifest_fixups._apps.roots import Roots
 from manifest_fixups._apps.sets import Known, applications_of
 from manifest_fixups._data import JsonObject, same
 from manifest_fixups._errors import ConfigError, FixupError
@@ -22,9 +23,14 @@ _NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
 
 @dataclass
 class Found:
-    """The `apps` by name, and by name the `errors` of sets and of apps that are wrongly defined."""
+    """By name, the `apps`, the `sets`, and the `errors` of any that is wrongly defined.
+
+    `twins` are the further definitions of a name that has several.
+    """
 
     apps: dict[str, App] = field(default_factory=dict)
+    sets: dict[str, App] = field(default_factory=dict)
+    twins: dict[str, list[App]] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
@@ -32,15 +38,15 @@ class Found:
 def walk(
     renderer: Renderer,
     tree: Tree,
-    roots: Sequence[App],
-    clusters: Sequence[JsonObject],
+    start: Roots,
     is_wanted: Callable[[str], bool],
     clue: str = "",
 ) -> Found:
     """An app that is not wanted is rendered only if it may be a parent and mentions the `clue`."""
-    roots, replaced = list(roots), set[App]()
+    roots, replaced = list(start.apps), set[App]()
     while True:
-        walker = _Walker(renderer, tree, clusters, is_wanted, clue)
+        walker = _Walker(renderer, tree, start.clusters, is_wanted, clue)
+        walker.found.errors |= start.errors
         level = roots
         while level := [app for app in level if walker.admit(app)]:
             # A parent goes first, since more work waits behind it.
@@ -70,14 +76,13 @@ class _Walker:
     ) -> None:
         self._renderer, self._tree, self._is_wanted = renderer, tree, is_wanted
         self._clusters, self._clue = clusters, clue
-        self._sets: dict[str, App] = {}
         self._names: dict[App, str] = {}
         self.found = Found()
         self.rendered_roots: dict[App, App] = {}
 
     def admit(self, app: App) -> bool:
         """Whether it is new. So a loop of apps ends."""
-        known, name = self._sets if app.is_a_set else self.found.apps, app.name
+        known, name = self.found.sets if app.is_a_set else self.found.apps, app.name
         if name in known and "" != known[name].home != app.home != "":
             name = f"{app.home}_{name}"
         if not all(map(_NAME.fullmatch, filter(None, (app.name or "?", app.home)))):
@@ -95,6 +100,7 @@ class _Walker:
                 problem = f"it is defined differently in {first.place} and in {app.place}"
                 advice = "rename one, or name one cluster's files with -f"
                 self.found.errors[name] = f"{problem}; {advice}"
+                self.found.twins.setdefault(name, []).append(app)
         return False
 
     def children(self, app: App) -> list[App]:
@@ -112,7 +118,9 @@ class _Walker:
             if isinstance(result, Manifest):
                 return renderer.children(result, (*app.parents, name))
             if not self._is_wanted(name):
-                self.found.warnings.append(f"{name}: any apps of its own are not known: {result}")
+                self.found.warnings.append(
+                    f"{name}: it is left out, with any apps of its own: {result}"
+                )
         except FixupError as error:
             self.found.errors[name] = renderer.repositories.without_copies(str(error))
         return []

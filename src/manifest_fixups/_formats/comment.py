@@ -63,7 +63,7 @@ def _subject(entry: Entry) -> str:
     names = some_of([each.name for each in objects])
     if len(objects) == 1:
         return names
-    return f"{len(objects)} objects{f' of {len(apps)} apps' if len(apps) > 1 else ''} ({names})"
+    return f"{len(objects)} objects{f' of {len(apps)} apps' if len(apps) > 1 else ''} - {names}"
 
 
 def _details(entry: Entry, most: int) -> str:

@@ -26,7 +26,7 @@ class Change:
 
     @property
     def name(self) -> str:
-        return name_of(self.diff) + (f" of {self.app}" if self.app else "")
+        return name_of(self.diff) + (f" (app {self.app})" if self.app else "")
 
 
 @dataclass
@@ -75,10 +75,15 @@ def fold(changes: Sequence[Change]) -> Folded:
     for each, lines in own.items():
         verdict = verdict_of(each.diff)
         key = (each.diff.identity.kind, verdict, _likeness(lines, each))
-        entries.setdefault(key, Entry([], verdict, lines)).objects.append(each)
+        entry = entries.setdefault(key, Entry([], verdict, lines))
+        entry.objects.append(each)
+        if lines != own[entry.objects[0]]:
+            entry.lines = _in_general(lines, each)
     for sharing in by_field.values():
         entry = entries.setdefault(tuple(sharing), Entry(list(sharing), "changed"))
-        entry.lines += _as_shared(list(sharing.values()))
+        (first, lines), *_ = sharing.items()
+        are_equal = all(each == lines for each in sharing.values())
+        entry.lines += lines if are_equal else _in_general(lines, first)
     counted = [f"{words}, in {count_of(len(who), 'object')}" for words, who in routine.items()]
     return Folded(sorted(entries.values(), key=_weight), counted)
 
@@ -111,26 +116,30 @@ def _as_routine(changed: FieldDiff) -> str | None:
     restart = (
         " (pods restart)" if above[-3:-2] == ["template"] and "jobTemplate" not in above else ""
     )
-    if above[-1] == "labels" and key in _VERSION_LABELS:
+    # Services and meshes select pods by the plain label `version`.
+    if above[-1] == "labels" and key in _VERSION_LABELS and not (restart and key == "version"):
         return f"{key}: {changed.old} to {changed.new}{restart}"
     return f"checksums{restart}" if above[-1] == "annotations" and _CHECKSUM.search(key) else None
 
 
 def _likeness(lines: list[str], change: Change) -> str:
-    """Equal for changes that differ only in the names of their object, app and container."""
-    text = "\n".join(_CONTAINER.sub("", each) if each[:1] == "@" else each for each in lines)
-    # An object's name in a value may be the very thing that has changed, unless it is all new.
-    if not any(each[:1] == "-" for each in lines):
-        for name in filter(None, (change.diff.identity.name, change.app)):
-            text = re.sub(rf"(?m)(?<=: ){re.escape(name)}$", "\0", text)
-    return text
+    return "\n".join(_in_general(lines, change))
 
 
-def _as_shared(versions: list[list[str]]) -> list[str]:
-    """Where the containers' names differ, a star stands for them."""
-    if all(each[0] == versions[0][0] for each in versions):
-        return versions[0]
-    return [_CONTAINER.sub("*", each) if each[:1] == "@" else each for each in versions[0]]
+def _in_general(lines: list[str], change: Change) -> list[str]:
+    """With words in place of the names of the object, its app and its container."""
+    names = {change.app: "<its app>", change.diff.identity.name: "<its name>"}
+    # A name in a value may be the very thing that has changed, unless the value is new.
+    is_new = not any(each[:1] == "-" for each in lines)
+    general = []
+    for line in lines:
+        key, colon, value = line.rpartition(": ")
+        if line[:1] == "@":
+            line = _CONTAINER.sub("*", line)
+        elif is_new and colon and value and value in names:
+            line = f"{key}: {names[value]}"
+        general.append(line)
+    return general
 
 
 def _weight(entry: Entry) -> tuple[bool, ...]:

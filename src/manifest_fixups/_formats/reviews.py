@@ -21,7 +21,7 @@ from manifest_fixups._text import harmless_json, harmless_lines, one_line
 from manifest_fixups.checks import Finding
 
 _MOST_ROWS, _MOST_ERROR_LINES = 20, 8
-_COLUMNS = ("added", "changed", "removed", "errors", "warnings")
+_COLUMNS = ("added", "changed", "removed", "errors", "warnings", "data lost")
 
 
 def _text(review: Review) -> Iterator[str]:
@@ -44,7 +44,7 @@ def _markdown(review: Review) -> Iterator[str]:
     groups = folded(_findings(review))
     start += [markdown_item(each) for each in groups if each[0].severity == "error"]
     later = [markdown_item(each) for each in groups if each[0].severity != "error"]
-    later += [f"- {in_markdown(each[:200])}\n" for each in _remarks(review)]
+    later += [f"- {in_markdown(each[:400])}\n" for each in _remarks(review)]
     return folded_as_markdown(_changes(review), start, later)
 
 
@@ -98,7 +98,12 @@ def _counts(app: AppReview) -> dict[str, int]:
     errors = bool(app.error) + sum(bool(each.refusal) for each in app.changes)
     errors += sum(each.severity == "error" for each in app.findings)
     warnings = sum(each.severity == "warning" for each in app.findings)
-    return action_counts(app.changes) | {"errors": errors, "warnings": warnings}
+    losses = sum(bool(each.loses) for each in app.changes)
+    return action_counts(app.changes) | {
+        "errors": errors,
+        "warnings": warnings,
+        "data lost": losses,
+    }
 
 
 def _errors(review: Review) -> dict[str, list[str]]:
@@ -110,13 +115,17 @@ def _errors(review: Review) -> dict[str, list[str]]:
 
 
 def _remarks(review: Review) -> list[str]:
-    own = [f"{app.name}: {each}" for app in review.apps for each in app.remarks]
-    return [*own, *(each.partition("\n")[0] for each in review.notes)]
+    apps = defaultdict(list)
+    for app in review.apps:
+        for remark in app.remarks:
+            apps[remark].append(app.name)
+    own = [f"{some_of(names)}: {remark}" for remark, names in apps.items()]
+    return [*own, *(" ".join(each.split("\n")[:2]) for each in review.notes)]
 
 
 def _findings(review: Review) -> list[Finding]:
     found = [
-        replace(f, resource=f"{f.resource} of {e.name}") for e in review.apps for f in e.findings
+        replace(f, resource=f"{f.resource} (app {e.name})") for e in review.apps for f in e.findings
     ]
     return sorted(found, key=lambda each: SEVERITIES.index(each.severity))
 

@@ -6,13 +6,15 @@ from typing import Literal
 from manifest_fixups.analysis._diff import ObjectDiff
 from manifest_fixups.checks import Finding
 
+Action = Literal["added", "changed", "removed"]
+
 
 @dataclass
 class AppReview:
     """One app that the change concerns. Its `findings` are the new ones alone."""
 
     name: str
-    action: Literal["added", "changed", "removed"]
+    action: Action
     error: str | None = None
     remarks: list[str] = field(default_factory=list)
     changes: list[ObjectDiff] = field(default_factory=list)

@@ -11,12 +11,13 @@ from manifest_fixups._apps import (
     open_renderer,
 )
 from manifest_fixups._model import Identity, Manifest
+from manifest_fixups._review.applications import first_verdict
 from manifest_fixups._review.needs import ADMISSION, Needs, needs_of
 from manifest_fixups._review.neighbours import Neighbours
 from manifest_fixups._review.result import AppReview, Review
-from manifest_fixups._review.secrets import masker_of
+from manifest_fixups._review.secrets import masker_of, without_unknown_values
 from manifest_fixups._review.side import Side, render
-from manifest_fixups._review.sides import both_sides, changed_apps
+from manifest_fixups._review.sides import both_sides, changed_apps, doubts_about
 from manifest_fixups._review.verdicts import changes_of, findings_of
 from manifest_fixups.analysis._diff import Masker
 from manifest_fixups.checks import Checking, Cluster, new_since, without_ignored
@@ -42,7 +43,7 @@ def review(
         changed = changed_apps(old, new, f"{renderer.repositories.ways_back}|{ADMISSION}")
         changed = list(filter(choices.is_chosen, changed))
         render((side, name) for name in changed for side in (new, old))
-        apps = {name: _start(name, old, new) for name in changed}
+        apps = {name: first_verdict(name, old, new) for name in changed}
         for name, error in new.found.errors.items():
             if choices.is_chosen(name) and old.found.errors.get(name) != error:
                 apps[name] = AppReview(name, "changed" if name in old.apps else "added", error)
@@ -55,33 +56,15 @@ def review(
         for server, needs in by_server.items():
             _judge_cluster(server, needs, (old, new), apps, chosen, checking, masker)
         for each in apps.values():
+            each.changes = [without_unknown_values(change, old, new) for change in each.changes]
             each.findings = [f for f in each.findings if shows_hints or f.severity != "hint"]
         shown = [each for _, each in sorted(apps.items()) if _has_news(each)]
         for each in (each for each in shown if each.error):
             each.error = masker().text(str(each.error))
-        return Review(shown, sorted(set(_notes(new, apps, chosen))))
-
-
-def _start(name: str, old: Side, new: Side) -> AppReview:
-    if name not in new.apps:
-        app = AppReview(name, "removed")
-        # An app whose parent fails has not gone. It is only unknown.
-        failed = [each for each in old.apps[name].parents if _fails(new, each)]
-        app.error = f"it is not known, since {failed[-1]} cannot be rendered" if failed else None
-        app.action = "changed" if failed else "removed"
-    else:
-        app = AppReview(name, "changed" if name in old.apps else "added", new.failures.get(name))
-    if name in old.failures and not app.error:
-        app.remarks.append("it could not be rendered before, so what it had is not known")
-    if name in old.apps and name in new.apps and old.server(name) != new.server(name):
-        app.remarks.append("it moves to another cluster, and its objects stay in the former")
-    return app
-
-
-def _fails(side: Side, name: str) -> bool:
-    if name in side.found.errors or name not in side.apps:
-        return name in side.found.errors
-    return isinstance(side.renderer.render(side.apps[name], side.tree), str)
+        return Review(
+            shown,
+            sorted({*_notes(new, apps, chosen), *doubts_about(new, choices.checkout, bool(shown))}),
+        )
 
 
 def _needs(old: Side, new: Side, apps: dict[str, AppReview], given: Cluster) -> dict[str, Needs]:

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from manifest_fixups import kube
-from manifest_fixups._apps import App, Found, Renderer, may_be_a_parent, texts_at, walk
+from manifest_fixups._apps import App, Found, Renderer, Roots, may_be_a_parent, texts_at, walk
 from manifest_fixups._apps.repos import Tree
 from manifest_fixups._apps.sets import server_of
-from manifest_fixups._data import JsonObject, mapping_at
+from manifest_fixups._data import mapping_at
 from manifest_fixups._model import Manifest
 from manifest_fixups.kube._apply import APP_OPTIONS
 
@@ -20,8 +20,7 @@ class Side:
 
     renderer: Renderer
     tree: Tree
-    roots: list[App]
-    clusters: list[JsonObject]
+    roots: Roots
     found: Found = field(default_factory=Found)
     manifests: dict[str, Manifest] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
@@ -33,21 +32,21 @@ class Side:
     def find_apps(self, wanted: Collection[str], clue: str) -> None:
         """Of the parents that are not `wanted`, only those are followed that mention the `clue`."""
         is_wanted = wanted.__contains__
-        self.found = walk(self.renderer, self.tree, self.roots, self.clusters, is_wanted, clue)
+        self.found = walk(self.renderer, self.tree, self.roots, is_wanted, clue)
 
     def is_a_parent(self, name: str) -> bool:
         return name in self.apps and may_be_a_parent(self.renderer, self.apps[name], self.tree)
 
     def server(self, name: str) -> str:
-        return server_of(mapping_at(self.apps[name].spec, "destination"), self.clusters)
+        return server_of(mapping_at(self.apps[name].spec, "destination"), self.roots.clusters)
 
     def state(self, name: str) -> tuple[object, ...] | None:
         """Everything that decides what a sync of the app does."""
         if not (app := self.apps.get(name)):
             return None
-        policy = app.spec.get("syncPolicy"), app.spec.get("ignoreDifferences")
-        inputs = self.renderer.fingerprint(app, self.tree)
-        return inputs, self.server(name), policy, self.found.errors.get(name)
+        versions = (app, *self.found.twins.get(name, ()))
+        inputs = [(self.renderer.fingerprint(each, self.tree), each.spec) for each in versions]
+        return inputs, self.server(name), self.found.errors.get(name)
 
     def mentions(self, name: str, pattern: str) -> bool:
         return self.renderer.may_mention(self.apps[name], self.tree, pattern)

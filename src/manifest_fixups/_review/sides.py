@@ -1,6 +1,7 @@
 """Finds the apps of the working tree, and those of its merge base."""
 
 import os
+from collections.abc import Iterator
 from functools import partial
 
 from manifest_fixups._apps import (
@@ -8,11 +9,11 @@ from manifest_fixups._apps import (
     App,
     Choices,
     Renderer,
-    known_clusters,
-    root_apps,
+    find_roots,
+    text_at,
 )
 from manifest_fixups._apps.repos import Tree, merge_base
-from manifest_fixups._errors import ConfigError, InputError
+from manifest_fixups._errors import ConfigError
 from manifest_fixups._review.side import Side
 from manifest_fixups.argocd._app import wants_helmfile
 
@@ -24,23 +25,38 @@ def both_sides(
     if not repositories.git_top:
         raise ConfigError("this folder is in no git checkout; to compare two renders, use `diff`")
     trees = repositories.tree_at(merge_base(repositories.top, base)), repositories.working_tree
-    new_roots = root_apps(choices.files, repositories, trees[1])
-    try:
-        old_roots = root_apps(choices.files, repositories, trees[0])
-    except InputError:
-        old_roots = []  # The change may be the one that mends the file.
-    if not (old_roots or new_roots or choices.files):
-        old_roots, new_roots = (_helmfile(renderer, each, choices, namespace) for each in trees)
+    old, new = (
+        Side(renderer, each, find_roots(renderer, each, choices.files, choices.clusters, trees))
+        for each in trees
+    )
+    if not (choices.files or any(each.roots.apps or each.roots.errors for each in (old, new))):
+        for side in (old, new):
+            side.roots.apps = _helmfile(renderer, side.tree, choices, namespace)
     elif namespace or renderer.setup.helmfile_args:
         raise ConfigError("-n and helmfile's arguments are for a checkout without Applications")
-    if not (old_roots or new_roots):
+    if not any(each.roots.apps or each.roots.errors for each in (old, new)):
         raise ConfigError(f"{NO_APPLICATION}, or run this in a folder with a helmfile")
-
-    old, new = (
-        Side(renderer, tree, roots, known_clusters(choices.clusters, repositories, tree))
-        for tree, roots in zip(trees, (old_roots, new_roots), strict=True)
-    )
     return old, new
+
+
+def doubts_about(new: Side, folder: str, has_news: bool) -> Iterator[str]:
+    """Where the apps may not be what the user means to have reviewed."""
+    repositories, sources = (
+        new.renderer.repositories,
+        [s for e in new.apps.values() for s in e.sources],
+    )
+    own = [each for each in sources if repositories.is_own(text_at(each, "repoURL"))]
+    in_git = [each for each in sources if each.get("path")]
+    if in_git and not own:
+        advice = "if it is one of their repositories, pass --repo URL=."
+        problem = f"no app names a remote of this checkout; {advice}"
+        if not has_news and all(new.renderer.failure(app, new.tree) for app in new.apps.values()):
+            raise ConfigError(problem)
+        yield problem
+    path = os.path.relpath(os.path.realpath(folder), repositories.top)
+    is_named = path in (os.path.normpath(text_at(each, "path")) for each in own)
+    if not is_named and wants_helmfile(new.tree.path(path), "", False):
+        yield "this folder's helmfile is not reviewed, since none of the Applications names it"
 
 
 def changed_apps(old: Side, new: Side, clue: str) -> list[str]:

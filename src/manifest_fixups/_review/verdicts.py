@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
-from manifest_fixups._apps import App, text_at, texts_at
-from manifest_fixups._apps.sets import FINALIZER
+from manifest_fixups._apps import App, text_at
 from manifest_fixups._model import Identity, Resource
+from manifest_fixups._review.applications import takes_objects_along
 from manifest_fixups._review.ignored_differences import ignored_pointers, is_ignored
 from manifest_fixups._review.neighbours import Neighbours
 from manifest_fixups._review.rules import AppSurvey
@@ -37,9 +37,11 @@ def changes_of(
         own = versions.get(each.identity, [])
         if each.action == "removed":
             if new is None:
-                each = _with_its_app(each, app, own, is_deleted=name not in after.side.apps)
+                each = _with_its_app(
+                    each, app, own, takes_objects_along(name, before.side, after.side)
+                )
             if heirs := [other for other in after.owners.get(each.identity, ()) if other != name]:
-                remark = f"it moves to {heirs[0]}, and is safe only if that is synced first"
+                remark = f"it moves to the app {heirs[0]}, and is safe only if that is synced first"
                 each = replace(each, remarks=(*each.remarks, remark)) if each.pruned else each
         elif each.action == "changed":
             each = _without_ignored(each, app, ignored_pointers(app, each.identity, own))
@@ -63,11 +65,9 @@ def _without_ignored(changed: ObjectDiff, app: App, pointers: list[str]) -> Obje
 
 
 def _with_its_app(
-    removed: ObjectDiff, app: App, versions: Sequence[Resource], is_deleted: bool
+    removed: ObjectDiff, app: App, versions: Sequence[Resource], cascades: bool
 ) -> ObjectDiff:
-    """Only a finalizer takes an app's objects along. None follows an app to another cluster."""
-    finalizers = texts_at(app.body, "metadata", "finalizers")
-    cascades = is_deleted and any(each.startswith(FINALIZER) for each in finalizers)
+    """Unless the app's deletion `cascades`, its objects stay. So they do in a cluster it leaves."""
     for each in versions if cascades else ():
         if applier_of(app).handling(each.group_kind, each.annotations).deleted_with_app:
             loses = goes_with(each.group_kind, partial(each.get, "spec"))

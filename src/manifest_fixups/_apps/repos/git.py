@@ -4,8 +4,11 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from manifest_fixups._apps.repos.tree import mark_absent
 from manifest_fixups._errors import ConfigError, RenderError
 from manifest_fixups.render._run import Context, find_program, run, scratch_folder
+
+_SUBMODULE = "160000 "
 
 
 def git(folder: str, *words: str, **env: str) -> str:
@@ -67,6 +70,9 @@ def merge_base(top: str, ref: str) -> str:
 
 def working_files(top: str) -> Iterator[str]:
     """What a commit of everything would hold, with the files of submodules."""
+    if answer(top, "config", "--bool", "core.sparseCheckout") == "true":
+        problem = "the checkout is sparse, so its other files would seem to be deleted"
+        raise ConfigError(f"{problem}; run `git sparse-checkout disable`")
     listed = git(top, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     for name in dict.fromkeys(filter(None, listed.split("\0"))):
         path = os.path.join(top, name)
@@ -74,6 +80,14 @@ def working_files(top: str) -> Iterator[str]:
             yield name
         elif os.path.exists(os.path.join(path, ".git")):
             yield from (os.path.join(name, each) for each in working_files(path))
+
+
+def submodules(top: str) -> Iterator[tuple[str, str]]:
+    """Each one's path and commit, as the index has them."""
+    if os.path.exists(os.path.join(top, ".gitmodules")):
+        for entry in git(top, "ls-files", "-z", "--stage").split("\0"):
+            if entry.startswith(_SUBMODULE):
+                yield entry.partition("\t")[2], entry.split()[1]
 
 
 def export(top: str, commit: str, folder: str) -> None:
@@ -85,8 +99,18 @@ def export(top: str, commit: str, folder: str) -> None:
         git(top, "checkout-index", "--all", f"--prefix={folder}/", GIT_INDEX_FILE=index)
     if not os.path.exists(os.path.join(folder, ".gitmodules")):
         return
-    for entry in filter(None, git(top, "ls-tree", "-rz", commit).split("\0")):
-        facts, _, name = entry.partition("\t")
-        _, sort, inner = facts.split()
-        if sort == "commit" and os.path.exists(os.path.join(top, name, ".git")):
-            export(os.path.join(top, name), inner, os.path.join(folder, name))
+    for entry in git(top, "ls-tree", "-rz", commit).split("\0"):
+        if entry.startswith(_SUBMODULE):
+            _export_submodule(top, entry.partition("\t")[2], entry.split()[2], folder)
+
+
+def _export_submodule(top: str, name: str, commit: str, folder: str) -> None:
+    """git keeps the history of a submodule that has been removed."""
+    kept = os.path.join(top, answer(top, "rev-parse", "--git-path", f"modules/{name}"))
+    home = os.path.join(top, name)
+    if os.path.exists(os.path.join(home, ".git")) and commit_of(home, commit):
+        return export(home, commit, os.path.join(folder, name))
+    with Context.current().with_env({"GIT_DIR": kept, "GIT_WORK_TREE": top}).active():
+        if commit_of(top, commit):
+            return export(top, commit, os.path.join(folder, name))
+    mark_absent(os.path.join(folder, name), commit)

@@ -17,10 +17,11 @@ from manifest_fixups._apps.repos.git import (
     commit_of,
     export,
     remotes_of,
+    submodules,
     top_of,
     working_files,
 )
-from manifest_fixups._apps.repos.tree import Tree, copy_files, files_in
+from manifest_fixups._apps.repos.tree import Tree, copy_files, files_in, mark_absent
 from manifest_fixups._apps.repos.urls import is_local, is_remote, repository_key, shown_url
 from manifest_fixups._errors import ConfigError, RenderError
 
@@ -70,6 +71,9 @@ class Repositories:
     def working_tree(self) -> Tree:
         return self._copy_of(self.top)
 
+    def is_own(self, url: str) -> bool:
+        return self._folders.get(repository_key(url)) == self.top
+
     def tree_at(self, commit: str, top: str | None = None) -> Tree:
         export(top or self.top, commit, folder := self.new_folder())
         return Tree(folder, commit)
@@ -102,6 +106,9 @@ class Repositories:
         is_git = os.path.exists(os.path.join(source, ".git"))
         names = working_files(source) if is_git else files_in(source)
         copy_files(source, names, folder := self.new_folder())
+        for name, commit in submodules(source) if is_git else ():
+            if not os.path.exists(os.path.join(source, name, ".git")):
+                mark_absent(os.path.join(folder, name), commit)
         return Tree(folder, commit_of(source, "HEAD") if is_git else "")
 
     def _fetched(self, url: str, revision: str, local: str | None) -> Tree:

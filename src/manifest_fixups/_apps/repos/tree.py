@@ -15,11 +15,14 @@ import zlib
 from bisect import bisect_left
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 from manifest_fixups._errors import ConfigError, InputError
 
 # This is the most that Helm unpacks of a chart.
 _LARGEST_CHART = 100 << 20
+# This file stands for a submodule that could not be copied, so that no app is rendered without it.
+_ABSENT = ".absent-submodule.yaml"
 _LEAVES = "leads out of the repository, which a path or link may not"
 
 
@@ -32,6 +35,8 @@ class Tree:
     def __init__(self, folder: str, revision: str = "", is_chart: bool = False) -> None:
         self.folder, self.revision, self.is_chart = os.path.realpath(folder), revision, is_chart
         self.files = sorted(files_in(self.folder))
+        self.everything = frozenset(self.files)
+        self._absent = [os.path.dirname(each) for each in self.files if each.endswith(_ABSENT)]
         self._digests: dict[str, str] = {}
         self._mentions: dict[tuple[str, str], bool] = {}
         self._reached: dict[str, frozenset[str]] = {}
@@ -41,6 +46,13 @@ class Tree:
         path = os.path.join(self.folder, relative)
         if "\0" in path or not is_below(os.path.realpath(path), self.folder):
             raise ConfigError(_LEAVES, file=relative)
+        for name in self._absent:
+            if is_below(os.path.normpath(relative), name):
+                raise ConfigError(
+                    f"is a submodule whose commit {self.content(f'{name}/{_ABSENT}').decode()} is"
+                    " not here; run `git submodule update --init`, or fetch that commit into it",
+                    file=name,
+                )
         return os.path.normpath(path)
 
     def below(self, relative: str) -> list[str]:
@@ -63,6 +75,7 @@ class Tree:
                 real = os.path.relpath(os.path.realpath(self.path(each)), self.folder)
                 new = [name for name in self.below(real) if name not in found]
                 found.update(new)
+                waiting += (name for name in new if name.endswith(_ABSENT))
                 waiting += (name for name in new if os.path.islink(f"{self.folder}/{name}"))
             self._reached[relative] = frozenset(found)
         return self._reached[relative]
@@ -89,6 +102,11 @@ class Tree:
             found = re.search(os.fsencode(pattern), content.replace(b"\0", b""))
             self._mentions[name, pattern] = bool(found)
         return self._mentions[name, pattern]
+
+
+def mark_absent(folder: str, commit: str) -> None:
+    os.makedirs(folder, exist_ok=True)
+    Path(folder, _ABSENT).write_text(commit[:12])
 
 
 def is_below(path: str, folder: str) -> bool:

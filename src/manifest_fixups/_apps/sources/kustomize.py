@@ -31,8 +31,8 @@ def kustomization_plan(job: Job) -> Plan:
     # An option can let a kustomization read any file, and a chart can be anywhere.
     has_charts = any(job.tree.mentions(each, "helmChart") for each in _kustomizations(job, folders))
     reads_all = has_charts or any("LoadRestrictionsNone" in word for word in given)
-    files = frozenset(job.tree.files if reads_all else ())
-    files = files.union(*map(job.tree.reached_from, folders))
+    named = frozenset[str]().union(*map(job.tree.reached_from, folders))
+    files = job.tree.everything if reads_all else named
 
     def render() -> Manifest:
         source = KustomizeSource(programs=job.programs_for(options), args=given)
@@ -46,7 +46,7 @@ def kustomization_plan(job: Job) -> Plan:
                     error.message += "\nif Argo CD has it, pass --kustomize-option=--enable-helm"
                 raise
 
-    return Plan(render, [(job.tree, files)], bool(remote) or has_charts)
+    return Plan(render, [(job.tree, files), (job.tree, named)], bool(remote) or has_charts)
 
 
 def _kustomizations(job: Job, folders: Iterable[str]) -> list[str]:

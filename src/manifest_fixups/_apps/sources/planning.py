@@ -45,8 +45,8 @@ def plans(
     pulls: bool,
 ) -> Iterator[Plan]:
     """Without `pulls`, a chart is not fetched, and its plan only tells its other inputs."""
-    if not app.sources:
-        raise ConfigError("it has no source")
+    if not (app.sources and "destination" in app.spec):
+        raise ConfigError(f"its spec has no {'destination' if app.sources else 'source'}")
     refs = referenced_trees(app, repositories, checkout)
     for source in app.sources:
         path = text_at(source, "path")
@@ -56,7 +56,9 @@ def plans(
             tree = _tree(source, repositories, checkout)
             path = "." if source.get("chart") else os.path.normpath(path)
             if not os.path.isdir(tree.path(path)):
-                raise ConfigError("is the path of its source, but no folder there", file=path)
+                raise ConfigError(
+                    "is its source's path, but the repository has no such folder", file=path
+                )
             path = os.path.relpath(os.path.realpath(tree.path(path)), tree.folder)
             yield _plan(_with_overrides(Job(app, source, tree, path, refs, setup)), built)
 

@@ -25,7 +25,7 @@ def plugin_plan(job: Job) -> Plan:
     if not name and not (job.has(*HELMFILES) or "HELMFILE_" in repr(options) or _has_args(job)):
         raise ConfigError("it has no helmfile, so it is another plugin's and is not rendered")
     # A helmfile or a fixups.yaml can read any file of the repository.
-    files = frozenset(job.tree.files)
+    files = job.tree.everything
 
     def render() -> Manifest:
         with private_copy(job, files) as context:
