@@ -1,12 +1,24 @@
 """The package as users get it: installed into a new environment, and run outside the checkout."""
 
 import os
+import re
 import shutil
 import sys
 import sysconfig
 
 import pytest
-from support import EXAMPLES, FIXTURES, JOB, ROOT, execute, need, output_of, write_tree
+from gitops import commit
+from support import (
+    EXAMPLES,
+    FIXTURES,
+    JOB,
+    ROOT,
+    execute,
+    need,
+    needs_models,
+    output_of,
+    write_tree,
+)
 
 
 @pytest.mark.parametrize("form", ["wheel", "git"])
@@ -71,4 +83,18 @@ def test_an_installed_copy_works(form, tmp_path):
     assert "namespace: x1" in run(
         "helm", "template", chart, "--post-renderer=manifest-fixups", "--post-renderer-args=-n=x1"
     )
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    readme = (ROOT / "README.md").read_text()
+    [(given, command, shown)] = re.findall(
+        r"(?ms)^\$ cat app.yaml\n(.*?)^\$ (.*?)\n(.*?)^```", readme
+    )
+    code = "\n".join(re.findall(r"(?ms)^```python\n(.*?)^```", readme))
+    write_tree(tmp_path, {"app.yaml": given, "test_readme.py": code})
+    assert run("sh", "-c", command) == shown
+    if not needs_models.args[0]:
+        assert "1 passed" in run(python, "-m", "pytest", "-q", "test_readme.py")
+    repository = commit(tmp_path / "examples/repository", {}, "https://git.example/platform.git")
+    write_tree(repository, {"chart/values.yaml": {"image": "nginx:2", "label": "web"}})
+    [review] = re.findall("(?m)^manifest-fixups review.*", readme)
+    assert "+ image: nginx:2" in run("sh", "-c", f"cd examples/repository && {review}")
     assert "5 passed" in run(python, "-m", "pytest", "-q", "suite")

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import deployment
+from support import deployment, needs_models
 from sync_stories import with_container
 
 import manifest_fixups as mf
@@ -68,7 +68,7 @@ def a_missing_attribute(manifest):
         (a_missing_key, "replicaz"),
         (in_a_library, None),
         (a_key_from_the_data, None),
-        (a_missing_attribute, "rolling_update"),
+        pytest.param(a_missing_attribute, "rolling_update", marks=needs_models),
     ],
 )
 def test_an_error_names_the_users_line_the_object_and_the_field(web, step, field):

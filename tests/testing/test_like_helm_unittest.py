@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from gitops import chart
-from support import deployment, execute, need, obj, output_of, write_tree
+from support import deployment, execute, needs_models, obj, output_of, write_tree
 
 import manifest_fixups as mf
 from manifest_fixups.testing import ABSENT, assert_passes_check, assert_values, containers
@@ -125,8 +125,8 @@ def test_invalid_yaml_shows_the_rendered_lines(shop, tmp_path, kind, shown):
     assert f">   8 |   {shown}" in str(raised.value) and "7 | data:" in str(raised.value)
 
 
+@needs_models
 def test_run_cmp_starts_at_the_tests_folder(run_cmp):
-    need("helm")
     result = run_cmp(
         [sys.executable, "../../examples/typed-plugin/plugin.py", "generate"],
         "../../examples/typed-plugin/app",

@@ -12,12 +12,10 @@ _APPLICATION = ("argoproj.io", "Application")
 def first_verdict(name: str, old: Side, new: Side) -> AppReview:
     was, now = old.apps.get(name), new.apps.get(name)
     # An app whose parent or file fails has not gone. It is only unknown.
-    if (
-        was
-        and not now
-        and (failed := [e for e in (was.file, *was.parents) if e and _fails(new, e)])
-    ):
-        return AppReview(name, "changed", f"it is not known, since {failed[-1]} fails")
+    if was and not now:
+        top = was.parents[:1] and (old.apps.get(was.parents[0]) or old.found.sets[was.parents[0]])
+        if failed := [e for e in ((top or was).file, *was.parents) if e and _fails(new, e)]:
+            return AppReview(name, "changed", f"it is not known, since {failed[-1]} fails")
     action: Action = "removed" if not now else "changed" if was else "added"
     app = AppReview(name, action, new.failures.get(name))
     if name in old.failures and not app.error:

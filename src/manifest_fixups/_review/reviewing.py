@@ -61,10 +61,8 @@ def review(
         shown = [each for _, each in sorted(apps.items()) if _has_news(each)]
         for each in (each for each in shown if each.error):
             each.error = masker().text(str(each.error))
-        return Review(
-            shown,
-            sorted({*_notes(new, apps, chosen), *doubts_about(new, choices.checkout, bool(shown))}),
-        )
+        doubts = doubts_about(new, choices.checkout, has_news=bool(shown))
+        return Review(shown, sorted({*_notes(new, apps, chosen), *doubts}))
 
 
 def _needs(old: Side, new: Side, apps: dict[str, AppReview], given: Cluster) -> dict[str, Needs]:

@@ -11,7 +11,8 @@ if TYPE_CHECKING:
         discover as discover,
         read_parameters as read_parameters,
     )
-    from manifest_fixups.argocd._protocol import generate as generate, run_plugin as run_plugin
+    from manifest_fixups.argocd._own_plugin import run_plugin as run_plugin
+    from manifest_fixups.argocd._protocol import generate as generate
     from manifest_fixups.argocd._stock import (
         fix_app as fix_app,
         render_app as render_app,

@@ -7,16 +7,25 @@ import sys
 from typing import Literal
 
 import pytest
+from kubernetes import client
 from pydantic import BaseModel
-from support import EXAMPLES, ROOT, cli, deployment, execute, obj, output_of, refusal_of, stream
+from support import (
+    EXAMPLES,
+    ROOT,
+    cli,
+    deployment,
+    execute,
+    needs_models,
+    obj,
+    output_of,
+    refusal_of,
+    stream,
+)
 from sync_stories import custom
 
 import manifest_fixups as mf
 
-client = pytest.importorskip("kubernetes.client")
-pytestmark = pytest.mark.skipif(
-    not issubclass(client.V1Pod, BaseModel), reason="the models need kubernetes 37"
-)
+pytestmark = needs_models
 
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
 ODD = [
