@@ -1,16 +1,17 @@
 """Describes an exception of someone else's code without its text, which may quote a secret."""
 
+import linecache
 import re
 import sysconfig
 from traceback import walk_tb
-from types import CodeType, FrameType
+from types import FrameType
 
 _OURS = __name__.partition(".")[0]
 
 
 def describe_exception(error: BaseException) -> str:
     """Its type, the author's own line, and the field that it is about if that can be told."""
-    fields = [word for word in _words_of(error) if word in _written_near(error)]
+    fields = [word for word in _words_of(error) if _is_written_as_a_field(word, error)]
     about = f", about the field {fields[-1]!r}" if fields else ""
     return f"raised {type(error).__name__} at {place_of(error)}{about}"
 
@@ -49,8 +50,9 @@ def _words_of(error: BaseException) -> list[str]:
     return re.findall(r"""no (?:attribute|field) ['"](\w+)""", str(error))
 
 
-def _written_near(error: BaseException) -> set[object]:
-    """A word is safe to show only if the author's code has it, and so the data did not bring it."""
-    code: CodeType = _authors_frame(error)[0].f_code
-    constants = (each if isinstance(each, tuple) else [each] for each in code.co_consts)
-    return {*code.co_names, *(each for group in constants for each in group)}
+def _is_written_as_a_field(word: str, error: BaseException) -> bool:
+    """Only then is it safe to show, since the data did not bring it."""
+    frame, number = _authors_frame(error)
+    line = linecache.getline(frame.f_code.co_filename, number)
+    is_a_key = f'["{word}"]' in line.replace("'", '"')
+    return is_a_key or word in frame.f_code.co_names or f"{word}=" in line

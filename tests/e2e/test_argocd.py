@@ -66,6 +66,7 @@ def test_prune_and_cascading_delete(argocd, method):
         return {
             o["metadata"]["name"]: o["metadata"]
             for o in argocd.get("configmaps", "-n", name)["items"]
+            if o["metadata"]["name"] != "kube-root-ca.crt"  # A controller puts it everywhere.
         }
 
     argocd.application(name, {**commit("stays", "goes"), "plugin": PLUGIN})

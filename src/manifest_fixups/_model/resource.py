@@ -207,7 +207,7 @@ class Resource:
     def __contains__(self, path: str) -> bool:
         return self.get(path) is not None
 
-    def model(self, *, crds: Iterable[Resource] = ()) -> type[BaseModel]:
+    def model(self, *, crds: Iterable[Resource] = ()) -> type[Any]:
         """The pydantic class for this kind: the kubernetes client's, or one made from its CRD.
 
         The CRD is in this object's manifest, or among `crds`.

@@ -21,7 +21,7 @@ def values_files(written: Sequence[str], context: Context) -> list[str]:
         elif matches := list(_matches(".", path.split("/"), context)):
             files += [each for each in matches if each not in paths]
         else:
-            raise ConfigError("is a glob of values files that matches none", file=path)
+            raise ConfigError("is a glob among the values files, and matches no file", file=path)
     for file in files:
         context.confined(f"./{file}")
     # With "./", Helm cannot take a name for a URL to fetch.
