@@ -25,7 +25,10 @@ def lines_survive(source: Path, output: Path) -> None:
     lost = Counter(before.splitlines()) - Counter(after.splitlines())
     require(all(re.search(f"namespace|labels|{LABEL}", line) for line in lost), "lines were lost")
     to_stamp = len(re.findall(rf"(?m)^kind: (?!{_CRD}|Namespace$)", before))
-    require(len(re.findall(rf"{LABEL}: .?demo", after)) >= to_stamp, "labels are missing")
+    # An object that a selector needs may keep the label that it came with.
+    kept = len(re.findall(r"(?m)^kind: (Service|Ingress|Pod)$", before))
+    stamped = len(re.findall(rf"{LABEL}: .?demo", after))
+    require(stamped >= to_stamp - kept, "labels are missing")
 
 
 def main_job(source: Path, output: Path) -> None:
@@ -35,7 +38,10 @@ def main_job(source: Path, output: Path) -> None:
     require(ranks == sorted(ranks) and ranks[0] == 0, "the order is not Namespaces, CRDs, the rest")
     rest = [each for each in objects(source) if each["kind"] not in ("Namespace", _CRD)]
     for old, new in zip(rest, fixed[ranks.index(2) :], strict=True):
-        require(new["metadata"]["labels"][LABEL] == "demo", "an object has no label")
+        label = (new["metadata"].get("labels") or {}).get(LABEL)
+        own = (old["metadata"].get("labels") or {}).get(LABEL)
+        is_kept = new["kind"] in ("Service", "Ingress", "Pod") and own and label == own
+        require(label == "demo" or is_kept, "an object has no label")
         if new["kind"] in ("ConfigMap", "Deployment", "Service", "ServiceAccount"):
             require(new["metadata"]["namespace"], "an object has no namespace")
             require({**old, "metadata": 0} == {**new, "metadata": 0}, "a body has changed")

@@ -11,7 +11,15 @@ if TYPE_CHECKING:
     from .header import Scan, scan
     from .mentions import may_mention
     from .noise import without_noise
-    from .reading import MAX_ALIAS_NODES, MAX_INPUT_BYTES, Reader, as_text, json_exceeds, read
+    from .reading import (
+        MAX_ALIAS_NODES,
+        MAX_INPUT_BYTES,
+        Reader,
+        as_text,
+        json_exceeds,
+        json_size,
+        read,
+    )
     from .split import (
         SEPARATOR,
         Piece,

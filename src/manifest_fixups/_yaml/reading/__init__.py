@@ -27,6 +27,6 @@ if TYPE_CHECKING:
     )
     from .reader import Reader, read
     from .scalars import as_text, json_number, read_key
-    from .size import json_exceeds
+    from .size import json_exceeds, json_size
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

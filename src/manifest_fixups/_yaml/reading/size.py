@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
+from manifest_fixups._data import JsonValue
 from manifest_fixups._yaml.parser import open_events
 from manifest_fixups._yaml.reading.reader import read
 
@@ -12,13 +13,18 @@ _MOST_GROWTH = 6
 _BATCH = 2048
 
 
+def json_size(value: JsonValue) -> int:
+    """The bytes that Go writes for it."""
+    import json
+
+    compact = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return len(compact.encode()) + 5 * sum(map(compact.count, "<>&"))
+
+
 def json_exceeds(text: str, limit: int, *, may_have_aliases: bool) -> bool:
     """The estimate is a little high, because it counts quotes around numbers and booleans too."""
     if may_have_aliases:
-        import json
-
-        compact = json.dumps(read(text), ensure_ascii=False, separators=(",", ":"))
-        return len(compact.encode()) + 5 * sum(map(compact.count, "<>&")) > limit
+        return json_size(read(text)) > limit
     if len(text) * _MOST_GROWTH <= limit:
         return False
     events, size = iter(open_events(text), None), 0

@@ -10,6 +10,6 @@ if TYPE_CHECKING:
     from .need import Need
     from .order import needs, turns, unmet_needs
     from .plan import Shift, sync_plan
-    from .sizes import ANNOTATIONS_LIMIT, exceeds_annotations, needs_server_side_apply
+    from .sizes import ANNOTATIONS_LIMIT, MARGIN, needs_server_side_apply, room_in_annotations
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

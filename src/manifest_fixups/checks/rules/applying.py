@@ -1,8 +1,9 @@
 """Rules about what this way of applying refuses, although the object is valid."""
 
-from manifest_fixups import analysis, kube
+from manifest_fixups import kube
+from manifest_fixups._yaml import json_size
 from manifest_fixups.analysis import Survey
-from manifest_fixups.analysis._sync import exceeds_annotations
+from manifest_fixups.analysis._sync import MARGIN, room_in_annotations
 from manifest_fixups.checks._rule import Fault, Problems, Severity, mend_with, rule
 from manifest_fixups.checks.rules.schema import problems_of_sort
 from manifest_fixups.kube._apply import HOOK_NAMES
@@ -15,11 +16,11 @@ def too_large(survey: Survey) -> Problems:
     is_known = bool(survey.applier.sync_options) or survey.applier.tool == "kubectl"
     remedy = "use kubectl apply --server-side" if survey.applier.tool == "kubectl" else None
     for resource in survey:
-        is_applied = survey.body(resource) and survey.handling(resource).turns
-        if is_applied and analysis.needs_server_side_apply(resource, survey.applier):
-            severity: Severity = (
-                "error" if is_known and exceeds_annotations(resource) else "warning"
-            )
+        handling = survey.handling(resource)
+        if not (handling.turns and handling.method == "client-side"):
+            continue
+        if (excess := json_size(survey.body(resource)) - room_in_annotations(resource)) > -MARGIN:
+            severity: Severity = "error" if is_known and excess > 0 else "warning"
             yield Fault(resource, "is too big for client-side apply", (), severity, remedy)
 
 

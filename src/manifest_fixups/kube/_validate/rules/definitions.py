@@ -84,8 +84,12 @@ def _structural(schema: Field) -> None:
         schema["pattern"].fits(_PATTERN)
     if own.get("uniqueItems") is True:
         schema["uniqueItems"].fail("cannot be true; use x-kubernetes-list-type: set")
-    for each in schema.given("$ref", "definitions", "patternProperties"):
-        each.forbidden("in a CRD")
-    for each in schema.given("items", "additionalProperties", "properties"):
-        for child in each.entries() if each.key == "properties" else [each]:
-            _structural(child)
+    for key, value in own.items():
+        if key in ("$ref", "definitions", "patternProperties"):
+            schema[key].forbidden("in a CRD")
+        elif key in ("items", "additionalProperties"):
+            _structural(schema[key])
+        elif key == "properties" and type(value) is dict:
+            properties = schema[key]
+            for name in value:
+                _structural(properties[name])
