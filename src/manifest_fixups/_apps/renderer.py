@@ -181,7 +181,10 @@ def open_renderer(
     if jobs is not None and jobs < 1:
         raise ConfigError("the number of jobs must be at least 1")
     stop = threading.Event()
-    with scratch_folder() as scratch, Context.current().replace(stop=stop).active():
+    context = Context.current().replace(stop=stop)
+    # Helm lives for a moment, so it gains more from collecting its garbage seldom than it costs.
+    context = context.with_env({"GOGC": context.env.get("GOGC", "400")})
+    with scratch_folder() as scratch, context.active():
         repositories = Repositories(folder, repos, scratch, setup.is_trusted)
         # One more than the cores keeps them busy while this process reads a render.
         pool, callers = ThreadPoolExecutor(jobs or usable_cores() + 1), ThreadPoolExecutor(2)
