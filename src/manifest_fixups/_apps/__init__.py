@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from .app import GROUP, App, text_at, texts_at
+    from .app import ARGOCD_KINDS, GROUP, App, text_at, texts_at
     from .choices import Choices
     from .renderer import Progress, Renderer, open_renderer
     from .rendering import NO_APPLICATION, RenderedApp, applications, render_all

@@ -10,6 +10,7 @@ from manifest_fixups._model import Resource
 from manifest_fixups._yaml import as_text
 
 GROUP = "argoproj.io"
+ARGOCD_KINDS = ("Application", "ApplicationSet", "AppProject")
 IN_CLUSTER = "https://kubernetes.default.svc"
 
 

@@ -5,16 +5,16 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
+from manifest_fixups._apps.app import ARGOCD_KINDS, GROUP
 from manifest_fixups._apps.sources import Setup
 from manifest_fixups._errors import ConfigError
 from manifest_fixups.argocd._sidecar import Sidecar
 from manifest_fixups.kube._schema import all_kinds, table_version
 from manifest_fixups.kube._validate import unserved
 from manifest_fixups.options import suggestion
+from manifest_fixups.render._helm import require_version_text
 from manifest_fixups.render._run import Context
 from manifest_fixups.render._source import Programs
-
-_ARGOCD_KINDS = ("", "/Application", "/ApplicationSet", "/AppProject")
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,7 @@ class Choices:
                 raise ConfigError(f"no app matches {glob!r}; {suggestion(glob, names)}")
 
     def setup(self, is_trusted: bool = True, helmfile_args: Sequence[str] = ()) -> Setup:
-        if not isinstance(self.kube_version, (str, type(None))):
-            raise ConfigError('kube_version must be a string: as a number, "1.30" would be 1.3')
+        require_version_text(self.kube_version)
         given = self.kube_version or table_version()
         if not (version := re.fullmatch(r"v?1\.(\d{1,4})(\.\d+)?([+-].*)?", given)):
             raise ConfigError(f"{given!r} is no Kubernetes version such as 1.34")
@@ -69,7 +68,6 @@ class Choices:
 
 def _served(minor: int) -> Iterator[str]:
     """Argo CD tells a chart each kind of the cluster, where Helm by itself tells only groups."""
-    yield from (f"argoproj.io/v1alpha1{kind}" for kind in _ARGOCD_KINDS)
-    for api_version, kind in all_kinds():
-        if not unserved(api_version, kind, minor):
-            yield from (api_version, f"{api_version}/{kind}")
+    built_in = (each for each in all_kinds() if not unserved(*each, minor))
+    for api_version, kind in (*built_in, *((f"{GROUP}/v1alpha1", each) for each in ARGOCD_KINDS)):
+        yield from (api_version, f"{api_version}/{kind}")

@@ -11,11 +11,11 @@ from manifest_fixups._apps.app import GROUP, App, apps_among
 from manifest_fixups._apps.renderer import Renderer
 from manifest_fixups._apps.repos import Tree, is_below
 from manifest_fixups._apps.sets import SECRET_TYPE, clusters_in
-from manifest_fixups._apps.sources import KUSTOMIZATIONS
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model import SUFFIXES, Resource, load, loads, read_text
 from manifest_fixups.config import confined
+from manifest_fixups.render._source import KUSTOMIZATIONS
 
 _KIND = re.compile(r"""kind["']?\s*:\s*["']?(Application(Set)?|Secret)\b""")
 _OWN_KIND = re.compile(r"""(?m)^["']?kind["']?:\s*["']?(ApplicationSet|Application|Secret)\b""")

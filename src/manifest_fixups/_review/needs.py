@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from manifest_fixups import analysis, kube
+from manifest_fixups._apps import ARGOCD_KINDS, GROUP
 from manifest_fixups._data import dig, mapping_at
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups._review.neighbours import POLICIES
@@ -14,7 +15,7 @@ from manifest_fixups.analysis._links import references_of
 
 _LOOKED_INTO = ("ConfigMap", "Secret", "Service")
 _BINDING_OTHERS = ("CustomResourceDefinition", "Namespace", *POLICIES)
-_ARGOCDS = [("argoproj.io", kind) for kind in ("Application", "ApplicationSet", "AppProject")]
+_ARGOCDS = [(GROUP, kind) for kind in ARGOCD_KINDS]
 ADMISSION = "ValidatingAdmissionPolicy|pod-security.kubernetes.io"
 
 

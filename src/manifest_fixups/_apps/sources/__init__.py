@@ -6,7 +6,6 @@ from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
     from .job import Job, Plan, Setup
-    from .kustomize import KUSTOMIZATIONS
     from .planning import is_pulled, plans
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

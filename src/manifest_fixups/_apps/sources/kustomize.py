@@ -14,9 +14,8 @@ from manifest_fixups._errors import ConfigError, RenderError
 from manifest_fixups._model import Manifest
 from manifest_fixups._yaml import write
 from manifest_fixups.render._run import Context, find_program, run
-from manifest_fixups.render._source import KustomizeSource, render_source
+from manifest_fixups.render._source import KUSTOMIZATIONS, KustomizeSource, render_source
 
-KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 # These name other kustomizations, which may be anywhere. A file has to be below its own.
 _NAMING_FOLDERS = ("resources", "bases", "components", "generators", "transformers", "validators")
 

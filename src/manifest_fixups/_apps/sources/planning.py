@@ -12,14 +12,14 @@ from manifest_fixups._apps.plain_yaml import value_of
 from manifest_fixups._apps.repos import Repositories, Tree
 from manifest_fixups._apps.sources.helm import chart_plan
 from manifest_fixups._apps.sources.job import Job, Plan, Setup
-from manifest_fixups._apps.sources.kustomize import KUSTOMIZATIONS, kustomization_plan
+from manifest_fixups._apps.sources.kustomize import kustomization_plan
 from manifest_fixups._apps.sources.plugin import plugin_plan
 from manifest_fixups._data import JsonObject, JsonValue, mapping_at, merge_patched, strings_in
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import SUFFIXES, Manifest
 from manifest_fixups.argocd._app import HELMFILES
 from manifest_fixups.render._run import Context
-from manifest_fixups.render._source import DirectorySource, render_source
+from manifest_fixups.render._source import KUSTOMIZATIONS, DirectorySource, render_source
 
 _TOOLS = ("helm", "kustomize", "directory", "plugin")
 

@@ -29,9 +29,10 @@ from manifest_fixups.argocd._stock.options import NAMES, ONLY_FOR, Options, Para
 from manifest_fixups.config import OPTIONS
 from manifest_fixups.options import as_tuple
 from manifest_fixups.render._run import Context
+from manifest_fixups.render._source import KUSTOMIZATIONS
 
 _MARKERS = {
-    "kustomize": ("kustomization.yaml", "kustomization.yml", "Kustomization"),
+    "kustomize": KUSTOMIZATIONS,
     "helm": ("Chart.yaml",),
 }
 # Settings of argo-cd-helmfile that we do not have, and what to do instead.

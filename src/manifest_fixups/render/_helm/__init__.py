@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from .charts import capability_flags, chart, chart_notes, release_origin
+    from .charts import capability_flags, chart, chart_notes, release_origin, require_version_text
     from .chosen_templates import templates_of
     from .dependencies import dependency_repositories
     from .digest import digest_of_inputs, is_helm_itself

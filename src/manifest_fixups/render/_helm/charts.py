@@ -173,9 +173,13 @@ def release_origin(release: str, namespace: str | None) -> Origin:
     return Origin(name, release=release, release_namespace=namespace)
 
 
-def capability_flags(kube_version: str | None, api_versions: Iterable[str]) -> list[str]:
+def require_version_text(kube_version: object) -> None:
     if not isinstance(kube_version, (str, type(None))):
         raise ConfigError('kube_version must be a string: as a number, "1.30" would be 1.3')
+
+
+def capability_flags(kube_version: str | None, api_versions: Iterable[str]) -> list[str]:
+    require_version_text(kube_version)
     flags = [f"--kube-version={kube_version}"] if kube_version else []
     versions, size = as_tuple(api_versions), _API_VERSIONS_PER_FLAG
     batches = (versions[start : start + size] for start in range(0, len(versions), size))

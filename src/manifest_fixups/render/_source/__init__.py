@@ -6,7 +6,14 @@ from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
     from .rendering import releases_of, render_source
-    from .sources import ChartSource, DirectorySource, HelmfileSource, KustomizeSource, Programs
+    from .sources import (
+        KUSTOMIZATIONS,
+        ChartSource,
+        DirectorySource,
+        HelmfileSource,
+        KustomizeSource,
+        Programs,
+    )
     from .values_globs import values_files, without_braces
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

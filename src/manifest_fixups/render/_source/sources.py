@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 from manifest_fixups._data import JsonObject
 from manifest_fixups.render._run import DEFAULT_TIMEOUT
 
+KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Programs:
