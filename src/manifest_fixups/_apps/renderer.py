@@ -119,7 +119,7 @@ class Renderer:
 
     def reads_elsewhere(self, app: App, checkout: Tree) -> bool:
         """Whether it also has files that `may_mention` does not see."""
-        if any(map(is_pulled, app.sources)) or self.failure(app, checkout):
+        if self.failure(app, checkout):
             return True
         return any(each.reads_elsewhere for each in self._plans_of(app, checkout, False))
 
@@ -135,12 +135,10 @@ class Renderer:
         )
 
     def _render(self, app: App, checkout: Tree) -> Manifest:
-        first, *others = [
-            *(plan.render() for plan in self._plans_of(app, checkout, with_pulled=True)),
-            Manifest(),
-        ]
+        rendered = [plan.render() for plan in self._plans_of(app, checkout, with_pulled=True)]
+        first, *others = rendered or [Manifest()]
         # Of an object that several sources have, Argo CD takes the last one's.
-        for later in filter(None, others):
+        for later in others:
             names = {_place(each, app) for each in later if each.name}
             first.remove(*(each for each in first if _place(each, app) in names))
             for each in later:

@@ -211,8 +211,8 @@ class Manifest:
         run_in_place(result, transforms, explain)
         return result
 
-    def _definitions(self, group: str) -> list[Resource]:
-        return [each for each in self._candidates(_CRDS) if each.name.endswith(f".{group}")]
+    def _definitions(self) -> list[Resource]:
+        return self._candidates(_CRDS)
 
     def _take_note_of(self, resource: Resource) -> None:
         """If a step fails, the object that it has read last is the one to name."""

@@ -32,7 +32,7 @@ class Owner(Protocol):
 
     _changed: set[int]
 
-    def _definitions(self, group: str) -> Iterable[Resource]: ...
+    def _definitions(self) -> Iterable[Resource]: ...
     def _take_note_of(self, resource: Resource) -> None: ...
 
 
@@ -291,7 +291,7 @@ class Resource:
             return None
         if isinstance(crds, (str, os.PathLike)):
             raise TypeError("crds takes objects, as in crds=mf.load(path)")
-        near = () if self._owner is None else self._owner._definitions(self.group)
+        near = () if self._owner is None else self._owner._definitions()
         for each in (*near, *([crds] if isinstance(crds, Resource) else crds)):
             is_of_group = each.kind == CRD[1] and each.name.endswith(f".{self.group}")
             if is_of_group and _defined_kind(each._document) == self.group_kind:

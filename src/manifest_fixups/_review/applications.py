@@ -28,9 +28,9 @@ def first_verdict(name: str, old: Side, new: Side) -> AppReview:
 
 
 def _fails(side: Side, name: str) -> bool:
-    if name in side.found.errors or name not in side.apps:
-        return name in side.found.errors
-    return isinstance(side.renderer.render(side.apps[name], side.tree), str)
+    if name in side.found.errors:
+        return True
+    return name in side.apps and isinstance(side.renderer.render(side.apps[name], side.tree), str)
 
 
 def _own_changes(was: App, now: App, new: Side) -> list[str]:

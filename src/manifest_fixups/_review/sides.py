@@ -41,10 +41,8 @@ def both_sides(
 
 def doubts_about(new: Side, folder: str, has_news: bool) -> Iterator[str]:
     """Where the apps may not be what the user means to have reviewed."""
-    repositories, sources = (
-        new.renderer.repositories,
-        [s for e in new.apps.values() for s in e.sources],
-    )
+    repositories = new.renderer.repositories
+    sources = [source for app in new.apps.values() for source in app.sources]
     own = [each for each in sources if repositories.is_own(text_at(each, "repoURL"))]
     in_git = [each for each in sources if each.get("path")]
     if in_git and not own:

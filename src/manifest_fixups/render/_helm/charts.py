@@ -115,7 +115,9 @@ def chart(
         argv.append("--is-upgrade")
     argv += [*set_flags(set or {}), *as_tuple(args)]
     described = {"name": chart_name, "version": chart_version, "appVersion": app_version}
-    inline = (values if isinstance(values, str) else write(plain(values or {}))).encode()
+    if values and not isinstance(values, str):
+        values = write(plain(values))
+    inline = values.encode() if isinstance(values, str) else b""
     with (
         helm_with_logins(program, context) as (helm, context),
         changed_chart(path, context, described, revision) as path,
