@@ -2,6 +2,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -116,6 +117,31 @@ def eventually(condition):
 def has_ended(pid_file):
     state = execute("ps", "-o", "stat=", "-p", pid_file.read_text().strip()).stdout
     return state.strip()[:1] in ("", "Z")
+
+
+def interrupted(arguments, number, is_ready, *, to_a_worker=False, **options):
+    """The command's stdout and exit code, after a signal that it gets once `is_ready()`."""
+    if to_a_worker and sys.platform != "linux":
+        pytest.skip("only Linux lets a test choose the thread that takes a signal")
+    with subprocess.Popen(
+        [*COMMAND, *arguments],
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+        # A shell's background job would inherit an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **options,
+    ) as process:
+        try:
+            eventually(is_ready)
+            receiver = process.pid
+            if to_a_worker:
+                threads = set(map(int, os.listdir(f"/proc/{process.pid}/task")))
+                receiver = max(threads - {process.pid})
+            os.kill(receiver, number)
+            return process.communicate(timeout=60)[0], process.returncode
+        except BaseException:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
 
 
 def names(resources):

@@ -1,19 +1,18 @@
 import json
 import shutil
 import signal
-import subprocess
 
 import pytest
 from admission import policy_objects
 from gitops import URL, app, app_set, chart, commit, git
 from support import (
-    COMMAND,
     EXAMPLES,
     cli,
     deployment,
     eventually,
     execute,
     has_ended,
+    interrupted,
     need,
     obj,
     output_of,
@@ -329,8 +328,11 @@ def test_bad_input(repo, tmp_path):
     assert "shallow" in said(tmp_path / "clone", "origin/main")
 
 
+@pytest.mark.parametrize("to_a_worker", [False, True])
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
-def test_a_signal_ends_the_renders_and_leaves_nothing(repo, tmp_path, monkeypatch, number):
+def test_a_signal_ends_the_renders_and_leaves_nothing(
+    repo, tmp_path, monkeypatch, number, to_a_worker
+):
     commit(repo, {"a.yaml": app("web"), **chart("web")})
     write_tree(repo, {"web/values.yaml": {"a": 1}})
     pid = tmp_path / "pid"
@@ -339,12 +341,13 @@ def test_a_signal_ends_the_renders_and_leaves_nothing(repo, tmp_path, monkeypatc
     )
     monkeypatch.setenv("HELM_BINARY", str(tmp_path / "helm"))
     monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
-    with subprocess.Popen(
-        [*COMMAND, "review", "--base=main"], cwd=repo, stdout=subprocess.PIPE
-    ) as process:
-        eventually(lambda: pid.exists() and pid.read_text())
-        process.send_signal(number)
-        assert (process.communicate(timeout=60)[0], process.returncode) == (b"", 128 + number)
+    assert interrupted(
+        ["review", "--base=main"],
+        number,
+        lambda: pid.exists() and pid.read_text(),
+        to_a_worker=to_a_worker,
+        cwd=repo,
+    ) == (b"", 128 + number)
     eventually(lambda: has_ended(pid))
     assert [each.name for each in (tmp_path / "tmp").iterdir()] == ["keep"]
     assert git(repo, "status", "--porcelain") == "M web/values.yaml"

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache
 from typing import TypeVar
 
 from manifest_fixups._apps.app import App, apps_among, text_at
@@ -20,7 +20,7 @@ from manifest_fixups._data import strings_in
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._model import Identity, Manifest, Resource
 from manifest_fixups.render._helmfile import usable_cores
-from manifest_fixups.render._run import Context, scratch_folder
+from manifest_fixups.render._run import Context, result_of, scratch_folder
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -52,15 +52,21 @@ class Renderer:
         self._mentions = cache(_mentions)
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        return list(self._pool.map(partial(self._in_context, work), items))
+        return self._map(self._pool, work, items)
 
     def map_callers(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """For work that itself waits for `map`, and so must not take one of its threads."""
-        return list(self._callers.map(partial(self._in_context, work), items))
+        return self._map(self._callers, work, items)
 
-    def _in_context(self, work: Callable[[Item], Result], item: Item) -> Result:
-        with self._context.active():
-            return work(item)
+    def _map(
+        self, pool: ThreadPoolExecutor, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> list[Result]:
+        def in_context(item: Item) -> Result:
+            with self._context.active():
+                return work(item)
+
+        started = [pool.submit(in_context, item) for item in items]
+        return [result_of(each) for each in started]
 
     def render(self, app: App, checkout: Tree) -> Manifest | str:
         """Its objects, which the caller must not change, or why there are none."""

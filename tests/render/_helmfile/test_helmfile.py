@@ -10,7 +10,9 @@ from support import (
     cli,
     crd,
     eventually,
+    execute,
     has_ended,
+    interrupted,
     names,
     need,
     obj,
@@ -170,14 +172,36 @@ def test_termination_leaves_no_process_and_no_file(tmp_path):
     write_tree(tmp_path, hooked("echo $$ > hook; echo > started; sleep 600"))
     (scratch := tmp_path / "scratch").mkdir()
     environment = {**os.environ, "TMPDIR": str(scratch)}
-    process = subprocess.Popen(
-        [*COMMAND, "helmfile"], cwd=tmp_path, env=environment, stdout=subprocess.PIPE
-    )
-    eventually((tmp_path / "started").exists)
-    process.send_signal(signal.SIGTERM)
-    assert (process.communicate(timeout=60)[0], process.returncode) == (b"", 143)
+    assert interrupted(
+        ["helmfile"], signal.SIGTERM, (tmp_path / "started").exists, cwd=tmp_path, env=environment
+    ) == (b"", 143)
     eventually(lambda: has_ended(tmp_path / "hook"))
     assert os.listdir(scratch) == []
+
+
+def test_termination_ends_a_render_that_outlasts_helmfile(tmp_path):
+    pid = tmp_path / "pid"
+    files = {
+        "helmfile.yaml": {"releases": [release("a", "a", chart="./slow")]},
+        "slow/Chart.yaml": {"apiVersion": "v2", "name": "slow", "version": "1.0.0"},
+        "slow/templates/a.yaml": "{{ range until 100000 }}" * 2 + "{{ end }}" * 2,
+        "wrapper": f'#!/bin/sh\necho $$ > "{pid}"\nexec helmfile "$@"\n',
+        "scratch/keep": "",
+    }
+
+    def is_rendering():
+        commands = execute("ps", "-Aww", "-o", "args=").stdout.splitlines()
+        return any("helm template" in each and str(tmp_path) in each for each in commands)
+
+    assert interrupted(
+        ["helmfile", "--jobs=2", "--helmfile-binary=./wrapper"],
+        signal.SIGTERM,
+        lambda: pid.exists() and pid.read_text() and has_ended(pid) and is_rendering(),
+        to_a_worker=True,
+        cwd=write_tree(tmp_path, files),
+        env={**os.environ, "TMPDIR": str(tmp_path / "scratch")},
+    ) == (b"", 143)
+    eventually(lambda: not is_rendering())
 
 
 def test_a_terminal_sees_progress():

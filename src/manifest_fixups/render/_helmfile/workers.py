@@ -16,7 +16,7 @@ from manifest_fixups.render._helm import TemplateCall, digest_of_inputs, regular
 from manifest_fixups.render._helmfile.copies import private_copy
 from manifest_fixups.render._helmfile.release import Release
 from manifest_fixups.render._helmfile.render_cache import RenderCache
-from manifest_fixups.render._run import Context, flag_values, run
+from manifest_fixups.render._run import Context, flag_values, result_of, run
 
 
 def usable_cores() -> int:
@@ -84,7 +84,7 @@ class Workers:
 
     def results(self) -> list[bytes]:
         """In the order of submission, so that the same failure is raised each time."""
-        return [render.result() for render in self._renders]
+        return [result_of(render) for render in self._renders]
 
     def close(self) -> None:
         self._stop.set()

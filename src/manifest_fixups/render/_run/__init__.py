@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         python_program,
         runnable,
     )
+    from .waiting import result_of
     from .watchdog import watching_children
 else:
     __getattr__, __dir__ = lazy_exports(__name__)
