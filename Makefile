@@ -35,9 +35,10 @@ e2e: tools
 shortcuts: tools
 	HELMFILE_SEEDS=100 CI=true $(MAKE) test ARGS=tests/render/_helmfile/test_law_of_shortcuts.py
 
-# Syncs every story of tests/sync_stories.py with a real Argo CD, where `test` syncs a few.
+# Syncs every story of tests/sync_stories.py with a real Argo CD, and lets Helm upgrade between
+# all sorts of hook and object, where `test` does a few of each.
 stories: tools
-	ALL_STORIES=1 CI=true $(MAKE) test ARGS=tests/e2e/test_stories.py
+	ALL_STORIES=1 CI=true $(MAKE) test ARGS="tests/e2e/test_stories.py tests/e2e/test_helm_verdicts.py"
 
 # Applies each chart of REFERENCE_DATA and then its preview to one API server.
 previews: tools

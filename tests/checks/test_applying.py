@@ -124,3 +124,9 @@ def test_options_come_from_flags_or_from_the_file(tmp_path):
         assert cli("check", "-n", "default", *flags, **given).returncode == 1
     for option, words in (("ServerSideAply=true", "did you mean"), ("Replace=True", "true, false")):
         assert words in refusal_of(cli("check", "--sync-option", option, **given), 2)
+
+
+def test_helm_3_cannot_create_a_hook_that_is_still_there():
+    left = [marked(hook(obj("ConfigMap", "a")), "helm.sh/hook-delete-policy", "hook-failed")]
+    assert said(left, applied_by="helm") == ["hook-left-behind"]
+    assert said(left, applied_by="helm", sync_options=SERVER_SIDE) == said(left) == []

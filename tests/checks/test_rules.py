@@ -210,6 +210,8 @@ OTHERS += [
 ]
 CASES = [(rule, objects, "kubectl") for rule, objects, _ in REFUSED]
 CASES += [(rule, objects, "argocd") for rule, objects in OTHERS]
+LEFT = {"helm.sh/hook": "pre-upgrade", "helm.sh/hook-delete-policy": "hook-failed"}
+CASES += [("hook-left-behind", [obj("Secret", "s", "default", annotations=LEFT)], "helm")]
 ACCEPTED = [
     obj(f"{RBAC}/ClusterRole", "system:Mixed_case"),
     obj("ConfigMap", "a.b", "default", {"empty": None}, {"Example.com/Key": "any text"}),

@@ -19,6 +19,8 @@ def verdict_of(each: ObjectDiff) -> str:
         is_shown = any(field.immutable for field in each.fields)
         words = "changed in an immutable field, which the server refuses"
         words += "" if is_shown else f": {each.refusal}"
+    elif each.refusal and each.action == "added":
+        words = f"added, and refused: {each.refusal}"
     elif each.refusal:
         words = f"changed, and the update is refused: {each.refusal}"
     elif each.made_anew:

@@ -200,3 +200,27 @@ def test_two_protocols_on_one_port_confuse_client_side_apply():
     old, new = service(ports=[tcp]), service(ports=[tcp, tcp | {"name": "b", "protocol": "UDP"}])
     assert "client-side" in outcome([old], [new]).remarks[0]
     assert outcome([old], [new], sync_options=SERVER_SIDE).remarks == ()
+
+
+def from_helm(path, body):
+    return mf.loads(f"---\n# Source: shop/{path}\n{stream(body).removeprefix('---')}")
+
+
+def test_helm_deletes_a_crd_that_moves_into_its_crds_folder_and_adopts_none_from_there():
+    template, folder = (from_helm(f"{each}/a.yaml", crd("Pool")) for each in ("templates", "crds"))
+    removed, added = mf.diff(template, folder, applied_by="helm")
+    assert removed.pruned and removed.loses
+    assert added.remarks == ("an upgrade does not apply it",)
+    assert "adopts nothing" in mf.diff(folder, template, applied_by="helm")[1].refusal
+    assert mf.diff(template, folder) == []
+    assert mf.diff(template, mf.Manifest([crd("Pool")]), applied_by="helm") == []
+
+
+def test_helm_adopts_a_former_hook_only_if_that_bears_its_marks():
+    def refusals(old):
+        found = mf.diff(mf.Manifest([old]), mf.Manifest([claim()]), applied_by="helm")
+        return [each.action for each in found if each.refusal]
+
+    assert refusals(hook(claim())) == ["added"]
+    assert refusals(marked(hook(claim()), "meta.helm.sh/release-name", "shop")) == []
+    assert refusals(marked(hook(claim()), "helm.sh/hook-delete-policy", "hook-succeeded")) == []

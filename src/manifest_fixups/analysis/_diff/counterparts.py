@@ -15,10 +15,14 @@ Place = Callable[[Resource], str | None]
 
 
 class _Key(NamedTuple):
-    """A hook is kept apart from its ordinary twin, and so are objects with one `generateName`."""
+    """A hook or a CRD of crds/ is kept apart from its ordinary twin.
+
+    So are objects with one `generateName`, by their `number`.
+    """
 
     identity: Identity
     is_hook: bool
+    is_in_crds_folder: bool
     number: int
 
 
@@ -30,20 +34,23 @@ def counterparts(
 ) -> Iterator[tuple[Identity, Resource | None, Resource | None]]:
     """Each identity with its object before and after, where None is a side that lacks it."""
     old_place, new_place = places or (None, None)
-    before, after = _by_key(old, applier, old_place), _by_key(new, applier, new_place)
+    old, new = list(old), list(new)
+    # A render that has lost Helm's comments does not tell crds/ from templates/.
+    tells_folders = all(any(each.origin.source for each in side) for side in (old, new))
+    before = _by_key(old, applier, old_place, tells_folders)
+    after = _by_key(new, applier, new_place, tells_folders)
     for key in {**before, **after}:
         for was, now in _paired(before.get(key, []), after.get(key, [])):
             yield key.identity, was, now
 
 
 def _by_key(
-    resources: Iterable[Resource], applier: kube.Applier, place: Place | None
+    resources: list[Resource], applier: kube.Applier, place: Place | None, tells_folders: bool
 ) -> dict[_Key, list[Resource]]:
     """Several can have one key, such as those of two environments, or hooks of different events.
 
     Of those in one file with the same events, the last wins, as it does in a sync.
     """
-    resources = list(resources)
     # Only a namespace that is written can be a stray one, which the server ignores.
     scopes = Scopes().resolve([r for r in resources if r.namespace or r.group_kind == kube.CRD])
     found: dict[_Key, dict[object, Resource]] = {}
@@ -59,7 +66,8 @@ def _by_key(
             number = counts[identity] = counts.get(identity, 0) + 1
         handling = handling_of(each, applier)
         is_hook = handling.is_hook or (handling.left_alone and bool(each.hooks))
-        key = _Key(identity, is_hook, number)
+        is_in_crds_folder = tells_folders and handling.is_applied_once and not is_hook
+        key = _Key(identity, is_hook, is_in_crds_folder, number)
         found.setdefault(key, {})[each.origin.file, frozenset(each.hooks)] = each
     return {key: list(twins.values()) for key, twins in found.items()}
 

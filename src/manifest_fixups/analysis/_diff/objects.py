@@ -13,7 +13,7 @@ from manifest_fixups.analysis._definitions import definitions
 from manifest_fixups.analysis._diff.counterparts import Place, counterparts
 from manifest_fixups.analysis._diff.fields import Delta, deltas
 from manifest_fixups.analysis._diff.masker import Masker
-from manifest_fixups.analysis._diff.outcomes import of_removal, of_update
+from manifest_fixups.analysis._diff.outcomes import of_addition, of_removal, of_update
 from manifest_fixups.analysis._diff.renames import renames
 from manifest_fixups.analysis._handling import handling_of
 from manifest_fixups.kube._api import MASK, secret_as_stored, with_strays_gathered, without_secrets
@@ -111,6 +111,7 @@ def compare(
     pairs = list(counterparts(old, new, applier, places))
     added = {identity: now for identity, was, now in pairs if now and not was}
     gone = {identity: was for identity, was, now in pairs if was and not now}
+    had = {identity: was for identity, was, _ in pairs if was}
     former = renames(gone, added)
     found = []
     for identity, was, now in pairs:
@@ -122,7 +123,8 @@ def compare(
             outcome = of_removal(was, added.get(identity), applier)
             found.append(ObjectDiff(shown, "removed", **outcome._asdict()))
         elif now and not was:
-            found.append(_added(shown, now, gone.get(former.get(identity, identity)), masker()))
+            entry = _added(shown, now, gone.get(former.get(identity, identity)), masker())
+            found.append(replace(entry, **of_addition(now, had.get(identity), applier)._asdict()))
     return sorted(
         found,
         key=lambda each: (each.identity.namespace or "", each.identity.kind, each.identity.name),
@@ -166,7 +168,8 @@ def _changed(
     changes = [d for d in deltas(old, new, crd) if d.path != ("metadata", "namespace")]
     if not changes:
         return []
-    outcome, refused = of_update(old, new, crd, handling_of(now, applier, live=was))
+    before, after = handling_of(was, applier), handling_of(now, applier, live=was)
+    outcome, refused = of_update(old, new, crd, before, after)
     fields = _fields(old, new, changes, refused, masker)
     if outcome.refusal:
         outcome = outcome._replace(refusal=masker.text(outcome.refusal))

@@ -6,8 +6,10 @@ from manifest_fixups import kube
 from manifest_fixups._data import JsonObject, JsonPath
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis._handling import handling_of
-from manifest_fixups.kube._apply import goes_with
+from manifest_fixups.kube._apply import PRE, goes_with
 from manifest_fixups.kube._validate import surprises, update_problems
+
+_ONLY_AT_INSTALL = "an upgrade does not apply it"
 
 
 class Outcome(NamedTuple):
@@ -21,27 +23,47 @@ class Outcome(NamedTuple):
 
 
 def of_removal(was: Resource, twin: Resource | None, applier: kube.Applier) -> Outcome:
-    """`twin` has the identity of the object that has gone, but only one of the two is a hook."""
+    """`twin` has the identity of the object that has gone, but only one of the two is ordinary."""
     before = handling_of(was, applier)
     loses = goes_with(was.group_kind, lambda: was.get("spec"))
     if twin and applier.tool == "argocd":
         after = handling_of(twin, applier, live=was)
         if after.left_alone or after.turns:
             return Outcome(made_anew=after.made_anew, loses=loses if after.made_anew else None)
+    elif twin and (after := handling_of(twin, applier)).is_hook and not after.is_applied_once:
+        # Helm asks the live object whether to keep it, and by then an early hook has replaced that.
+        if after.turn and after.turn.phase == PRE:
+            before = handling_of(was, applier, live=twin)
+        if not before.pruned and after.made_anew:
+            return Outcome(made_anew=True, loses=loses)
     if not before.pruned:
         return Outcome()
     remarks = ("the sync waits for someone to confirm that",) if before.needs_approval else ()
     return Outcome(pruned=True, loses=loses, remarks=remarks)
 
 
+def of_addition(now: Resource, twin: Resource | None, applier: kube.Applier) -> Outcome:
+    """`twin` had its identity in the last sync, but only one of the two is ordinary."""
+    handling = handling_of(now, applier)
+    if handling.turns and handling.is_applied_once:
+        return Outcome(remarks=(_ONLY_AT_INSTALL,))
+    return Outcome(refusal=handling.refusal_after(handling_of(twin, applier)) if twin else None)
+
+
 def of_update(
-    old: JsonObject, new: JsonObject, crd: JsonObject | None, handling: kube.Handling
+    old: JsonObject,
+    new: JsonObject,
+    crd: JsonObject | None,
+    before: kube.Handling,
+    handling: kube.Handling,
 ) -> tuple[Outcome, list[JsonPath]]:
     """The outcome, and the paths at which the server refuses to update it in place."""
     if not handling.turns:
         return Outcome(remarks=("a sync does not apply it",)), []
     if handling.is_applied_once:
-        return Outcome(remarks=("an upgrade does not apply it",)), []
+        return Outcome(remarks=(_ONLY_AT_INSTALL,)), []
+    if handling.refuses_any and (clash := handling.refusal_after(before)):
+        return Outcome(refusal=clash), []
     if handling.forced and handling.method == "server-side":
         return Outcome(refusal="server-side apply refuses Force=true"), []
     problems = [] if handling.made_anew else update_problems(old, new, crd, handling.method)

@@ -26,13 +26,15 @@ def too_large(survey: Survey) -> Problems:
 
 @rule("generated-name", "error", "give it a name, or make it a hook")
 def generated_name(survey: Survey) -> Problems:
-    """An object that is no hook has only a `generateName`, and so cannot be applied."""
+    """An object has only a `generateName`, where it is applied or deleted by its name."""
     for resource in (each for each in survey if not each.name):
         handling = survey.handling(resource)
         is_created = handling.is_hook or handling.method == "replace"
-        if resource.get("metadata", "generateName") and handling.turns and not is_created:
+        needs_a_name = handling.needs_a_name or not is_created
+        if resource.get("metadata", "generateName") and handling.turns and needs_a_name:
             problem = "has a generateName and no name, so it cannot be applied"
-            yield resource, problem, ("metadata", "generateName")
+            remedy = "give it a name" if survey.applier.tool != "argocd" else None
+            yield Fault(resource, problem, ("metadata", "generateName"), remedy=remedy)
 
 
 @rule("forced-server-side", "error", "remove Force=true, or add Replace=true")

@@ -94,6 +94,17 @@ def wiped_at_sync(survey: Survey) -> Problems:
             yield resource, f"is deleted by each sync, and {lost} goes with it"
 
 
+@rule("hook-left-behind", "warning", "add the delete policy before-hook-creation")
+def hook_left_behind(survey: Survey) -> Problems:
+    """Nothing deletes a hook, so the next upgrade by Helm 3 fails to create it."""
+    for hook in survey:
+        handling = survey.handling(hook)
+        if handling.refuses_any and handling.refusal_after(handling):
+            remedy = "make it an ordinary object" if hook.group_kind == kube.CRD else None
+            problem = "is a hook that nothing deletes, so a later upgrade by Helm 3 fails on it"
+            yield Fault(hook, problem, remedy=remedy)
+
+
 @rule("hook-in-use", "warning", "make it an ordinary object")
 def hook_in_use(survey: Survey) -> Problems:
     """A workload needs a hook that a sync deletes. If it is only made anew, this is a hint."""

@@ -59,6 +59,7 @@ RULES = {
         later_syncs.job_runs_again,
         later_syncs.autoscaled_replicas,
         later_syncs.wiped_at_sync,
+        later_syncs.hook_left_behind,
         later_syncs.hook_in_use,
         pruning.tracked_crd,
         pruning.unprotected_namespace,

@@ -9,7 +9,7 @@ from manifest_fixups.kube._api import WEBHOOK_CONFIGURATIONS, Kind
 from manifest_fixups.kube._apply.annotations import option_values
 from manifest_fixups.kube._apply.by_argocd import argocd_handling
 from manifest_fixups.kube._apply.by_helm import helm_handling
-from manifest_fixups.kube._apply.handling import Handling
+from manifest_fixups.kube._apply.handling import Handling, Method
 from manifest_fixups.kube._apply.kind_order import kind_rank
 from manifest_fixups.kube._apply.turns import SYNC, Turn
 from manifest_fixups.options import as_tuple, require_choice, suggestion
@@ -75,14 +75,13 @@ class Applier:
             template: The file of its chart that it came from.
             live_annotations: Those of the version that the cluster has.
         """
+        live = live_annotations or {}
         if self.tool == "argocd":
-            live = live_annotations or {}
             return argocd_handling(kind, annotations, self._values, live, has_name, has_namespace)
         on_server = self.has("ServerSideApply")
         if self.tool == "helm":
-            return helm_handling(
-                kind, annotations, "server-side" if on_server else "three-way", template
-            )
+            method: Method = "server-side" if on_server else "three-way"
+            return helm_handling(kind, annotations, live, method, has_name, template)
         return Handling(
             (Turn(SYNC, 0),),
             "server-side" if on_server else "client-side",

@@ -13,19 +13,33 @@ _BEFORE_ALL = Turn(PRE, -(2**63))
 
 
 def helm_handling(
-    kind: Kind, annotations: Mapping[str, str], method: Method, template: str | None
+    kind: Kind,
+    annotations: Mapping[str, str],
+    live: Mapping[str, str],
+    method: Method,
+    has_name: bool,
+    template: str | None,
 ) -> Handling:
+    is_foreign = "meta.helm.sh/release-name" not in annotations
+    # Helm names the file of every object from a template, but only of the first in a file of crds/.
     if kind == CRD and "templates" not in (template or "").split("/"):
-        return Handling((_BEFORE_ALL,), method, is_applied_once=True)
+        return Handling((_BEFORE_ALL,), method, is_applied_once=True, is_foreign=is_foreign)
     if HELM_HOOK not in annotations:
-        is_kept = is_kept_by_helm(annotations)
-        return Handling((Turn(SYNC, 0),), method, pruned=not is_kept, deleted_with_app=not is_kept)
+        is_kept = is_kept_by_helm(live or annotations)
+        return Handling(
+            (Turn(SYNC, 0),),
+            method,
+            pruned=not is_kept,
+            deleted_with_app=not is_kept,
+            refuses_foreign=True,
+        )
     events = [each.lower() for each in helm_events(annotations)]
     phases = sorted({_PHASES[each] for each in events if each in _PHASES})
     policies = delete_policies(annotations, helm_alone=True) or {"BeforeHookCreation"}
     # Helm never deletes a CRD that is a hook.
     is_deleted = kind != CRD and policies != {"HookFailed"}
     runs_on_upgrade = any(each.endswith("-upgrade") for each in events)
+    makes_room = is_deleted and "BeforeHookCreation" in policies
     return Handling(
         tuple(Turn(phase, hook_weight(annotations)) for phase in phases),
         method,
@@ -35,4 +49,7 @@ def helm_handling(
         is_applied_once=not runs_on_upgrade,
         deleted_after=is_deleted and "HookSucceeded" in policies,
         is_for_removal=not phases and any(e.endswith(("delete", "rollback")) for e in events),
+        is_foreign=is_foreign,
+        needs_a_name=is_deleted or method == "server-side",
+        refuses_any=has_name and runs_on_upgrade and not makes_room and method != "server-side",
     )

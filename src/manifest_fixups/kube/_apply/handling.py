@@ -29,6 +29,10 @@ class Handling:
         needs_approval: Pruning it waits for a person's approval.
         left_alone: It is neither applied nor pruned.
         is_for_removal: It is a hook for deletion or rollback only.
+        needs_a_name: It is a hook that fails with only a `generateName`, as other objects do.
+        is_foreign: The release does not own it, although a sync has created it.
+        refuses_foreign: Applying it fails if the cluster has a foreign object of its name.
+        refuses_any: Applying it fails if the cluster has any object of its name.
     """
 
     turns: tuple[Turn, ...]
@@ -46,8 +50,22 @@ class Handling:
     needs_approval: bool = False
     left_alone: bool = False
     is_for_removal: bool = False
+    needs_a_name: bool = False
+    is_foreign: bool = False
+    refuses_foreign: bool = False
+    refuses_any: bool = False
 
     @property
     def turn(self) -> Turn | None:
         """When a sync first applies it, if it ever does."""
         return self.turns[0] if self.turns else None
+
+    def refusal_after(self, before: "Handling") -> str | None:
+        """Why applying it fails, where the last sync had an object of its name that went so."""
+        if not before.turns or before.deleted_after:
+            return None
+        if self.refuses_any:
+            return "it exists already, and Helm 3 can only create a hook"
+        if self.refuses_foreign and before.is_foreign:
+            return "it exists already, and Helm adopts nothing that a hook or crds/ has created"
+        return None
