@@ -224,3 +224,53 @@ def test_helm_adopts_a_former_hook_only_if_that_bears_its_marks():
     assert refusals(hook(claim())) == ["added"]
     assert refusals(marked(hook(claim()), "meta.helm.sh/release-name", "shop")) == []
     assert refusals(marked(hook(claim()), "helm.sh/hook-delete-policy", "hook-succeeded")) == []
+
+
+def keeping(when, **spec):
+    return with_spec(stateful_set(), persistentVolumeClaimRetentionPolicy={when: "Delete"}, **spec)
+
+
+@pytest.mark.parametrize(
+    ("when", "replicas", "loses"),
+    [
+        ("whenScaled", 2, True),
+        ("whenScaled", None, True),
+        ("whenScaled", 4, False),
+        ("whenDeleted", 0, False),
+    ],
+)
+def test_scaling_down_can_delete_claims(when, replicas, loses):
+    found = outcome([keeping(when, replicas=3)], [keeping(when, replicas=replicas)])
+    assert bool(found.loses) == loses
+
+
+def test_only_data_that_exists_and_is_not_retained_is_lost():
+    assert outcome([keeping("whenDeleted")], []).loses
+    assert not outcome([keeping("whenDeleted", volumeClaimTemplates=[])], []).loses
+    for policy, loses in (("Retain", False), (None, False), ("Delete", True)):
+        volume = obj("PersistentVolume", "disk", spec={"persistentVolumeReclaimPolicy": policy})
+        found = outcome([volume, with_spec(claim(), volumeName="disk")], [volume])
+        assert found.pruned and bool(found.loses) == loses
+
+
+def test_a_protected_claim_goes_with_its_namespace():
+    protected = marked(claim(), OPTIONS, "Prune=false")
+    protected["metadata"]["namespace"] = "shop"
+    namespace = obj("Namespace", "shop")
+    assert not outcome([namespace, protected], [namespace]).pruned
+    found = mf.diff(mf.Manifest([namespace, protected]), [])
+    assert [bool(each.pruned and each.loses) for each in found] == [True, True]
+
+
+def test_what_a_controller_may_delete_is_remarked_on():
+    app = obj("argoproj.io/v1alpha1/Application", "shop", spec={})
+    assert outcome([app], []).remarks == ()
+    app["metadata"]["finalizers"] = ["resources-finalizer.argocd.argoproj.io/background"]
+    assert outcome([app], []).remarks == ("its finalizer deletes all that it has deployed",)
+    for spec in ({"storage": {"size": "1Gi"}}, {"nodes": [{"volumeClaimTemplates": [{}]}]}):
+        store = obj("shop.example/v1/Store", "a", spec=spec)
+        assert outcome([store], []).remarks == ("its operator may delete its volumes",)
+
+
+def test_a_renamed_stateful_set_starts_without_its_data():
+    assert "without their data" in outcome([stateful_set()], []).remarks[0]

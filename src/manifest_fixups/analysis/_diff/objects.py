@@ -13,7 +13,13 @@ from manifest_fixups.analysis._definitions import definitions
 from manifest_fixups.analysis._diff.counterparts import Place, counterparts
 from manifest_fixups.analysis._diff.fields import Delta, deltas
 from manifest_fixups.analysis._diff.masker import Masker
-from manifest_fixups.analysis._diff.outcomes import of_addition, of_removal, of_update
+from manifest_fixups.analysis._diff.outcomes import (
+    beside_the_others,
+    of_addition,
+    of_removal,
+    of_update,
+    retained_volumes,
+)
 from manifest_fixups.analysis._diff.renames import renames
 from manifest_fixups.analysis._handling import handling_of
 from manifest_fixups.kube._api import MASK, secret_as_stored, with_strays_gathered, without_secrets
@@ -113,6 +119,12 @@ def compare(
     gone = {identity: was for identity, was, now in pairs if was and not now}
     had = {identity: was for identity, was, _ in pairs if was}
     former = renames(gone, added)
+    emptied = {
+        each.name
+        for key, each in gone.items()
+        if each.group_kind == kube.NAMESPACE and of_removal(each, added.get(key), applier).loses
+    }
+    retained = retained_volumes(had.values())
     found = []
     for identity, was, now in pairs:
         shown = _shown_identity(identity)
@@ -121,10 +133,12 @@ def compare(
             found += _changed(shown, was, now, crd, applier, masker())
         elif was and not now:
             outcome = of_removal(was, added.get(identity), applier)
+            outcome = beside_the_others(outcome, was, emptied, retained)
             found.append(ObjectDiff(shown, "removed", **outcome._asdict()))
         elif now and not was:
             entry = _added(shown, now, gone.get(former.get(identity, identity)), masker())
-            found.append(replace(entry, **of_addition(now, had.get(identity), applier)._asdict()))
+            outcome = of_addition(now, had.get(identity), applier)
+            found.append(replace(entry, **outcome._asdict()))
     return sorted(
         found,
         key=lambda each: (each.identity.namespace or "", each.identity.kind, each.identity.name),

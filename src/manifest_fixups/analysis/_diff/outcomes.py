@@ -1,12 +1,13 @@
 """What a sync makes of an object that has changed or gone, under one way of applying."""
 
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from manifest_fixups import kube
-from manifest_fixups._data import JsonObject, JsonPath
+from manifest_fixups._data import JsonObject, JsonPath, mapping_at
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis._handling import handling_of
-from manifest_fixups.kube._apply import PRE, goes_with
+from manifest_fixups.kube._apply import PRE, goes_by_scaling, goes_with, remark_on_removal
 from manifest_fixups.kube._validate import surprises, update_problems
 
 _ONLY_AT_INSTALL = "an upgrade does not apply it"
@@ -38,8 +39,10 @@ def of_removal(was: Resource, twin: Resource | None, applier: kube.Applier) -> O
             return Outcome(made_anew=True, loses=loses)
     if not before.pruned:
         return Outcome()
-    remarks = ("the sync waits for someone to confirm that",) if before.needs_approval else ()
-    return Outcome(pruned=True, loses=loses, remarks=remarks)
+    remarks = ["the sync waits for someone to confirm that"] if before.needs_approval else []
+    if not loses and (remark := remark_on_removal(was.group_kind, was.read)):
+        remarks.append(remark)
+    return Outcome(pruned=True, loses=loses, remarks=tuple(remarks))
 
 
 def of_addition(now: Resource, twin: Resource | None, applier: kube.Applier) -> Outcome:
@@ -74,4 +77,27 @@ def of_update(
     if problems:
         refusal = f"{kube.pointer(problems[0].path)} {problems[0].message}"
         return Outcome(refusal=refusal), paths
-    return Outcome(remarks=tuple(dict.fromkeys(surprises(old, new, handling.method)))), []
+    loses = goes_by_scaling(kube.group_kind(new), *(mapping_at(e, "spec") for e in (old, new)))
+    remarks = tuple(dict.fromkeys(surprises(old, new, handling.method)))
+    return Outcome(loses=loses, remarks=remarks), []
+
+
+def beside_the_others(
+    outcome: Outcome, was: Resource, emptied: Collection[str], retained: Collection[str]
+) -> Outcome:
+    """A removal, given the namespaces that are `emptied` and the volumes that are `retained`."""
+    if was.namespace in emptied and not outcome.pruned and not was.hooks:
+        loses = goes_with(was.group_kind, lambda: was.get("spec"))
+        outcome = Outcome(pruned=True, loses=loses, remarks=("it goes with its Namespace",))
+    is_a_claim = was.group_kind == ("", "PersistentVolumeClaim")
+    if outcome.loses and is_a_claim and str(was.get("spec", "volumeName")) in retained:
+        remark = "its volume keeps the data, but binds no new claim until it is released by hand"
+        return outcome._replace(loses=None, remarks=(*outcome.remarks, remark))
+    return outcome
+
+
+def retained_volumes(resources: Iterable[Resource]) -> set[str]:
+    volumes = (each for each in resources if each.group_kind == ("", "PersistentVolume"))
+    # Retain is the default for a volume that is written out.
+    policy = ("spec", "persistentVolumeReclaimPolicy")
+    return {each.name for each in volumes if each.get(*policy) in (None, "Retain")}
