@@ -54,6 +54,7 @@ def rolling(**fields):
 
 
 RECREATE = with_spec(deployment(), strategy={"type": "Recreate"})
+WITH_A_NULL = {"type": "Recreate", "rollingUpdate": None}
 LOCAL = {"type": "LoadBalancer", "externalTrafficPolicy": "Local"}
 ZONE = {"matchExpressions": [{"key": "zone", "operator": "Exists"}]}
 NFS = {"nfs": {"server": "a", "path": "/a"}}
@@ -87,6 +88,8 @@ UPDATES = [
         with_spec(job("a", nodeSelector={"a": "b"}), suspend=True),
         NEITHER,
     ),
+    (deployment(), with_spec(deployment(), strategy=WITH_A_NULL), {"server"}),
+    (rolling(maxSurge=1), with_spec(deployment(), strategy=WITH_A_NULL), NEITHER),
     (binding("a"), binding("b"), BOTH),
     (at_version("v1"), at_version("v2"), BOTH),
 ]

@@ -46,6 +46,8 @@ def _with_leftovers(
     merged = {
         key: _with_leftovers(live.get(key), given.get(key), value, schema.child(key), method)
         for key, value in new.items()
+        # To a patch a null means "delete". To server-side apply it means "no opinion".
+        if value is not None or method != "server-side"
     }
     return leftovers | merged
 

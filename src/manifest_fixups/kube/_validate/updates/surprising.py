@@ -1,7 +1,7 @@
 """Updates that the server accepts, but that do not have the effect which they seem to have."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, mapping_at, pointer
 from manifest_fixups.kube._api import group_kind
@@ -10,10 +10,12 @@ from manifest_fixups.kube._schema import Schema, schema_for
 
 def surprises(old: JsonObject, new: JsonObject, method: str) -> Iterator[str]:
     if method in ("client-side", "three-way") and (schema := schema_for(new)):
-        for path, key in _confused_lists(old, new, schema, ()):
+        for path, keys in _confused_lists(old, new, schema, ()):
+            # Server-side apply helps only where a second key, such as a protocol, tells them apart.
+            remedy = "use server-side apply" if keys[1:] else "remove the repeated item"
             yield (
-                f"client-side apply tells the items of {pointer(path)} apart by their {key} alone,"
-                " and so gets this change wrong; use server-side apply"
+                f"client-side apply tells the items of {pointer(path)} apart by their {keys[0]}"
+                f" alone, and so gets this change wrong or fails; {remedy}"
             )
     was, now = mapping_at(old, "spec"), mapping_at(new, "spec")
     is_plain_service = group_kind(new) == ("", "Service") and now.get("type") in (None, "ClusterIP")
@@ -26,7 +28,7 @@ def surprises(old: JsonObject, new: JsonObject, method: str) -> Iterator[str]:
 
 def _confused_lists(
     old: JsonValue, new: JsonValue, schema: Schema, path: JsonPath
-) -> Iterator[tuple[JsonPath, str]]:
+) -> Iterator[tuple[JsonPath, Sequence[str]]]:
     if old == new:
         return
     if isinstance(old, dict) and isinstance(new, dict):
@@ -41,7 +43,7 @@ def _confused_lists(
                 place = (*path, new.index(items[0]))
                 yield from _confused_lists(earlier[0], items[0], schema.items, place)
             elif earlier != items and (len(items) > 1 or len(earlier) > 1):
-                yield path, key
+                yield path, schema.merge_keys
 
 
 def _by_key(items: list[JsonValue], key: str) -> dict[str, list[JsonValue]]:
