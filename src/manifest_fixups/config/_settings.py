@@ -39,7 +39,7 @@ class Settings(Replaceable):
             "The namespace for objects that have none. The plugin's default is the destination.",
             short_flag="-n",
             metavar="NS",
-            commands=(*FIXING, "check", "review"),
+            commands=(*FIXING, "check", "diff", "review"),
             parameter="default-namespace",
         ),
     )

@@ -1,5 +1,5 @@
 import pytest
-from support import deployment, obj
+from support import cli, deployment, obj, output_of, stream, write_tree
 
 import manifest_fixups as mf
 
@@ -69,3 +69,31 @@ def test_an_object_in_another_namespace_is_another_object():
 def test_every_quantity_is_compared_by_its_amount(holder):
     assert changed(holder("1Gi"), holder("1024Mi")) == []
     assert len(changed(holder("1Gi"), holder("1000Mi"))) == 1
+
+
+def test_spelling_out_the_destination_is_no_change(tmp_path):
+    old = [obj("PersistentVolumeClaim", "data"), obj("Namespace", "shop")]
+    new = [obj("PersistentVolumeClaim", "data", "shop"), obj("Namespace", "shop")]
+    write_tree(tmp_path, {"old.yaml": stream(*old), "new.yaml": stream(*new)})
+    command = ("diff", "old.yaml", "new.yaml", "--fail-on=data-loss")
+    assert output_of(cli(*command, "-n", "shop", cwd=tmp_path)) == ""
+    assert cli(*command, "-n", "other", cwd=tmp_path).returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("file", "credential"),
+    [
+        ('"app" "{}"\n"reader" "x"', "open-sesame"),
+        ("Bearer {}", "open.sesame"),
+        ("CREATE USER app IDENTIFIED BY '{}';", "open!sesame"),
+        ("masterauth {}", "open-sesame"),
+        ("user default on >{} ~* +@all", "open-sesame"),
+        ("https://{}@errors.example/1", "5entryKey0123456789"),
+        ("login(app, {})", "Zq9xLm20aaPG"),
+    ],
+)
+def test_a_credential_inside_a_secrets_file_is_masked_elsewhere(file, credential):
+    secret = obj("Secret", "app", stringData={"file": file.format(credential)})
+    repeating = obj("ConfigMap", "app", data={"a": credential, "b": "postgres16"})
+    [added] = mf.diff(mf.Manifest([secret]), mf.Manifest([secret, repeating]))
+    assert added.body["data"] == {"a": "(masked)", "b": "postgres16"}

@@ -7,7 +7,7 @@ from typing import Literal
 
 from manifest_fixups import kube
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig
-from manifest_fixups._model import Identity, Resource
+from manifest_fixups._model import Identity, Resource, Scopes
 from manifest_fixups._text import shown_word
 from manifest_fixups.analysis._definitions import definitions
 from manifest_fixups.analysis._diff.counterparts import Place, counterparts
@@ -85,6 +85,7 @@ def diff(
     old: Iterable[Resource],
     new: Iterable[Resource],
     *,
+    namespace: str | None = None,
     applied_by: Tool = "argocd",
     sync_options: Iterable[str] = (),
     crds: Iterable[Resource] = (),
@@ -94,13 +95,23 @@ def diff(
     Args:
         old: The render that the cluster has.
         new: The one that is to be synced.
+        namespace: The one that the sync supplies where an object has none.
         applied_by: Who applies it.
         sync_options: The Application's own, such as "ServerSideApply=true".
         crds: CRDs that the cluster has, beside those in `new`.
     """
     old, new, applier = list(old), list(new), kube.Applier(applied_by, as_tuple(sync_options))
     masker = cache(lambda: Masker.of_secrets_in([*old, *new]))
-    return compare(old, new, applier, masker, lambda: definitions([*new, *crds]))
+    crds = list(crds)
+    place = _supplying(namespace, [*old, *new, *crds]) if namespace else None
+    places = (place, place) if place else None
+    return compare(old, new, applier, masker, lambda: definitions([*new, *crds]), places)
+
+
+def _supplying(namespace: str, resources: list[Resource]) -> Place:
+    kube.require_namespace(namespace)
+    scopes = Scopes().resolve(resources)
+    return lambda each: None if scopes[each.group_kind].cluster else each.namespace or namespace
 
 
 def compare(
@@ -133,7 +144,7 @@ def compare(
             found += _changed(shown, was, now, crd, applier, masker())
         elif was and not now:
             outcome = of_removal(was, added.get(identity), applier)
-            outcome = beside_the_others(outcome, was, emptied, retained)
+            outcome = beside_the_others(outcome, was, identity.namespace in emptied, retained)
             found.append(ObjectDiff(shown, "removed", **outcome._asdict()))
         elif now and not was:
             entry = _added(shown, now, gone.get(former.get(identity, identity)), masker())

@@ -83,10 +83,10 @@ def of_update(
 
 
 def beside_the_others(
-    outcome: Outcome, was: Resource, emptied: Collection[str], retained: Collection[str]
+    outcome: Outcome, was: Resource, loses_its_home: bool, retained: Collection[str]
 ) -> Outcome:
-    """A removal, given the namespaces that are `emptied` and the volumes that are `retained`."""
-    if was.namespace in emptied and not outcome.pruned and not was.hooks:
+    """A removal, given whether its Namespace is deleted, and the volumes that are `retained`."""
+    if loses_its_home and not outcome.pruned and not was.hooks:
         loses = goes_with(was.group_kind, lambda: was.get("spec"))
         outcome = Outcome(pruned=True, loses=loses, remarks=("it goes with its Namespace",))
     is_a_claim = was.group_kind == ("", "PersistentVolumeClaim")

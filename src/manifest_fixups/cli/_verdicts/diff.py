@@ -64,11 +64,18 @@ def _compare(argv: list[str], report: Report) -> int:
     flags = parser.flags(argv)
     if flags["old"] == flags["new"] == "-":
         parser.error("only one of OLD and NEW can be stdin")
-    applier = applier_of(settings_from(flags))
+    settings = settings_from(flags)
+    applier = applier_of(settings)
     old, new = _read(flags["old"]), _read(flags["new"])
     for side in (old, new):
         _warn_of_twins(side)
-    found = diff(old, new, applied_by=applier.tool, sync_options=applier.sync_options)
+    found = diff(
+        old,
+        new,
+        namespace=settings.namespace,
+        applied_by=applier.tool,
+        sync_options=applier.sync_options,
+    )
     form = flags.get("format", "text")
     if form == "ignore-differences" and (
         unpaired := sum(each.action != "changed" for each in found)
