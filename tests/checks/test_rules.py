@@ -17,7 +17,7 @@ from support import (
     stream,
     write_tree,
 )
-from sync_stories import STORIES, claim, marked
+from sync_stories import STORIES, TEXT, claim, custom, marked
 
 import manifest_fixups as mf
 from manifest_fixups import testing
@@ -45,6 +45,35 @@ BINDING = obj(
     subjects=[{"kind": "ServiceAccount", "name": "default"}],
     roleRef={"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "view"},
 )
+APPARMOR = "container.apparmor.security.beta.kubernetes.io"
+
+
+def cron_job(zone):
+    spec = {"schedule": "@daily", "timeZone": zone, "jobTemplate": {"spec": job("a")["spec"]}}
+    return obj("batch/v1/CronJob", "nightly", "default", spec=spec)
+
+
+def on_node_port(name):
+    spec = {"type": "NodePort", "ports": [{"port": 80, "nodePort": 30987}]}
+    return obj("Service", name, "default", spec=spec)
+
+
+def with_pod_security(key, value):
+    return obj(
+        "Namespace", "guarded", None, {f"pod-security.kubernetes.io/{key}": value}, PROTECTED
+    )
+
+
+def finalized(kind, **body):
+    return changed(
+        obj(kind, "held", "default", **body), "metadata", "finalizers", value=["cleanup"]
+    )
+
+
+def with_field(**keywords):
+    return custom("Odd", {"field": keywords}, {})[0]
+
+
 # The rule, a stream that breaks only it, and what kubectl or the server then says.
 REFUSED = [
     ("reference-without-namespace", [BINDING], "subjects[0].namespace"),
@@ -97,6 +126,30 @@ REFUSED = [
     ),
     ("invalid-type", [workload("replicas", value="two")], "cannot unmarshal"),
     ("invalid-value", [workload("replicas", value=-1)], "spec.replicas"),
+    ("invalid-value", [with_pod_security("enforce", "Restricted")], "must be one of"),
+    ("invalid-value", [with_pod_security("warn-version", "1.30")], "warn-version"),
+    ("invalid-value", [cron_job("CEST")], "unknown time zone"),
+    ("invalid-value", [finalized("ConfigMap")], "standard finalizer"),
+    ("invalid-value", [finalized(f"{RBAC}/Role")], "standard finalizer"),
+    (
+        "invalid-value",
+        [finalized("apps/v1/Deployment", spec=deployment()["spec"])],
+        "standard finalizer",
+    ),
+    ("invalid-value", [finalized("batch/v1/Job", spec=job("a")["spec"])], "standard finalizer"),
+    (
+        "invalid-value",
+        [finalized("networking.k8s.io/v1/NetworkPolicy", spec={})],
+        "standard finalizer",
+    ),
+    ("invalid-value", [with_field(type="string", default=1)], "default"),
+    ("invalid-value", [with_field(type="string", enum=["a"], default="b")], "default"),
+    (
+        "invalid-value",
+        [with_field(type="object", properties=TEXT, additionalProperties=False)],
+        "mutual exclusive",
+    ),
+    ("duplicate-node-port", [on_node_port("first"), on_node_port("second")], "already allocated"),
     ("unknown-field", [workload("replcas", value=2)], "unknown field"),
     ("too-large", [obj("ConfigMap", "big", "default", data={"a": "x" * 263_000})], "Too long"),
 ]
@@ -213,6 +266,8 @@ CASES += [(rule, objects, "argocd") for rule, objects in OTHERS]
 LEFT = {"helm.sh/hook": "pre-upgrade", "helm.sh/hook-delete-policy": "hook-failed"}
 CASES += [("hook-left-behind", [obj("Secret", "s", "default", annotations=LEFT)], "helm")]
 ACCEPTED = [
+    cron_job("Japan"),
+    with_field(type="object", properties=TEXT, additionalProperties=True, default={}),
     obj(f"{RBAC}/ClusterRole", "system:Mixed_case"),
     obj("ConfigMap", "a.b", "default", {"empty": None}, {"Example.com/Key": "any text"}),
     obj("ConfigMap", "nearly-too-big", "default", data={"a": "x" * 259_000}),
@@ -270,6 +325,15 @@ class TestAgainstTheServer:
         validate = f"--validate={rule == 'unknown-field'}".lower()
         done = execute("kubectl", "apply", validate, "-f-", stdin=stream(*objects))
         assert done.returncode == 1 and complaint in done.stderr, (rule, done.stderr)
+
+    def test_it_refuses_an_apparmor_profile_for_no_container(self):
+        body = workload(
+            "template", "metadata", "annotations", value={f"{APPARMOR}/a": "unconfined"}
+        )
+        assert "invalid-value" in rules_broken([body])
+        assert (
+            "container not found" in execute("kubectl", "apply", "-f-", stdin=stream(body)).stderr
+        )
 
     def test_it_refuses_a_second_copy_and_an_object_outside_any_namespace(self, tmp_path):
         twice = execute("kubectl", "create", "-f-", stdin=stream(*OTHERS[1][1]))

@@ -17,6 +17,22 @@ def duplicate_object(survey: Survey) -> Problems:
     return analysis.duplicates(survey.manifest, survey.namespace_of)
 
 
+@rule("duplicate-node-port", "error", "give one of them another port, or none")
+def duplicate_node_port(survey: Survey) -> Problems:
+    """Two Services ask for one node port, and the cluster gives it to the first alone."""
+    holders: dict[int, Resource] = {}
+    for service in survey.manifest.select(group="", kind="Service"):
+        if not survey.handling(service).turns:
+            continue
+        for path, port in kube.values_at(survey.body(service), ("spec", "ports", "*", "nodePort")):
+            first = holders.setdefault(port, service) if type(port) is int and port else service
+            if (survey.namespace_of(first), first.name) != (
+                survey.namespace_of(service),
+                service.name,
+            ):
+                yield service, f"asks for a node port that {first} has", path
+
+
 @rule("invalid-name", "error", mend_with("a patch"))
 def invalid_name(survey: Survey) -> Problems:
     """A name or a namespace is missing, or breaks the rule for its kind."""

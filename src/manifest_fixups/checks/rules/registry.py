@@ -27,6 +27,7 @@ RULES = {
         namespaces.missing_namespace,
         namespaces.reference_without_namespace,
         metadata.duplicate_object,
+        metadata.duplicate_node_port,
         ordering.ahead_of_definition,
         definitions.unserved_version,
         metadata.invalid_name,

@@ -48,19 +48,20 @@ def dropped_field(survey: Survey) -> Problems:
 
 def problems_of_sort(survey: Survey, sort: str) -> Iterator[tuple[Resource, str, JsonPath]]:
     for resource, problem in survey.problems:
-        if problem.sort == sort and not _has_a_rule_of_its_own(resource, problem.path):
+        if problem.sort == sort and not _has_a_rule_of_its_own(resource, problem):
             yield resource, f"{kube.pointer(problem.path)} {problem.message}".lstrip(), problem.path
 
 
-def _has_a_rule_of_its_own(resource: Resource, path: JsonPath) -> bool:
+def _has_a_rule_of_its_own(resource: Resource, problem: kube.Problem) -> bool:
     """Names, labels, annotations and selectors have rules that can say more."""
+    path = problem.path
     if path in (("metadata", "name"), ("metadata", "namespace")):
         return True
     if path == ("spec", "selector") and resource.api_version == "apps/v1":
         return not resource.get(*path) and bool(kube.mapping_at(resource.get("spec"), "template"))
     if path[-1:] == ("namespace",) and "service" in path:
         return resource.get(*path) in (None, "") and kube.is_built_in(*resource.group_kind)
-    if "metadata" not in path:
+    if "metadata" not in path or problem.sort == "value":
         return False
     start = path.index("metadata")
     is_covered = not start or (

@@ -51,6 +51,7 @@ def _converted(schema: JsonValue, root: JsonObject, done: dict[str, JsonObject])
     if isinstance(types := given.get("type"), list):
         others = [each for each in types if each != "null"]
         new["type"] = others[0] if len(others) == 1 else None
+        new["nullable"] = "null" in types
     if "const" in given:
         new["enum"] = [given["const"]]
     for bound in ("Minimum", "Maximum"):

@@ -3,10 +3,25 @@
 from manifest_fixups.kube._validate import forms
 from manifest_fixups.kube._validate.field import Field
 
+_OWN_FINALIZER = forms.Form(
+    lambda text: "/" in text or text in ("kubernetes", "orphan", "foregroundDeletion"),
+    "a name with a domain, such as example.com/cleanup",
+)
+# The other groups, and custom resources, only warn of a finalizer without a domain.
+_STRICT_VERSIONS = (
+    "v1",
+    "apps/v1",
+    "batch/v1",
+    "networking.k8s.io/v1",
+    "rbac.authorization.k8s.io/v1",
+)
 
-def metadata(field: Field) -> None:
+
+def metadata(field: Field, api_version: str) -> None:
     for each in field["finalizers"]:
         each.fits(forms.LABEL_KEY, even_empty=True)
+        if api_version in _STRICT_VERSIONS:
+            each.fits(_OWN_FINALIZER)
 
 
 def labels(field: Field) -> None:

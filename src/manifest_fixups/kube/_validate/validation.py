@@ -38,7 +38,7 @@ def problems(body: JsonObject, crd: JsonObject | None = None) -> list[Problem]:
         _custom(body, Schema(keywords), "status" in mapping_at(version, "subresources"), found)
     else:
         _without_schema(body, found)
-    common.metadata(Field(body, found)["metadata"])
+    common.metadata(Field(body, found)["metadata"], body["apiVersion"])
     # A rule's refusal goes before the table's milder word on the same field.
     verdicts: dict[JsonPath, Problem] = {}
     for each in sorted(found, key=lambda each: each.sort not in ("type", "value")):

@@ -2,8 +2,11 @@
 
 import re
 
+from manifest_fixups._data import JsonObject
 from manifest_fixups.kube._api import go_pattern
+from manifest_fixups.kube._schema import Schema
 from manifest_fixups.kube._validate import common_rules as common, forms
+from manifest_fixups.kube._validate.custom_schema import schema_problems
 from manifest_fixups.kube._validate.field import Field
 from manifest_fixups.kube._validate.rules import admission
 
@@ -70,6 +73,13 @@ def _named_after(body: Field, first: Field, second: Field) -> None:
         first.fail(f"must, with a dot and {second.key}, make up the object's name")
 
 
+def _default(default: Field, keywords: JsonObject) -> None:
+    # A mapping or a list is left alone, since defaults further down may complete it.
+    if type(default.value) not in (dict, list):
+        for problem in schema_problems(default.value, Schema(keywords), ()):
+            default.fail(problem.message)
+
+
 def _structural(schema: Field) -> None:
     """CRDs have thousands of schemas, so this looks at plain values until one is at fault."""
     if type(own := schema.value) is not dict:
@@ -82,6 +92,10 @@ def _structural(schema: Field) -> None:
             schema["items"].required("for an array")
     if "pattern" in own:
         schema["pattern"].fits(_PATTERN)
+    if own.get("additionalProperties") not in (None, True) and own.get("properties"):
+        schema["additionalProperties"].fail("may not be set together with properties")
+    if own.get("default") is not None:
+        _default(schema["default"], own)
     if own.get("uniqueItems") is True:
         schema["uniqueItems"].fail("cannot be true; use x-kubernetes-list-type: set")
     for key, value in own.items():

@@ -45,9 +45,18 @@ def pod_spec(pod: Field, claims: tuple[object, ...] = ()) -> None:
     for claim in pod["resourceClaims"]:
         claim["name"].required().fits(forms.DNS_LABEL)
         claim.exactly_one("resourceClaimName", "resourceClaimTemplateName")
+    _apparmor_annotations(pod)
     _network(pod)
     _security(pod)
     _scheduling(pod)
+
+
+def _apparmor_annotations(pod: Field) -> None:
+    for each in pod.parent["metadata"]["annotations"].entries() if pod.parent else ():
+        prefix, _, name = str(each.key).partition("/")
+        is_known = name in pod["containers"].names() or name in pod["initContainers"].names()
+        if prefix == "container.apparmor.security.beta.kubernetes.io" and not is_known:
+            each.fail("must end in the name of a container")
 
 
 def _host_port(port: Field) -> Hashable:

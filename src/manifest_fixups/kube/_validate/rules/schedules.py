@@ -43,11 +43,13 @@ def _is_time_zone(text: str) -> bool:
 
     # A machine without the database of zones cannot judge.
     zones = zoneinfo.available_timezones() if text != "UTC" else set()
-    # Some systems leave out the older names, which all have one of these shapes.
+    # Some systems leave out the older names, such as Japan, which all have one of these shapes.
     is_alias = re.fullmatch(
         r"[A-Z][-+A-Za-z0-9]*|(US|Canada|Etc|Brazil|Chile|Mexico)/[A-Z]\S+", text
     )
-    return text != "Local" and (not zones or text in zones or bool(is_alias))
+    return text != "Local" and (
+        not zones or text in zones or bool(is_alias and "Japan" not in zones)
+    )
 
 
 SCHEDULE = Form(
