@@ -130,3 +130,16 @@ def test_helm_3_cannot_create_a_hook_that_is_still_there():
     left = [marked(hook(obj("ConfigMap", "a")), "helm.sh/hook-delete-policy", "hook-failed")]
     assert said(left, applied_by="helm") == ["hook-left-behind"]
     assert said(left, applied_by="helm", sync_options=SERVER_SIDE) == said(left) == []
+
+
+def test_helm_runs_no_upgrade_hook_at_a_first_install():
+    objects = [obj("ServiceAccount", "app"), job("a", "pre-upgrade", serviceAccountName="app")]
+    assert said(objects) == ["needed-earlier"]
+    assert said(objects, applied_by="helm") == []
+
+
+def test_a_hook_that_stays_clashes_with_its_ordinary_twin():
+    twins = [hook(obj("Secret", "a")), obj("Secret", "a")]
+    assert said(twins, applied_by="helm") == ["duplicate-object"]
+    marked(twins[0], "helm.sh/hook-delete-policy", "hook-succeeded")
+    assert (said(twins), said(twins, applied_by="helm")) == (["duplicate-object"], [])

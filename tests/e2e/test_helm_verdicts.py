@@ -121,6 +121,15 @@ INSTALLS = {
     "crd-in-folder": ([CUSTOM], [DEFINITION]),
     "crd-as-hook": ([hook(copy.deepcopy(DEFINITION), "pre-install"), CUSTOM], []),
     "null-field": ([CUSTOM | {"spec": {"text": None}}], [DEFINITION]),
+    **{
+        f"twin-{mark}": ([FILLER, obj("ConfigMap", "filler", annotations=MARKS[mark])], [])
+        for mark in ("passing", "test")
+    },
+    "twin-hooks": ([obj("ConfigMap", "a", annotations=MARKS[m]) for m in ("once", "late")], []),
+    "upgrade-hook-first": (
+        [hook(obj("ConfigMap", "a", "shop-own"), "pre-upgrade"), obj("Namespace", "shop-own")],
+        [],
+    ),
     "repeated-variable": ([twice_set()], []),
     "large": ([obj("ConfigMap", "a", data={"text": "word " * 60_000})], []),
     "namespace-last": ([obj("ConfigMap", "a", "shop-own"), obj("Namespace", "shop-own")], []),

@@ -14,7 +14,14 @@ _NAME, _NAMESPACE = ("metadata", "name"), ("metadata", "namespace")
 @rule("duplicate-object", "error", "remove one with a drop step")
 def duplicate_object(survey: Survey) -> Problems:
     """Two objects have the same group, kind, namespace and name."""
-    return analysis.duplicates(survey.manifest, survey.namespace_of)
+    rivals = list(survey)
+    if survey.applier.tool == "helm":
+        # Helm runs hooks in turn, so one can only clash with an ordinary object, and if it stays.
+        hooks = [each for each in survey if survey.handling(each).is_hook]
+        staying = {each.identity: each for each in hooks if survey.handling(each).stays}
+        rivals = [each for each in survey if not survey.handling(each).is_hook]
+        rivals += staying.values()
+    return analysis.duplicates(rivals, survey.namespace_of)
 
 
 @rule("duplicate-node-port", "error", "give one of them another port, or none")

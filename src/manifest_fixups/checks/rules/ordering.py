@@ -34,7 +34,8 @@ def _under_helm(survey: Survey, resource: Resource, needed: Resource) -> Problem
     own, its = survey.handling(resource), survey.handling(needed)
     is_in_crds_folder = its.is_applied_once and not its.is_hook
     if needed.group_kind == kube.NAMESPACE:
-        if own.turns[0] < its.turns[0] and needed.name != survey.default_namespace:
+        is_early = own.turns[0] < its.turns[0] and not own.skips_install
+        if is_early and needed.name != survey.default_namespace:
             problem = f"is a hook that runs before {needed}, which it needs"
             yield Fault(resource, problem, remedy="create the namespace outside the release")
     # Helm looks up the kinds of all ordinary objects before it runs a hook or applies anything.
@@ -59,6 +60,8 @@ def needed_earlier(survey: Survey) -> Problems:
 
 
 def _is_fatal(survey: Survey, places: dict[int, _Place], need: analysis.Need) -> bool:
+    if survey.handling(need.resource).skips_install:
+        return False
     if need.guard:
         return places[need.guard.key] < places[need.resource.key]
     return need.is_certain and survey.is_awaited(need.resource)

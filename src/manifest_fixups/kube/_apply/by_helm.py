@@ -47,6 +47,7 @@ def helm_handling(
         is_awaited_as_hook=kind in (("batch", "Job"), ("", "Pod")),
         made_anew=is_deleted and runs_on_upgrade,
         is_applied_once=not runs_on_upgrade,
+        skips_install=not any(each.endswith("-install") for each in events),
         deleted_after=is_deleted and "HookSucceeded" in policies,
         is_for_removal=not phases and any(e.endswith(("delete", "rollback")) for e in events),
         is_foreign=is_foreign,

@@ -23,6 +23,7 @@ class Handling:
         forced: It has Force=true, which server-side apply refuses.
         remade_if_refused: Where the server refuses an update, it is deleted and created instead.
         is_applied_once: Only an install applies it, and an upgrade does not.
+        skips_install: Only an upgrade applies it, and an install does not.
         is_compared: The app counts as out of sync while the live object differs from it.
         pruned: It is deleted once the stream no longer has it.
         deleted_with_app: It is deleted when the app is.
@@ -44,6 +45,7 @@ class Handling:
     forced: bool = False
     remade_if_refused: bool = False
     is_applied_once: bool = False
+    skips_install: bool = False
     is_compared: bool = False
     pruned: bool = False
     deleted_with_app: bool = False
@@ -60,9 +62,14 @@ class Handling:
         """When a sync first applies it, if it ever does."""
         return self.turns[0] if self.turns else None
 
+    @property
+    def stays(self) -> bool:
+        """Whether the cluster has it once a sync has succeeded."""
+        return bool(self.turns) and not self.deleted_after
+
     def refusal_after(self, before: "Handling") -> str | None:
         """Why applying it fails, where the last sync had an object of its name that went so."""
-        if not before.turns or before.deleted_after:
+        if not before.stays:
             return None
         if self.refuses_any:
             return "it exists already, and Helm 3 can only create a hook"
