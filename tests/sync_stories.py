@@ -153,6 +153,9 @@ STORIES = {
     "job-with-ttl": Story(
         [with_spec(job("once"), ttlSecondsAfterFinished=0)], "drifts", "job-runs-again"
     ),
+    "replaced-job": Story(
+        [marked(job("once"), OPTIONS, "Replace=true")], "fails later", "replace-refused"
+    ),
     "replicas-and-autoscaler": Story(
         [with_spec(deployment(), replicas=1), autoscaler()], "drifts", "autoscaled-replicas"
     ),

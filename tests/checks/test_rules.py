@@ -179,6 +179,16 @@ OTHERS = [
         [workload("template", "spec", "imagePullSecrets", value=[{"name": "a"}] * 2)],
     ),
     ("dropped-field", [workload("template", "spec", "hostnameOverride", value="a")]),
+    *(
+        ("ignored-annotation", [obj("Secret", "s", "default", annotations={key: value})])
+        for key, value in (
+            (mf.kube.SYNC_OPTIONS, "Validate=false,prune=false"),
+            (mf.kube.SYNC_OPTIONS, "Prune = false"),
+            ("argocd.argoproj.io/sync-option", "Prune=false"),
+            ("helm.sh/resources-policy", "keep"),
+            (mf.kube.SYNC_WAVE, "1.5"),
+        )
+    ),
     ("delete-hook", [obj("Secret", "s", "default", annotations={"helm.sh/hook": "pre-delete"})]),
     (
         "needed-earlier",

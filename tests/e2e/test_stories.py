@@ -39,7 +39,8 @@ def fate_of(argocd, app, text, story, may_hang):
         if argocd.refresh(app)["sync"]["status"] != "Synced":
             return "drifts"
     before = holders_of_data(argocd)
-    assert argocd.sync(app, options=story.options)[0] == "Succeeded"
+    if argocd.sync(app, options=story.options)[0] != "Succeeded":
+        return "fails later"
     if before - holders_of_data(argocd):
         return "deletes"
     secrets = mf.loads(text).select(kind="Secret")

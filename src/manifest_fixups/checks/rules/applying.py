@@ -6,7 +6,7 @@ from manifest_fixups.analysis import Survey
 from manifest_fixups.analysis._sync import MARGIN, room_in_annotations
 from manifest_fixups.checks._rule import Fault, Problems, Severity, mend_with, rule
 from manifest_fixups.checks.rules.schema import problems_of_sort
-from manifest_fixups.kube._apply import HOOK_NAMES
+from manifest_fixups.kube._apply import HOOK_NAMES, ignored_annotations
 
 
 @rule("too-large", "warning", "fix it with --server-side-large")
@@ -72,6 +72,16 @@ def unknown_hook(survey: Survey) -> Problems:
         if handling.is_hook and not handling.turns and HOOK_NAMES.isdisjoint(resource.hooks):
             problem = "is a hook of no known type, so it is never applied"
             yield resource, problem, ("metadata", "annotations")
+
+
+@rule("ignored-annotation", "warning", "mend its spelling")
+def ignored_annotation(survey: Survey) -> Problems:
+    """An annotation for Argo CD or Helm is misspelt, so it has no effect."""
+    for resource in survey:
+        for key, words in ignored_annotations(resource.annotations):
+            if not kube.is_placeholder(resource.annotations[key]):
+                problem = f"the annotation {key} {words}, and so has no effect"
+                yield resource, problem, ("metadata", "annotations", key)
 
 
 @rule("excluded-kind", "hint", "take its kind out of resource.exclusions in argocd-cm")

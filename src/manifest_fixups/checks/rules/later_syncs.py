@@ -9,6 +9,7 @@ from manifest_fixups._model import Resource
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Fault, Problems, mend_with, rule
 from manifest_fixups.kube._apply import DiffMode, drifting_fields, goes_with
+from manifest_fixups.kube._validate import lost_by_replacing
 
 _CA_BUNDLES = {
     **dict.fromkeys(kube.WEBHOOK_CONFIGURATIONS, "webhooks/*/clientConfig/caBundle"),
@@ -92,6 +93,23 @@ def wiped_at_sync(survey: Survey) -> Problems:
         is_scratch = resource.kind == "PersistentVolumeClaim" and handling.deleted_after
         if lost and is_deleted and (resource.key in users or not is_scratch):
             yield resource, f"is deleted by each sync, and {lost} goes with it"
+
+
+@rule("replace-refused", "warning", "use ServerSideApply=true in place of Replace=true")
+def replace_refused(survey: Survey) -> Problems:
+    """A Job, a Pod or a claim has Replace=true, on which every sync but the first fails."""
+    if survey.applier.has("ApplyOutOfSyncOnly"):
+        return
+    for resource in (each for each in survey if kube.is_built_in(*each.group_kind)):
+        handling = survey.handling(resource)
+        if (
+            handling.method == "replace"
+            and handling.stays
+            and not handling.made_anew
+            and resource.name
+        ):
+            for each in lost_by_replacing(survey.body(resource)):
+                yield resource, f"{kube.pointer(each.path)} {each.message}, so later syncs fail"
 
 
 @rule("hook-left-behind", "warning", "add the delete policy before-hook-creation")

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .handling import Handling
     from .health import has_health
     from .kind_order import KIND_ORDER, kind_rank
+    from .misspelt import ignored_annotations
     from .removal import goes_by_scaling, goes_with, remark_on_removal
     from .turns import (
         HOOK_NAMES,

@@ -40,7 +40,7 @@ def helm_events(annotations: Mapping[str, str]) -> list[str]:
 
 def hook_weight(annotations: Mapping[str, str]) -> int:
     """The Helm hook weight among an object's `annotations`, or 0."""
-    return _integer(annotations.get("helm.sh/hook-weight", "")) or 0
+    return wave_number(annotations.get("helm.sh/hook-weight", "")) or 0
 
 
 def hook_phases(annotations: Mapping[str, str]) -> list[str] | None:
@@ -61,7 +61,7 @@ def turn(annotations: Mapping[str, str]) -> Turn | None:
 
 def argocd_turns(annotations: Mapping[str, str]) -> tuple[Turn, ...]:
     phases = hook_phases(annotations)
-    wave = _integer(annotations.get(SYNC_WAVE, ""))
+    wave = wave_number(annotations.get(SYNC_WAVE, ""))
     wave = hook_weight(annotations) if wave is None else wave
     named = ["Sync"] if phases is None else phases
     return tuple(Turn(index, wave) for index, name in enumerate(SYNC_PHASES) if name in named)
@@ -80,5 +80,5 @@ def annotations_for_turn(annotations: Mapping[str, str], wanted: Turn) -> dict[s
     return changes
 
 
-def _integer(text: str) -> int | None:
+def wave_number(text: str) -> int | None:
     return int(text) if re.fullmatch("[-+]?[0-9]{1,18}", text) else None

@@ -32,7 +32,7 @@ def update_problems(
     if kind == CRD:
         found += _dropped_versions(old, new)
     if method == "replace":
-        found += _lost_by_replacing(new)
+        found += lost_by_replacing(new)
     return found
 
 
@@ -102,7 +102,7 @@ def _dropped_versions(old: JsonObject, new: JsonObject) -> Iterator[Problem]:
             yield Problem(("spec", "versions"), "lacks the version in which its objects are stored")
 
 
-def _lost_by_replacing(new: JsonObject) -> Iterator[Problem]:
+def lost_by_replacing(new: JsonObject) -> Iterator[Problem]:
     """The cluster has set an immutable field, which a full update would take away."""
     spec, kind = mapping_at(new, "spec"), new.get("kind")
     field = {"Job": "selector", "PersistentVolumeClaim": "volumeName", "Pod": "nodeName"}.get(

@@ -1,0 +1,33 @@
+"""Annotations that are meant for Argo CD or Helm, and that these pass over without a word."""
+
+from collections.abc import Iterator, Mapping
+
+from manifest_fixups._data import meant_by
+from manifest_fixups.kube._apply.annotations import (
+    ARGOCD_HOOK,
+    HELM_HOOK,
+    SYNC_OPTIONS,
+    SYNC_WAVE,
+    sync_options,
+)
+from manifest_fixups.kube._apply.applier import APP_OPTIONS
+from manifest_fixups.kube._apply.turns import wave_number
+
+_WEIGHT = f"{HELM_HOOK}-weight"
+_KEYS = (
+    *(SYNC_OPTIONS, SYNC_WAVE, ARGOCD_HOOK, f"{ARGOCD_HOOK}-delete-policy"),
+    *(HELM_HOOK, _WEIGHT, f"{HELM_HOOK}-delete-policy", "helm.sh/resource-policy"),
+)
+_OPTIONS = [f"{key}={value}" for key, values in APP_OPTIONS.items() for value in values]
+
+
+def ignored_annotations(annotations: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """Each such key, with words for what is wrong. One further off may just be newer."""
+    for key, value in annotations.items():
+        if key not in _KEYS and (meant := meant_by(key, _KEYS)):
+            yield key, f"is a slip for {meant}"
+        elif key in (SYNC_WAVE, _WEIGHT) and value and wave_number(value) is None:
+            yield key, "is no whole number"
+    for option in sync_options(annotations):
+        if option not in _OPTIONS and (meant := meant_by(option.replace(" ", ""), _OPTIONS)):
+            yield SYNC_OPTIONS, f"has a slip for {meant}"
