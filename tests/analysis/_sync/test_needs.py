@@ -1,3 +1,4 @@
+import pytest
 from lifecycle import account_with_role, in_wave, job, webhook_for
 from support import crd, deployment, obj, survey_of
 
@@ -45,3 +46,41 @@ def test_a_webhook_that_may_fail_guards_nothing():
     guard = webhook_for("carts", "shop", failurePolicy="Ignore")
     survey = survey_of([crd("Cart"), *guard, obj("shop.example/v1/Cart", "c")], "shop")
     assert list(mf.analysis.unmet_needs(survey)) == []
+
+
+def with_a_database(command, kind="StatefulSet", events="post-install,pre-upgrade"):
+    service = obj("Service", "db", spec={"selector": {"app": "db"}, "ports": [{"port": 5432}]})
+    migration = job("migrate", events, args=command)
+    return mf.Manifest([service, deployment("db") | {"kind": kind}, deployment(), migration])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["sh", "-c", "until nc -z db 5432; do sleep 1; done"],
+        ["pg_isready", "-h", "db"],
+        ["migrate", "--url=postgres://app:x@db.shop.svc:5432/shop"],
+        ["migrate", "--url=postgres://db/shop"],
+    ],
+)
+def test_a_migration_gets_its_database_and_stays_ahead_of_the_app(command):
+    planned = with_a_database(command).apply(mf.SyncPlan())
+    turns = {str(each): mf.kube.turn(each.annotations) for each in planned}
+    assert max(turns["StatefulSet/db"], turns["Service/db"]) <= turns["Job/migrate"]
+    assert turns["Job/migrate"] < turns["Deployment/web"]
+
+
+def test_a_name_that_is_no_stores_address_is_no_need():
+    for manifest in (
+        with_a_database(["rake", "db", "migrate"]),
+        with_a_database(["echo", "db:8080"]),
+        with_a_database(["curl", "db:5432"], "Deployment"),
+    ):
+        assert list(mf.analysis.unmet_needs(survey_of(manifest))) == []
+
+
+def test_a_backup_stays_ahead_of_its_database_and_gets_a_warning():
+    manifest = with_a_database(["pg_dump", "-h", "db"], events="pre-upgrade")
+    assert mf.dumps(manifest.apply(mf.SyncPlan())) == mf.dumps(manifest)
+    [found] = [each for each in mf.check(manifest, namespace="a") if each.severity == "warning"]
+    assert (found.rule, found.remedy) == ("needed-earlier", "have that applied earlier")

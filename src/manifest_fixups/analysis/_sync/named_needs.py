@@ -8,7 +8,7 @@ from manifest_fixups import kube
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
 from manifest_fixups.analysis._sync.backends import Backends
-from manifest_fixups.analysis._sync.commands import awaited_jobs, words_of
+from manifest_fixups.analysis._sync.commands import awaited_jobs, called_hosts, words_of
 from manifest_fixups.analysis._sync.need import Need
 from manifest_fixups.kube._apply import has_health
 
@@ -79,6 +79,21 @@ class _Stream:
         for name in awaited_jobs(self._survey.body(workload)):
             if (job := self._jobs.get((home, name))) and job is not workload:
                 yield Need(workload, job, "its command waits for")
+        if workload.group_kind == ("batch", "Job"):
+            yield from self._of_stores(workload, home)
+
+    def _of_stores(self, job: Resource, home: str | None) -> Iterator[Need]:
+        """Only a StatefulSet counts. A Job may well name the Deployment that it has to precede."""
+        # Any other Job may be a backup, which has to end before its database changes.
+        runs_at_install = any(event.endswith("-install") for event in job.hooks)
+        for name, port in dict.fromkeys(called_hosts(self._survey.body(job))):
+            if not (service := self._services.get((home, name))):
+                continue
+            ports = kube.values_at(self._survey.body(service), ("spec", "ports", "*", "port"))
+            stores = [each for each in self._backends.behind(service) if each.kind == "StatefulSet"]
+            if stores and port in (None, *(number for _, number in ports)):
+                for each in (*stores, service):
+                    yield Need(job, each, "it connects to", is_for_the_plan=runs_at_install)
 
     def _named_by(self, resource: Resource) -> Iterator[tuple[kube.Reference, Resource]]:
         """Each reference that has to be met, with the earliest object that meets it."""
@@ -107,6 +122,11 @@ class _Stream:
     @cached_property
     def _backends(self) -> Backends:
         return Backends(self._survey, self.synced)
+
+    @cached_property
+    def _services(self) -> dict[_Place, Resource]:
+        services = (each for each in self.synced if each.group_kind == ("", "Service"))
+        return {(self._survey.namespace_of(each), each.name): each for each in services}
 
     @cached_property
     def _jobs(self) -> dict[_Place, Resource]:

@@ -21,6 +21,7 @@ class Need:
         is_certain: False where `resource` may get by without it, as a pod may without its roles.
         follows: `resource` is there for `needed`, as an autoscaler is for its target. So the plan
             delays `resource`, and does not bring `needed` forward.
+        is_for_the_plan: False where a move could do harm, so that the author has to choose.
     """
 
     resource: Resource
@@ -29,6 +30,7 @@ class Need:
     guard: Resource | None = None
     is_certain: bool = True
     follows: bool = False
+    is_for_the_plan: bool = True
 
     def is_met(self, own: _When, needed: _When, guard: _When | None) -> bool:
         """Whether all is well if the three have the turns `own`, `needed` and `guard`."""

@@ -76,7 +76,7 @@ def graph_of(survey: Survey) -> list[Node]:
         for each in survey
         if each.key in when
     }
-    for need in needs(survey):
+    for need in (each for each in needs(survey) if each.is_for_the_plan):
         own, guard = nodes[need.resource.key], nodes[need.guard.key] if need.guard else None
         own.needs.append(Edge(need, own, nodes[need.needed.key], guard))
     return list(nodes.values())
@@ -84,4 +84,8 @@ def graph_of(survey: Survey) -> list[Node]:
 
 def unmet_needs(survey: Survey) -> Iterator[Need]:
     """The `needs` in the `survey` that come too late, so that a first sync fails or hangs."""
-    return (edge.need for node in graph_of(survey) for edge in node.needs if not edge.is_met)
+    when = turns(survey)
+    for need in needs(survey):
+        guard = when[need.guard.key] if need.guard else None
+        if not need.is_met(when[need.resource.key], when[need.needed.key], guard):
+            yield need

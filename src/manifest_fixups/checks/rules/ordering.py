@@ -47,7 +47,6 @@ def _under_helm(survey: Survey, resource: Resource, needed: Resource) -> Problem
 @rule("needed-earlier", "warning", "fix it with --sync-plan")
 def needed_earlier(survey: Survey) -> Problems:
     """A first sync waits for an object that needs a later one. A doubtful need is a hint."""
-    remedy = None if survey.applier.tool == "argocd" else "have that applied earlier"
     places, said = _places(survey), set()
     needs = [(need, _is_fatal(survey, places, need)) for need in analysis.unmet_needs(survey)]
     for need, is_fatal in sorted(needs, key=lambda pair: not pair[1]):
@@ -56,6 +55,8 @@ def needed_earlier(survey: Survey) -> Problems:
             late = "is not ready by then" if need.guard else "is applied later"
             outcome = ", so a first sync cannot succeed" if is_fatal else ""
             problem = f"needs {need.needed}, which {need.reason} and which {late}{outcome}"
+            can_be_planned = survey.applier.tool == "argocd" and need.is_for_the_plan
+            remedy = None if can_be_planned else "have that applied earlier"
             yield Fault(need.resource, problem, (), None if is_fatal else "hint", remedy)
 
 
