@@ -162,6 +162,9 @@ NAMED = [
         lambda home: settings(DB_HOST=f"db.{home}", b=f"upstream a {{ server db.{home}; }}"),
         lambda home: obj("Secret", "a", "prod", data={"a": encoded(f"u@db.{home}:5432")}),
         lambda home: obj("ConfigMap", "a", "prod", binaryData={"a": encoded(f"db.{home}.svc")}),
+        lambda home: deployment(
+            "web", "prod", dnsConfig={"searches": [f"{home}.svc.cluster.local"]}
+        ),
         lambda home: ingress_with(f"{home}-auth@kubernetescrd,prod-other@kubernetescrd"),
         lambda home: allowing(f"cluster.local/ns/{home}/sa/web"),
         lambda home: allowing(f"cluster.local/ns/{home}/*"),
@@ -277,3 +280,23 @@ def test_endpoints_follow_their_service_and_the_default_account_keeps_its_name()
     for target in ("all", {"kind": ["Service", "ServiceAccount"]}):
         result = mf.Manifest(objects).apply(mf.Rename(target, prefix="x-"))
         assert [each.name for each in result] == ["x-db", "x-db", "default"]
+
+
+@pytest.mark.parametrize("move", MOVES)
+@pytest.mark.parametrize(
+    ("spec", "service", "follows"),
+    [
+        ({"kafka": {"replicas": 3}}, "store-kafka-bootstrap", True),
+        ({"numberOfInstances": 2}, "store", True),
+        ({"vmselect": {"storage": {}}}, "vmselect-store", True),
+        ({}, "store-nodes", True),
+        ({"replicas": 1}, "storefront", False),
+        ({"selector": {"matchLabels": {"app": "store"}}}, "store", False),
+    ],
+)
+def test_the_address_of_a_service_that_an_operator_makes_follows(move, spec, service, follows):
+    def calling(home):
+        return settings(a=f"{service}.{home}.svc:9092", b=f"amqp://{service}.{home}/shop")
+
+    result = fixed([obj("x.example/v1/Store", "store", "prod", spec=spec), calling("prod")], move)
+    assert result.one(name="a").get("data") == calling("pr-7" if follows else "prod")["data"]

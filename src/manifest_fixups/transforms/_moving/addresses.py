@@ -2,10 +2,11 @@
 
 import re
 
-from manifest_fixups._model import Resource
+from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.kube._pods import Text
 from manifest_fixups.transforms._moving.hosts import LABEL, START, plain_name, stands_as_host
 from manifest_fixups.transforms._moving.moves import Moves, Place
+from manifest_fixups.transforms._moving.operated import OperatedServices
 
 # Each of the two may come after the name of a StatefulSet's pod.
 _POD = rf"(?:({LABEL})(-[0-9]+\.))?"
@@ -18,9 +19,10 @@ _FOR_OTHER_NAMES = re.compile(
 
 
 class Addresses:
-    def __init__(self, moves: Moves) -> None:
+    def __init__(self, manifest: Manifest, moves: Moves) -> None:
         self._services, self._namespaces = moves.of_kind("Service"), moves.namespaces
         self._stateful_sets = moves.of_kind("StatefulSet")
+        self._operated, self._emptied = OperatedServices(manifest, moves), moves.emptied
         self.words = {name for _, name in self._services} | self._namespaces.keys()
         # A name alone reaches a Service from within its namespace only.
         self._renamed = {
@@ -29,7 +31,10 @@ class Addresses:
 
     def followed(self, text: Text, caller: Resource) -> str:
         """The text with every address that is certain changed."""
-        if not self._services:
+        home, _, domain = text.value.partition(".")
+        if text.name == "searches" and home in self._emptied and domain.startswith("svc."):
+            return f"{self._namespaces[home]}.{domain}"
+        if not (self._services or self._operated):
             return text.value
 
         def short(found: re.Match[str]) -> str:
@@ -46,7 +51,7 @@ class Addresses:
 
     def doubt_about(self, text: Text, caller: Resource) -> str | None:
         """Words for what may still be an address, in a text that has been followed."""
-        if "." not in text.value or not self._services:
+        if "." not in text.value or not (self._services or self._operated):
             return None
         if any((None, found[3]) in self._services for found in _FULL.finditer(text.value)):
             return "may call a renamed Service that has no namespace yet, which -n would give it"
@@ -72,7 +77,10 @@ class Addresses:
                 return f"{place[1]}.{place[0] or name}"  # The Service's own name ends in a number.
             new_name, namespace = self.new_name(name, caller), caller.namespace or ""
             service = new_name or ""
-        elif place := _look_up(self._services, namespace, name, caller):
+        elif place := (
+            _look_up(self._services, namespace, name, caller)
+            or self._operated.new_place(namespace, name)
+        ):
             service = f"{place[1]}.{place[0] or namespace}"
         else:
             service = ""

@@ -31,7 +31,7 @@ class Following:
             return
         from manifest_fixups.transforms._moving.in_text import TextFollower
 
-        moves, texts = self.moves, TextFollower(self.moves)
+        moves, texts = self.moves, TextFollower(manifest, self.moves)
         names = {name for _, name in moves.places} | moves.namespaces.keys()
         for resource in manifest:
             kind = resource.group_kind

@@ -16,8 +16,9 @@ _NEVER = (("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namesp
 
 
 class TextFollower:
-    def __init__(self, moves: Moves) -> None:
-        self._moves, self._addresses, self._names = moves, Addresses(moves), QualifiedNames(moves)
+    def __init__(self, manifest: Manifest, moves: Moves) -> None:
+        self._moves, self._names = moves, QualifiedNames(moves)
+        self._addresses = Addresses(manifest, moves)
 
     def follow(
         self, manifest: Manifest, holder: Resource, body: JsonObject, settled: Collection[JsonPath]

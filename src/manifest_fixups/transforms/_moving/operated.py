@@ -1,0 +1,49 @@
+"""The Services that an operator makes for a custom resource, and so moves along with it."""
+
+import re
+
+from manifest_fixups import kube
+from manifest_fixups._data import JsonValue
+from manifest_fixups._model import Manifest, Resource
+from manifest_fixups.transforms._moving.moves import Moves, Place
+
+_OF_SERVERS = re.compile(
+    r"(?i)^(?:replicas|members|nodeSets|storage|persistence|version|image)$|instances$"
+)
+
+
+class OperatedServices:
+    """Operators name them after the resource: `db`, `db-pooler` or `vmselect-db`."""
+
+    def __init__(self, manifest: Manifest, moves: Moves) -> None:
+        self._declared = {
+            (e.namespace, e.name) for e in manifest if e.group_kind == ("", "Service")
+        }
+        self._owners: dict[Place, list[Resource]] = {}
+        for each in manifest:
+            former = moves.former_place(each)
+            has_moved = former != (each.namespace, each.name)
+            is_custom = not kube.is_built_in(*each.group_kind) and each.kind != "Rollout"
+            if has_moved and is_custom and each.namespace:
+                self._owners.setdefault(former, []).append(each)
+
+    def __bool__(self) -> bool:
+        return bool(self._owners)
+
+    def new_place(self, namespace: str, service: str) -> Place | None:
+        if (namespace, service) in self._declared:
+            return None
+        cuts = [index for index, letter in enumerate(service) if letter == "-"]
+        splits = [("", service, ""), *(("", service[:cut], service[cut:]) for cut in cuts[::-1])]
+        splits += [(service[: cut + 1], service[cut + 1 :], "") for cut in cuts[:1]]
+        for start, name, end in splits:
+            for owner in self._owners.get((namespace, name), ()):
+                if _runs_servers(owner.get("spec")):
+                    return owner.namespace, start + owner.name + end
+        return None
+
+
+def _runs_servers(spec: JsonValue) -> bool:
+    """A monitor, a route or an ExternalSecret is often named after a Service that is not its own."""
+    parts = [kube.mapping_at(each) for each in (spec, *kube.mapping_at(spec).values())]
+    return not spec or any(_OF_SERVERS.search(key) for part in parts for key in part)
