@@ -165,6 +165,8 @@ NAMED = [
         lambda home: deployment(
             "web", "prod", dnsConfig={"searches": [f"{home}.svc.cluster.local"]}
         ),
+        lambda home: settings(a=f"$(POD).db.{home}:5432", b=f"pg://db-${{i}}.db.{home}/shop"),
+        lambda home: settings(DB_SERVICE_NAME=f"db.{home}", a=f"psql -h $HOSTNAME.db.{home}"),
         lambda home: ingress_with(f"{home}-auth@kubernetescrd,prod-other@kubernetescrd"),
         lambda home: allowing(f"cluster.local/ns/{home}/sa/web"),
         lambda home: allowing(f"cluster.local/ns/{home}/*"),
@@ -300,3 +302,12 @@ def test_the_address_of_a_service_that_an_operator_makes_follows(move, spec, ser
 
     result = fixed([obj("x.example/v1/Store", "store", "prod", spec=spec), calling("prod")], move)
     assert result.one(name="a").get("data") == calling("pr-7" if follows else "prod")["data"]
+
+
+def test_a_bare_name_is_an_address_only_before_a_port_of_its_service():
+    def holder_for(name):
+        lookalikes = ("db:16", "chown db:999 /data", "db 16")
+        return running("-h", name, f"nc -z {name} 5432", f"{name}:5432", *lookalikes)
+
+    result = fixed([DATABASE, holder_for("db")], mf.Rename({"kind": "Service"}, prefix="x-"))
+    assert result.one(name="web").read() == holder_for("x-db")

@@ -2,6 +2,7 @@
 
 import re
 
+from manifest_fixups import kube
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.kube._pods import Text
 from manifest_fixups.transforms._moving.hosts import LABEL, START, plain_name, stands_as_host
@@ -11,7 +12,9 @@ from manifest_fixups.transforms._moving.operated import OperatedServices
 # Each of the two may come after the name of a StatefulSet's pod.
 _POD = rf"(?:({LABEL})(-[0-9]+\.))?"
 _FULL = re.compile(rf"{START}{_POD}({LABEL}|\*)\.({LABEL})(?=\.svc(?![\w-]))")
-_SHORT = re.compile(rf"{START}(?<!\.){_POD}({LABEL})(?:\.({LABEL}))?(?![\w-]|\.[\w$\{{])")
+# A variable such as $(POD_NAME) may stand for the pod.
+_AFTER_NO_LABEL = r"(?:(?<!\.)|(?<=[A-Z)}]\.))"
+_SHORT = re.compile(rf"{START}{_AFTER_NO_LABEL}{_POD}({LABEL})(?:\.({LABEL}))?(?![\w-]|\.[\w$\{{])")
 # Under such a key, SERVICE.NAMESPACE is the name of something else.
 _FOR_OTHER_NAMES = re.compile(
     r"topic|queue|subject|channel|file|path|bucket|index|profile|prefix|label|tag|job|id$|key$|name$"
@@ -22,7 +25,10 @@ class Addresses:
     def __init__(self, manifest: Manifest, moves: Moves) -> None:
         self._services, self._namespaces = moves.of_kind("Service"), moves.namespaces
         self._stateful_sets = moves.of_kind("StatefulSet")
-        self._operated, self._emptied = OperatedServices(manifest, moves), moves.emptied
+        services = (each for each in manifest if each.group_kind == ("", "Service"))
+        self._declared: dict[object, Resource] = {(e.namespace, e.name): e for e in services}
+        self._operated = OperatedServices(manifest, moves, self._declared)
+        self._emptied = moves.emptied
         self.words = {name for _, name in self._services} | self._namespaces.keys()
         # A name alone reaches a Service from within its namespace only.
         self._renamed = {
@@ -42,7 +48,8 @@ class Addresses:
             is_bare = found[0] == text.value and "." not in found[0]
             if not new or (is_bare and not _takes_a_bare_host(text, caller)):
                 return found[0]
-            return new if stands_as_host(text, *found.span()) else found[0]
+            ports = self._ports(found[3], caller) if "." not in found[0] else None
+            return new if stands_as_host(text, *found.span(), ports) else found[0]
 
         value = _SHORT.sub(short, text.value) if self._renamed or "." in text.value else text.value
         if ".svc" not in value:
@@ -67,6 +74,15 @@ class Addresses:
 
     def new_name(self, name: str, caller: Resource) -> str | None:
         return self._renamed.get((caller.namespace, name)) or self._renamed.get((None, name))
+
+    def _ports(self, former_name: str, caller: Resource) -> set[str] | None:
+        """Those on which a renamed Service answers. A headless one lets any through."""
+        name = self.new_name(former_name, caller)
+        service = self._declared.get((caller.namespace, name)) or self._declared.get((None, name))
+        spec = kube.mapping_at(service.get("spec")) if service else {}
+        is_open = spec.get("clusterIP") == "None" or spec.get("type") == "ExternalName"
+        ports = {str(port) for _, port in kube.values_at(spec, ("ports", "*", "port"))}
+        return None if is_open else ports or None
 
     def _new_address(self, found: re.Match[str], caller: Resource) -> str | None:
         pods, number, name, namespace = found.groups(default="")

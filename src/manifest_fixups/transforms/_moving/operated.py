@@ -1,6 +1,7 @@
 """The Services that an operator makes for a custom resource, and so moves along with it."""
 
 import re
+from collections.abc import Container
 
 from manifest_fixups import kube
 from manifest_fixups._data import JsonValue
@@ -15,10 +16,9 @@ _OF_SERVERS = re.compile(
 class OperatedServices:
     """Operators name them after the resource: `db`, `db-pooler` or `vmselect-db`."""
 
-    def __init__(self, manifest: Manifest, moves: Moves) -> None:
-        self._declared = {
-            (e.namespace, e.name) for e in manifest if e.group_kind == ("", "Service")
-        }
+    def __init__(self, manifest: Manifest, moves: Moves, declared: Container[object]) -> None:
+        """`declared` has the places of the stream's own Services."""
+        self._declared = declared
         self._owners: dict[Place, list[Resource]] = {}
         for each in manifest:
             former = moves.former_place(each)
@@ -44,6 +44,6 @@ class OperatedServices:
 
 
 def _runs_servers(spec: JsonValue) -> bool:
-    """A monitor, a route or an ExternalSecret is often named after a Service that is not its own."""
+    """A monitor or a route is often named after a Service that is not its own."""
     parts = [kube.mapping_at(each) for each in (spec, *kube.mapping_at(spec).values())]
     return not spec or any(_OF_SERVERS.search(key) for part in parts for key in part)
