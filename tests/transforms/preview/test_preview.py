@@ -152,3 +152,56 @@ def test_no_public_chart_shares_anything_with_its_preview(corpus):
     for path in corpus:
         original = mf.load(path).apply(mf.InjectNamespace("apps"))
         assert not unique_things(original) & unique_things(original.apply(STEP)), path.name
+
+
+def spec_in_preview(type_, spec):
+    result = fixed([obj(type_, "a", "prod", spec=spec)], STEP)
+    return result.one(name="a").get("spec"), [each.message for each in result.warnings]
+
+
+BACKEND = {"service": {"name": "web", "port": {"number": 80}}}
+SHARED = {"parentRefs": [{"name": "public", "namespace": "infra"}]}
+EVERY_PATH = {"paths": [{"path": "/", "pathType": "Prefix", "backend": BACKEND}]}
+
+
+@pytest.mark.parametrize(
+    ("type_", "old", "new"),
+    [
+        (
+            "networking.k8s.io/v1/Ingress",
+            {"defaultBackend": BACKEND},
+            {"rules": [{"host": "pr-7.invalid", "http": EVERY_PATH}]},
+        ),
+        (
+            "networking.istio.io/v1/VirtualService",
+            {"gateways": ["infra/public"], "hosts": ["*"]},
+            {"gateways": ["infra/public"], "hosts": ["pr-7.invalid"]},
+        ),
+        ("gateway.networking.k8s.io/v1/TLSRoute", SHARED, SHARED | {"hostnames": ["pr-7.invalid"]}),
+        (
+            "getambassador.io/v3alpha1/Mapping",
+            {"hostname": "*", "service": "web"},
+            {"hostname": "pr-7.invalid", "service": "web"},
+        ),
+        *(
+            (f"traefik.io/v1alpha1/{kind}", {"routes": [{"match": a}]}, {"routes": [{"match": b}]})
+            for kind, a, b in (
+                ("IngressRouteTCP", "HostSNI(`*`)", "HostSNI(`pr-7.invalid`)"),
+                (
+                    "IngressRoute",
+                    "HostRegexp(`a||b`)",
+                    "Host(`pr-7.invalid`) && HostRegexp(`a||b`)",
+                ),
+                (
+                    "IngressRoute",
+                    f"Host(`{HOST}`) && (Path(`/a`) || Path(`/b`)) || Path(`/c`)",
+                    f"Host(`pr-7-{HOST}`) && (Path(`/a`) || Path(`/b`))"
+                    " || Host(`pr-7.invalid`) && Path(`/c`)",
+                ),
+            )
+        ),
+    ],
+)
+def test_a_rule_for_every_host_is_confined(type_, old, new):
+    spec, warnings = spec_in_preview(type_, old)
+    assert spec == new and any("answered for every host" in each for each in warnings)

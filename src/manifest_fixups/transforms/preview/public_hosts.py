@@ -63,24 +63,6 @@ def rename_hosts(body: JsonObject, hosts: Collection[str], preview: str) -> None
             text.set(body, new)
 
 
-def confine_catch_all(body: JsonObject, host: str) -> bool:
-    """Give the `host` to a rule that has none, and would take the original's requests."""
-    kind = body.get("kind")
-    spec = kube.mapping_at(body, "spec")
-    if kind == "Ingress":
-        open_rules = [r for r in kube.mappings_at(spec, ("rules", "*")) if not r.get("host")]
-        for rule in open_rules:
-            rule["host"] = host
-        return bool(open_rules)
-    is_open = kind in ("HTTPRoute", "GRPCRoute") and not spec.get("hostnames")
-    parents = kube.mappings_at(spec, ("parentRefs", "*"))
-    home = kube.mapping_at(body, "metadata").get("namespace")
-    if is_open and any(each.get("namespace") not in (None, home) for each in parents):
-        spec["hostnames"] = [host]
-        return True
-    return False
-
-
 def _claims_hosts(body: JsonObject, text: Text) -> bool:
     kind = str(body.get("kind"))
     if text.path[:2] == ("metadata", "annotations"):

@@ -7,6 +7,7 @@ from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Resource, Scope, Scopes
 from manifest_fixups.transforms._moving import Following, InjectNamespace, refuse_rivals
 from manifest_fixups.transforms.preview import left_out, public_hosts, unique_fields
+from manifest_fixups.transforms.preview.catch_all import confine_catch_all
 from manifest_fixups.transforms.preview.homes import SYSTEM_NAMESPACES, new_homes, written_home
 from manifest_fixups.transforms.preview.names import MARK, prefixed
 
@@ -103,7 +104,7 @@ class Preview:
                     left_out.withdraw_rights(body)
                 if hosts:
                     public_hosts.rename_hosts(body, hosts, self._name)
-                if public_hosts.confine_catch_all(body, stand_in):
+                if confine_catch_all(body, stand_in):
                     problem = f"answered for every host, and now does for {stand_in} alone"
                     manifest.warn(f"{problem}; give it a host with a patch", resource)
             resource.set_annotation(MARK, self._name)
