@@ -1,5 +1,5 @@
 import pytest
-from previews import HOST, production, unique_things
+from previews import HOST, production, role, unique_things
 from support import EXAMPLES, cli, crd, fixed, obj, output_of, refusal_of, stream, write_tree
 
 import manifest_fixups as mf
@@ -205,3 +205,49 @@ EVERY_PATH = {"paths": [{"path": "/", "pathType": "Prefix", "backend": BACKEND}]
 def test_a_rule_for_every_host_is_confined(type_, old, new):
     spec, warnings = spec_in_preview(type_, old)
     assert spec == new and any("answered for every host" in each for each in warnings)
+
+
+@pytest.mark.parametrize(
+    "outside",
+    [
+        obj("s3.example/v1/Bucket", "a", "prod", annotations={"crossplane.io/external-name": "b"}),
+        obj("external-secrets.io/v1alpha1/PushSecret", "a", "prod"),
+        obj("elbv2.k8s.aws/v1beta1/TargetGroupBinding", "a", "prod"),
+        obj("gateway.networking.k8s.io/v1alpha2/TCPRoute", "a", "prod", spec=SHARED),
+    ],
+)
+def test_what_stands_for_a_thing_of_the_originals_is_left_out(outside):
+    result = fixed([outside, obj("Secret", "s", "prod")], STEP)
+    assert [each.name for each in result] == ["pr-7", "s"]
+    assert "is left out" in result.warnings[0].message
+
+
+def test_a_gateway_loses_its_fixed_address():
+    spec = {"gatewayClassName": "a", "addresses": [{"value": "192.0.2.4"}]}
+    assert spec_in_preview("gateway.networking.k8s.io/v1/Gateway", spec)[0] == {
+        "gatewayClassName": "a"
+    }
+
+
+def test_a_wildcard_for_the_resources_of_a_shared_group_is_withdrawn():
+    rule = {"apiGroups": ["apiextensions.k8s.io"], "resources": ["*"], "verbs": ["*"]}
+    [left] = fixed([role("a", rules=[rule])], STEP).one().get("rules")
+    assert left == rule | {"verbs": ["get", "list", "watch"]}
+
+
+@pytest.mark.parametrize(
+    ("spec", "warning"),
+    [
+        ({"backup": "s3://shop/db"}, "/spec/backup still names the original's bucket"),
+        (
+            {"url": "https://u:p@pay.prod.svc"},
+            "/spec/url still calls a Service in the original's namespace",
+        ),
+        (
+            {"volume": {"nfs": {"server": "nas"}}},
+            "/spec/volume/nfs still mounts the original's files",
+        ),
+    ],
+)
+def test_what_cannot_be_copied_gets_a_warning(spec, warning):
+    assert spec_in_preview("shop.example/v1/Till", spec) == (spec, [warning])

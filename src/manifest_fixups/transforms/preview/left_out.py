@@ -6,6 +6,7 @@ from manifest_fixups import analysis, kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Resource
 from manifest_fixups.kube._pods import POLICY_GROUPS, flags_of
+from manifest_fixups.transforms.preview.catch_all import has_a_shared_gateway
 
 _ADMISSION = "admissionregistration.k8s.io"
 _SHARED_KINDS = (
@@ -16,7 +17,13 @@ _SHARED_KINDS = (
     ("storage.k8s.io", "CSIDriver"),
     ("networking.k8s.io", "ServiceCIDR"),
     ("networking.k8s.io", "IPAddress"),
+    # These stand for something outside the cluster, which they change or delete.
+    ("snapshot.storage.k8s.io", "VolumeSnapshotContent"),
+    ("external-secrets.io", "PushSecret"),
+    ("external-secrets.io", "ClusterPushSecret"),
+    ("elbv2.k8s.aws", "TargetGroupBinding"),
 )
+_SHARED_GROUPS = (_ADMISSION, "apiextensions.k8s.io", "apiregistration.k8s.io")
 _SHARED_RESOURCES = (
     *("customresourcedefinitions", "apiservices"),
     *("mutatingwebhookconfigurations", "validatingwebhookconfigurations"),
@@ -60,6 +67,11 @@ def _is_shared(survey: analysis.Survey, resource: Resource, system: frozenset[st
     kind = resource.group_kind
     if kind == kube.NAMESPACE:
         return resource.name in system
+    if "crossplane.io/external-name" in resource.annotations:
+        return True
+    if kind[1] in ("TCPRoute", "UDPRoute"):
+        # It has no host by which the gateway could tell it from the original.
+        return has_a_shared_gateway(survey.body(resource))
     is_policy = kind[0].endswith(POLICY_GROUPS) and bool(survey.scopes[kind].cluster)
     is_policy |= kind[0].endswith("gatekeeper.sh")
     return kind in _SHARED_KINDS or kind[0] == _ADMISSION or is_policy
@@ -69,6 +81,9 @@ def _shared_and_written(rule: JsonObject) -> list[str]:
     if all(verb in _READING for _, verb in kube.values_at(rule, ("verbs", "*"))):
         return []
     resources = [each for _, each in kube.values_at(rule, ("resources", "*"))]
+    groups = [each for _, each in kube.values_at(rule, ("apiGroups", "*"))]
+    if groups and all(each in _SHARED_GROUPS for each in groups):
+        return resources
     return [each for each in resources if str(each).partition("/")[0] in _SHARED_RESOURCES]
 
 

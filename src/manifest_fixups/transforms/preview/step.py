@@ -10,6 +10,7 @@ from manifest_fixups.transforms.preview import left_out, public_hosts, unique_fi
 from manifest_fixups.transforms.preview.catch_all import confine_catch_all
 from manifest_fixups.transforms.preview.homes import SYSTEM_NAMESPACES, new_homes, written_home
 from manifest_fixups.transforms.preview.names import MARK, prefixed
+from manifest_fixups.transforms.preview.still_shared import still_shared
 
 
 class Preview:
@@ -59,7 +60,7 @@ class Preview:
         InjectNamespace(self._name, scopes=self._scopes)(manifest)
         following.take_references_along(manifest)
         following.refuse_what_is_stuck(manifest)
-        self._part_from_the_original(manifest, objects)
+        self._part_from_the_original(manifest, objects, homes)
         self._add_namespaces(manifest)
         refuse_rivals(manifest)
 
@@ -86,7 +87,9 @@ class Preview:
         manifest.note(resource, f"is the preview's copy of {name}")
         return home, name
 
-    def _part_from_the_original(self, manifest: Manifest, objects: Sequence[Resource]) -> None:
+    def _part_from_the_original(
+        self, manifest: Manifest, objects: Sequence[Resource], homes: Mapping[str, str]
+    ) -> None:
         hosts, keys = set[str](), set[str]()
         for resource in objects:
             if public_hosts.may_claim_hosts(resource):
@@ -107,6 +110,8 @@ class Preview:
                 if confine_catch_all(body, stand_in):
                     problem = f"answered for every host, and now does for {stand_in} alone"
                     manifest.warn(f"{problem}; give it a host with a patch", resource)
+                for path, words in still_shared(body, homes):
+                    manifest.warn(f"{kube.pointer(path)} still {words}", resource)
             resource.set_annotation(MARK, self._name)
 
     def _add_namespaces(self, manifest: Manifest) -> None:

@@ -11,7 +11,8 @@ _ADDRESS_KEYS = ("nodePort", "healthCheckNodePort", "loadBalancerIP", "externalI
 # These give a load balancer a fixed address or name, or make a class the cluster's default.
 _UNIQUE_ANNOTATION = re.compile(
     r"(?i)(?:load-?balancer-?(?:ips?|ipv[46]|name|id)|lb-?ipam.*ips|pip-name|eip-allocations"
-    r"|ipv[46]-addresses|static-ip-name|ip-addresses|dns-label-name|is-default-class)$"
+    r"|ipv[46]-addresses|static-ip-name|ip-addresses|dns-label-name|is-default-class"
+    r"|load-balancer\.hetzner\.cloud/name|tailscale\.com/hostname)$"
 )
 
 
@@ -25,6 +26,8 @@ def drop_unique_fields(body: JsonObject) -> None:
         chooses_a_volume = [spec.pop(key) for key in ("volumeName", "selector") if key in spec]
         if chooses_a_volume and spec.get("storageClassName") == "":
             del spec["storageClassName"]
+    if body.get("kind") == "Gateway":
+        kube.mapping_at(body, "spec").pop("addresses", None)
     if body.get("kind") == "PriorityClass":
         body.pop("globalDefault", None)
 
