@@ -1,6 +1,18 @@
 import pytest
 from previews import HOST, production, role, unique_things
-from support import EXAMPLES, cli, crd, fixed, obj, output_of, refusal_of, stream, write_tree
+from support import (
+    EXAMPLES,
+    cli,
+    crd,
+    deployment,
+    fixed,
+    obj,
+    output_of,
+    refusal_of,
+    stream,
+    write_tree,
+)
+from sync_stories import with_container
 
 import manifest_fixups as mf
 from manifest_fixups import testing
@@ -251,3 +263,49 @@ def test_a_wildcard_for_the_resources_of_a_shared_group_is_withdrawn():
 )
 def test_what_cannot_be_copied_gets_a_warning(spec, warning):
     assert spec_in_preview("shop.example/v1/Till", spec) == (spec, [warning])
+
+
+def test_no_selector_in_kube_system_reaches_the_other_copy():
+    def service(name, app):
+        return obj("Service", name, "kube-system", spec={"selector": {"app": app}})
+
+    objects = [deployment("agent", "kube-system"), service("own", "agent"), service("dns", "dns")]
+    workload, own, other = fixed(objects, STEP)
+    assert workload.get("spec") == deployment("pr-7-agent")["spec"]
+    assert [each.get("spec", "selector", "app") for each in (own, other)] == ["pr-7-agent", "dns"]
+
+
+def test_a_label_that_names_the_namespace_changes_with_its_selectors():
+    def objects(home):
+        labels = {"name": home, "team": "shop"}
+        peer = {
+            "namespaceSelector": {"matchLabels": labels},
+            "podSelector": {"matchLabels": {"name": "prod"}},
+        }
+        policy = obj(
+            "networking.k8s.io/v1/NetworkPolicy", "a", home, spec={"ingress": [{"from": [peer]}]}
+        )
+        return [obj("Namespace", home, labels=labels), policy]
+
+    (namespace, policy), expected = fixed(objects("prod"), STEP), objects("pr-7")
+    assert namespace.labels == expected[0]["metadata"]["labels"]
+    assert policy.get("spec") == expected[1]["spec"]
+
+
+def test_a_controller_of_the_preview_serves_its_own_class_alone():
+    def class_of(name):
+        return obj(
+            "networking.k8s.io/v1/IngressClass", name, spec={"controller": f"a.example/{name}"}
+        )
+
+    controller = with_container(
+        deployment("web", "prod"), args=["--controller-class=a.example/own"]
+    )
+    result = fixed([controller, class_of("own"), class_of("other")], STEP)
+    assert result.one(name="web")["spec.template.spec.containers[0].args"] == [
+        "--controller-class=a.example/own-pr-7"
+    ]
+    assert [each["spec.controller"] for each in result.select(kind="IngressClass")] == [
+        "a.example/own-pr-7",
+        "a.example/other",
+    ]

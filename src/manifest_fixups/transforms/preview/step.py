@@ -6,7 +6,7 @@ from manifest_fixups import analysis, kube
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Resource, Scope, Scopes
 from manifest_fixups.transforms._moving import Following, InjectNamespace, refuse_rivals
-from manifest_fixups.transforms.preview import left_out, public_hosts, unique_fields
+from manifest_fixups.transforms.preview import left_out, own_marks, public_hosts, unique_fields
 from manifest_fixups.transforms.preview.catch_all import confine_catch_all
 from manifest_fixups.transforms.preview.homes import SYSTEM_NAMESPACES, new_homes, written_home
 from manifest_fixups.transforms.preview.names import MARK, prefixed
@@ -61,6 +61,9 @@ class Preview:
         following.take_references_along(manifest)
         following.refuse_what_is_stuck(manifest)
         self._part_from_the_original(manifest, objects, homes)
+        own_marks.part_pod_labels(objects, self._name)
+        own_marks.part_namespace_labels(objects, homes)
+        own_marks.part_controllers(objects, self._name)
         self._add_namespaces(manifest)
         refuse_rivals(manifest)
 
