@@ -103,6 +103,28 @@ def test_it_has_its_own_hosts_addresses_and_volume(preview):
             HOST,
             f"pr-7-{HOST}",
         ),
+        ("route.openshift.io/v1/Route", lambda h: {"host": h}, "shop.co.uk", "pr-7.shop.co.uk"),
+        (
+            "grafana.example/v1/Grafana",
+            lambda h: {
+                "ingress": {"spec": {"rules": [{"host": h}]}},
+                "smtp": {"host": "a.b.example"},
+            },
+            HOST,
+            f"pr-7-{HOST}",
+        ),
+        (
+            "login.example/v1/Keycloak",
+            lambda h: {"hostname": {"hostname": h}},
+            HOST,
+            f"pr-7-{HOST}",
+        ),
+        (
+            "externaldns.k8s.io/v1alpha1/DNSEndpoint",
+            lambda h: {"endpoints": [{"dnsName": h}]},
+            "_dmarc.example.com",
+            "pr-7-_dmarc.example.com",
+        ),
         ("networking.k8s.io/v1/Ingress", lambda h: {"rules": [{"host": h}]}, "", "pr-7.invalid"),
     ],
 )
@@ -309,3 +331,18 @@ def test_a_controller_of_the_preview_serves_its_own_class_alone():
         "a.example/own-pr-7",
         "a.example/other",
     ]
+
+
+def test_a_claimed_host_changes_in_any_settings():
+    def settings(host):
+        return {
+            "IMAGE_BASE_URL": f"https://{host}/img",
+            "nginx.conf": f"server_name {host}; root /srv/{HOST};",
+            "cors.json": f'{{"origins": ["{host}"], "from": "info@{HOST}"}}',
+            "image": f"{HOST}/web:1",
+        }
+
+    mapping = obj("serving.knative.dev/v1beta1/DomainMapping", HOST, "prod")
+    result = fixed([mapping, obj("ConfigMap", "a", "prod", data=settings(HOST))], STEP)
+    assert result.one(kind="DomainMapping").name == f"pr-7-{HOST}"
+    assert result.one(name="a").get("data") == settings(f"pr-7-{HOST}")

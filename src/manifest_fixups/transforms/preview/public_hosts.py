@@ -6,11 +6,12 @@ from collections.abc import Callable, Collection, Iterator
 from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Resource
+from manifest_fixups._yaml import may_mention
 from manifest_fixups.kube._pods import Text, texts_of
 from manifest_fixups.transforms._moving import START, stands_as_host
 from manifest_fixups.transforms.preview.names import host_in
 
-_HOST = re.compile(rf"{START}(?<!\.)(?:\*\.)?[a-z0-9](?:[-.a-z0-9]*[a-z0-9])?(?![\w-]|\.\w)")
+_HOST = re.compile(rf"{START}(?<!\.)(?:\*\.)?[a-z0-9_](?:[-._a-z0-9]*[a-z0-9])?(?![\w-]|\.\w)")
 _INTERNAL = re.compile(r"\.svc(?:\.|$)|\.cluster\.local$|^localhost$|^[0-9.]+$")
 _ROUTING_KINDS = re.compile(
     "Ingress|Route|Gateway|ListenerSet|HTTPProxy|VirtualS|DNSEndpoint|Mapping"
@@ -23,8 +24,12 @@ _OUTGOING = ("destination", "filters", "redirect", "rewrite", "mirror", "upstrea
 
 def may_claim_hosts(resource: Resource) -> bool:
     is_annotated = any(key.endswith(_HOST_ANNOTATIONS) for key in resource.annotations)
+    is_custom = not kube.is_built_in(*resource.group_kind)
     return (
-        is_annotated or resource.kind == "Certificate" or bool(_ROUTING_KINDS.search(resource.kind))
+        is_annotated
+        or resource.kind == "Certificate"
+        or bool(_ROUTING_KINDS.search(resource.kind))
+        or (is_custom and may_mention(resource.text, ("ingress", "hostname")))
     )
 
 
@@ -46,8 +51,10 @@ def rename_hosts(body: JsonObject, hosts: Collection[str], preview: str) -> None
         def renamed(found: re.Match[str]) -> str:
             if found[0] not in hosts:
                 return found[0]
-            is_whole = found[0] == text.value and found[0].count(".") > 1
-            is_called = "." in found[0] and (is_whole or stands_as_host(text, *found.span()))
+            # A name of three parts is a host wherever it stands, but for a path, a key or an email.
+            around = text.value[found.start() - 1 : found.start()] + text.value[found.end() :][:1]
+            is_plain = found[0].count(".") > 1 and not {"/", "@"} & set(around)
+            is_called = "." in found[0] and (is_plain or stands_as_host(text, *found.span()))
             return (
                 host_in(preview, found[0]) if is_called or _claims_hosts(body, text) else found[0]
             )
@@ -55,8 +62,9 @@ def rename_hosts(body: JsonObject, hosts: Collection[str], preview: str) -> None
         return renamed
 
     for text in list(texts_of(body)):
-        is_a_name = text.path[:2] == ("metadata", "name") or text.name in ("name", "secretName")
-        is_exempt = (is_a_name and not _claims_hosts(body, text)) or "image" in text.name.lower()
+        is_a_name = text.name in ("name", "secretName")
+        is_an_image = "image" in text.name.lower() and "://" not in text.value
+        is_exempt = (is_a_name and not _claims_hosts(body, text)) or is_an_image
         if is_exempt or text.sort == "binary" or "labels" in text.path:
             continue
         if (new := _HOST.sub(renamer(text), text.value)) != text.value:
@@ -67,6 +75,8 @@ def _claims_hosts(body: JsonObject, text: Text) -> bool:
     kind = str(body.get("kind"))
     if text.path[:2] == ("metadata", "annotations"):
         return text.name.endswith(_HOST_ANNOTATIONS) and kind != "Pod"
+    if kind == "DomainMapping":
+        return text.path == ("metadata", "name")
     if kind == "Certificate":
         return text.name in ("dnsNames", "commonName")
     # Without a gateway, Istio's hosts are those that the mesh calls.
@@ -77,8 +87,9 @@ def _claims_hosts(body: JsonObject, text: Text) -> bool:
         return False
     is_incoming = text.path[0] == "spec" and not any(step in _OUTGOING for step in text.path)
     is_traefik_rule = text.name == "match" and kind.startswith("IngressRoute")
-    return (
-        bool(_ROUTING_KINDS.search(kind))
-        and is_incoming
-        and (text.name in _HOST_KEYS or is_traefik_rule)
+    # An operator makes an Ingress of such a part of its resource.
+    is_for_an_operator = not kube.is_built_in(*kube.group_kind(body)) and (
+        "ingress" in text.path or text.path[:3] == ("spec", "hostname", "hostname")
     )
+    routes = bool(_ROUTING_KINDS.search(kind)) or is_for_an_operator
+    return routes and is_incoming and (text.name in _HOST_KEYS or is_traefik_rule)

@@ -26,6 +26,9 @@ def drop_unique_fields(body: JsonObject) -> None:
         chooses_a_volume = [spec.pop(key) for key in ("volumeName", "selector") if key in spec]
         if chooses_a_volume and spec.get("storageClassName") == "":
             del spec["storageClassName"]
+    if body.get("kind") == "Route":
+        # OpenShift then makes a host of the route's name and namespace.
+        kube.mapping_at(body, "spec").pop("subdomain", None)
     if body.get("kind") == "Gateway":
         kube.mapping_at(body, "spec").pop("addresses", None)
     if body.get("kind") == "PriorityClass":
