@@ -7,6 +7,7 @@ from support import deployment, needs_models
 from sync_stories import with_container
 
 import manifest_fixups as mf
+from manifest_fixups.testing import ABSENT, assert_values
 
 POD = "spec.template.spec"
 
@@ -77,3 +78,19 @@ def test_an_error_names_the_users_line_the_object_and_the_field(web, step, field
     place = f"{__file__}:{step.__code__.co_firstlineno + 1}"
     assert raised.value.resource == "Deployment/web"
     assert str(raised.value).endswith(f"{place}, about the field {field!r}" if field else place)
+
+
+def test_a_label_is_found_beside_one_that_is_the_start_of_its_key(web):
+    web.set_label("app", "other")
+    assert web["metadata.labels.app.kubernetes.io/name"] == "shop"
+    assert web["metadata.labels.app"] == "other"
+    absent = ("metadata.labels.app.kubernetes.io/part-of", "metadata.annotations.a.example/b")
+    assert_values(web, dict.fromkeys(absent, ABSENT))
+
+
+def test_no_question_is_answered_wrongly_in_silence(web):
+    with pytest.raises(TypeError, match="no default"):
+        web.get("spec.replicas", 1)
+    assert f"{POD}.containers[0].ports" not in web
+    with pytest.raises(KeyError, match="did you mean image"):
+        assert f"{POD}.containers[0].imgae" not in web

@@ -14,6 +14,7 @@ _STEP = re.compile(
         ) \] )""",
     re.VERBOSE,
 )
+_OF_TEXTS = ("labels", "annotations", "matchLabels", "nodeSelector", "data", "stringData")
 
 
 class Item(NamedTuple):
@@ -48,14 +49,26 @@ def dotted_steps(text: str) -> list[str | int | Item]:
 
 
 def paths_in(
-    value: JsonValue, steps: Sequence[str | int | Item]
+    value: JsonValue, steps: Sequence[str | int | Item], holder: str | int = ""
 ) -> Iterator[tuple[str | int, ...]]:
-    """What `steps` mean in `value`, where "*" is each entry. A path may lead nowhere."""
+    """What `steps` mean in `value`, whose key is `holder`. "*" is each entry.
+
+    A path may lead nowhere.
+    """
     if not steps:
         yield ()
-        return
-    for key, used in _choices(value, steps):
-        yield from ((key, *rest) for rest in paths_in(dig(value, [key]), steps[used:]))
+    elif holder in _OF_TEXTS and _is_one_key(value, steps):
+        yield (".".join(map(str, steps)),)
+    else:
+        for key, used in _choices(value, steps):
+            yield from ((key, *rest) for rest in paths_in(dig(value, [key]), steps[used:], key))
+
+
+def _is_one_key(value: JsonValue, steps: Sequence[str | int | Item]) -> bool:
+    """Nothing lies below a label, so all further dots are its own, whether or not it is there."""
+    entries = value.values() if isinstance(value, dict) else [value]
+    is_flat = not any(isinstance(each, (dict, list)) for each in entries)
+    return is_flat and all(isinstance(step, str) and step != "*" for step in steps)
 
 
 def _choices(value: JsonValue, steps: Sequence[str | int | Item]) -> list[tuple[str | int, int]]:
@@ -70,9 +83,8 @@ def _choices(value: JsonValue, steps: Sequence[str | int | Item]) -> list[tuple[
     if step == "*" and value and isinstance(value, (dict, list)):
         return [(key, 1) for key in (range(len(items)) if items else value)]
     if isinstance(value, dict):
-        # A label's key has dots of its own, which nobody should have to escape.
-        keys = (".".join(map(str, steps[:used])) for used in range(1, len(steps) + 1))
-        return next(
-            ([(key, used)] for used, key in enumerate(keys, 1) if key in value), [(step, 1)]
-        )
+        # A key may have dots of its own, which nobody should have to escape. The longest wins.
+        for used in range(len(steps), 1, -1):
+            if (key := ".".join(map(str, steps[:used]))) in value:
+                return [(key, used)]
     return [(int(step) if items and str(step).isdigit() else step, 1)]

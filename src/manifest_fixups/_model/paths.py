@@ -1,8 +1,11 @@
 """Reads an object at a dotted path, and says what was probably meant where that leads nowhere."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
+from manifest_fixups import kube
 from manifest_fixups._data import (
+    Item,
     JsonObject,
     JsonValue,
     NoSuchItem,
@@ -21,9 +24,9 @@ class _NoSuchField(SelectionError, KeyError):
     """A KeyError is what `[]` is expected to raise."""
 
 
-def value_at(body: JsonObject, text: str, more: Sequence[str | int], is_needed: bool) -> JsonValue:
+def value_at(body: JsonObject, text: str, is_needed: bool) -> JsonValue:
     """Unless it `is_needed`, what is missing is None. A misspelt item is always an error."""
-    steps = [*([text] if text in body else dotted_steps(text)), *more]
+    steps = _steps(body, text)
     try:
         paths = list(paths_in(body, steps))
     except NoSuchItem as error:
@@ -39,6 +42,22 @@ def value_at(body: JsonObject, text: str, more: Sequence[str | int], is_needed: 
                 raise _NoSuchField(f"has no {pointer(path[: depth + 1])}{advice}")
     values = [dig(body, path) for path in paths if "*" not in path]
     return values if "*" in steps else values[0]
+
+
+def has_value(body: JsonObject, text: str) -> bool:
+    """A slip for a field that is there is an error, since `not in` would pass on it."""
+    if value_at(body, text, is_needed=False) is not None:
+        return True
+    with suppress(NoSuchItem):
+        for *above, last in paths_in(body, _steps(body, text)):
+            meant = meant_by(str(last), mapping_at(dig(body, above)))
+            if meant and kube.has_field(body, map(str, (*above, last))) is False:
+                raise _NoSuchField(f"can have no {text}; did you mean {meant}?")
+    return False
+
+
+def _steps(body: JsonObject, text: str) -> Sequence[str | int | Item]:
+    return [text] if text in body else dotted_steps(text)
 
 
 def about_item(error: NoSuchItem) -> str:

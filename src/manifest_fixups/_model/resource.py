@@ -187,11 +187,13 @@ class Resource:
         if first.startswith("/") and first not in self.read():
             raise TypeError('get takes a path step by step, as in get("spec", "replicas")')
         try:
-            if "." not in first and "[" not in first:
+            if ("." not in first and "[" not in first) or (path[1:] and first in self.read()):
                 return self._document.get(path)
+            if path[1:]:
+                raise TypeError("get takes no default, and nothing else after a path with dots")
             from manifest_fixups._model.paths import value_at
 
-            return value_at(self.read(), first, path[1:], is_needed=False)
+            return value_at(self.read(), first, is_needed=False)
         except FixupError as error:
             raise self._locate(error) from None
 
@@ -200,12 +202,17 @@ class Resource:
         from manifest_fixups._model.paths import value_at
 
         try:
-            return value_at(self.read(), path, (), is_needed=True)
+            return value_at(self.read(), path, is_needed=True)
         except FixupError as error:
             raise self._locate(error) from None
 
     def __contains__(self, path: str) -> bool:
-        return self.get(path) is not None
+        from manifest_fixups._model.paths import has_value
+
+        try:
+            return has_value(self.read(), path)
+        except FixupError as error:
+            raise self._locate(error) from None
 
     def model(self, *, crds: Iterable[Resource] = ()) -> type[Any]:
         """The pydantic class for this kind: the kubernetes client's, or one made from its CRD.
