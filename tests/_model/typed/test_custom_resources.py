@@ -306,3 +306,12 @@ def test_every_public_crd_gives_a_model_that_loads_its_resources(corpus, tmp_pat
     assert len(own) > 30 and mypy_errors(tmp_path / "public.py") == []
     prometheus = everything.select(kind="Prometheus")[0].typed()
     assert isinstance(prometheus.spec.security_context, client.V1PodSecurityContext)
+
+
+@pytest.mark.parametrize("is_custom", [False, True])
+def test_a_copy_with_a_name_that_is_no_field_fails_the_edit(is_custom):
+    objects = custom("Set", {"minReadySeconds": NUMBER}, {}) if is_custom else [deployment()]
+    resource = list(mf.Manifest(objects))[-1]
+    refusal = pytest.raises(mf.ModelError, match="min_ready_seconds")
+    with refusal, resource.edit(resource.model()) as model:
+        model.spec = model.spec.model_copy(update={"minReadySeconds": 5})

@@ -65,7 +65,9 @@ def load_model(model: type[Model], body: JsonObject) -> Model:
     if loaded is None:
         words = [f"{pointer(path)} {described(kind)}" for path, kind in problems.items()]
         listed = "; ".join(words[:_MOST_PROBLEMS_SHOWN])
-        raise ModelError(f"does not fit {model.__name__}: {listed}")
+        raise ModelError(
+            f"does not fit {model.__name__}: {listed}; edit() without a model can mend that"
+        )
     remember(loaded, body)
     return loaded
 

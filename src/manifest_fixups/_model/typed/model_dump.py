@@ -8,6 +8,7 @@ from pydantic.fields import FieldInfo
 
 from manifest_fixups._data import JsonValue, dig
 from manifest_fixups._errors import ModelError
+from manifest_fixups.options import suggestion
 
 
 def key_of(name: str, field: FieldInfo) -> str:
@@ -41,11 +42,22 @@ def _mended(live: Any, dumped: JsonValue) -> JsonValue:
         return secret.decode() if isinstance(secret, bytes) else secret
     is_model = isinstance(live, BaseModel) and not isinstance(live, RootModel)
     fields = type(live).model_fields if is_model else {}
+    if is_model:
+        _refuse_strays(live)
     types = {key_of(name, field): field.annotation for name, field in fields.items()}
     for key, child in children(live).items():
         if dig(dumped, [key]) is not None:
             dumped[key] = _with_aliases(child, _mended(child, dumped[key]), types.get(key))
     return dumped
+
+
+def _refuse_strays(model: BaseModel) -> None:
+    """`model_copy(update=...)` takes any name, and a dump leaves out those that are no field."""
+    fields = type(model).model_fields
+    if stray := min(model.model_fields_set - {*fields, *(model.model_extra or ())}, default=None):
+        raise ModelError(
+            f"{type(model).__name__} has no field {stray!r}; {suggestion(stray, fields)}"
+        )
 
 
 def _with_aliases(live: Any, dumped: JsonValue, annotation: Any) -> JsonValue:
