@@ -6,9 +6,19 @@ import sys
 import pytest
 from gitops import chart
 from support import deployment, execute, needs_models, obj, output_of, write_tree
+from sync_stories import with_container
 
 import manifest_fixups as mf
-from manifest_fixups.testing import ABSENT, assert_passes_check, assert_values, containers
+from manifest_fixups.testing import (
+    ABSENT,
+    assert_passes_check,
+    assert_same,
+    assert_values,
+    containers,
+    contains,
+    not_,
+    subset,
+)
 
 FACTS = """\
 apiVersion: v1
@@ -135,3 +145,47 @@ def test_run_cmp_starts_at_the_tests_folder(run_cmp):
     assert len(result.manifest) == 3
     with pytest.raises(mf.ConfigError, match="nowhere: is no folder"):
         run_cmp("../../examples/argocd/plugin.yaml", "nowhere")
+
+
+CONTAINER = "spec.template.spec.containers[0]"
+EXPOSED = with_container(
+    deployment(), env=[{"name": "DEBUG", "value": "1"}], securityContext={"privileged": True}
+)
+
+
+@pytest.mark.parametrize(
+    ("field", "blind", "sound"),
+    [
+        ("env", not_(contains("DEBUG")), not_(contains(subset({"name": "TRACE"})))),
+        ("env", [subset({"valeu": ABSENT})], [subset({"valueFrom": ABSENT})]),
+        ("securityContext", not_(contains("privilegd")), not_(contains("runAsUser"))),
+        ("securityContext.privileged", not_("true"), not_(False)),
+    ],
+)
+def test_a_denial_that_could_never_fail_does_not_pass(field, blind, sound):
+    objects = mf.Manifest([EXPOSED])
+    assert_values(objects, {f"{CONTAINER}.{field}": sound})
+    with pytest.raises(AssertionError):
+        assert_values(objects, {f"{CONTAINER}.{field}": blind})
+
+
+def test_a_misspelt_selection_or_a_bare_matcher_does_not_pass():
+    objects = mf.Manifest([EXPOSED])
+    for use in (containers, lambda found: assert_same(found, found)):
+        with pytest.raises(AssertionError, match="web"):
+            use(objects.select(name="wbe"))
+    assert containers(objects.select(name="worker")) == []
+    with pytest.raises(TypeError, match="contains needs its argument"):
+        assert_values(objects, {f"{CONTAINER}.env": contains})
+
+
+def test_a_failure_shows_no_secret_value_that_the_test_does_not_name():
+    secret = mf.Manifest([obj("Secret", "a", stringData={"password": "hunter2", "user": "me"})])
+    for assertion in (
+        lambda: assert_values(secret, {"stringData": ABSENT}),
+        lambda: assert_values(secret, {"stringData.password": ABSENT}),
+        lambda: assert_same(secret, mf.Manifest([obj("Secret", "a", stringData={"user": "me"})])),
+    ):
+        with pytest.raises(AssertionError, match="password") as failure:
+            assertion()
+        assert "hunter2" not in str(failure.value)

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from .resource import Resource
     from .runner import Compound, Named, journal_of, name_of_step, run_in_place
     from .scopes import Scope, Scopes, UnknownScope, kind_defined_by
-    from .select import ReadAsMapping, Selector, TargetFields, nothing_matches
+    from .select import ReadAsMapping, Selector, TargetFields, first_typo, nothing_matches
     from .target import Target, TargetLike, report_miss
     from .typed import data_path
     from .typed_resource import TypedResource

@@ -21,6 +21,7 @@ from manifest_fixups.analysis import definitions
 from manifest_fixups.analysis._diff import pair_up
 from manifest_fixups.checks import check
 from manifest_fixups.kube import has_field
+from manifest_fixups.kube._api import MASK, is_secret
 from manifest_fixups.testing._helpers import Objects, each_of, some_of
 from manifest_fixups.testing._matchers import denied_paths, fits
 
@@ -90,7 +91,17 @@ def _misfits(body: JsonValue, steps: list[str], wanted: object) -> Iterator[str]
                 return
     for path, found in _values_at(body, steps, ""):
         if not fits(found, wanted):
-            yield f"{path}: got {found!r}, expected {wanted!r}"
+            yield f"{path}: got {_shown(body, path, found, wanted)!r}, expected {wanted!r}"
+
+
+def _shown(body: JsonValue, path: str, found: JsonValue, wanted: object) -> JsonValue:
+    """Of a Secret's values, a failure shows only one that the test has a value for."""
+    steps = pointer_steps(path)
+    is_asked_for = len(steps) > 1 and wanted is not ABSENT
+    holds_values = is_secret(body) and steps[:1] in (["data"], ["stringData"])
+    if is_asked_for or not holds_values or found is ABSENT:
+        return found
+    return dict.fromkeys(found, MASK) if isinstance(found, dict) else MASK
 
 
 def _values_at(value: JsonValue, steps: list[str], path: str) -> Iterator[tuple[str, JsonValue]]:
@@ -123,8 +134,10 @@ def mismatches(actual: list[Resource], expected: list[Resource]) -> Iterator[str
 
 def differing_values(actual: Resource, expected: Resource) -> Iterator[str]:
     if actual.text != expected.text:
-        for found in differences(expected.read(), actual.read()):
-            yield f"{actual} {found.path}: got {found.new!r}, expected {found.old!r}"
+        body = actual.read()
+        for found in differences(expected.read(), body):
+            shown = _shown(body, found.path, found.new, found.old)
+            yield f"{actual} {found.path}: got {shown!r}, expected {found.old!r}"
 
 
 def assert_transform(

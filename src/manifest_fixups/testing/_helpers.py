@@ -7,12 +7,15 @@ from collections.abc import Iterable
 
 from manifest_fixups import kube
 from manifest_fixups._data import JsonObject, mapping_at, meant_by
-from manifest_fixups._model import NoMatch, Resource, nothing_matches
+from manifest_fixups._model import NoMatch, Resource, first_typo, nothing_matches
 
 Objects = Resource | Iterable[Resource]
 
 
 def each_of(objects: Objects) -> list[Resource]:
+    __tracebackhide__ = True
+    if isinstance(objects, NoMatch) and first_typo(objects.selector, objects.among, True):
+        raise AssertionError(nothing_matches(objects.selector, objects.among))
     return [objects] if isinstance(objects, Resource) else list(objects)
 
 

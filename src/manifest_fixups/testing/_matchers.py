@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from manifest_fixups._data import ABSENT, JsonValue, same
+from manifest_fixups._data import ABSENT, JsonValue, meant_by, same
 
 
 @dataclass(frozen=True, repr=False)
@@ -18,6 +18,8 @@ class Matcher:
     # What it expects further down, each with the steps that lead there.
     _parts: tuple[tuple[tuple[str, ...], object], ...] = ()
     _negates: bool = False
+    # It says whether a value of the right type is of such a shape that a miss proves nothing.
+    _is_blind_to: Callable[[JsonValue], bool] = lambda _: False
 
     def __call__(self, value: JsonValue) -> bool:
         return isinstance(value, self._types) and bool(self.test(value))
@@ -35,7 +37,9 @@ def fits(value: JsonValue, wanted: object) -> bool:
     if isinstance(wanted, type):
         return type(value) is wanted
     if callable(wanted):
-        return bool(wanted(value))
+        if isinstance(verdict := wanted(value), Matcher):
+            raise TypeError(f"{getattr(wanted, '__name__', 'a matcher')} needs its argument")
+        return bool(verdict)
     if isinstance(wanted, dict) and isinstance(value, dict):
         return value.keys() == wanted.keys() and subset(wanted)(value)
     if isinstance(wanted, list) and isinstance(value, list):
@@ -49,6 +53,8 @@ def denied_paths(wanted: object, is_negated: bool = False) -> Iterator[tuple[str
         yield ()
     if isinstance(wanted, dict):
         wanted = subset(wanted)
+    for index, item in enumerate(wanted if isinstance(wanted, list) else ()):
+        yield from ((str(index), *path) for path in denied_paths(item))
     if isinstance(wanted, Matcher):
         for steps, part in wanted._parts:
             for path in denied_paths(part, is_negated or wanted._negates):
@@ -66,11 +72,18 @@ def contains(wanted: object, *, times: int | None = None) -> Matcher:
         count = value.count(wanted) if is_text else sum(fits(item, wanted) for item in value)
         return bool(count > 0 if times is None else count == times)
 
+    def is_blind_to(value: JsonValue) -> bool:
+        if not (isinstance(wanted, str) and value):
+            return False
+        if isinstance(value, dict):
+            return meant_by(wanted, value) is not None
+        return all(isinstance(item, dict) for item in value)
+
     types: tuple[type, ...] = (list, dict) if _may_be_a_key(wanted) else (list,)
     types = (list, dict, str) if isinstance(wanted, str) else types
     words = f"contains({wanted!r}{'' if times is None else f', times={times}'})"
     parts = ((("*",), wanted),) if dict not in types else ()
-    return Matcher(test, words, types, parts, times == 0)
+    return Matcher(test, words, types, parts, times == 0, is_blind_to)
 
 
 def subset(entries: Mapping[str, object]) -> Matcher:
@@ -97,13 +110,26 @@ def not_(unwanted: object) -> Matcher:
     """There is a value, and it does not fit `unwanted`, which is a value or a matcher.
 
     It fails for a value of a type that the matcher cannot judge, such as a number for `matches`.
+    So it does for a near miss: "true" for true, a slip for a key, or a text among mappings.
     """
     return Matcher(
-        lambda value: not fits(value, unwanted),
+        lambda value: not (fits(value, unwanted) or _is_a_near_miss(value, unwanted)),
         f"not_({unwanted!r})",
         _types_for(unwanted),
         (((), unwanted),),
         True,
+    )
+
+
+def _is_a_near_miss(value: JsonValue, wanted: object) -> bool:
+    if isinstance(wanted, Matcher):
+        return wanted._is_blind_to(value)
+    scalars = (str, bool, int, float)
+    are_scalars = isinstance(value, scalars) and isinstance(wanted, scalars)
+    return (
+        are_scalars
+        and type(value) is not type(wanted)
+        and str(value).lower() == str(wanted).lower()
     )
 
 

@@ -65,9 +65,7 @@ def load_model(model: type[Model], body: JsonObject) -> Model:
     if loaded is None:
         words = [f"{pointer(path)} {described(kind)}" for path, kind in problems.items()]
         listed = "; ".join(words[:_MOST_PROBLEMS_SHOWN])
-        raise ModelError(
-            f"does not fit {model.__name__}: {listed}; edit() without a model can mend that"
-        )
+        raise ModelError(f"does not fit {model.__name__}: {listed}")
     remember(loaded, body)
     return loaded
 
