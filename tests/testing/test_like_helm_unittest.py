@@ -189,3 +189,23 @@ def test_a_failure_shows_no_secret_value_that_the_test_does_not_name():
         with pytest.raises(AssertionError, match="password") as failure:
             assertion()
         assert "hunter2" not in str(failure.value)
+
+
+def test_set_gives_an_integer_as_helms_flag_does(tmp_path, render_chart, helm):
+    text = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: '{{ .Values.size }}'}}"
+    write_tree(tmp_path, chart("big", text))
+    made = render_chart(tmp_path / "big", binary=helm, set={"size": 10_000_000})
+    assert made.one()["data.a"] == "10000000"
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        ({"values": ["production.yaml"]}, "values_files"),
+        ({"set": ["a=1"]}, "takes a mapping"),
+        ({"show_only": "NOTES.txt"}, "render_notes"),
+    ],
+)
+def test_another_tools_spelling_gets_advice(shop, options, advice):
+    with pytest.raises(mf.FixupError, match=advice):
+        shop(**options)

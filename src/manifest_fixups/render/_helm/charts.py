@@ -85,7 +85,7 @@ def chart(
         app_version: Replaces that of Chart.yaml.
         lookup: The objects that the template function of that name finds, as if they were in a
             cluster. One without a namespace is in the release's.
-        set: Values by dotted paths, such as `{"image.tag": "2"}`. These win over all others.
+        set: Values by dotted paths, such as `{"image.tag": "2"}`. These win over `values`.
         strict_values: A value that the chart does not have is an error.
         show_only: Keep only what these templates render, which may be nothing. Each is a path from
             the chart's folder or from its templates/, or a glob.
@@ -93,6 +93,10 @@ def chart(
         revision: What `.Release.Revision` is.
         is_upgrade: Make `.Release.IsUpgrade` true, and `.Release.IsInstall` false.
     """
+    if not isinstance(set or {}, Mapping):
+        raise ConfigError('set takes a mapping, such as {"image.tag": "2"}')
+    if not isinstance(values or {}, (Mapping, str)):
+        raise ConfigError("values takes a mapping or YAML; name files with values_files")
     context = Context.current().with_env(env)
     # Only repository/chart and URLs can name a chart that is not on disk.
     if not os.path.exists(context.path(path)) and not re.fullmatch(r"\w[^/]*/.+", os.fspath(path)):

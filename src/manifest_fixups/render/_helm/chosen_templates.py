@@ -29,6 +29,8 @@ def keep_only(manifest: Manifest, wanted: Iterable[str], templates: Iterable[str
         globs = (glob, f"templates/{glob}")
         if not (found := {name for name in known for each in globs if fnmatchcase(name, each)}):
             nearest = suggestion(globs["templates/" not in glob], known)
+            if glob.endswith("NOTES.txt"):
+                nearest = "render_notes and render.chart_notes give the notes"
             raise SelectionError(f"the chart has no template {glob!r}; {nearest}")
         chosen |= found
     manifest.remove(*(each for each in manifest if sources[each.key] not in chosen))

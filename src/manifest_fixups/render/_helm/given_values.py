@@ -15,7 +15,7 @@ _IN_A_TEMPLATE = re.compile(r"\.Values\)?((?:\)?\.\w+)+)")
 
 
 def set_flags(values: Mapping[str, JsonValue]) -> Iterator[str]:
-    """As JSON, each value keeps its type."""
+    """As JSON, each value keeps its type, but for an integer, which Helm would make a float."""
     for path, value in values.items():
         key = ""
         for step in dotted_steps(path):
@@ -24,7 +24,8 @@ def set_flags(values: Mapping[str, JsonValue]) -> Iterator[str]:
             key += (
                 f"[{step}]" if isinstance(step, int) else "." + re.sub(r"([\\.,=[])", r"\\\1", step)
             )
-        yield f"--set-json={key[1:]}={json.dumps(plain(value))}"
+        flag = "--set" if type(value) is int and abs(value) < 2**63 else "--set-json"
+        yield f"{flag}={key[1:]}={json.dumps(plain(value))}"
 
 
 def nested(path: str, value: JsonValue) -> JsonValue:
