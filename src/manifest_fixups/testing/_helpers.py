@@ -15,7 +15,8 @@ Objects = Resource | Iterable[Resource]
 def each_of(objects: Objects) -> list[Resource]:
     __tracebackhide__ = True
     if isinstance(objects, NoMatch) and first_typo(objects.selector, objects.among, True):
-        raise AssertionError(nothing_matches(objects.selector, objects.among))
+        why = nothing_matches(objects.selector, objects.among)
+        raise AssertionError(f"there is no object to look at: {why}")
     return [objects] if isinstance(objects, Resource) else list(objects)
 
 
