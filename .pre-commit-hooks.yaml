@@ -5,5 +5,7 @@
   args: [--namespace=default]
   language: python
   files: \.ya?ml$
+  # These are the usual YAML files that are no manifests, or not yet.
+  exclude: (^|/)(\.|templates/|helmfile|(Chart|kustomization|fixups|values[^/]*)\.ya?ml$)
   # All files go to one run, so that it sees each object's CRD and what the object refers to.
   require_serial: true

@@ -1,6 +1,7 @@
 """What `check` leaves out, and its formats."""
 
 import json
+import re
 
 import pytest
 import yaml
@@ -73,3 +74,17 @@ def test_the_pre_commit_hook_takes_the_files_that_it_is_given(tmp_path):
         for files in (["a.yaml"], ["a.yaml", "b.yaml"])
     ]
     assert codes == [0, 1]
+
+
+def test_the_pre_commit_hook_takes_manifests_alone():
+    [hook] = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    manifests = ["web.yaml", "apps/shop/service.yml", "apps/default-values.yaml"]
+    others = [".pre-commit-config.yaml", ".github/workflows/ci.yml", "shop/templates/web.yaml"]
+    others += [
+        "shop/Chart.yaml",
+        "shop/values-prod.yaml",
+        "kustomization.yaml",
+        "helmfile.d/a.yaml",
+    ]
+    taken = [name for name in manifests + others if not re.search(hook["exclude"], name)]
+    assert taken == manifests
