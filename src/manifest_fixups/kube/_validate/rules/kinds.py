@@ -36,7 +36,7 @@ RULES: dict[str, Callable[[Field], None]] = {
     "Ingress.networking.k8s.io": networking.ingress,
     "IngressClass.networking.k8s.io": networking.ingress_class,
     "NetworkPolicy.networking.k8s.io": networking.network_policy,
-    "PersistentVolumeClaim": lambda body: volumes.claim_spec(body["spec"]),
+    "PersistentVolumeClaim": volumes.persistent_volume_claim,
     "PersistentVolume": volumes.persistent_volume,
     "StorageClass.storage.k8s.io": volumes.storage_class,
     "CSIDriver.storage.k8s.io": volumes.csi_driver,
