@@ -311,3 +311,24 @@ def test_a_bare_name_is_an_address_only_before_a_port_of_its_service():
 
     result = fixed([DATABASE, holder_for("db")], mf.Rename({"kind": "Service"}, prefix="x-"))
     assert result.one(name="web").read() == holder_for("x-db")
+
+
+def test_what_is_derived_from_a_name_follows_it():
+    def holder_for(prefix):
+        script = f"kubectl rollout restart sts/{prefix}db deploy/other; vault read secret/tls"
+        variable = f"$({prefix.upper().replace('-', '_')}DB_SERVICE_HOST):$(MAIN_DB_SERVICE_PORT)"
+        body = running(script, f"statefulset/{prefix}db", env=[("A", variable)])
+        body["metadata"]["annotations"] = {
+            "secret.reloader.stakater.com/reload": f"{prefix}tls, db"
+        }
+        body["spec"]["template"]["spec"]["volumes"] = [
+            {"name": f"v{number}", "persistentVolumeClaim": {"claimName": name}}
+            for number, name in enumerate((f"data-{prefix}db-0", "logs-db-0", "data-db-old"))
+        ]
+        return body
+
+    templates = {"volumeClaimTemplates": [{"metadata": {"name": "data"}}]}
+    store = obj("apps/v1/StatefulSet", "db", "prod", spec=templates)
+    objects = [DATABASE, store, obj("Secret", "tls", "prod"), holder_for("")]
+    result = fixed(objects, mf.Rename({"kind": ["Service", "StatefulSet", "Secret"]}, prefix="x-"))
+    assert result.one(name="web").read() == holder_for("x-")

@@ -32,7 +32,7 @@ class Following:
         from manifest_fixups.transforms._moving.in_text import TextFollower
 
         moves, texts = self.moves, TextFollower(manifest, self.moves)
-        names = {name for _, name in moves.places} | moves.namespaces.keys()
+        names = {name for _, name in moves.places} | moves.namespaces.keys() | texts.derived.words
         for resource in manifest:
             kind = resource.group_kind
             is_hidden = has_encoded_texts(kind) or kind in IMPLIED_NAMES

@@ -8,6 +8,7 @@ from manifest_fixups._data import JsonObject, JsonPath
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.kube._pods import Text, texts_of
 from manifest_fixups.transforms._moving.addresses import Addresses
+from manifest_fixups.transforms._moving.derived_names import DerivedNames
 from manifest_fixups.transforms._moving.moves import Moves
 from manifest_fixups.transforms._moving.qualified_names import QualifiedNames
 
@@ -18,7 +19,7 @@ _NEVER = (("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namesp
 class TextFollower:
     def __init__(self, manifest: Manifest, moves: Moves) -> None:
         self._moves, self._names = moves, QualifiedNames(moves)
-        self._addresses = Addresses(manifest, moves)
+        self._addresses, self.derived = Addresses(manifest, moves), DerivedNames(manifest, moves)
 
     def follow(
         self, manifest: Manifest, holder: Resource, body: JsonObject, settled: Collection[JsonPath]
@@ -29,6 +30,7 @@ class TextFollower:
         home = self._moves.former_place(holder)[0]
         texts = [t for t in texts_of(body) if t.path not in settled and _may_follow(t)]
         named = [text._replace(value=self._names.followed(text, holder, home)) for text in texts]
+        named = [text._replace(value=self.derived.followed(text, holder)) for text in named]
         variables = {
             text.name: text.value
             for text in named

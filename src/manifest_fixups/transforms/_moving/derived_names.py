@@ -1,0 +1,61 @@
+"""Rewrites what is derived from the name of an object that was renamed."""
+
+import re
+
+from manifest_fixups import kube
+from manifest_fixups._model import Manifest, Resource
+from manifest_fixups.kube._pods import Text
+from manifest_fixups.transforms._moving.moves import Moves
+
+_SERVICE_VARIABLE = re.compile(r"(\$[({]?)([A-Z0-9_]+?)(?=_SERVICE_(?:HOST|PORT))")
+# Only workloads count, since `secret/db` may as well be a path in a vault.
+_FOR_KUBECTL = re.compile(
+    r"(?<![\w./-])(deploy|deployment|sts|statefulset|ds|daemonset|job|cronjob)"
+    r"/([-.a-z0-9]+)(?![\w./-])"
+)
+_SHORT_KINDS = {"deploy": "deployment", "sts": "statefulset", "ds": "daemonset"}
+_RELOADED = re.compile(r"(secret|configmap)\.reloader\.stakater\.com/reload")
+
+
+class DerivedNames:
+    def __init__(self, manifest: Manifest, moves: Moves) -> None:
+        self._new_names: dict[tuple[str, str | None, str], str] = {}
+        self._claims: dict[tuple[str | None, str], str] = {}
+        self._declared_claims = {e.name for e in manifest if e.kind == "PersistentVolumeClaim"}
+        # These are the words that may show a use of a name which they do not contain.
+        self.words: set[str] = set()
+        for each in manifest:
+            if (former := moves.former_place(each)[1]) != each.name:
+                self._record(each, former)
+
+    def _record(self, renamed: Resource, former: str) -> None:
+        home = renamed.namespace
+        self._new_names[renamed.kind.lower(), home, former] = renamed.name
+        if renamed.kind == "Service":
+            self._new_names["variable", home, _as_variable(former)] = _as_variable(renamed.name)
+            self.words.add(_as_variable(former))
+        elif renamed.kind == "StatefulSet":
+            path = ("spec", "volumeClaimTemplates", "*", "metadata", "name")
+            for _, claim in kube.values_at(renamed.read(), path):
+                self._claims[home, f"{claim}-{former}"] = f"{claim}-{renamed.name}"
+
+    def followed(self, text: Text, holder: Resource) -> str:
+        def new(kind: str, name: str) -> str:
+            return self._new_names.get((_SHORT_KINDS.get(kind, kind), holder.namespace, name), name)
+
+        value = text.value
+        if not self._new_names:
+            return value
+        if text.name == "claimName" and value not in self._declared_claims:
+            start, _, ordinal = value.rpartition("-")
+            claim = self._claims.get((holder.namespace, start)) if ordinal.isdigit() else None
+            return f"{claim}-{ordinal}" if claim else value
+        if reloaded := _RELOADED.fullmatch(text.name):
+            return re.sub(r"[^,\s]+", lambda name: new(reloaded[1], name[0]), value)
+        if "kubectl" in value or text.name in ("command", "args"):
+            value = _FOR_KUBECTL.sub(lambda found: f"{found[1]}/{new(found[1], found[2])}", value)
+        return _SERVICE_VARIABLE.sub(lambda found: found[1] + new("variable", found[2]), value)
+
+
+def _as_variable(name: str) -> str:
+    return name.upper().replace("-", "_")
