@@ -288,11 +288,12 @@ def test_endpoints_follow_their_service_and_the_default_account_keeps_its_name()
 @pytest.mark.parametrize(
     ("spec", "service", "follows"),
     [
-        ({"kafka": {"replicas": 3}}, "store-kafka-bootstrap", True),
+        ({"kafka": {"storage": {}}}, "store-kafka-bootstrap", True),
         ({"numberOfInstances": 2}, "store", True),
         ({"vmselect": {"storage": {}}}, "vmselect-store", True),
-        ({}, "store-nodes", True),
-        ({"replicas": 1}, "storefront", False),
+        ({}, "store", False),
+        ({"partitions": 6, "replicas": 3}, "store", False),
+        ({"version": "1"}, "storefront", False),
         ({"selector": {"matchLabels": {"app": "store"}}}, "store", False),
     ],
 )
@@ -307,7 +308,8 @@ def test_the_address_of_a_service_that_an_operator_makes_follows(move, spec, ser
 def test_a_bare_name_is_an_address_only_before_a_port_of_its_service():
     def holder_for(name):
         lookalikes = ("db:16", "chown db:999 /data", "db 16")
-        return running("-h", name, f"nc -z {name} 5432", f"{name}:5432", *lookalikes)
+        env = [("DB_URL", f"db://{name}:5432/0"), ("OTEL_SERVICE_NAME", "db.prod")]
+        return running("-h", name, f"nc -z {name} 5432", f"{name}:5432", *lookalikes, env=env)
 
     result = fixed([DATABASE, holder_for("db")], mf.Rename({"kind": "Service"}, prefix="x-"))
     assert result.one(name="web").read() == holder_for("x-db")
@@ -332,3 +334,24 @@ def test_what_is_derived_from_a_name_follows_it():
     objects = [DATABASE, store, obj("Secret", "tls", "prod"), holder_for("")]
     result = fixed(objects, mf.Rename({"kind": ["Service", "StatefulSet", "Secret"]}, prefix="x-"))
     assert result.one(name="web").read() == holder_for("x-")
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [
+        running("$(DB_SERVICE_HOST)", env=[("DB_SERVICE_HOST", "cache.example.com")]),
+        running("${DB_SERVICE_HOSTNAME}", "cd statefulset/db"),
+        running("kubectl -n other rollout restart statefulset/db"),
+        running("kubectl", "--namespace", "other", "get", "statefulset/db"),
+        running("db-payments.prod.svc", "legacy-db.prod.svc"),
+    ],
+)
+def test_what_only_looks_derived_stays(holder):
+    others = [obj(kind, "db", "prod") for kind in ("apps/v1/StatefulSet", "x.example/v1/Cluster")]
+    step = mf.Rename({"kind": ["Service", "StatefulSet", "Cluster"]}, prefix="x-")
+    assert fixed([DATABASE, *others, holder], step).one(name="web").read() == holder
+
+
+def test_a_guessed_service_fails_no_run():
+    objects = [DATABASE, obj("x.example/v1/Cluster", "store", "prod"), settings(a="store.prod")]
+    assert fixed(objects, MOVES[0]).one(name="a").get("data", "a") == "store.prod"

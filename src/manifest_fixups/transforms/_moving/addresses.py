@@ -58,7 +58,7 @@ class Addresses:
 
     def doubt_about(self, text: Text, caller: Resource) -> str | None:
         """Words for what may still be an address, in a text that has been followed."""
-        if "." not in text.value or not (self._services or self._operated):
+        if "." not in text.value or not self._services:
             return None
         if any((None, found[3]) in self._services for found in _FULL.finditer(text.value)):
             return "may call a renamed Service that has no namespace yet, which -n would give it"
@@ -66,7 +66,9 @@ class Addresses:
             return None
         for found in _SHORT.finditer(text.value):
             is_a_path = text.value.endswith("/", 0, found.start())
-            if found[4] and not is_a_path and self._new_address(found, caller):
+            # A Service that is only guessed at is too weak a ground to fail on.
+            is_guessed = found[4] and self._operated.new_place(found[4], found[3])
+            if found[4] and not (is_a_path or is_guessed) and self._new_address(found, caller):
                 return (
                     "has SERVICE.NAMESPACE of a Service that has moved, but not clearly as a host"
                 )

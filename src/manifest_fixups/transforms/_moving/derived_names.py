@@ -7,7 +7,8 @@ from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.kube._pods import Text
 from manifest_fixups.transforms._moving.moves import Moves
 
-_SERVICE_VARIABLE = re.compile(r"(\$[({]?)([A-Z0-9_]+?)(?=_SERVICE_(?:HOST|PORT))")
+_SERVICE_VARIABLE = re.compile(r"(\$[({]?)([A-Z0-9_]+?)(_SERVICE_(?:HOST\b|PORT(?:_\w+|\b)))")
+_NAMESPACE_FLAG = re.compile(r"(?<![\w-])(?:-n|--namespace)\W+([a-z0-9][-a-z0-9]*)")
 # Only workloads count, since `secret/db` may as well be a path in a vault.
 _FOR_KUBECTL = re.compile(
     r"(?<![\w./-])(deploy|deployment|sts|statefulset|ds|daemonset|job|cronjob)"
@@ -52,9 +53,22 @@ class DerivedNames:
             return f"{claim}-{ordinal}" if claim else value
         if reloaded := _RELOADED.fullmatch(text.name):
             return re.sub(r"[^,\s]+", lambda name: new(reloaded[1], name[0]), value)
-        if "kubectl" in value or text.name in ("command", "args"):
+        if _is_for_kubectl(text, holder):
             value = _FOR_KUBECTL.sub(lambda found: f"{found[1]}/{new(found[1], found[2])}", value)
-        return _SERVICE_VARIABLE.sub(lambda found: found[1] + new("variable", found[2]), value)
+
+        def variable(found: re.Match[str]) -> str:
+            # A container may set such a variable itself, to whatever it likes.
+            is_own = re.search(rf"(?<![\w$({{]){found[2]}{found[3]}\b", holder.text)
+            return found[0] if is_own else found[1] + new("variable", found[2]) + found[3]
+
+        return _SERVICE_VARIABLE.sub(variable, value)
+
+
+def _is_for_kubectl(text: Text, holder: Resource) -> bool:
+    is_a_word = text.name in ("command", "args") and _FOR_KUBECTL.fullmatch(text.value)
+    if not (is_a_word or "kubectl" in text.value):
+        return False
+    return set(_NAMESPACE_FLAG.findall(holder.text)) <= {holder.namespace}
 
 
 def _as_variable(name: str) -> str:

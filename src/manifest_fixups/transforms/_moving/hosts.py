@@ -40,16 +40,17 @@ def stands_as_host(text: Text, start: int, end: int, ports: Container[str] | Non
         return not value.startswith(("@", ":"), end) or bool(_PORT.match(value, end))
     if before.endswith("/") or re.search(r"image\W*$", before, re.IGNORECASE):
         return False
-    if ports and (number := _NUMBER.match(value, end)):
+    number = _NUMBER.match(value, end) if ports else None
+    if number and ports:
         if number[1] in ports and "image" not in text.name.lower():
             return True
     elif _PORT.match(value, end):
         # A bare name before one digit is more likely an image and its tag.
         is_tag = not is_dotted and re.match(r":[0-9]\b", value[end:])
         return "image" not in text.name.lower() and not is_tag
-    ends_an_entry = value[end : end + 1] in (",/: \n" if ports else ",/ \n")
+    ends_an_entry = number or value[end : end + 1] in ",/ \n"
     is_an_entry = ends_an_entry and re.fullmatch(r"(?:[\w.:-]+[, ]+)*", before)
     name = plain_name(text)
-    is_a_service = is_dotted and name.endswith(("service", "servicename"))
+    is_a_service = is_dotted and name.endswith(("service", "servicename")) and "otel" not in name
     is_so_named = is_an_entry and (_HOST_KEY.search(name) or is_a_service or text.name == "-h")
     return bool(is_so_named or _AFTER_A_HOST_KEY.search(before))

@@ -3,14 +3,12 @@
 import re
 from collections.abc import Container
 
-from manifest_fixups import kube
-from manifest_fixups._data import JsonValue
+from manifest_fixups import analysis, kube
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.transforms._moving.moves import Moves, Place
 
-_OF_SERVERS = re.compile(
-    r"(?i)^(?:replicas|members|nodeSets|storage|persistence|version|image)$|instances$"
-)
+# `replicas` is not among these, since a topic and an autoscaler have it too.
+_OF_SERVERS = re.compile(r"(?i)^(?:members|nodeSets|storage|persistence|version|image)$|instances$")
 
 
 class OperatedServices:
@@ -38,12 +36,17 @@ class OperatedServices:
         splits += [(service[: cut + 1], service[cut + 1 :], "") for cut in cuts[:1]]
         for start, name, end in splits:
             for owner in self._owners.get((namespace, name), ()):
-                if _runs_servers(owner.get("spec")):
+                # After a rename, `shop-payments` may as well be another app's as `shop`'s.
+                is_too_bold = owner.name != name and (start or end)
+                if not is_too_bold and _makes_unknown_services(owner):
                     return owner.namespace, start + owner.name + end
         return None
 
 
-def _runs_servers(spec: JsonValue) -> bool:
+def _makes_unknown_services(owner: Resource) -> bool:
     """A monitor or a route is often named after a Service that is not its own."""
-    parts = [kube.mapping_at(each) for each in (spec, *kube.mapping_at(spec).values())]
-    return not spec or any(_OF_SERVERS.search(key) for part in parts for key in part)
+    if any(kind == ("", "Service") for kind, _ in analysis.made_by(owner)):
+        return False
+    spec = kube.mapping_at(owner.get("spec"))
+    keys = (key for part in (spec, *spec.values()) for key in kube.mapping_at(part))
+    return owner.kind.endswith("Cluster") or any(map(_OF_SERVERS.search, keys))
