@@ -80,6 +80,10 @@ def test_spelling_out_the_destination_is_no_change(tmp_path):
     assert cli(*command, "-n", "other", cwd=tmp_path).returncode == 1
 
 
+PROSE = "# Use OAuth authentication through oauth2proxy and k8sattributes."
+WORDS = "oauth2proxy --authentication k8sattributes"
+
+
 @pytest.mark.parametrize(
     ("file", "credential"),
     [
@@ -93,7 +97,7 @@ def test_spelling_out_the_destination_is_no_change(tmp_path):
     ],
 )
 def test_a_credential_inside_a_secrets_file_is_masked_elsewhere(file, credential):
-    secret = obj("Secret", "app", stringData={"file": file.format(credential)})
-    repeating = obj("ConfigMap", "app", data={"a": credential, "b": "postgres16"})
+    secret = obj("Secret", "app", stringData={"file": file.format(credential), "b": PROSE})
+    repeating = obj("ConfigMap", "app", data={"a": credential, "b": WORDS})
     [added] = mf.diff(mf.Manifest([secret]), mf.Manifest([secret, repeating]))
-    assert added.body["data"] == {"a": "(masked)", "b": "postgres16"}
+    assert added.body["data"] == {"a": "(masked)", "b": WORDS}

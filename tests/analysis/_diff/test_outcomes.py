@@ -277,3 +277,12 @@ def test_what_a_controller_may_delete_is_remarked_on():
 
 def test_a_renamed_stateful_set_starts_without_its_data():
     assert "without their data" in outcome([stateful_set()], []).remarks[0]
+
+
+def test_a_volume_that_stops_being_retained_loses_its_data():
+    old, new = (
+        obj("PersistentVolume", "disk", spec={"persistentVolumeReclaimPolicy": policy})
+        for policy in ("Retain", "Delete")
+    )
+    found = mf.diff(mf.Manifest([old, with_spec(claim(), volumeName="disk")]), mf.Manifest([new]))
+    assert [each.identity.kind for each in found if each.loses] == ["PersistentVolumeClaim"]

@@ -27,15 +27,15 @@ _PASSWORDS = (
     re.compile(r"://[^/:@\s]{0,99}:([^/@\s]{1,999})@"),
     re.compile(r"\b\w{1,99}:(\S{1,999})@(?:tcp|unix)\("),
     re.compile(r"""(?i)(?:pass|pwd|secret|token)\w{0,20}(?: {1,9}["']?|>)([^\s<"';]+)"""),
-    re.compile(r"""(?i)(?:\bbearer|[a-z]auth|\bidentified by) {1,9}["']?([^\s"';]+)"""),
+    re.compile(r"""(?i)(?:\bbearer|\bmasterauth|\bidentified by) {1,9}["']?([^\s"';]+)"""),
     # These are a user's line in pgbouncer's list, and a rule of Redis.
     re.compile(r'''^"[^"]{1,99}"\s{1,9}"([^"]+)"'''),
     re.compile(r"^user .{0,999}? >(\S+)"),
 )
 _LAST_FIELD = re.compile(r"^(?:[^:\s]{1,99}:){1,4}([^:\s]+)$")  # It ends .pgpass and htpasswd.
-# Whatever the syntax around it, a long word with digits among its letters is likely a credential.
+# Whatever the syntax around it, a long word with digits in two places is likely a credential.
 _WORD = re.compile(r"[A-Za-z0-9]{10,999}")
-_MADE_UP = re.compile(r"[A-Za-z][0-9]+[A-Za-z]|[0-9][a-z]*[A-Z]")
+_MADE_UP = re.compile(r"[0-9][A-Za-z]+[0-9]")
 _BASE64 = re.compile("[A-Za-z0-9+/]{8,}={0,2}")
 
 

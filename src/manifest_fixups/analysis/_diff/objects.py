@@ -135,7 +135,7 @@ def compare(
         for key, each in gone.items()
         if each.group_kind == kube.NAMESPACE and of_removal(each, added.get(key), applier).loses
     }
-    retained = retained_volumes(had.values())
+    retained = retained_volumes(each for _, was, now in pairs if (each := now or was))
     found = []
     for identity, was, now in pairs:
         shown = _shown_identity(identity)
