@@ -73,6 +73,7 @@ def test_a_migration_gets_its_database_and_stays_ahead_of_the_app(command):
 def test_a_name_that_is_no_stores_address_is_no_need():
     for manifest in (
         with_a_database(["rake", "db", "migrate"]),
+        with_a_database(["migrate", "--host=db.abc.rds.example.com", "db.example:5432"]),
         with_a_database(["echo", "db:8080"]),
         with_a_database(["curl", "db:5432"], "Deployment"),
     ):

@@ -11,7 +11,7 @@ _WORD = re.compile(r"[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?")
 _AWAITED_JOB = re.compile(
     rf"(?:\bwait\b[^\n;]{{0,200}}?\sjobs?(?:\.batch)?[/ ]|^job(?:-w[er])? )({_WORD.pattern})"
 )
-_NAME = r"([a-z][a-z0-9-]{0,62})(?:\.[a-z0-9.-]{1,200})?"
+_NAME = r"([a-z][a-z0-9-]{0,62})((?:\.[a-z0-9.-]{1,200})?)"
 _HOST_AND_PORT = re.compile(rf"(?<![\w.-]){_NAME}[: ]([0-9]{{2,5}})\b")
 _HOST = re.compile(rf"(?:\s-h |(?:HOST|host)[= ]|://(?:[^/@\s]{{1,200}}@)?){_NAME}(?![\w:.-])")
 
@@ -22,15 +22,26 @@ def awaited_jobs(workload: JsonObject) -> Iterator[str]:
         yield from _AWAITED_JOB.findall(" ".join(word for _, word in words))
 
 
-def called_hosts(workload: JsonObject) -> Iterator[tuple[str, int | None]]:
-    """The names that its commands and variables use as hosts, each with any port that it has."""
+def called_services(workload: JsonObject, home: str | None) -> Iterator[tuple[str, int | None]]:
+    """The Services in `home` that its commands and variables call, each with any port given."""
     for container in kube.containers(workload):
         words = kube.strings_in([container.get("command"), container.get("args")])
         variables = kube.mappings_at(container, ("env", "*"))
         settings = [f"{each.get('name')}={each.get('value')}" for each in variables]
         for text in (" ".join(word for _, word in words), *settings):
-            yield from ((name, int(port)) for name, port in _HOST_AND_PORT.findall(text))
-            yield from ((name, None) for name in _HOST.findall(text))
+            for found in (*_HOST_AND_PORT.finditer(text), *_HOST.finditer(text)):
+                name, domain, *port = found.groups()
+                if _is_in(home, domain):
+                    yield name, int(port[0]) if port else None
+
+
+def _is_in(home: str | None, domain: str) -> bool:
+    """Where the `home` is not known, only `.svc` tells a namespace from a public domain."""
+    namespace, _, rest = domain.removeprefix(".").partition(".")
+    is_spelt_out = rest.partition(".")[0] == "svc"
+    if not domain or (namespace == home and not rest):
+        return True
+    return is_spelt_out and home in (None, namespace)
 
 
 def words_of(workload: JsonObject, config_maps: Iterable[JsonObject]) -> set[str]:

@@ -8,7 +8,7 @@ from manifest_fixups import kube
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
 from manifest_fixups.analysis._sync.backends import Backends
-from manifest_fixups.analysis._sync.commands import awaited_jobs, called_hosts, words_of
+from manifest_fixups.analysis._sync.commands import awaited_jobs, called_services, words_of
 from manifest_fixups.analysis._sync.need import Need
 from manifest_fixups.kube._apply import has_health
 
@@ -86,7 +86,7 @@ class _Stream:
         """Only a StatefulSet counts. A Job may well name the Deployment that it has to precede."""
         # Any other Job may be a backup, which has to end before its database changes.
         runs_at_install = any(event.endswith("-install") for event in job.hooks)
-        for name, port in dict.fromkeys(called_hosts(self._survey.body(job))):
+        for name, port in dict.fromkeys(called_services(self._survey.body(job), home)):
             if not (service := self._services.get((home, name))):
                 continue
             ports = kube.values_at(self._survey.body(service), ("spec", "ports", "*", "port"))
