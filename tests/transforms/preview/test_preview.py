@@ -299,7 +299,7 @@ def test_no_selector_in_kube_system_reaches_the_other_copy():
 
 def test_a_label_that_names_the_namespace_changes_with_its_selectors():
     def objects(home):
-        labels = {"name": home, "team": "shop"}
+        labels = {"name": home, "istio.io/rev": "prod"}
         peer = {
             "namespaceSelector": {"matchLabels": labels},
             "podSelector": {"matchLabels": {"name": "prod"}},
@@ -340,9 +340,34 @@ def test_a_claimed_host_changes_in_any_settings():
             "nginx.conf": f"server_name {host}; root /srv/{HOST};",
             "cors.json": f'{{"origins": ["{host}"], "from": "info@{HOST}"}}',
             "image": f"{HOST}/web:1",
+            "run.sh": f"cat {HOST}; java -Ds3.bucket={HOST}",
         }
 
     mapping = obj("serving.knative.dev/v1beta1/DomainMapping", HOST, "prod")
     result = fixed([mapping, obj("ConfigMap", "a", "prod", data=settings(HOST))], STEP)
     assert result.one(kind="DomainMapping").name == f"pr-7-{HOST}"
     assert result.one(name="a").get("data") == settings(f"pr-7-{HOST}")
+
+
+def test_the_previews_own_selectors_follow_its_pods_in_kube_system():
+    def selectors(app):
+        by_term = {"matchExpressions": [{"key": "app", "operator": "In", "values": [app]}]}
+        system = {"matchLabels": {"kubernetes.io/metadata.name": "kube-system"}}
+        peers = [
+            {"namespaceSelector": system, "podSelector": {"matchLabels": {"app": app}}},
+            {"podSelector": {"matchLabels": {"app": "agent"}}},
+        ]
+        return [
+            obj("policy/v1/PodDisruptionBudget", "a", "kube-system", spec={"selector": by_term}),
+            obj(
+                "networking.k8s.io/v1/NetworkPolicy", "a", "prod", spec={"egress": [{"to": peers}]}
+            ),
+        ]
+
+    result = list(fixed([deployment("agent", "kube-system"), *selectors("agent")], STEP))[-2:]
+    assert [each.get("spec") for each in result] == [e["spec"] for e in selectors("pr-7-agent")]
+
+
+def test_a_policy_claims_no_host():
+    spec = {"ingress": [{"toPorts": [{"rules": {"http": [{"host": "api.partner.example"}]}}]}]}
+    assert spec_in_preview("cilium.io/v2/CiliumNetworkPolicy", spec) == (spec, [])

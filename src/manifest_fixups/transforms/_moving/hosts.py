@@ -10,7 +10,7 @@ LABEL = r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?"
 START = r"(?:(?<![\w\\%-])|(?<=:-)|(?<=\\[nt])|(?<=%[0-9A-F]{2}))"
 
 _FOR_A_HOST = (
-    r"(?:host|hostname|addr|address|server|servername|endpoint|url|uri|upstream|broker|peer|seed"
+    r"(?:host|hostname|addr|address|server|server_?name|endpoint|url|uri|upstream|broker|peer|seed"
     r"|domain|fqdn|dnsname|commonname|proxy)(?:e?s)?"
 )
 _HOST_KEY = re.compile(rf"{_FOR_A_HOST}$")

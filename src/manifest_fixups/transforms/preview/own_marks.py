@@ -1,8 +1,10 @@
 """Changes the values by which others would take a preview's object for the original."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from manifest_fixups import kube
+from manifest_fixups._data import JsonObject, dig
 from manifest_fixups._model import Resource
 from manifest_fixups.kube._pods import Text, texts_of
 from manifest_fixups.transforms.preview.homes import SYSTEM_NAMESPACES
@@ -21,11 +23,20 @@ def part_pod_labels(objects: Sequence[Resource], preview: str) -> None:
         for key, value in kube.mapping_at(each.read(), "spec", "selector", "matchLabels").items()
         if isinstance(value, str)
     }
-    for resource in neighbours if labels else ():
+    for resource in objects if labels else ():
         with resource.edit() as body:
             for text in list(texts_of(body)):
-                if _is_a_label(text) and (text.name, text.value) in labels:
+                if (_label_key(body, text), text.value) in labels and (
+                    resource.namespace in SYSTEM_NAMESPACES or _looks_into_system(body, text)
+                ):
                     text.set(body, prefixed(preview, text.value))
+
+
+def _looks_into_system(body: JsonObject, text: Text) -> bool:
+    """A monitor's or a network policy's selector has one for namespaces beside it."""
+    depth = next((i for i, step in enumerate(text.path) if step in ("selector", "podSelector")), 0)
+    namespaces = str(dig(body, (*text.path[:depth], "namespaceSelector")))
+    return any(each in namespaces for each in SYSTEM_NAMESPACES)
 
 
 def part_namespace_labels(objects: Sequence[Resource], homes: Mapping[str, str]) -> None:
@@ -36,13 +47,13 @@ def part_namespace_labels(objects: Sequence[Resource], homes: Mapping[str, str])
         for each in objects
         if each.group_kind == kube.NAMESPACE
         for key, value in each.labels.items()
-        if value == formers.get(each.name)
+        if value == formers.get(each.name) and re.split("[./]", key)[-1] in ("name", "namespace")
     }
     for resource in objects if labels else ():
         with resource.edit() as body:
             for text in list(texts_of(body)):
                 is_of_a_namespace = resource.kind == "Namespace" or "namespaceSelector" in text.path
-                if is_of_a_namespace and _is_a_label(text) and (text.name, text.value) in labels:
+                if is_of_a_namespace and (_label_key(body, text), text.value) in labels:
                     text.set(body, homes[text.value])
 
 
@@ -63,5 +74,8 @@ def part_controllers(objects: Sequence[Resource], preview: str) -> None:
                 body["spec"][_CONTROLLER_FIELDS[each.kind]] = f"{name}-{preview}"
 
 
-def _is_a_label(text: Text) -> bool:
-    return text.path[-2:-1] in (("labels",), ("matchLabels",), ("selector",))
+def _label_key(body: JsonObject, text: Text) -> str | None:
+    """The key of the label whose value the text is, in a mapping or in a selector's expression."""
+    if text.path[-4:-3] == ("matchExpressions",) and text.name == "values":
+        return str(dig(body, (*text.path[:-2], "key")))
+    return text.name if text.path[-2:-1] in (("labels",), ("matchLabels",), ("selector",)) else None

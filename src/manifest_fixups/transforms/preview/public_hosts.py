@@ -51,9 +51,10 @@ def rename_hosts(body: JsonObject, hosts: Collection[str], preview: str) -> None
         def renamed(found: re.Match[str]) -> str:
             if found[0] not in hosts:
                 return found[0]
-            # A name of three parts is a host wherever it stands, but for a path, a key or an email.
-            around = text.value[found.start() - 1 : found.start()] + text.value[found.end() :][:1]
-            is_plain = found[0].count(".") > 1 and not {"/", "@"} & set(around)
+            before, after = text.value[: found.start()][-30:], text.value[found.end() :][:1]
+            is_set_apart = before[-1:] == after and after in ("", '"', "'")
+            is_a_bucket = "bucket" in f"{text.name}{before}".lower()
+            is_plain = found[0].count(".") > 1 and is_set_apart and not is_a_bucket
             is_called = "." in found[0] and (is_plain or stands_as_host(text, *found.span()))
             return (
                 host_in(preview, found[0]) if is_called or _claims_hosts(body, text) else found[0]
@@ -88,8 +89,9 @@ def _claims_hosts(body: JsonObject, text: Text) -> bool:
     is_incoming = text.path[0] == "spec" and not any(step in _OUTGOING for step in text.path)
     is_traefik_rule = text.name == "match" and kind.startswith("IngressRoute")
     # An operator makes an Ingress of such a part of its resource.
-    is_for_an_operator = not kube.is_built_in(*kube.group_kind(body)) and (
+    is_an_operators = not (kube.is_built_in(*kube.group_kind(body)) or "Policy" in kind)
+    is_an_ingress = is_an_operators and (
         "ingress" in text.path or text.path[:3] == ("spec", "hostname", "hostname")
     )
-    routes = bool(_ROUTING_KINDS.search(kind)) or is_for_an_operator
+    routes = bool(_ROUTING_KINDS.search(kind)) or is_an_ingress
     return routes and is_incoming and (text.name in _HOST_KEYS or is_traefik_rule)
