@@ -158,14 +158,13 @@ EXPOSED = with_container(
     [
         ("env", not_(contains("DEBUG")), not_(contains(subset({"name": "TRACE"})))),
         ("env", [subset({"valeu": ABSENT})], [subset({"valueFrom": ABSENT})]),
-        ("securityContext", not_(contains("privilegd")), not_(contains("runAsUser"))),
         ("securityContext.privileged", not_("true"), not_(False)),
     ],
 )
 def test_a_denial_that_could_never_fail_does_not_pass(field, blind, sound):
     objects = mf.Manifest([EXPOSED])
     assert_values(objects, {f"{CONTAINER}.{field}": sound})
-    with pytest.raises(AssertionError):
+    with pytest.raises(AssertionError, match=r"proves nothing|always absent"):
         assert_values(objects, {f"{CONTAINER}.{field}": blind})
 
 

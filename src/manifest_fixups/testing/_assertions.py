@@ -23,7 +23,7 @@ from manifest_fixups.checks import check
 from manifest_fixups.kube import has_field
 from manifest_fixups.kube._api import MASK, is_secret
 from manifest_fixups.testing._helpers import Objects, each_of, some_of
-from manifest_fixups.testing._matchers import denied_paths, fits
+from manifest_fixups.testing._matchers import denied_paths, fits, why_it_is_blind
 
 __all__ = ["ABSENT", "assert_passes_check", "assert_same", "assert_transform", "assert_values"]
 
@@ -91,7 +91,8 @@ def _misfits(body: JsonValue, steps: list[str], wanted: object) -> Iterator[str]
                 return
     for path, found in _values_at(body, steps, ""):
         if not fits(found, wanted):
-            yield f"{path}: got {_shown(body, path, found, wanted)!r}, expected {wanted!r}"
+            got = _shown(body, path, found, wanted)
+            yield f"{path}: got {got!r}, expected {wanted!r}{why_it_is_blind(found, wanted)}"
 
 
 def _shown(body: JsonValue, path: str, found: JsonValue, wanted: object) -> JsonValue:

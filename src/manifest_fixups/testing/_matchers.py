@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from manifest_fixups._data import ABSENT, JsonValue, meant_by, same
+from manifest_fixups._data import ABSENT, JsonValue, same
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,6 +47,13 @@ def fits(value: JsonValue, wanted: object) -> bool:
     return same(value, wanted)
 
 
+def why_it_is_blind(value: JsonValue, wanted: object) -> str:
+    """Words to add to a failure, where `wanted` asks for a value of another type."""
+    if isinstance(wanted, Matcher) and wanted._is_blind_to(value):
+        return ", which compares values of different types and so proves nothing"
+    return ""
+
+
 def denied_paths(wanted: object, is_negated: bool = False) -> Iterator[tuple[str, ...]]:
     """The paths below a value at which `wanted` may find nothing, so that a typo would pass."""
     if wanted is ABSENT or is_negated:
@@ -73,10 +80,8 @@ def contains(wanted: object, *, times: int | None = None) -> Matcher:
         return bool(count > 0 if times is None else count == times)
 
     def is_blind_to(value: JsonValue) -> bool:
-        if not (isinstance(wanted, str) and value):
+        if not (isinstance(wanted, str) and isinstance(value, list) and value):
             return False
-        if isinstance(value, dict):
-            return meant_by(wanted, value) is not None
         return all(isinstance(item, dict) for item in value)
 
     types: tuple[type, ...] = (list, dict) if _may_be_a_key(wanted) else (list,)
@@ -110,7 +115,7 @@ def not_(unwanted: object) -> Matcher:
     """There is a value, and it does not fit `unwanted`, which is a value or a matcher.
 
     It fails for a value of a type that the matcher cannot judge, such as a number for `matches`.
-    So it does for a near miss: "true" for true, a slip for a key, or a text among mappings.
+    So it does for a near miss: "true" for true, or a text among mappings.
     """
     return Matcher(
         lambda value: not (fits(value, unwanted) or _is_a_near_miss(value, unwanted)),
@@ -118,6 +123,7 @@ def not_(unwanted: object) -> Matcher:
         _types_for(unwanted),
         (((), unwanted),),
         True,
+        lambda value: _is_a_near_miss(value, unwanted),
     )
 
 
