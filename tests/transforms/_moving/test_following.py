@@ -307,7 +307,7 @@ def test_the_address_of_a_service_that_an_operator_makes_follows(move, spec, ser
 
 def test_a_bare_name_is_an_address_only_before_a_port_of_its_service():
     def holder_for(name):
-        lookalikes = ("db:16", "chown db:999 /data", "db 16")
+        lookalikes = ("db:16", "chown db:999 /data", "sum by db 5432")
         env = [("DB_URL", f"db://{name}:5432/0"), ("OTEL_SERVICE_NAME", "db.prod")]
         return running("-h", name, f"nc -z {name} 5432", f"{name}:5432", *lookalikes, env=env)
 

@@ -21,6 +21,8 @@ _AFTER_A_HOST_KEY = re.compile(
 _IN_A_URL = re.compile(r"(?://|%2F%2F)(?:[^/\s]*(?:@|%40))?(?:[\w.:-]+,)*$|:[^/\s]*@$|\w\($")
 _PORT = re.compile(r":(?:[0-9]{1,5}(?![\w.@])|\$)")
 _NUMBER = re.compile(r"[: ]([0-9]{1,5})(?![\w.@])")
+# These programs take a host and its port as two words.
+_AFTER_A_PROBE = re.compile(r"\b(?:nc|ncat|netcat|telnet)(?: +-\w+| +[0-9]+)* +$")
 _A_PODS_VARIABLE = re.compile(r"[a-z0-9-]*\$[({]?\w+[)}]?\.$")
 
 
@@ -40,7 +42,8 @@ def stands_as_host(text: Text, start: int, end: int, ports: Container[str] | Non
         return not value.startswith(("@", ":"), end) or bool(_PORT.match(value, end))
     if before.endswith("/") or re.search(r"image\W*$", before, re.IGNORECASE):
         return False
-    number = _NUMBER.match(value, end) if ports else None
+    may_have_a_port = value.startswith(":", end) or _AFTER_A_PROBE.search(before)
+    number = _NUMBER.match(value, end) if ports and may_have_a_port else None
     if number and ports:
         if number[1] in ports and "image" not in text.name.lower():
             return True
