@@ -89,7 +89,14 @@ UPDATES = [
         NEITHER,
     ),
     (deployment(), with_spec(deployment(), strategy=WITH_A_NULL), {"server"}),
-    (rolling(maxSurge=1), with_spec(deployment(), strategy=WITH_A_NULL), NEITHER),
+    (rolling(maxSurge=1), with_spec(deployment(), strategy=WITH_A_NULL), {"server"}),
+    (rolling(maxSurge=1, maxUnavailable=1), with_spec(deployment(), strategy=WITH_A_NULL), NEITHER),
+    (with_spec(deployment(), strategy={"rollingUpdate": None}), RECREATE, NEITHER),
+    (
+        with_spec(stateful_set(), updateStrategy={"type": "RollingUpdate", "rollingUpdate": {}}),
+        with_spec(stateful_set(), updateStrategy={"type": "OnDelete", "rollingUpdate": None}),
+        {"server"},
+    ),
     (binding("a"), binding("b"), BOTH),
     (at_version("v1"), at_version("v2"), BOTH),
 ]

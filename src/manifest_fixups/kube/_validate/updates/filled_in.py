@@ -42,14 +42,15 @@ def _with_leftovers(
     given = mapping_at(old)
     # A patch clears the other members of a union, which a server-side apply knows nothing of.
     is_cleared = "retainKeys" in schema.patch_strategy and method != "server-side"
-    leftovers = {} if is_cleared else {k: v for k, v in live.items() if given.get(k) is None}
-    merged = {
-        key: _with_leftovers(live.get(key), given.get(key), value, schema.child(key), method)
-        for key, value in new.items()
-        # To a patch a null means "delete". To server-side apply it means "no opinion".
-        if value is not None or method != "server-side"
-    }
-    return leftovers | merged
+    merged = {} if is_cleared else {key: value for key, value in live.items() if key not in given}
+    for key, value in new.items():
+        held, before, child = live.get(key), given.get(key), schema.child(key)
+        if value is not None or method != "server-side":
+            merged[key] = _with_leftovers(held, before, value, child, method)
+        # To a patch a null means "delete". Server-side apply takes it for an empty mapping.
+        elif leftovers := _with_leftovers(held, before, {}, child, method):
+            merged[key] = leftovers
+    return merged
 
 
 def _deployment(spec: JsonObject) -> None:
@@ -63,7 +64,9 @@ def _stateful_set(spec: JsonObject) -> None:
     strategy = spec["updateStrategy"] = mapping_at(spec, "updateStrategy")
     if not strategy.get("type"):
         strategy["type"] = "RollingUpdate"
-        strategy["rollingUpdate"] = strategy.get("rollingUpdate") or {"partition": 0}
+        strategy["rollingUpdate"] = mapping_at(strategy, "rollingUpdate")
+    if strategy["type"] == "RollingUpdate" and strategy.get("rollingUpdate") == {}:
+        strategy["rollingUpdate"] = {"partition": 0}
     for claim in mappings_at(spec, ("volumeClaimTemplates", "*")):
         claim |= {"apiVersion": "v1", "kind": "PersistentVolumeClaim"}
 
