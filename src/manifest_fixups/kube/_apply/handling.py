@@ -23,7 +23,6 @@ class Handling:
         forced: It has Force=true, which server-side apply refuses.
         remade_if_refused: Where the server refuses an update, it is deleted and created instead.
         is_applied_once: Only an install applies it, and an upgrade does not.
-        skips_install: Only an upgrade applies it, and an install does not.
         is_compared: The app counts as out of sync while the live object differs from it.
         pruned: It is deleted once the stream no longer has it.
         deleted_with_app: It is deleted when the app is.
@@ -34,6 +33,7 @@ class Handling:
         is_foreign: The release does not own it, although a sync has created it.
         refuses_foreign: Applying it fails if the cluster has a foreign object of its name.
         refuses_any: Applying it fails if the cluster has any object of its name.
+        skips_install: Only an upgrade applies it, and an install does not.
     """
 
     turns: tuple[Turn, ...]
@@ -45,7 +45,6 @@ class Handling:
     forced: bool = False
     remade_if_refused: bool = False
     is_applied_once: bool = False
-    skips_install: bool = False
     is_compared: bool = False
     pruned: bool = False
     deleted_with_app: bool = False
@@ -56,6 +55,7 @@ class Handling:
     is_foreign: bool = False
     refuses_foreign: bool = False
     refuses_any: bool = False
+    skips_install: bool = False
 
     @property
     def turn(self) -> Turn | None:
