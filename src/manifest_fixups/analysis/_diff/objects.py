@@ -24,7 +24,7 @@ from manifest_fixups.analysis._diff.renames import renames
 from manifest_fixups.analysis._handling import handling_of
 from manifest_fixups.kube._api import MASK, secret_as_stored, with_strays_gathered, without_secrets
 from manifest_fixups.kube._apply import Tool
-from manifest_fixups.kube._validate import overlap
+from manifest_fixups.kube._validate import lingering_keys, overlap
 from manifest_fixups.options import as_tuple
 
 
@@ -194,7 +194,9 @@ def _changed(
     if not changes:
         return []
     before, after = handling_of(was, applier), handling_of(now, applier, live=was)
-    outcome, refused = of_update(old, new, crd, before, after)
+    is_secret = now.group_kind == ("", "Secret")
+    lingering = lingering_keys(was.read(), now.read(), after.method) if is_secret else set()
+    outcome, refused = of_update(old, new, crd, before, after, lingering)
     fields = _fields(old, new, changes, refused, masker)
     if outcome.refusal:
         outcome = outcome._replace(refusal=masker.text(outcome.refusal))

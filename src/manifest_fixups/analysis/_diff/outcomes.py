@@ -11,6 +11,7 @@ from manifest_fixups.kube._apply import PRE, goes_by_scaling, goes_with, remark_
 from manifest_fixups.kube._validate import surprises, update_problems
 
 _ONLY_AT_INSTALL = "an upgrade does not apply it"
+_KEYS_STAY = "a key removed from stringData stays in the cluster until the Secret is replaced"
 
 
 class Outcome(NamedTuple):
@@ -59,8 +60,12 @@ def of_update(
     crd: JsonObject | None,
     before: kube.Handling,
     handling: kube.Handling,
+    lingering: Collection[str],
 ) -> tuple[Outcome, list[JsonPath]]:
-    """The outcome, and the paths at which the server refuses to update it in place."""
+    """The outcome, and the paths at which the server refuses to update it in place.
+
+    `lingering` has the keys of a Secret that the update leaves in the cluster.
+    """
     if not handling.turns:
         return Outcome(remarks=("a sync does not apply it",)), []
     if handling.is_applied_once:
@@ -69,6 +74,9 @@ def of_update(
         return Outcome(refusal=clash), []
     if handling.forced and handling.method == "server-side":
         return Outcome(refusal="server-side apply refuses Force=true"), []
+    if lingering:
+        kept = {key: value for key, value in mapping_at(old, "data").items() if key in lingering}
+        new = new | {"data": kept | mapping_at(new, "data")}
     problems = [] if handling.made_anew else update_problems(old, new, crd, handling.method)
     paths = [each.path for each in problems]
     if handling.made_anew or (problems and handling.remade_if_refused):
@@ -79,7 +87,7 @@ def of_update(
         return Outcome(refusal=refusal), paths
     loses = goes_by_scaling(kube.group_kind(new), *(mapping_at(e, "spec") for e in (old, new)))
     remarks = tuple(dict.fromkeys(surprises(old, new, handling.method)))
-    return Outcome(loses=loses, remarks=remarks), []
+    return Outcome(loses=loses, remarks=(*remarks, _KEYS_STAY) if lingering else remarks), []
 
 
 def beside_the_others(

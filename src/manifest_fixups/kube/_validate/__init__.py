@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         IMMUTABLE_WORDS,
         as_created,
         is_immutable,
+        lingering_keys,
         lost_by_replacing,
         overlap,
         surprises,

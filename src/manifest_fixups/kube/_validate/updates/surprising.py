@@ -26,6 +26,20 @@ def surprises(old: JsonObject, new: JsonObject, method: str) -> Iterator[str]:
         yield "the server refuses this, unless the class that it now names is the default one"
 
 
+def lingering_keys(old: JsonObject, new: JsonObject, method: str) -> set[str]:
+    """The keys that a Secret keeps in the cluster, although `new` no longer has them.
+
+    An apply takes a key out of the field that it was written in, but the server has moved those
+    of `stringData` into `data`. Both Secrets are given as they are written.
+    """
+    # An apply deletes the whole of a mapping that is no longer written.
+    drops_data = "data" in old and new.get("data") is None
+    if method == "replace" or drops_data:
+        return set()
+    written = {*mapping_at(old, "data"), *mapping_at(new, "data"), *mapping_at(new, "stringData")}
+    return mapping_at(old, "stringData").keys() - written
+
+
 def _confused_lists(
     old: JsonValue, new: JsonValue, schema: Schema, path: JsonPath
 ) -> Iterator[tuple[JsonPath, Sequence[str]]]:
