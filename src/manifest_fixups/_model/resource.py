@@ -5,18 +5,18 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
-from functools import lru_cache
 from itertools import count
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, overload
 
 from manifest_fixups._data import JsonObject, JsonValue, same
 from manifest_fixups._errors import EditError, FixupError, TransformError
+from manifest_fixups._model.definitions import crd_text
 from manifest_fixups._model.editing import Edit
 from manifest_fixups._model.identity import Identity, Origin
 from manifest_fixups._text import one_line, shown_word
 from manifest_fixups._yaml import SEPARATOR, Document, as_text, plain, read
-from manifest_fixups.kube import ARGOCD_HOOK, CRD, is_built_in
+from manifest_fixups.kube import ARGOCD_HOOK, is_built_in
 from manifest_fixups.kube._apply import HELM_HOOK, comma_list
 
 if TYPE_CHECKING:
@@ -299,11 +299,8 @@ class Resource:
         if isinstance(crds, (str, os.PathLike)):
             raise TypeError("crds takes objects, as in crds=mf.load(path)")
         near = () if self._owner is None else self._owner._definitions()
-        for each in (*near, *([crds] if isinstance(crds, Resource) else crds)):
-            is_of_group = each.kind == CRD[1] and each.name.endswith(f".{self.group}")
-            if is_of_group and _defined_kind(each._document) == self.group_kind:
-                return each.text
-        return None
+        given = [crds] if isinstance(crds, Resource) else crds
+        return crd_text(self.group_kind, (each._document for each in (*near, *given)))
 
     def _with_namespace(self) -> str:
         namespace = one_line(shown_word(self.kind, self.namespace or ""))
@@ -362,8 +359,3 @@ class Resource:
 
 
 _NO_STRINGS: Mapping[str, str] = MappingProxyType({})
-
-
-@lru_cache(maxsize=256)
-def _defined_kind(crd: Document) -> tuple[JsonValue, JsonValue]:
-    return crd.get(("spec", "group")), crd.get(("spec", "names", "kind"))
