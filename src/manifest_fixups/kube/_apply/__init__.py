@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         HELM_HOOK,
         INSTALLATION_ID,
         INSTANCE_LABEL,
+        RESOURCE_POLICY,
         SYNC_OPTIONS,
         SYNC_WAVE,
         TRACKING_ID,

@@ -9,6 +9,10 @@ SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
 SYNC_WAVE = "argocd.argoproj.io/sync-wave"
 HELM_HOOK = "helm.sh/hook"
 ARGOCD_HOOK = "argocd.argoproj.io/hook"
+HOOK_WEIGHT = "helm.sh/hook-weight"
+HELM_DELETE_POLICY = "helm.sh/hook-delete-policy"
+ARGOCD_DELETE_POLICY = "argocd.argoproj.io/hook-delete-policy"
+RESOURCE_POLICY = "helm.sh/resource-policy"
 # Helm 4 puts this on what it gives a post-renderer, and needs it back to name each file.
 HELM_FILENAME = "postrenderer.helm.sh/postrender-filename"
 _DELETE_POLICIES = {
@@ -38,13 +42,13 @@ def option_values(options: Iterable[str]) -> dict[str, str]:
 
 
 def is_kept_by_helm(annotations: Mapping[str, str]) -> bool:
-    return annotations.get("helm.sh/resource-policy", "").strip().lower() == "keep"
+    return annotations.get(RESOURCE_POLICY, "").strip().lower() == "keep"
 
 
 def delete_policies(annotations: Mapping[str, str], helm_alone: bool = False) -> set[str]:
     """A hook's delete policies, in Argo CD's spelling. Unknown ones count for nothing."""
-    helms = comma_list(annotations.get("helm.sh/hook-delete-policy", ""))
-    argos = comma_list(annotations.get("argocd.argoproj.io/hook-delete-policy", ""))
+    helms = comma_list(annotations.get(HELM_DELETE_POLICY, ""))
+    argos = comma_list(annotations.get(ARGOCD_DELETE_POLICY, ""))
     return {
         argo
         for helm, argo in _DELETE_POLICIES.items()
@@ -61,7 +65,7 @@ def with_sync_option(annotations: Mapping[str, str], option: str) -> str | None:
 
 def without_protection(annotations: Mapping[str, str]) -> dict[str, str]:
     """The annotations without those that keep Argo CD or Helm from deleting the object."""
-    kept = {key: value for key, value in annotations.items() if key != "helm.sh/resource-policy"}
+    kept = {key: value for key, value in annotations.items() if key != RESOURCE_POLICY}
     options = [e for e in sync_options(annotations) if not e.startswith(("Prune=", "Delete="))]
     if options:
         return kept | {SYNC_OPTIONS: ",".join(options)}

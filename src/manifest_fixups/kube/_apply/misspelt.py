@@ -4,8 +4,12 @@ from collections.abc import Iterator, Mapping
 
 from manifest_fixups._data import meant_by
 from manifest_fixups.kube._apply.annotations import (
+    ARGOCD_DELETE_POLICY,
     ARGOCD_HOOK,
+    HELM_DELETE_POLICY,
     HELM_HOOK,
+    HOOK_WEIGHT,
+    RESOURCE_POLICY,
     SYNC_OPTIONS,
     SYNC_WAVE,
     sync_options,
@@ -13,10 +17,9 @@ from manifest_fixups.kube._apply.annotations import (
 from manifest_fixups.kube._apply.applier import APP_OPTIONS
 from manifest_fixups.kube._apply.turns import wave_number
 
-_WEIGHT = f"{HELM_HOOK}-weight"
 _KEYS = (
-    *(SYNC_OPTIONS, SYNC_WAVE, ARGOCD_HOOK, f"{ARGOCD_HOOK}-delete-policy"),
-    *(HELM_HOOK, _WEIGHT, f"{HELM_HOOK}-delete-policy", "helm.sh/resource-policy"),
+    *(SYNC_OPTIONS, SYNC_WAVE, ARGOCD_HOOK, ARGOCD_DELETE_POLICY),
+    *(HELM_HOOK, HOOK_WEIGHT, HELM_DELETE_POLICY, RESOURCE_POLICY),
 )
 _OPTIONS = [f"{key}={value}" for key, values in APP_OPTIONS.items() for value in values]
 
@@ -26,7 +29,7 @@ def ignored_annotations(annotations: Mapping[str, str]) -> Iterator[tuple[str, s
     for key, value in annotations.items():
         if key not in _KEYS and (meant := meant_by(key, _KEYS)):
             yield key, f"is a slip for {meant}"
-        elif key in (SYNC_WAVE, _WEIGHT) and value and wave_number(value) is None:
+        elif key in (SYNC_WAVE, HOOK_WEIGHT) and value and wave_number(value) is None:
             yield key, "is no whole number"
     for option in sync_options(annotations):
         if option not in _OPTIONS and (meant := meant_by(option.replace(" ", ""), _OPTIONS)):

@@ -4,7 +4,13 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from manifest_fixups.kube._apply.annotations import ARGOCD_HOOK, HELM_HOOK, SYNC_WAVE, comma_list
+from manifest_fixups.kube._apply.annotations import (
+    ARGOCD_HOOK,
+    HELM_HOOK,
+    HOOK_WEIGHT,
+    SYNC_WAVE,
+    comma_list,
+)
 
 SYNC_PHASES = ("PreSync", "Sync", "PostSync")
 PRE, SYNC, POST = range(3)
@@ -40,7 +46,7 @@ def helm_events(annotations: Mapping[str, str]) -> list[str]:
 
 def hook_weight(annotations: Mapping[str, str]) -> int:
     """The Helm hook weight among an object's `annotations`, or 0."""
-    return wave_number(annotations.get("helm.sh/hook-weight", "")) or 0
+    return wave_number(annotations.get(HOOK_WEIGHT, "")) or 0
 
 
 def hook_phases(annotations: Mapping[str, str]) -> list[str] | None:

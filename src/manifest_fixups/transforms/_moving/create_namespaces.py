@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping
 
 from manifest_fixups import kube
 from manifest_fixups._model import Manifest, Resource, Scopes
-from manifest_fixups.kube._apply import is_local_config
+from manifest_fixups.kube._apply import RESOURCE_POLICY, is_local_config
 from manifest_fixups.options import as_tuple
 
 # Without these, deleting one app deletes the namespace and everything else in it.
 _PROTECTION = {
     kube.SYNC_OPTIONS: "Prune=false,Delete=false",
     "argocd.argoproj.io/compare-options": "IgnoreExtraneous",
-    "helm.sh/resource-policy": "keep",
+    RESOURCE_POLICY: "keep",
 }
 
 
