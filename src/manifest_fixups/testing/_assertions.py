@@ -21,7 +21,7 @@ from manifest_fixups.analysis import definitions
 from manifest_fixups.analysis._diff import pair_up
 from manifest_fixups.checks import check
 from manifest_fixups.kube import has_field
-from manifest_fixups.kube._api import MASK, is_secret
+from manifest_fixups.kube._api import DATA_FIELDS, MASK, is_secret
 from manifest_fixups.testing._helpers import Objects, each_of, some_of
 from manifest_fixups.testing._matchers import denied_paths, fits, why_it_is_blind
 
@@ -99,7 +99,7 @@ def _shown(body: JsonValue, path: str, found: JsonValue, wanted: object) -> Json
     """Of a Secret's values, a failure shows only one that the test has a value for."""
     steps = pointer_steps(path)
     is_asked_for = len(steps) > 1 and wanted is not ABSENT
-    holds_values = is_secret(body) and steps[:1] in (["data"], ["stringData"])
+    holds_values = is_secret(body) and any(step in DATA_FIELDS for step in steps[:1])
     if is_asked_for or not holds_values or found is ABSENT:
         return found
     return dict.fromkeys(found, MASK) if isinstance(found, dict) else MASK
