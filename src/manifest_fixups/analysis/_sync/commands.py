@@ -18,21 +18,24 @@ _HOST = re.compile(rf"(?:\s-h |(?:HOST|host)[= ]|://(?:[^/@\s]{{1,200}}@)?){_NAM
 
 def awaited_jobs(workload: JsonObject) -> Iterator[str]:
     for container in kube.containers(workload):
-        words = kube.strings_in([container.get("command"), container.get("args")])
-        yield from _AWAITED_JOB.findall(" ".join(word for _, word in words))
+        yield from _AWAITED_JOB.findall(_command_line(container))
 
 
 def called_services(workload: JsonObject, home: str | None) -> Iterator[tuple[str, int | None]]:
     """The Services in `home` that its commands and variables call, each with any port given."""
     for container in kube.containers(workload):
-        words = kube.strings_in([container.get("command"), container.get("args")])
         variables = kube.mappings_at(container, ("env", "*"))
         settings = [f"{each.get('name')}={each.get('value')}" for each in variables]
-        for text in (" ".join(word for _, word in words), *settings):
+        for text in (_command_line(container), *settings):
             for found in (*_HOST_AND_PORT.finditer(text), *_HOST.finditer(text)):
                 name, domain, *port = found.groups()
                 if _is_in(home, domain):
                     yield name, int(port[0]) if port else None
+
+
+def _command_line(container: JsonObject) -> str:
+    words = kube.strings_in([container.get("command"), container.get("args")])
+    return " ".join(word for _, word in words)
 
 
 def _is_in(home: str | None, domain: str) -> bool:

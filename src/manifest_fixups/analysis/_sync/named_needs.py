@@ -125,13 +125,15 @@ class _Stream:
 
     @cached_property
     def _services(self) -> dict[_Place, Resource]:
-        services = (each for each in self.synced if each.group_kind == ("", "Service"))
-        return {(self._survey.namespace_of(each), each.name): each for each in services}
+        return self._by_place(("", "Service"))
 
     @cached_property
     def _jobs(self) -> dict[_Place, Resource]:
-        jobs = (each for each in self.synced if each.group_kind == ("batch", "Job"))
-        return {(self._survey.namespace_of(each), each.name): each for each in jobs}
+        return self._by_place(("batch", "Job"))
+
+    def _by_place(self, kind: kube.Kind) -> dict[_Place, Resource]:
+        chosen = (each for each in self.synced if each.group_kind == kind)
+        return {(self._survey.namespace_of(each), each.name): each for each in chosen}
 
     @cached_property
     def _jobs_by_word(self) -> dict[_Place, list[Resource]]:
