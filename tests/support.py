@@ -1,5 +1,6 @@
 import json
 import os
+import pty
 import re
 import shutil
 import signal
@@ -117,6 +118,15 @@ def eventually(condition):
 def has_ended(pid_file):
     state = execute("ps", "-o", "stat=", "-p", pid_file.read_text().strip()).stdout
     return state.strip()[:1] in ("", "Z")
+
+
+def with_a_terminal(*arguments, cwd):
+    """The command's stdout, and what it shows on a stderr that is a terminal."""
+    leader, follower = pty.openpty()
+    done = subprocess.run([*COMMAND, *arguments], cwd=cwd, stdout=subprocess.PIPE, stderr=follower)
+    shown = os.read(leader, 1 << 16)
+    os.close(leader), os.close(follower)
+    return done.stdout, shown
 
 
 def interrupted(arguments, number, is_ready, *, to_a_worker=False, **options):

@@ -2,12 +2,19 @@
 
 import json
 import os
-import pty
-import subprocess
 
 import pytest
 from gitops import URL, app, app_set, chart, commit, git
-from support import COMMAND, cli, need, obj, output_of, refusal_of, stream, write_tree
+from support import (
+    cli,
+    need,
+    obj,
+    output_of,
+    refusal_of,
+    stream,
+    with_a_terminal,
+    write_tree,
+)
 
 import manifest_fixups as mf
 from manifest_fixups import render
@@ -206,8 +213,5 @@ def test_text_has_a_line_for_each_app(tmp_path):
 
 def test_a_terminal_sees_progress(tmp_path):
     commit(tmp_path, {"a.yaml": app("web"), "web/a.yaml": SETTINGS})
-    leader, follower = pty.openpty()
-    done = subprocess.run([*COMMAND, "apps"], cwd=tmp_path, stdout=subprocess.PIPE, stderr=follower)
-    shown = os.read(leader, 1 << 16)
-    os.close(leader), os.close(follower)
-    assert b"rendered 1: web" in shown and b"rendered 1" not in done.stdout
+    stdout, shown = with_a_terminal("apps", cwd=tmp_path)
+    assert b"rendered 1: web" in shown and b"rendered 1" not in stdout

@@ -1,11 +1,8 @@
 import os
-import pty
 import signal
-import subprocess
 
 import pytest
 from support import (
-    COMMAND,
     EXAMPLES,
     cli,
     crd,
@@ -19,6 +16,7 @@ from support import (
     output_of,
     refusal_of,
     stream,
+    with_a_terminal,
     write_tree,
 )
 
@@ -205,14 +203,9 @@ def test_termination_ends_a_render_that_outlasts_helmfile(tmp_path):
 
 
 def test_a_terminal_sees_progress():
-    leader, follower = pty.openpty()
-    done = subprocess.run(
-        [*COMMAND, "helmfile"], cwd=EXAMPLE, stdout=subprocess.PIPE, stderr=follower
-    )
-    shown = os.read(leader, 1 << 16)
-    os.close(leader), os.close(follower)
+    stdout, shown = with_a_terminal("helmfile", cwd=EXAMPLE)
     assert b"Rendered worker" in shown
-    assert "Deployment/worker" in names(mf.loads(done.stdout))
+    assert "Deployment/worker" in names(mf.loads(stdout))
 
 
 def test_an_old_helmfile_is_named_as_the_cause(tmp_path):
