@@ -1,6 +1,7 @@
 """Repositories of Argo CD Applications, and one that uses every option and generator."""
 
 import json
+from itertools import combinations
 
 from support import deployment, execute, obj, output_of, stream, write_tree
 
@@ -77,6 +78,19 @@ def cluster_secret(name, server, **labels):
     )
 
 
+def layered_values():
+    """Each combination of the ways to set the value `from`, with the value that wins."""
+    weakest_first = [
+        ("valueFiles", ["/values/a.yaml", "/values/b.yaml"], "b"),
+        ("values", "from: text", "text"),
+        ("valuesObject", {"from": "object"}, "object"),
+        ("parameters", [{"name": "from", "value": "parameter"}], "parameter"),
+    ]
+    for size in range(2, len(weakest_first) + 1):
+        for layers in combinations(weakest_first, size):
+            yield {key: option for key, option, _ in layers}, layers[-1][2]
+
+
 def _helm_apps(url):
     def parameters(**values):
         return [{"name": name, "value": value} for name, value in values.items()]
@@ -109,6 +123,8 @@ def _helm_apps(url):
         "unchecked": {"values": "number: text", "skipSchemaValidation": True},
     }
     yield from (app(f"helm-{name}", "full", url=url, helm=each) for name, each in options.items())
+    for number, (helm, _) in enumerate(layered_values()):
+        yield app(f"helm-layers-{number}", "full", url=url, helm=helm)
     yield app("helm-dependency", "umbrella", url=url)
     yield app("overridden", url=url, helm={"parameters": parameters(a="app"), "values": "b: app"})
     yield app("pinned", "echo", url=url, targetRevision="v1.0.0")

@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from gitops import URL, app, app_set, chart, commit, git
+from gitops import URL, app, app_set, chart, commit, git, layered_values
 from support import (
     cli,
     need,
@@ -48,6 +48,18 @@ def test_the_checkout_stands_for_its_remote_however_that_is_spelt(tmp_path, url)
         tmp_path, {"web/new.yaml": obj("Secret", "a"), "web/x.yaml": "{", ".gitignore": "x.*"}
     )
     assert outcomes(tmp_path) == {"web": 2}
+
+
+def test_inline_values_win_over_files_and_parameters_over_both(tmp_path):
+    cases = {f"app-{number}": case for number, case in enumerate(layered_values())}
+    apps = [app(name, "echo", helm=helm) for name, (helm, _) in cases.items()]
+    files = {f"values/{name}.yaml": {"from": name} for name in "ab"}
+    commit(tmp_path, {"apps.yaml": stream(*apps), **files, **chart("echo")})
+    winners = {
+        name: json.loads(rendered.manifest.one().get("data", "values"))["from"]
+        for name, rendered in render.applications(checkout=tmp_path).items()
+    }
+    assert winners == {name: winner for name, (_, winner) in cases.items()}
 
 
 def test_a_loop_ends_and_so_does_an_endless_line(tmp_path):

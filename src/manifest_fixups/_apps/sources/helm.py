@@ -24,7 +24,7 @@ def chart_plan(job: Job, built: Once[None]) -> Plan:
     """`built` has the charts whose dependencies have been fetched."""
     options = mapping_at(job.source, "helm")
     files, named = _values_files(job, options)
-    args = [f'--values="{each}"' for each in (path.replace('"', '""') for path in files)]
+    args = []
     for each in mappings_at(options, ("parameters", "*")):
         flag = "--set-string" if each.get("forceString") else "--set"
         args.append(
@@ -46,6 +46,7 @@ def chart_plan(job: Job, built: Once[None]) -> Plan:
             release=text_at(options, "releaseName") or job.app.name,
             namespace=text_at(options, "namespace") or job.app.namespace,
             values=_inline_values(options),
+            values_files=files,
             include_crds=not options.get("skipCrds"),
             args=args,
             is_native=True,

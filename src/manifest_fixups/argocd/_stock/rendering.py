@@ -24,6 +24,7 @@ from manifest_fixups.render._source import (
     Programs,
     releases_of,
     render_source,
+    values_files,
 )
 
 
@@ -76,12 +77,13 @@ def _chart(request: Request, namespace: str | None) -> ChartSource:
         raise ConfigError(f"the parameter values: {error}") from None
     if not isinstance(values, (dict, type(None))):
         raise ConfigError("the parameter values must be a YAML mapping")
+    written_files = [_values_file(request, each) for each in options.values_files]
     return ChartSource(
         programs=_programs(request),
         release=options.release_name or request.app.app_name or "release",
         namespace=namespace,
         values=values,
-        values_files=[_values_file(request, each) for each in options.values_files],
+        values_files=values_files(written_files, request.context),
         include_crds=options.include_crds,
         args=request.words("HELM_TEMPLATE_OPTIONS"),
         untrusted_args=request.own_words("HELM_TEMPLATE_OPTIONS"),

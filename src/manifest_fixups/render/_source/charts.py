@@ -11,7 +11,6 @@ from manifest_fixups._model import Manifest
 from manifest_fixups.render._helm import chart, dependency_repositories
 from manifest_fixups.render._run import Context, flags_named
 from manifest_fixups.render._source.sources import ChartSource
-from manifest_fixups.render._source.values_globs import values_files
 from manifest_fixups.transforms import DeduplicateCRDs
 
 _FILE_FLAGS = (
@@ -35,7 +34,7 @@ def render_chart(source: ChartSource, context: Context, options: dict[str, Any])
         release=source.release,
         namespace=source.namespace,
         values=source.values,
-        values_files=values_files(source.values_files, context),
+        values_files=source.values_files,
         include_crds=source.include_crds,
         build_dependencies=True,
         binary=source.programs.helm,

@@ -46,7 +46,7 @@ class ChartSource:
         release: The name of the release.
         namespace: Its namespace.
         values: These win over the files. They may be YAML.
-        values_files: Paths or globs, from the chart's folder.
+        values_files: Paths or URLs, from the weakest to the strongest.
         include_crds: Whether its crds/ folders are rendered.
         args: Further flags for Helm.
         is_native: It stands for Argo CD's own render, which keeps a CRD that comes twice.
