@@ -70,6 +70,30 @@ def test_a_migration_gets_its_database_and_stays_ahead_of_the_app(command):
     assert turns["Job/migrate"] < turns["Deployment/web"]
 
 
+@pytest.mark.parametrize(
+    "container",
+    [
+        *(
+            {"env": [{"name": name, "value": "db"}]}
+            for name in ("DB_HOSTNAME", "DB_SERVER", "DB_ADDR")
+        ),
+        {"args": ["--server=db"]},
+        {"args": ["db-0.db.$(NAMESPACE).svc"]},
+        {"args": ["$(DB_SERVICE_HOST)"]},
+        {"envFrom": [{"configMapRef": {"name": "settings"}}]},
+    ],
+)
+def test_every_address_that_a_rename_updates_is_a_need_too(container):
+    manifest = with_a_database([])
+    manifest.add(obj("ConfigMap", "settings", data={"DB_HOST": "db"}))
+    with manifest.one(kind="Job").edit() as body:
+        body["spec"]["template"]["spec"]["containers"][0] |= container
+    renamed = manifest.apply(mf.Rename({"kind": "Service"}, name="moved"))
+    user = "ConfigMap" if "envFrom" in container else "Job"
+    assert "moved" in renamed.one(kind=user).text.lower()
+    assert ("Job/migrate", "StatefulSet/db") in pairs(mf.analysis.needs(survey_of(manifest)))
+
+
 def test_a_name_that_is_no_stores_address_is_no_need():
     for manifest in (
         with_a_database(["rake", "db", "migrate"]),

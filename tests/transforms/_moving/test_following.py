@@ -315,6 +315,16 @@ def test_a_bare_name_is_an_address_only_before_a_port_of_its_service():
     assert result.one(name="web").read() == holder_for("x-db")
 
 
+@pytest.mark.parametrize("namespace", ["$(NS)", "${POD_NAMESPACE}", "$NS"])
+def test_an_address_with_a_variable_for_its_namespace_gets_the_new_name(namespace):
+    def holder_for(name):
+        return running(f"http://{name}.{namespace}.svc/a", f"--peer={name}-0.{name}.{namespace}")
+
+    objects = [DATABASE, obj("apps/v1/StatefulSet", "db", "prod"), holder_for("db")]
+    result = fixed(objects, mf.Rename({"name": "*db"}, prefix="x-"))
+    assert result.one(name="web").read() == holder_for("x-db")
+
+
 def test_what_is_derived_from_a_name_follows_it():
     def holder_for(prefix):
         script = f"kubectl rollout restart sts/{prefix}db deploy/other; vault read secret/tls"

@@ -103,7 +103,10 @@ def test_it_has_its_own_hosts_addresses_and_volume(preview):
             HOST,
             f"pr-7-{HOST}",
         ),
-        ("route.openshift.io/v1/Route", lambda h: {"host": h}, "shop.co.uk", "pr-7.shop.co.uk"),
+        *(
+            ("route.openshift.io/v1/Route", lambda h: {"host": h}, host, f"pr-7.{host}")
+            for host in ("shop.co.uk", "shop.me.uk", "shop.gouv.fr", "shop.github.io")
+        ),
         (
             "grafana.example/v1/Grafana",
             lambda h: {

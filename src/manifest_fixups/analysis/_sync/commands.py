@@ -1,19 +1,18 @@
 """What a workload's commands say of other objects."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
+from manifest_fixups.kube._addresses import Address, hosts_in, service_variables, variable_prefix
+from manifest_fixups.kube._pods import Text, texts_of
 
 _WORD = re.compile(r"[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?")
 # These are the ways of `kubectl wait` and of the image k8s-wait-for.
 _AWAITED_JOB = re.compile(
     rf"(?:\bwait\b[^\n;]{{0,200}}?\sjobs?(?:\.batch)?[/ ]|^job(?:-w[er])? )({_WORD.pattern})"
 )
-_NAME = r"([a-z][a-z0-9-]{0,62})((?:\.[a-z0-9.-]{1,200})?)"
-_HOST_AND_PORT = re.compile(rf"(?<![\w.-]){_NAME}[: ]([0-9]{{2,5}})\b")
-_HOST = re.compile(rf"(?:\s-h |(?:HOST|host)[= ]|://(?:[^/@\s]{{1,200}}@)?){_NAME}(?![\w:.-])")
 
 
 def awaited_jobs(workload: JsonObject) -> Iterator[str]:
@@ -21,16 +20,25 @@ def awaited_jobs(workload: JsonObject) -> Iterator[str]:
         yield from _AWAITED_JOB.findall(_command_line(container))
 
 
-def called_services(workload: JsonObject, home: str | None) -> Iterator[tuple[str, int | None]]:
-    """The Services in `home` that its commands and variables call, each with any port given."""
-    for container in kube.containers(workload):
-        variables = kube.mappings_at(container, ("env", "*"))
-        settings = [f"{each.get('name')}={each.get('value')}" for each in variables]
-        for text in (_command_line(container), *settings):
-            for found in (*_HOST_AND_PORT.finditer(text), *_HOST.finditer(text)):
-                name, domain, *port = found.groups()
-                if _is_in(home, domain):
-                    yield name, int(port[0]) if port else None
+def called_services(
+    workload: JsonObject, mounted: Iterable[JsonObject], services: Collection[str], home: str | None
+) -> Iterator[tuple[str, str | None]]:
+    """Yield each of the `services` in the namespace `home` that a workload calls, with any port.
+
+    It may name them in its commands and variables, or in the `mounted` ConfigMaps and Secrets.
+    """
+    containers = list(kube.containers(workload))
+    texts = [text for holder in (*containers, *mounted) for text in texts_of(holder)]
+    texts += [Text((), "command", _command_line(container)) for container in containers]
+    by_variable = {variable_prefix(name): name for name in services}
+    for text in texts:
+        for host in hosts_in(text, services):
+            local = (each for each in host.addresses() if _is_in(home, each))
+            if (address := next(local, None)) and host.is_certain():
+                yield address.service, host.port
+        for found in service_variables(text.value):
+            if found["service"] in by_variable:
+                yield by_variable[found["service"]], None
 
 
 def _command_line(container: JsonObject) -> str:
@@ -38,13 +46,10 @@ def _command_line(container: JsonObject) -> str:
     return " ".join(word for _, word in words)
 
 
-def _is_in(home: str | None, domain: str) -> bool:
-    """Where the `home` is not known, only `.svc` tells a namespace from a public domain."""
-    namespace, _, rest = domain.removeprefix(".").partition(".")
-    is_spelt_out = rest.partition(".")[0] == "svc"
-    if not domain or (namespace == home and not rest):
-        return True
-    return is_spelt_out and home in (None, namespace)
+def _is_in(home: str | None, address: Address) -> bool:
+    """Say whether an address is in the namespace `home`. If that is None, any in .svc may be."""
+    is_own = address.namespace in ("", home) or "$" in address.namespace
+    return is_own or (home is None and bool(address.domain))
 
 
 def words_of(workload: JsonObject, config_maps: Iterable[JsonObject]) -> set[str]:

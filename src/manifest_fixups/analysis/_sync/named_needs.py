@@ -86,12 +86,20 @@ class _Stream:
         """Only a StatefulSet counts. A Job may well name the Deployment that it has to precede."""
         # Any other Job may be a backup, which has to end before its database changes.
         runs_at_install = any(event.endswith("-install") for event in job.hooks)
-        for name, port in dict.fromkeys(called_services(self._survey.body(job), home)):
+        survey = self._survey
+        mounted = [
+            survey.body(provider)
+            for reference in survey.references(job)
+            if reference.is_mounted
+            for provider in survey.providers(reference)
+        ]
+        called = called_services(survey.body(job), mounted, self._service_names, home)
+        for name, port in dict.fromkeys(called):
             if not (service := self._services.get((home, name))):
                 continue
             ports = kube.values_at(self._survey.body(service), ("spec", "ports", "*", "port"))
             stores = [each for each in self._backends.behind(service) if each.kind == "StatefulSet"]
-            if stores and port in (None, *(number for _, number in ports)):
+            if stores and port in (None, *(str(number) for _, number in ports)):
                 for each in (*stores, service):
                     yield Need(job, each, "it connects to", is_for_the_plan=runs_at_install)
 
@@ -126,6 +134,10 @@ class _Stream:
     @cached_property
     def _services(self) -> dict[_Place, Resource]:
         return self._by_place(("", "Service"))
+
+    @cached_property
+    def _service_names(self) -> set[str]:
+        return {name for _, name in self._services}
 
     @cached_property
     def _jobs(self) -> dict[_Place, Resource]:

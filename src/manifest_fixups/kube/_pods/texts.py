@@ -5,7 +5,8 @@ images all start from here.
 """
 
 import base64
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig
@@ -22,6 +23,19 @@ class Text(NamedTuple):
     value: str
     sort: Literal["field", "flag", "variable", "base64", "binary"] = "field"
     prefix: str = ""  # This is "--flag=", where the value follows it in the same string.
+
+    @property
+    def plain_name(self) -> str:
+        """The letters of its name in lower case, such as "dbhost" for DB_HOST or --db-host."""
+        return re.sub("[^a-z]", "", self.name.lower())
+
+    def replaced(self, edits: Iterable[tuple[int, int, str]]) -> "Text":
+        """Return a copy in which each (start, end, new) of `edits`, in order, has been made."""
+        parts, done = [], 0
+        for start, end, new in edits:
+            parts += [self.value[done:start], new]
+            done = end
+        return self._replace(value="".join([*parts, self.value[done:]]))
 
     def set(self, body: JsonObject, value: str) -> None:
         if self.sort == "base64":

@@ -7,7 +7,6 @@ from manifest_fixups._lazy import lazy_exports
 if TYPE_CHECKING:
     from .create_namespaces import CreateNamespaces
     from .following import Following
-    from .hosts import START, stands_as_host
     from .inject_namespace import Injection, InjectNamespace
     from .map_namespaces import MapNamespaces
     from .placing import Placing

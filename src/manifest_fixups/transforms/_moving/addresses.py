@@ -1,24 +1,15 @@
 """Rewrites the DNS names of Services that have moved or were renamed, inside any text."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 
 from manifest_fixups import kube
 from manifest_fixups._model import Manifest, Resource
+from manifest_fixups.kube._addresses import Address, Host, hosts_in
 from manifest_fixups.kube._pods import Text
-from manifest_fixups.transforms._moving.hosts import LABEL, START, plain_name, stands_as_host
 from manifest_fixups.transforms._moving.moves import Moves, Place
 from manifest_fixups.transforms._moving.operated import OperatedServices
-
-# Each of the two may come after the name of a StatefulSet's pod.
-_POD = rf"(?:({LABEL})(-[0-9]+\.))?"
-_FULL = re.compile(rf"{START}{_POD}({LABEL}|\*)\.({LABEL})(?=\.svc(?![\w-]))")
-# A variable such as $(POD_NAME) may stand for the pod.
-_AFTER_NO_LABEL = r"(?:(?<!\.)|(?<=[A-Z)}]\.))"
-_SHORT = re.compile(rf"{START}{_AFTER_NO_LABEL}{_POD}({LABEL})(?:\.({LABEL}))?(?![\w-]|\.[\w$\{{])")
-# Under such a key, SERVICE.NAMESPACE is the name of something else.
-_FOR_OTHER_NAMES = re.compile(
-    r"topic|queue|subject|channel|file|path|bucket|index|profile|prefix|label|tag|job|id$|key$|name$"
-)
 
 
 class Addresses:
@@ -30,93 +21,92 @@ class Addresses:
         self._operated = OperatedServices(manifest, moves, self._declared)
         self._emptied = moves.emptied
         self.words = {name for _, name in self._services} | self._namespaces.keys()
+        self._labels = self.words | self._operated.owner_names
         # A name alone reaches a Service from within its namespace only.
         self._renamed = {
             (new[0], old[1]): new[1] for old, new in self._services.items() if new[1] != old[1]
         }
 
-    def followed(self, text: Text, caller: Resource) -> str:
-        """The text with every address that is certain changed."""
-        home, _, domain = text.value.partition(".")
-        if text.name == "searches" and home in self._emptied and domain.startswith("svc."):
-            return f"{self._namespaces[home]}.{domain}"
-        if not (self._services or self._operated):
-            return text.value
-
-        def short(found: re.Match[str]) -> str:
-            new = self._new_address(found, caller)
-            is_bare = found[0] == text.value and "." not in found[0]
-            if not new or (is_bare and not _takes_a_bare_host(text, caller)):
-                return found[0]
-            ports = self._ports(found[3], caller) if "." not in found[0] else None
-            return new if stands_as_host(text, *found.span(), ports) else found[0]
-
-        value = _SHORT.sub(short, text.value) if self._renamed or "." in text.value else text.value
-        if ".svc" not in value:
-            return value
-        return _FULL.sub(lambda found: self._new_address(found, caller) or found[0], value)
+    def updated(self, text: Text, caller: Resource) -> Text:
+        """Return `text` with the new name of each host that is certainly one of those Services."""
+        return text.replaced(self._edits(text, caller))
 
     def doubt_about(self, text: Text, caller: Resource) -> str | None:
-        """Words for what may still be an address, in a text that has been followed."""
-        if "." not in text.value or not self._services:
+        if re.search("topic|queue|file|path|name$", text.plain_name):
             return None
-        if any((None, found[3]) in self._services for found in _FULL.finditer(text.value)):
-            return "may call a renamed Service that has no namespace yet, which -n would give it"
-        if _FOR_OTHER_NAMES.search(plain_name(text)):
-            return None
-        for found in _SHORT.finditer(text.value):
-            is_a_path = text.value.endswith("/", 0, found.start())
-            # A Service that is only guessed at is too weak a ground to fail on.
-            is_guessed = found[4] and self._operated.new_place(found[4], found[3])
-            if found[4] and not (is_a_path or is_guessed) and self._new_address(found, caller):
-                return (
-                    "has SERVICE.NAMESPACE of a Service that has moved, but not clearly as a host"
-                )
+        for host in hosts_in(text, self._labels):
+            for each in host.addresses():
+                if each.domain and (None, each.service) in self._services:
+                    return "may call a renamed Service that has no namespace yet; pass -n"
+                is_path = text.value.endswith("/", 0, host.start)
+                if (each.namespace, each.service) in self._services and not is_path:
+                    return "has SERVICE.NAMESPACE of a Service that has moved"
         return None
 
-    def new_name(self, name: str, caller: Resource) -> str | None:
+    def _edits(self, text: Text, caller: Resource) -> Iterator[tuple[int, int, str]]:
+        for host in hosts_in(text, self._labels):
+            for address in host.addresses():
+                new = self._new_address(address, caller)
+                if new and self._is_certain(host, address, caller):
+                    yield host.start, host.end, str(new)
+                    break
+
+    def _is_certain(self, host: Host, address: Address, caller: Resource) -> bool:
+        if "." in host.name:
+            return host.is_certain()
+        if host.name == host.text.value and not _takes_bare_host(host.text, caller):
+            return False
+        return host.is_certain(self._ports(address.service, caller))
+
+    def _new_name(self, name: str, caller: Resource) -> str | None:
         return self._renamed.get((caller.namespace, name)) or self._renamed.get((None, name))
 
     def _ports(self, former_name: str, caller: Resource) -> set[str] | None:
-        """Those on which a renamed Service answers. A headless one lets any through."""
-        name = self.new_name(former_name, caller)
+        """Return the ports of a renamed Service, or None if it lets any port through."""
+        name = self._new_name(former_name, caller)
         service = self._declared.get((caller.namespace, name)) or self._declared.get((None, name))
         spec = kube.mapping_at(service.get("spec")) if service else {}
         is_open = spec.get("clusterIP") == "None" or spec.get("type") == "ExternalName"
         ports = {str(port) for _, port in kube.values_at(spec, ("ports", "*", "port"))}
         return None if is_open else ports or None
 
-    def _new_address(self, found: re.Match[str], caller: Resource) -> str | None:
-        pods, number, name, namespace = found.groups(default="")
-        if name == "*":
-            return f"*.{self._namespaces[namespace]}" if namespace in self._namespaces else None
-        if not namespace:
-            if place := number and _look_up(self._services, name, pods + number[:-1], caller):
-                return f"{place[1]}.{place[0] or name}"  # The Service's own name ends in a number.
-            new_name, namespace = self.new_name(name, caller), caller.namespace or ""
-            service = new_name or ""
-        elif place := (
-            _look_up(self._services, namespace, name, caller)
-            or self._operated.new_place(namespace, name)
-        ):
-            service = f"{place[1]}.{place[0] or namespace}"
+    def _new_address(self, old: Address, caller: Resource) -> Address | None:
+        if old.service in ("", "*"):
+            # This is a search domain or a wildcard, which stands for the whole namespace.
+            is_moved = old.domain and old.namespace in self._emptied
+            return replace(old, namespace=self._namespaces[old.namespace]) if is_moved else None
+        # A variable in place of the namespace nearly always holds the pod's own.
+        if not old.namespace or "$" in old.namespace:
+            name = self._new_name(old.service, caller)
+            place: Place | None = (None, name) if name else None
+            home = caller.namespace or ""
         else:
-            service = ""
-        owner = _look_up(self._stateful_sets, namespace, pods, caller)
-        return f"{owner[1] if owner else pods}{number}{service}" if service else None
+            home = old.namespace
+            place = _look_up(self._services, home, old.service, caller)
+            place = place or self._operated.new_place(home, old.service)
+        if not place:
+            return None
+        pod = self._new_pod(old.pod, home, caller)
+        return replace(old, pod=pod, service=place[1], namespace=place[0] or old.namespace)
+
+    def _new_pod(self, pod: str, namespace: str, caller: Resource) -> str:
+        """Return the name that a StatefulSet's pod, such as db-0 or db-$i, has after a rename."""
+        numbered = re.fullmatch(r"(.+)(-(?:[0-9]+|\$.+))", pod)
+        owner = numbered and _look_up(self._stateful_sets, namespace, numbered[1], caller)
+        return owner[1] + numbered[2] if numbered and owner else pod
 
 
-def _takes_a_bare_host(text: Text, caller: Resource) -> bool:
-    """In a custom resource, a field such as `host` mostly has a public name."""
-    is_a_setting = text.sort != "field" or caller.kind in ("ConfigMap", "Secret")
-    is_in_the_mesh = caller.group == "networking.istio.io" and caller.kind != "Gateway"
-    return is_a_setting or is_in_the_mesh or text.name in ("dnsNames", "commonName", "serverName")
+def _takes_bare_host(text: Text, caller: Resource) -> bool:
+    """Say whether one label can be a Service here. A custom resource's `host` is mostly public."""
+    is_setting = text.sort != "field" or caller.kind in ("ConfigMap", "Secret")
+    is_in_mesh = caller.group == "networking.istio.io" and caller.kind != "Gateway"
+    return is_setting or is_in_mesh or text.name in ("dnsNames", "commonName", "serverName")
 
 
 def _look_up(
     moved: dict[Place, Place], namespace: str, name: str, caller: Resource
 ) -> Place | None:
-    """An object without a namespace is taken to be where its caller will be."""
+    """Return an object's new place. One without a namespace counts as being in its caller's."""
     home = caller.namespace or caller.origin.release_namespace or "default"
     return moved.get((namespace, name)) or (
         moved.get((None, name)) if namespace in (home, "") else None

@@ -4,10 +4,10 @@ import re
 
 from manifest_fixups import kube
 from manifest_fixups._model import Manifest, Resource
+from manifest_fixups.kube._addresses import service_variables, variable_prefix
 from manifest_fixups.kube._pods import Text
 from manifest_fixups.transforms._moving.moves import Moves
 
-_SERVICE_VARIABLE = re.compile(r"(\$[({]?)([A-Z0-9_]+?)(_SERVICE_(?:HOST\b|PORT(?:_\w+|\b)))")
 _NAMESPACE_FLAG = re.compile(r"(?<![\w-])(?:-n|--namespace)\W+([a-z0-9][-a-z0-9]*)")
 # Only workloads count, since `secret/db` may as well be a path in a vault.
 _FOR_KUBECTL = re.compile(
@@ -33,8 +33,10 @@ class DerivedNames:
         home = renamed.namespace
         self._new_names[renamed.kind.lower(), home, former] = renamed.name
         if renamed.kind == "Service":
-            self._new_names["variable", home, _as_variable(former)] = _as_variable(renamed.name)
-            self.words.add(_as_variable(former))
+            self._new_names["variable", home, variable_prefix(former)] = variable_prefix(
+                renamed.name
+            )
+            self.words.add(variable_prefix(former))
         elif renamed.kind == "StatefulSet":
             path = ("spec", "volumeClaimTemplates", "*", "metadata", "name")
             for _, claim in kube.values_at(renamed.read(), path):
@@ -56,12 +58,17 @@ class DerivedNames:
         if _is_for_kubectl(text, holder):
             value = _FOR_KUBECTL.sub(lambda found: f"{found[1]}/{new(found[1], found[2])}", value)
 
-        def variable(found: re.Match[str]) -> str:
-            # A container may set such a variable itself, to whatever it likes.
-            is_own = re.search(rf"(?<![\w$({{]){found[2]}{found[3]}\b", holder.text)
-            return found[0] if is_own else found[1] + new("variable", found[2]) + found[3]
+        edits = (
+            (*found.span("service"), new("variable", found["service"]))
+            for found in service_variables(value)
+            if not _sets_itself(holder, found[0].lstrip("$({"))
+        )
+        return text._replace(value=value).replaced(edits).value
 
-        return _SERVICE_VARIABLE.sub(variable, value)
+
+def _sets_itself(workload: Resource, variable: str) -> bool:
+    """Say whether a workload gives a value of its own to a variable that the kubelet would set."""
+    return bool(re.search(rf"(?<![\w$({{]){variable}\b", workload.text))
 
 
 def _is_for_kubectl(text: Text, holder: Resource) -> bool:
@@ -69,7 +76,3 @@ def _is_for_kubectl(text: Text, holder: Resource) -> bool:
     if not (is_a_word or "kubectl" in text.value):
         return False
     return set(_NAMESPACE_FLAG.findall(holder.text)) <= {holder.namespace}
-
-
-def _as_variable(name: str) -> str:
-    return name.upper().replace("-", "_")

@@ -37,7 +37,7 @@ class TextFollower:
             if text.sort == "variable" and text.value in self._addresses.words
         }
         for old, text in zip(texts, named, strict=True):
-            new = self._addresses.followed(text, holder)
+            new = self._addresses.updated(text, holder).value
             if variables and "$" in new:
                 new = self._through_variables(text._replace(value=new), variables, holder)
             if new != old.value and text.sort == "binary":
@@ -55,14 +55,14 @@ class TextFollower:
     def _through_variables(self, text: Text, variables: dict[str, str], holder: Resource) -> str:
         """A variable such as ENV=prod means other things too, so the address is written out."""
         whole = _VARIABLE.sub(lambda found: variables.get(found[1], found[0]), text.value)
-        followed = self._addresses.followed(text._replace(value=whole), holder)
+        followed = self._addresses.updated(text._replace(value=whole), holder).value
         return text.value if followed == whole else followed
 
     def _seems_left_behind(self, text: Text, holder: Resource, home: str | None) -> bool:
         """Only the program that reads these knows what they mean."""
         if text.sort == "variable":
             return "name" not in text.name.lower() and bool(
-                self._addresses.new_name(text.value, holder)
+                self._addresses._new_name(text.value, holder)
             )
         if text.value not in self._moves.emptied or text.path[0] == "metadata":
             return False

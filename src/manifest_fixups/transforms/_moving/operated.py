@@ -25,8 +25,9 @@ class OperatedServices:
             if has_moved and is_custom and each.namespace:
                 self._owners.setdefault(former, []).append(each)
 
-    def __bool__(self) -> bool:
-        return bool(self._owners)
+    @property
+    def owner_names(self) -> set[str]:
+        return {name for _, name in self._owners}
 
     def new_place(self, namespace: str, service: str) -> Place | None:
         if (namespace, service) in self._declared:

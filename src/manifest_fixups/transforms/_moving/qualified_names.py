@@ -5,20 +5,20 @@ from collections.abc import Callable
 
 from manifest_fixups._model import Resource
 from manifest_fixups.kube._pods import Text
-from manifest_fixups.transforms._moving.hosts import LABEL, plain_name
 from manifest_fixups.transforms._moving.moves import Moves, Place
 
+_LABEL = r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?"
 _NAME = r"[a-z0-9](?:[-.a-z0-9]*[a-z0-9])?"
 # These are Kubernetes', SPIFFE's and Linkerd's ways to write an account.
 _ACCOUNTS = (
-    re.compile(rf"(?<=system:serviceaccount:)(?P<namespace>{LABEL}):(?P<name>{_NAME})"),
-    re.compile(rf"(?<=/ns/)(?P<namespace>{LABEL})/(?:sa/(?P<name>{_NAME})|(?:sa/)?\*)"),
+    re.compile(rf"(?<=system:serviceaccount:)(?P<namespace>{_LABEL}):(?P<name>{_NAME})"),
+    re.compile(rf"(?<=/ns/)(?P<namespace>{_LABEL})/(?:sa/(?P<name>{_NAME})|(?:sa/)?\*)"),
     re.compile(
-        rf"(?<![\w.-])(?P<name>{LABEL})\.(?P<namespace>{LABEL})(?=\.serviceaccount\.identity)"
+        rf"(?<![\w.-])(?P<name>{_LABEL})\.(?P<namespace>{_LABEL})(?=\.serviceaccount\.identity)"
     ),
 )
 _TRAEFIK = re.compile(r"(?<![\w.-])[a-z0-9][-.a-z0-9]*(?=@kubernetescrd)")
-_IN_A_SCRIPT = re.compile(rf"""((?:\s-n\s+|--namespace[= ])["']?)({LABEL})(?![\w.-])""")
+_IN_A_SCRIPT = re.compile(rf"""((?:\s-n\s+|--namespace[= ])["']?)({_LABEL})(?![\w.-])""")
 # A flag or a variable with one of these words in its name takes the name of an object of that kind.
 KINDS_BY_WORD = {
     "configmap": ("ConfigMap",),
@@ -59,7 +59,7 @@ class QualifiedNames:
                 value = pattern.sub(self._account, value)
         if "kubectl" in value or "helm " in value:
             value = _IN_A_SCRIPT.sub(lambda m: m[1] + self._emptied.get(m[2], m[2]), value)
-        if text.sort in ("flag", "variable") and not _FOREIGN.search(plain_name(text)):
+        if text.sort in ("flag", "variable") and not _FOREIGN.search(text.plain_name):
             return _each_entry(value, lambda entry: self._setting(text, entry, home))
         if holder.group.endswith("istio.io") and text.name in ("gateways", "hosts"):
             namespace, slash, rest = value.partition("/")
@@ -83,7 +83,7 @@ class QualifiedNames:
         return written
 
     def _setting(self, text: Text, entry: str, home: str | None) -> str:
-        words = plain_name(text)
+        words = text.plain_name
         if words.endswith(("namespace", "namespaces")) or text.name == "-n":
             return self._emptied.get(entry, entry)
         if (qualified := self._qualified(entry)) != entry:

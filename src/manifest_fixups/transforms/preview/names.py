@@ -1,10 +1,10 @@
 """The names that things have in a preview."""
 
 import hashlib
-import re
+
+from manifest_fixups.kube._addresses import is_public_suffix
 
 MARK = "manifest-fixups/preview"
-_PUBLIC_SUFFIX = re.compile(r"(?:ac|com?|edu|go|gov|ne|net|or|org)\.[a-z]{2}")
 
 
 def prefixed(preview: str, name: str, limit: int = 63) -> str:
@@ -20,5 +20,5 @@ def host_in(preview: str, host: str) -> str:
     if first == "*":
         return f"*.{preview}.{domain}"
     # A prefix on example.com would give a domain that someone else can own.
-    is_a_whole_domain = domain and ("." not in domain or _PUBLIC_SUFFIX.fullmatch(domain))
+    is_a_whole_domain = domain and is_public_suffix(domain)
     return f"{preview}.{host}" if is_a_whole_domain else prefixed(preview, first) + dot + domain

@@ -1,17 +1,16 @@
 """Gives a preview host names of its own, wherever the stream claims or calls one."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 
 from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Resource
 from manifest_fixups._yaml import may_mention
+from manifest_fixups.kube._addresses import Host, hosts_in
 from manifest_fixups.kube._pods import Text, texts_of
-from manifest_fixups.transforms._moving import START, stands_as_host
 from manifest_fixups.transforms.preview.names import host_in
 
-_HOST = re.compile(rf"{START}(?<!\.)(?:\*\.)?[a-z0-9_](?:[-._a-z0-9]*[a-z0-9])?(?![\w-]|\.\w)")
 _INTERNAL = re.compile(r"\.svc(?:\.|$)|\.cluster\.local$|^localhost$|^[0-9.]+$")
 _ROUTING_KINDS = re.compile(
     "Ingress|Route|Gateway|ListenerSet|HTTPProxy|VirtualS|DNSEndpoint|Mapping"
@@ -40,36 +39,37 @@ def claimed_hosts(body: JsonObject) -> Iterator[str]:
         is_a_rule = text.name == "match"
         written = re.findall(r"Host(?:SNI)?\(([^)]*)\)", text.value) if is_a_rule else [text.value]
         only_covers = "tls" in text.path or kind in ("Certificate", "Gateway", "ListenerSet")
-        for host in _HOST.findall(" ".join(each.rpartition("/")[2] for each in written)):
+        names = text._replace(value=" ".join(each.rpartition("/")[2] for each in written))
+        for host in (each.name for each in hosts_in(names) if each.name != "*"):
             is_public = not _INTERNAL.search(host) and ("." in host or kind == "Ingress")
             if is_public and not (host.startswith("*") and only_covers):
                 yield host
 
 
 def rename_hosts(body: JsonObject, hosts: Collection[str], preview: str) -> None:
-    def renamer(text: Text) -> Callable[[re.Match[str]], str]:
-        def renamed(found: re.Match[str]) -> str:
-            if found[0] not in hosts:
-                return found[0]
-            before, after = text.value[: found.start()][-30:], text.value[found.end() :][:1]
-            is_set_apart = before[-1:] == after and after in ("", '"', "'")
-            is_a_bucket = "bucket" in f"{text.name}{before}".lower()
-            is_plain = found[0].count(".") > 1 and is_set_apart and not is_a_bucket
-            is_called = "." in found[0] and (is_plain or stands_as_host(text, *found.span()))
-            return (
-                host_in(preview, found[0]) if is_called or _claims_hosts(body, text) else found[0]
-            )
-
-        return renamed
-
+    """Give each of the claimed `hosts` its name in the `preview`, where it is claimed or called."""
     for text in list(texts_of(body)):
-        is_a_name = text.name in ("name", "secretName")
-        is_an_image = "image" in text.name.lower() and "://" not in text.value
-        is_exempt = (is_a_name and not _claims_hosts(body, text)) or is_an_image
-        if is_exempt or text.sort == "binary" or "labels" in text.path:
+        is_claim = _claims_hosts(body, text)
+        is_name = text.name in ("name", "secretName") and not is_claim
+        is_image = "image" in text.name.lower() and "://" not in text.value
+        if is_name or is_image or text.sort == "binary" or "labels" in text.path:
             continue
-        if (new := _HOST.sub(renamer(text), text.value)) != text.value:
-            text.set(body, new)
+        edits = [
+            (host.start, host.end, host_in(preview, host.name))
+            for host in hosts_in(text)
+            if host.name in hosts and (is_claim or _is_called(host))
+        ]
+        if edits:
+            text.set(body, text.replaced(edits).value)
+
+
+def _is_called(host: Host) -> bool:
+    text = host.text
+    before, after = text.value[: host.start][-30:], text.value[host.end :][:1]
+    is_set_apart = before[-1:] == after and after in ("", '"', "'")
+    is_bucket = "bucket" in f"{text.name}{before}".lower()
+    is_whole_value = host.name.count(".") > 1 and is_set_apart and not is_bucket
+    return "." in host.name and not before.endswith(".") and (is_whole_value or host.is_certain())
 
 
 def _claims_hosts(body: JsonObject, text: Text) -> bool:
