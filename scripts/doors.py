@@ -12,6 +12,8 @@ class Doors(Contract):
             for module in ours
             for importer in sorted(graph.find_modules_that_directly_import(module))
             if module not in packages
+            and module.rpartition(".")[0]
+            != "manifest_fixups.kube"  # Its modules serve every layer.
             and not f"{importer}.".startswith(module.rpartition(".")[0] + ".")
         ]
         return ContractCheck(kept=not past_a_door, metadata={"imports": past_a_door})

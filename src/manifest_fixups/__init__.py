@@ -76,6 +76,7 @@ if TYPE_CHECKING:
         KustomizeOptions as KustomizeOptions,
         Labels as Labels,
         MapNamespaces as MapNamespaces,
+        Mentions as Mentions,
         Patch as Patch,
         Pods as Pods,
         Preview as Preview,

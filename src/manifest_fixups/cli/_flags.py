@@ -31,9 +31,7 @@ def settings_from(
         from manifest_fixups.config import read_file
 
         from_file, _ = quietly(
-            lambda: read_file(
-                given["config"], namespace=given.get("namespace"), all_releases=all_releases
-            )
+            lambda: read_file(given["config"], flags=given, all_releases=all_releases)
         )
     settings = Settings(**{**from_file, **given})
     for name, value in given.items():

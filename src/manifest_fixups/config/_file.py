@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any, Literal
 
@@ -15,7 +16,7 @@ from manifest_fixups._model import Named, Transform, parts_of_file
 from manifest_fixups._yaml import Layout
 from manifest_fixups.config._around_steps import AimedAtNamespaces
 from manifest_fixups.config._check_section import CheckSection
-from manifest_fixups.config._pipeline import build_chain
+from manifest_fixups.config._pipeline import build_chain, mentions_of
 from manifest_fixups.config._releases import ForReleases
 from manifest_fixups.config._settings import OPTIONS, Settings
 from manifest_fixups.config._steps import BUILT_IN_STEPS, find_step
@@ -53,13 +54,13 @@ def file_model() -> type[BaseModel]:
 def read_file(
     path: str,
     root: str | None = None,
-    namespace: str | None = None,
+    flags: Mapping[str, Any] | None = None,
     fallback: str | None = None,
     all_releases: Callable[[], set[str]] | None = None,
 ) -> tuple[dict[str, Any], list[str]]:
     """The fields of Settings that it gives, and the files that it is made of.
 
-    `namespace` wins over the file's own, and `fallback` stands in for it.
+    The fields in `flags` win over the file's, and `fallback` is the namespace if neither has one.
     """
     parts = parts_of_file(path)
     if len(parts) > 1:
@@ -68,14 +69,18 @@ def read_file(
         return {}, [path]
     [(data, text, line)] = parts
     own = data.get("namespace") if isinstance(data, dict) else None
-    context = FileContext(
-        os.path.dirname(path), root, namespace or own or fallback, [path], all_releases
-    )
-    return read_settings(data, FileSource(path, Layout(text), line), (), context), context.files
+    namespace = (flags or {}).get("namespace") or own or fallback
+    context = FileContext(os.path.dirname(path), root, namespace, [path], all_releases)
+    source = FileSource(path, Layout(text), line)
+    return read_settings(data, source, (), context, flags), context.files
 
 
 def read_settings(
-    data: JsonValue, source: FileSource, at: JsonPath, context: FileContext
+    data: JsonValue,
+    source: FileSource,
+    at: JsonPath,
+    context: FileContext,
+    flags: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     for each in OPTIONS.values() if isinstance(data, dict) else ():
         if not each.offer.key and each.key in data:
@@ -89,6 +94,7 @@ def read_settings(
             _check_alone(name, value)
     if section := getattr(file, "check", None):
         values["check"] = section.as_flags()
+    context = replace(context, mentions=mentions_of(Settings(**{**values, **(flags or {})})))
     values["transforms"] = [
         _step(entry, source, (*at, "transforms", index), context)
         for index, entry in enumerate(data.get("transforms") or ())

@@ -28,7 +28,9 @@ def build_chain(settings: Settings) -> list[Transform]:
         chain.append(refuse_empty)
     inject = _injection(settings, scopes)
     moving = (
-        transforms.MapNamespaces(settings.map_namespaces, scopes=scopes)
+        transforms.MapNamespaces(
+            settings.map_namespaces, scopes=scopes, mentions=mentions_of(settings)
+        )
         if settings.map_namespaces
         else None
     )
@@ -100,6 +102,10 @@ def applier_of(settings: Settings) -> Applier:
     return Applier(settings.applied_by, settings.sync_options)
 
 
+def mentions_of(settings: Settings) -> transforms.Mentions:
+    return transforms.Mentions(settings.mentions, settings.update_mentions, settings.keep_mentions)
+
+
 def scopes_of(settings: Settings) -> Scopes:
     return Scopes(
         cluster_scoped=settings.cluster_scoped,
@@ -121,6 +127,7 @@ def _injection(settings: Settings, scopes: Scopes) -> InjectNamespace | None:
         override_kube_system=settings.override_kube_system,
         per_release=settings.per_release,
         scopes=scopes,
+        mentions=mentions_of(settings),
     )
 
 

@@ -11,12 +11,13 @@ from manifest_fixups.config._option import FIXING, Offer, option, options_of
 from manifest_fixups.kube import INSTANCE_LABEL
 from manifest_fixups.kube._apply import Tool
 from manifest_fixups.options import FilePath
-from manifest_fixups.transforms import Conflict, Tracking
+from manifest_fixups.transforms import Conflict, MentionDefault, Tracking
 
 _namespaces = partial(Offer, section="namespaces")
 _scopes = partial(
     Offer, section="which kinds have a namespace", commands=(*FIXING, "check", "review")
 )
+_decisions = partial(Offer, section="decisions for moves, renames and previews", parameter=False)
 _tracking = partial(Offer, section="tracking")
 _applying = partial(
     Offer, section="how the stream is applied", commands=(*FIXING, "check", "diff"), parameter=False
@@ -108,6 +109,22 @@ class Settings(Replaceable):
     protect_namespaces: bool = option(
         True,
         _namespaces("Keep Argo CD and Helm from deleting the created Namespaces.", parameter=False),
+    )
+
+    mentions: MentionDefault = option(
+        "fail", _decisions("What to do with a word that may or may not be a former name.")
+    )
+    update_mentions: Sequence[str] = option(
+        (),
+        _decisions(
+            "A place in which such a word gets the new name, as in Deployment/web:TEAM_NAMESPACE.",
+            flag="--update-mention",
+            metavar="PLACE",
+        ),
+    )
+    keep_mentions: Sequence[str] = option(
+        (),
+        _decisions("A place in which such a word stays.", flag="--keep-mention", metavar="PLACE"),
     )
 
     cluster_scoped: Sequence[str] = option(

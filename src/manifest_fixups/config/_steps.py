@@ -29,6 +29,7 @@ _CLASSES = (
     *("Rename", "SyncOptions", "SyncWave"),
 )
 BUILT_IN_STEPS = {name[0].lower() + name[1:]: name for name in _CLASSES}
+_FROM_THE_RUN = (RunNamespace, transforms.RunMentions)
 # Every step with a target takes these. Where its signature lacks one, it goes into the Target.
 _TARGET_OPTIONS: dict[str, Any] = {
     "exclude": (ReadAsMapping | None, None),
@@ -69,7 +70,7 @@ def _step_of(name: str, registered: Any) -> Step:
     offered = {
         _field_name(each.name): each
         for each in parameters.values()
-        if each.kind != each.VAR_KEYWORD and each.annotation != RunNamespace
+        if each.kind != each.VAR_KEYWORD and each.annotation not in _FROM_THE_RUN
     }
     has_target = "target" in offered and is_target(offered["target"].annotation)
     folded = {k: v for k, v in _TARGET_OPTIONS.items() if has_target and k not in parameters}
@@ -77,9 +78,10 @@ def _step_of(name: str, registered: Any) -> Step:
 
     def make(options: BaseModel, context: FileContext) -> Transform:
         values = {each.name: getattr(options, field) for field, each in offered.items()}
-        values |= {
-            n: context.namespace for n, p in parameters.items() if p.annotation == RunNamespace
-        }
+        for each in parameters.values():
+            if each.annotation in _FROM_THE_RUN:
+                is_namespace = each.annotation == RunNamespace
+                values[each.name] = context.namespace if is_namespace else context.mentions
         if has_target and values["target"] is not None:
             annotation = offered["target"].annotation
             given = {key: getattr(options, key) for key in folded if getattr(options, key)}

@@ -16,6 +16,7 @@ from pydantic.alias_generators import to_camel
 from manifest_fixups._model import ReadAsMapping, Target, TargetLike, manifest_files
 from manifest_fixups.config._paths import confined
 from manifest_fixups.options import FilePath
+from manifest_fixups.transforms import Mentions
 
 # A field may end in "_", so that an option such as `json` does not hide a model's own method.
 KEYS = ConfigDict(
@@ -33,6 +34,7 @@ class FileContext:
     files: list[str] = field(default_factory=list)  # This gathers the files that options name.
     # Under a helmfile, this gives the names of its releases, even of those that are not rendered.
     all_releases: Callable[[], set[str]] | None = None
+    mentions: Mentions | None = None
 
     def resolve(self, path: str) -> str:
         """The path from the current folder. Raises ConfigError if it leaves the root."""

@@ -37,15 +37,18 @@ _PRIVATE_SUFFIXES = (
 
 _HOST_WORD = (
     r"(?:host|hostname|addr|address|server|server_?name|endpoint|url|uri|upstream|broker|peer|seed"
-    r"|domain|fqdn|dnsname|commonname|proxy)(?:e?s)?"
+    r"|domain|fqdn|dnsname|commonname|proxy|join_?member)(?:e?s)?"
 )
 _HOST_KEY = re.compile(rf"{_HOST_WORD}$")
 # This is the start of a setting such as `host=`, `"server": "` or `-h `, and perhaps of a list.
 _AFTER_HOST_KEY = re.compile(
-    rf"""(?:{_HOST_WORD}["']?\s*[:= ]|\s-h)\s*\[?["']?(?:[\w.:-]+["']?,\s*["']?)*$""", re.I
+    rf"""(?:{_HOST_WORD}["']?\s*[:= ]|\s["']?-h["']?)\s*(?:[\[(]\s*|- )?["']?"""
+    r"""(?:[\w.:-]+["']?,\s*["']?)*$""",
+    re.IGNORECASE,
 )
 _IN_URL = re.compile(r"(?://|%2F%2F)(?:[^/\s]*(?:@|%40))?(?:[\w.:-]+,)*$|:[^/\s]*@$|\w\($")
 _PORT = re.compile(r":(?:[0-9]{1,5}(?![\w.@])|\$)")
+_PORT_VARIABLE = re.compile(r"""["']? ["']?\$[({]?\w*PORT""")
 _NUMBER = re.compile(r"[: ]([0-9]{1,5})(?![\w.@])")
 # These programs take a host and its port as two words.
 _AFTER_PROBE = re.compile(r"\b(?:nc|ncat|netcat|telnet)(?: +-\w+| +[0-9]+)* +$")
@@ -134,7 +137,7 @@ class Host:
             # A name without dots before one digit is more likely an image and its tag.
             is_tag = "." not in self.name and len(self.port or "") == 1
             return not (is_image or is_tag)
-        return bool(self.port) or self._is_set_as_host()
+        return bool(self.port or _PORT_VARIABLE.match(value, end)) or self._is_set_as_host()
 
     @property
     def _before(self) -> str:

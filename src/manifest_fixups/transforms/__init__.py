@@ -10,8 +10,11 @@ if TYPE_CHECKING:
         Injection,
         InjectNamespace,
         MapNamespaces,
+        MentionDefault,
+        Mentions,
         Placing,
         Rename,
+        RunMentions,
         refuse_rivals,
     )
     from .add import Add

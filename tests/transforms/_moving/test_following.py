@@ -8,7 +8,12 @@ from support import cli, deployment, fixed, obj, output_of, stream, write_tree
 import manifest_fixups as mf
 
 POD = ("spec", "template", "spec")
-MOVES = [mf.MapNamespaces({"prod": "pr-7"}), mf.InjectNamespace("pr-7", override=True)]
+# These tests are about what is certain. test_mentions.py has the words that are in doubt.
+KEEP = mf.Mentions("keep")
+MOVES = [
+    mf.MapNamespaces({"prod": "pr-7"}, mentions=KEEP),
+    mf.InjectNamespace("pr-7", override=True, mentions=KEEP),
+]
 DATABASE = obj("Service", "db", "prod", spec={"ports": [{"port": 5432}]})
 
 
@@ -33,12 +38,6 @@ def test_selectors_of_namespaces_by_name_follow(move):
     monitor = obj("monitoring.coreos.com/v1/ServiceMonitor", "db", "prod", spec=watch)
     result = fixed([DATABASE, monitor], move).one(kind="ServiceMonitor")
     assert result.get("spec", "namespaceSelector", "matchNames") == ["pr-7", "other"]
-
-
-def test_a_sealed_secret_gets_a_warning():
-    sealed = obj("bitnami.com/v1alpha1/SealedSecret", "login", "prod", spec={"encryptedData": {}})
-    (warning,) = mf.Manifest([DATABASE, sealed]).apply(MOVES[0]).warnings
-    assert "login" in str(warning)
 
 
 @pytest.mark.parametrize(
@@ -96,32 +95,6 @@ def running(*args, env=()):
     return deployment("web", "prod", containers=[main])
 
 
-@pytest.mark.parametrize("move", MOVES)
-@pytest.mark.parametrize(
-    ("left", "place"),
-    [
-        (obj("traefik.io/v1/Route", "a", "prod", spec={"to": [{"namespace": "prod"}]}), "/to/0"),
-        (
-            obj(
-                "rbac.authorization.k8s.io/v1/RoleBinding",
-                "a",
-                "prod",
-                subjects=[{"kind": "ServiceAccount", "name": "absent", "namespace": "prod"}],
-            ),
-            "/subjects/0",
-        ),
-    ],
-)
-def test_what_still_names_the_former_namespace_gets_a_warning(move, left, place):
-    (warning,) = warnings_of([DATABASE, left], move)
-    assert place in warning
-
-
-def test_a_word_that_only_equals_the_former_namespace_gets_none():
-    harmless = running("--stage=prod", "db.prod.example.com", env=[("STAGE", "prod")])
-    assert warnings_of([DATABASE, harmless], MOVES[0]) == []
-
-
 def encoded(text):
     return base64.b64encode(text.encode()).decode()
 
@@ -151,8 +124,8 @@ NAMED = [
 @pytest.mark.parametrize(
     "holder_for",
     [
-        lambda home: running(f"--namespace={home}", "--stage=prod"),
-        lambda home: running("-n", home, env=[("VAULT_NAMESPACE", "prod")]),
+        lambda home: running(f"--watch-namespace={home}", "--stage=prod"),
+        lambda home: running("kubectl", "-n", home, env=[("VAULT_NAMESPACE", "prod")]),
         lambda home: running(f"--publish={home}/db", "--vault-path=prod/db"),
         lambda home: running(f"--db-host=db.{home}", env=[("TOPIC", "db.prod")]),
         lambda home: running(env=[("WATCH_NAMESPACE", f"other,{home}")]),
@@ -191,28 +164,13 @@ def test_an_address_that_is_made_of_variables_is_written_out():
     assert [each["value"] for each in env] == ["prod", "db.pr-7.svc:$(PORT)"]
 
 
-@pytest.mark.parametrize(
-    "stuck",
-    [
-        settings(a="db.prod"),
-        obj("Secret", "a", "prod", data={"a": base64.b64encode(b"\xff db.prod.svc").decode()}),
-    ],
-)
-def test_an_address_that_cannot_follow_fails_the_run_unless_it_is_said_to_be_none(stuck):
-    with pytest.raises(mf.TransformError, match="/data/a"):
-        mf.Manifest([DATABASE, stuck]).apply(MOVES[0])
-    metadata = stuck["metadata"] | {"annotations": {"manifest-fixups/no-addresses": "/data/a"}}
-    result = fixed([DATABASE, stuck | {"metadata": metadata}], MOVES[0])
-    assert result.one(name="a").get("data") == stuck["data"]
-
-
 def test_flags_and_hosts_follow_a_new_name():
     def holder_for(prefix):
         env = [("DB_HOST", f"{prefix}db"), ("URL", f"redis://{prefix}db/0"), ("DB_NAME", "db")]
         return running(f"--secret-name={prefix}tls", "--mode=tls", f"{prefix}db:5432", env=env)
 
     objects = [obj("Secret", "tls", "prod"), DATABASE, holder_for("")]
-    result = fixed(objects, mf.Rename({"kind": ["Secret", "Service"]}, prefix="x-"))
+    result = fixed(objects, mf.Rename({"kind": ["Secret", "Service"]}, prefix="x-", mentions=KEEP))
     assert result.one(name="web").read() == holder_for("x-")
 
 
@@ -273,8 +231,10 @@ def test_a_rename_leaves_the_hosts_of_others(home, caller, hosts, followed):
 
 def test_a_full_name_of_a_renamed_service_without_a_namespace_needs_one():
     objects = mf.Manifest([obj("Service", "db"), obj("ConfigMap", "a", data={"a": "db.b.svc"})])
-    with pytest.raises(mf.TransformError, match="-n"):
-        objects.apply(mf.Rename({"kind": "Service"}, prefix="x-"))
+    rename = mf.Rename({"kind": "Service"}, prefix="x-")
+    with pytest.raises(mf.TransformError, match="ConfigMap/a:/data/a"):
+        objects.apply(rename)
+    assert objects.apply(mf.InjectNamespace("b"), rename).one(name="a")["data.a"] == "x-db.b.svc"
 
 
 def test_endpoints_follow_their_service_and_the_default_account_keeps_its_name():
@@ -311,7 +271,9 @@ def test_a_bare_name_is_an_address_only_before_a_port_of_its_service():
         env = [("DB_URL", f"db://{name}:5432/0"), ("OTEL_SERVICE_NAME", "db.prod")]
         return running("-h", name, f"nc -z {name} 5432", f"{name}:5432", *lookalikes, env=env)
 
-    result = fixed([DATABASE, holder_for("db")], mf.Rename({"kind": "Service"}, prefix="x-"))
+    result = fixed(
+        [DATABASE, holder_for("db")], mf.Rename({"kind": "Service"}, prefix="x-", mentions=KEEP)
+    )
     assert result.one(name="web").read() == holder_for("x-db")
 
 
@@ -342,7 +304,10 @@ def test_what_is_derived_from_a_name_follows_it():
     templates = {"volumeClaimTemplates": [{"metadata": {"name": "data"}}]}
     store = obj("apps/v1/StatefulSet", "db", "prod", spec=templates)
     objects = [DATABASE, store, obj("Secret", "tls", "prod"), holder_for("")]
-    result = fixed(objects, mf.Rename({"kind": ["Service", "StatefulSet", "Secret"]}, prefix="x-"))
+    result = fixed(
+        objects,
+        mf.Rename({"kind": ["Service", "StatefulSet", "Secret"]}, prefix="x-", mentions=KEEP),
+    )
     assert result.one(name="web").read() == holder_for("x-")
 
 
@@ -358,10 +323,5 @@ def test_what_is_derived_from_a_name_follows_it():
 )
 def test_what_only_looks_derived_stays(holder):
     others = [obj(kind, "db", "prod") for kind in ("apps/v1/StatefulSet", "x.example/v1/Cluster")]
-    step = mf.Rename({"kind": ["Service", "StatefulSet", "Cluster"]}, prefix="x-")
+    step = mf.Rename({"kind": ["Service", "StatefulSet", "Cluster"]}, prefix="x-", mentions=KEEP)
     assert fixed([DATABASE, *others, holder], step).one(name="web").read() == holder
-
-
-def test_a_guessed_service_fails_no_run():
-    objects = [DATABASE, obj("x.example/v1/Cluster", "store", "prod"), settings(a="store.prod")]
-    assert fixed(objects, MOVES[0]).one(name="a").get("data", "a") == "store.prod"

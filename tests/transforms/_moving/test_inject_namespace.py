@@ -54,13 +54,14 @@ def test_override_moves_objects_and_the_references_to_them():
         obj("Service", "s", "old"),
         obj("cert-manager.io/v1/Certificate", "c", "old"),
     ]
-    binding, webhook, *moved = fixed(objects, mf.InjectNamespace("apps", override=True))
+    options = {"override": True, "mentions": mf.Mentions(keep=["RoleBinding/a:/subjects/1"])}
+    binding, webhook, *moved = fixed(objects, mf.InjectNamespace("apps", **options))
     assert [r.namespace for r in (binding, *moved)] == ["kube-system", "apps", "apps", "apps"]
     assert [s.get("namespace") for s in binding.get("subjects")] == ["apps", "old", None]
     assert binding.get("subjects", 2, "name") == "system:serviceaccount:apps:a"
     assert webhook.get("webhooks", 0, "clientConfig", "service", "namespace") == "apps"
     assert list(webhook.annotations.values()) == ["apps/c"]
-    assert placed(objects, override=True, override_kube_system=True)[0] == "apps"
+    assert placed(objects, **options, override_kube_system=True)[0] == "apps"
 
 
 def test_a_collision_keeps_both_and_names_both():

@@ -138,7 +138,7 @@ def _read_config(request: Request) -> tuple[dict[str, Any], list[str]]:
     return read_file(
         context.confined(request.settings.get("config") or _CONFIG),
         context.root,
-        request.settings.get("namespace"),
+        request.settings,
         request.app.destination_namespace,
         cache(partial(all_releases, request)),
     )

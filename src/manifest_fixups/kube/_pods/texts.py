@@ -21,7 +21,7 @@ class Text(NamedTuple):
     path: JsonPath
     name: str
     value: str
-    sort: Literal["field", "flag", "variable", "base64", "binary"] = "field"
+    sort: Literal["field", "flag", "variable", "base64", "binary", "key"] = "field"
     prefix: str = ""  # This is "--flag=", where the value follows it in the same string.
 
     @property
@@ -40,7 +40,11 @@ class Text(NamedTuple):
     def set(self, body: JsonObject, value: str) -> None:
         if self.sort == "base64":
             value = base64.b64encode(value.encode()).decode()
-        dig(body, self.path[:-1])[self.path[-1]] = self.prefix + value
+        holder = dig(body, self.path[:-1])
+        if self.sort == "key":
+            holder[value] = holder.pop(self.path[-1])
+        else:
+            holder[self.path[-1]] = self.prefix + value
 
 
 def has_encoded_texts(kind: tuple[str, str]) -> bool:

@@ -9,7 +9,9 @@ if TYPE_CHECKING:
     from .following import Following
     from .inject_namespace import Injection, InjectNamespace
     from .map_namespaces import MapNamespaces
+    from .mentions import MentionDefault, Mentions, RunMentions
     from .placing import Placing
+    from .questions import Question, refuse_undecided
     from .rename import Rename
     from .twins import refuse_rivals
 else:

@@ -19,6 +19,8 @@ class Addresses:
         services = (each for each in manifest if each.group_kind == ("", "Service"))
         self._declared: dict[object, Resource] = {(e.namespace, e.name): e for e in services}
         self._operated = OperatedServices(manifest, moves, self._declared)
+        stateful_sets = manifest.select(group="apps", kind="StatefulSet")
+        self._pod_owners = {moves.former_place(each)[1] for each in stateful_sets}
         self._emptied = moves.emptied
         self.words = {name for _, name in self._services} | self._namespaces.keys()
         self._labels = self.words | self._operated.owner_names
@@ -31,18 +33,6 @@ class Addresses:
         """Return `text` with the new name of each host that is certainly one of those Services."""
         return text.replaced(self._edits(text, caller))
 
-    def doubt_about(self, text: Text, caller: Resource) -> str | None:
-        if re.search("topic|queue|file|path|name$", text.plain_name):
-            return None
-        for host in hosts_in(text, self._labels):
-            for each in host.addresses():
-                if each.domain and (None, each.service) in self._services:
-                    return "may call a renamed Service that has no namespace yet; pass -n"
-                is_path = text.value.endswith("/", 0, host.start)
-                if (each.namespace, each.service) in self._services and not is_path:
-                    return "has SERVICE.NAMESPACE of a Service that has moved"
-        return None
-
     def _edits(self, text: Text, caller: Resource) -> Iterator[tuple[int, int, str]]:
         for host in hosts_in(text, self._labels):
             for address in host.addresses():
@@ -52,6 +42,8 @@ class Addresses:
                     break
 
     def _is_certain(self, host: Host, address: Address, caller: Resource) -> bool:
+        if address.pod.rpartition("-")[0] in self._pod_owners:
+            return True
         if "." in host.name:
             return host.is_certain()
         if host.name == host.text.value and not _takes_bare_host(host.text, caller):

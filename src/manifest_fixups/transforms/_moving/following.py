@@ -1,67 +1,127 @@
-"""Takes references along when the objects that they name move, or get another name."""
+"""Updates the rest of a stream when objects move or are renamed, and finds what is left."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING
+
 from manifest_fixups import analysis, kube
-from manifest_fixups._data import JsonObject, JsonPath, dig
+from manifest_fixups._data import JsonObject, JsonValue, dig
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups._yaml import may_mention
 from manifest_fixups.kube._api import is_known_cluster_scoped
 from manifest_fixups.kube._apply import comma_list
 from manifest_fixups.kube._pods import has_encoded_texts
 from manifest_fixups.kube._references import IMPLIED_NAMES
+from manifest_fixups.transforms._moving.mentions import Mentions
 from manifest_fixups.transforms._moving.moves import Moves, Place
+from manifest_fixups.transforms._moving.questions import Question, refuse_undecided
+
+if TYPE_CHECKING:
+    from manifest_fixups.transforms._moving.leftovers import Leftover
 
 NO_ADDRESSES = "manifest-fixups/no-addresses"
+_SEALED_SECRET = ("bitnami.com", "SealedSecret")
 
 
 class Following:
-    """Records `moves`, and makes the rest of the stream follow them.
+    """Records `moves`, and updates the rest of the stream to match them.
 
     Args:
-        is_a_copy: The stream is to live beside its original, and has its own cluster-wide objects.
+        mentions: What to do with a word that may or may not be a former name.
+        shared: For a copy that lives beside its original, the places that may call the original.
     """
 
-    def __init__(self, is_a_copy: bool = False) -> None:
-        self.moves, self._is_a_copy = Moves(), is_a_copy
-        self._stuck: dict[tuple[int, JsonPath], tuple[str, object]] = {}
+    def __init__(self, mentions: Mentions | None, shared: Sequence[str] | None = None) -> None:
+        self.moves, self._mentions, self._shared = Moves(), mentions or Mentions(), shared
+        # These fields cannot work any more, unless a later step replaces the value that they had.
+        self._broken: list[tuple[Question, JsonValue]] = []
 
     def take_references_along(self, manifest: Manifest) -> None:
+        """Update each reference, address and setting that certainly names what has moved."""
         if not self.moves:
             return
-        from manifest_fixups.transforms._moving.in_text import TextFollower
+        from manifest_fixups.transforms._moving.in_text import TextUpdater
 
-        moves, texts = self.moves, TextFollower(manifest, self.moves)
+        moves, texts = self.moves, TextUpdater(manifest, self.moves)
         names = {name for _, name in moves.places} | moves.namespaces.keys() | texts.derived.words
         for resource in manifest:
             kind = resource.group_kind
-            is_hidden = has_encoded_texts(kind) or kind in IMPLIED_NAMES
-            if not (is_hidden or may_mention(resource.text, names)):
+            if kind == _SEALED_SECRET:
+                self._check_seal(resource)
+            if not (kind in IMPLIED_NAMES or _may_hold(resource, names)):
                 continue
             changes, before = self._changes(resource), resource.text
             # A CRD's descriptions are full of examples, and reading one is slow.
-            if changes or kind != kube.CRD:
+            if changes or kind != kube.CRD or any(map(str(resource.annotations).count, names)):
                 with resource.edit() as body:
                     self._point(manifest, resource, body, changes)
                     self._keep_implied_name(manifest, resource, body)
-                    settled = {each.path for each, _ in changes}
-                    for path, why in texts.follow(manifest, resource, body, settled):
-                        self._stuck[resource.key, path] = why, dig(body, path)
-            if resource.text != before and moves.namespaces and not self._is_a_copy:
+                    settled = {reference.path for reference, _ in changes}
+                    texts.update(manifest, resource, _searched_part(resource, body), settled)
+            if resource.text != before and moves.namespaces and self._shared is None:
                 _warn_if_cluster_wide(manifest, resource)
 
-    def refuse_what_is_stuck(self, manifest: Manifest) -> None:
-        """Call it after the steps, since one of them may mend the place."""
-        by_key = {resource.key: resource for resource in manifest} if self._stuck else {}
-        for (key, path), (why, value) in self._stuck.items():
-            resource, pointer = by_key.get(key), kube.pointer(path)
-            if resource is None or resource.get(*path) != value:
+    def finish(self, manifest: Manifest) -> None:
+        """Carry out the user's decisions about what is left, and fail on whatever has none."""
+        refuse_undecided(self.open_questions(manifest))
+
+    def open_questions(self, manifest: Manifest) -> list[Question]:
+        """Carry out the user's decisions about what is left, and return whatever has none."""
+        if not self.moves:
+            return []
+        from manifest_fixups.transforms._moving.leftovers import Leftovers
+
+        present = {resource.key for resource in manifest}
+        questions = [
+            question
+            for question, value in self._broken
+            if question.resource.key in present and question.resource.get(*question.path) == value
+            if not question.is_listed(self._mentions.keep)
+        ]
+        leftovers = Leftovers(manifest, self.moves)
+        for resource in (each for each in manifest if _may_hold(each, leftovers.words)):
+            if resource.group_kind == kube.CRD:
+                body = {"kind": resource.kind, "metadata": resource.get("metadata")}
+            else:
+                body = resource.read()
+            if found := [*leftovers.in_object(resource, body), *leftovers.in_keys(body)]:
+                with resource.edit() as body:
+                    questions += self._decide(manifest, resource, body, found)
+        return questions
+
+    def _decide(
+        self, manifest: Manifest, holder: Resource, body: JsonObject, found: list[Leftover]
+    ) -> Iterator[Question]:
+        annotated = comma_list(holder.annotations.get(NO_ADDRESSES, ""))
+        for text, in_text in groupby(found, lambda leftover: leftover.text):
+            if kube.pointer(text.path) in annotated:
                 continue
-            if pointer not in comma_list(resource.annotations.get(NO_ADDRESSES, "")):
-                remedy = (
-                    f"change it with a patch, or name the place in the annotation {NO_ADDRESSES}"
-                )
-                raise resource.error(f"{pointer} {why}; {remedy}")
+            edits = {}
+            for leftover in in_text:
+                is_shared = leftover.calls and self._shared is not None
+                key = "previewShare" if is_shared else "keepMentions"
+                setting = text.name if text.sort in ("flag", "variable") else ""
+                question = Question(holder, text.path, leftover.reason, key, setting)
+                decision = self._decision(question)
+                if decision == "update" and leftover.new and text.sort != "binary":
+                    edits[leftover.start] = leftover.start, leftover.end, leftover.new
+                elif decision != "keep":
+                    yield question
+            if edits:
+                text.set(body, text.replaced(sorted(edits.values())).value)
+                manifest.note(holder, f"{kube.pointer(text.path)} is updated, as was decided")
+
+    def _decision(self, question: Question) -> str:
+        mentions = self._mentions
+        # A copy that calls its original needs a decision of its own.
+        calls_original = question.key == "previewShare"
+        if question.is_listed(self._shared or () if calls_original else mentions.keep):
+            return "keep"
+        if question.is_listed(mentions.update):
+            return "update"
+        return "fail" if calls_original and mentions.default == "keep" else mentions.default
 
     def _changes(self, holder: Resource) -> list[tuple[kube.Reference, Place]]:
         moves = self.moves
@@ -78,10 +138,19 @@ class Following:
             looked_in = home if is_at_home else each.namespace
             if place := moves.new_place(each.group_kind, looked_in, each.name):
                 changes.append((each, (place[0] or each.namespace, place[1])))
+        # A webhook's own pods write the Secret from which cert-manager injects their authority.
+        homes = {old.namespace: new[0] for old, new in changes if old.kind == "Service"}
+        changed = {reference.path for reference, _ in changes}
+        changes += [
+            (each, (homes[each.namespace], each.name))
+            for each in (analysis.references_of(holder) if homes else ())
+            if "inject-ca-from" in str(each.path[-1]) and each.namespace in homes
+            if each.path not in changed
+        ]
         return [(each, place) for each, place in changes if place != (each.namespace, each.name)]
 
-    @staticmethod
     def _point(
+        self,
         manifest: Manifest,
         holder: Resource,
         body: JsonObject,
@@ -89,10 +158,27 @@ class Following:
     ) -> None:
         for each, (namespace, name) in changes:
             if each.point_to(body, name=name, namespace=namespace):
-                manifest.note(holder, f"its reference to a {each.kind} follows it")
+                manifest.note(holder, f"its reference to a {each.kind} is updated")
             elif not (each.optional or each.is_guess):
-                problem = f"{kube.pointer(each.path)} cannot follow its {each.kind}"
-                manifest.warn(f"{problem} to another namespace; move both, or neither", holder)
+                reason = f"cannot reach its {each.kind} in another namespace; move both, or neither"
+                question = Question(holder, each.path, reason, "keepMentions")
+                self._broken.append((question, dig(body, each.path)))
+
+    def _check_seal(self, sealed: Resource) -> None:
+        """Note a SealedSecret that is encrypted for the namespace or the name that it has left."""
+        namespace, name = self.moves.former_place(sealed)
+        is_cluster_wide, is_namespace_wide = (
+            sealed.annotations.get(f"sealedsecrets.bitnami.com/{scope}-wide") == "true"
+            for scope in ("cluster", "namespace")
+        )
+        is_renamed = name != sealed.name and not is_namespace_wide
+        if (is_renamed or namespace != sealed.namespace) and not is_cluster_wide:
+            former = "name" if is_renamed else "namespace"
+            reason = f"opens only under its former {former}; keep it only if you seal it again"
+            path = ("spec", "encryptedData")
+            if not any(question.resource is sealed for question, _ in self._broken):
+                question = Question(sealed, path, reason, "keepMentions")
+                self._broken.append((question, sealed.get(*path)))
 
     def _keep_implied_name(self, manifest: Manifest, holder: Resource, body: JsonObject) -> None:
         if holder.group_kind not in IMPLIED_NAMES:
@@ -105,6 +191,14 @@ class Following:
         if not spec.get(field) and name != spelling.format(holder.name):
             body["spec"] = spec | {field: name}
             manifest.note(holder, f"{field} is set, since its {kind[1]} no longer has its name")
+
+
+def _may_hold(resource: Resource, words: set[str]) -> bool:
+    return has_encoded_texts(resource.group_kind) or may_mention(resource.text, words)
+
+
+def _searched_part(resource: Resource, body: JsonObject) -> JsonObject:
+    return {"metadata": body["metadata"]} if resource.group_kind == kube.CRD else body
 
 
 def _warn_if_cluster_wide(manifest: Manifest, resource: Resource) -> None:

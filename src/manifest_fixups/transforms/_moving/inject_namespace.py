@@ -4,6 +4,7 @@ from manifest_fixups import analysis, kube
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Resource, Scope, Scopes
 from manifest_fixups.transforms._moving.following import Following
+from manifest_fixups.transforms._moving.mentions import Mentions
 from manifest_fixups.transforms._moving.twins import refuse_rivals
 
 
@@ -17,6 +18,7 @@ class InjectNamespace:
         override_kube_system: Move those too.
         per_release: Give each object the namespace of its release. `namespace` is the fallback.
         scopes: Says which kinds have a namespace.
+        mentions: What to do with a word that may or may not be a namespace that was left.
     """
 
     def __init__(
@@ -27,6 +29,7 @@ class InjectNamespace:
         override_kube_system: bool = False,
         per_release: bool = False,
         scopes: Scopes | None = None,
+        mentions: Mentions | None = None,
     ) -> None:
         if namespace is not None:
             kube.require_namespace(namespace)
@@ -36,7 +39,7 @@ class InjectNamespace:
         self._override = override
         self._spared = () if override_kube_system else ("kube-system",)
         self._per_release = per_release
-        self._scopes = scopes or Scopes()
+        self._scopes, self._mentions = scopes or Scopes(), mentions
 
     def __call__(self, manifest: Manifest) -> None:
         injection = Injection(self)
@@ -52,7 +55,7 @@ class Injection:
     """
 
     def __init__(self, step: InjectNamespace) -> None:
-        self._step, self._following = step, Following()
+        self._step, self._following = step, Following(step._mentions)
         self._moves = self._following.moves
         self._homeless: list[Resource] = []
 
@@ -72,12 +75,12 @@ class Injection:
                 manifest.note(resource, f"namespace set in its reference to a {lacking[0].kind}")
 
     def finish(self, manifest: Manifest) -> None:
-        self._following.refuse_what_is_stuck(manifest)
         for resource in self._homeless:
             problem = "neither it nor its release has a namespace; give a default one"
             manifest.warn(problem, resource)
         if self._step._override:
             self._take_namespaces_along(manifest)
+        self._following.finish(manifest)
 
     def _home_of(self, resource: Resource) -> str | None:
         own = resource.origin.release_namespace if self._step._per_release else None

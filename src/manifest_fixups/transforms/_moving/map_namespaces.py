@@ -6,20 +6,28 @@ from manifest_fixups import kube
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Scopes
 from manifest_fixups.transforms._moving.following import Following
+from manifest_fixups.transforms._moving.mentions import Mentions
 from manifest_fixups.transforms._moving.twins import refuse_rivals
 
 
 class MapNamespaces:
     """Move the objects in each key of `namespaces` to its value, and rename their Namespace.
 
-    References to what has moved are taken along. `scopes` says which kinds have a namespace.
+    References to what has moved are updated. `scopes` says which kinds have a namespace, and
+    `mentions` what to do with a word that may or may not be a former namespace.
     """
 
-    def __init__(self, namespaces: Mapping[str, str], *, scopes: Scopes | None = None) -> None:
+    def __init__(
+        self,
+        namespaces: Mapping[str, str],
+        *,
+        scopes: Scopes | None = None,
+        mentions: Mentions | None = None,
+    ) -> None:
         for name in (*namespaces, *namespaces.values()):
             kube.require_namespace(name)
         self._namespaces = {old: new for old, new in namespaces.items() if old != new}
-        self._scopes = scopes or Scopes()
+        self._scopes, self._mentions = scopes or Scopes(), mentions
         if both := self._namespaces.keys() & self._namespaces.values():
             raise ConfigError(f"{min(both)} is both a namespace to leave and one to move to")
 
@@ -34,7 +42,8 @@ class Migration:
     """One run of a MapNamespaces. Like an Injection, it remembers its moves."""
 
     def __init__(self, step: MapNamespaces) -> None:
-        self._mapped, self._scopes, self._following = step._namespaces, step._scopes, Following()
+        self._mapped, self._scopes = step._namespaces, step._scopes
+        self._following = Following(step._mentions)
         self._moves = self._following.moves
         self._in_use: set[str | None] = set()
         for old, new in self._mapped.items():
@@ -65,7 +74,7 @@ class Migration:
         }
 
     def finish(self, manifest: Manifest) -> None:
-        self._following.refuse_what_is_stuck(manifest)
+        self._following.finish(manifest)
         for old, new in self._mapped.items():
             if new not in self._in_use:
                 remedy = "check the name, or give objects a namespace with -n"

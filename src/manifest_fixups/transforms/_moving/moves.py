@@ -8,9 +8,6 @@ from manifest_fixups.kube._references import aliases_of
 
 Place = tuple[str | None, str]  # This is a namespace and a name.
 
-_SEALED_SECRET = ("bitnami.com", "SealedSecret")
-_SEALED = "sealedsecrets.bitnami.com"
-
 
 class Moves:
     def __init__(self) -> None:
@@ -39,8 +36,6 @@ class Moves:
                 self.places.setdefault((made_kind, former), {}).setdefault(
                     before[0], (now[0], name)
                 )
-        if kind == _SEALED_SECRET:
-            _warn_if_sealed_for(manifest, resource, before)
 
     def record_namespace(self, old: str, new: str, whole: bool) -> None:
         """`whole` says that what others select in it has left, such as its pods and Services."""
@@ -89,16 +84,3 @@ def _names_its_secret(resource: Resource) -> bool:
     return kube.is_built_in(*resource.group_kind) or any(
         each.makes for each in analysis.references_of(resource)
     )
-
-
-def _warn_if_sealed_for(manifest: Manifest, sealed: Resource, before: Place) -> None:
-    wide = {
-        scope
-        for scope in ("cluster", "namespace")
-        if sealed.annotations.get(f"{_SEALED}/{scope}-wide") == "true"
-    }
-    moved, renamed = before[0] != sealed.namespace, before[1] != sealed.name
-    if (moved and "cluster" not in wide) or (renamed and not wide):
-        former = "namespace" if moved else "name"
-        problem = f"was sealed for its former {former}, and cannot be opened now"
-        manifest.warn(f"{problem}; seal it again", sealed)

@@ -1,9 +1,9 @@
 """Rewrites the names of objects and namespaces in flags, and the names that hold a namespace."""
 
 import re
-from collections.abc import Callable
 
-from manifest_fixups._model import Resource
+from manifest_fixups import kube
+from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.kube._pods import Text
 from manifest_fixups.transforms._moving.moves import Moves, Place
 
@@ -18,32 +18,40 @@ _ACCOUNTS = (
     ),
 )
 _TRAEFIK = re.compile(r"(?<![\w.-])[a-z0-9][-.a-z0-9]*(?=@kubernetescrd)")
-_IN_A_SCRIPT = re.compile(rf"""((?:\s-n\s+|--namespace[= ])["']?)({_LABEL})(?![\w.-])""")
 # A flag or a variable with one of these words in its name takes the name of an object of that kind.
-KINDS_BY_WORD = {
+_KINDS_BY_WORD = {
     "configmap": ("ConfigMap",),
     "secret": ("Secret",),
     "serviceaccount": ("ServiceAccount",),
     "service": ("Service",),
+    "svc": ("Service",),
+    "deployment": ("Deployment",),
+    "statefulset": ("StatefulSet",),
+    "stsname": ("StatefulSet",),
+    "clusterrole": ("ClusterRole",),
     "webhook": ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"),
     "ingressclass": ("IngressClass",),
     "storageclass": ("StorageClass",),
     "priorityclass": ("PriorityClass",),
     "issuer": ("Issuer", "ClusterIssuer"),
 }
-# These programs have namespaces of their own, or paths that look like NAMESPACE/NAME.
-_FOREIGN = re.compile(
-    r"vault|bao|temporal|cadence|nomad|consul|metric|statsd|cloudwatch|mongo|redis|cache|servicebus"
-    r"|eventhub|pulsar|otel|image|repo|path|prefix|bucket|dir"
+_KIND_WORD = re.compile("|".join(_KINDS_BY_WORD))
+# Under such a name, a value is a path or an entry of some other store, however it looks.
+_OUTSIDE_KUBERNETES = re.compile(
+    r"vault|bao|consul|aws|gcp|azure|secretid|ssm|otel|^dd|image|repo|path|prefix|bucket|dir"
 )
+# Below a folder or in a URL, these two words are a path.
+_NAMESPACE_AND_NAME = re.compile(rf"(?<![\w./$-])({_LABEL})/({_NAME})(?![\w/:@-])")
 
 
 class QualifiedNames:
-    def __init__(self, moves: Moves) -> None:
+    def __init__(self, manifest: Manifest, moves: Moves) -> None:
         self._emptied = {old: moves.namespaces[old] for old in moves.emptied}
         self._accounts = moves.of_kind("ServiceAccount")
         self._all = {old: new for old, new in moves.of_kind().items() if old[0]}
-        self._by_word = {word: moves.of_kind(*kinds) for word, kinds in KINDS_BY_WORD.items()}
+        self._by_kind = {k: moves.of_kind(k) for kinds in _KINDS_BY_WORD.values() for k in kinds}
+        workloads = (each for each in manifest if kube.is_workload(each.group_kind))
+        self._workloads = {moves.former_place(each)[1] for each in workloads}
         traefik = moves.of_kind(
             "Middleware", "MiddlewareTCP", "TLSOption", "ServersTransport", "TraefikService"
         )
@@ -57,10 +65,10 @@ class QualifiedNames:
         if "serviceaccount" in value or "/ns/" in value:
             for pattern in _ACCOUNTS:
                 value = pattern.sub(self._account, value)
-        if "kubectl" in value or "helm " in value:
-            value = _IN_A_SCRIPT.sub(lambda m: m[1] + self._emptied.get(m[2], m[2]), value)
-        if text.sort in ("flag", "variable") and not _FOREIGN.search(text.plain_name):
-            return _each_entry(value, lambda entry: self._setting(text, entry, home))
+        if holder.kind in ("ConfigMap", "Secret") or text.sort in ("flag", "variable"):
+            value = _NAMESPACE_AND_NAME.sub(lambda found: self._in_setting(text, found), value)
+        if text.sort in ("flag", "variable") and not _OUTSIDE_KUBERNETES.search(text.plain_name):
+            return ",".join(self._setting(text, entry, home) for entry in value.split(","))
         if holder.group.endswith("istio.io") and text.name in ("gateways", "hosts"):
             namespace, slash, rest = value.partition("/")
             is_a_host = slash and text.name == "hosts" and namespace in self._emptied
@@ -82,18 +90,20 @@ class QualifiedNames:
             written = written[:start] + new + written[end:]
         return written
 
+    def _in_setting(self, text: Text, found: re.Match[str]) -> str:
+        """Return the new NAMESPACE/NAME, unless the setting's name says that it is a path."""
+        line = found.string[max(0, found.start() - 80) : found.start()].rpartition("\n")[2]
+        is_path = _OUTSIDE_KUBERNETES.search(re.sub("[^a-z]", "", (line or text.name).lower()))
+        return found[0] if is_path else self._qualified(found[0])
+
     def _setting(self, text: Text, entry: str, home: str | None) -> str:
-        words = text.plain_name
-        if words.endswith(("namespace", "namespaces")) or text.name == "-n":
-            return self._emptied.get(entry, entry)
-        if (qualified := self._qualified(entry)) != entry:
-            return qualified
+        """Return the new name for an `entry` of a flag or a variable whose name says a kind."""
         variable, name = re.findall(r"(?s)^(\$\(\w+\)/)?(.*)", entry)[0]
-        # A variable such as OTEL_SERVICE_NAME is only a label.
-        is_a_label = text.sort == "variable" and "serviceaccount" not in words
-        for word, moved in self._by_word.items():
-            place = moved.get((home, name)) or moved.get((None, name))
-            if place and word in words and not (word == "service" and is_a_label):
+        for kind in kinds_named_in(text.name):
+            place = self._by_kind[kind].get((home, name)) or self._by_kind[kind].get((None, name))
+            # SERVICE_NAME with the name of a workload is as likely a label for its traces.
+            may_be_label = kind == "Service" and text.sort == "variable" and name in self._workloads
+            if place and not may_be_label:
                 return f"{variable}{place[1]}"
         return entry
 
@@ -103,5 +113,7 @@ class QualifiedNames:
         return f"{place[0]}/{place[1]}" if place else entry
 
 
-def _each_entry(value: str, change: Callable[[str], str]) -> str:
-    return ",".join(map(change, value.split(",")))
+def kinds_named_in(setting: str) -> tuple[str, ...]:
+    """Return the kinds that the last such word in a name, such as --webhook-secret, stands for."""
+    words = _KIND_WORD.findall(re.sub("[^a-z]", "", setting.lower()))
+    return _KINDS_BY_WORD[words[-1]] if words else ()

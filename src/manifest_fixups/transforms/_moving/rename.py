@@ -4,6 +4,7 @@ from manifest_fixups import analysis, kube
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Resource, Target, TargetLike
 from manifest_fixups.transforms._moving.following import Following
+from manifest_fixups.transforms._moving.mentions import RunMentions
 
 # Their names say what they are for, so another name would make them something else.
 _FIXED_NAMES = (
@@ -28,6 +29,7 @@ class Rename:
         prefix: What to put before each name that does not start with it yet.
         suffix: What to put after each name that does not end with it yet.
         optional: The target may match nothing.
+        mentions: What to do with a word that may or may not be a former name.
     """
 
     def __init__(
@@ -39,14 +41,16 @@ class Rename:
         prefix: str = "",
         suffix: str = "",
         optional: bool = False,
+        mentions: RunMentions = None,
     ) -> None:
         if bool(name) == bool(prefix or suffix):
             raise ConfigError("give either a name, or a prefix or a suffix")
         self._target = Target(target, exclude=exclude, optional=optional)
         self._name, self._prefix, self._suffix = name, prefix, suffix
+        self._mentions = mentions
 
     def __call__(self, manifest: Manifest) -> None:
-        following, renamed = Following(), set()
+        following, renamed = Following(self._mentions), set()
         twins = {resource.key for resource, _ in analysis.duplicates(manifest)}
         for resource in self._target.find(manifest):
             before = resource.namespace, resource.name
@@ -66,7 +70,7 @@ class Rename:
             if resource.identity in renamed and resource.key not in twins:
                 raise resource.error(f"{problem} once it is renamed; narrow the target")
         following.take_references_along(manifest)
-        following.refuse_what_is_stuck(manifest)
+        following.finish(manifest)
 
     def _new_name(self, resource: Resource) -> str:
         name = self._name or self._prefix + resource.name.removeprefix(self._prefix)

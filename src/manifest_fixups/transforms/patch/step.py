@@ -17,7 +17,7 @@ from manifest_fixups._model import (
     plain_data,
 )
 from manifest_fixups.options import FilePath, RunNamespace
-from manifest_fixups.transforms._moving import Following
+from manifest_fixups.transforms._moving import Following, RunMentions
 from manifest_fixups.transforms.patch.kustomize_targets import (
     KustomizeTarget,
     from_patch,
@@ -53,6 +53,7 @@ class Patch:
         path: The same, in a file.
         options: The options of such an entry.
         namespace: For such an entry, a namespace that also counts as the default one.
+        mentions: What to do with a word that may or may not be a name that the patch changes.
     """
 
     def __init__(
@@ -71,13 +72,14 @@ class Patch:
         path: FilePath | None = None,
         options: KustomizeOptions | None = None,
         namespace: RunNamespace = None,
+        mentions: RunMentions = None,
     ) -> None:
         if [json, merge, text, file, patch, path].count(None) != 5:
             raise ConfigError("a patch needs exactly one of json, merge, text and file")
         if merge is not None and not isinstance(merge, Mapping):
             raise ConfigError("a merge patch must be a mapping")
         self._is_pasted = patch is not None or path is not None
-        self._create_parents = create_parents
+        self._create_parents, self._mentions = create_parents, mentions
         if self._is_pasted:
             text, file = patch, path
         if file is not None or text is not None:
@@ -105,7 +107,7 @@ class Patch:
             return analysis.schema_of(crd, version) if crd else {}
 
         for target, patch in self._patches:
-            following, is_merge = Following(), isinstance(patch, dict)
+            following, is_merge = Following(self._mentions), isinstance(patch, dict)
             for resource in target.find(manifest):
                 if is_merge and patch.get("$patch") == "delete":
                     manifest.remove(resource)
@@ -115,7 +117,7 @@ class Patch:
                 if kind == resource.group_kind and before != (resource.namespace, resource.name):
                     following.moves.record(manifest, resource, before)
             following.take_references_along(manifest)
-            following.refuse_what_is_stuck(manifest)
+            following.finish(manifest)
 
     def _target_of(
         self,

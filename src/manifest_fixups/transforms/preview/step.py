@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from manifest_fixups import analysis, kube
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Resource, Scope, Scopes
-from manifest_fixups.transforms._moving import Following, InjectNamespace, refuse_rivals
+from manifest_fixups.transforms._moving import Following, InjectNamespace, Mentions, refuse_rivals
 from manifest_fixups.transforms.preview import left_out, own_marks, public_hosts, unique_fields
 from manifest_fixups.transforms.preview.catch_all import confine_catch_all
 from manifest_fixups.transforms.preview.homes import SYSTEM_NAMESPACES, new_homes, written_home
@@ -50,7 +50,7 @@ class Preview:
         # The mark makes a second run change nothing.
         objects = [each for each in manifest if each.annotations.get(MARK) != self._name]
         homes = new_homes(survey, objects, self._name)
-        following = Following(is_a_copy=True)
+        following = Following(Mentions("keep"), shared=["*"])
         for old, new in homes.items():
             following.moves.record_namespace(old, new, whole=True)
         for resource in objects:
@@ -59,7 +59,7 @@ class Preview:
                 following.moves.record(manifest, resource, before)
         InjectNamespace(self._name, scopes=self._scopes)(manifest)
         following.take_references_along(manifest)
-        following.refuse_what_is_stuck(manifest)
+        following.finish(manifest)
         self._part_from_the_original(manifest, objects, homes)
         own_marks.part_pod_labels(objects, self._name)
         own_marks.part_namespace_labels(objects, homes)
