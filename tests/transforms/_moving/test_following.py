@@ -325,3 +325,17 @@ def test_what_only_looks_derived_stays(holder):
     others = [obj(kind, "db", "prod") for kind in ("apps/v1/StatefulSet", "x.example/v1/Cluster")]
     step = mf.Rename({"kind": ["Service", "StatefulSet", "Cluster"]}, prefix="x-", mentions=KEEP)
     assert fixed([DATABASE, *others, holder], step).one(name="web").read() == holder
+
+
+@pytest.mark.parametrize(
+    ("homes", "advice"),
+    [
+        (["production"], "did you mean 'production'"),
+        (["production", "staging"], "did you mean 'production'"),
+        ([None], "with -n"),
+    ],
+)
+def test_a_namespace_to_map_that_holds_nothing_is_an_error(homes, advice):
+    objects = mf.Manifest([obj("Secret", "a", home) for home in homes])
+    with pytest.raises(mf.SelectionError, match=advice):
+        objects.apply(mf.MapNamespaces({"prodution": "staging"}))

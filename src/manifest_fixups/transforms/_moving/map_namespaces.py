@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 
 from manifest_fixups import kube
-from manifest_fixups._errors import ConfigError
+from manifest_fixups._data import meant_by
+from manifest_fixups._errors import ConfigError, SelectionError
 from manifest_fixups._model import Manifest, Scopes
+from manifest_fixups.options import suggestion
 from manifest_fixups.transforms._moving.following import Following
 from manifest_fixups.transforms._moving.mentions import Mentions
 from manifest_fixups.transforms._moving.twins import refuse_rivals
@@ -45,7 +47,8 @@ class Migration:
         self._mapped, self._scopes = step._namespaces, step._scopes
         self._following = Following(step._mentions)
         self._moves = self._following.moves
-        self._in_use: set[str | None] = set()
+        self._seen: set[str] = set()  # These are the namespaces that the stream came with.
+        self._has_objects = False
         for old, new in self._mapped.items():
             self._moves.record_namespace(old, new, whole=True)
 
@@ -54,6 +57,11 @@ class Migration:
         for resource in manifest:
             before = resource.namespace, resource.name
             released_in = resource.origin.release_namespace or ""
+            if resource.group_kind == kube.NAMESPACE:
+                self._seen.add(resource.name)
+            elif not scopes[resource.group_kind].cluster:
+                self._seen.update(filter(None, (resource.namespace, released_in)))
+                self._has_objects = True
             if resource.group_kind == kube.NAMESPACE and resource.name in mapped:
                 with resource.edit() as body:
                     body["metadata"]["name"] = mapped[resource.name]
@@ -69,13 +77,18 @@ class Migration:
                 continue
             self._moves.record(manifest, resource, before)
         self._following.take_references_along(manifest)
-        self._in_use |= {
-            r.name if r.group_kind == kube.NAMESPACE else r.namespace for r in manifest
-        }
 
     def finish(self, manifest: Manifest) -> None:
-        self._following.finish(manifest)
         for old, new in self._mapped.items():
-            if new not in self._in_use:
-                remedy = "check the name, or give objects a namespace with -n"
-                manifest.warn(f"no object is in {old}; {remedy}")
+            self._require_use(old, new)
+        self._following.finish(manifest)
+
+    def _require_use(self, old: str, new: str) -> None:
+        """Fail if `old` is a typo, since the objects would then be applied where they are."""
+        others = sorted(self._seen - {*self._mapped, *self._mapped.values()})
+        meant = meant_by(old, others)
+        # If only `new` is in use, the stream has been through this step already.
+        if old in self._seen or not self._has_objects or (new in self._seen and not meant):
+            return
+        advice = suggestion(old, others) if others else "give objects a namespace with -n"
+        raise SelectionError(f"no object is in {old}, so none would move to {new}; {advice}")
