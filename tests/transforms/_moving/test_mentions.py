@@ -250,3 +250,19 @@ def test_the_printed_lines_or_the_flag_settle_a_run_and_quote_no_value(tmp_path,
     with (tmp_path / "fixups.yaml").open("a") as file:
         file.write(said.partition("\n")[2])
     assert output_of(cli("--config=fixups.yaml", stdin=text, cwd=tmp_path)) == kept
+
+
+def test_an_override_finds_the_namespace_that_a_chart_writes_only_in_references():
+    subjects = [{"kind": "ServiceAccount", "name": "agent", "namespace": "apps"}]
+    objects = [
+        obj("ServiceAccount", "agent"),
+        obj("Service", "db"),
+        obj("ConfigMap", "a", data={"a": "db.apps.svc"}),
+        obj(f"{RBAC}/ClusterRoleBinding", "agent", subjects=subjects),
+    ]
+    result = fixed(objects, MOVES[1]())
+    assert result.one(kind="ClusterRoleBinding")["subjects[0].namespace"] == "live"
+    assert result.one(name="a")["data.a"] == "db.live.svc"
+    # An address alone may be that of another Service with the same name.
+    with pytest.raises(mf.TransformError, match="ConfigMap/a:/data/a"):
+        mf.Manifest(objects[1:3]).apply(MOVES[1]())

@@ -7,6 +7,7 @@ from manifest_fixups._lazy import lazy_exports
 if TYPE_CHECKING:
     from .create_namespaces import CreateNamespaces
     from .following import Following
+    from .implied import namespaces_in_addresses, namespaces_in_references
     from .inject_namespace import Injection, InjectNamespace
     from .map_namespaces import MapNamespaces
     from .mentions import MentionDefault, Mentions, RunMentions

@@ -1,5 +1,7 @@
 """Gives namespaced objects a namespace, and takes it from the others."""
 
+from collections.abc import Mapping
+
 from manifest_fixups import analysis, kube
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Resource, Scope, Scopes
@@ -61,10 +63,11 @@ class Injection:
 
     def place(self, manifest: Manifest) -> None:
         scopes, self._homeless = self._step._scopes.resolve(manifest), []
+        implied = self._implied_namespace(manifest, scopes) if self._step._override else None
         for resource in manifest:
             scope = scopes[resource.group_kind]
             if scope.cluster or self._step._override or not resource.namespace:
-                self._place_one(manifest, resource, scope)
+                self._place_one(manifest, resource, scope, implied)
         self._following.take_references_along(manifest)
         for resource in manifest:
             lacking = analysis.references_without_namespace(resource)
@@ -86,11 +89,39 @@ class Injection:
         own = resource.origin.release_namespace if self._step._per_release else None
         return own or self._step._namespace
 
-    def _place_one(self, manifest: Manifest, resource: Resource, scope: Scope) -> None:
+    def _implied_namespace(
+        self, manifest: Manifest, scopes: Mapping[kube.Kind, Scope]
+    ) -> str | None:
+        """Return the namespace that the objects without one were rendered for, if that is certain.
+
+        Any namespace that it only may be is recorded, so that its mentions have to be decided.
+        """
+        from manifest_fixups.transforms._moving.implied import (
+            namespaces_in_addresses,
+            namespaces_in_references,
+        )
+
+        step = self._step
+        namespaced = [each for each in manifest if not scopes[each.group_kind].cluster]
+        unplaced = [e for e in namespaced if not (e.namespace or e.origin.release_namespace)]
+        if not (unplaced and step._namespace):
+            return None
+        others = {step._namespace, *step._spared}
+        referred = namespaces_in_references(manifest, unplaced) - others
+        addressed = namespaces_in_addresses(manifest, unplaced) - others
+        for namespace in referred | addressed:
+            self._moves.record_namespace(namespace, step._namespace, whole=False)
+        certain = referred or addressed & {each.namespace for each in namespaced}
+        return certain.pop() if len(certain) == 1 else None
+
+    def _place_one(
+        self, manifest: Manifest, resource: Resource, scope: Scope, implied: str | None
+    ) -> None:
         current, home = resource.namespace, self._home_of(resource)
         unknown = self._step._scopes.unknown if scope.cluster is None else None
         # An object in no namespace, or rendered into the new one, has come from its release's.
         former = current if current not in (None, home) else resource.origin.release_namespace
+        former = former or (None if current else implied)
         former = former if self._step._override and former != home else None
         if former in self._step._spared:
             home, former = current or former, None
