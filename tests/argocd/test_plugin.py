@@ -86,10 +86,12 @@ def test_by_default_no_namespace_is_created_that_a_release_only_visits(tmp_path)
     state = {"releases": [{"name": "a", "namespace": "own", "chart": "./c"}]}
     visitor = {"c/templates/b.yaml": obj("ConfigMap", "dashboard", "monitoring")}
     write_tree(tmp_path, {**PROBE_CHART, **visitor, "helmfile.yaml": state})
-    for parameters, created in (
-        ({}, ["own"]),
-        ({"create-namespaces": "true"}, ["monitoring", "own"]),
+    for parameters, config, created in (
+        ({}, {}, ["own"]),
+        ({"create-namespaces": "true"}, {}, ["own"]),
+        ({}, {"ownNamespaces": ["mon*"]}, ["monitoring", "own"]),
     ):
+        write_tree(tmp_path, {"fixups.yaml": config})
         manifest = run_cmp(PLUGIN, tmp_path, parameters=parameters).manifest
         assert [each.name for each in manifest.select(kind="Namespace")] == created
 

@@ -135,6 +135,9 @@ def _creation(settings: Settings, scopes: Scopes) -> transforms.CreateNamespaces
     if not settings.create_namespaces:
         return None
     return transforms.CreateNamespaces(
+        settings.namespace,
+        own=settings.own_namespaces,
+        mapped=settings.map_namespaces,
         skip=settings.skip_namespaces,
         labels=settings.namespace_labels,
         annotations=settings.namespace_annotations,

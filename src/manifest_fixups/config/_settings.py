@@ -74,9 +74,20 @@ class Settings(Replaceable):
     create_namespaces: bool = option(
         False,
         _namespaces(
-            "Add a Namespace for each one in use. The plugin does so by default where the"
-            " Application has no destination namespace.",
+            "Add a Namespace for -n and for each release, or for each one in use if there is"
+            " neither. The plugin does so by default where the Application has no destination"
+            " namespace.",
             plugin_default=None,
+        ),
+    )
+    own_namespaces: Sequence[str] = option(
+        (),
+        _namespaces(
+            "A further namespace to create, since it is this app's.",
+            flag="--own-namespace",
+            metavar="GLOB",
+            needs="create_namespaces",
+            parameter=False,
         ),
     )
     skip_namespaces: Sequence[str] = option(

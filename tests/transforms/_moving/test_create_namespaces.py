@@ -1,5 +1,5 @@
 import pytest
-from support import fixed, names, obj
+from support import cli, fixed, names, obj, output_of, stream
 
 import manifest_fixups as mf
 
@@ -28,3 +28,18 @@ def test_namespaces_are_created_sorted_and_protected():
 def test_no_namespace_is_made_up_from_an_invalid_one(namespace):
     with pytest.raises(mf.TransformError, match="Secret/a"):
         fixed([obj("Secret", "a", namespace)], mf.CreateNamespaces())
+
+
+@pytest.mark.parametrize(
+    ("flags", "created"),
+    [
+        (["-n", "shop"], ["shop"]),
+        (["-n", "shop", "--own-namespace", "shop-*"], ["shop", "shop-jobs"]),
+        (["-n", "shop", "--map-namespace", "shop=live", "--map-namespace", "theirs=b"], ["live"]),
+        ([], ["shop", "shop-jobs", "theirs"]),
+    ],
+)
+def test_only_the_apps_own_namespaces_are_created(flags, created):
+    text = stream(*(obj("Secret", "a", home) for home in ("shop", "shop-jobs", "theirs")))
+    result = mf.loads(output_of(cli("--create-namespaces", *flags, stdin=text)))
+    assert [each.name for each in result.select(kind="Namespace")] == created

@@ -17,7 +17,6 @@ from manifest_fixups.argocd._stock.request import Request, read_request
 from manifest_fixups.argocd._stock.workspace import init_context
 from manifest_fixups.config import OPTIONS, Settings, build_chain, for_helmfile
 from manifest_fixups.kube import shorten_label
-from manifest_fixups.kube._api import is_dns_label
 from manifest_fixups.render._run import Context, Environment, find_program, run
 
 _CONFIG = "fixups.yaml"
@@ -62,7 +61,7 @@ def fix_app(
     """
     request = _request(app, own_parameters, folder, env)
     manifest = as_manifest(manifest)
-    settings, _ = _settings(request, manifest)
+    settings, _ = _settings(request)
     if not request.options.inject_namespace:
         settings = settings.replace(namespace=None, per_release=False)
     return manifest.apply(*build_chain(settings))
@@ -100,7 +99,7 @@ def _wants_empty() -> bool:
         return False
 
 
-def _settings(request: Request, rendered: Iterable[Resource] = ()) -> tuple[Settings, list[str]]:
+def _settings(request: Request) -> tuple[Settings, list[str]]:
     """A parameter wins over fixups.yaml, which wins over the defaults. With that file's parts."""
     app = request.app
     from_file, config_files = _read_config(request)
@@ -118,12 +117,6 @@ def _settings(request: Request, rendered: Iterable[Resource] = ()) -> tuple[Sett
         settings = settings.replace(instance=shorten_label(settings.instance))
     if request.renderer == "helmfile":
         settings = for_helmfile(settings, namespace_was_given="namespace" in given)
-    if request.renderer == "helmfile" and "create_namespaces" not in given:
-        # A namespace that is no release's is someone else's, and to apply it would take it over.
-        foreign = {each.namespace for each in rendered if each.origin.release}
-        foreign -= {each.origin.release_namespace for each in rendered} | {settings.namespace}
-        skipped = (name for name in foreign if name and is_dns_label(name))
-        settings = settings.replace(skip_namespaces=(*settings.skip_namespaces, *skipped))
     return settings, config_files
 
 

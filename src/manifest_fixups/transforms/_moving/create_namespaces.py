@@ -1,6 +1,7 @@
 """Adds the Namespaces that a stream uses and does not declare."""
 
 from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
 
 from manifest_fixups import kube
 from manifest_fixups._model import Manifest, Resource, Scopes
@@ -16,11 +17,16 @@ _PROTECTION = {
 
 
 class CreateNamespaces:
-    """Add a Namespace, ahead of the stream, for each one that holds an object.
+    """Add a Namespace, ahead of the stream, for each of the app's own that holds an object.
 
-    Those in the stream and Kubernetes' own are left out.
+    Those are `namespace` and the releases' own, or every one of the stream if there is neither. Any
+    other may be someone else's, and applying it would remove their labels. Those in the stream and
+    Kubernetes' own are left out.
 
     Args:
+        namespace: The app's namespace.
+        own: Globs for further namespaces that are the app's.
+        mapped: The new name of each namespace that `MapNamespaces` has moved.
         skip: Further ones to leave out.
         labels: For each new Namespace.
         annotations: For each new Namespace.
@@ -30,13 +36,17 @@ class CreateNamespaces:
 
     def __init__(
         self,
+        namespace: str | None = None,
         *,
+        own: Iterable[str] = (),
+        mapped: Mapping[str, str] | None = None,
         skip: Iterable[str] = (),
         labels: Mapping[str, str] | None = None,
         annotations: Mapping[str, str] | None = None,
         protect: bool = True,
         scopes: Scopes | None = None,
     ) -> None:
+        self._namespace, self._own, self._mapped = namespace, as_tuple(own), dict(mapped or {})
         self._skip = frozenset(as_tuple(skip))
         self._labels = dict(labels or {})
         self._annotations = dict(annotations or {})
@@ -71,7 +81,11 @@ class CreateNamespaces:
             if name and is_applied and not scopes[resource.group_kind].cluster:
                 users[name] = resource
         created = set()
+        own = self._own_globs(manifest)
         for name, user in sorted(users.items()):
+            if not any(fnmatchcase(name, glob) for glob in own):
+                manifest.note(user, f"{name} is not created, since it may be someone else's")
+                continue
             _require_creatable(user)
             fields = {"name": name, "labels": self._labels, "annotations": self._annotations}
             metadata = {field: value for field, value in fields.items() if value}
@@ -82,6 +96,11 @@ class CreateNamespaces:
             created.add(namespace.key)
         if created:
             manifest.sort(lambda resource: resource.key not in created)
+
+    def _own_globs(self, manifest: Manifest) -> list[str]:
+        homes = {self._namespace, *(each.origin.release_namespace for each in manifest)}
+        named = [self._mapped.get(home, home) for home in homes if home]
+        return [*named, *self._own] if named else ["*"]
 
 
 def looks_created(resource: Resource) -> bool:
