@@ -36,10 +36,11 @@ def build_chain(settings: Settings) -> list[Transform]:
     )
     # A preview creates its own Namespaces, and they have to go when it does.
     create = None if settings.preview is not None else _creation(settings, scopes)
-    if chain or moving:
+    # By themselves, the steps in the short chain judge twins as Argo CD would.
+    if chain or moving or applier.tool != "argocd":
         from manifest_fixups.config._around_steps import AroundSteps
 
-        chain = [AroundSteps(partial(transforms.Placing, inject, moving, create), chain)]
+        chain = [AroundSteps(partial(transforms.Placing, inject, moving, create, applier), chain)]
     else:
         chain = [step for step in (inject or refuse_rivals, create) if step]
     if settings.preview is not None:

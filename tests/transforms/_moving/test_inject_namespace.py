@@ -1,4 +1,5 @@
-from support import crd, fixed, obj, stream
+import pytest
+from support import cli, crd, fixed, obj, stream
 
 import manifest_fixups as mf
 
@@ -73,3 +74,24 @@ def test_a_collision_keeps_both_and_names_both():
     assert str(warning).startswith(
         "f:8: Secret/a: InjectNamespace: has the same identity as Secret/a at f:2"
     )
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "refused_by"),
+    [
+        ({"helm.sh/hook": "pre-install"}, {"argocd.argoproj.io/hook": "PreSync"}, "argocd kubectl"),
+        ({"helm.sh/hook": "pre-install"}, {"helm.sh/hook": "pre-upgrade"}, "argocd kubectl"),
+        ({}, {"argocd.argoproj.io/hook": "Sync"}, "argocd helm kubectl"),
+        (
+            {"helm.sh/hook": "pre-delete"},
+            {"argocd.argoproj.io/hook": "PreDelete"},
+            "argocd kubectl",
+        ),
+        ({"helm.sh/hook": "pre-install"}, {"helm.sh/hook": "post-install"}, "kubectl"),
+    ],
+)
+def test_twins_are_refused_where_their_applier_runs_them_in_one_phase(first, second, refused_by):
+    twins = [obj("ConfigMap", "a", "a", None, e, data={"a": repr(e)}) for e in (first, second)]
+    for tool in ("argocd", "helm", "kubectl"):
+        done = cli(f"--applied-by={tool}", stdin=stream(*twins))
+        assert ("would replace it" in done.stderr) == done.returncode == (tool in refused_by)

@@ -24,6 +24,8 @@ def post_render(parser: Parser, flags: dict[str, Any], report: Report) -> None:
     if flags.get("namespace") == "":
         del flags["namespace"]  # helmfile passes this for a release that has no namespace.
     settings = _without_own_namespace(settings_from(flags))
+    if "applied_by" not in flags and not settings.sync_plan and _is_helm_applying():
+        settings = settings.replace(applied_by="helm")
     bookkeeping = (HELM_FILENAME,) if settings.transforms else ()
     read_fix_write(lambda: _read(parser), settings, report, _answer, bookkeeping)
 
@@ -31,6 +33,11 @@ def post_render(parser: Parser, flags: dict[str, Any], report: Report) -> None:
 def is_helm_the_caller() -> bool:
     """Helm 3 sets no variable, so it is known by its name. Without /proc it is not recognised."""
     return _is_helm_4() or bool(re.fullmatch(r"helm([-_.]?v?[0-9][0-9.]*)?\n", _of_caller("comm")))
+
+
+def _is_helm_applying() -> bool:
+    words = _of_caller("cmdline").split("\0")
+    return "template" not in words and ("install" in words or "upgrade" in words)
 
 
 def _is_helm_4() -> bool:

@@ -67,6 +67,14 @@ class Handling:
         """Whether the cluster has it once a sync has succeeded."""
         return bool(self.turns) and not self.deleted_after
 
+    def shares_phase_with(self, other: "Handling") -> bool:
+        """Say whether one sync, install or upgrade applies it in a phase of the `other`."""
+        is_apart = (self.is_applied_once and other.skips_install) or (
+            other.is_applied_once and self.skips_install
+        )
+        phases = {turn.phase for turn in self.turns}
+        return not is_apart and any(turn.phase in phases for turn in other.turns)
+
     def refusal_after(self, before: "Handling") -> str | None:
         """Why applying it fails, where the last sync had an object of its name that went so."""
         if not before.stays:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Manifest, Named, Resource, Transform, journal_of, name_of_step
 from manifest_fixups.transforms._moving.create_namespaces import CreateNamespaces, looks_created
@@ -23,13 +24,14 @@ class Placing:
         inject: InjectNamespace | None,
         mapping: MapNamespaces | None,
         create: CreateNamespaces | None,
+        applier: kube.Applier,
     ) -> None:
         self._runs: dict[str, Injection | Migration] = {}
         if inject:
             self._runs["InjectNamespace"] = Injection(inject)
         if mapping:
             self._runs["MapNamespaces"] = Migration(mapping)
-        self._create = create
+        self._create, self._applier = create, applier
         self._additions: int | None = None
         self._created: list[Resource] = []
         self._set_aside: dict[str, JsonObject] = {}
@@ -53,7 +55,7 @@ class Placing:
     def finish(self) -> Iterator[Transform]:
         yield from (Named(name, run.place) for name, run in self._runs.items())
         yield from (Named(name, run.finish) for name, run in reversed(self._runs.items()))
-        yield refuse_rivals
+        yield Named("refuse_rivals", partial(refuse_rivals, applier=self._applier))
 
     def create(self) -> Iterator[Transform]:
         if self._create:

@@ -5,20 +5,25 @@ from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.kube._apply import HELM_FILENAME, is_local_config
 
 
-def refuse_rivals(manifest: Manifest) -> None:
-    """Equal copies, and a hook beside its twin for other events, get a warning instead."""
+def refuse_rivals(manifest: Manifest, applier: kube.Applier | None = None) -> None:
+    """Fail if two different objects have one identity, and the `applier` applies them together.
+
+    Equal copies, and a hook beside its twin of another phase, get a warning instead.
+    """
     seen: dict[object, list[Resource]] = {}
     for resource in manifest:
         earlier = seen.setdefault((resource.group_kind, resource.namespace, resource.name), [])
         if earlier and resource.name:
-            _compare(manifest, resource, earlier)
+            _compare(manifest, resource, earlier, applier or kube.Applier())
         earlier.append(resource)
 
 
-def _compare(manifest: Manifest, resource: Resource, earlier: list[Resource]) -> None:
+def _compare(
+    manifest: Manifest, resource: Resource, earlier: list[Resource], applier: kube.Applier
+) -> None:
     if any(is_local_config(each.annotations) for each in (resource, *earlier)):
         return
-    applied_together = [each for each in earlier if _share_an_event(each, resource)]
+    applied_together = [each for each in earlier if _run_together(each, resource, applier)]
     twin = (applied_together or earlier)[0]
     place = f" at {twin.origin.place}" if twin.origin.place else ""
     problem = f"has the same identity as {twin}{place}"
@@ -29,8 +34,13 @@ def _compare(manifest: Manifest, resource: Resource, earlier: list[Resource]) ->
     manifest.warn(f"{problem}; both stay, and the last one applied wins", resource)
 
 
-def _share_an_event(one: Resource, other: Resource) -> bool:
-    return bool(set(one.hooks) & set(other.hooks)) or not (one.hooks or other.hooks)
+def _run_together(one: Resource, other: Resource, applier: kube.Applier) -> bool:
+    first, second = (applier.handling(each.group_kind, each.annotations) for each in (one, other))
+    if first.shares_phase_with(second) or set(one.hooks) & set(other.hooks):
+        return True
+    # No sync applies these, but a deletion may run both.
+    phases = [set(kube.hook_phases(each.annotations) or ()) for each in (one, other)]
+    return not (first.turns or second.turns) and phases[0] == phases[1]
 
 
 def _without_bookkeeping(resource: Resource) -> Resource:
