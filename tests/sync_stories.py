@@ -163,8 +163,11 @@ STORIES = {
     "namespace-hook": Story(
         [hook(obj("Namespace", "story-hub")), obj("ConfigMap", "a", "story-hub")],
         *("deletes", "wiped-at-sync"),
+        plan_mends=True,
     ),
-    "crd-hook": Story([hook(crd("Wiped")), obj("ConfigMap", "a")], "deletes", "wiped-at-sync"),
+    "crd-hook": Story(
+        [hook(crd("Wiped")), obj("ConfigMap", "a")], "deletes", "wiped-at-sync", plan_mends=True
+    ),
     "secret-gone-after-sync": Story(
         [
             marked(hook(obj("Secret", "login")), "helm.sh/hook-delete-policy", "hook-succeeded"),

@@ -1,7 +1,7 @@
 import pytest
 from lifecycle import account_with_role, in_wave, job, webhook_for
 from support import cli, crd, deployment, fixed, need, obj, output_of, stream, write_tree
-from sync_stories import OPTIONS, autoscaler, claim, marked, mounting, reading, with_spec
+from sync_stories import OPTIONS, autoscaler, claim, hook, marked, mounting, reading, with_spec
 
 import manifest_fixups as mf
 
@@ -248,3 +248,20 @@ def test_a_large_object_with_force_is_not_applied_on_the_server():
     assert large.annotations[OPTIONS] == "Force=true,Replace=true"
     with pytest.raises(mf.TransformError, match="refuses Force=true"):
         fixed([forced("x.example/v1/Database")], mf.ServerSideLarge())
+
+
+@pytest.mark.parametrize("events", ["pre-install", "pre-install,pre-upgrade", "post-install"])
+def test_a_claim_that_is_a_helm_hook_becomes_an_object_that_no_sync_deletes(events):
+    objects = [hook(claim(), events), job("fill", events, **mounting()), deployment(**mounting())]
+    planned = fixed(objects, mf.SyncPlan())
+    handling = mf.kube.Applier().handling(
+        ("", "PersistentVolumeClaim"), planned.one(name="data").annotations
+    )
+    assert not (handling.made_anew or handling.pruned or handling.deleted_with_app)
+    assert [each.rule for each in mf.check(planned, namespace="a") if each.severity != "hint"] == []
+
+
+def test_a_claim_that_is_a_hook_of_argo_cd_is_refused():
+    data = marked(claim(), "argocd.argoproj.io/hook", "PreSync")
+    with pytest.raises(mf.TransformError, match="the data on its volume"):
+        mf.Manifest([data, deployment(**mounting())]).apply(mf.SyncPlan())

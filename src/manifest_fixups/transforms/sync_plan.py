@@ -4,7 +4,15 @@ from collections.abc import Iterable
 
 from manifest_fixups import analysis, kube
 from manifest_fixups._model import Manifest, Resource, Scopes
-from manifest_fixups.kube._apply import POST, annotations_for_turn, with_sync_option
+from manifest_fixups.analysis._sync import wiped_by_each_sync
+from manifest_fixups.kube._apply import (
+    HELM_DELETE_POLICY,
+    HELM_HOOK,
+    HOOK_WEIGHT,
+    POST,
+    annotations_for_turn,
+    with_sync_option,
+)
 from manifest_fixups.options import as_tuple
 from manifest_fixups.transforms.server_side_large import ServerSideLarge
 
@@ -15,8 +23,9 @@ class SyncPlan:
     """Add the hook, wave and sync-option annotations with which a first sync by Argo CD succeeds.
 
     What a hook or an early wave needs comes no later than it does, an object waits for a webhook
-    that guards it, and a helmfile's `needs` become waves. An object that is too big for client-side
-    apply gets ServerSideApply=true. Run it after the steps that set namespaces and names.
+    that guards it, and a helmfile's `needs` become waves. A claim, a Namespace or a CRD that is
+    a Helm hook becomes an ordinary object. An object that is too big for client-side apply gets
+    ServerSideApply=true. Run it after the steps that set namespaces and names.
 
     Args:
         scopes: Says which kinds have a namespace.
@@ -28,7 +37,12 @@ class SyncPlan:
         self._applier = kube.Applier("argocd", as_tuple(sync_options))
 
     def __call__(self, manifest: Manifest) -> None:
-        survey = analysis.Survey(manifest, self._scopes.resolve(manifest), applier=self._applier)
+        scopes = self._scopes.resolve(manifest)
+        survey = analysis.Survey(manifest, scopes, applier=self._applier)
+        if hooks := [each for each in wiped_by_each_sync(survey) if each[0].hooks]:
+            for hook, lost in hooks:
+                _make_ordinary(manifest, hook, lost)
+            survey = analysis.Survey(manifest, scopes, applier=self._applier)
         shifts = analysis.sync_plan(survey)
         for shift in shifts:
             resource = shift.resource
@@ -41,6 +55,20 @@ class SyncPlan:
             if not (kube.is_built_in(*kind) or kind in survey.definitions):
                 _skip_dry_run(manifest, resource)
         ServerSideLarge(sync_options=self._applier.sync_options)(manifest)
+
+
+def _make_ordinary(manifest: Manifest, hook: Resource, lost: str) -> None:
+    """Turn a Helm hook that holds data into an ordinary object, which Argo CD never deletes."""
+    problem = f"each sync would delete it, and {lost} with it"
+    if kube.ARGOCD_HOOK in hook.annotations:
+        raise hook.error(f"is a hook, so {problem}; remove its annotation {kube.ARGOCD_HOOK}")
+    for key in (HELM_HOOK, HOOK_WEIGHT, HELM_DELETE_POLICY):
+        hook.remove_annotation(key)
+    # Helm leaves a hook behind when its release is uninstalled.
+    for option in ("Prune=false", "Delete=false"):
+        if options := with_sync_option(hook.annotations, option):
+            hook.set_annotation(kube.SYNC_OPTIONS, options)
+    manifest.note(hook, f"is no hook any more, because {problem}")
 
 
 def _skip_dry_run(manifest: Manifest, resource: Resource) -> None:

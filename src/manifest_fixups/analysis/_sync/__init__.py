@@ -7,6 +7,7 @@ from manifest_fixups._lazy import lazy_exports
 if TYPE_CHECKING:
     from .backends import Backends
     from .claims import waiting_claims
+    from .lasting import lasting_users, wiped_by_each_sync
     from .need import Need
     from .order import needs, turns, unmet_needs
     from .plan import Shift, sync_plan

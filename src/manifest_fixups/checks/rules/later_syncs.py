@@ -7,6 +7,7 @@ from manifest_fixups import kube
 from manifest_fixups._data import dig
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis import Survey
+from manifest_fixups.analysis._sync import lasting_users, wiped_by_each_sync
 from manifest_fixups.checks._rule import Fault, Problems, mend_with, rule
 from manifest_fixups.kube._apply import DiffMode, drifting_fields, goes_with
 from manifest_fixups.kube._validate import lost_by_replacing
@@ -85,14 +86,8 @@ def _scaled_by(survey: Survey, scaler: Resource) -> Iterator[Resource]:
 @rule("wiped-at-sync", "warning", "make it an ordinary object, without Replace=true and Force=true")
 def wiped_at_sync(survey: Survey) -> Problems:
     """A Namespace, a claim or a CRD is made anew by each sync, as a hook is, and loses its data."""
-    users = _lasting_users(survey)
-    for resource in survey:
-        handling, lost = survey.handling(resource), goes_with(resource.group_kind)
-        is_deleted = handling.turns and (handling.made_anew or handling.deleted_after)
-        # A claim that only hooks use, and that goes when they have succeeded, is scratch space.
-        is_scratch = resource.kind == "PersistentVolumeClaim" and handling.deleted_after
-        if lost and is_deleted and (resource.key in users or not is_scratch):
-            yield resource, f"is deleted by each sync, and {lost} goes with it"
+    for resource, lost in wiped_by_each_sync(survey):
+        yield resource, f"is deleted by each sync, and {lost} goes with it"
 
 
 @rule("replace-refused", "warning", "use ServerSideApply=true in place of Replace=true")
@@ -126,7 +121,7 @@ def hook_left_behind(survey: Survey) -> Problems:
 @rule("hook-in-use", "warning", "make it an ordinary object")
 def hook_in_use(survey: Survey) -> Problems:
     """A workload needs a hook that a sync deletes. If it is only made anew, this is a hint."""
-    users = _lasting_users(survey)
+    users = lasting_users(survey)
     for hook in (each for each in survey if each.key in users and not goes_with(each.group_kind)):
         handling, user = survey.handling(hook), users[hook.key]
         if handling.deleted_after:
@@ -135,19 +130,3 @@ def hook_in_use(survey: Survey) -> Problems:
             yield Fault(
                 hook, f"is a hook that each sync makes anew, while {user} uses it", (), "hint"
             )
-
-
-def _lasting_users(survey: Survey) -> dict[int, Resource]:
-    """For each hook that alone provides what an ordinary workload names, one such workload."""
-    users: dict[int, Resource] = {}
-    if not any(survey.handling(each).is_hook for each in survey):
-        return users
-    for workload in survey:
-        if not kube.is_workload(workload.group_kind) or survey.handling(workload).is_hook:
-            continue
-        for reference in (each for each in survey.references(workload) if not each.optional):
-            providers = survey.providers(reference)
-            if all(survey.handling(p).is_hook and p.kind == reference.kind for p in providers):
-                for hook in (each for each in providers if survey.handling(each).turns):
-                    users.setdefault(hook.key, workload)
-    return users

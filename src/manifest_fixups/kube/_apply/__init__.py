@@ -7,8 +7,10 @@ from manifest_fixups._lazy import lazy_exports
 if TYPE_CHECKING:
     from .annotations import (
         ARGOCD_HOOK,
+        HELM_DELETE_POLICY,
         HELM_FILENAME,
         HELM_HOOK,
+        HOOK_WEIGHT,
         INSTALLATION_ID,
         INSTANCE_LABEL,
         RESOURCE_POLICY,
