@@ -21,7 +21,7 @@ TEXT = stream(
     obj("shop.example/v1/Product", "hat", spec={"image": "hat.png"}),
     obj("ConfigMap", "notes", data={"config": "sidecar: quay.io/team/inside:5\n"}),
 )
-OURS = ["helper:v2", "prom:4", "reloader:v1", "step:3"]
+OURS = ["helper:v2", "inside:5", "prom:4", "reloader:v1", "step:3"]
 
 
 def test_the_list_has_each_image_once_by_its_full_name():
@@ -31,12 +31,12 @@ def test_the_list_has_each_image_once_by_its_full_name():
     assert "/containers/0/args/0" in json.dumps(places)
 
 
-def test_a_mirror_rewrites_what_the_list_has_and_warns_of_the_rest(tmp_path):
+def test_a_mirror_rewrites_what_the_list_has(tmp_path):
     step = {"images": {"registries": {"quay.io": "m.example", "docker.io": "m.example"}}}
     write_tree(tmp_path, {"fixups.yaml": {"transforms": [step]}})
     done = cli("--config", tmp_path / "fixups.yaml", stdin=TEXT)
     listed = output_of(cli("images", stdin=output_of(done))).split()
     assert listed == ["m.example/library/nginx:1.27", *(f"m.example/team/{each}" for each in OURS)]
-    assert "ConfigMap" in done.stderr and "notes" in done.stderr
+    assert done.stderr == ""
     assert "--reloader=m.example/team/reloader:v1" in done.stdout
     assert "auto" in mf.kube.containers(mf.loads(done.stdout).one(name="web").read())[1].values()

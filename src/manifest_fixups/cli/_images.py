@@ -7,7 +7,7 @@ from manifest_fixups._text import harmless_json
 from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._input import add_filename_flag, read_input
 from manifest_fixups.cli._parser import Parser
-from manifest_fixups.kube._pods import AFTER_IMAGE_KEY, labelled_strings
+from manifest_fixups.kube._pods import has_encoded_texts, image_mentions, may_mention_images
 
 _DESCRIPTION = "Print the full name of every image in a stream, sorted, once each."
 
@@ -34,18 +34,21 @@ def _list(argv: list[str], report: Report) -> None:
     for resource in filter(_may_name_an_image, manifest):
         body = resource.read()
         fields = kube.image_fields(body)
-        for place, text in labelled_strings(body, fields):
-            if AFTER_IMAGE_KEY.search(text):
-                problem = f"{kube.pointer(place)} seems to name an image, and is not listed"
-                manifest.warn(f"{problem}; copy that one by hand", resource)
-        for field in fields:
-            image, path = kube.ImageName.parse(field.image), kube.pointer(field.path)
+        found = [(kube.ImageName.parse(field.image), field.path) for field in fields]
+        for mention in image_mentions(body, fields):
+            if mention.certain:
+                found.append((mention.image, mention.text.path))
+            elif mention.image.tag or mention.image.digest:
+                problem = f"{kube.pointer(mention.text.path)} may name an image, and is not listed"
+                manifest.warn(f"{problem}; if it does, copy that one by hand", resource)
+        for image, path in found:
             if image.is_complete:
                 full = str(kube.ImageName(image.full_name, image.tag, image.digest))
                 holder = {"resource": str(resource), "namespace": resource.namespace}
-                entries.append({"image": full, **holder, "path": path})
-            elif field.image:
-                manifest.warn(f"{path} is not listed, since it is filled in later", resource)
+                entries.append({"image": full, **holder, "path": kube.pointer(path)})
+            elif str(image):
+                problem = f"{kube.pointer(path)} is not listed, since it is filled in later"
+                manifest.warn(problem, resource)
     report.warnings(manifest)
     if flags.get("format") == "json":
         entries.sort(key=lambda entry: str(entry["image"]))
@@ -56,6 +59,6 @@ def _list(argv: list[str], report: Report) -> None:
 
 def _may_name_an_image(resource: Resource) -> bool:
     """The images in a CRD are examples in its descriptions."""
-    if kube.may_hold_pods(resource.group_kind) or resource.kind == "Secret":
+    if kube.may_hold_pods(resource.group_kind) or has_encoded_texts(resource.group_kind):
         return True
-    return bool(resource.group_kind != kube.CRD and AFTER_IMAGE_KEY.search(resource.text))
+    return resource.group_kind != kube.CRD and may_mention_images(resource.text)

@@ -1,5 +1,7 @@
+from base64 import b64encode
+
 import pytest
-from support import cli, crd, deployment, fixed, obj, stream
+from support import cli, crd, deployment, fixed, obj, output_of, stream
 
 import manifest_fixups as mf
 from manifest_fixups._yaml.reading.reader import Reader
@@ -128,31 +130,77 @@ def test_a_key_may_be_one_images_whole_name():
     assert mf.kube.images(result.read()) == ["m.example/app:1", images[1], "m.example/redis:7"]
 
 
-def test_a_path_that_leads_nowhere_gets_a_warning():
+def test_a_path_that_leads_nowhere_is_an_error():
     step = mf.Images(registries={"docker.io": "m.example"}, paths={"Deployment": "/spec/imge"})
-    (warning,) = mf.Manifest([deployment()]).apply(step).warnings
-    assert "no Deployment has /spec/imge" in str(warning)
+    with pytest.raises(mf.SelectionError, match="no Deployment has /spec/imge"):
+        mf.Manifest([deployment()]).apply(step)
 
 
 def with_container(**fields):
     return deployment(containers=[{"name": "a", "image": "a:1", **fields}])
 
 
+def configured(text):
+    return obj("ConfigMap", "a", data={"config": text})
+
+
 @pytest.mark.parametrize(
-    "body",
+    ("holder_of", "written"),
     [
-        with_container(env=[{"name": "IMAGE_FOR_JOBS", "value": "bitnami/kubectl:1.30"}]),
-        obj("x.example/v1/Agent", "a", spec={"image": {"repository": "vm/agent", "tag": "1"}}),
-        obj("Secret", "a", data={"image": "cmVkaXM6Nw=="}),
-        obj("ConfigMap", "a", data={"config": "natsImage: nats:2.10"}),
+        (lambda n: with_container(env=[{"name": "IMAGE_FOR_JOBS", "value": f"{n}:1"}]), "a/b"),
+        (
+            lambda n: obj("x.example/v1/A", "a", spec={"image": {"repository": n, "tag": "1"}}),
+            "a/b",
+        ),
+        (
+            lambda n: obj("Secret", "a", data={"image": b64encode(f"{n}:1".encode()).decode()}),
+            "a/b",
+        ),
+        (lambda n: configured(f"natsImage: {n}:1\nurl: https://docker.io/a/b:1"), "a/b"),
+        (lambda n: configured(f'helper = "{n}:1"'), "docker.io/a/b"),
+        (lambda n: configured(f"run ${{TOOL:-{n}:1}} now"), "docker.io/a/b"),
+        (
+            lambda n: obj(
+                "x.example/v1/A",
+                "a",
+                spec={"image": {"registry": n[:-4], "repository": "a/b", "tag": "1"}},
+            ),
+            "docker.io/a/b",
+        ),
     ],
 )
-def test_the_step_and_the_list_both_warn_of_a_lookalike(body):
-    (warning,) = (
-        mf.Manifest([body]).apply(mf.Images(registries={"docker.io": "m.example"})).warnings
-    )
-    assert "seems to name an image" in str(warning)
-    assert "seems to name an image" in cli("images", stdin=stream(body)).stderr
+def test_an_image_in_other_text_is_listed_and_mirrored(holder_of, written):
+    step = mf.Images(registries={"docker.io": "m.example"}, optional=True)
+    assert "docker.io/a/b:1" in output_of(cli("images", stdin=stream(holder_of(written)))).split()
+    mirrored = mf.dumps(fixed([holder_of(written)], step)).replace("m.example/library/a:1", "a:1")
+    assert mf.loads(mirrored).one().read() == holder_of("m.example/a/b")
+
+
+@pytest.mark.parametrize(
+    "holder_of",
+    [
+        lambda name: configured(f"docker push {name}:1"),
+        lambda name: configured(f"allowed: {name}"),
+        lambda name: obj("kyverno.io/v1/Policy", "a", spec={"value": f"{name}:1 | other"}),
+    ],
+)
+def test_text_that_may_be_an_image_has_to_be_decided(holder_of):
+    def mirrored(decision):
+        step = mf.Images(registries={"docker.io": "m.example"}, mentions=mf.Mentions(decision))
+        return fixed([holder_of("docker.io/a/b")], step).one().read()
+
+    with pytest.raises(mf.TransformError, match="may name an image"):
+        mirrored("fail")
+    assert mirrored("keep") == holder_of("docker.io/a/b")
+    assert mirrored("update") == holder_of("m.example/a/b")
+
+
+@pytest.mark.parametrize("disk", ["099720109477/ubuntu/images/jammy-22.04", "ami-0abc", "ubuntu"])
+def test_a_bare_name_is_an_image_only_in_a_container(disk):
+    machine = obj("kops.example/v1/InstanceGroup", "a", spec={"image": disk})
+    step = obj("ci.example/v1/Step", "b", spec={"image": "alpine", "command": ["true"]})
+    result = fixed([machine, step], mf.Images(registries={"docker.io": "m.example"}))
+    assert [each["spec.image"] for each in result] == [disk, "m.example/library/alpine"]
 
 
 @pytest.mark.parametrize(

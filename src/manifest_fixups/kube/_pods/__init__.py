@@ -19,7 +19,7 @@ if TYPE_CHECKING:
         pod_specs,
         pod_templates,
     )
-    from .image_lookalikes import AFTER_IMAGE_KEY, NAME, labelled_strings
+    from .image_lookalikes import ImageMention, image_mentions, may_mention_images
     from .image_names import ImageName, is_unreadable_image, registry_prefix
     from .image_places import ImageField, image_fields, images
     from .operators import POLICY_GROUPS, WITH_VALUES

@@ -17,6 +17,7 @@ from manifest_fixups.kube._api import group_kind, is_built_in
 from manifest_fixups.kube._pods.finding import CONTAINER_LISTS, pod_spec_paths
 from manifest_fixups.kube._pods.image_names import ImageName
 from manifest_fixups.kube._pods.operators import (
+    MAKE_PODS,
     ODD_IMAGES,
     OTHER_IMAGES,
     POLICY_GROUPS,
@@ -25,9 +26,12 @@ from manifest_fixups.kube._pods.operators import (
 from manifest_fixups.kube._pods.texts import texts_of
 
 _FLAG = re.compile(r"--?[\w.-]+=")
-_REGISTRY = re.compile(r"(?:localhost|[\w.-]+\.[a-z]{2,}|[0-9.]{7,}|[\w.-]+(?=:))(?::[0-9]+)?/")
+_REGISTRY = re.compile(
+    r"(?:localhost|[\w.-]+\.[a-z]{2,}|[0-9]+(?:\.[0-9]+){3}|[\w.-]+(?=:))(?::[0-9]+)?/"
+)
 _IMAGE_KEY = re.compile(r"image(?:_?name)?$", re.IGNORECASE)
 _PUSHED = re.compile(r"^-*(?:output|push|destination)(?:[-_]?image)?$", re.IGNORECASE)
+_CONTAINER_KEYS = ("command", "args", "env", "imagePullPolicy", "volumeMounts")
 _PICTURE = re.compile(r"\.(?:png|svg|jpe?g|gif|ico|webp|iso|qcow2|img)$")
 # A taint such as example.com/gpu:NoSchedule, or a label with its value, has the shape of an image.
 _LOOKALIKE = re.compile(
@@ -52,8 +56,8 @@ def image_fields(body: JsonObject, further: Iterable[Sequence[str]] = ()) -> lis
     """Each place for an image in the object `body`, also where a template still stands for one.
 
     Those are containers, image volumes, the paths in `further`, and in a custom kind any key that
-    ends in "image". A container's variable or argument is one if its name ends so too, or if it has
-    a registry and a tag or digest.
+    ends in "image" and has a registry, a tag or a digest. A container's variable or argument is one
+    if its name ends so too, or if it has a registry and a tag or digest.
     """
     kind = group_kind(body)
     known = list(values_at(body, ODD_IMAGES[kind])) if kind in ODD_IMAGES else []
@@ -93,10 +97,18 @@ def _by_their_keys(body: JsonObject) -> Iterator[ImageField]:
         if not _IMAGE_KEY.search(key) or path[0] in ("metadata", "status") or is_push_target(path):
             continue
         # Beside one of these keys, the image is only the last part of a name.
-        is_a_part = not dig(body, path[:-1]).keys().isdisjoint(("registry", "repository"))
+        holder = dig(body, path[:-1])
+        is_a_part = not holder.keys().isdisjoint(("registry", "repository"))
         is_template = key == "image" and bool(re.search("[<{$]", text))
-        is_a_name = is_template or (ImageName.parse(text).is_complete and not _PICTURE.search(text))
-        if _is_unmistakable(text) or (is_a_name and not (needs_a_registry or is_a_part)):
+        image = ImageName.parse(text)
+        # Outside a container, a bare name may as well be a machine's disk.
+        is_qualified = image.tag or image.digest or has_registry(text)
+        is_in_container = (group, kind) in MAKE_PODS or not holder.keys().isdisjoint(
+            _CONTAINER_KEYS
+        )
+        is_pullable = image.is_complete and not _PICTURE.search(text)
+        is_a_name = is_template or (is_pullable and (is_qualified or is_in_container))
+        if is_unmistakable(text) or (is_a_name and not (needs_a_registry or is_a_part)):
             yield ImageField(path, text)
 
 
@@ -107,7 +119,7 @@ def _passed_to(container: JsonValue, start: JsonPath) -> Iterator[ImageField]:
             continue
         image = ImageName.parse(text.value)
         is_named_so = _IMAGE_KEY.search(text.name) and image.is_complete and image.tag
-        if (is_named_so or _is_unmistakable(text.value)) and not is_push_target((text.name,)):
+        if (is_named_so or is_unmistakable(text.value)) and not is_push_target((text.name,)):
             yield ImageField((*start, *text.path), text.value, text.prefix)
 
 
@@ -130,7 +142,12 @@ def _after_flag(path: JsonPath, text: str) -> ImageField:
     return ImageField(path, text.removeprefix(prefix), prefix)
 
 
-def _is_unmistakable(text: str) -> bool:
+def has_registry(name: str) -> bool:
+    return bool(_REGISTRY.match(name))
+
+
+def is_unmistakable(text: str) -> bool:
+    """Say whether `text` is an image with a registry and a tag or digest, wherever it stands."""
     image = ImageName.parse(text)
     is_pinned = bool(image.tag or image.digest) and image.is_complete
     return is_pinned and bool(_REGISTRY.match(text)) and not _LOOKALIKE.fullmatch(text)

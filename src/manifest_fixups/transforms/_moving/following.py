@@ -114,14 +114,13 @@ class Following:
                 manifest.note(holder, f"{kube.pointer(text.path)} is updated, as was decided")
 
     def _decision(self, question: Question) -> str:
-        mentions = self._mentions
+        decision = question.decision(self._mentions)
+        if question.key != "previewShare":
+            return decision
         # A copy that calls its original needs a decision of its own.
-        calls_original = question.key == "previewShare"
-        if question.is_listed(self._shared or () if calls_original else mentions.keep):
+        if question.is_listed(self._shared or ()):
             return "keep"
-        if question.is_listed(mentions.update):
-            return "update"
-        return "fail" if calls_original and mentions.default == "keep" else mentions.default
+        return "update" if decision == "update" else "fail"
 
     def _changes(self, holder: Resource) -> list[tuple[kube.Reference, Place]]:
         moves = self.moves

@@ -11,6 +11,7 @@ from manifest_fixups._errors import TransformError
 from manifest_fixups._model import Resource
 from manifest_fixups._text import harmless_lines, one_line
 from manifest_fixups._yaml import write
+from manifest_fixups.transforms._moving.mentions import MentionDefault, Mentions
 
 # Any other word that starts with a dash may have a value in it, as mysql's -pPASSWORD has.
 _SHOWN_NAME = re.compile(r"--[a-z][\w.-]*|-[a-zA-Z]|[A-Za-z_][\w.-]*")
@@ -51,6 +52,12 @@ class Question:
             for glob in globs
             for place in self._places()
         )
+
+    def decision(self, mentions: Mentions) -> MentionDefault:
+        """Return what the user has decided about a mention in this place."""
+        if self.is_listed(mentions.keep):
+            return "keep"
+        return "update" if self.is_listed(mentions.update) else mentions.default
 
     def _places(self) -> list[str]:
         resource = self.resource

@@ -1,14 +1,15 @@
-"""Maps registries to their mirrors, and notices the images that it could not reach."""
+"""Maps registries to their mirrors, in image fields and in other text."""
 
-import re
 from collections.abc import Mapping
+from itertools import groupby
 
 from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model import Manifest, Resource
+from manifest_fixups._model import Resource
 from manifest_fixups._yaml import may_mention
-from manifest_fixups.kube._pods import AFTER_IMAGE_KEY, NAME, labelled_strings
+from manifest_fixups.kube._pods import has_encoded_texts, image_mentions, may_mention_images
+from manifest_fixups.transforms._moving import Mentions, Question
 
 
 class Mirrors:
@@ -21,9 +22,7 @@ class Mirrors:
             raise ConfigError(f"{min(both)[:-1]} is both a registry to replace and a mirror")
         self._hosts = sorted({prefix.partition("/")[0] + "/" for prefix in self._mirrors})
         own_hosts = (prefix.partition("/")[0] + "/" for prefix in self._own)
-        self._signs = {*self._hosts, *own_hosts}
-        hosts = "|".join(map(re.escape, self._hosts))
-        self._mention = re.compile(rf"(?<![\w./@-])((?:index\.|registry-1\.)?(?:{hosts}){NAME})")
+        self._signs = {host.rstrip("/") for host in (*self._hosts, *own_hosts)}
 
     def __bool__(self) -> bool:
         return bool(self._mirrors)
@@ -47,31 +46,36 @@ class Mirrors:
 
         An image on Docker Hub needs no host.
         """
-        return "docker.io/" in self._signs or may_mention(text, self._signs)
+        return "docker.io" in self._signs or may_mention(text, self._signs)
 
-    def warn_of_leftovers(
-        self,
-        manifest: Manifest,
-        resource: Resource,
-        body: JsonObject | None,
-        done: list[kube.ImageField],
-    ) -> None:
-        """`body` is given where the resource has been read already."""
+    def rewrite_mentions(
+        self, resource: Resource, body: JsonObject, done: list[kube.ImageField], mentions: Mentions
+    ) -> list[Question]:
+        """Mirror the images outside the fields that are `done`, and return those in doubt."""
+        questions = []
+        for text, found in groupby(list(image_mentions(body, done)), lambda each: each.text):
+            setting = text.name if text.sort in ("flag", "variable") else ""
+            reason = "may name an image of a mirrored registry"
+            question = Question(resource, text.path, reason, "keepMentions", setting)
+            edits = []
+            for mention in found:
+                new = self.mirrored(mention.image.name)
+                if new == mention.image.name or question.is_listed(mentions.keep):
+                    continue
+                decision = "update" if mention.certain else question.decision(mentions)
+                if decision == "update" and new.endswith(mention.rest) and text.sort != "binary":
+                    edits.append((mention.start, mention.end, new.removesuffix(mention.rest)))
+                elif decision != "keep":
+                    questions.append(question)
+            if edits:
+                text.set(body, text.replaced(edits).value)
+        return questions
+
+    def may_be_mentioned(self, resource: Resource) -> bool:
+        """Say whether an object without pods is worth reading for the images of the registries."""
         # A CRD's descriptions are full of examples, and reading one is slow.
         if not self or resource.group_kind == kube.CRD:
-            return
-        # Without a host, only a neighbouring value may show an image, which a search cannot see.
-        needs_a_look = body is not None and "docker.io/" in self._hosts
-        needs_a_look |= resource.kind == "Secret"
-        if not (needs_a_look or self._has_one(resource.text)):
-            return
-        for path, text in labelled_strings(body or resource.read(), done):
-            if self._has_one(text):
-                problem = f"{kube.pointer(path)} seems to name an image of a mirrored registry"
-                manifest.warn(f"{problem}, and stays as it is; use paths or a patch", resource)
-
-    def _has_one(self, text: str) -> bool:
-        names = AFTER_IMAGE_KEY.findall(text)
-        if any(host in text for host in self._hosts):
-            names += self._mention.findall(text)
-        return any(self.mirrored(name := each.rstrip("./-")) != name for each in names)
+            return False
+        if has_encoded_texts(resource.group_kind):
+            return True
+        return may_mention(resource.text, self._hosts) or may_mention_images(resource.text)

@@ -10,7 +10,9 @@ from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError, SelectionError
 from manifest_fixups._model import Manifest, Resource, Target, TargetLike
+from manifest_fixups.kube._pods import has_encoded_texts
 from manifest_fixups.options import as_tuple
+from manifest_fixups.transforms._moving import Mentions, Question, RunMentions, refuse_undecided
 from manifest_fixups.transforms.images.mirrors import Mirrors
 
 
@@ -40,7 +42,7 @@ class Image:
 
 
 class Images:
-    """Rewrite images, wherever `kube.image_fields` finds one.
+    """Rewrite images, wherever `kube.image_fields` finds one. A mirror also applies in other text.
 
     Args:
         images: Entries that apply in turn, as in kustomize.
@@ -49,6 +51,7 @@ class Images:
         target: The objects that it is aimed at.
         exclude: Objects to leave out of the target.
         optional: The target, or an entry, may match nothing.
+        mentions: What to do with text that may or may not be an image of one of the registries.
     """
 
     def __init__(
@@ -60,6 +63,7 @@ class Images:
         target: TargetLike = "all",
         exclude: TargetLike | None = None,
         optional: bool = False,
+        mentions: RunMentions = None,
     ) -> None:
         self._images, self._mirrors = list(images), Mirrors(registries or {})
         if not self._images and not self._mirrors:
@@ -69,32 +73,39 @@ class Images:
             for kind, each in (paths or {}).items()
         }
         self._target = Target(target, exclude=exclude, optional=optional)
-        self._optional = optional
+        self._optional, self._mentions = optional, mentions or Mentions()
         self._keys = [self._key(image.name) for image in self._images]
         if len(set(self._keys)) != len(self._keys):
             raise ConfigError("an image is listed twice")
 
     def __call__(self, manifest: Manifest) -> None:
         seen: dict[str, str] = {}  # This has each image's name, and an object that has it.
+        in_doubt: list[Question] = []
         unused = {(kind, *path) for kind, paths in self._paths.items() for path in paths}
         for resource in self._target.find(manifest):
             further = self._paths.get(resource.kind, ())
-            fields: list[kube.ImageField] = []
-            body = None
             # Once some image has been seen, one of another registry has nothing more to tell.
-            may_concern = resource.kind == "Secret" or self._mirrors.may_concern(resource.text)
+            is_encoded = has_encoded_texts(resource.group_kind)
+            may_concern = is_encoded or self._mirrors.may_concern(resource.text)
             if seen and not (self._images or further or may_concern):
                 continue
-            if further or kube.may_hold_pods(resource.group_kind):
-                with resource.edit() as body:
-                    fields = kube.image_fields(body, further)
-                    self._rewrite(resource, body, fields, seen)
-                unused -= {(resource.kind, *p) for p in further if any(kube.values_at(body, p))}
-            self._mirrors.warn_of_leftovers(manifest, resource, body, fields)
+            has_fields = further or kube.may_hold_pods(resource.group_kind)
+            if not (has_fields or self._mirrors.may_be_mentioned(resource)):
+                continue
+            with resource.edit() as body:
+                fields = kube.image_fields(body, further) if has_fields else []
+                self._rewrite(resource, body, fields, seen)
+                if self._mirrors:
+                    in_doubt += self._mirrors.rewrite_mentions(
+                        resource, body, fields, self._mentions
+                    )
+            unused -= {(resource.kind, *p) for p in further if any(kube.values_at(body, p))}
+        refuse_undecided(in_doubt)
         if not self._optional:
             self._require_matches(seen)
             for kind, *path in sorted(unused):
-                manifest.warn(f"no {kind} has {kube.pointer(path)}, which paths names")
+                problem = f"no {kind} has {kube.pointer(path)}, which paths names"
+                raise SelectionError(f"{problem}; set optional: true if that is expected")
             if seen and self._mirrors and not any(map(self._mirrors.concerns, seen)):
                 manifest.warn("no image is from any of the registries")
 
