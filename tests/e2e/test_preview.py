@@ -40,7 +40,9 @@ def harm_of_preview(kubectl, original, name):
     if crds := definitions.select(kind="CustomResourceDefinition"):
         output_of(kubectl("wait", "--for=condition=Established", given=crds))
     refused_anyway = kubectl(*apply, given=original).returncode
-    before, preview = versions(kubectl, original), original.apply(mf.Preview(name))
+    # With every question answered in the least careful way, the copy still must not collide.
+    step = mf.Preview(name, copy=["*"], share=["*"], mentions=mf.Mentions("keep"))
+    before, preview = versions(kubectl, original), original.apply(step)
     applied = kubectl(*apply, given=preview)
     during = versions(kubectl, original)
     kubectl("delete", "--wait=false", given=preview)

@@ -46,6 +46,10 @@ def build_chain(settings: Settings) -> list[Transform]:
     if settings.preview is not None:
         preview = transforms.Preview(
             settings.preview,
+            copy=settings.preview_copy,
+            drop=settings.preview_drop,
+            share=settings.preview_share,
+            mentions=mentions_of(settings),
             namespace_labels=settings.namespace_labels,
             namespace_annotations=settings.namespace_annotations,
             scopes=scopes,

@@ -137,6 +137,26 @@ class Settings(Replaceable):
         (),
         _decisions("A place in which such a word stays.", flag="--keep-mention", metavar="PLACE"),
     )
+    preview_copy: Sequence[str] = option(
+        (),
+        _decisions(
+            "An object that a preview copies, although its kind is not known to be safe.",
+            metavar="Kind/name",
+            needs="preview",
+        ),
+    )
+    preview_drop: Sequence[str] = option(
+        (),
+        _decisions("An object that a preview leaves out.", metavar="Kind/name", needs="preview"),
+    )
+    preview_share: Sequence[str] = option(
+        (),
+        _decisions(
+            "A place in which a preview may use the original's Service or storage.",
+            metavar="PLACE",
+            needs="preview",
+        ),
+    )
 
     cluster_scoped: Sequence[str] = option(
         (), _scopes("A kind that has no namespace.", metavar="Kind.group")

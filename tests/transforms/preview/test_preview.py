@@ -18,6 +18,7 @@ import manifest_fixups as mf
 from manifest_fixups import testing
 
 STEP = mf.Preview("pr-7")
+COPYING = mf.Preview("pr-7", copy=["*"], share=["*"], mentions=mf.Mentions("keep"))
 
 
 @pytest.fixture(scope="module")
@@ -132,7 +133,7 @@ def test_it_has_its_own_hosts_addresses_and_volume(preview):
     ],
 )
 def test_hosts_of_other_kinds(type_, spec_for, old, new):
-    result = fixed([obj(type_, "a", "prod", spec=spec_for(old))], STEP)
+    result = fixed([obj(type_, "a", "prod", spec=spec_for(old))], COPYING)
     assert result.one(name="a").get("spec") == spec_for(new)
 
 
@@ -188,7 +189,7 @@ def test_the_flag_the_key_and_the_parameter_agree(tmp_path):
 def test_no_public_chart_shares_anything_with_its_preview(corpus):
     for path in corpus:
         original = mf.load(path).apply(mf.InjectNamespace("apps"))
-        assert not unique_things(original) & unique_things(original.apply(STEP)), path.name
+        assert not unique_things(original) & unique_things(original.apply(COPYING)), path.name
 
 
 def spec_in_preview(type_, spec):
@@ -244,21 +245,6 @@ def test_a_rule_for_every_host_is_confined(type_, old, new):
     assert spec == new and any("answered for every host" in each for each in warnings)
 
 
-@pytest.mark.parametrize(
-    "outside",
-    [
-        obj("s3.example/v1/Bucket", "a", "prod", annotations={"crossplane.io/external-name": "b"}),
-        obj("external-secrets.io/v1alpha1/PushSecret", "a", "prod"),
-        obj("elbv2.k8s.aws/v1beta1/TargetGroupBinding", "a", "prod"),
-        obj("gateway.networking.k8s.io/v1alpha2/TCPRoute", "a", "prod", spec=SHARED),
-    ],
-)
-def test_what_stands_for_a_thing_of_the_originals_is_left_out(outside):
-    result = fixed([outside, obj("Secret", "s", "prod")], STEP)
-    assert [each.name for each in result] == ["pr-7", "s"]
-    assert "is left out" in result.warnings[0].message
-
-
 def test_a_gateway_loses_its_fixed_address():
     spec = {"gatewayClassName": "a", "addresses": [{"value": "192.0.2.4"}]}
     assert spec_in_preview("gateway.networking.k8s.io/v1/Gateway", spec)[0] == {
@@ -270,24 +256,6 @@ def test_a_wildcard_for_the_resources_of_a_shared_group_is_withdrawn():
     rule = {"apiGroups": ["apiextensions.k8s.io"], "resources": ["*"], "verbs": ["*"]}
     [left] = fixed([role("a", rules=[rule])], STEP).one().get("rules")
     assert left == rule | {"verbs": ["get", "list", "watch"]}
-
-
-@pytest.mark.parametrize(
-    ("spec", "warning"),
-    [
-        ({"backup": "s3://shop/db"}, "/spec/backup still names the original's bucket"),
-        (
-            {"url": "https://u:p@pay.prod.svc"},
-            "/spec/url still calls a Service in the original's namespace",
-        ),
-        (
-            {"volume": {"nfs": {"server": "nas"}}},
-            "/spec/volume/nfs still mounts the original's files",
-        ),
-    ],
-)
-def test_what_cannot_be_copied_gets_a_warning(spec, warning):
-    assert spec_in_preview("shop.example/v1/Till", spec) == (spec, [warning])
 
 
 def test_no_selector_in_kube_system_reaches_the_other_copy():
@@ -312,7 +280,7 @@ def test_a_label_that_names_the_namespace_changes_with_its_selectors():
         )
         return [obj("Namespace", home, labels=labels), policy]
 
-    (namespace, policy), expected = fixed(objects("prod"), STEP), objects("pr-7")
+    (namespace, policy), expected = fixed(objects("prod"), COPYING), objects("pr-7")
     assert namespace.labels == expected[0]["metadata"]["labels"]
     assert policy.get("spec") == expected[1]["spec"]
 

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from .map_namespaces import MapNamespaces
     from .mentions import MentionDefault, Mentions, RunMentions
     from .placing import Placing
-    from .questions import Question, refuse_undecided
+    from .qualified_names import kinds_named_in
+    from .questions import Question, is_listed, refuse_undecided
     from .rename import Rename
     from .twins import refuse_rivals
 else:

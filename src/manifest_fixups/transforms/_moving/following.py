@@ -102,8 +102,7 @@ class Following:
             for leftover in in_text:
                 is_shared = leftover.calls and self._shared is not None
                 key = "previewShare" if is_shared else "keepMentions"
-                setting = text.name if text.sort in ("flag", "variable") else ""
-                question = Question(holder, text.path, leftover.reason, key, setting)
+                question = Question.about(holder, text, leftover.reason, key)
                 decision = self._decision(question)
                 if decision == "update" and leftover.new and text.sort != "binary":
                     edits[leftover.start] = leftover.start, leftover.end, leftover.new

@@ -112,7 +112,10 @@ class Leftovers:
         is_image = "image" in text.plain_name and kube.ImageName.parse(text.value).is_complete
         if path in _IDENTITY or is_image or (text.name in _API_FIELDS and not is_setting):
             return True
-        is_own_part = text.name in _OWN_FIELDS and not is_setting and not fields.is_custom(path)
+        is_item_name = len(path) > 2 and path[-1] == "name" and isinstance(path[-2], int)
+        is_typed = text.name in _OWN_FIELDS and (is_item_name or not fields.is_custom(path))
+        is_program = path[-2:] == ("command", 0) and " " not in text.value
+        is_own_part = (is_typed and not is_setting) or is_program
         is_outside = path[0] in ("subjects", "webhooks")
         return (is_own_part and not is_outside) or path in fields.reference_paths
 
@@ -227,13 +230,18 @@ def _may_mean(host: Host, renamed: Resource, holder: Resource) -> bool:
 def _means_namesake(host: Host, renamed: list[Resource], namesakes: list[Resource]) -> bool:
     """Say whether a name means some other object than the `renamed`, such as one of `namesakes`.
 
-    The words before the name may tell its kind. If they do not, a Service may always be meant.
+    A host is a Service, and the words before another name may tell its kind. If nothing does, a
+    Service may always be meant.
     """
     text = host.text
     line = text.value[max(0, host.start - 60) : host.start].rpartition("\n")[2]
     kinds = {each.kind for each in renamed}
+    if host.is_certain():
+        return all(
+            each.kind != "Service" and kube.is_built_in(*each.group_kind) for each in renamed
+        )
     if named := kinds_named_in(line or text.name):
-        return kinds.isdisjoint(named) and not host.is_certain()
+        return kinds.isdisjoint(named)
     return bool(namesakes) and ("Service" not in kinds or text.name == "resourceNames")
 
 

@@ -23,6 +23,7 @@ _KINDS_BY_WORD = {
     "configmap": ("ConfigMap",),
     "secret": ("Secret",),
     "serviceaccount": ("ServiceAccount",),
+    "apiservice": ("APIService",),
     "service": ("Service",),
     "svc": ("Service",),
     "deployment": ("Deployment",),

@@ -11,6 +11,7 @@ from manifest_fixups._errors import TransformError
 from manifest_fixups._model import Resource
 from manifest_fixups._text import harmless_lines, one_line
 from manifest_fixups._yaml import write
+from manifest_fixups.kube._pods import Text
 from manifest_fixups.transforms._moving.mentions import MentionDefault, Mentions
 
 # Any other word that starts with a dash may have a value in it, as mysql's -pPASSWORD has.
@@ -39,6 +40,12 @@ class Question:
     reason: str
     key: str
     setting: str = ""
+
+    @classmethod
+    def about(cls, resource: Resource, text: Text, reason: str, key: str) -> "Question":
+        """Return the question about one string of a `resource`."""
+        setting = text.name if text.sort in ("flag", "variable") else ""
+        return cls(resource, text.path, reason, key, setting)
 
     @property
     def place(self) -> str:
@@ -74,6 +81,11 @@ class UndecidedError(TransformError):
         problem, _, lines = self.message.partition("\n")
         first = TransformError(problem, transform=self.transform)
         return f"{first}\n{harmless_lines(lines)}"
+
+
+def is_listed(resource: Resource, globs: Iterable[str]) -> bool:
+    """Say whether one of the `globs` matches the `Kind/name` of a `resource`."""
+    return Question(resource, (), "", "").is_listed(globs)
 
 
 def refuse_undecided(questions: Sequence[Question]) -> None:

@@ -54,9 +54,8 @@ class Mirrors:
         """Mirror the images outside the fields that are `done`, and return those in doubt."""
         questions = []
         for text, found in groupby(list(image_mentions(body, done)), lambda each: each.text):
-            setting = text.name if text.sort in ("flag", "variable") else ""
             reason = "may name an image of a mirrored registry"
-            question = Question(resource, text.path, reason, "keepMentions", setting)
+            question = Question.about(resource, text, reason, "keepMentions")
             edits = []
             for mention in found:
                 new = self.mirrored(mention.image.name)

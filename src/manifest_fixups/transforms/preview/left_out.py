@@ -1,28 +1,16 @@
-"""What a cluster has only once, so that a preview has to leave it to the original."""
+"""Decides which objects a preview leaves to the original, and takes away the rights over them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from manifest_fixups import analysis, kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Resource
-from manifest_fixups.kube._pods import POLICY_GROUPS, flags_of
-from manifest_fixups.transforms.preview.catch_all import has_a_shared_gateway
+from manifest_fixups.kube._pods import flags_of
+from manifest_fixups.transforms._moving import Question, kinds_named_in
+from manifest_fixups.transforms.preview.copied_kinds import exists_once, is_safe_custom_resource
+from manifest_fixups.transforms.preview.homes import SYSTEM_NAMESPACES
 
 _ADMISSION = "admissionregistration.k8s.io"
-_SHARED_KINDS = (
-    kube.CRD,
-    ("apiregistration.k8s.io", "APIService"),
-    ("", "PersistentVolume"),
-    ("", "Node"),
-    ("storage.k8s.io", "CSIDriver"),
-    ("networking.k8s.io", "ServiceCIDR"),
-    ("networking.k8s.io", "IPAddress"),
-    # These stand for something outside the cluster, which they change or delete.
-    ("snapshot.storage.k8s.io", "VolumeSnapshotContent"),
-    ("external-secrets.io", "PushSecret"),
-    ("external-secrets.io", "ClusterPushSecret"),
-    ("elbv2.k8s.aws", "TargetGroupBinding"),
-)
 _SHARED_GROUPS = (_ADMISSION, "apiextensions.k8s.io", "apiregistration.k8s.io")
 _SHARED_RESOURCES = (
     *("customresourcedefinitions", "apiservices"),
@@ -32,19 +20,39 @@ _SHARED_RESOURCES = (
 _READING = ("get", "list", "watch")
 
 
-def to_leave_out(survey: analysis.Survey, system_namespaces: frozenset[str]) -> list[Resource]:
-    """The shared objects, and the Jobs that are there to change one of them."""
-    shared = [each for each in survey if _is_shared(survey, each, system_namespaces)]
-    names = {each.name for each in shared}
-    jobs = survey.manifest.select(group="batch", kind="Job")
-    installers = set(_accounts_that_write_crds(survey)) if jobs else set()
-    for job in jobs:
-        flags = [each for each in flags_of(survey.body(job)) if each.value in names]
-        patches_one = any("webhook" in each.name or "apiservice" in each.name for each in flags)
-        accounts = [each for each in survey.references(job) if each.kind == "ServiceAccount"]
-        if patches_one or any(each.name in installers and "crd" in job.name for each in accounts):
-            shared.append(job)
-    return shared
+def only_for_the_original(survey: analysis.Survey, objects: Sequence[Resource]) -> list[Resource]:
+    """Return the `objects` that a cluster has once, and the Jobs whose flags name one of those."""
+    shared = [
+        each
+        for each in objects
+        if exists_once(each.group_kind, bool(survey.scopes[each.group_kind].cluster))
+        or (each.group_kind == kube.NAMESPACE and each.name in SYSTEM_NAMESPACES)
+    ]
+    named = {(each.kind, each.name) for each in shared}
+    return shared + [
+        job
+        for job in objects
+        if job.group_kind == ("batch", "Job")
+        if any(
+            (kind, flag.value) in named
+            for flag in flags_of(survey.body(job))
+            for kind in kinds_named_in(flag.name)
+        )
+    ]
+
+
+def unsafe_to_copy(survey: analysis.Survey, objects: Sequence[Resource]) -> Iterator[Question]:
+    """Yield a question for each of the `objects` that is not known to be safe to copy."""
+    installers = set(_accounts_that_write_crds(survey))
+    for each in objects:
+        if not (kube.is_built_in(*each.group_kind) or is_safe_custom_resource(survey.body(each))):
+            reason = f"a {kube.kind_name(each.group_kind)} may own something of the original's"
+            yield Question(each, (), reason, "previewDrop")
+        elif each.group_kind == ("batch", "Job") and any(
+            account.kind == "ServiceAccount" and account.name in installers
+            for account in survey.references(each)
+        ):
+            yield Question(each, (), "its account may change the cluster's CRDs", "previewDrop")
 
 
 def withdraw_rights(role: JsonObject) -> None:
@@ -63,20 +71,6 @@ def withdraw_rights(role: JsonObject) -> None:
         role["rules"] = rules
 
 
-def _is_shared(survey: analysis.Survey, resource: Resource, system: frozenset[str]) -> bool:
-    kind = resource.group_kind
-    if kind == kube.NAMESPACE:
-        return resource.name in system
-    if "crossplane.io/external-name" in resource.annotations:
-        return True
-    if kind[1] in ("TCPRoute", "UDPRoute"):
-        # It has no host by which the gateway could tell it from the original.
-        return has_a_shared_gateway(survey.body(resource))
-    is_policy = kind[0].endswith(POLICY_GROUPS) and bool(survey.scopes[kind].cluster)
-    is_policy |= kind[0].endswith("gatekeeper.sh")
-    return kind in _SHARED_KINDS or kind[0] == _ADMISSION or is_policy
-
-
 def _shared_and_written(rule: JsonObject) -> list[str]:
     if all(verb in _READING for _, verb in kube.values_at(rule, ("verbs", "*"))):
         return []
@@ -92,5 +86,14 @@ def _accounts_that_write_crds(survey: analysis.Survey) -> Iterator[str]:
         references = survey.references(binding)
         roles = [r for each in references if "roleRef" in each.path for r in survey.providers(each)]
         rules = [rule for r in roles for rule in kube.mappings_at(survey.body(r), ("rules", "*"))]
-        if any("customresourcedefinitions" in _shared_and_written(rule) for rule in rules):
+        if any(map(_may_write_crds, rules)):
             yield from (each.name for each in references if each.kind == "ServiceAccount")
+
+
+def _may_write_crds(rule: JsonObject) -> bool:
+    verbs, groups, resources = (
+        {value for _, value in kube.values_at(rule, (key, "*")) if isinstance(value, str)}
+        for key in ("verbs", "apiGroups", "resources")
+    )
+    names_crds = groups & {"*", kube.CRD[0]} and resources & {"*", "customresourcedefinitions"}
+    return bool(names_crds and verbs.difference(_READING))

@@ -1,26 +1,45 @@
 """The step that makes a preview."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from manifest_fixups import analysis, kube
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Resource, Scope, Scopes
-from manifest_fixups.transforms._moving import Following, InjectNamespace, Mentions, refuse_rivals
+from manifest_fixups.options import as_tuple
+from manifest_fixups.transforms._moving import (
+    Following,
+    InjectNamespace,
+    Mentions,
+    Question,
+    is_listed,
+    refuse_rivals,
+    refuse_undecided,
+)
 from manifest_fixups.transforms.preview import left_out, own_marks, public_hosts, unique_fields
 from manifest_fixups.transforms.preview.catch_all import confine_catch_all
-from manifest_fixups.transforms.preview.homes import SYSTEM_NAMESPACES, new_homes, written_home
+from manifest_fixups.transforms.preview.homes import (
+    SYSTEM_NAMESPACES,
+    calls_to_other_namespaces,
+    new_homes,
+    written_home,
+)
 from manifest_fixups.transforms.preview.names import MARK, prefixed
-from manifest_fixups.transforms.preview.still_shared import still_shared
+from manifest_fixups.transforms.preview.outside_storage import outside_storage
 
 
 class Preview:
     """Make a copy that can live beside the original in one cluster, and be deleted again.
 
     Objects move to namespaces of their own, and cluster-wide ones get a prefix. What a cluster has
-    only once is left out, fixed ports and addresses are dropped, and hosts get a prefix too.
+    only once is left out, fixed ports and addresses are dropped, and hosts get a prefix too. The
+    step fails on whatever is not known to be safe, and names the places for the three lists.
 
     Args:
         name: The preview's name and namespace, such as "pr-7". The original must not be in it.
+        copy: Objects to copy although they are not known to be safe, as `Kind/name` with globs.
+        drop: Objects to leave out.
+        share: Places in which the preview may use the original's Services or storage.
+        mentions: What to do with a word that may or may not be a name of the original's.
         namespace_labels: For the Namespaces that it creates.
         namespace_annotations: For those too.
         scopes: Says which kinds have a namespace.
@@ -30,6 +49,10 @@ class Preview:
         self,
         name: str,
         *,
+        copy: Iterable[str] = (),
+        drop: Iterable[str] = (),
+        share: Iterable[str] = (),
+        mentions: Mentions | None = None,
         namespace_labels: Mapping[str, str] | None = None,
         namespace_annotations: Mapping[str, str] | None = None,
         scopes: Scopes | None = None,
@@ -38,19 +61,19 @@ class Preview:
         if name in kube.BUILT_IN_NAMESPACES:
             raise ConfigError(f"a preview is deleted with its namespace, so it cannot be {name}")
         self._name, self._scopes = name, scopes or Scopes()
+        self._copy, self._drop, self._share = as_tuple(copy), as_tuple(drop), as_tuple(share)
+        self._mentions = mentions
         self._labels = dict(namespace_labels or {})
         self._annotations = dict(namespace_annotations or {})
 
     def __call__(self, manifest: Manifest) -> None:
         survey = analysis.Survey(manifest, self._scopes.resolve(manifest))
-        gone = left_out.to_leave_out(survey, SYSTEM_NAMESPACES)
-        for resource in gone:
-            manifest.warn("is left out of the preview, since the original has to keep it", resource)
-        manifest.remove(*gone)
         # The mark makes a second run change nothing.
         objects = [each for each in manifest if each.annotations.get(MARK) != self._name]
+        questions = self._leave_out(survey, objects)
+        objects = [each for each in manifest if each.annotations.get(MARK) != self._name]
         homes = new_homes(survey, objects, self._name)
-        following = Following(Mentions("keep"), shared=["*"])
+        following = Following(self._mentions, shared=self._share)
         for old, new in homes.items():
             following.moves.record_namespace(old, new, whole=True)
         for resource in objects:
@@ -59,13 +82,39 @@ class Preview:
                 following.moves.record(manifest, resource, before)
         InjectNamespace(self._name, scopes=self._scopes)(manifest)
         following.take_references_along(manifest)
-        following.finish(manifest)
-        self._part_from_the_original(manifest, objects, homes)
+        self._part_from_the_original(manifest, objects)
         own_marks.part_pod_labels(objects, self._name)
         own_marks.part_namespace_labels(objects, homes)
         own_marks.part_controllers(objects, self._name)
+        questions += following.open_questions(manifest)
+        questions += (
+            e for e in self._shared_things(objects, homes) if not e.is_listed(self._share)
+        )
+        refuse_undecided(questions)
         self._add_namespaces(manifest)
         refuse_rivals(manifest)
+
+    def _leave_out(self, survey: analysis.Survey, objects: Sequence[Resource]) -> list[Question]:
+        """Remove what is not to be copied, and return questions about what may not be safe."""
+        manifest = survey.manifest
+        manifest.remove(*(each for each in objects if is_listed(each, self._drop)))
+        objects = [each for each in objects if not is_listed(each, self._drop)]
+        gone = {each.key: each for each in left_out.only_for_the_original(survey, objects)}
+        for resource in gone.values():
+            manifest.warn("is left out of the preview, since the original has to keep it", resource)
+        unsafe = left_out.unsafe_to_copy(survey, [e for e in objects if e.key not in gone])
+        questions = [each for each in unsafe if not each.is_listed(self._copy)]
+        manifest.remove(*gone.values(), *(each.resource for each in questions))
+        return questions
+
+    def _shared_things(
+        self, objects: Sequence[Resource], homes: Mapping[str, str]
+    ) -> Iterator[Question]:
+        for resource in objects:
+            body = resource.read()
+            yield from outside_storage(resource, body, {self._name, *homes.values()})
+            if not homes:
+                yield from calls_to_other_namespaces(resource, body, self._name)
 
     def _move(
         self, manifest: Manifest, resource: Resource, scope: Scope, homes: Mapping[str, str]
@@ -90,9 +139,7 @@ class Preview:
         manifest.note(resource, f"is the preview's copy of {name}")
         return home, name
 
-    def _part_from_the_original(
-        self, manifest: Manifest, objects: Sequence[Resource], homes: Mapping[str, str]
-    ) -> None:
+    def _part_from_the_original(self, manifest: Manifest, objects: Sequence[Resource]) -> None:
         hosts, keys = set[str](), set[str]()
         for resource in objects:
             if public_hosts.may_claim_hosts(resource):
@@ -113,8 +160,6 @@ class Preview:
                 if confine_catch_all(body, stand_in):
                     problem = f"answered for every host, and now does for {stand_in} alone"
                     manifest.warn(f"{problem}; give it a host with a patch", resource)
-                for path, words in still_shared(body, homes):
-                    manifest.warn(f"{kube.pointer(path)} still {words}", resource)
             resource.set_annotation(MARK, self._name)
 
     def _add_namespaces(self, manifest: Manifest) -> None:
