@@ -61,6 +61,12 @@ def offered_lines(error):
         lambda home: settings(f"leader:\n  lease_namespace: {home}\n"),
         lambda home: settings(f'publish_service: "{home}/db"'),
         lambda home: running(f"--source=service:{home}/db", POD_NAMESPACE=home),
+        lambda home: obj(
+            f"{RBAC}/RoleBinding",
+            "a",
+            "prod",
+            subjects=[{"kind": "ServiceAccount", "name": "absent", "namespace": home}],
+        ),
         lambda home: running(K8S_NAMESPACE=home, DOMAIN=f"{home}.svc.cluster.local"),
         lambda home: webhook(home, {"cert-manager.io/inject-ca-from-secret": f"{home}/made-later"}),
         lambda home: obj(
@@ -127,12 +133,11 @@ IN_DOUBT = [
     ),
     (
         lambda word: obj(
-            f"{RBAC}/RoleBinding",
+            f"{RBAC}/ClusterRoleBinding",
             "a",
-            "prod",
             subjects=[{"kind": "ServiceAccount", "name": "absent", "namespace": word}],
         ),
-        "RoleBinding/a:/subjects/0/namespace",
+        "ClusterRoleBinding/a:/subjects/0/namespace",
     ),
 ]
 

@@ -136,6 +136,9 @@ class Following:
             looked_in = home if is_at_home else each.namespace
             if place := moves.new_place(each.group_kind, looked_in, each.name):
                 changes.append((each, (place[0] or each.namespace, place[1])))
+            elif holder.kind == "RoleBinding" and each.namespace == home and home in moves.emptied:
+                # The pods of an account in the binding's own namespace have moved too.
+                changes.append((each, (holder.namespace, each.name)))
         # A webhook's own pods write the Secret from which cert-manager injects their authority.
         homes = {old.namespace: new[0] for old, new in changes if old.kind == "Service"}
         changed = {reference.path for reference, _ in changes}
