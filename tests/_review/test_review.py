@@ -472,3 +472,56 @@ def test_a_checkout_that_would_mislead_is_refused(repo):
     assert "--repo URL=." in refusal_of(cli("review", "--base=main", cwd=repo), 2)
     git(repo, "sparse-checkout", "set", "other")
     assert "sparse" in refusal_of(cli("review", "--base=main", cwd=repo), 2)
+
+
+def with_values(helm):
+    return app("web", helm=helm)
+
+
+def set_with_values(helm):
+    generated = app_set("web", [{"pullRequest": {}}], "a", [])
+    generated["spec"]["template"]["spec"]["source"]["helm"] = helm
+    return generated
+
+
+@pytest.mark.parametrize(
+    "child_with",
+    [
+        lambda value: with_values({"valuesObject": {"dbPwd": value, "credential": value}}),
+        lambda value: with_values({"values": f"dbPass: {value}"}),
+        lambda value: with_values({"parameters": [{"name": "db.auth", "value": value}]}),
+        lambda value: set_with_values({"valuesObject": {"harmless": value}}),
+        lambda value: app_set("web", [{"list": {"elements": [{"a": value}]}}], "a", ["{{.a}}"]),
+    ],
+)
+def test_the_credentials_that_a_parent_passes_on_are_masked(repo, child_with):
+    files = {"root.yaml": app("apps"), **chart("web")}
+    before, after = ({"apps/web.yaml": child_with(each)} for each in ("olden-1", "newer-2"))
+    shown = review(repo, files | before, after, "--format=markdown").stdout
+    assert "masked" in shown and "olden" not in shown and "newer" not in shown
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        "values: [{size: large-2, login: 'secretref+file://store.yaml#/a'}]",
+        "values: [{size: large-2}], set: [{name: login, value: 'secretref+file://store.yaml#/a'}]",
+        "values: [own.yaml.gotmpl]",
+    ],
+)
+def test_a_value_that_a_helmfile_fetches_from_a_store_is_masked(repo, given):
+    template = "apiVersion: a.example/v1\nkind: A\nmetadata: {name: a}\nspec: {{ toJson .Values }}"
+    fetched = (
+        'size: large-{{ add 1 1 }}\nother: {{ fetchSecretValue "secretref+file://store.yaml#/a" }}'
+    )
+    before, after = (
+        {"helmfile.yaml": f"releases: [{{name: a, namespace: a, chart: ./web, {values}}}]"}
+        for values in ("values: [{size: small, sizes: [2]}]", given)
+    )
+    files = {
+        "store.yaml": "a: made-up-Walnut",
+        "own.yaml.gotmpl": fetched,
+        **chart("web", template),
+    }
+    shown = output_of(review(repo, files | before, after))
+    assert "large-2" in shown and "masked" in shown and "Walnut" not in shown

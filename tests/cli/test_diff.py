@@ -1,3 +1,4 @@
+import base64
 import json
 import re
 from base64 import b64encode
@@ -242,3 +243,70 @@ def test_ignore_differences_names_string_data_where_that_is_rendered(tmp_path):
     [block] = mf.loads_data(output_of(run(tmp_path, old, new, "--format=ignore-differences")))
     [entry] = block["ignoreDifferences"]
     assert sorted(entry["jsonPointers"]) == ["/data/a", "/data/b", "/stringData/a"]
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [
+        lambda text: "u:" + text.replace("@", "%40"),
+        lambda text: "".join(f"%{ord(each):02x}" for each in text),
+        lambda text: text.replace("$", "$$"),
+        lambda text: text.replace("$", "\\$"),
+        lambda text: text.encode().hex(),
+        lambda text: base64.b32encode(text.encode()).decode(),
+        lambda text: base64.urlsafe_b64encode(f"u{text}".encode()).decode(),
+        lambda text: "/a/" + base64.b64encode(f"u:{text}".encode()).decode(),
+    ],
+)
+def test_a_secrets_value_is_masked_in_any_encoding(encode):
+    value = "horse$bat???tery@9"
+    objects = [obj("Secret", "s", stringData={"k": value}), web([("A", f"x {encode(value)} y")])]
+    added, _ = mf.diff([], mf.Manifest(objects))
+    [variable] = mf.kube.containers(added.body)[0]["env"]
+    assert variable["value"] in ("x (masked) y", "x /a/(masked) y")
+
+
+def with_args(*args):
+    return deployment(containers=[{"name": "main", "image": "a:1", "args": list(args)}])
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "json"])
+@pytest.mark.parametrize(
+    "holder_of",
+    [
+        *(lambda v, name=name: web([(name, v)]) for name in ("DB_PASSWORD", "PGPASS", "apiKey")),
+        lambda v: web([("URL", f"postgres://bob:{v}@db/shop")]),
+        lambda v: web([("URL", f"https://a.example/?a=1&access_token={v}&b=2")]),
+        lambda v: web([("HOOK", f"https://hooks.slack.com/services/T0/B0/{v}")]),
+        lambda v: web([("JAVA_OPTS", f"-Xmx1g -Ddb.password={v} -Da=b")]),
+        lambda v: with_args("--client-secret", v),
+        lambda v: with_args("sh", "-c", f"login --token {v}"),
+        lambda v: obj("ConfigMap", "a", data={"SMTP_PWD": v}),
+        lambda v: obj("ConfigMap", "a", data={"a.yaml": f"a: 1\ndb:\n  password: my {v}\n"}),
+        lambda v: obj("ConfigMap", "a", data={"a.yaml": f"privateKey: |\n  one\n  {v}\nb: 1\n"}),
+        lambda v: obj("ConfigMap", "a", data={"a.json": json.dumps({"credential": v})}),
+        lambda v: obj("ConfigMap", "a", annotations={"a.example/auth-token": v}),
+        lambda v: obj("db.example/v1/Database", "a", spec={"users": [{"rootPassword": v}]}),
+    ],
+)
+def test_a_credential_that_is_in_no_secret_is_masked(tmp_path, holder_of, form):
+    for old in ([obj("Namespace", "a")], [holder_of("olden")]):
+        shown = output_of(run(tmp_path, old, [holder_of("newer")], f"--format={form}"))
+        assert "masked" in shown and "olden" not in shown and "newer" not in shown
+
+
+@pytest.mark.parametrize(
+    "holder_of",
+    [
+        *(
+            lambda v, name=name: web([(name, v)])
+            for name in ("PASSWORD_FILE", "TOKEN_TTL", "AUTH_URL", "KEYCLOAK_REALM", "AUTHOR")
+        ),
+        lambda v: web([("TLS_KEY", f"/etc/{v}.key")]),
+        lambda v: deployment(volumes=[{"name": "a", "secret": {"secretName": v}}]),
+        lambda v: deployment(tolerations=[{"key": v}]),
+        lambda v: obj("a.example/v1/A", "a", spec={"existingSecret": v, "ref": {"key": v}}),
+    ],
+)
+def test_what_only_names_a_credential_is_shown(tmp_path, holder_of):
+    assert "masked" not in output_of(run(tmp_path, [holder_of("olden")], [holder_of("newer")]))

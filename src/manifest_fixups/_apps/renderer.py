@@ -18,7 +18,7 @@ from manifest_fixups._apps.repos import Repositories, Tree
 from manifest_fixups._apps.sources import Plan, Setup, is_pulled, plans
 from manifest_fixups._data import strings_in
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._model import Identity, Manifest, Resource
+from manifest_fixups._model import Identity, Manifest, Resource, journal_of
 from manifest_fixups.render._helmfile import usable_cores
 from manifest_fixups.render._run import Context, result_of, scratch_folder
 
@@ -149,6 +149,7 @@ class Renderer:
             first.remove(*(each for each in first if _place(each, app) in names))
             for each in later:
                 first.add(each)
+            journal_of(first).values += journal_of(later).values
         if self._progress:
             self._progress(f"rendered {next(self._numbers)}: {app.name}")
         return first

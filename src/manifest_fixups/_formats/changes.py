@@ -12,6 +12,7 @@ from manifest_fixups.kube._api import (
     with_strays_gathered,
     without_secrets,
 )
+from manifest_fixups.kube._credentials import mask_credentials, may_hold_a_credential
 
 
 def preview(before: Manifest, after: Manifest) -> Iterator[str]:
@@ -20,9 +21,10 @@ def preview(before: Manifest, after: Manifest) -> Iterator[str]:
         texts = [each.text if each else "" for each in (old, new)]
         if texts[0] == texts[1]:
             continue
-        if any(map(may_hold_a_secret, texts)):
+        if any(may_hold_a_secret(text) or may_hold_a_credential(text) for text in texts):
             bodies = tuple(each.read() if each else None for each in (old, new))
-            masked = without_secrets(*map(with_strays_gathered, bodies))
+            without = without_secrets(*map(with_strays_gathered, bodies))
+            masked = tuple(body and mask_credentials(body) for body in without)
             if masked != bodies or any(map(is_secret, bodies)) or any(map(spells_a_secret, texts)):
                 # It is written anew from the data, since a comment or an anchor could hold a value.
                 texts = [write(body) if body else "" for body in masked]

@@ -41,6 +41,7 @@ class Journal:
         warnings: Those from reading it, and from each step.
         changes: Those of the steps that were explained.
         explained: The names of these steps, with or without a change.
+        values: The YAML of the values that a helmfile gave its releases, to tell its secrets by.
         additions: How many objects have been added, which tells whether a step has added any.
         running: The name of the step that is running.
         notes: By each object's key, the reasons that this step has given. None if nobody asked.
@@ -50,6 +51,7 @@ class Journal:
     warnings: list[FixupWarning] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     explained: list[str] = field(default_factory=list)
+    values: list[str] = field(default_factory=list, repr=False)
     additions: int = 0
     running: str | None = None
     notes: dict[int, list[str]] | None = None

@@ -178,7 +178,10 @@ class Manifest:
         for resource in map(Resource.copy, self._resources.values()):
             resource._owner = copy
             copy._resources[resource.key] = resource
-        copy._journal = Journal(list(self._journal.warnings), list(self._journal.changes))
+        journal = self._journal
+        copy._journal = Journal(
+            list(journal.warnings), list(journal.changes), values=journal.values
+        )
         copy._tail, copy._as_read, copy._templates = self._tail, self._as_read, self._templates
         return copy
 

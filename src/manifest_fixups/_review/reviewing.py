@@ -41,9 +41,9 @@ def review(
     with open_renderer(choices.checkout, choices.repos, setup, choices.jobs, progress) as renderer:
         old, new = both_sides(renderer, base, choices, namespace)
         changed = changed_apps(old, new, f"{renderer.repositories.ways_back}|{ADMISSION}")
-        changed = list(filter(choices.is_chosen, changed))
-        render((side, name) for name in changed for side in (new, old))
-        apps = {name: first_verdict(name, old, new) for name in changed}
+        reviewed = list(filter(choices.is_chosen, changed))
+        render((side, name) for name in reviewed for side in (new, old))
+        apps = {name: first_verdict(name, old, new) for name in reviewed}
         for name, error in new.found.errors.items():
             if choices.is_chosen(name) and old.found.errors.get(name) != error:
                 apps[name] = AppReview(name, "changed" if name in old.apps else "added", error)
@@ -56,7 +56,9 @@ def review(
         for server, needs in by_server.items():
             _judge_cluster(server, needs, (old, new), apps, chosen, checking, masker)
         for each in apps.values():
-            each.changes = [without_unknown_values(change, old, new) for change in each.changes]
+            each.changes = [
+                without_unknown_values(change, changed, old, new) for change in each.changes
+            ]
             each.findings = [f for f in each.findings if shows_hints or f.severity != "hint"]
         shown = [each for _, each in sorted(apps.items()) if _has_news(each)]
         for each in (each for each in shown if each.error):

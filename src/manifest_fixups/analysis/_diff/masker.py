@@ -3,32 +3,32 @@
 import html
 import json
 import re
-from base64 import b64decode
-from collections.abc import Iterable, Iterator
+from base64 import b32decode, b64decode
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
 from manifest_fixups._data import JsonValue
 from manifest_fixups._model import Resource
 from manifest_fixups._yaml import may_mention
-from manifest_fixups.kube._api import MASK, secret_values
+from manifest_fixups.kube._api import CREDENTIAL_HINT, MASK, secret_values
+from manifest_fixups.kube._credentials import (
+    SETTING,
+    credential_spans,
+    credentials_in,
+    may_hold_a_credential,
+)
 
 # Outside its Secret, a shorter value is more likely an ordinary word, such as "admin".
 _SHORTEST_SOUGHT = 6
 # A Secret may hold a whole file, of which another object repeats one setting. That is sought if its
 # name speaks of a credential, or if it is too long to be an ordinary word.
 _SHORTEST_SETTING = 16
-_SETTING = re.compile(
-    r"""(?=\b([\w-]{1,99})["']?\s{0,9}[:=]\s{0,9}("(?:[^"\\]|\\.){0,999}"|'[^']{0,999}'|.{1,999}))"""
-)
-_CREDENTIAL_NAME = re.compile("(?i)pass|pwd|secret|token|key|auth|credential")
-# A password in a URL, in a Go program's address of MySQL, and after a blank or an XML tag.
+# Inside a Secret, these looser forms are a credential too: a password after a blank or an XML tag,
+# a user's line in pgbouncer's list, and a rule of Redis.
 _PASSWORDS = (
-    re.compile(r"://[^/:@\s]{0,99}:([^/@\s]{1,999})@"),
-    re.compile(r"\b\w{1,99}:(\S{1,999})@(?:tcp|unix)\("),
     re.compile(r"""(?i)(?:pass|pwd|secret|token)\w{0,20}(?: {1,9}["']?|>)([^\s<"';]+)"""),
-    re.compile(r"""(?i)(?:\bbearer|\bmasterauth|\bidentified by) {1,9}["']?([^\s"';]+)"""),
-    # These are a user's line in pgbouncer's list, and a rule of Redis.
     re.compile(r'''^"[^"]{1,99}"\s{1,9}"([^"]+)"'''),
     re.compile(r"^user .{0,999}? >(\S+)"),
 )
@@ -37,6 +37,11 @@ _LAST_FIELD = re.compile(r"^(?:[^:\s]{1,99}:){1,4}([^:\s]+)$")  # It ends .pgpas
 _WORD = re.compile(r"[A-Za-z0-9]{10,999}")
 _MADE_UP = re.compile(r"[0-9][A-Za-z]+[0-9]")
 _BASE64 = re.compile("[A-Za-z0-9+/]{8,}={0,2}")
+_URL_SAFE_BASE64 = re.compile(r"[\w-]{8,}={0,2}", re.ASCII)
+_BASE32, _HEX = re.compile("[A-Z2-7]{10,}=*"), re.compile("(?:[0-9a-fA-F]{2}){6,}")
+# Programs disagree on which characters to escape, so a word is decoded in place of the value.
+_ESCAPED_WORD = re.compile(r"(?<!\S)\S*(?:[%\\&]|\$\$)\S*")
+_PLAIN_NAME = re.compile(r"[a-z.]+(?:-[a-z.]+)*|[0-9]+")
 
 
 def may_hold_a_secret(text: str) -> bool:
@@ -63,20 +68,30 @@ class Masker:
             self._lengths.setdefault(each[:_SHORTEST_SOUGHT], set()).add(len(each))
 
     @classmethod
-    def of_secrets_in(cls, resources: Iterable[Resource], files: Iterable[str] = ()) -> "Masker":
+    def of_secrets_in(cls, resources: Iterable[Resource], declared: Iterable[str] = ()) -> "Masker":
+        """Return one for the Secrets and credentials in `resources`, and the `declared` values."""
         # A CRD holds no Secret, and to read each of them would cost more than the whole diff.
         holders = {
             each.text: each
             for each in resources
-            if each.kind != "CustomResourceDefinition" and may_hold_a_secret(each.text)
+            if each.kind != "CustomResourceDefinition"
+            if may_hold_a_secret(each.text) or may_hold_a_credential(each.text)
         }
-        return cls(
-            (text for each in holders.values() for text in secret_values(each.read())), files
-        )
+        values = list(declared)
+        for body in (each.read() for each in holders.values()):
+            values += secret_values(body)
+            # A name such as `authSecret` may hold an object's name, which other fields repeat.
+            values += (each for each in credentials_in(body) if not _PLAIN_NAME.fullmatch(each))
+        return cls(values)
 
     def text(self, text: str) -> str:
-        """The text, with a mask wherever it repeats a value."""
-        return _BASE64.sub(self._in_base64, self._in_plain(text)) if self._values else text
+        """Return the text with a mask wherever it repeats a value, in any encoding."""
+        if not self._values:
+            return text
+        text = self._in_plain(text)
+        for pattern, decode in _ENCODINGS:
+            text = pattern.sub(partial(self._in_encoded, decode), text)
+        return text
 
     def value(self, value: JsonValue) -> JsonValue:
         """A copy, with `text` applied to every key, string and number in it."""
@@ -98,10 +113,10 @@ class Masker:
                 position += 1
         return "".join([*parts, text[done:]])
 
-    def _in_base64(self, word: re.Match[str]) -> str:
-        """Behind a prefix, as in `user:password`, a value has another spelling in base64."""
-        decoded = _decoded(word[0])
-        return word[0] if self._in_plain(decoded) == decoded else MASK
+    def _in_encoded(self, decode: Callable[[str], Iterable[str]], word: re.Match[str]) -> str:
+        """Return a mask for a whole `word` that holds a value once it is decoded."""
+        readings = set(decode(word[0])) - {word[0]}
+        return MASK if any(self._in_plain(each) != each for each in readings) else word[0]
 
 
 def _decoded(word: str) -> str:
@@ -120,15 +135,16 @@ def _credentials_in(line: str) -> Iterator[str]:
     yield from _named_credentials_in(line)
     yield from _LAST_FIELD.findall(line)
     yield from filter(_MADE_UP.search, _WORD.findall(line))
-    for _, written in _SETTING.findall(line):
+    for _, written in SETTING.findall(line):
         if len(word := _first_word(written)) >= _SHORTEST_SETTING:
             yield word
 
 
 def _named_credentials_in(line: str) -> Iterator[str]:
+    yield from (line[start:end] for start, end in credential_spans(line))
     yield from (found for pattern in _PASSWORDS for found in pattern.findall(line))
-    for name, written in _SETTING.findall(line):
-        if _CREDENTIAL_NAME.search(name):
+    for name, written in SETTING.findall(line):
+        if CREDENTIAL_HINT.search(name):
             yield from (written.strip("\"'"), _first_word(written))
 
 
@@ -149,3 +165,28 @@ def _escaped_forms(text: str) -> Iterator[str]:
     quoted = json.dumps(text, ensure_ascii=False)[1:-1]
     yield from (quote_plus(text), quote(text, safe=""), quoted, text.replace("'", "''"))
     yield re.sub("[&<>]", lambda found: f"\\u{ord(found[0]):04x}", quoted)
+
+
+def _from_base64(word: str) -> list[str]:
+    """Decode a word from each of the places at which its base64 may start, as after a path."""
+    word = word.replace("-", "+").replace("_", "/")
+    return [_decoded(word[skipped:]) for skipped in range(4)]
+
+
+def _from_base32(word: str) -> list[str]:
+    digits = word.rstrip("=")
+    return [b32decode(digits + "A" * (-len(digits) % 8)).decode(errors="replace")]
+
+
+def _from_escapes(word: str) -> list[str]:
+    in_shell = re.sub(r"\\(.)", r"\1", word)
+    return [*_unescaped_forms(word), unquote(unquote(word)), in_shell, word.replace("$$", "$")]
+
+
+_ENCODINGS: tuple[tuple[re.Pattern[str], Callable[[str], Iterable[str]]], ...] = (
+    (_BASE64, _from_base64),
+    (_URL_SAFE_BASE64, _from_base64),
+    (_BASE32, _from_base32),
+    (_HEX, lambda word: [bytes.fromhex(word).decode(errors="replace")]),
+    (_ESCAPED_WORD, _from_escapes),
+)

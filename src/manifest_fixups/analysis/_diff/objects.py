@@ -22,8 +22,15 @@ from manifest_fixups.analysis._diff.outcomes import (
 )
 from manifest_fixups.analysis._diff.renames import renames
 from manifest_fixups.analysis._handling import handling_of
-from manifest_fixups.kube._api import MASK, secret_as_stored, with_strays_gathered, without_secrets
+from manifest_fixups.kube._api import (
+    MASK,
+    MASK_CHANGED,
+    secret_as_stored,
+    with_strays_gathered,
+    without_secrets,
+)
 from manifest_fixups.kube._apply import Tool
+from manifest_fixups.kube._credentials import mask_credentials
 from manifest_fixups.kube._validate import lingering_keys, overlap
 from manifest_fixups.options import as_tuple
 
@@ -165,7 +172,7 @@ def _shown_identity(identity: Identity) -> Identity:
 def _added(identity: Identity, now: Resource, was: Resource | None, masker: Masker) -> ObjectDiff:
     """`was` has gone, and may have had another name."""
     new = _stored(now)
-    masked = masker.value(without_secrets(None, new)[1])
+    masked = masker.value(mask_credentials(without_secrets(None, new)[1]))
     found = ObjectDiff(identity, "added", body=masked)
     if was is None or was.name == now.name:
         return found
@@ -206,7 +213,7 @@ def _changed(
 def _fields(
     old: JsonObject, new: JsonObject, changes: list[Delta], refused: list[JsonPath], masker: Masker
 ) -> tuple[FieldDiff, ...]:
-    masked_old, masked_new = without_secrets(old, new)
+    masked_old, masked_new = map(mask_credentials, without_secrets(old, new))
     fields = []
     for delta in changes:
         is_refused = any(overlap(path, delta.path) for path in refused)
@@ -214,6 +221,8 @@ def _fields(
             continue
         shown_old = masker.value(_shown(delta.old, dig(masked_old, delta.old_path)))
         shown_new = masker.value(_shown(delta.new, dig(masked_new, delta.path)))
+        if shown_old == shown_new == MASK and not delta.order_alone:
+            shown_new = MASK_CHANGED
         # A label can hold an item's value. A Secret's has only keys, and "password" may be both.
         label, path = delta.label, delta.path
         if new.get("kind") != "Secret":

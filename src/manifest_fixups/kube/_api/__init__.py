@@ -46,8 +46,10 @@ if TYPE_CHECKING:
         known_kinds,
     )
     from .secrets import (
+        CREDENTIAL_HINT,
         DATA_FIELDS,
         MASK,
+        MASK_CHANGED,
         is_secret,
         secret_as_stored,
         secret_values,

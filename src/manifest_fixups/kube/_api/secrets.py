@@ -11,12 +11,13 @@ from manifest_fixups.kube._api.kinds import group_kind
 
 MASK, MASK_CHANGED = "(masked)", "(masked, changed)"
 DATA_FIELDS = ("data", "stringData")
+# A name that has none of these is certainly not that of a credential.
+CREDENTIAL_HINT = re.compile("(?i)pass|pwd|secret|token|key|auth|cred|dsn|salt")
 
 _OPEN_FIELDS = ("apiVersion", "kind", "type", "immutable")
 _OPEN_METADATA = ("name", "generateName", "namespace")
 _OTHER_METADATA = ("finalizers", "ownerReferences", "creationTimestamp", "resourceVersion", "uid")
 _KEY = re.compile(r"([-.\w]+/)?[-.\w]+", re.ASCII)
-_CREDENTIAL_NAME = re.compile("(?i)[^/]*(pass|pwd|secret|token|key|auth|credential)[^/]*")
 # Any other annotation of a Secret may be a copy of it, as kubectl, kapp and OpenShift keep one.
 _OPEN_ANNOTATIONS = ("argocd.argoproj.io/", "helm.sh/", "meta.helm.sh/")
 # A Workflow or a ConfigMap may hold a whole manifest as one string.
@@ -162,7 +163,7 @@ def _is_open(field: str, key: str, value: str, own_values: set[str]) -> bool:
     if key == MASK or (value and value in own_values):
         return False
     if field == "labels":
-        return not _CREDENTIAL_NAME.fullmatch(key)
+        return "/" in key or not CREDENTIAL_HINT.search(key)
     return key.startswith(_OPEN_ANNOTATIONS)
 
 

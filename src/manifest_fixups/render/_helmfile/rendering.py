@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model import Loader, Manifest, Scopes
+from manifest_fixups._model import Loader, Manifest, Scopes, journal_of
 from manifest_fixups.kube import require_namespace
 from manifest_fixups.options import as_tuple
 from manifest_fixups.render._helm import capability_flags, is_helm_itself
@@ -136,6 +136,7 @@ def helmfile(
     for origin, text in zip(sources, rendered.texts, strict=True):
         loader.read([text], origin)
     manifest = loader.finish(allow_empty, "helmfile template")
+    journal_of(manifest).values = rendered.values
     if not _is_verbose(call):
         for line in rendered.warnings:
             manifest.warn(f"helmfile: {line}")

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from manifest_fixups._errors import FixupError, RenderError
@@ -17,11 +17,12 @@ from manifest_fixups.render._run import helm_with_logins, runnable, scratch_fold
 
 @dataclass(frozen=True)
 class Rendered:
-    """Each release with its render, in helmfile's order, and what helmfile warned of."""
+    """Each release with its render, in helmfile's order, helmfile's warnings, and all values."""
 
     releases: list[Release]
     texts: list[bytes]
     warnings: tuple[str, ...]
+    values: list[str] = field(repr=False)
 
 
 def run_template(
@@ -76,7 +77,7 @@ def run_template(
             raise RenderError("helmfile printed something that belongs to no release")
         # helmfile itself puts an empty line after each release.
         texts = [text + b"\n" for text in workers.results()]
-    return Rendered(calls.releases, texts, output.warnings)
+    return Rendered(calls.releases, texts, output.warnings, workers.values)
 
 
 class _Calls:

@@ -1,7 +1,9 @@
 """Runs Helm for each release: side by side and from the cache where that is sound, else in turn."""
 
 import hashlib
+import json
 import os
+import re
 import shutil
 import tempfile
 import threading
@@ -60,10 +62,13 @@ class Workers:
         self._room = threading.Semaphore(2 * shortcuts.jobs)
         self._stop = threading.Event()
         self._renders: list[Future[bytes]] = []
+        self.values: list[str] = []  # This has the YAML of the values of all releases.
 
     def submit(self, release: Release, folder: str, words: list[str]) -> None:
         """Start Helm with `words` in `folder`, and return as soon as helmfile may go on."""
         context = self._context.replace(folder=folder)
+        self.values += _values_files(words, context)
+        self.values += map(_as_yaml, flag_values(words, "--set", "--set-string"))
         is_worth_a_copy = self._shortcuts.jobs > 1 or self._shortcuts.cache
         call = TemplateCall.parse(words) if is_worth_a_copy else None
         self._room.acquire()
@@ -137,6 +142,16 @@ class Workers:
 def _texts_of_values(words: list[str], context: Context) -> Iterator[str]:
     """They are read only if Helm has something to say, which could quote one of them."""
     yield from words
+    yield from _values_files(words, context)
+
+
+def _values_files(words: list[str], context: Context) -> Iterator[str]:
     for name in flag_values(words, "--values", "-f"):
         with suppress(OSError):
             yield regular_file(context.path(name), context).decode(errors="replace")
+
+
+def _as_yaml(assignment: str) -> str:
+    """Return the KEY=VALUE of a --set as a mapping from the key's last step to the value."""
+    key, _, value = assignment.partition("=")
+    return json.dumps({key.rpartition(".")[2]: re.sub(r"\\(.)", r"\1", value)})
