@@ -49,6 +49,7 @@ _AFTER_HOST_KEY = re.compile(
 _IN_URL = re.compile(r"(?://|%2F%2F)(?:[^/\s]*(?:@|%40))?(?:[\w.:-]+,)*$|:[^/\s]*@$|\w\($")
 _PORT = re.compile(r":(?:[0-9]{1,5}(?![\w.@])|\$)")
 _PORT_VARIABLE = re.compile(r"""["']? ["']?\$[({]?\w*PORT""")
+_LOGIN_END = re.compile(r"(?::[^/\s]*)?@")
 _NUMBER = re.compile(r"[: ]([0-9]{1,5})(?![\w.@])")
 # These programs take a host and its port as two words.
 _AFTER_PROBE = re.compile(r"\b(?:nc|ncat|netcat|telnet)(?: +-\w+| +[0-9]+)* +$")
@@ -127,7 +128,7 @@ class Host:
             return False
         has_port = bool(_PORT.match(value, end))
         if _IN_URL.search(before) and (has_port or not before.endswith("(")):
-            return has_port or not value.startswith(("@", ":"), end)  # Otherwise it is a user.
+            return has_port or not _LOGIN_END.match(value, end)
         if before.endswith("/") or re.search(r"image\W*$", before, re.IGNORECASE):
             return False
         is_image = "image" in self.text.name.lower()

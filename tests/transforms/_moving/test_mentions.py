@@ -217,6 +217,7 @@ def test_a_reference_that_cannot_cross_namespaces_fails_the_run():
         (lambda name: running(DB_SERVICE=name), True),
         (lambda name: running(f'probe "{name}" "$DB_PORT"', f'psql "-h" "{name}"'), True),
         (lambda name: settings(f"join_members:\n- {name}\n"), True),
+        (lambda name: settings(f'url = f"http://{name}:{{port}}"'), True),
         (lambda name: running(DB_NAME=name), False),
         (lambda name: running(TOPIC=f"{name}.prod"), False),
         (lambda name: alert(f'up{{job="{name}"}}'), False),
