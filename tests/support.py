@@ -181,3 +181,17 @@ needs_models = pytest.mark.skipif(
     int(version("kubernetes").partition(".")[0]) < 37,
     reason="the kubernetes client has pydantic models from version 37",
 )
+
+
+_WITHOUT_LANDLOCK = """
+import ctypes, os, struct, sys
+steps = [(0x20, 0, 0, 0), (0x15, 0, 1, 444), (6, 0, 0, 0x50000 | 38), (6, 0, 0, 0x7FFF0000)]
+code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *each) for each in steps))
+libc, zero = ctypes.CDLL(None), ctypes.c_long(0)
+assert libc.prctl(38, ctypes.c_long(1), zero, zero, zero) == 0
+program = struct.pack("HP", len(steps), ctypes.addressof(code))
+assert libc.prctl(22, ctypes.c_long(2), program, zero, zero) == 0
+os.execvp(sys.argv[1], sys.argv[1:])
+"""
+# Ahead of a command, this has seccomp answer Landlock's first system call with ENOSYS.
+NO_LANDLOCK = [sys.executable, "-c", _WITHOUT_LANDLOCK] if sys.platform == "linux" else []

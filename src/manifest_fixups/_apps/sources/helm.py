@@ -9,6 +9,7 @@ from manifest_fixups._apps.app import text_at, texts_at
 from manifest_fixups._apps.once import Once
 from manifest_fixups._apps.repos import Tree
 from manifest_fixups._apps.sources.job import Job, Plan
+from manifest_fixups._apps.sources.workspace import sandboxed
 from manifest_fixups._data import JsonObject, mapping_at, mappings_at
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest
@@ -51,14 +52,15 @@ def chart_plan(job: Job, built: Once[None]) -> Plan:
             args=args,
             is_native=True,
         )
-        context = Context.current().replace(folder=job.folder, root=job.tree.folder)
-        # The first render of a chart writes its dependencies into it, and the others wait for that.
-        with built.lock(("first", job.folder)):
-            if dependencies and job.folder not in built:
-                manifest = render_source(source, context)
-                built.get(job.folder, lambda: None)
-                return manifest
-        return render_source(source, context)
+        start = Context.current().replace(folder=job.folder, root=job.tree.folder)
+        with sandboxed(start, job, [source.programs.helm]) as context:
+            # A chart's first render writes its dependencies into it, and the others wait for that.
+            with built.lock(("first", job.folder)):
+                if dependencies and job.folder not in built:
+                    manifest = render_source(source, context)
+                    built.get(job.folder, lambda: None)
+                    return manifest
+            return render_source(source, context)
 
     named += [(job.tree, path) for path in _chart_folders(job.tree, job.path, set())]
     inputs = [(tree, tree.reached_from(path)) for tree, path in named]

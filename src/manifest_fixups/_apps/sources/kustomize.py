@@ -1,23 +1,20 @@
 """A kustomize source. As in Argo CD, its options are edits to a copy of the kustomization."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from manifest_fixups._apps.app import text_at, texts_at
 from manifest_fixups._apps.plain_yaml import value_of
 from manifest_fixups._apps.sources.job import Job, Plan
-from manifest_fixups._apps.sources.workspace import confined_to_repository, private_copy
-from manifest_fixups._data import JsonObject, mapping_at, mappings_at, strings_in
-from manifest_fixups._errors import ConfigError, RenderError
+from manifest_fixups._apps.sources.workspace import private_copy, sandboxed
+from manifest_fixups._data import JsonObject, mapping_at, mappings_at
+from manifest_fixups._errors import RenderError
 from manifest_fixups._model import Manifest
 from manifest_fixups._yaml import write
+from manifest_fixups.render._kustomize import named_folders, refuse_local_repository
 from manifest_fixups.render._run import Context, find_program, run
 from manifest_fixups.render._source import KUSTOMIZATIONS, KustomizeSource, render_source
-
-# These name other kustomizations, which may be anywhere. A file has to be below its own.
-_NAMING_FOLDERS = ("resources", "bases", "components", "generators", "transformers", "validators")
 
 
 def kustomization_plan(job: Job) -> Plan:
@@ -35,11 +32,11 @@ def kustomization_plan(job: Job) -> Plan:
 
     def render() -> Manifest:
         source = KustomizeSource(programs=job.programs_for(options), args=given)
-        with private_copy(job, files) as context:
+        renderers = [source.programs.kustomize, source.programs.helm]
+        with private_copy(job, files) as copy, sandboxed(copy, job, renderers) as context:
             _edit(job, options, components, context)
             try:
-                with confined_to_repository(context, reads_all and not job.setup.is_trusted) as own:
-                    return render_source(source, own)
+                return render_source(source, context)
             except RenderError as error:
                 if "--enable-helm" in error.message:
                     error.message += "\nif Argo CD has it, pass --kustomize-option=--enable-helm"
@@ -56,8 +53,7 @@ def _kustomizations(job: Job, folders: Iterable[str]) -> list[str]:
 def _follow(job: Job, start: str, entries: list[str], seen: dict[str, None]) -> Iterator[str]:
     """Adds each path that `entries` lead to to `seen`, and yields those that are remote."""
     for entry in (each for each in entries if "\n" not in each):
-        if re.match("(?i)(git::)?file://", entry):
-            raise ConfigError("names a file:// repository, which is outside its own", file=start)
+        refuse_local_repository(entry, start)
         named = os.path.normpath(os.path.join(start, entry))
         path = os.path.relpath(os.path.realpath(job.tree.path(named)), job.tree.folder)
         if not job.tree.below(path):
@@ -65,10 +61,7 @@ def _follow(job: Job, start: str, entries: list[str], seen: dict[str, None]) -> 
         elif named not in seen:
             seen[named] = None
             for file in _kustomizations(job, [path]):
-                content = mapping_at(value_of(job.tree.path(file)))
-                # kustomize reads its keys in any case.
-                inner = [value for key, value in content.items() if key.lower() in _NAMING_FOLDERS]
-                yield from _follow(job, path, [text for _, text in strings_in(inner)], seen)
+                yield from _follow(job, path, list(named_folders(job.tree.path(file))), seen)
 
 
 def _edit(job: Job, options: JsonObject, components: list[str], context: Context) -> None:

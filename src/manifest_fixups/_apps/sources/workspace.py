@@ -5,21 +5,27 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 from manifest_fixups._apps.repos import copy_files
 from manifest_fixups._apps.sources.job import Job
-from manifest_fixups._errors import ConfigError
 from manifest_fixups.argocd._sidecar import Sidecar, readable_paths
-from manifest_fixups.render._run import Context, landlock_version, scratch_folder
+from manifest_fixups.render._run import Context, Sandbox
 
 # A helmfile can print any variable, and a CI job keeps its secrets in them.
 _HARMLESS = re.compile(
     r"PATH|LANG|LC_.*|TZ|SSL_CERT_(FILE|DIR)|(?i:(https?|no)_proxy)|(HELM|HELMFILE|KUSTOMIZE)_BINARY"
     r"|HELMFILE_(ENVIRONMENT|FILE_PATH|RENDER_YAML|UPGRADE_NOTICE_DISABLED)"
-    r"|MANIFEST_FIXUPS_(TIMEOUT|JOBS)"
+    r"|MANIFEST_FIXUPS_(TIMEOUT|JOBS)|GOGC|GIT_SSL_CAINFO"
 )
+# git then uses neither this machine's repositories and settings, nor the keys that ssh would find.
+_ONLY_REMOTES = {
+    "GIT_ALLOW_PROTOCOL": "http:https:git",
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+}
 # The loader of programs and git's helpers are in these.
 _LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/libexec")
 
@@ -34,31 +40,35 @@ def private_copy(job: Job, files: Iterable[str]) -> Iterator[Context]:
 
 
 def distrusted(context: Context, job: Job) -> Context:
-    """Programs get no secret, and can start only the renderers and what our Helm shim needs."""
-    _require_landlock()
+    """Return a context whose programs get no secret, and can start only what a render needs."""
     env = {name: value for name, value in context.env.items() if _HARMLESS.fullmatch(name)}
     given = job.setup.programs
     names = (given.helm, given.helmfile, given.kustomize, "/bin/sh", "grep", "git")
     found = filter(None, (shutil.which(name, path=env.get("PATH")) for name in names))
-    return context.replace(env=env, programs=(*found, *_LIBRARIES))
+    # The plugin completes this sandbox with the folders that it makes.
+    sandbox = replace(Sandbox.open(), programs=(*found, *_LIBRARIES))
+    return context.replace(env=env | _ONLY_REMOTES, sandbox=sandbox)
 
 
 @contextmanager
-def confined_to_repository(context: Context, is_needed: bool) -> Iterator[Context]:
-    if not is_needed:
+def sandboxed(context: Context, job: Job, renderers: Sequence[str]) -> Iterator[Context]:
+    """Yield the context in which `renderers` run on files that may not be trusted."""
+    if job.setup.is_trusted:
         yield context
         return
-    _require_landlock()
+    context = distrusted(context, job)
     shared = readable_paths(Sidecar.from_environ(context.env), context.env, [])
-    with scratch_folder() as home:
-        own = {name: None for name in context.env if re.match("XDG_|HELM_.*_HOME|KUBECONFIG", name)}
-        context = context.with_env({**own, "HOME": home, "TMPDIR": home})
-        yield context.replace(readable=shared and (str(context.root), home, *shared))
+    readable = (*shared, *(tree.folder for tree in job.refs.values()))
+    # Our stand-in for Helm under kustomize is a Python program.
+    programs = (*(context.sandbox.programs or ()), sys.executable)
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(job.tree.folder)) as home:
+        sandbox = Sandbox.confined_to((str(context.root), home), readable, programs)
+        # What the user's own wrapper script starts cannot be foreseen, so the files are checked.
+        if any(_is_script(name, context) for name in renderers):
+            sandbox = replace(sandbox, is_enforced=False)
+        yield context.replace(sandbox=sandbox).with_env({"HOME": home, "TMPDIR": home})
 
 
-def _require_landlock() -> None:
-    if sys.platform != "linux" or not landlock_version():
-        raise ConfigError(
-            "only Linux with Landlock can keep this app's files from reading others and running"
-            " programs; if you trust their author, pass --trust"
-        )
+def _is_script(program: str, context: Context) -> bool:
+    with open(shutil.which(program, path=context.env.get("PATH")) or os.devnull, "rb") as file:
+        return file.read(2) == b"#!"

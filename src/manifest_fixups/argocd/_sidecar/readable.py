@@ -6,7 +6,6 @@ import shutil
 import sys
 from collections.abc import Iterator, Mapping
 
-from manifest_fixups._errors import ConfigError
 from manifest_fixups.argocd._sidecar.settings import Sidecar
 from manifest_fixups.render._credentials import (
     ARGOCD_ASKPASS,
@@ -15,7 +14,7 @@ from manifest_fixups.render._credentials import (
     INHERITED_SSH,
     Secret,
 )
-from manifest_fixups.render._run import INSTALLED_IN, landlock_version
+from manifest_fixups.render._run import INSTALLED_IN
 
 _SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib64"),
@@ -42,22 +41,14 @@ _NAMING_FILES = re.compile(
 
 def readable_paths(
     sidecar: Sidecar, env: Mapping[str, str], secrets: list[Secret]
-) -> tuple[str, ...] | None:
-    """Those beside the app's own folders, or None if nothing is to be confined.
+) -> tuple[str, ...]:
+    """Return what programs need to read beside the app's own folders.
 
     Args:
         sidecar: The operator's settings.
         env: The sidecar's environment, without the Application's variables.
         secrets: The mounted credentials, of which only the public parts can be read.
     """
-    # Sidecars run on Linux. Anywhere else this is a developer's trial, with the developer's files.
-    if "/" in sidecar.readable or sys.platform != "linux":
-        return None
-    if not landlock_version():
-        raise ConfigError(
-            "this kernel has no Landlock, so the app could read the sidecar's files. Use Linux 5.13"
-            " or newer with Landlock on, or set MANIFEST_FIXUPS_READABLE=/ if you trust every app"
-        )
     public = (f"{each.folder}/{key}" for each in secrets for key in ("ca.crt", "sshKnownHosts"))
     paths = (*_SYSTEM, *_programs(sidecar, env), *_named_in(env), *public, *sidecar.readable)
     return tuple(dict.fromkeys(filter(os.path.isabs, paths)))

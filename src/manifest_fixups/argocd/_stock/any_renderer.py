@@ -46,7 +46,7 @@ def run_renderer(
     sidecar, program = Sidecar.from_environ(context.env), find_program(name, "its path", context)
     request = Request(app, context, sidecar, Options.model_validate({}), {}, "other", {}, [])
     with render_context(request) as inside:
-        inside = inside.replace(readable=inside.readable and (*inside.readable, program))
+        inside = inside.replace(sandbox=inside.sandbox.also_reading(program))
         given = stdin.encode() if isinstance(stdin, str) else stdin
         values = [given.decode(errors="replace"), *arguments]
         stage = os.path.basename(name)

@@ -7,6 +7,7 @@ import hashlib
 import os
 import re
 import shutil
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ from manifest_fixups.argocd._sidecar import readable_paths
 from manifest_fixups.argocd._stock.options import Options
 from manifest_fixups.argocd._stock.request import Request, expand
 from manifest_fixups.render._credentials import read_credentials, serving_secrets
-from manifest_fixups.render._run import Context, Deadline, memory_file, scratch_folder
+from manifest_fixups.render._run import Context, Deadline, Sandbox, memory_file, scratch_folder
 
 _HOMES = ("HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME")
 # Helm writes the passwords that it is given into these two, which are below its config folder.
@@ -48,10 +49,7 @@ def render_context(request: Request) -> Iterator[Context]:
     with ExitStack() as stack:
         context = stack.enter_context(init_context(request))
         context = _with_logins_in_memory(context, stack)
-        # A chart's paths are checked one by one. Nothing can foresee what the others read.
-        if request.renderer != "helm":
-            context = _confined(context, request, stack)
-        yield context
+        yield _confined(context, request, stack)
 
 
 def _with_logins_in_memory(context: Context, stack: ExitStack) -> Context:
@@ -72,20 +70,27 @@ def _with_logins_in_memory(context: Context, stack: ExitStack) -> Context:
 
 
 def _confined(context: Context, request: Request, stack: ExitStack) -> Context:
+    programs = request.context.sandbox.programs
+    # Sidecars run on Linux. Anywhere else this is a developer's trial, with the developer's files.
+    if "/" in request.sidecar.readable or (sys.platform != "linux" and programs is None):
+        return context
     secrets = read_credentials(request.context.env)
     shared = readable_paths(request.sidecar, request.context.env, secrets)
-    if shared is None:
-        return context
     folders = [context.env[name] for name in ("HOME", "TMPDIR", "HELMFILE_CACHE_HOME", *_HOMES)]
     for folder in folders:
         with suppress(OSError):  # Only what exists can be made readable.
             os.makedirs(folder, exist_ok=True)
     if secrets:
         context = context.with_env(stack.enter_context(serving_secrets(secrets)))
+    # The files of a chart or a kustomization can be checked in place of the kernel's limits.
+    can_be_checked = request.renderer in ("helm", "kustomize")
     own = (str(context.root), *folders)
-    context = context.replace(readable=(*own, *shared), writable=own)
+    sandbox = Sandbox.confined_to(own, shared, programs, landlock=2 if can_be_checked else 1)
+    if sandbox.needs_checks and not can_be_checked:
+        raise sandbox.refusal("nothing can foresee what this app's files read")
+    context = context.replace(sandbox=sandbox)
     # Helm fails on a kubeconfig that it cannot open, although it needs none to render.
-    if not context.may_read(os.path.realpath(context.env.get("KUBECONFIG", "/"))):
+    if not sandbox.may_read(os.path.realpath(context.env.get("KUBECONFIG", "/"))):
         context = context.with_env({"KUBECONFIG": None})
     return context
 

@@ -32,7 +32,7 @@ from manifest_fixups.render._run import (
     take_flag,
 )
 
-_MISSING_DEPENDENCY = "missing in charts/ directory"
+MISSING_DEPENDENCY = "missing in charts/ directory"
 # Helm also writes to stderr what it has pulled, and with --debug much more.
 _WARNING = re.compile(r"(?i)\bwarn")
 _API_VERSIONS_PER_FLAG = 200  # One argument is limited to 128 KiB.
@@ -144,9 +144,9 @@ def chart(
             output = template()
         except RenderError as error:
             # As in Argo CD, a committed subchart is not replaced by a newer one in its range.
-            if not (build_dependencies and _MISSING_DEPENDENCY in error.message):
+            if not (build_dependencies and MISSING_DEPENDENCY in error.message):
                 raise
-            _build_dependencies(helm, os.fspath(path), context, timeout)
+            fetch_dependencies(helm, os.fspath(path), context, timeout)
             output = template()
         shown = as_tuple(show_only)
         parts = chart_parts(path, context) if shown or strict_values else []
@@ -192,7 +192,7 @@ def capability_flags(kube_version: str | None, api_versions: Iterable[str]) -> l
     return flags + [f"--api-versions={','.join(batch)}" for batch in batches]
 
 
-def _build_dependencies(helm: str, path: str, context: Context, timeout: float | None) -> None:
+def fetch_dependencies(helm: str, path: str, context: Context, timeout: float | None) -> None:
     build = [helm, "dependency", "build", "--", path]
     try:
         run("helm dependency build", build, context, timeout=timeout)

@@ -2,7 +2,7 @@
 
 import os
 
-from manifest_fixups._data import mappings_at
+from manifest_fixups._data import JsonValue, mapping_at, mappings_at
 from manifest_fixups._errors import InputError
 from manifest_fixups._model import read_text
 from manifest_fixups._yaml import read
@@ -12,14 +12,20 @@ _FILES = ("Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock")
 
 
 def dependency_repositories(chart: str) -> list[str]:
-    urls = set()
+    urls: set[str] = set()
     for path in filter(os.path.isfile, (os.path.join(chart, name) for name in _FILES)):
         try:
             content = read(read_text(path))
         except InputError as error:
             error.file = path
             raise
-        urls |= {
-            each.get("repository") or "" for each in mappings_at(content, ("dependencies", "*"))
-        }
-    return sorted(url for url in map(str, urls) if url)
+        for listed in values_of_key(content, "dependencies"):
+            entries = mappings_at(listed, ("*",))
+            urls.update(str(url) for each in entries for url in values_of_key(each, "repository"))
+    return sorted(filter(None, urls))
+
+
+def values_of_key(mapping: JsonValue, key: str) -> list[JsonValue]:
+    """Return the values under each spelling of `key`. Helm and kustomize read keys in any case."""
+    entries = mapping_at(mapping).items()
+    return [value for name, value in entries if name.casefold() == key.casefold() and value]

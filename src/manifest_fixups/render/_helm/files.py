@@ -34,8 +34,10 @@ def regular_file(path: str, context: Context) -> bytes:
         raise OSError("a pipe can be read only once, and a huge file is better left where it is")
     with open(path, "rb") as file:
         # The open file is asked where it is, because a link on its path could change meanwhile.
-        is_confined = context.readable is not None
-        if is_confined and not context.may_read(os.readlink(f"/proc/self/fd/{file.fileno()}")):
+        sandbox = context.sandbox
+        if sandbox.is_enforced and not sandbox.may_read(
+            os.readlink(f"/proc/self/fd/{file.fileno()}")
+        ):
             raise PermissionError(path)
         return file.read()
 

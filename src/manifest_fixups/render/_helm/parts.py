@@ -2,6 +2,7 @@
 
 import io
 import os
+import posixpath
 import tarfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 from manifest_fixups._data import JsonObject, mapping_at, mappings_at
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import parts_of
-from manifest_fixups.render._helm.files import chart_files
+from manifest_fixups.render._helm.files import MOST_BYTES, chart_files
 from manifest_fixups.render._run import Context
 
 
@@ -63,8 +64,14 @@ def _parts(keys: tuple[str, ...], files: dict[str, bytes]) -> Iterator[ChartPart
 
 
 def _unpacked(archive: bytes) -> dict[str, bytes]:
+    """Return the files of a packed chart, under the names that Helm gives them."""
+    files = {}
     with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
-        files = (
-            (each.name.partition("/")[2], tar.extractfile(each)) for each in tar if each.isfile()
-        )
-        return {name: file.read() for name, file in files if file}
+        for member in tar:
+            separator = "\\" if "\\" in member.name else "/"
+            name = posixpath.normpath("/".join(member.name.split(separator)[1:]))
+            if name in files or member.size > MOST_BYTES:
+                raise tarfile.TarError("a file is too large, or is there twice")
+            if file := tar.extractfile(member) if member.isfile() else None:
+                files[name] = file.read()
+    return files

@@ -101,7 +101,7 @@ def helmfile(
     found_helm = find_program(helm, _HELM_OPTION, context) if helm else "helm"
     call = Helmfile(program, found_helm, words, inside, timeout)
     states = _state_files(call, wants_helm=not helm, wants_defaults=read_create_namespace)
-    if context.programs is not None:
+    if context.sandbox.programs is not None:
         refuse_programs(states.sources)
     renders_every_file = context.env.get("HELMFILE_RENDER_YAML") == "true"
     if not renders_every_file:

@@ -8,8 +8,8 @@ if TYPE_CHECKING:
     from .context import Context, Deadline, Environment
     from .flags import flag_values, flags_named, take_flag
     from .group import run_in_own_group
-    from .landlock import landlock_version
     from .process import DEFAULT_TIMEOUT, UNTRUSTED, Output, find_program, run
+    from .sandbox import Sandbox
     from .scratch import memory_file, scratch_folder
     from .stand_ins import (
         HELM_HELPER,

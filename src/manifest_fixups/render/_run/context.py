@@ -14,6 +14,7 @@ from typing import TypeAlias
 
 from manifest_fixups._replaceable import Replaceable
 from manifest_fixups.config import confined
+from manifest_fixups.render._run.sandbox import Sandbox
 
 # Changes to an environment, where None removes a variable.
 Environment: TypeAlias = Mapping[str, "str | None"]
@@ -47,9 +48,7 @@ class Context(Replaceable):
         folder: Where relative paths start.
         root: The repository, which no path of an app may leave. With None, any path may.
         deadline: When all programs have to end, whatever their own timeouts are.
-        readable: The only files and folders that programs may read, or None for all.
-        programs: The only files and folders whose programs they may start, or None for all.
-        writable: Where `programs` are limited, the only places that they may write to.
+        sandbox: What programs may read, write and start.
         stop: Another thread sets this to end them.
         read_output: This gets the stdout of a program that fails, which no message shows.
         descriptors: Open files that programs inherit.
@@ -60,9 +59,7 @@ class Context(Replaceable):
     folder: str = ""
     root: str | None = None
     deadline: Deadline = field(default_factory=Deadline)
-    readable: tuple[str, ...] | None = None
-    programs: tuple[str, ...] | None = None
-    writable: tuple[str, ...] = ()
+    sandbox: Sandbox = field(default_factory=Sandbox.open)
     stop: threading.Event | None = None
     read_output: Callable[[bytes], None] | None = None
     descriptors: tuple[int, ...] = ()
@@ -96,12 +93,6 @@ class Context(Replaceable):
 
     def deadline_with(self, timeout: float | None) -> Deadline:
         return min(self.deadline, Deadline.after(timeout))
-
-    def may_read(self, real_path: str) -> bool:
-        if self.readable is None:
-            return True
-        roots = map(os.path.realpath, self.readable)
-        return any(os.path.commonpath([root, real_path]) == root for root in roots)
 
 
 _ACTIVE: ContextVar[Context] = ContextVar("context")

@@ -7,7 +7,6 @@ import re
 import selectors
 import shutil
 import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterable, Sequence
@@ -27,7 +26,6 @@ UNTRUSTED = (
 )
 _MOST_STDERR_BYTES = 8 << 20
 _CHARACTERS_SHOWN = 1 << 16
-_LANDLOCK = os.path.join(os.path.dirname(__file__), "landlock.py")
 _Stops = Sequence[threading.Event | None]
 _GIT_REFUSED = (
     r"could not read (Username|Password)|Authentication failed|terminal prompts disabled"
@@ -78,14 +76,12 @@ def run(
         values: Texts that it reads, whose credentials no message may show.
         read_log: This gets its stderr as it is, which is then in no message.
     """
-    if context.readable is not None:
-        argv = [sys.executable, "-I", "-S", _LANDLOCK, *_rights(context), "--", *argv]
     try:
         with scratch_folder(context) as scratch, tempfile.TemporaryFile() as source:
             source.write(stdin)
             source.seek(0)
             with subprocess.Popen(
-                argv,
+                context.sandbox.command(argv),
                 cwd=context.folder or None,
                 env={**context.env, "TMPDIR": scratch, descendants.MARK: scratch},
                 pass_fds=context.descriptors,
@@ -115,14 +111,6 @@ def run(
             context.read_output(output)
         raise _failure(stage, problem or _ending(process.returncode), said, context)
     return Output(output, tuple(filter(str.strip, said.splitlines())))
-
-
-def _rights(context: Context) -> list[str]:
-    rights = list(context.readable or ())
-    if context.programs is not None:
-        rights += [f"run:{path}" for path in (*context.programs, os.path.dirname(_LANDLOCK))]
-        rights += [f"write:{path}" for path in (*context.writable, os.devnull)]
-    return rights
 
 
 def _collect(
@@ -176,9 +164,9 @@ def _failure(stage: str, ending: str, said: str, context: Context) -> RenderErro
         said += (
             "\ngit could not fetch a repository; missing or wrong credentials are the likely cause"
         )
-    elif context.programs is not None and "permission denied" in said.lower():
+    elif context.sandbox.programs is not None and "permission denied" in said.lower():
         said += f"\n{UNTRUSTED}"
-    elif context.readable is not None and "permission denied" in said.lower():
+    elif context.sandbox.is_enforced and "permission denied" in said.lower():
         said += (
             "\nan app can read its own repository alone;"
             " the sidecar's MANIFEST_FIXUPS_READABLE can name further paths"

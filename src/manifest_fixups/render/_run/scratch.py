@@ -23,7 +23,7 @@ _JANITOR = 'read -r _; rm -rf -- "$1"; sleep 6; rm -rf -- "$1"'
 def scratch_folder(context: Context | None = None) -> Iterator[str]:
     """A private temporary folder, for what other programs insist on writing to disk."""
     # Programs that are confined can read their own temporary folder, and no other.
-    parent = context.env["TMPDIR"] if context and context.readable is not None else None
+    parent = context.env["TMPDIR"] if context and not context.sandbox.is_open else None
     with tempfile.TemporaryDirectory(prefix="manifest-fixups-", dir=parent) as folder:
         janitor = subprocess.Popen(
             ["/bin/sh", "-c", _JANITOR, "janitor", folder],

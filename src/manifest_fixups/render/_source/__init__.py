@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from manifest_fixups.render._kustomize import KUSTOMIZATIONS
+
     from .rendering import releases_of, render_source
     from .sources import (
-        KUSTOMIZATIONS,
         ChartSource,
         DirectorySource,
         HelmfileSource,

@@ -1,15 +1,20 @@
 """Renders an app that is a chart, which may read nothing outside its repository."""
 
 import csv
-import os
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from manifest_fixups._errors import ConfigError
+from manifest_fixups._errors import ConfigError, RenderError
 from manifest_fixups._model import Manifest
-from manifest_fixups.render._helm import chart, dependency_repositories
-from manifest_fixups.render._run import Context, flags_named
+from manifest_fixups.render._helm import (
+    MISSING_DEPENDENCY,
+    chart,
+    check_paths,
+    check_schemas,
+    fetch_dependencies,
+)
+from manifest_fixups.render._run import Context, find_program, flags_named, helm_with_logins
 from manifest_fixups.render._source.sources import ChartSource
 from manifest_fixups.transforms import DeduplicateCRDs
 
@@ -25,37 +30,40 @@ _FILE_FLAGS = (
 
 
 def render_chart(source: ChartSource, context: Context, options: dict[str, Any]) -> Manifest:
-    _confine_chart(".", context, set())
+    check_paths(".", context)
     for path in _files_named_by(source.untrusted_args):
         if "://" in path:
             raise ConfigError("HELM_TEMPLATE_OPTIONS may name files of the repository, but no URL")
         context.confined(path)
-    manifest = chart(
-        release=source.release,
-        namespace=source.namespace,
-        values=source.values,
-        values_files=source.values_files,
-        include_crds=source.include_crds,
-        build_dependencies=True,
-        binary=source.programs.helm,
-        **options,
-    )
+
+    def template() -> Manifest:
+        if context.sandbox.needs_checks:
+            check_schemas(".", context)
+        return chart(
+            release=source.release,
+            namespace=source.namespace,
+            values=source.values,
+            values_files=source.values_files,
+            include_crds=source.include_crds,
+            binary=source.programs.helm,
+            **options,
+        )
+
+    try:
+        manifest = template()
+    except RenderError as error:
+        # As in Argo CD, a committed subchart is not replaced by a newer one in its range.
+        if MISSING_DEPENDENCY not in error.message:
+            raise
+        _fetch_dependencies(source, source.fetching(context) if source.fetching else context)
+        manifest = template()
     return manifest if source.is_native else manifest.apply(DeduplicateCRDs())
 
 
-def _confine_chart(path: str, context: Context, seen: set[str]) -> None:
-    """Helm follows every link in a chart, and copies its file:// dependencies from anywhere."""
-    real = os.path.realpath(context.confined(path))
-    if real in seen or not os.path.isdir(real):
-        return
-    seen.add(real)
-    for entry in os.scandir(real):
-        if entry.is_symlink() or entry.is_dir():
-            _confine_chart(os.path.join(path, entry.name), context, seen)
-    # Helm fetches the dependencies of the top chart, and of no subchart.
-    for url in dependency_repositories(context.path(path)) if path == "." else ():
-        if url.startswith("file://"):
-            _confine_chart(url.removeprefix("file://") or ".", context, seen)
+def _fetch_dependencies(source: ChartSource, context: Context) -> None:
+    program = find_program(source.programs.helm, "HELM_BINARY", context)
+    with helm_with_logins(program, context) as (helm, context):
+        fetch_dependencies(helm, ".", context, source.programs.timeout)
 
 
 def _files_named_by(words: Sequence[str]) -> Iterator[str]:

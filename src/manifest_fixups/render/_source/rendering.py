@@ -4,7 +4,7 @@ from typing import Any
 
 from manifest_fixups._model import Manifest
 from manifest_fixups.render._helmfile import helmfile, release_names
-from manifest_fixups.render._kustomize import kustomize
+from manifest_fixups.render._kustomize import checked_context, kustomize
 from manifest_fixups.render._run import Context
 from manifest_fixups.render._source.charts import render_chart
 from manifest_fixups.render._source.directories import read_directory
@@ -29,6 +29,8 @@ def render_source(source: Source, context: Context) -> Manifest:
         "timeout": programs.timeout,
         "allow_empty": True,
     }
+    if isinstance(source, KustomizeSource) and context.sandbox.needs_checks:
+        context = checked_context(source.args, context)
     with context.active():
         if isinstance(source, ChartSource):
             return render_chart(source, context, common)

@@ -1,13 +1,11 @@
 """What an app asks to have rendered. The folder that it is about is the Context's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from manifest_fixups._data import JsonObject
-from manifest_fixups.render._run import DEFAULT_TIMEOUT
-
-KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+from manifest_fixups.render._run import DEFAULT_TIMEOUT, Context
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +49,7 @@ class ChartSource:
         args: Further flags for Helm.
         is_native: It stands for Argo CD's own render, which keeps a CRD that comes twice.
         untrusted_args: Those of them that the app chose, whose files have to be in the repository.
+        fetching: Gives the context for fetching dependencies, if that has further credentials.
     """
 
     programs: Programs
@@ -62,6 +61,7 @@ class ChartSource:
     args: Sequence[str] = ()
     is_native: bool = False
     untrusted_args: Sequence[str] = ()
+    fetching: Callable[[Context], Context] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
