@@ -28,7 +28,8 @@ class Handler(BaseHTTPRequestHandler):
         self.server.seen.append((path, self.headers["Authorization"]))
         request = self.rfile.read(int(self.headers["Content-Length"] or 0))
         file = self.server.root / path.lstrip("/")
-        if self.headers["Authorization"] != _BASIC:
+        is_public = self.server.public and path.startswith(self.server.public)
+        if self.headers["Authorization"] != _BASIC and not is_public:
             self.answer(401, b'WWW-Authenticate: Basic realm="test"', b"")
         elif path.startswith("/v2/"):
             self.registry(path)
@@ -108,7 +109,7 @@ def serving(
     with ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
         if certificate:
             with_tls(server, certificate)
-        server.root, server.seen = root, []
+        server.root, server.seen, server.public = root, [], ""
         server.url = f"{'https' if certificate else 'http'}://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:

@@ -12,7 +12,7 @@ from manifest_fixups._apps import (
     find_roots,
     text_at,
 )
-from manifest_fixups._apps.repos import Tree, merge_base
+from manifest_fixups._apps.repos import Tree, chart_repository, merge_base
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._review.side import Side
 from manifest_fixups.argocd._app import wants_helmfile
@@ -24,11 +24,16 @@ def both_sides(
     repositories = renderer.repositories
     if not repositories.git_top:
         raise ConfigError("this folder is in no git checkout; to compare two renders, use `diff`")
-    trees = repositories.tree_at(merge_base(repositories.top, base)), repositories.working_tree
-    old, new = (
-        Side(renderer, each, find_roots(renderer, each, choices.files, choices.clusters, trees))
-        for each in trees
-    )
+    trees = repositories.base_at(merge_base(repositories.top, base)), repositories.working_tree
+
+    def side_of(tree: Tree) -> Side:
+        roots = find_roots(renderer, tree, choices.files, choices.clusters, trees)
+        return Side(renderer, tree, roots)
+
+    old = side_of(trees[0])
+    if not renderer.setup.is_trusted:
+        _name_remotes(old)
+    new = side_of(trees[1])
     if not (choices.files or any(each.roots.apps or each.roots.errors for each in (old, new))):
         for side in (old, new):
             side.roots.apps = _helmfile(renderer, side.tree, choices, namespace)
@@ -37,6 +42,14 @@ def both_sides(
     if not any(each.roots.apps or each.roots.errors for each in (old, new)):
         raise ConfigError(f"{NO_APPLICATION}, or run this in a folder with a helmfile")
     return old, new
+
+
+def _name_remotes(base: Side) -> None:
+    """Learn the remotes of all the base's apps, before anything of the change is fetched."""
+    base.find_apps((), clue="")
+    for source in (each for app in base.apps.values() for each in app.sources):
+        url = chart_repository(text_at(source, "repoURL"), text_at(source, "chart"))
+        base.renderer.repositories.named.add(url)
 
 
 def doubts_about(new: Side, folder: str, has_news: bool) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Fetches other repositories and charts, with the user's own credentials."""
+"""Fetches other repositories and charts."""
 
 import json
 import os
@@ -61,9 +61,12 @@ def clone(url: str, revision: str, folder: str) -> str:
             raise
         git(folder, "fetch", "-q", "--tags", "origin")
     git(folder, "checkout", "-q", "--detach", revision)
+    return git(folder, "rev-parse", "HEAD").strip()
+
+
+def fetch_submodules(folder: str) -> None:
     if os.path.exists(os.path.join(folder, ".gitmodules")):
         git(folder, "submodule", "-q", "update", "--init", "--recursive")
-    return git(folder, "rev-parse", "HEAD").strip()
 
 
 def pull_chart(url: str, name: str, version: str, folder: str) -> str:

@@ -7,7 +7,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cached_property
 
 from manifest_fixups._apps.once import Once
@@ -21,8 +21,15 @@ from manifest_fixups._apps.repos.git import (
     top_of,
     working_files,
 )
+from manifest_fixups._apps.repos.named_remotes import UNNAMED, NamedRemotes, anonymously
 from manifest_fixups._apps.repos.tree import Tree, copy_files, files_in, mark_absent
-from manifest_fixups._apps.repos.urls import is_local, is_remote, repository_key, shown_url
+from manifest_fixups._apps.repos.urls import (
+    chart_repository,
+    is_local,
+    is_remote,
+    repository_key,
+    shown_url,
+)
 from manifest_fixups._errors import ConfigError, RenderError
 
 
@@ -33,7 +40,8 @@ class Repositories:
         folder: A folder of the checkout.
         mapped: The folders of other repositories, by their URLs.
         scratch: Where all copies are kept.
-        is_trusted: Whether an app may name a repository on this machine that is not mapped.
+        is_trusted: Whether any remote gets the user's credentials, and an app may name a
+            repository on this machine that is not mapped.
     """
 
     def __init__(
@@ -55,6 +63,8 @@ class Repositories:
             self._folders[repository_key(url)] = os.path.realpath(path)
         self._trees: Once[Tree] = Once()
         self._pinned: Once[bool] = Once()
+        self.named = NamedRemotes()
+        self._base_checkout: Tree | None = None
 
     @cached_property
     def ways_back(self) -> str:
@@ -78,22 +88,54 @@ class Repositories:
         export(top or self.top, commit, folder := self.new_folder())
         return Tree(folder, commit)
 
-    def tree(self, url: str, revision: str, checkout: Tree) -> Tree:
-        """`checkout` is the version of the user's own repository that its branches stand for."""
+    def base_at(self, commit: str) -> Tree:
+        """Return the checkout at a `commit` that is trusted, so its remotes get credentials."""
+        self._base_checkout = self.tree_at(commit)
+        self.named.add_tree(self._base_checkout)
+        return self._base_checkout
+
+    def tree(self, url: str, revision: str, checkout: Tree, is_in_base: bool = False) -> Tree:
+        """Return the files of a repository at a `revision`.
+
+        `checkout` is the version of the user's own repository that its branches stand for.
+        """
         key, revision = repository_key(url), revision or "HEAD"
+        if is_in_base := is_in_base or checkout is self._base_checkout:
+            self.named.add(url)
         folder = self._folders.get(key)
         if folder and not self._pinned.get((key, revision), lambda: _pins(folder, url, revision)):
             if folder == self.top:
                 return checkout
-            return self._trees.get(folder, lambda: self._copy_of(folder))
-        return self._trees.get((key, revision), lambda: self._fetched(url, revision, folder))
+            tree = self._trees.get(folder, lambda: self._copy_of(folder))
+        else:
+            logs_in = bool(folder) or self.gets_credentials(url)
+            # A pull request can point at its own branch, and list any repository as a submodule.
+            for_submodules = self._is_trusted or is_in_base or (logs_in and folder != self.top)
+            tree = self._trees.get(
+                (key, revision, logs_in),
+                lambda: self._fetched(url, revision, folder, logs_in, for_submodules),
+            )
+        if is_in_base:
+            self.named.add_tree(tree)
+        return tree
 
     def chart(self, url: str, name: str, version: str) -> Tree:
+        logs_in = self.gets_credentials(chart_repository(url, name))
+
         def pull() -> Tree:
-            folder = fetching.pull_chart(url, name, version, self.new_folder())
+            try:
+                with nullcontext() if logs_in else anonymously():
+                    folder = fetching.pull_chart(url, name, version, self.new_folder())
+            except RenderError as error:
+                raise RenderError(
+                    error.message if logs_in else f"{error.message}\n{UNNAMED}"
+                ) from None
             return Tree(folder, version, is_chart=True)
 
-        return self._trees.get((url.rstrip("/"), name, version), pull)
+        return self._trees.get((url.rstrip("/"), name, version, logs_in), pull)
+
+    def gets_credentials(self, url: str) -> bool:
+        return self._is_trusted or url in self.named
 
     def new_folder(self) -> str:
         return tempfile.mkdtemp(dir=self.scratch)
@@ -111,16 +153,22 @@ class Repositories:
                 mark_absent(os.path.join(folder, name), commit)
         return Tree(folder, commit_of(source, "HEAD") if is_git else "")
 
-    def _fetched(self, url: str, revision: str, local: str | None) -> Tree:
+    def _fetched(
+        self, url: str, revision: str, local: str | None, logs_in: bool, for_submodules: bool
+    ) -> Tree:
         if local and (commit := commit_of(local, revision)):
             return self.tree_at(commit, local)
         advice = f"if it is on this machine, pass --repo {shown_url(url)}=FOLDER"
         if not (is_remote(url) or (is_local(url) and (local or self._is_trusted))):
             raise ConfigError(f"{shown_url(url)} is no repository that may be fetched; {advice}")
         try:
-            commit = fetching.clone(url, revision, folder := self.new_folder())
+            with nullcontext() if logs_in else anonymously():
+                commit = fetching.clone(url, revision, folder := self.new_folder())
+            with nullcontext() if for_submodules else anonymously():
+                fetching.fetch_submodules(folder)
         except RenderError as error:
             advice = "fetch that revision into the checkout" if local else advice
+            advice = advice if logs_in else UNNAMED
             problem = f"{shown_url(url)} cannot be fetched at {revision}; {advice}"
             raise RenderError(f"{problem}. {shown_url(error.message)}") from None
         shutil.rmtree(os.path.join(folder, ".git"))

@@ -1,10 +1,38 @@
-"""Tells whether two spellings name one repository."""
+"""Reads the URLs of repositories, and tells whether two spellings name the same one."""
 
 import os
 import re
+from typing import NamedTuple
+from urllib.parse import parse_qs
 
 _REMOTE = re.compile(r"(?:[a-z+]+://)?(?:[^/]*@)?([^/:]+)(?::\d+(?=/))?[:/]+(.*)")
 _FETCHED = re.compile(r"(?i)(?:https?|ssh|git)://\w|\w[\w.@-]*:(?!:|//)")
+# kustomize ends the repository's part of a path at the first of these that matches.
+_REPOSITORY_ENDS = (
+    r"(.*_git/[^/]+)/*(.*)",
+    r"(.+?)//(.*)",
+    r"(.+?\.git)(?:/(.*))?",
+    r"([^/]+/[^/]+)/*(.*)",
+)
+
+
+class RemoteBase(NamedTuple):
+    url: str
+    path: str
+    revision: str
+
+
+def remote_base(entry: str) -> RemoteBase | None:
+    """Return the parts of a kustomization's `entry`, if that names a folder of a git repository."""
+    address, _, query = entry.removeprefix("git::").partition("?")
+    address = f"https://{address}" if address.startswith("github.com/") else address
+    found = re.fullmatch(r"((?:https?|ssh)://[^/]+/|[\w.-]+@[\w.-]+[:/])(\S+)", address)
+    if not found or address.endswith((".yaml", ".yml", ".json")):
+        return None
+    options = parse_qs(query)
+    revision = (options.get("ref") or options.get("version") or ["HEAD"])[0]
+    parts = next(filter(None, (re.fullmatch(each, found[2]) for each in _REPOSITORY_ENDS)), None)
+    return RemoteBase(found[1] + parts[1], parts[2] or ".", revision) if parts else None
 
 
 def is_local(url: str) -> bool:
@@ -24,6 +52,11 @@ def repository_key(url: str) -> str:
     url = url.lower().rstrip("/").removesuffix(".git")
     found = _REMOTE.fullmatch(url)
     return f"{found[1].removeprefix('ssh.')}/{found[2]}" if found else url
+
+
+def chart_repository(url: str, chart: str) -> str:
+    """Return the URL of the repository that holds a `chart`, whose name may have a path in it."""
+    return f"{url.rstrip('/')}/{chart}".rpartition("/")[0]
 
 
 def shown_url(url: str) -> str:

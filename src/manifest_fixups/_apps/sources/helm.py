@@ -4,11 +4,13 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from manifest_fixups._apps.app import text_at, texts_at
 from manifest_fixups._apps.once import Once
 from manifest_fixups._apps.repos import Tree
 from manifest_fixups._apps.sources.job import Job, Plan
+from manifest_fixups._apps.sources.private_remotes import context_for_dependencies
 from manifest_fixups._apps.sources.workspace import sandboxed
 from manifest_fixups._data import JsonObject, mapping_at, mappings_at
 from manifest_fixups._errors import ConfigError
@@ -42,6 +44,7 @@ def chart_plan(job: Job, built: Once[None]) -> Plan:
     dependencies = dependency_repositories(job.folder)
 
     def render() -> Manifest:
+        start = Context.current().replace(folder=job.folder, root=job.tree.folder)
         source = ChartSource(
             programs=job.programs_for(options),
             release=text_at(options, "releaseName") or job.app.name,
@@ -51,8 +54,8 @@ def chart_plan(job: Job, built: Once[None]) -> Plan:
             include_crds=not options.get("skipCrds"),
             args=args,
             is_native=True,
+            fetching=partial(context_for_dependencies, job, dependencies, start),
         )
-        start = Context.current().replace(folder=job.folder, root=job.tree.folder)
         with sandboxed(start, job, [source.programs.helm]) as context:
             # A chart's first render writes its dependencies into it, and the others wait for that.
             with built.lock(("first", job.folder)):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from manifest_fixups._apps.app import App, text_at, texts_at
-from manifest_fixups._apps.repos import Tree
+from manifest_fixups._apps.repos import Repositories, Tree
 from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Manifest
 from manifest_fixups.render._source import Programs
@@ -45,6 +45,8 @@ class Job:
     path: str
     refs: Mapping[str, Tree]
     setup: Setup
+    repositories: Repositories
+    checkout: Tree
 
     @property
     def folder(self) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from manifest_fixups._apps.app import text_at, texts_at
 from manifest_fixups._apps.plain_yaml import value_of
 from manifest_fixups._apps.sources.job import Job, Plan
+from manifest_fixups._apps.sources.private_remotes import copy_remote_bases
 from manifest_fixups._apps.sources.workspace import private_copy, sandboxed
 from manifest_fixups._data import JsonObject, mapping_at, mappings_at
 from manifest_fixups._errors import RenderError
@@ -35,6 +36,8 @@ def kustomization_plan(job: Job) -> Plan:
         renderers = [source.programs.kustomize, source.programs.helm]
         with private_copy(job, files) as copy, sandboxed(copy, job, renderers) as context:
             _edit(job, options, components, context)
+            if remote and not job.setup.is_trusted:
+                copy_remote_bases(job, copy)
             try:
                 return render_source(source, context)
             except RenderError as error:

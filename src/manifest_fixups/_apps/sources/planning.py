@@ -60,7 +60,8 @@ def plans(
                     "is its source's path, but the repository has no such folder", file=path
                 )
             path = os.path.relpath(os.path.realpath(tree.path(path)), tree.folder)
-            yield _plan(_with_overrides(Job(app, source, tree, path, refs, setup)), built)
+            job = Job(app, source, tree, path, refs, setup, repositories, checkout)
+            yield _plan(_with_overrides(job), built)
 
 
 def _referenced_files(

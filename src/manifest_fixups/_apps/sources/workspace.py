@@ -1,7 +1,6 @@
 """Where a renderer runs that writes to its files, or that the files can steer."""
 
 import os
-import re
 import shutil
 import sys
 import tempfile
@@ -9,23 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from manifest_fixups._apps.repos import copy_files
+from manifest_fixups._apps.repos import copy_files, without_secrets
 from manifest_fixups._apps.sources.job import Job
 from manifest_fixups.argocd._sidecar import Sidecar, readable_paths
 from manifest_fixups.render._run import Context, Sandbox
 
-# A helmfile can print any variable, and a CI job keeps its secrets in them.
-_HARMLESS = re.compile(
-    r"PATH|LANG|LC_.*|TZ|SSL_CERT_(FILE|DIR)|(?i:(https?|no)_proxy)|(HELM|HELMFILE|KUSTOMIZE)_BINARY"
-    r"|HELMFILE_(ENVIRONMENT|FILE_PATH|RENDER_YAML|UPGRADE_NOTICE_DISABLED)"
-    r"|MANIFEST_FIXUPS_(TIMEOUT|JOBS)|GOGC|GIT_SSL_CAINFO"
-)
-# git then uses neither this machine's repositories and settings, nor the keys that ssh would find.
-_ONLY_REMOTES = {
-    "GIT_ALLOW_PROTOCOL": "http:https:git",
-    "GIT_CONFIG_NOSYSTEM": "1",
-    "GIT_TERMINAL_PROMPT": "0",
-}
 # The loader of programs and git's helpers are in these.
 _LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/libexec")
 
@@ -41,13 +28,12 @@ def private_copy(job: Job, files: Iterable[str]) -> Iterator[Context]:
 
 def distrusted(context: Context, job: Job) -> Context:
     """Return a context whose programs get no secret, and can start only what a render needs."""
-    env = {name: value for name, value in context.env.items() if _HARMLESS.fullmatch(name)}
     given = job.setup.programs
     names = (given.helm, given.helmfile, given.kustomize, "/bin/sh", "grep", "git")
-    found = filter(None, (shutil.which(name, path=env.get("PATH")) for name in names))
+    found = filter(None, (shutil.which(name, path=context.env.get("PATH")) for name in names))
     # The plugin completes this sandbox with the folders that it makes.
     sandbox = replace(Sandbox.open(), programs=(*found, *_LIBRARIES))
-    return context.replace(env=env | _ONLY_REMOTES, sandbox=sandbox)
+    return without_secrets(context).replace(sandbox=sandbox)
 
 
 @contextmanager

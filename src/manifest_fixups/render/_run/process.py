@@ -160,7 +160,10 @@ def _ending(code: int) -> str:
 
 
 def _failure(stage: str, ending: str, said: str, context: Context) -> RenderError:
-    if re.search(_GIT_REFUSED, said):
+    is_refused = re.search(rf"{_GIT_REFUSED}|\b40[13]\b|(?i:unauthorized)|' not allowed", said)
+    if is_refused and context.sandbox.programs is not None:
+        said += "\nwithout --trust, this fetch gets none of the job's credentials"
+    elif re.search(_GIT_REFUSED, said):
         said += (
             "\ngit could not fetch a repository; missing or wrong credentials are the likely cause"
         )

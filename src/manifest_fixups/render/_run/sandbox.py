@@ -67,6 +67,9 @@ class Sandbox:
     def also_reading(self, *paths: str) -> Sandbox:
         return self if self.readable is None else replace(self, readable=(*self.readable, *paths))
 
+    def also_writing(self, folder: str) -> Sandbox:
+        return replace(self.also_reading(folder), writable=(*self.writable, folder))
+
     def may_read(self, real_path: str) -> bool:
         if self.readable is None:
             return True
