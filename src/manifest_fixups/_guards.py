@@ -25,7 +25,7 @@ def interruptibly(job: Callable[[], Result]) -> Result:
 
     previous = {}
     with suppress(ValueError):  # Only the main thread may handle signals.
-        for number in (signal.SIGTERM, signal.SIGHUP):
+        for number in (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")):
             if signal.getsignal(number) != signal.SIG_IGN:  # `nohup` asks for that.
                 previous[number] = signal.signal(number, stop)
     try:

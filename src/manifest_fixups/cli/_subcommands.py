@@ -13,3 +13,5 @@ SUBCOMMANDS = {
     "models": "_models",
     "images": "_images",
 }
+# These also work on Windows. The filter has no name.
+ON_ANY_SYSTEM = ("", "check", "diff", "images")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from manifest_fixups._model import Manifest
 from manifest_fixups._yaml import plain
 from manifest_fixups.options import as_tuple
 from manifest_fixups.render._helm import TemplateCall, chart_parts, digest_of_inputs, templates_of
-from manifest_fixups.render._run import Context, find_program
+from manifest_fixups.render._run import Context, find_program, temporary_root
 from manifest_fixups.testing._invalid_yaml import with_rendered_lines
 
 # These options name files, which the digest covers, or are part of the key as they are.
@@ -86,6 +85,9 @@ def _key(path: Path, options: dict[str, Any]) -> str | None:
 @contextmanager
 def locked(path: Path, exclusive: bool) -> Iterator[None]:
     """helmfile and `helm dependency build` write into a chart, and xdist's workers share it."""
+    temporary_root()  # This fails in words on Windows, which has no fcntl.
+    import fcntl
+
     descriptor = os.open(path if path.exists() else os.curdir, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH)

@@ -58,7 +58,7 @@ def _replace(path: str, texts: Iterable[str]) -> None:
         descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode or 0o666)
         with open(descriptor, "wb") as file:
             if mode is not None:
-                os.fchmod(descriptor, mode)
+                os.chmod(temporary, mode)
             file.writelines(encoded(texts))
             file.flush()
             os.fsync(descriptor)

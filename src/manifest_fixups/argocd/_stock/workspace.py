@@ -8,7 +8,6 @@ import os
 import re
 import shutil
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -20,7 +19,14 @@ from manifest_fixups.argocd._sidecar import readable_paths
 from manifest_fixups.argocd._stock.options import Options
 from manifest_fixups.argocd._stock.request import Request, expand
 from manifest_fixups.render._credentials import read_credentials, serving_secrets
-from manifest_fixups.render._run import Context, Deadline, Sandbox, memory_file, scratch_folder
+from manifest_fixups.render._run import (
+    Context,
+    Deadline,
+    Sandbox,
+    memory_file,
+    scratch_folder,
+    temporary_root,
+)
 
 _HOMES = ("HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME")
 # Helm writes the passwords that it is given into these two, which are below its config folder.
@@ -102,7 +108,7 @@ def _operators(name: str, context: Context) -> str:
 @contextmanager
 def _locked_home(request: Request) -> Iterator[Path]:
     name = hashlib.sha256(os.fsencode(request.app.instance_name or "")).hexdigest()[:32]
-    home = Path(tempfile.gettempdir(), f"manifest-fixups-{os.getuid()}", name)
+    home = Path(temporary_root(), f"manifest-fixups-{os.getuid()}", name)
     try:
         for folder in (home.parent, home):
             folder.mkdir(mode=0o700, exist_ok=True)

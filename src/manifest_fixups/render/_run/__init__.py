@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from .group import run_in_own_group
     from .process import DEFAULT_TIMEOUT, UNTRUSTED, Output, find_program, run
     from .sandbox import Sandbox
-    from .scratch import memory_file, scratch_folder
+    from .scratch import memory_file, scratch_folder, temporary_root
     from .stand_ins import (
         HELM_HELPER,
         INSTALLED_IN,

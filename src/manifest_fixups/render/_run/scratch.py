@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from manifest_fixups._errors import RenderError
+from manifest_fixups._systems import IS_POSIX, NOT_ON_WINDOWS
 from manifest_fixups.render._run.descendants import MARK
 
 if TYPE_CHECKING:
@@ -17,6 +21,18 @@ if TYPE_CHECKING:
 # It waits for its input to end, which happens however we die. Our children get a few seconds more
 # from Argo CD, and may write in them, so it removes the folder a second time.
 _JANITOR = 'read -r _; rm -rf -- "$1"; sleep 6; rm -rf -- "$1"'
+_CLOSE_ON_EXEC = 1
+
+
+def temporary_root() -> str:
+    """Return the folder for temporary files, which every render needs."""
+    if not IS_POSIX:
+        raise RenderError(f"rendering {NOT_ON_WINDOWS}")
+    try:
+        return tempfile.gettempdir()
+    except FileNotFoundError:
+        problem = "rendering needs a temporary folder that can be written to"
+        raise RenderError(f"{problem}; mount one at /tmp, or name one in TMPDIR") from None
 
 
 @contextmanager
@@ -24,7 +40,13 @@ def scratch_folder(context: Context | None = None) -> Iterator[str]:
     """A private temporary folder, for what other programs insist on writing to disk."""
     # Programs that are confined can read their own temporary folder, and no other.
     parent = context.env["TMPDIR"] if context and not context.sandbox.is_open else None
-    with tempfile.TemporaryDirectory(prefix="manifest-fixups-", dir=parent) as folder:
+    try:
+        made = tempfile.TemporaryDirectory(
+            prefix="manifest-fixups-", dir=parent or temporary_root()
+        )
+    except OSError as error:
+        raise RenderError(f"no temporary folder can be made: {error.strerror}") from None
+    with made as folder:
         janitor = subprocess.Popen(
             ["/bin/sh", "-c", _JANITOR, "janitor", folder],
             stdin=subprocess.PIPE,
@@ -43,14 +65,24 @@ def scratch_folder(context: Context | None = None) -> Iterator[str]:
 @contextmanager
 def memory_file(content: bytes) -> Iterator[str]:
     """The path of a private file that is never on a disk, and that goes with this process."""
-    if not hasattr(os, "memfd_create"):  # Only Linux has such files, and sidecars run on Linux.
+    if sys.platform != "linux":  # Only Linux has such files, and sidecars run on Linux.
         with scratch_folder() as folder, tempfile.NamedTemporaryFile(dir=folder) as stand_in:
             stand_in.write(content)
             stand_in.flush()
             yield stand_in.name
         return
-    with open(os.memfd_create("manifest-fixups"), "wb") as file:
+    with open(_memory_descriptor(), "wb") as file:
         os.fchmod(file.fileno(), 0o600)
         file.write(content)
         file.flush()
         yield f"/proc/{os.getpid()}/fd/{file.fileno()}"
+
+
+def _memory_descriptor() -> int:
+    # Some builds of Python, such as conda-forge's, lack os.memfd_create although the system has it.
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(
+        b"manifest-fixups", _CLOSE_ON_EXEC
+    )
+    if descriptor < 0:
+        raise RenderError(f"no file can be made in memory: {os.strerror(ctypes.get_errno())}")
+    return descriptor
