@@ -95,9 +95,12 @@ def test_policies(server, objects):
         status, said = server.create(each, dry_run=False)
         assert status == 201, said
     wait_for(lambda: "denied" in server.create(obj("Secret", "s", "last"))[1])
+    specs = [spec for body in objects for spec in mf.kube.pod_specs(body)]
     for (resources, *_), cluster in zip(admission.POLICIES, clusters, strict=True):
         home = cluster[0]["metadata"]["name"]
-        bodies = [*objects, *(pod_of(s, home) for body in objects for s in mf.kube.pod_specs(body))]
+        # The project's own objects have few pods, and the public charts may not be at hand.
+        changed = [admission.changed_pod(rng.choice(specs), rng) for _ in range(TRIALS // 10)]
+        bodies = [*objects, *(pod_of(spec, home) for spec in (*specs, *changed))]
         bodies = [
             b for b in bodies if resources == ["*"] or mf.kube.plural_of(b["kind"]) in resources
         ]
