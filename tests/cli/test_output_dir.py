@@ -3,7 +3,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import FIXTURES, cli, execute, obj, output_of, refusal_of, stream
+from gitops import app, commit, git
+from support import FIXTURES, cli, execute, need, obj, output_of, refusal_of, stream, write_tree
 
 import manifest_fixups as mf
 
@@ -80,10 +81,10 @@ def test_after_a_kill_no_file_is_missing_and_the_next_run_leaves_its_own_alone(t
 
 @pytest.mark.parametrize("mode", [0o600, 0o640, 0o444])
 def test_a_file_keeps_its_mode(tmp_path, mode):
-    mf.dump_folder(mf.Manifest([obj("Secret", "a")]), tmp_path)
-    (file := tmp_path / "_secret_a.yaml").chmod(mode)
-    mf.dump_folder(mf.Manifest([obj("Secret", "a", stringData={"k": "v"})]), tmp_path)
-    assert (file.stat().st_mode & 0o777, "stringData" in file.read_text()) == (mode, True)
+    mf.dump_folder(mf.Manifest([obj("ConfigMap", "a")]), tmp_path)
+    (file := tmp_path / "_configmap_a.yaml").chmod(mode)
+    mf.dump_folder(mf.Manifest([obj("ConfigMap", "a", data={"k": "v"})]), tmp_path)
+    assert (file.stat().st_mode & 0o777, "data" in file.read_text()) == (mode, True)
 
 
 def test_it_refuses_half_a_stream_and_its_own_input(tmp_path):
@@ -105,3 +106,45 @@ def test_a_folder_that_the_first_format_lists_is_still_pruned(tmp_path):
     assert len(list(folder.iterdir())) == 7
     mf.dump_folder(kept, folder)
     assert sorted(state(folder)) == [".manifest-fixups-files", "shop_deployment_web.yaml"]
+
+
+LOGIN = obj("Secret", "db", stringData={"password": "hunter22"})
+
+
+@pytest.mark.parametrize(
+    "holder", [LOGIN, obj("kubernetes.crossplane.io/v1/Object", "db", spec={"manifest": LOGIN})]
+)
+def test_a_secret_is_not_written_where_git_would_track_it(tmp_path, holder):
+    need("git")
+    repo, text = commit(tmp_path, {"keep": ""}), stream(obj("ConfigMap", "a"), holder)
+    assert "--with-secrets" in refusal_of(cli("--output-dir=out", stdin=text, cwd=repo))
+    assert not (repo / "out").exists()
+    output_of(cli("--output-dir=out", "--with-secrets", stdin=text, cwd=repo))
+    write_tree(repo, {".gitignore": "*_db.yaml"})
+    output_of(cli("--output-dir=out", stdin=text, cwd=repo))
+    git(repo, "add", "--force", "out")
+    assert "git tracks" in refusal_of(cli("--output-dir=out", stdin=text, cwd=repo))
+
+
+def test_apps_writes_no_folder_if_one_would_put_a_secret_into_git(tmp_path):
+    need("git")
+    files = {"apps.yaml": stream(app("a"), app("b")), "a/a.yaml": obj("ConfigMap", "a")}
+    repo = commit(tmp_path, files | {"b/a.yaml": LOGIN})
+    assert "--with-secrets" in refusal_of(cli("apps", "--output-dir=out", cwd=repo))
+    assert not (repo / "out").exists()
+    output_of(cli("apps", "--output-dir=out", "--with-secrets", cwd=repo))
+
+
+@pytest.mark.parametrize("value", ["", "<path:kv/db#password>", "ENC[AES256_GCM,data:a]"])
+def test_a_secret_without_a_real_value_may_be_committed(tmp_path, value):
+    (tmp_path / ".git").mkdir()
+    mf.dump_folder(mf.Manifest([obj("Secret", "db", stringData={"a": value})]), tmp_path)
+    assert mf.load(tmp_path).one()["stringData.a"] == value
+
+
+def test_only_its_owner_can_read_a_secrets_file(tmp_path):
+    file = tmp_path / "_secret_db.yaml"
+    for _ in range(2):
+        mf.dump_folder(mf.Manifest([LOGIN]), tmp_path)
+        assert file.stat().st_mode & 0o777 == 0o600
+        file.chmod(0o644)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         pieces,
         plain_data,
         read_text,
+        refuse_secrets_in_git,
         write_file,
         write_stdout,
     )

@@ -19,7 +19,7 @@ def write_result(fixed: Manifest, original: Manifest | None, settings: Settings)
     if settings.output_dir is not None:
         from manifest_fixups._model import dump_folder
 
-        dump_folder(fixed, settings.output_dir)
+        dump_folder(fixed, settings.output_dir, with_secrets=settings.with_secrets)
     elif not settings.diff or original is None:
         write(pieces(staged(fixed)), settings.output)
     else:

@@ -263,6 +263,10 @@ class Settings(Replaceable):
             metavar="FOLDER",
         ),
     )
+    with_secrets: bool = option(
+        False,
+        _output("Write the values of Secrets even where git would track them.", needs="output_dir"),
+    )
     stage: Literal["definitions", "rest"] | None = option(
         None, _output("Print one half of the stream. Only `rest` is stamped for pruning.")
     )

@@ -4,36 +4,51 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
 from manifest_fixups._errors import OutputError
 from manifest_fixups._model.io.dumping import dumps
 from manifest_fixups._model.io.folder_names import FILE_NAME, file_names
+from manifest_fixups._model.io.secret_files import holds_secret_values, refuse_tracked
 from manifest_fixups._model.resource import Resource
 
 RECORD = ".manifest-fixups-files"
 _HEADING = (
     "# These files are written by manifest-fixups, which removes them when their objects go.\n"
 )
+_OWNER_ONLY = 0o600
 _ASIDE = ".manifest-fixups-"
 
 
-def dump_folder(resources: Iterable[Resource], folder: str | os.PathLike[str]) -> None:
+def dump_folder(
+    resources: Iterable[Resource], folder: str | os.PathLike[str], *, with_secrets: bool = False
+) -> None:
     """Write each of `resources` to a file of its own in `folder`.
 
     The files of an earlier call that are no longer needed are removed, and no others. An unchanged
-    file is not touched, and after a failure the folder is as it was.
+    file is not touched, and after a failure the folder is as it was. Only its owner can read the
+    file of a Secret with values, which is an error where git would track it, unless `with_secrets`.
     """
-    files = {name: dumps([each]).encode() for name, each in file_names(resources)}
+    named = dict(file_names(resources))
+    private = [name for name, each in named.items() if holds_secret_values(each)]
+    if not with_secrets:
+        refuse_tracked([Path(folder, name) for name in private])
+    files = {name: dumps([each]).encode() for name, each in named.items()}
     try:
-        _replace_files(Path(folder), files)
+        _replace_files(Path(folder), files, private)
     except OSError as error:
         raise OutputError(f"cannot be written: {error.strerror}", file=os.fspath(folder)) from None
 
 
-def _replace_files(folder: Path, files: dict[str, bytes]) -> None:
+def refuse_secrets_in_git(resources: Iterable[Resource], folder: str) -> None:
+    """Fail where `dump_folder` would, so that a caller can check several folders first."""
+    named = file_names(resources)
+    refuse_tracked([Path(folder, name) for name, each in named if holds_secret_values(each)])
+
+
+def _replace_files(folder: Path, files: dict[str, bytes], private: Collection[str]) -> None:
     record = folder / RECORD
     listed = record.read_text("utf-8-sig", "replace").split() if record.exists() else []
     ours = set(filter(FILE_NAME.fullmatch, listed))
@@ -46,6 +61,8 @@ def _replace_files(folder: Path, files: dict[str, bytes]) -> None:
         if path.is_dir():
             raise OutputError("is a folder, where a file should be; move it", file=str(path))
     _remove_what_a_kill_left(folder)
+    for name in set(private).difference(changed):
+        (folder / name).chmod(_OWNER_ONLY)
     if not (changed or leaving) and _holds(record, _record_of(files)):
         return
     # The record lists the old and the new files until all is done, so a kill makes it forget none.
@@ -59,7 +76,7 @@ def _replace_files(folder: Path, files: dict[str, bytes]) -> None:
         for each in reversed([p for p in (folder, *folder.parents) if not p.exists()]):
             each.mkdir()
             undo_folders.callback(each.rmdir)
-        _carry_out(folder, steps)
+        _carry_out(folder, steps, set(private))
         undo_folders.pop_all()
 
 
@@ -77,7 +94,7 @@ def _remove_what_a_kill_left(folder: Path) -> None:
             shutil.rmtree(aside)
 
 
-def _carry_out(folder: Path, steps: list[tuple[str, bytes | None]]) -> None:
+def _carry_out(folder: Path, steps: list[tuple[str, bytes | None]], private: set[str]) -> None:
     """Give each file its content, or with None remove it.
 
     Everything is written aside first. Then come only renames, each of which can be undone, and
@@ -87,7 +104,9 @@ def _carry_out(folder: Path, steps: list[tuple[str, bytes | None]]) -> None:
         for number, (name, content) in enumerate(steps):
             if content is not None:
                 Path(aside, f"new-{number}").write_bytes(content)
-                if (folder / name).exists():
+                if name in private:
+                    Path(aside, f"new-{number}").chmod(_OWNER_ONLY)
+                elif (folder / name).exists():
                     shutil.copymode(folder / name, Path(aside, f"new-{number}"))
         for number, (name, content) in enumerate(steps):
             path, backup = folder / name, Path(aside, f"old-{number}")

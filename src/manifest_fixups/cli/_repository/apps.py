@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from manifest_fixups._apps import RenderedApp, render_all
-from manifest_fixups._model import RECORD, dump_folder, write_stdout
+from manifest_fixups._model import RECORD, dump_folder, refuse_secrets_in_git, write_stdout
 from manifest_fixups._report import Report, progress_line
 from manifest_fixups._text import harmless_json, harmless_lines, one_line
 from manifest_fixups.cli._parser import Parser
@@ -25,6 +25,9 @@ def make_parser() -> Parser:
     parser = Parser("apps", "[flags]", _DESCRIPTION)
     add = parser.add_argument
     add("--output-dir", metavar="FOLDER", help="Write FOLDER/APP/, with a file for each object.")
+    add(
+        "--with-secrets", action="store_true", help="Write Secrets even where git would track them."
+    )
     add("--format", choices=("text", "json"), help="Default: text")
     add("--kube-version", metavar="1.X", help="The cluster's version. Default: that of our schemas")
     add_app_flags(parser)
@@ -38,9 +41,11 @@ def _render(argv: list[str], report: Report) -> int:
         apps, warnings = render_all(choices, progress)
     failed = [each for each in apps if each.error]
     if "output_dir" in flags:
-        _write(
-            apps, flags["output_dir"], is_whole=not (failed or choices.apps or choices.skip_apps)
-        )
+        if not flags.get("with_secrets"):
+            for app in apps:
+                refuse_secrets_in_git(app.manifest, os.path.join(flags["output_dir"], app.name))
+        is_whole = not (failed or choices.apps or choices.skip_apps)
+        _write(apps, flags["output_dir"], is_whole)
     for each in warnings:
         report.say(f"manifest-fixups: warning: {each}")
     for app in failed:
@@ -64,7 +69,7 @@ def _write(apps: list[RenderedApp], folder: str, is_whole: bool) -> None:
     """An app that fails keeps its files. Those of one that has gone go, once all apps are known."""
     for app in apps:
         if not app.error:
-            dump_folder(app.manifest, os.path.join(folder, app.name))
+            dump_folder(app.manifest, os.path.join(folder, app.name), with_secrets=True)
     names = {each.name for each in apps}
     for record in Path(folder).glob(f"*/{RECORD}") if is_whole else ():
         if record.parent.name not in names:

@@ -51,6 +51,7 @@ if TYPE_CHECKING:
         MASK,
         MASK_CHANGED,
         is_secret,
+        plain_secret_values,
         secret_as_stored,
         secret_values,
         spells_a_secret,

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from manifest_fixups._data import JsonObject, JsonValue, align, mapping_at, strings_in
+from manifest_fixups.kube._api.formats import is_base64
 from manifest_fixups.kube._api.kinds import group_kind
 
 MASK, MASK_CHANGED = "(masked)", "(masked, changed)"
@@ -125,6 +126,20 @@ def secret_values(value: JsonValue) -> Iterator[str]:
     elif isinstance(value, (dict, list)):
         for item in value.values() if isinstance(value, dict) else value:
             yield from secret_values(item)
+
+
+def plain_secret_values(value: JsonValue) -> Iterator[str]:
+    """Yield the values of every Secret in `value` once, decoded where they are valid base64."""
+    if isinstance(value, dict) and is_secret(value):
+        yield from _texts_in(value.get("stringData"))
+        for text in _texts_in(value.get("data")):
+            is_encoded = is_base64(digits := re.sub(r"\s", "", text))
+            yield b64decode(digits).decode(errors="replace") if is_encoded else text
+    elif isinstance(value, (dict, list)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from plain_secret_values(item)
+    elif is_secret(value):
+        yield str(value)
 
 
 def _texts_in(data: JsonValue) -> list[str]:
