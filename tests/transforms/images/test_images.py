@@ -214,3 +214,10 @@ def test_a_bare_name_is_an_image_only_in_a_container(disk):
 def test_a_short_name_under_a_key_that_ends_in_image_is_mirrored(body):
     result = fixed([body], mf.Images(registries={"docker.io": "m.example"}))
     assert "m.example/library/redis:7" in mf.dumps(result) and not result.warnings
+
+
+def test_what_a_build_pushes_is_not_mirrored():
+    build = obj("kafka.example/v1/Connect", "a", spec={"output": {"image": "quay.io/a/b:1"}})
+    kaniko = with_container(args=["--destination=quay.io/a/b:1"])
+    result = fixed([build, kaniko], mf.Images(registries={"quay.io": "m.example"}))
+    assert "m.example" not in mf.dumps(result)

@@ -52,7 +52,12 @@ def image_mentions(body: JsonObject, fields: Iterable[ImageField]) -> Iterator[I
     is_about_images = group.endswith(POLICY_GROUPS + OTHER_IMAGES)
     for text in texts_of(body):
         is_typed = text.path[0] == "apiVersion" or "labels" in text.path
-        if text.path in handled or is_typed or is_push_target((*text.path, text.name)):
+        if (
+            text.path in handled
+            or is_typed
+            or is_push_target(text.path)
+            or is_push_target((text.name,))
+        ):
             continue
         for mention in _in_parts(body, text) or _in_text(text):
             yield replace(mention, certain=False) if is_about_images else mention
