@@ -96,9 +96,7 @@ def test_lists_are_flattened_with_their_text():
 
 
 def test_only_a_list_with_items_is_a_list():
-    manifest = mf.loads(stream(obj("x/v1/AllowList", "a"), obj("x/v1/Menu", "b", items=[1])))
-    assert names(manifest) == ["AllowList/a", "Menu/b"]
-    assert [warning.resource for warning in manifest.warnings] == ["Menu/b"]
+    assert names(mf.loads(stream(obj("x/v1/AllowList", "a")))) == ["AllowList/a"]
 
 
 def test_helm_pull_noise_is_removed_wherever_it_lands():
@@ -205,6 +203,6 @@ def test_a_key_may_start_with_a_slash():
 
 
 @pytest.mark.parametrize("items", ["", "null", "[]", "{}"])
-def test_any_top_level_items_gets_a_warning(items):
-    [warning] = mf.loads(f"{HEAD}items: {items}\n").warnings
-    assert "`items`" in warning.message
+def test_an_object_that_kubectl_would_drop_for_its_items_is_refused(items):
+    with pytest.raises(mf.InputError, match="`items`"):
+        mf.loads(f"{HEAD}items: {items}\n")

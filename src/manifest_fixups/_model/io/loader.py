@@ -116,10 +116,13 @@ class Loader:
         origin = Origin(**{**vars(stream), "line": first_line, "source": source})
         resource = self.manifest.add(Resource(document, origin, "".join(self._lead)))
         self._lead.clear()
-        if found.duplicates or "items" in found.top:
-            self._warn_of_losses(resource, found, line, removed)
+        if "items" in found.top:
+            problem = "kubectl and Argo CD take any object with `items` for a List, and drop it"
+            raise resource._locate(InputError(f"{problem}; move that field below `spec`"))
+        if found.duplicates:
+            self._warn_of_repeated_keys(resource, found, line, removed)
 
-    def _warn_of_losses(
+    def _warn_of_repeated_keys(
         self, resource: Resource, found: Scan, line: int, removed: list[int]
     ) -> None:
         for key, offset in found.duplicates:
@@ -132,11 +135,6 @@ class Loader:
                 _line_in_stream(line, offset, removed),
                 resource,
             )
-        if "items" in found.top:
-            problem = (
-                "kubectl and Argo CD take any object with `items` for a List, and drop the rest"
-            )
-            self._warn(problem, resource.origin.line, resource)
 
     def _items(self, document: Document, found: Scan) -> list[tuple[str, int]] | None:
         if not document.kind.endswith("List"):
