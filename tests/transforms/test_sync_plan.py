@@ -183,12 +183,15 @@ def test_a_workflow_that_is_a_hook_moves_to_its_account():
     assert moved.keys() == {"Workflow/seed", "ServiceAccount/app", "Role/app", "RoleBinding/app"}
 
 
-@pytest.mark.parametrize(("weight", "warnings"), [(1, 1), (9, 0)])
-def test_a_hook_of_two_phases_that_overtakes_another_gets_a_warning(weight, warnings):
-    both = job("both", "pre-install,post-upgrade", 5, serviceAccountName="app")
-    objects = [obj("ServiceAccount", "app"), both, job("after", "post-upgrade", weight)]
-    said = mf.Manifest(objects).apply(mf.SyncPlan()).warnings
-    assert ["its order with Job/after" in str(each) for each in said] == [True] * warnings
+def test_a_plan_that_would_reorder_the_post_sync_hooks_is_refused():
+    def planned_with(weight):
+        both = job("both", "pre-install,post-upgrade", 5, serviceAccountName="app")
+        objects = [obj("ServiceAccount", "app"), both, job("after", "post-upgrade", weight)]
+        return mf.Manifest(objects).apply(mf.SyncPlan())
+
+    assert not planned_with(9).warnings
+    with pytest.raises(mf.TransformError, match="its order with Job/after"):
+        planned_with(1)
 
 
 def waves(*objects):

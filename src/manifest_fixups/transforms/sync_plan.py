@@ -49,7 +49,7 @@ class SyncPlan:
             for key, value in annotations_for_turn(resource.annotations, shift.turn).items():
                 resource.set_annotation(key, value)
             manifest.note(resource, f"moved to {shift.turn}, because {shift.reason}")
-        _warn_of_overtaking(survey, shifts)
+        _refuse_overtaking(survey, shifts)
         for resource in manifest if not self._applier.has(_SKIP_DRY_RUN) else ():
             kind = resource.group_kind
             if not (kube.is_built_in(*kind) or kind in survey.definitions):
@@ -77,8 +77,8 @@ def _skip_dry_run(manifest: Manifest, resource: Resource) -> None:
         manifest.note(resource, "its dry run is skipped, because its CRD is not in the stream")
 
 
-def _warn_of_overtaking(survey: analysis.Survey, shifts: list[analysis.Shift]) -> None:
-    """An object has one wave for all of its phases, so a move in one phase moves it in PostSync."""
+def _refuse_overtaking(survey: analysis.Survey, shifts: list[analysis.Shift]) -> None:
+    """Fail if the plan reorders the PostSync hooks: an object has one wave for all its phases."""
     moved = {shift.resource.key: shift.turn for shift in shifts}
     waves = []
     for each in survey:
@@ -95,5 +95,4 @@ def _warn_of_overtaking(survey: analysis.Survey, shifts: list[analysis.Shift]) -
             overtakes = old.wave > was.wave and new.wave <= now.wave
             if falls_behind or overtakes:
                 problem = f"its new wave holds in PostSync too, and changes its order with {other}"
-                survey.manifest.warn(f"{problem}; make it one hook for each phase", hook)
-                break
+                raise hook.error(f"{problem}; make it one hook for each phase")
