@@ -97,7 +97,9 @@ def test_it_refuses_half_a_stream_and_its_own_input(tmp_path):
 
 def test_it_warns_that_hooks_lose_their_order(tmp_path):
     text = stream(obj("Secret", "a", annotations={"helm.sh/hook": "pre-install"}))
-    assert "keeps no order" in cli("--hooks=install", "--output-dir", tmp_path, stdin=text).stderr
+    assert "keeps no order" in refusal_of(
+        cli("--hooks=install", "--output-dir", tmp_path, stdin=text)
+    )
 
 
 def test_a_folder_that_the_first_format_lists_is_still_pruned(tmp_path):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 
-from manifest_fixups._errors import ConfigError, FixupError
+from manifest_fixups._errors import ConfigError, FixupError, OutputError
 from manifest_fixups._guards import quietly
 from manifest_fixups._model import Manifest, run_in_place
 from manifest_fixups._report import Report
@@ -31,7 +31,8 @@ def read_fix_write(
     if manifest or settings.allow_empty:
         quietly(lambda: run_in_place(manifest, chain, settings.explain))
     if settings.output_dir and settings.hooks == "install" and any(each.hooks for each in manifest):
-        manifest.warn("a folder keeps no order, so kubectl would not apply the hooks in theirs")
+        problem = "a folder keeps no order, so kubectl would not apply the hooks in theirs"
+        raise OutputError(f"{problem}; write one file with -o, or pass --hooks keep")
     report.changes(manifest)
     report.warnings(manifest)
     if settings.strict and manifest.warnings:
