@@ -83,9 +83,20 @@ def test_a_target_can_name_the_template_that_an_object_came_from():
 
 def test_an_operators_kind_gets_what_it_has_a_place_for_and_a_warning_for_the_rest():
     prometheus = obj("monitoring.coreos.com/v1/Prometheus", "main", spec={"replicas": 1})
-    result = fixed([prometheus], mf.Pods(set={"nodeSelector": {"pool": "a"}, "hostname": "x"}))
+    step = mf.Pods(set={"nodeSelector": {"pool": "a"}}, defaults={"hostname": "x"})
+    result = fixed([prometheus], step)
     assert result.one().get("spec") == {"replicas": 1, "nodeSelector": {"pool": "a"}}
     assert "hostname" in str(result.warnings[0])
+
+
+@pytest.mark.parametrize(
+    "step", [{"set": {"hostname": "x"}}, {"containers": {"set": {"tty": True}}}]
+)
+def test_a_rule_that_has_to_hold_fails_on_pods_that_it_cannot_reach(step):
+    objects = [deployment(), obj("monitoring.coreos.com/v1/Prometheus", "main", spec={})]
+    with pytest.raises(mf.TransformError, match=r"Prometheus/main.*exclude it"):
+        fixed(objects, mf.Pods(**step))
+    assert not fixed(objects, mf.Pods(exclude={"kind": "Prometheus"}, **step)).warnings
 
 
 def test_a_misspelt_container_name_is_an_error_with_the_near_miss():
@@ -150,5 +161,5 @@ def test_what_only_has_containers_gets_no_field_of_a_pod():
         obj("apps.kruise.io/v1alpha1/SidecarSet", "a", spec=holder),
         obj("argoproj.io/v1alpha1/Sensor", "a", spec={"workflow": {"containerSet": holder}}),
     ]
-    result = mf.Manifest(objects).apply(mf.Pods(set={"nodeSelector": {"a": "b"}}))
+    result = mf.Manifest(objects).apply(mf.Pods(defaults={"nodeSelector": {"a": "b"}}))
     assert [each.read() for each in result] == objects and len(result.warnings) == 2

@@ -78,13 +78,19 @@ class Pods:
         self, manifest: Manifest, names: set[str], resource: Resource, body: JsonObject
     ) -> None:
         warn = partial(manifest.warn, resource=resource)
+
+        def report(problem: str, is_required: bool) -> None:
+            # A default may stay unused, but `set` and `append` promise to reach every pod.
+            if is_required:
+                raise resource.error(f"{problem}; exclude it from the step, and use a patch")
+            warn(f"{problem}; use a patch")
+
         try:
             for pod, fields in pod_places(body):
                 own = self._pod if fields is None else self._pod.limited_to(fields)
                 if left_out := sorted(self._pod.fields - own.fields):
-                    warn(
-                        f"has no place that is known for a pod's {', '.join(left_out)}; use a patch"
-                    )
+                    problem = f"has no place that is known for a pod's {', '.join(left_out)}"
+                    report(problem, is_required=not self._pod.required.isdisjoint(left_out))
                 own.apply(pod)
                 defaults = [(pod, own.defaults)]
                 names.add("")
@@ -98,7 +104,8 @@ class Pods:
         except EditError as error:
             raise resource.error(error.message) from None
         if self._containers and has_pods_out_of_sight(body):
-            warn("its operator makes containers that this step cannot reach; use a patch")
+            is_required = any(each.required and "*" in each.names for each in self._containers)
+            report("its operator makes containers that this step cannot reach", is_required)
 
 
 @dataclass(frozen=True)
@@ -118,6 +125,11 @@ class _Changes:
     @property
     def fields(self) -> set[str]:
         return {*self.defaults, *self.merge, *self.append}
+
+    @property
+    def required(self) -> set[str]:
+        """The fields that are set or appended to, and so are no mere defaults."""
+        return {*self.merge, *self.append}
 
     def unknown_fields(self) -> Iterator[str]:
         """A misspelt field would be written, and then dropped by the server."""
