@@ -1,5 +1,5 @@
 # From the top of the repository:
-#   docker build -f examples/argocd/Dockerfile -t registry.example/manifest-fixups:0.3.0 .
+#   docker build -f examples/argocd/Dockerfile -t registry.example/manifest-fixups:0.4.0 .
 # Add --build-arg PLUGIN=plugin-helmfile.yaml for the plugin that discovers helmfiles.
 FROM mambaorg/micromamba:2 AS tools
 RUN micromamba create -y -p /tmp/tools -c conda-forge kubernetes-helm=3.19 helmfile=1.5 kustomize=5.8

@@ -12,7 +12,7 @@ repoServer:
       secret: {secretName: platform-repo-creds, optional: true}  # an Argo CD repo-creds Secret
   extraContainers:
     - name: manifest-fixups
-      image: registry.example/manifest-fixups:0.3.0
+      image: registry.example/manifest-fixups:0.4.0
       command: [/var/run/argocd/argocd-cmp-server]
       env:
         - {name: ARGOCD_ASK_PASS_SOCK, value: /var/run/askpass/socket}
