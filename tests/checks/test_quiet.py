@@ -1,5 +1,6 @@
 """What `check` leaves out, and its formats."""
 
+import html
 import json
 import re
 
@@ -37,9 +38,9 @@ def test_sarif_has_a_rule_and_a_place_for_each_result(tmp_path):
 
 
 def test_markdown_keeps_a_name_from_being_markup():
-    assert not set("@[<`") & set(
-        cli("check", "--format=markdown", stdin=faulty("@a[b]<c>`")).stdout
-    )
+    done = cli("check", "--format=markdown", stdin=faulty("@a[b]<c>`"))
+    assert done.returncode == 1 and "Deployment/@a[b]<c>`" in html.unescape(done.stdout)
+    assert not set("@[<`") & set(done.stdout)
 
 
 def test_a_baseline_hides_what_it_has_too(tmp_path):
