@@ -100,6 +100,18 @@ def test_assert_transform():
         testing.assert_transform(counts, WEB, changes={"Deployment/web": {"/n": 1}})
 
 
+def test_a_stored_snapshot_with_hashed_secrets_still_matches():
+    def objects(password):
+        url = f"postgres://admin:{password}@db/shop"
+        values = {"data": {"user": "YWRtaW4="}, "stringData": {"password": password}}
+        settings = obj("ConfigMap", "settings", data={"url": url, "API_TOKEN": "in-no-secret"})
+        return mf.Manifest([obj("Secret", "db", "shop", **values), settings])
+
+    testing.assert_snapshot(objects("correct-horse"), FIXTURES / "snapshot-v1-hashed.yaml")
+    with fails("password: got '<hash "):
+        testing.assert_snapshot(objects("another-horse"), FIXTURES / "snapshot-v1-hashed.yaml")
+
+
 def test_a_stored_snapshot_is_compared_by_meaning():
     objects = mf.Manifest(
         [obj("Secret", "s", data={"password": "random"}), obj("ConfigMap", "c", immutable=True)]
