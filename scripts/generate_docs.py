@@ -12,7 +12,7 @@ import public_api
 
 import manifest_fixups as mf
 from manifest_fixups.argocd._stock.options import Options
-from manifest_fixups.checks.rules import RULES
+from manifest_fixups.checks.rules.registry import RULES
 from manifest_fixups.cli._subcommands import SUBCOMMANDS
 from manifest_fixups.config._option import Option
 from manifest_fixups.config._schema import config_schema

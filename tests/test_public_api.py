@@ -1,4 +1,6 @@
+import ast
 import copy
+import importlib
 import inspect
 import pickle
 import sys
@@ -32,6 +34,22 @@ def test_every_pinned_line_still_holds_and_every_name_is_pinned():
 )
 def test_only_a_compatible_signature_holds(current, holds):
     assert public_api.still_holds("f(a, b=1, *, c=2)", current) == holds
+
+
+@pytest.mark.parametrize("suffix", ["", ".analysis", ".argocd", ".kube", ".render", ".testing"])
+def test_type_checkers_and_the_interpreter_see_the_same_names(suffix):
+    package = importlib.import_module(f"manifest_fixups{suffix}")
+    [block] = [
+        node for node in ast.parse(inspect.getsource(package)).body if is_type_checking(node)
+    ]
+    declared = {name.asname: line.module for line in block.body for name in line.names}
+    assert sorted(declared) == dir(package)
+    for name, module in declared.items():
+        assert getattr(package, name) is getattr(importlib.import_module(module), name)
+
+
+def is_type_checking(node):
+    return isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
 
 
 def public_callables():

@@ -7,7 +7,7 @@ from manifest_fixups._version import __version__ as __version__
 
 if TYPE_CHECKING:
     from manifest_fixups import analysis as analysis, kube as kube, options as options
-    from manifest_fixups._data import (
+    from manifest_fixups._data.values import (
         JsonObject as JsonObject,
         JsonPath as JsonPath,
         JsonValue as JsonValue,
@@ -25,67 +25,107 @@ if TYPE_CHECKING:
         TransformError as TransformError,
     )
     from manifest_fixups._model import (
-        Change as Change,
         Identity as Identity,
         Manifest as Manifest,
         Origin as Origin,
         Resource as Resource,
         Scope as Scope,
         Scopes as Scopes,
-        Selector as Selector,
         Target as Target,
         TargetLike as TargetLike,
         Transform as Transform,
-        TypedResource as TypedResource,
-        dump as dump,
-        dump_folder as dump_folder,
         dumps as dumps,
         load as load,
-        load_data as load_data,
         loads as loads,
+    )
+    from manifest_fixups._model.changes import Change as Change
+    from manifest_fixups._model.io.dumping import dump as dump
+    from manifest_fixups._model.io.folder import dump_folder as dump_folder
+    from manifest_fixups._model.io.values import (
+        load_data as load_data,
         loads_data as loads_data,
         plain_data as plain_data,
     )
-    from manifest_fixups.analysis._diff import (
+    from manifest_fixups._model.select.selector import Selector as Selector
+    from manifest_fixups._model.typed_resource import TypedResource as TypedResource
+    from manifest_fixups.analysis._diff.objects import (
         FieldDiff as FieldDiff,
         ObjectDiff as ObjectDiff,
         diff as diff,
     )
-    from manifest_fixups.checks import (
-        Finding as Finding,
-        Rule as Rule,
-        check as check,
-        rule as rule,
-    )
-    from manifest_fixups.config import load_config as load_config
-    from manifest_fixups.transforms import (
-        Add as Add,
-        Annotations as Annotations,
-        Checksums as Checksums,
-        Containers as Containers,
+    from manifest_fixups.checks._check import check as check
+    from manifest_fixups.checks._finding import Finding as Finding
+    from manifest_fixups.checks._rule import Rule as Rule, rule as rule
+    from manifest_fixups.config._file import load_config as load_config
+    from manifest_fixups.transforms._moving.create_namespaces import (
         CreateNamespaces as CreateNamespaces,
-        DeduplicateCRDs as DeduplicateCRDs,
-        DefinitionsFirst as DefinitionsFirst,
-        Drop as Drop,
-        Hooks as Hooks,
-        Image as Image,
-        Images as Images,
-        InjectNamespace as InjectNamespace,
-        InstallOrder as InstallOrder,
-        Keep as Keep,
-        KustomizeOptions as KustomizeOptions,
-        Labels as Labels,
-        MapNamespaces as MapNamespaces,
-        Mentions as Mentions,
-        Patch as Patch,
-        Pods as Pods,
-        Preview as Preview,
-        Rename as Rename,
-        ServerSideLarge as ServerSideLarge,
-        StampInstance as StampInstance,
-        SyncOptions as SyncOptions,
-        SyncPlan as SyncPlan,
-        SyncWave as SyncWave,
     )
-else:
-    __getattr__, __dir__ = lazy_exports(__name__)
+    from manifest_fixups.transforms._moving.inject_namespace import (
+        InjectNamespace as InjectNamespace,
+    )
+    from manifest_fixups.transforms._moving.map_namespaces import MapNamespaces as MapNamespaces
+    from manifest_fixups.transforms._moving.mentions import Mentions as Mentions
+    from manifest_fixups.transforms._moving.rename import Rename as Rename
+    from manifest_fixups.transforms.add import Add as Add
+    from manifest_fixups.transforms.checksums import Checksums as Checksums
+    from manifest_fixups.transforms.deduplicate_crds import DeduplicateCRDs as DeduplicateCRDs
+    from manifest_fixups.transforms.filters import Drop as Drop, Keep as Keep
+    from manifest_fixups.transforms.hooks import Hooks as Hooks
+    from manifest_fixups.transforms.images.step import Image as Image, Images as Images
+    from manifest_fixups.transforms.metadata import Annotations as Annotations, Labels as Labels
+    from manifest_fixups.transforms.order import (
+        DefinitionsFirst as DefinitionsFirst,
+        InstallOrder as InstallOrder,
+    )
+    from manifest_fixups.transforms.patch.step import (
+        KustomizeOptions as KustomizeOptions,
+        Patch as Patch,
+    )
+    from manifest_fixups.transforms.pods.step import Containers as Containers, Pods as Pods
+    from manifest_fixups.transforms.preview.step import Preview as Preview
+    from manifest_fixups.transforms.server_side_large import ServerSideLarge as ServerSideLarge
+    from manifest_fixups.transforms.stamp_instance import StampInstance as StampInstance
+    from manifest_fixups.transforms.sync import SyncOptions as SyncOptions, SyncWave as SyncWave
+    from manifest_fixups.transforms.sync_plan import SyncPlan as SyncPlan
+
+_EXPORTS = {
+    "": "analysis kube options",
+    "_data.values": "JsonObject JsonPath JsonValue",
+    "_errors": "ConfigError EditError FixupError FixupWarning InputError ModelError"
+    " OutputError RenderError SelectionError TransformError",
+    "_model": "Identity Manifest Origin Resource Scope Scopes Target TargetLike Transform"
+    " dumps load loads",
+    "_model.changes": "Change",
+    "_model.io.dumping": "dump",
+    "_model.io.folder": "dump_folder",
+    "_model.io.values": "load_data loads_data plain_data",
+    "_model.select.selector": "Selector",
+    "_model.typed_resource": "TypedResource",
+    "analysis._diff.objects": "FieldDiff ObjectDiff diff",
+    "checks._check": "check",
+    "checks._finding": "Finding",
+    "checks._rule": "Rule rule",
+    "config._file": "load_config",
+    "transforms._moving.create_namespaces": "CreateNamespaces",
+    "transforms._moving.inject_namespace": "InjectNamespace",
+    "transforms._moving.map_namespaces": "MapNamespaces",
+    "transforms._moving.mentions": "Mentions",
+    "transforms._moving.rename": "Rename",
+    "transforms.add": "Add",
+    "transforms.checksums": "Checksums",
+    "transforms.deduplicate_crds": "DeduplicateCRDs",
+    "transforms.filters": "Drop Keep",
+    "transforms.hooks": "Hooks",
+    "transforms.images.step": "Image Images",
+    "transforms.metadata": "Annotations Labels",
+    "transforms.order": "DefinitionsFirst InstallOrder",
+    "transforms.patch.step": "KustomizeOptions Patch",
+    "transforms.pods.step": "Containers Pods",
+    "transforms.preview.step": "Preview",
+    "transforms.server_side_large": "ServerSideLarge",
+    "transforms.stamp_instance": "StampInstance",
+    "transforms.sync": "SyncOptions SyncWave",
+    "transforms.sync_plan": "SyncPlan",
+}
+if not TYPE_CHECKING:
+    __getattr__, __dir__, __all__ = lazy_exports(__name__, _EXPORTS)

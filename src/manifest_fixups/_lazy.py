@@ -1,44 +1,27 @@
-"""Lets a package's door import each name on first use, so that a run pays for no others.
+"""Imports each name of a public package on first use, so that a run loads only what it needs."""
 
-A door is an `__init__.py`. It lists its names once, as imports below `if TYPE_CHECKING:`, where
-type checkers and editors follow them. At run time those lines are skipped, and read as a table.
-"""
-
-import re
 import sys
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Mapping
 from importlib import import_module
 
-_IMPORT = re.compile(r"(?m)^    from (\S+) import (\([^)]*\)|.*)")
 
+def lazy_exports(
+    package: str, exports: Mapping[str, str]
+) -> tuple[Callable[[str], object], Callable[[], list[str]], list[str]]:
+    """Return the `__getattr__`, `__dir__` and `__all__` of a `package`.
 
-def lazy_exports(package: str) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
-    """The `__getattr__` and the `__dir__` of the door of `package`."""
+    `exports` maps a module below manifest_fixups to the names that it defines, separated by blanks.
+    The key "" lists subpackages.
+    """
+    modules = {name: module for module, names in exports.items() for name in names.split()}
 
     def get(name: str) -> object:
-        homes = _homes(package)
-        if name == "__all__":
-            return sorted(each for each, home in homes.items() if home != package)
-        if name not in homes:
+        if name not in modules:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        if homes[name] == package:
+        if not modules[name]:
             return import_module(f"{package}.{name}")
-        value = getattr(import_module(homes[name], package), name)
+        value = getattr(import_module(f"manifest_fixups.{modules[name]}"), name)
         setattr(sys.modules[package], name, value)
         return value
 
-    return get, lambda: sorted(_homes(package))
-
-
-@cache
-def _homes(package: str) -> dict[str, str]:
-    """The module from which the door imports each name."""
-    with open(str(sys.modules[package].__file__), encoding="utf-8") as door:
-        imports = _IMPORT.findall(door.read())
-    return {
-        entry.split()[0]: module
-        for module, entries in imports
-        for entry in entries.strip("()").split(",")
-        if entry.strip()
-    }
+    return get, lambda: sorted(modules), sorted(name for name in modules if modules[name])

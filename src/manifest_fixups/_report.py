@@ -10,7 +10,8 @@ from contextlib import contextmanager
 
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._guards import interruptibly
-from manifest_fixups._model import Manifest, journal_of
+from manifest_fixups._model import Manifest
+from manifest_fixups._model.runner import journal_of
 from manifest_fixups._text import harmless_lines
 
 

@@ -21,7 +21,7 @@ from sync_stories import STORIES, TEXT, claim, custom, marked
 
 import manifest_fixups as mf
 from manifest_fixups import testing
-from manifest_fixups.checks.rules import RULES
+from manifest_fixups.checks.rules.registry import RULES
 
 RBAC = "rbac.authorization.k8s.io/v1"
 PROTECTED = {"argocd.argoproj.io/sync-options": "Prune=false,Delete=false"}

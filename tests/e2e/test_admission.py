@@ -17,7 +17,7 @@ from support import FIXTURES, need, obj
 from sync_stories import custom, stateful_set
 
 import manifest_fixups as mf
-from manifest_fixups.kube._validate import deprecations
+from manifest_fixups.kube._validate.deprecated import deprecations
 
 pytestmark = [pytest.mark.e2e, pytest.mark.xdist_group("admission")]
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at, mappings_at, values_at
+from manifest_fixups._data.paths import mapping_at, mappings_at, values_at
+from manifest_fixups._data.values import JsonObject, JsonValue, dig
 from manifest_fixups._model import Resource
-from manifest_fixups._yaml import as_text
+from manifest_fixups._yaml.reading.scalars import as_text
 
 GROUP = "argoproj.io"
 ARGOCD_KINDS = ("Application", "ApplicationSet", "AppProject")

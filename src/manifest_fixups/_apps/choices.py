@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from manifest_fixups._apps.app import ARGOCD_KINDS, GROUP
-from manifest_fixups._apps.sources import Setup
+from manifest_fixups._apps.sources.job import Setup
 from manifest_fixups._errors import ConfigError
-from manifest_fixups.argocd._sidecar import Sidecar
-from manifest_fixups.kube._schema import all_kinds, table_version
-from manifest_fixups.kube._validate import unserved
+from manifest_fixups.argocd._sidecar.settings import Sidecar
+from manifest_fixups.kube._schema.table import all_kinds, table_version
+from manifest_fixups.kube._validate.served import unserved
 from manifest_fixups.options import suggestion
-from manifest_fixups.render._helm import require_version_text
-from manifest_fixups.render._run import Context
-from manifest_fixups.render._source import Programs
+from manifest_fixups.render._helm.charts import require_version_text
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._source.sources import Programs
 
 
 @dataclass(frozen=True)

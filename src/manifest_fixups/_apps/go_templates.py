@@ -6,10 +6,11 @@ from base64 import b64decode
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from manifest_fixups._data import JsonObject
+from manifest_fixups._data.values import JsonObject
 from manifest_fixups._errors import RenderError
-from manifest_fixups.render._helm import chart
-from manifest_fixups.render._run import Context, scratch_folder
+from manifest_fixups.render._helm.charts import chart
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.scratch import scratch_folder
 
 _CHART = "{apiVersion: v2, name: applicationset, version: 1.0.0}"
 _RESULTS = """\

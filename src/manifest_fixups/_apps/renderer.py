@@ -14,13 +14,18 @@ from typing import TypeVar
 
 from manifest_fixups._apps.app import App, apps_among, text_at
 from manifest_fixups._apps.once import Once
-from manifest_fixups._apps.repos import Repositories, Tree
-from manifest_fixups._apps.sources import Plan, Setup, is_pulled, plans
-from manifest_fixups._data import strings_in
+from manifest_fixups._apps.repos.repositories import Repositories
+from manifest_fixups._apps.repos.tree import Tree
+from manifest_fixups._apps.sources.job import Plan, Setup
+from manifest_fixups._apps.sources.planning import is_pulled, plans
+from manifest_fixups._data.paths import strings_in
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._model import Identity, Manifest, Resource, journal_of
-from manifest_fixups.render._helmfile import usable_cores
-from manifest_fixups.render._run import Context, result_of, scratch_folder
+from manifest_fixups._model import Identity, Manifest, Resource
+from manifest_fixups._model.runner import journal_of
+from manifest_fixups.render._helmfile.workers import usable_cores
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.scratch import scratch_folder
+from manifest_fixups.render._run.waiting import result_of
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

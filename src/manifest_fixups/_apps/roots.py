@@ -9,13 +9,14 @@ from pathlib import PurePosixPath
 
 from manifest_fixups._apps.app import GROUP, App, apps_among
 from manifest_fixups._apps.renderer import Renderer
-from manifest_fixups._apps.repos import Tree, is_below
-from manifest_fixups._apps.sets import SECRET_TYPE, clusters_in
-from manifest_fixups._data import JsonObject
+from manifest_fixups._apps.repos.tree import Tree, is_below
+from manifest_fixups._apps.sets.clusters import SECRET_TYPE, clusters_in
+from manifest_fixups._data.values import JsonObject
 from manifest_fixups._errors import ConfigError, InputError
-from manifest_fixups._model import SUFFIXES, Resource, load, loads, read_text
-from manifest_fixups.config import confined
-from manifest_fixups.render._source import KUSTOMIZATIONS
+from manifest_fixups._model import Resource, load, loads
+from manifest_fixups._model.io.files import SUFFIXES, read_text
+from manifest_fixups.config._paths import confined
+from manifest_fixups.render._kustomize.confinement import KUSTOMIZATIONS
 
 _KIND = re.compile(r"""kind["']?\s*:\s*["']?(Application(Set)?|Secret)\b""")
 _OWN_KIND = re.compile(r"""(?m)^["']?kind["']?:\s*["']?(ApplicationSet|Application|Secret)\b""")

@@ -10,10 +10,11 @@ from functools import partial
 
 from manifest_fixups._apps.app import App
 from manifest_fixups._apps.renderer import Renderer
-from manifest_fixups._apps.repos import Tree
+from manifest_fixups._apps.repos.tree import Tree
 from manifest_fixups._apps.roots import Roots
-from manifest_fixups._apps.sets import Known, applications_of
-from manifest_fixups._data import JsonObject, same
+from manifest_fixups._apps.sets.expanding import applications_of
+from manifest_fixups._apps.sets.generators import Known
+from manifest_fixups._data.values import JsonObject, same
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._model import Manifest
 

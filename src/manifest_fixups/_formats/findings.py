@@ -8,7 +8,7 @@ from manifest_fixups._errors import located_text
 from manifest_fixups._formats.escaping import LONGEST_COMMENT, in_markdown, workflow_command
 from manifest_fixups._text import harmless_json, harmless_lines, one_line
 from manifest_fixups._version import __version__
-from manifest_fixups.checks import Finding
+from manifest_fixups.checks._finding import Finding
 
 SEVERITIES = ("error", "warning", "hint")
 _NAMED = 3

@@ -1,11 +1,11 @@
 """Words and lines for what a sync does to one object."""
 
-from manifest_fixups._data import pointer_steps
+from manifest_fixups._data.paths import pointer_steps
 from manifest_fixups._formats.lines import changed_lines
 from manifest_fixups._text import one_line
-from manifest_fixups._yaml import write
-from manifest_fixups.analysis._diff import FieldDiff, ObjectDiff
-from manifest_fixups.kube._validate import IMMUTABLE_WORDS
+from manifest_fixups._yaml.writing.verified import write
+from manifest_fixups.analysis._diff.objects import FieldDiff, ObjectDiff
+from manifest_fixups.kube._validate.updates.refusals import IMMUTABLE_WORDS
 
 
 def name_of(each: ObjectDiff) -> str:

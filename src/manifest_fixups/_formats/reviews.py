@@ -16,9 +16,9 @@ from manifest_fixups._formats.findings import (
     text_lines,
 )
 from manifest_fixups._formats.folding import Change, Folded, count_of, fold
-from manifest_fixups._review import AppReview, Review
+from manifest_fixups._review.result import AppReview, Review
 from manifest_fixups._text import harmless_json, harmless_lines, one_line
-from manifest_fixups.checks import Finding
+from manifest_fixups.checks._finding import Finding
 
 _MOST_ROWS, _MOST_ERROR_LINES = 20, 8
 _COLUMNS = ("added", "changed", "removed", "errors", "warnings", "data lost")

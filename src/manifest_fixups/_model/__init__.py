@@ -1,41 +1,9 @@
 """Resources, manifests, selectors and typed views."""
 
-from typing import TYPE_CHECKING
-
-from manifest_fixups._lazy import lazy_exports
-
-if TYPE_CHECKING:
-    from .changes import Change
-    from .identity import Identity, Origin
-    from .io import (
-        RECORD,
-        SUFFIXES,
-        Loader,
-        dump,
-        dump_folder,
-        dumps,
-        load,
-        load_data,
-        loads,
-        loads_data,
-        manifest_files,
-        parts_of,
-        parts_of_file,
-        pieces,
-        plain_data,
-        read_text,
-        refuse_secrets_in_git,
-        write_file,
-        write_stdout,
-    )
-    from .manifest import Manifest, NoMatch, Transform, as_manifest
-    from .paths import about_item
-    from .resource import Resource
-    from .runner import Compound, Named, journal_of, name_of_step, run_in_place
-    from .scopes import Scope, Scopes, UnknownScope, kind_defined_by
-    from .select import ReadAsMapping, Selector, TargetFields, first_typo, nothing_matches
-    from .target import Target, TargetLike, report_miss
-    from .typed import data_path
-    from .typed_resource import TypedResource
-else:
-    __getattr__, __dir__ = lazy_exports(__name__)
+from manifest_fixups._model.identity import Identity, Origin
+from manifest_fixups._model.io.dumping import dumps
+from manifest_fixups._model.io.loading import load, loads
+from manifest_fixups._model.manifest import Manifest, Transform
+from manifest_fixups._model.resource import Resource
+from manifest_fixups._model.scopes.resolving import Scope, Scopes
+from manifest_fixups._model.target import Target, TargetLike

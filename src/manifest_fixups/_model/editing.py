@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Protocol
 
-from manifest_fixups._data import JsonObject, JsonValue, copy
+from manifest_fixups._data.values import JsonObject, JsonValue, copy
 from manifest_fixups._errors import FixupError
-from manifest_fixups._yaml import Document, plain_change
+from manifest_fixups._yaml.document import Document
+from manifest_fixups._yaml.given_data import plain_change
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -30,7 +31,7 @@ class Edit:
         self._resource, self._model, self._crds = resource, model, crds
 
     def __enter__(self) -> Any:
-        from manifest_fixups._yaml import Layout
+        from manifest_fixups._yaml.writing.layout import Layout
 
         resource = self._resource
         resource._refuse_while_editing()
@@ -40,7 +41,7 @@ class Edit:
             if self._model is None:
                 self._body = copy(self._layout.value)
             else:
-                from manifest_fixups._model.typed import load_model
+                from manifest_fixups._model.typed.loading import load_model
 
                 self._body = load_model(self._model, self._layout.value)
         except FixupError as error:
@@ -58,7 +59,7 @@ class Edit:
                 return
             resource._be_noted()
             if self._model is not None:
-                from manifest_fixups._model.typed import refuse_without_values
+                from manifest_fixups._model.typed.error_paths import refuse_without_values
 
                 refuse_without_values(raised)
         except FixupError as error:
@@ -67,7 +68,8 @@ class Edit:
     def _result(self) -> JsonValue:
         if self._model is None:
             return self._body
-        from manifest_fixups._model.typed import definition_for, edited
+        from manifest_fixups._model.typed.choosing import definition_for
+        from manifest_fixups._model.typed.results import edited
 
         def crd() -> JsonObject | None:
             document, text = self._resource._document, self._resource._crd_text(self._crds)

@@ -4,18 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from manifest_fixups import kube
-from manifest_fixups._data import (
-    Item,
-    JsonObject,
-    JsonValue,
-    NoSuchItem,
-    dig,
-    dotted_steps,
-    mapping_at,
-    meant_by,
-    paths_in,
-    pointer,
-)
+from manifest_fixups._data.dotted import Item, NoSuchItem, dotted_steps, paths_in
+from manifest_fixups._data.paths import mapping_at, pointer
+from manifest_fixups._data.slips import meant_by
+from manifest_fixups._data.values import JsonObject, JsonValue, dig
 from manifest_fixups._errors import SelectionError
 from manifest_fixups.options import suggestion
 

@@ -9,15 +9,19 @@ from itertools import count
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, overload
 
-from manifest_fixups._data import JsonObject, JsonValue, same
+from manifest_fixups._data.values import JsonObject, JsonValue, same
 from manifest_fixups._errors import EditError, FixupError, TransformError
 from manifest_fixups._model.definitions import crd_text
 from manifest_fixups._model.editing import Edit
 from manifest_fixups._model.identity import Identity, Origin
 from manifest_fixups._text import one_line, shown_word
-from manifest_fixups._yaml import SEPARATOR, Document, as_text, plain, read
+from manifest_fixups._yaml.document import Document
+from manifest_fixups._yaml.given_data import plain
+from manifest_fixups._yaml.reading.reader import read
+from manifest_fixups._yaml.reading.scalars import as_text
+from manifest_fixups._yaml.split import SEPARATOR
 from manifest_fixups.kube import ARGOCD_HOOK, is_built_in
-from manifest_fixups.kube._apply import HELM_HOOK, comma_list
+from manifest_fixups.kube._apply.annotations import HELM_HOOK, comma_list
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -219,7 +223,7 @@ class Resource:
 
         The CRD is in this object's manifest, or among `crds`.
         """
-        from manifest_fixups._model.typed import model_for
+        from manifest_fixups._model.typed.choosing import model_for
 
         try:
             return model_for(self.api_version, self.kind, self._crd_text(crds))
@@ -232,7 +236,7 @@ class Resource:
     def typed(self, model: type[Model], *, crds: Iterable[Resource] = ()) -> Model: ...
     def typed(self, model: type[Model] | None = None, *, crds: Iterable[Resource] = ()) -> Any:
         """A copy as a pydantic `model`, by default what `Resource.model` gives with `crds`."""
-        from manifest_fixups._model.typed import load_model
+        from manifest_fixups._model.typed.loading import load_model
 
         body = self.read()
         try:
@@ -267,7 +271,7 @@ class Resource:
 
         For a missing field it is the line of what should hold it.
         """
-        from manifest_fixups._yaml import line_of
+        from manifest_fixups._yaml.writing.lines import line_of
 
         if not (path and (start := self._origin.line)):
             return self._origin.line

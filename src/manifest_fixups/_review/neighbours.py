@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from manifest_fixups import analysis, kube
-from manifest_fixups._data import mapping_at
+from manifest_fixups._data.paths import mapping_at
 from manifest_fixups._model import Identity, Manifest, Resource
 from manifest_fixups._review.side import Side, applier_of
 from manifest_fixups.analysis import references_of
-from manifest_fixups.analysis._links import made_by
-from manifest_fixups.checks import Cluster
+from manifest_fixups.analysis._links.made import made_by
+from manifest_fixups.checks._cluster import Cluster
 
 POLICIES = ("ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding")
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from manifest_fixups.analysis._diff import ObjectDiff
-from manifest_fixups.checks import Finding
+from manifest_fixups.analysis._diff.objects import ObjectDiff
+from manifest_fixups.checks._finding import Finding
 
 Action = Literal["added", "changed", "removed"]
 

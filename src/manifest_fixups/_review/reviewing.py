@@ -5,11 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from manifest_fixups import analysis
-from manifest_fixups._apps import (
-    Choices,
-    Progress,
-    open_renderer,
-)
+from manifest_fixups._apps.choices import Choices
+from manifest_fixups._apps.renderer import Progress, open_renderer
 from manifest_fixups._model import Identity, Manifest
 from manifest_fixups._review.applications import first_verdict
 from manifest_fixups._review.needs import ADMISSION, Needs, needs_of
@@ -19,8 +16,10 @@ from manifest_fixups._review.secrets import masker_of, without_unknown_values
 from manifest_fixups._review.side import Side, render
 from manifest_fixups._review.sides import both_sides, changed_apps, doubts_about
 from manifest_fixups._review.verdicts import changes_of, findings_of
-from manifest_fixups.analysis._diff import Masker
-from manifest_fixups.checks import Checking, Cluster, new_since, without_ignored
+from manifest_fixups.analysis._diff.masker import Masker
+from manifest_fixups.checks._check import Checking
+from manifest_fixups.checks._cluster import Cluster
+from manifest_fixups.checks._quiet import new_since, without_ignored
 
 
 def review(

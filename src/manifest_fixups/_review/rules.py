@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from manifest_fixups import kube
 from manifest_fixups._model import Identity
 from manifest_fixups.analysis import Survey
-from manifest_fixups.checks import Problems, rule
+from manifest_fixups.checks._rule import Problems, rule
 
 
 @dataclass(frozen=True)

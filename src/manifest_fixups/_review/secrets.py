@@ -7,14 +7,17 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
-from manifest_fixups._apps import GROUP
-from manifest_fixups._apps.repos import Tree
-from manifest_fixups._data import JsonValue, pointer, strings_in
+from manifest_fixups._apps.app import GROUP
+from manifest_fixups._apps.repos.tree import Tree
+from manifest_fixups._data.paths import pointer, strings_in
+from manifest_fixups._data.values import JsonValue
 from manifest_fixups._errors import FixupError
-from manifest_fixups._model import journal_of, parts_of
+from manifest_fixups._model.io.values import parts_of
+from manifest_fixups._model.runner import journal_of
 from manifest_fixups._review.side import Side
-from manifest_fixups.analysis._diff import Masker, ObjectDiff
-from manifest_fixups.kube._api import MASK
+from manifest_fixups.analysis._diff.masker import Masker
+from manifest_fixups.analysis._diff.objects import ObjectDiff
+from manifest_fixups.kube._api.secrets import MASK
 from manifest_fixups.kube._credentials import credentials_in
 
 # These parts of an Application, or of a set's templates and generators, may become a Secret.

@@ -6,12 +6,15 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from manifest_fixups import kube
-from manifest_fixups._apps import App, Found, Renderer, Roots, may_be_a_parent, texts_at, walk
-from manifest_fixups._apps.repos import Tree
-from manifest_fixups._apps.sets import server_of
-from manifest_fixups._data import mapping_at
+from manifest_fixups._apps.app import App, texts_at
+from manifest_fixups._apps.renderer import Renderer
+from manifest_fixups._apps.repos.tree import Tree
+from manifest_fixups._apps.roots import Roots
+from manifest_fixups._apps.sets.clusters import server_of
+from manifest_fixups._apps.walking import Found, may_be_a_parent, walk
+from manifest_fixups._data.paths import mapping_at
 from manifest_fixups._model import Manifest
-from manifest_fixups.kube._apply import APP_OPTIONS
+from manifest_fixups.kube._apply.applier import APP_OPTIONS
 
 
 @dataclass

@@ -4,18 +4,17 @@ import os
 from collections.abc import Iterator
 from functools import partial
 
-from manifest_fixups._apps import (
-    NO_APPLICATION,
-    App,
-    Choices,
-    Renderer,
-    find_roots,
-    text_at,
-)
-from manifest_fixups._apps.repos import Tree, chart_repository, merge_base
+from manifest_fixups._apps.app import App, text_at
+from manifest_fixups._apps.choices import Choices
+from manifest_fixups._apps.renderer import Renderer
+from manifest_fixups._apps.rendering import NO_APPLICATION
+from manifest_fixups._apps.repos.git import merge_base
+from manifest_fixups._apps.repos.tree import Tree
+from manifest_fixups._apps.repos.urls import chart_repository
+from manifest_fixups._apps.roots import find_roots
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._review.side import Side
-from manifest_fixups.argocd._app import wants_helmfile
+from manifest_fixups.argocd._app.discovery import wants_helmfile
 
 
 def both_sides(

@@ -5,16 +5,19 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
-from manifest_fixups._apps import App, text_at
+from manifest_fixups._apps.app import App, text_at
 from manifest_fixups._model import Identity, Resource
 from manifest_fixups._review.applications import takes_objects_along
 from manifest_fixups._review.ignored_differences import ignored_pointers, is_ignored
 from manifest_fixups._review.neighbours import Neighbours
 from manifest_fixups._review.rules import AppSurvey
 from manifest_fixups._review.side import applier_of
-from manifest_fixups.analysis._diff import Masker, ObjectDiff, compare
-from manifest_fixups.checks import Finding, Rule, findings
-from manifest_fixups.kube._apply import goes_with
+from manifest_fixups.analysis._diff.masker import Masker
+from manifest_fixups.analysis._diff.objects import ObjectDiff, compare
+from manifest_fixups.checks._check import findings
+from manifest_fixups.checks._finding import Finding
+from manifest_fixups.checks._rule import Rule
+from manifest_fixups.kube._apply.removal import goes_with
 
 # `ignoreDifferences` is the remedy for what these rules find.
 _ABOUT_DIFFERENCES = ("drift", "autoscaled-replicas", "placeholder-ca-bundle")

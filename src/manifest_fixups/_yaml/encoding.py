@@ -10,7 +10,7 @@ from json import detect_encoding
 from typing import IO, Any
 
 from manifest_fixups._errors import InputError
-from manifest_fixups._yaml.reading import MAX_INPUT_BYTES
+from manifest_fixups._yaml.reading.limits import MAX_INPUT_BYTES
 
 _BLOCK_SIZE = 1 << 16
 

@@ -7,26 +7,27 @@ from functools import lru_cache
 
 from yaml.error import YAMLError
 
-from manifest_fixups._data import JsonObject, JsonValue, copy, dig
+from manifest_fixups._data.values import JsonObject, JsonValue, copy, dig
 from manifest_fixups._yaml import metadata
 from manifest_fixups._yaml.parser import check_syntax
-from manifest_fixups._yaml.reading import (
+from manifest_fixups._yaml.reading.lookahead import (
     FEW_EVENTS,
     SHORT,
-    Outline,
-    Reader,
     has_odd_line_breaks,
-    inside,
-    is_word,
     only_comments_before,
-    read,
-    read_entry,
     short_stand_in,
     stand_in,
+)
+from manifest_fixups._yaml.reading.outline import (
+    Outline,
+    inside,
+    is_word,
+    read_entry,
     stands_alone,
     top_level,
     usual_head,
 )
+from manifest_fixups._yaml.reading.reader import Reader, read
 
 HEADER_KEYS = ("apiVersion", "kind", "metadata")
 _NOT_IN_A_BODY = frozenset((*HEADER_KEYS, "items", ""))

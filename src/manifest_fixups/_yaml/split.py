@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 from manifest_fixups._errors import InputError
-from manifest_fixups._yaml.reading import TOO_DEEP
-from manifest_fixups._yaml.writing import escape_json
+from manifest_fixups._yaml.reading.limits import TOO_DEEP
+from manifest_fixups._yaml.writing.emit import escape_json
 
 # The separator line ahead of a document, or ""; its text; the line on which the text starts.
 Piece: TypeAlias = tuple[str, str, int]

@@ -11,22 +11,39 @@ if TYPE_CHECKING:
         schema_of as schema_of,
     )
     from manifest_fixups.analysis._duplicates import duplicates as duplicates
-    from manifest_fixups.analysis._links import (
+    from manifest_fixups.analysis._links.broken_selectors import (
         cut_off_selectors as cut_off_selectors,
-        made_by as made_by,
+    )
+    from manifest_fixups.analysis._links.made import made_by as made_by
+    from manifest_fixups.analysis._links.references import (
         references_of as references_of,
         references_without_namespace as references_without_namespace,
     )
     from manifest_fixups.analysis._survey import Survey as Survey
-    from manifest_fixups.analysis._sync import (
-        ANNOTATIONS_LIMIT as ANNOTATIONS_LIMIT,
-        Need as Need,
-        Shift as Shift,
+    from manifest_fixups.analysis._sync.need import Need as Need
+    from manifest_fixups.analysis._sync.order import (
         needs as needs,
-        needs_server_side_apply as needs_server_side_apply,
-        sync_plan as sync_plan,
         turns as turns,
         unmet_needs as unmet_needs,
     )
-else:
-    __getattr__, __dir__ = lazy_exports(__name__)
+    from manifest_fixups.analysis._sync.plan import Shift as Shift, sync_plan as sync_plan
+    from manifest_fixups.analysis._sync.sizes import (
+        ANNOTATIONS_LIMIT as ANNOTATIONS_LIMIT,
+        needs_server_side_apply as needs_server_side_apply,
+    )
+
+_EXPORTS = {
+    "analysis._admission": "Denial denials",
+    "analysis._definitions": "definitions schema_of",
+    "analysis._duplicates": "duplicates",
+    "analysis._links.broken_selectors": "cut_off_selectors",
+    "analysis._links.made": "made_by",
+    "analysis._links.references": "references_of references_without_namespace",
+    "analysis._survey": "Survey",
+    "analysis._sync.need": "Need",
+    "analysis._sync.order": "needs turns unmet_needs",
+    "analysis._sync.plan": "Shift sync_plan",
+    "analysis._sync.sizes": "ANNOTATIONS_LIMIT needs_server_side_apply",
+}
+if not TYPE_CHECKING:
+    __getattr__, __dir__, __all__ = lazy_exports(__name__, _EXPORTS)

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from manifest_fixups import kube
-from manifest_fixups._data import JsonObject
+from manifest_fixups._data.values import JsonObject
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
-from manifest_fixups.kube._admission import Creation, as_admitted, labels_of, matches, verdicts
-from manifest_fixups.kube._api import all_hold
+from manifest_fixups.kube._admission.admitted import as_admitted
+from manifest_fixups.kube._admission.matching import Creation, labels_of, matches
+from manifest_fixups.kube._admission.policies import verdicts
+from manifest_fixups.kube._api.label_selectors import all_hold
 
 _GROUP = "admissionregistration.k8s.io"
 

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from manifest_fixups import _model
-from manifest_fixups.argocd import _app
+import manifest_fixups as mf
+from manifest_fixups.argocd._app.environment import BuildEnvironment
 from manifest_fixups.argocd._protocol import generate
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ Model = TypeVar("Model", bound="BaseModel")
 
 
 def run_plugin(
-    build: Callable[[_app.BuildEnvironment, Any], _model.Manifest],
+    build: Callable[[BuildEnvironment, Any], mf.Manifest],
     *,
     parameters: type[Model] | None = None,
     announce_stock: bool = False,
@@ -38,7 +38,7 @@ def run_plugin(
     """
     command = " ".join(sys.argv[1:] if argv is None else argv)
     if command == "discover":
-        from manifest_fixups.argocd._app import discover as print_a_match
+        from manifest_fixups.argocd._app.discovery import discover as print_a_match
 
         return print_a_match(*([discover] if isinstance(discover, str) else discover))
     if command == "init":
@@ -46,7 +46,7 @@ def run_plugin(
     if command not in ("generate", "parameters"):
         print("usage: give one of init, generate, discover, parameters", file=sys.stderr)
         return 2
-    from manifest_fixups.argocd._stock import announcements, with_parameters
+    from manifest_fixups.argocd._stock.own_parameters import announcements, with_parameters
 
     if command == "parameters":
         import json

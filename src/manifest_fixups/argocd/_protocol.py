@@ -3,18 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-from manifest_fixups import _model
-from manifest_fixups.argocd import _app
-
-if TYPE_CHECKING:
-    pass
+import manifest_fixups as mf
+from manifest_fixups.argocd._app.environment import BuildEnvironment
 
 
-def generate(
-    build: Callable[[_app.BuildEnvironment], _model.Manifest], *, allow_empty: bool = False
-) -> int:
+def generate(build: Callable[[BuildEnvironment], mf.Manifest], *, allow_empty: bool = False) -> int:
     """Print what `build` returns, or else one message and nothing at all. Returns the exit code.
 
     The programs that `build` starts get the sidecar's credentials and its timeout, and
@@ -25,22 +19,22 @@ def generate(
     from manifest_fixups._blame import describe_exception
     from manifest_fixups._errors import FixupError
     from manifest_fixups._guards import quietly
-    from manifest_fixups._model import pieces, write_stdout
+    from manifest_fixups._model.io.dumping import pieces
+    from manifest_fixups._model.io.writing import write_stdout
     from manifest_fixups._report import Report
-    from manifest_fixups.argocd._sidecar import run_filters, sidecar_session
+    from manifest_fixups.argocd._sidecar.filters import run_filters
+    from manifest_fixups.argocd._sidecar.session import sidecar_session
 
-    def built() -> _model.Manifest:
+    def built() -> mf.Manifest:
         try:
-            manifest = quietly(lambda: build(_app.BuildEnvironment.from_environ()))
+            manifest = quietly(lambda: build(BuildEnvironment.from_environ()))
         except FixupError:
             raise
         except Exception as error:
             raise FixupError(f"the plugin {describe_exception(error)}") from error
-        if isinstance(manifest, list) and all(
-            isinstance(each, _model.Resource) for each in manifest
-        ):
-            manifest = _model.Manifest(manifest)  # It is a selection.
-        if not isinstance(manifest, _model.Manifest):
+        if isinstance(manifest, list) and all(isinstance(each, mf.Resource) for each in manifest):
+            manifest = mf.Manifest(manifest)  # It is a selection.
+        if not isinstance(manifest, mf.Manifest):
             raise FixupError(f"the plugin returned a {type(manifest).__name__}, not a Manifest")
         report.warnings(manifest)
         if not manifest and not allow_empty:

@@ -12,9 +12,9 @@ from manifest_fixups.checks._cluster import Cluster, Sources, read_cluster
 from manifest_fixups.checks._finding import Finding, finding_of
 from manifest_fixups.checks._quiet import Ignored, new_since, unused_exceptions, without_ignored
 from manifest_fixups.checks._rule import Fault, Problems, Rule
-from manifest_fixups.checks.rules import RULES, all_rules
-from manifest_fixups.kube._admission import Level
-from manifest_fixups.kube._apply import Tool
+from manifest_fixups.checks.rules.registry import RULES, all_rules
+from manifest_fixups.kube._admission.pod_security import Level
+from manifest_fixups.kube._apply.applier import Tool
 from manifest_fixups.options import as_tuple, suggestion
 
 

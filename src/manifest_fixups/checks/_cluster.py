@@ -8,19 +8,13 @@ from dataclasses import dataclass, field
 from typing import TypeAlias, get_args
 
 from manifest_fixups import analysis, kube
-from manifest_fixups._data import JsonObject
+from manifest_fixups._data.values import JsonObject
 from manifest_fixups._errors import ConfigError, InputError
-from manifest_fixups._model import (
-    Manifest,
-    Resource,
-    Scopes,
-    as_manifest,
-    load,
-    manifest_files,
-    read_text,
-)
-from manifest_fixups.kube._admission import Level
-from manifest_fixups.kube._schema import schema_file_names
+from manifest_fixups._model import Manifest, Resource, Scopes, load
+from manifest_fixups._model.io.files import manifest_files, read_text
+from manifest_fixups._model.manifest import as_manifest
+from manifest_fixups.kube._admission.pod_security import Level
+from manifest_fixups.kube._schema.json_schemas import schema_file_names
 from manifest_fixups.options import require_choice
 
 Sources: TypeAlias = str | os.PathLike[str] | Iterable[Resource | str | os.PathLike[str]]

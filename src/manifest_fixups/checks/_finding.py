@@ -6,7 +6,7 @@ from manifest_fixups import kube
 from manifest_fixups._errors import FixupWarning
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Fault, Rule, Severity
-from manifest_fixups.kube._api import MASK, is_secret, stray_keys
+from manifest_fixups.kube._api.secrets import MASK, is_secret, stray_keys
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from manifest_fixups.cli._input import add_filename_flag, read_input
 from manifest_fixups.cli._output import write
 from manifest_fixups.cli._parser import Parser
 from manifest_fixups.cli._pipeline import read_fix_write
-from manifest_fixups.cli._post_renderer import is_helm_the_caller, post_render
+from manifest_fixups.cli._post_renderer.under_helm import is_helm_the_caller, post_render
 
 _DESCRIPTION = """\
 Make rendered Kubernetes manifests fit to sync, and change nothing else.
@@ -56,7 +56,7 @@ def _filter(argv: list[str], report: Report) -> None:
     if flags.get("config_schema"):
         import json
 
-        from manifest_fixups.config import config_schema
+        from manifest_fixups.config._schema import config_schema
 
         write([json.dumps(config_schema(), indent=1), "\n"], flags.get("output", "-"))
     elif "filename" not in flags and is_helm_the_caller():

@@ -8,7 +8,8 @@ from typing import Any, Literal, get_args
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._guards import quietly
 from manifest_fixups.cli._parser import Parser
-from manifest_fixups.config import OPTIONS, Option, Settings
+from manifest_fixups.config._option import Option
+from manifest_fixups.config._settings import OPTIONS, Settings
 
 
 def add_options(parser: Parser) -> None:
@@ -28,7 +29,7 @@ def settings_from(
         given[name] = _as_mapping(given[name], OPTIONS[name].flag)
     from_file: dict[str, Any] = {}
     if "config" in given:
-        from manifest_fixups.config import read_file
+        from manifest_fixups.config._file import read_file
 
         from_file, _ = quietly(
             lambda: read_file(given["config"], flags=given, all_releases=all_releases)

@@ -11,9 +11,9 @@ from manifest_fixups._report import Report, progress_line, report_for
 from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._parser import Parser
 from manifest_fixups.cli._pipeline import read_fix_write
-from manifest_fixups.config import for_helmfile, helmfile_options
-from manifest_fixups.render._helmfile import release_names
-from manifest_fixups.render._run import DEFAULT_TIMEOUT
+from manifest_fixups.config._pipeline import for_helmfile, helmfile_options
+from manifest_fixups.render._helmfile.rendering import release_names
+from manifest_fixups.render._run.process import DEFAULT_TIMEOUT
 
 _DESCRIPTION = """\
 Render the helmfile in this folder, with every object in its own release's namespace, and fix it.

@@ -4,17 +4,27 @@ from __future__ import annotations
 
 from typing import Any
 
-from manifest_fixups._data import JsonObject, mapping_at
+from manifest_fixups._data.paths import mapping_at
+from manifest_fixups._data.values import JsonObject
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._guards import quietly
-from manifest_fixups._model import Manifest, loads, loads_data, read_text, write_stdout
+from manifest_fixups._model import Manifest, loads
+from manifest_fixups._model.io.files import read_text
+from manifest_fixups._model.io.values import loads_data
+from manifest_fixups._model.io.writing import write_stdout
 from manifest_fixups._report import Report
-from manifest_fixups._yaml import Layout, list_of, rewrite, split_text
+from manifest_fixups._yaml.split import split_text
+from manifest_fixups._yaml.writing.items import list_of
+from manifest_fixups._yaml.writing.layout import Layout
+from manifest_fixups._yaml.writing.verified import rewrite
 from manifest_fixups.cli._flags import add_options
 from manifest_fixups.cli._input import standard_input
 from manifest_fixups.cli._parser import Parser
 from manifest_fixups.cli._pipeline import read_fix_write
-from manifest_fixups.config import OPTIONS, FileContext, FileSource, Settings, read_settings
+from manifest_fixups.config._file import read_settings
+from manifest_fixups.config._settings import OPTIONS, Settings
+from manifest_fixups.config._validation import FileSource
+from manifest_fixups.config._written import FileContext
 
 _DESCRIPTION = """\
 Run as a KRM function. The functionConfig holds the keys of fixups.yaml, under spec or beside kind.

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model import Manifest, pieces, write_file, write_stdout
-from manifest_fixups.config import Settings
+from manifest_fixups._model import Manifest
+from manifest_fixups._model.io.dumping import pieces
+from manifest_fixups._model.io.writing import write_file, write_stdout
+from manifest_fixups.config._settings import Settings
 
 
 def write_result(fixed: Manifest, original: Manifest | None, settings: Settings) -> None:
@@ -17,13 +19,14 @@ def write_result(fixed: Manifest, original: Manifest | None, settings: Settings)
         return rest if settings.stage == "rest" else definitions
 
     if settings.output_dir is not None:
-        from manifest_fixups._model import dump_folder
+        from manifest_fixups._model.io.folder import dump_folder
 
         dump_folder(fixed, settings.output_dir, with_secrets=settings.with_secrets)
     elif not settings.diff or original is None:
         write(pieces(staged(fixed)), settings.output)
     else:
-        from manifest_fixups._formats import for_display, preview
+        from manifest_fixups._formats.changes import preview
+        from manifest_fixups._formats.lines import for_display
 
         lines = preview(staged(original), staged(fixed))
         write(list(for_display(lines, settings.output)), settings.output)

@@ -5,11 +5,13 @@ from collections.abc import Callable
 
 from manifest_fixups._errors import ConfigError, FixupError, OutputError
 from manifest_fixups._guards import quietly
-from manifest_fixups._model import Manifest, run_in_place
+from manifest_fixups._model import Manifest
+from manifest_fixups._model.runner import run_in_place
 from manifest_fixups._report import Report
-from manifest_fixups.analysis._diff import pair_up
+from manifest_fixups.analysis._diff.pairs import pair_up
 from manifest_fixups.cli._output import refuse_to_overwrite, write_result
-from manifest_fixups.config import Settings, build_chain
+from manifest_fixups.config._pipeline import build_chain
+from manifest_fixups.config._settings import Settings
 
 
 def read_fix_write(

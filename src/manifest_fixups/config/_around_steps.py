@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from manifest_fixups._model import Compound, Manifest, Named, Transform
-from manifest_fixups.transforms import (
-    Checksums,
-    Placing,
-)
+from manifest_fixups._model import Manifest, Transform
+from manifest_fixups._model.runner import Compound, Named
+from manifest_fixups.transforms._moving.placing import Placing
+from manifest_fixups.transforms.checksums import Checksums
 
 
 class AimedAtNamespaces(Named[Manifest]):

@@ -10,10 +10,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
-from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mapping_at
+from manifest_fixups._data.paths import mapping_at
+from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model import Named, Transform, parts_of_file
-from manifest_fixups._yaml import Layout
+from manifest_fixups._model import Transform
+from manifest_fixups._model.io.values import parts_of_file
+from manifest_fixups._model.runner import Named
+from manifest_fixups._yaml.writing.layout import Layout
 from manifest_fixups.config._around_steps import AimedAtNamespaces
 from manifest_fixups.config._check_section import CheckSection
 from manifest_fixups.config._pipeline import build_chain, mentions_of

@@ -5,12 +5,13 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from manifest_fixups import transforms
+import manifest_fixups as mf
 from manifest_fixups._errors import ConfigError, TransformError
 from manifest_fixups._model import Manifest, Scopes, Transform
 from manifest_fixups.config._settings import Settings
-from manifest_fixups.kube._apply import Applier
-from manifest_fixups.transforms import InjectNamespace, refuse_rivals
+from manifest_fixups.kube._apply.applier import Applier
+from manifest_fixups.transforms._moving.inject_namespace import InjectNamespace
+from manifest_fixups.transforms._moving.twins import refuse_rivals
 
 
 def build_chain(settings: Settings) -> list[Transform]:
@@ -21,16 +22,14 @@ def build_chain(settings: Settings) -> list[Transform]:
         raise ConfigError("Helm ignores the waves of a sync plan; leave --sync-plan out")
     chain = list(settings.transforms)
     if settings.drop_tests:
-        chain.append(transforms.Drop({"hook": "test"}))
+        chain.append(mf.Drop({"hook": "test"}))
     if settings.hooks != "keep":
-        chain.append(transforms.Hooks(settings.hooks))
+        chain.append(mf.Hooks(settings.hooks))
     if chain and not settings.allow_empty:
         chain.append(refuse_empty)
     inject = _injection(settings, scopes)
     moving = (
-        transforms.MapNamespaces(
-            settings.map_namespaces, scopes=scopes, mentions=mentions_of(settings)
-        )
+        mf.MapNamespaces(settings.map_namespaces, scopes=scopes, mentions=mentions_of(settings))
         if settings.map_namespaces
         else None
     )
@@ -39,12 +38,13 @@ def build_chain(settings: Settings) -> list[Transform]:
     # By themselves, the steps in the short chain judge twins as Argo CD would.
     if chain or moving or applier.tool != "argocd":
         from manifest_fixups.config._around_steps import AroundSteps
+        from manifest_fixups.transforms._moving.placing import Placing
 
-        chain = [AroundSteps(partial(transforms.Placing, inject, moving, create, applier), chain)]
+        chain = [AroundSteps(partial(Placing, inject, moving, create, applier), chain)]
     else:
         chain = [step for step in (inject or refuse_rivals, create) if step]
     if settings.preview is not None:
-        preview = transforms.Preview(
+        preview = mf.Preview(
             settings.preview,
             copy=settings.preview_copy,
             drop=settings.preview_drop,
@@ -57,7 +57,7 @@ def build_chain(settings: Settings) -> list[Transform]:
         chain += [preview] if settings.allow_empty else [preview, refuse_empty]
     # Pruning by the stamp of one stage would take the other stage away.
     if settings.instance is not None and settings.stage != "definitions":
-        stamp = transforms.StampInstance(
+        stamp = mf.StampInstance(
             settings.instance,
             label=settings.instance_label,
             tracking=settings.tracking,
@@ -67,19 +67,13 @@ def build_chain(settings: Settings) -> list[Transform]:
         )
         chain.append(stamp)
     if settings.sync_plan:
-        chain.append(transforms.SyncPlan(scopes=scopes, sync_options=applier.sync_options))
+        chain.append(mf.SyncPlan(scopes=scopes, sync_options=applier.sync_options))
     if settings.server_side_large:
-        chain.append(transforms.ServerSideLarge(sync_options=applier.sync_options))
+        chain.append(mf.ServerSideLarge(sync_options=applier.sync_options))
     if settings.order != "keep":
-        chain.append(
-            transforms.InstallOrder()
-            if settings.order == "install"
-            else transforms.DefinitionsFirst()
-        )
+        chain.append(mf.InstallOrder() if settings.order == "install" else mf.DefinitionsFirst())
     if settings.order == settings.hooks == "install":
-        chain.append(
-            transforms.Hooks("install")
-        )  # The order of kinds has mixed the hooks in again.
+        chain.append(mf.Hooks("install"))  # The order of kinds has mixed the hooks in again.
     return chain
 
 
@@ -107,8 +101,8 @@ def applier_of(settings: Settings) -> Applier:
     return Applier(settings.applied_by, settings.sync_options)
 
 
-def mentions_of(settings: Settings) -> transforms.Mentions:
-    return transforms.Mentions(settings.mentions, settings.update_mentions, settings.keep_mentions)
+def mentions_of(settings: Settings) -> mf.Mentions:
+    return mf.Mentions(settings.mentions, settings.update_mentions, settings.keep_mentions)
 
 
 def scopes_of(settings: Settings) -> Scopes:
@@ -136,10 +130,10 @@ def _injection(settings: Settings, scopes: Scopes) -> InjectNamespace | None:
     )
 
 
-def _creation(settings: Settings, scopes: Scopes) -> transforms.CreateNamespaces | None:
+def _creation(settings: Settings, scopes: Scopes) -> mf.CreateNamespaces | None:
     if not settings.create_namespaces:
         return None
-    return transforms.CreateNamespaces(
+    return mf.CreateNamespaces(
         settings.namespace,
         own=settings.own_namespaces,
         mapped=settings.map_namespaces,

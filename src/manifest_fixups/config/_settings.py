@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
-from manifest_fixups._model import Transform, UnknownScope
+from manifest_fixups._model import Transform
+from manifest_fixups._model.scopes.resolving import UnknownScope
 from manifest_fixups._replaceable import Replaceable
 from manifest_fixups.config._option import FIXING, Offer, option, options_of
 from manifest_fixups.kube import INSTANCE_LABEL
-from manifest_fixups.kube._apply import Tool
+from manifest_fixups.kube._apply.applier import Tool
 from manifest_fixups.options import FilePath
-from manifest_fixups.transforms import Conflict, MentionDefault, Tracking
+from manifest_fixups.transforms._moving.mentions import MentionDefault
+from manifest_fixups.transforms.stamp_instance import Conflict, Tracking
 
 _namespaces = partial(Offer, section="namespaces")
 _scopes = partial(

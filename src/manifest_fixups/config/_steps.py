@@ -14,12 +14,14 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, create_model
 
-from manifest_fixups import transforms
+import manifest_fixups as mf
 from manifest_fixups._blame import describe_exception
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._model import ReadAsMapping, Target, Transform
+from manifest_fixups._model import Target, Transform
+from manifest_fixups._model.select.target_fields import ReadAsMapping
 from manifest_fixups.config._written import KEYS, FileContext, is_target, written_as
 from manifest_fixups.options import RunNamespace, suggestion
+from manifest_fixups.transforms._moving.mentions import RunMentions
 
 Result = TypeVar("Result")
 
@@ -29,7 +31,7 @@ _CLASSES = (
     *("Rename", "SyncOptions", "SyncWave"),
 )
 BUILT_IN_STEPS = {name[0].lower() + name[1:]: name for name in _CLASSES}
-_FROM_THE_RUN = (RunNamespace, transforms.RunMentions)
+_FROM_THE_RUN = (RunNamespace, RunMentions)
 # Every step with a target takes these. Where its signature lacks one, it goes into the Target.
 _TARGET_OPTIONS: dict[str, Any] = {
     "exclude": (ReadAsMapping | None, None),
@@ -47,7 +49,7 @@ class Step:
 
 def find_step(name: str) -> Step:
     if name in BUILT_IN_STEPS:
-        return _step_of(name, getattr(transforms, BUILT_IN_STEPS[name]))
+        return _step_of(name, getattr(mf, BUILT_IN_STEPS[name]))
     from importlib.metadata import entry_points
 
     installed = entry_points(group=ENTRY_POINTS)

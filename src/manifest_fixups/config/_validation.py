@@ -11,10 +11,12 @@ from typing import TypeVar, get_args, get_type_hints
 from pydantic import BaseModel, ValidationError
 from pydantic.alias_generators import to_camel
 
-from manifest_fixups._data import JsonPath, JsonValue
+from manifest_fixups._data.values import JsonPath, JsonValue
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._model import Target, TargetFields, data_path
-from manifest_fixups._yaml import Layout
+from manifest_fixups._model import Target
+from manifest_fixups._model.select.target_fields import TargetFields
+from manifest_fixups._model.typed.error_paths import data_path
+from manifest_fixups._yaml.writing.layout import Layout
 from manifest_fixups.config._written import FileContext
 from manifest_fixups.options import suggestion
 

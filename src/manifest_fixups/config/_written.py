@@ -13,10 +13,12 @@ from typing import Annotated, Any, Union, get_args, get_origin
 from pydantic import AfterValidator, ConfigDict, ValidationInfo
 from pydantic.alias_generators import to_camel
 
-from manifest_fixups._model import ReadAsMapping, Target, TargetLike, manifest_files
+from manifest_fixups._model import Target, TargetLike
+from manifest_fixups._model.io.files import manifest_files
+from manifest_fixups._model.select.target_fields import ReadAsMapping
 from manifest_fixups.config._paths import confined
 from manifest_fixups.options import FilePath
-from manifest_fixups.transforms import Mentions
+from manifest_fixups.transforms._moving.mentions import Mentions
 
 # A field may end in "_", so that an option such as `json` does not hide a model's own method.
 KEYS = ConfigDict(

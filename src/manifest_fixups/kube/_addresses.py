@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
-from manifest_fixups.kube._pods import Text
+from manifest_fixups.kube._pods.texts import Text
 
 if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList

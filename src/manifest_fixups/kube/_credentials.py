@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from manifest_fixups._data import JsonObject, JsonPath, JsonValue
-from manifest_fixups.kube._api import CRD, CREDENTIAL_HINT, MASK, group_kind, is_built_in
-from manifest_fixups.kube._pods import Text, texts_of
+from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue
+from manifest_fixups.kube._api.kinds import CRD, group_kind
+from manifest_fixups.kube._api.scope_tables import is_built_in
+from manifest_fixups.kube._api.secrets import CREDENTIAL_HINT, MASK
+from manifest_fixups.kube._pods.texts import Text, texts_of
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _CREDENTIAL_WORD = re.compile(

@@ -9,10 +9,21 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from manifest_fixups._apps import RenderedApp as RenderedApp, applications as applications
+    from manifest_fixups._apps.rendering import (
+        RenderedApp as RenderedApp,
+        applications as applications,
+    )
     from manifest_fixups.render._folder import folder as folder
-    from manifest_fixups.render._helm import chart as chart, chart_notes as chart_notes
-    from manifest_fixups.render._helmfile import helmfile as helmfile
-    from manifest_fixups.render._kustomize import kustomize as kustomize
-else:
-    __getattr__, __dir__ = lazy_exports(__name__)
+    from manifest_fixups.render._helm.charts import chart as chart, chart_notes as chart_notes
+    from manifest_fixups.render._helmfile.rendering import helmfile as helmfile
+    from manifest_fixups.render._kustomize.building import kustomize as kustomize
+
+_EXPORTS = {
+    "_apps.rendering": "RenderedApp applications",
+    "render._folder": "folder",
+    "render._helm.charts": "chart chart_notes",
+    "render._helmfile.rendering": "helmfile",
+    "render._kustomize.building": "kustomize",
+}
+if not TYPE_CHECKING:
+    __getattr__, __dir__, __all__ = lazy_exports(__name__, _EXPORTS)

@@ -5,23 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from manifest_fixups._data import (
-    ABSENT,
-    JsonValue,
-    NoSuchItem,
-    differences,
-    dotted_steps,
-    paths_in,
-    pointer,
-    pointer_steps,
-    same,
-)
-from manifest_fixups._model import Manifest, Resource, Transform, about_item, dumps, loads
+from manifest_fixups._data.compare import ABSENT, differences
+from manifest_fixups._data.dotted import NoSuchItem, dotted_steps, paths_in
+from manifest_fixups._data.paths import pointer, pointer_steps
+from manifest_fixups._data.values import JsonValue, same
+from manifest_fixups._model import Manifest, Resource, Transform, dumps, loads
+from manifest_fixups._model.paths import about_item
 from manifest_fixups.analysis import definitions
-from manifest_fixups.analysis._diff import pair_up
-from manifest_fixups.checks import check
+from manifest_fixups.analysis._diff.pairs import pair_up
+from manifest_fixups.checks._check import check
 from manifest_fixups.kube import has_field
-from manifest_fixups.kube._api import DATA_FIELDS, MASK, is_secret
+from manifest_fixups.kube._api.secrets import DATA_FIELDS, MASK, is_secret
 from manifest_fixups.testing._helpers import Objects, each_of, some_of
 from manifest_fixups.testing._matchers import denied_paths, fits, why_it_is_blind
 

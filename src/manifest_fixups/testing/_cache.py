@@ -11,10 +11,15 @@ from typing import Any
 from manifest_fixups import render
 from manifest_fixups._errors import RenderError
 from manifest_fixups._model import Manifest
-from manifest_fixups._yaml import plain
+from manifest_fixups._yaml.given_data import plain
 from manifest_fixups.options import as_tuple
-from manifest_fixups.render._helm import TemplateCall, chart_parts, digest_of_inputs, templates_of
-from manifest_fixups.render._run import Context, find_program, temporary_root
+from manifest_fixups.render._helm.chosen_templates import templates_of
+from manifest_fixups.render._helm.digest import digest_of_inputs
+from manifest_fixups.render._helm.parts import chart_parts
+from manifest_fixups.render._helm.template_call import TemplateCall
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.process import find_program
+from manifest_fixups.render._run.scratch import temporary_root
 from manifest_fixups.testing._invalid_yaml import with_rendered_lines
 
 # These options name files, which the digest covers, or are part of the key as they are.

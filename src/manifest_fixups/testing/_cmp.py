@@ -13,12 +13,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
-from manifest_fixups._data import JsonObject, JsonValue, mapping_at
+from manifest_fixups._data.paths import mapping_at
+from manifest_fixups._data.values import JsonObject, JsonValue
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, load, loads
 from manifest_fixups.options import require_choice
-from manifest_fixups.render._run import run_in_own_group
-from manifest_fixups.render._source import without_braces
+from manifest_fixups.render._run.group import run_in_own_group
+from manifest_fixups.render._source.values_globs import without_braces
 from manifest_fixups.testing._cache import for_a_test
 
 Phase = Literal["generate", "discover", "parameters"]

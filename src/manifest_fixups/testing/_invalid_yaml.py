@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from manifest_fixups._errors import InputError, RenderError
 from manifest_fixups._model import loads
-from manifest_fixups.render._run import Context
+from manifest_fixups.render._run.context import Context
 
 _HELMS_WORDS = re.compile(r"YAML parse error on (\S+?): (?:.*?line (\d+):)?")
 _AROUND = 4

@@ -1,9 +1,9 @@
 """Sets one label on many objects, so that every selector of the stream selects what it did."""
 
 from manifest_fixups import kube
-from manifest_fixups._data import JsonObject, dig
+from manifest_fixups._data.values import JsonObject, dig
 from manifest_fixups._model import Manifest, Resource
-from manifest_fixups.analysis._links import SelectorByLabel, selectors_by_label
+from manifest_fixups.analysis._links.broken_selectors import SelectorByLabel, selectors_by_label
 
 # A selector of any other kind also reaches objects that are not in the stream, such as the pods of
 # a workload, or the monitors and roles of other apps. Those would keep the former value.

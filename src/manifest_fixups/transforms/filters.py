@@ -1,6 +1,7 @@
 """Removes objects from the stream."""
 
-from manifest_fixups._model import Manifest, Target, TargetLike, report_miss
+from manifest_fixups._model import Manifest, Target, TargetLike
+from manifest_fixups._model.target import report_miss
 
 
 class Drop:

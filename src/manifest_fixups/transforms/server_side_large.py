@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from manifest_fixups import analysis, kube
 from manifest_fixups._model import Manifest, Resource
-from manifest_fixups.kube._apply import with_sync_option
+from manifest_fixups.kube._apply.annotations import with_sync_option
 from manifest_fixups.options import as_tuple
 
 # Under Replace with Force, Argo CD only updates a CRD. The other two have no data to lose.

@@ -4,15 +4,14 @@ from collections.abc import Iterable
 
 from manifest_fixups import analysis, kube
 from manifest_fixups._model import Manifest, Resource, Scopes
-from manifest_fixups.analysis._sync import wiped_by_each_sync
-from manifest_fixups.kube._apply import (
+from manifest_fixups.analysis._sync.lasting import wiped_by_each_sync
+from manifest_fixups.kube._apply.annotations import (
     HELM_DELETE_POLICY,
     HELM_HOOK,
     HOOK_WEIGHT,
-    POST,
-    annotations_for_turn,
     with_sync_option,
 )
+from manifest_fixups.kube._apply.turns import POST, annotations_for_turn
 from manifest_fixups.options import as_tuple
 from manifest_fixups.transforms.server_side_large import ServerSideLarge
 

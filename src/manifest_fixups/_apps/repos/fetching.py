@@ -9,7 +9,8 @@ from manifest_fixups._apps.go_templates import run_go_templates
 from manifest_fixups._apps.repos.git import git
 from manifest_fixups._apps.repos.urls import shown_url
 from manifest_fixups._errors import ConfigError, RenderError
-from manifest_fixups.render._run import Context, find_program, run
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.process import find_program, run
 
 _HASH = re.compile("[0-9a-f]{7,64}")
 _RELEASE = re.compile(r"v?(\d+)\.(\d+)(?:\.(\d+))?(-[\w.-]+)?(?:\+[\w.-]+)?")

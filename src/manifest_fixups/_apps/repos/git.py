@@ -6,7 +6,9 @@ from pathlib import Path
 
 from manifest_fixups._apps.repos.tree import mark_absent
 from manifest_fixups._errors import ConfigError, RenderError
-from manifest_fixups.render._run import Context, find_program, run, scratch_folder
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.process import find_program, run
+from manifest_fixups.render._run.scratch import scratch_folder
 
 _SUBMODULE = "160000 "
 

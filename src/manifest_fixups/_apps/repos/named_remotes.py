@@ -9,9 +9,10 @@ from contextlib import contextmanager, suppress
 from manifest_fixups._apps.repos.tree import Tree
 from manifest_fixups._apps.repos.urls import remote_base, repository_key
 from manifest_fixups._errors import FixupError
-from manifest_fixups.render._helm import dependency_repositories
-from manifest_fixups.render._kustomize import KUSTOMIZATIONS, named_folders
-from manifest_fixups.render._run import Context, scratch_folder
+from manifest_fixups.render._helm.dependencies import dependency_repositories
+from manifest_fixups.render._kustomize.confinement import KUSTOMIZATIONS, named_folders
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.scratch import scratch_folder
 
 UNNAMED = (
     "it gets no credentials, since the base does not name it; if you trust the author, pass --trust"

@@ -8,17 +8,20 @@ from functools import partial
 
 from manifest_fixups._apps.app import text_at, texts_at
 from manifest_fixups._apps.once import Once
-from manifest_fixups._apps.repos import Tree
+from manifest_fixups._apps.repos.tree import Tree
 from manifest_fixups._apps.sources.job import Job, Plan
 from manifest_fixups._apps.sources.private_remotes import context_for_dependencies
 from manifest_fixups._apps.sources.workspace import sandboxed
-from manifest_fixups._data import JsonObject, mapping_at, mappings_at
+from manifest_fixups._data.paths import mapping_at, mappings_at
+from manifest_fixups._data.values import JsonObject
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest
-from manifest_fixups._yaml import write
-from manifest_fixups.render._helm import dependency_repositories
-from manifest_fixups.render._run import Context
-from manifest_fixups.render._source import ChartSource, render_source, values_files
+from manifest_fixups._yaml.writing.verified import write
+from manifest_fixups.render._helm.dependencies import dependency_repositories
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._source.rendering import render_source
+from manifest_fixups.render._source.sources import ChartSource
+from manifest_fixups.render._source.values_globs import values_files
 
 _SWITCHES = {"skipTests": "--skip-tests", "skipSchemaValidation": "--skip-schema-validation"}
 

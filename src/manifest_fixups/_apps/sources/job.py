@@ -8,10 +8,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from manifest_fixups._apps.app import App, text_at, texts_at
-from manifest_fixups._apps.repos import Repositories, Tree
-from manifest_fixups._data import JsonObject
+from manifest_fixups._apps.repos.repositories import Repositories
+from manifest_fixups._apps.repos.tree import Tree
+from manifest_fixups._data.values import JsonObject
 from manifest_fixups._model import Manifest
-from manifest_fixups.render._source import Programs
+from manifest_fixups.render._source.sources import Programs
 
 _VARIABLE = re.compile(r"\$(?:\{([^}]*)\}|([-*#$@!?0-9]|\w+))", re.ASCII)
 

@@ -9,13 +9,20 @@ from manifest_fixups._apps.plain_yaml import value_of
 from manifest_fixups._apps.sources.job import Job, Plan
 from manifest_fixups._apps.sources.private_remotes import copy_remote_bases
 from manifest_fixups._apps.sources.workspace import private_copy, sandboxed
-from manifest_fixups._data import JsonObject, mapping_at, mappings_at
+from manifest_fixups._data.paths import mapping_at, mappings_at
+from manifest_fixups._data.values import JsonObject
 from manifest_fixups._errors import RenderError
 from manifest_fixups._model import Manifest
-from manifest_fixups._yaml import write
-from manifest_fixups.render._kustomize import named_folders, refuse_local_repository
-from manifest_fixups.render._run import Context, find_program, run
-from manifest_fixups.render._source import KUSTOMIZATIONS, KustomizeSource, render_source
+from manifest_fixups._yaml.writing.verified import write
+from manifest_fixups.render._kustomize.confinement import (
+    KUSTOMIZATIONS,
+    named_folders,
+    refuse_local_repository,
+)
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.process import find_program, run
+from manifest_fixups.render._source.rendering import render_source
+from manifest_fixups.render._source.sources import KustomizeSource
 
 
 def kustomization_plan(job: Job) -> Plan:

@@ -9,17 +9,22 @@ from functools import partial
 from manifest_fixups._apps.app import App, text_at
 from manifest_fixups._apps.once import Once
 from manifest_fixups._apps.plain_yaml import value_of
-from manifest_fixups._apps.repos import Repositories, Tree
+from manifest_fixups._apps.repos.repositories import Repositories
+from manifest_fixups._apps.repos.tree import Tree
 from manifest_fixups._apps.sources.helm import chart_plan
 from manifest_fixups._apps.sources.job import Job, Plan, Setup
 from manifest_fixups._apps.sources.kustomize import kustomization_plan
 from manifest_fixups._apps.sources.plugin import plugin_plan
-from manifest_fixups._data import JsonObject, JsonValue, mapping_at, merge_patched, strings_in
+from manifest_fixups._data.paths import mapping_at, strings_in
+from manifest_fixups._data.values import JsonObject, JsonValue, merge_patched
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model import SUFFIXES, Manifest
-from manifest_fixups.argocd._app import HELMFILES
-from manifest_fixups.render._run import Context
-from manifest_fixups.render._source import KUSTOMIZATIONS, DirectorySource, render_source
+from manifest_fixups._model import Manifest
+from manifest_fixups._model.io.files import SUFFIXES
+from manifest_fixups.argocd._app.discovery import HELMFILES
+from manifest_fixups.render._kustomize.confinement import KUSTOMIZATIONS
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._source.rendering import render_source
+from manifest_fixups.render._source.sources import DirectorySource
 
 _TOOLS = ("helm", "kustomize", "directory", "plugin")
 

@@ -6,13 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from manifest_fixups._apps.plain_yaml import value_of
-from manifest_fixups._apps.repos import copy_files, remote_base
+from manifest_fixups._apps.repos.tree import copy_files
+from manifest_fixups._apps.repos.urls import remote_base
 from manifest_fixups._apps.sources.job import Job
-from manifest_fixups._data import JsonValue, mapping_at, mappings_at
+from manifest_fixups._data.paths import mapping_at, mappings_at
+from manifest_fixups._data.values import JsonValue
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._yaml import write
-from manifest_fixups.render._kustomize import FOLDER_KEYS, KUSTOMIZATIONS, named_folders
-from manifest_fixups.render._run import Context, find_program, run
+from manifest_fixups._yaml.writing.verified import write
+from manifest_fixups.render._kustomize.confinement import FOLDER_KEYS, KUSTOMIZATIONS, named_folders
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.process import find_program, run
 
 _MOST_REMOTE_BASES = 100
 _TLS_FILES = ("caFile", "certFile", "keyFile")

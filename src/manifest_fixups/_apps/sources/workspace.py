@@ -8,10 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from manifest_fixups._apps.repos import copy_files, without_secrets
+from manifest_fixups._apps.repos.named_remotes import without_secrets
+from manifest_fixups._apps.repos.tree import copy_files
 from manifest_fixups._apps.sources.job import Job
-from manifest_fixups.argocd._sidecar import Sidecar, readable_paths
-from manifest_fixups.render._run import Context, Sandbox
+from manifest_fixups.argocd._sidecar.readable import readable_paths
+from manifest_fixups.argocd._sidecar.settings import Sidecar
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.sandbox import Sandbox
 
 # The loader of programs and git's helpers are in these.
 _LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/libexec")

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from manifest_fixups._errors import OutputError
 from manifest_fixups._model.resource import Resource
-from manifest_fixups._yaml import may_mention
+from manifest_fixups._yaml.mentions import may_mention
 from manifest_fixups.kube import CRD
-from manifest_fixups.kube._api import plain_secret_values
+from manifest_fixups.kube._api.secrets import plain_secret_values
 
 # A value that sops has encrypted, or that argocd-vault-plugin fills in, is meant to be committed.
 _STAND_IN = re.compile(r"ENC\[.*\]|(?:<[^<>\s]+(?: \|[^<>]+)?>)*", re.DOTALL)

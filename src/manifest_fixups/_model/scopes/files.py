@@ -4,7 +4,8 @@ import os
 import re
 
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._model.io import load, loads, read_text
+from manifest_fixups._model.io.files import read_text
+from manifest_fixups._model.io.loading import load, loads
 from manifest_fixups._model.manifest import Manifest
 from manifest_fixups.kube import CRD, Kind
 

@@ -12,7 +12,7 @@ from manifest_fixups._errors import ConfigError
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._replaceable import Replaceable
 from manifest_fixups.kube import Requirement, selector_requirements
-from manifest_fixups.kube._api import all_hold, parse_selector
+from manifest_fixups.kube._api.label_selectors import all_hold, parse_selector
 
 Pattern: TypeAlias = str | re.Pattern[str]
 Patterns: TypeAlias = Pattern | Sequence[Pattern]

@@ -4,12 +4,12 @@ from functools import lru_cache
 
 from pydantic import BaseModel
 
-from manifest_fixups._data import JsonObject
+from manifest_fixups._data.values import JsonObject
 from manifest_fixups._errors import ModelError
-from manifest_fixups._model.typed.custom import custom_model
+from manifest_fixups._model.typed.custom.building import custom_model
 from manifest_fixups._model.typed.loading import find_model
-from manifest_fixups._yaml import read
-from manifest_fixups.kube._schema import argocd_definition
+from manifest_fixups._yaml.reading.reader import read
+from manifest_fixups.kube._schema.json_schemas import argocd_definition
 
 
 def model_for(api_version: str, kind: str, crd_text: str | None) -> type[BaseModel]:

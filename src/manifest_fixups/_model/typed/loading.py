@@ -6,14 +6,16 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from manifest_fixups._data import JsonObject, JsonPath, copy, dig, mapping_at, pointer
+from manifest_fixups._data.paths import mapping_at, pointer
+from manifest_fixups._data.values import JsonObject, JsonPath, copy, dig
 from manifest_fixups._errors import ModelError
 from manifest_fixups._model.typed.client_models import client_type
 from manifest_fixups._model.typed.error_paths import data_path, described
 from manifest_fixups._model.typed.memory import remember
 from manifest_fixups.kube import group_kind, is_built_in
-from manifest_fixups.kube._api import SAME_FIELDS
-from manifest_fixups.kube._schema import api_versions_of, is_quantity, nearest_schema
+from manifest_fixups.kube._api.removed_apis import SAME_FIELDS
+from manifest_fixups.kube._schema.objects import is_quantity, nearest_schema
+from manifest_fixups.kube._schema.table import api_versions_of
 
 Model = TypeVar("Model", bound=BaseModel)
 

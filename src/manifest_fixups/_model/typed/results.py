@@ -8,7 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from manifest_fixups._data import JsonObject, JsonPath, JsonValue, pointer, same
+from manifest_fixups._data.paths import pointer
+from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue, same
 from manifest_fixups._errors import ModelError
 from manifest_fixups._model.typed.client_models import client_type, with_header
 from manifest_fixups._model.typed.error_paths import data_path, described
@@ -16,8 +17,10 @@ from manifest_fixups._model.typed.loading import extra_policy
 from manifest_fixups._model.typed.memory import memory_of
 from manifest_fixups._model.typed.model_dump import dump_model
 from manifest_fixups._model.typed.write_back import written_back
-from manifest_fixups.kube._schema import schema_for
-from manifest_fixups.kube._validate import Problem, check_shape, problems
+from manifest_fixups.kube._schema.objects import schema_for
+from manifest_fixups.kube._validate.built_in_schema import check_shape
+from manifest_fixups.kube._validate.problem import Problem
+from manifest_fixups.kube._validate.validation import problems
 
 _Faults = dict[JsonPath, str]
 

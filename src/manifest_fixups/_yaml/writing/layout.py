@@ -10,7 +10,7 @@ from itertools import accumulate
 from yaml.events import MappingEndEvent, MappingStartEvent, SequenceEndEvent, SequenceStartEvent
 
 from manifest_fixups._yaml.parser import Event, open_events
-from manifest_fixups._yaml.reading import Reader
+from manifest_fixups._yaml.reading.reader import Reader
 from manifest_fixups._yaml.writing.emit import Style
 
 _OPENERS = (MappingStartEvent, SequenceStartEvent)

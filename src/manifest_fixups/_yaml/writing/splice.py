@@ -22,10 +22,13 @@ from typing import TypeAlias
 
 from yaml.events import AliasEvent
 
-from manifest_fixups._data import JsonObject, JsonValue, align, same
+from manifest_fixups._data.alignment import align
+from manifest_fixups._data.values import JsonObject, JsonValue, same
 from manifest_fixups._errors import InputError
 from manifest_fixups._yaml.parser import Event
-from manifest_fixups._yaml.reading import has_odd_line_breaks, read, read_key
+from manifest_fixups._yaml.reading.lookahead import has_odd_line_breaks
+from manifest_fixups._yaml.reading.reader import read
+from manifest_fixups._yaml.reading.scalars import read_key
 from manifest_fixups._yaml.writing import emit
 from manifest_fixups._yaml.writing.layout import Layout, Node
 from manifest_fixups._yaml.writing.long_strings import respellings

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Literal
 
 from manifest_fixups import kube
-from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig
+from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue, dig
 from manifest_fixups._model import Identity, Resource, Scopes
 from manifest_fixups._text import shown_word
 from manifest_fixups.analysis._definitions import definitions
@@ -22,16 +22,17 @@ from manifest_fixups.analysis._diff.outcomes import (
 )
 from manifest_fixups.analysis._diff.renames import renames
 from manifest_fixups.analysis._handling import handling_of
-from manifest_fixups.kube._api import (
+from manifest_fixups.kube._api.secrets import (
     MASK,
     MASK_CHANGED,
     secret_as_stored,
     with_strays_gathered,
     without_secrets,
 )
-from manifest_fixups.kube._apply import Tool
+from manifest_fixups.kube._apply.applier import Tool
 from manifest_fixups.kube._credentials import mask_credentials
-from manifest_fixups.kube._validate import lingering_keys, overlap
+from manifest_fixups.kube._validate.updates.refusals import overlap
+from manifest_fixups.kube._validate.updates.surprising import lingering_keys
 from manifest_fixups.options import as_tuple
 
 

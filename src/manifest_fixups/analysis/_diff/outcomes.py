@@ -4,11 +4,14 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from manifest_fixups import kube
-from manifest_fixups._data import JsonObject, JsonPath, mapping_at
+from manifest_fixups._data.paths import mapping_at
+from manifest_fixups._data.values import JsonObject, JsonPath
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis._handling import handling_of
-from manifest_fixups.kube._apply import PRE, goes_by_scaling, goes_with, remark_on_removal
-from manifest_fixups.kube._validate import surprises, update_problems
+from manifest_fixups.kube._apply.removal import goes_by_scaling, goes_with, remark_on_removal
+from manifest_fixups.kube._apply.turns import PRE
+from manifest_fixups.kube._validate.updates.refusals import update_problems
+from manifest_fixups.kube._validate.updates.surprising import surprises
 
 _ONLY_AT_INSTALL = "an upgrade does not apply it"
 _KEYS_STAY = "a key removed from stringData stays in the cluster until the Secret is replaced"

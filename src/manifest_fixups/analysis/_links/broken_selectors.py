@@ -8,7 +8,7 @@ from functools import cache
 from typing import TypeAlias
 
 from manifest_fixups._model import Manifest, Resource
-from manifest_fixups._yaml import may_mention
+from manifest_fixups._yaml.mentions import may_mention
 from manifest_fixups.analysis._links.references import partial_body
 from manifest_fixups.kube import (
     Kind,
@@ -17,8 +17,8 @@ from manifest_fixups.kube import (
     label_references,
     selector_requirements,
 )
-from manifest_fixups.kube._api import all_hold
-from manifest_fixups.kube._references import parts_that_select
+from manifest_fixups.kube._api.label_selectors import all_hold
+from manifest_fixups.kube._references.finding import parts_that_select
 
 # Each object whose label was changed, with the labels that it had before.
 Relabelled: TypeAlias = list[tuple[Resource, Mapping[str, str]]]

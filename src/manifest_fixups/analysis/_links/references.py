@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 
-from manifest_fixups._data import JsonObject
+from manifest_fixups._data.values import JsonObject
 from manifest_fixups._model import Resource
 from manifest_fixups.kube import Reference, may_hold_pods, references
-from manifest_fixups.kube._references import parts_that_need_a_namespace, parts_with_references
+from manifest_fixups.kube._references.finding import (
+    parts_that_need_a_namespace,
+    parts_with_references,
+)
 
 
 def references_of(resource: Resource) -> list[Reference]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from manifest_fixups import kube
-from manifest_fixups._data import JsonObject
+from manifest_fixups._data.values import JsonObject
 from manifest_fixups.kube._addresses import Address, hosts_in, service_variables, variable_prefix
-from manifest_fixups.kube._pods import Text, texts_of
+from manifest_fixups.kube._pods.texts import Text, texts_of
 
 _WORD = re.compile(r"[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?")
 # These are the ways of `kubectl wait` and of the image k8s-wait-for.

@@ -8,7 +8,7 @@ from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
 from manifest_fixups.analysis._sync.backends import Backends
 from manifest_fixups.analysis._sync.need import Need
-from manifest_fixups.kube._pods import flags_of
+from manifest_fixups.kube._pods.texts import flags_of
 
 # Argo CD applies the first two ahead of their users, and no webhook sees the others.
 _NEVER_WAITING = (kube.NAMESPACE, kube.CRD, *kube.WEBHOOK_CONFIGURATIONS)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from manifest_fixups import kube
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
-from manifest_fixups.kube._apply import goes_with
+from manifest_fixups.kube._apply.removal import goes_with
 
 
 def wiped_by_each_sync(survey: Survey) -> Iterator[tuple[Resource, str]]:

@@ -10,7 +10,7 @@ from manifest_fixups.analysis._survey import Survey
 from manifest_fixups.analysis._sync.backends import Backends
 from manifest_fixups.analysis._sync.commands import awaited_jobs, called_services, words_of
 from manifest_fixups.analysis._sync.need import Need
-from manifest_fixups.kube._apply import has_health
+from manifest_fixups.kube._apply.health import has_health
 
 # Argo CD waits for the health of these, and a controller runs pods for them.
 _KINDS_WITH_PODS = ("Rollout", "Prometheus", "Alertmanager", "Workflow")

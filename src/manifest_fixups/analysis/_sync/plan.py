@@ -17,7 +17,7 @@ from manifest_fixups.analysis._sync.release_order import in_order_of_needs, rele
 from manifest_fixups.analysis._sync.together import keep_claims_with_users, keep_waves_together
 from manifest_fixups.analysis._sync.waiting import push_behind_webhooks
 from manifest_fixups.kube import Turn
-from manifest_fixups.kube._apply import PRE, SYNC
+from manifest_fixups.kube._apply.turns import PRE, SYNC
 
 
 @dataclass(frozen=True)

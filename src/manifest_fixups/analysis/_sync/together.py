@@ -12,7 +12,7 @@ from manifest_fixups.analysis._survey import Survey
 from manifest_fixups.analysis._sync.claims import waiting_claims
 from manifest_fixups.analysis._sync.order import Node
 from manifest_fixups.analysis._sync.release_order import release_of
-from manifest_fixups.kube._apply import has_health
+from manifest_fixups.kube._apply.health import has_health
 
 _SERVERS = ("Deployment", "StatefulSet", "DaemonSet")
 # What these wait for is never something that another release needs of theirs.

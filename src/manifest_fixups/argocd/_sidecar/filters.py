@@ -5,8 +5,9 @@ import os
 from manifest_fixups._errors import FixupError, InputError
 from manifest_fixups._model import Manifest, dumps, loads
 from manifest_fixups.argocd._sidecar.settings import Sidecar
-from manifest_fixups.render._run import Context, find_program, run
-from manifest_fixups.transforms import refresh_checksums
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.process import find_program, run
+from manifest_fixups.transforms.checksums import refresh_checksums
 
 
 def run_filters(manifest: Manifest, allow_empty: bool) -> Manifest:

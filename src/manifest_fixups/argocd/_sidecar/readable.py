@@ -7,14 +7,14 @@ import sys
 from collections.abc import Iterator, Mapping
 
 from manifest_fixups.argocd._sidecar.settings import Sidecar
-from manifest_fixups.render._credentials import (
+from manifest_fixups.render._credentials.authorities import ARGOCD_CERTIFICATES
+from manifest_fixups.render._credentials.git_helper import (
     ARGOCD_ASKPASS,
-    ARGOCD_CERTIFICATES,
     ARGOCD_KNOWN_HOSTS,
     INHERITED_SSH,
-    Secret,
 )
-from manifest_fixups.render._run import INSTALLED_IN
+from manifest_fixups.render._credentials.mounted import Secret
+from manifest_fixups.render._run.stand_ins import INSTALLED_IN
 
 _SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib64"),

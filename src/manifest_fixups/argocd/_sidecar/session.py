@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from manifest_fixups.argocd._sidecar.settings import Sidecar
-from manifest_fixups.render._credentials import credentials_variables, read_credentials
-from manifest_fixups.render._run import Context, Deadline, watching_children
+from manifest_fixups.render._credentials.variables import credentials_variables, read_credentials
+from manifest_fixups.render._run.context import Context, Deadline
+from manifest_fixups.render._run.watchdog import watching_children
 
 _IS_OPEN = "MANIFEST_FIXUPS_INTERNAL_SESSION"
 _ADVICE = "to allow more, raise Argo CD's timeout and set MANIFEST_FIXUPS_TIMEOUT"

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from manifest_fixups._errors import ConfigError
 from manifest_fixups.options import suggestion
-from manifest_fixups.render._run import DEFAULT_TIMEOUT
+from manifest_fixups.render._run.process import DEFAULT_TIMEOUT
 
 # Argo CD kills a plugin after 60 seconds, which include sending it the repository. Failing first
 # lets us say which program was slow.

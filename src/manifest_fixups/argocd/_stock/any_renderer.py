@@ -5,12 +5,14 @@ from collections.abc import Sequence
 
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, loads
-from manifest_fixups.argocd._app import BuildEnvironment, repository_root
-from manifest_fixups.argocd._sidecar import Sidecar, with_sidecar
+from manifest_fixups.argocd._app.environment import BuildEnvironment, repository_root
+from manifest_fixups.argocd._sidecar.session import with_sidecar
+from manifest_fixups.argocd._sidecar.settings import Sidecar
 from manifest_fixups.argocd._stock.options import Options
 from manifest_fixups.argocd._stock.request import Request
 from manifest_fixups.argocd._stock.workspace import render_context
-from manifest_fixups.render._run import Context, Environment, find_program, run
+from manifest_fixups.render._run.context import Context, Environment
+from manifest_fixups.render._run.process import find_program, run
 
 
 def run_renderer(

@@ -8,7 +8,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
-from manifest_fixups.config import OPTIONS, Option, written_as
+from manifest_fixups.config._option import Option
+from manifest_fixups.config._settings import OPTIONS
+from manifest_fixups.config._written import written_as
 from manifest_fixups.options import as_tuple
 
 

@@ -8,16 +8,20 @@ from functools import cache, partial
 from typing import Any
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model import Manifest, Resource, as_manifest
-from manifest_fixups.argocd._app import BuildEnvironment
+from manifest_fixups._model import Manifest, Resource
+from manifest_fixups._model.manifest import as_manifest
+from manifest_fixups.argocd._app.environment import BuildEnvironment
 from manifest_fixups.argocd._protocol import generate
-from manifest_fixups.argocd._sidecar import refuse_empty, with_sidecar
+from manifest_fixups.argocd._sidecar.filters import refuse_empty
+from manifest_fixups.argocd._sidecar.session import with_sidecar
 from manifest_fixups.argocd._stock.rendering import all_releases, render_folder
 from manifest_fixups.argocd._stock.request import Request, read_request
 from manifest_fixups.argocd._stock.workspace import init_context
-from manifest_fixups.config import OPTIONS, Settings, build_chain, for_helmfile
+from manifest_fixups.config._pipeline import build_chain, for_helmfile
+from manifest_fixups.config._settings import OPTIONS, Settings
 from manifest_fixups.kube import shorten_label
-from manifest_fixups.render._run import Context, Environment, find_program, run
+from manifest_fixups.render._run.context import Context, Environment
+from manifest_fixups.render._run.process import find_program, run
 
 _CONFIG = "fixups.yaml"
 
@@ -126,7 +130,7 @@ def _read_config(request: Request) -> tuple[dict[str, Any], list[str]]:
         if os.path.lexists(context.path("fixups.yml")):
             raise ConfigError(f"would not be read; rename it to {_CONFIG}", file="fixups.yml")
         return {}, []
-    from manifest_fixups.config import read_file
+    from manifest_fixups.config._file import read_file
 
     return read_file(
         context.confined(request.settings.get("config") or _CONFIG),

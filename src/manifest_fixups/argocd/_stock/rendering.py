@@ -11,21 +11,21 @@ from typing import Any
 
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model import Manifest, Scopes
-from manifest_fixups._yaml import read
-from manifest_fixups.argocd._app import path_from_root
+from manifest_fixups._yaml.reading.reader import read
+from manifest_fixups.argocd._app.environment import path_from_root
 from manifest_fixups.argocd._stock.request import Request
 from manifest_fixups.argocd._stock.workspace import inline_helmfile, render_context
-from manifest_fixups.config import Settings, helmfile_options, scopes_of
-from manifest_fixups.render._source import (
+from manifest_fixups.config._pipeline import helmfile_options, scopes_of
+from manifest_fixups.config._settings import Settings
+from manifest_fixups.render._source.rendering import releases_of, render_source
+from manifest_fixups.render._source.sources import (
     ChartSource,
     DirectorySource,
     HelmfileSource,
     KustomizeSource,
     Programs,
-    releases_of,
-    render_source,
-    values_files,
 )
+from manifest_fixups.render._source.values_globs import values_files
 
 
 def render_folder(request: Request, settings: Settings, not_manifests: list[str]) -> Manifest:

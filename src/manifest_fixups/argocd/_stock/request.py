@@ -11,25 +11,25 @@ from pathlib import Path
 from typing import Any
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups.argocd._app import (
+from manifest_fixups.argocd._app.discovery import wants_helmfile
+from manifest_fixups.argocd._app.environment import (
     BuildEnvironment,
-    read_parameters,
     repository_root,
     taken_parameters,
-    wants_helmfile,
     without_prefix,
 )
-from manifest_fixups.argocd._sidecar import (
+from manifest_fixups.argocd._app.parameters import read_parameters
+from manifest_fixups.argocd._sidecar.settings import (
     Sidecar,
     is_true,
     refuse_operators_flags,
     refuse_operators_variables,
 )
 from manifest_fixups.argocd._stock.options import NAMES, ONLY_FOR, Options, Parameters
-from manifest_fixups.config import OPTIONS
+from manifest_fixups.config._settings import OPTIONS
 from manifest_fixups.options import as_tuple
-from manifest_fixups.render._run import Context
-from manifest_fixups.render._source import KUSTOMIZATIONS
+from manifest_fixups.render._kustomize.confinement import KUSTOMIZATIONS
+from manifest_fixups.render._run.context import Context
 
 _MARKERS = {
     "kustomize": KUSTOMIZATIONS,

@@ -14,19 +14,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from manifest_fixups._errors import RenderError
-from manifest_fixups.argocd._app import HELMFILES
-from manifest_fixups.argocd._sidecar import readable_paths
+from manifest_fixups.argocd._app.discovery import HELMFILES
+from manifest_fixups.argocd._sidecar.readable import readable_paths
 from manifest_fixups.argocd._stock.options import Options
 from manifest_fixups.argocd._stock.request import Request, expand
-from manifest_fixups.render._credentials import read_credentials, serving_secrets
-from manifest_fixups.render._run import (
-    Context,
-    Deadline,
-    Sandbox,
-    memory_file,
-    scratch_folder,
-    temporary_root,
-)
+from manifest_fixups.render._credentials.secret_server import serving_secrets
+from manifest_fixups.render._credentials.variables import read_credentials
+from manifest_fixups.render._run.context import Context, Deadline
+from manifest_fixups.render._run.sandbox import Sandbox
+from manifest_fixups.render._run.scratch import memory_file, scratch_folder, temporary_root
 
 _HOMES = ("HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME")
 # Helm writes the passwords that it is given into these two, which are below its config folder.

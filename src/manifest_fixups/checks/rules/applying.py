@@ -1,12 +1,13 @@
 """Rules about what this way of applying refuses, although the object is valid."""
 
 from manifest_fixups import kube
-from manifest_fixups._yaml import json_size
+from manifest_fixups._yaml.reading.size import json_size
 from manifest_fixups.analysis import Survey
-from manifest_fixups.analysis._sync import MARGIN, room_in_annotations
+from manifest_fixups.analysis._sync.sizes import MARGIN, room_in_annotations
 from manifest_fixups.checks._rule import Fault, Problems, Severity, mend_with, rule
 from manifest_fixups.checks.rules.schema import problems_of_sort
-from manifest_fixups.kube._apply import HOOK_NAMES, ignored_annotations
+from manifest_fixups.kube._apply.misspelt import ignored_annotations
+from manifest_fixups.kube._apply.turns import HOOK_NAMES
 
 
 @rule("too-large", "warning", "fix it with --server-side-large")

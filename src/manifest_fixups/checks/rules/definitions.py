@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from functools import cache
 
 from manifest_fixups import kube
-from manifest_fixups._data import meant_by
+from manifest_fixups._data.slips import meant_by
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Fault, Problems, mend_with, rule
-from manifest_fixups.kube._api import catalogued_kinds
-from manifest_fixups.kube._validate import Unserved, deprecations, table_minor, unserved
+from manifest_fixups.kube._api.scope_tables import catalogued_kinds
+from manifest_fixups.kube._validate.deprecated import deprecations
+from manifest_fixups.kube._validate.served import Unserved, table_minor, unserved
 
 
 @rule("unserved-version", "error", mend_with("a patch"))

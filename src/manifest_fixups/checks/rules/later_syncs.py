@@ -4,13 +4,14 @@ import base64
 from collections.abc import Iterator
 
 from manifest_fixups import kube
-from manifest_fixups._data import dig
+from manifest_fixups._data.values import dig
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis import Survey
-from manifest_fixups.analysis._sync import lasting_users, wiped_by_each_sync
+from manifest_fixups.analysis._sync.lasting import lasting_users, wiped_by_each_sync
 from manifest_fixups.checks._rule import Fault, Problems, mend_with, rule
-from manifest_fixups.kube._apply import DiffMode, drifting_fields, goes_with
-from manifest_fixups.kube._validate import lost_by_replacing
+from manifest_fixups.kube._apply.drift import DiffMode, drifting_fields
+from manifest_fixups.kube._apply.removal import goes_with
+from manifest_fixups.kube._validate.updates.refusals import lost_by_replacing
 
 _CA_BUNDLES = {
     **dict.fromkeys(kube.WEBHOOK_CONFIGURATIONS, "webhooks/*/clientConfig/caBundle"),

@@ -8,8 +8,11 @@ from itertools import pairwise
 from typing import IO
 
 from manifest_fixups._errors import InputError
-from manifest_fixups._model import Manifest, loads, read_text
-from manifest_fixups._yaml import Layout, indented, split_text
+from manifest_fixups._model import Manifest, loads
+from manifest_fixups._model.io.files import read_text
+from manifest_fixups._yaml.split import split_text
+from manifest_fixups._yaml.writing.emit import indented
+from manifest_fixups._yaml.writing.layout import Layout
 
 _KEEPS_THE_LAST_NEWLINE = (4, 2, 4)
 

@@ -8,14 +8,16 @@ from contextlib import suppress
 from typing import Any
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model import Manifest, pieces, write_stdout
+from manifest_fixups._model import Manifest
+from manifest_fixups._model.io.dumping import pieces
+from manifest_fixups._model.io.writing import write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups.cli._flags import settings_from
 from manifest_fixups.cli._input import read_input, standard_input
 from manifest_fixups.cli._parser import Parser
 from manifest_fixups.cli._pipeline import read_fix_write
-from manifest_fixups.config import Settings
-from manifest_fixups.kube._apply import HELM_FILENAME
+from manifest_fixups.config._settings import Settings
+from manifest_fixups.kube._apply.annotations import HELM_FILENAME
 
 
 def post_render(parser: Parser, flags: dict[str, Any], report: Report) -> None:
@@ -54,7 +56,7 @@ def _without_own_namespace(settings: Settings) -> Settings:
     """Helm stores a release in its namespace before it applies anything, and cannot adopt it."""
     if not settings.create_namespaces:
         return settings
-    from manifest_fixups.render._run import take_flag
+    from manifest_fixups.render._run.flags import take_flag
 
     named, words = take_flag(_of_caller("cmdline").split("\0"), "-n", "--namespace")
     commands = [word for word in words if word in ("template", "install", "upgrade")]

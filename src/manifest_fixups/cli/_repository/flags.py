@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from manifest_fixups._apps import Choices
+from manifest_fixups._apps.choices import Choices
 from manifest_fixups._errors import ConfigError
 from manifest_fixups.cli._parser import Parser
 

@@ -1,13 +1,15 @@
 """`manifest-fixups review`."""
 
-from manifest_fixups._formats import REVIEW_FORMATS
-from manifest_fixups._model import write_stdout
+from manifest_fixups._formats.reviews import REVIEW_FORMATS
+from manifest_fixups._model.io.writing import write_stdout
 from manifest_fixups._report import Report, progress_line
-from manifest_fixups._review import REVIEW_RULES, review
+from manifest_fixups._review.reviewing import review
+from manifest_fixups._review.rules import REVIEW_RULES
 from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._parser import Parser
 from manifest_fixups.cli._repository.flags import add_app_flags, choices_from
-from manifest_fixups.cli._verdicts import add_check_flags, add_failure_flag, checking_from, fails
+from manifest_fixups.cli._verdicts.check_flags import add_check_flags, checking_from
+from manifest_fixups.cli._verdicts.diff import add_failure_flag, fails
 
 _DESCRIPTION = """\
 Say what the next sync of each app will do, once the working tree is merged into REF. The apps are

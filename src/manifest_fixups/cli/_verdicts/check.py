@@ -5,15 +5,17 @@ from __future__ import annotations
 import textwrap
 from collections import Counter
 
-from manifest_fixups._formats import FINDING_FORMATS, SEVERITIES
-from manifest_fixups._model import Manifest, load, write_stdout
+from manifest_fixups._formats.findings import FINDING_FORMATS, SEVERITIES
+from manifest_fixups._model import Manifest, load
+from manifest_fixups._model.io.writing import write_stdout
 from manifest_fixups._report import Report
-from manifest_fixups.checks import RULES, quiet_findings
+from manifest_fixups.checks._check import quiet_findings
+from manifest_fixups.checks.rules.registry import RULES
 from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._input import add_filename_flag, read_input
 from manifest_fixups.cli._parser import Parser
 from manifest_fixups.cli._verdicts.check_flags import add_check_flags, checking_from
-from manifest_fixups.config import applier_of
+from manifest_fixups.config._pipeline import applier_of
 
 
 def run(argv: list[str]) -> int:

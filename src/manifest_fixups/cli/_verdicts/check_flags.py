@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, get_args
 
-from manifest_fixups.checks import Checking, Rule, chosen_rules, exceptions, read_cluster
+from manifest_fixups.checks._check import Checking, chosen_rules, exceptions
+from manifest_fixups.checks._cluster import read_cluster
+from manifest_fixups.checks._rule import Rule
 from manifest_fixups.cli._parser import Parser
-from manifest_fixups.config import Settings, scopes_of
-from manifest_fixups.kube._admission import Level
+from manifest_fixups.config._pipeline import scopes_of
+from manifest_fixups.config._settings import Settings
+from manifest_fixups.kube._admission.pod_security import Level
 
 
 def add_check_flags(parser: Parser) -> None:

@@ -4,22 +4,17 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 
-from manifest_fixups._formats import FORMATS, ignore_differences
-from manifest_fixups._model import (
-    Loader,
-    Manifest,
-    Origin,
-    Resource,
-    manifest_files,
-    read_text,
-    write_stdout,
-)
+from manifest_fixups._formats.diffs import FORMATS, ignore_differences
+from manifest_fixups._model import Manifest, Origin, Resource
+from manifest_fixups._model.io.files import manifest_files, read_text
+from manifest_fixups._model.io.loader import Loader
+from manifest_fixups._model.io.writing import write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups.analysis import duplicates
-from manifest_fixups.analysis._diff import ObjectDiff, diff
+from manifest_fixups.analysis._diff.objects import ObjectDiff, diff
 from manifest_fixups.cli._flags import add_options, settings_from
 from manifest_fixups.cli._parser import Parser
-from manifest_fixups.config import applier_of
+from manifest_fixups.config._pipeline import applier_of
 
 _DESCRIPTION = """\
 Say what a sync from one render to another would add, change and prune, what would be refused or

@@ -2,11 +2,16 @@
 
 import re
 
-from manifest_fixups._data import JsonObject, mapping_at, mappings_at, values_at
-from manifest_fixups.kube._api import group_kind, secret_as_stored
-from manifest_fixups.kube._pods import containers_of, pod_specs
-from manifest_fixups.kube._schema import Schema, schema_for, schema_in
-from manifest_fixups.kube._validate import as_created, with_defaults, with_server_defaults
+from manifest_fixups._data.paths import mapping_at, mappings_at, values_at
+from manifest_fixups._data.values import JsonObject
+from manifest_fixups.kube._api.kinds import group_kind
+from manifest_fixups.kube._api.secrets import secret_as_stored
+from manifest_fixups.kube._pods.finding import containers_of, pod_specs
+from manifest_fixups.kube._schema.node import Schema
+from manifest_fixups.kube._schema.objects import schema_for, schema_in
+from manifest_fixups.kube._validate.custom_defaults import with_defaults
+from manifest_fixups.kube._validate.server_defaults import with_server_defaults
+from manifest_fixups.kube._validate.updates.filled_in import as_created
 
 _TOKEN_PATH = "/var/run/secrets/kubernetes.io/serviceaccount"
 # Only the cluster knows what these fields hold by the time that a policy sees them.

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from manifest_fixups._data import JsonObject, mapping_at, mappings_at
+from manifest_fixups._data.paths import mapping_at, mappings_at
+from manifest_fixups._data.values import JsonObject
 from manifest_fixups.kube._admission.admitted import reads_the_unknown
 from manifest_fixups.kube._admission.matching import Creation
-from manifest_fixups.kube._validate import has_engine, holds_placeholder
+from manifest_fixups.kube._validate.cel.rules import has_engine
+from manifest_fixups.kube._validate.custom_schema import holds_placeholder
 
 _LONGEST = (
     200_000  # Variables that use each other twice over could double the text again and again.
@@ -80,7 +82,7 @@ def _outcome(expression: str, variables: dict[str, Any], creation: Creation) -> 
     )
     if not has_engine() or lacks_namespace or reads_the_unknown(expression, creation.body):
         return None
-    from manifest_fixups.kube._validate import run
+    from manifest_fixups.kube._validate.cel.engine import run
 
     found = run(expression, variables)
     if found.value is True:

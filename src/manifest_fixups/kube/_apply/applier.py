@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias, get_args
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups.kube._api import WEBHOOK_CONFIGURATIONS, Kind
+from manifest_fixups.kube._api.kinds import WEBHOOK_CONFIGURATIONS, Kind
 from manifest_fixups.kube._apply.annotations import option_values
 from manifest_fixups.kube._apply.by_argocd import argocd_handling
 from manifest_fixups.kube._apply.by_helm import helm_handling

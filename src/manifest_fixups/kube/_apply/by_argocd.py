@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from manifest_fixups.kube._api import CRD, NAMESPACE, Kind
+from manifest_fixups.kube._api.kinds import CRD, NAMESPACE, Kind
 from manifest_fixups.kube._apply.annotations import (
     delete_policies,
     is_kept_by_helm,

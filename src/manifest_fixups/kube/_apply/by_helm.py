@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from manifest_fixups.kube._api import CRD, Kind
+from manifest_fixups.kube._api.kinds import CRD, Kind
 from manifest_fixups.kube._apply.annotations import HELM_HOOK, delete_policies, is_kept_by_helm
 from manifest_fixups.kube._apply.handling import Handling, Method
 from manifest_fixups.kube._apply.turns import POST, PRE, SYNC, Turn, helm_events, hook_weight

@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable
 
-from manifest_fixups._data import JsonValue
+from manifest_fixups._data.values import JsonValue
 from manifest_fixups._errors import EditError
-from manifest_fixups.kube._schema import Schema
+from manifest_fixups.kube._schema.node import Schema
 
 
 class KeyedItems:

@@ -1,6 +1,6 @@
 """What the shape of an operator's object does not tell about its pods and images."""
 
-from manifest_fixups.kube._api import Kind
+from manifest_fixups.kube._api.kinds import Kind
 
 
 def _kinds(group: str, names: str) -> list[Kind]:

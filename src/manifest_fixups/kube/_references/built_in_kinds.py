@@ -1,6 +1,6 @@
 """The references in Kubernetes' own kinds, and in a pod spec wherever it stands."""
 
-from manifest_fixups.kube._pods import CONTAINER_LISTS
+from manifest_fixups.kube._pods.finding import CONTAINER_LISTS
 from manifest_fixups.kube._references.finders import (
     ADMISSION,
     RBAC,

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, mapping_at
-from manifest_fixups.kube._api import Kind, group_kind, is_built_in, kind_name, parse_kind
-from manifest_fixups.kube._pods import POLICY_GROUPS, WITH_VALUES, pod_spec_paths
+from manifest_fixups._data.paths import mapping_at
+from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue, dig
+from manifest_fixups.kube._api.kinds import Kind, group_kind, kind_name, parse_kind
+from manifest_fixups.kube._api.scope_tables import is_built_in
+from manifest_fixups.kube._pods.finding import pod_spec_paths
+from manifest_fixups.kube._pods.operators import POLICY_GROUPS, WITH_VALUES
 from manifest_fixups.kube._references.built_in_kinds import IN_A_POD
 from manifest_fixups.kube._references.finders import Finder, Ref, Selects, Site
 from manifest_fixups.kube._references.reference import LabelReference, Reference

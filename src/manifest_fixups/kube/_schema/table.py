@@ -9,8 +9,8 @@ import json
 from functools import cache
 from pathlib import Path
 
-from manifest_fixups._data import JsonObject
-from manifest_fixups.kube._api import SAME_FIELDS
+from manifest_fixups._data.values import JsonObject
+from manifest_fixups.kube._api.removed_apis import SAME_FIELDS
 
 
 def type_of(api_version: str, kind: str) -> str | None:

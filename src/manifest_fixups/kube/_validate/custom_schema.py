@@ -4,16 +4,12 @@ import operator
 from collections.abc import Iterator
 from decimal import Decimal
 
-from manifest_fixups._data import (
-    JsonObject,
-    JsonPath,
-    JsonValue,
-    mappings_at,
-    same,
-    strings_in,
-)
-from manifest_fixups.kube._api import FORMATS, go_pattern, is_placeholder
-from manifest_fixups.kube._schema import ANYTHING, Schema
+from manifest_fixups._data.paths import mappings_at, strings_in
+from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue, same
+from manifest_fixups.kube._api.formats import FORMATS
+from manifest_fixups.kube._api.names import is_placeholder
+from manifest_fixups.kube._api.patterns import go_pattern
+from manifest_fixups.kube._schema.node import ANYTHING, Schema
 from manifest_fixups.kube._validate.custom_defaults import EMBEDS
 from manifest_fixups.kube._validate.problem import Problem, repeated_items, wrong_type
 

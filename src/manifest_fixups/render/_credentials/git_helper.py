@@ -12,7 +12,7 @@ from manifest_fixups.render._credentials.mounted import (
     parse_address,
     secret_for,
 )
-from manifest_fixups.render._run import memory_file
+from manifest_fixups.render._run.scratch import memory_file
 
 # The helper is told these through git's environment. None of them is secret.
 APP_REPOSITORY = "ARGOCD_APP_SOURCE_REPO_URL"

@@ -18,8 +18,9 @@ from manifest_fixups.render._credentials.mounted import (
     parse_address,
     secret_for,
 )
-from manifest_fixups.render._helm import dependency_repositories
-from manifest_fixups.render._run import REAL_HELM, memory_file
+from manifest_fixups.render._helm.dependencies import dependency_repositories
+from manifest_fixups.render._run.scratch import memory_file
+from manifest_fixups.render._run.stand_ins import REAL_HELM
 
 # Helm looks for Docker Hub's login under this key, and under none of its host names.
 _DOCKER_HUB_KEY = "https://index.docker.io/v1/"

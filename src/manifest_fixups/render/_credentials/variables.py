@@ -19,7 +19,7 @@ from manifest_fixups.render._credentials.mounted import (
     mounted_secrets,
     parse_address,
 )
-from manifest_fixups.render._run import HELM_HELPER, PYTHON, python_program
+from manifest_fixups.render._run.stand_ins import HELM_HELPER, PYTHON, python_program
 
 ARGOCD_FOLDER = "MANIFEST_FIXUPS_ARGOCD_FOLDER"
 

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from manifest_fixups._data import mapping_at
+from manifest_fixups._data.paths import mapping_at
 from manifest_fixups._errors import ConfigError, RenderError
-from manifest_fixups._model import load_data
-from manifest_fixups._yaml import write
-from manifest_fixups.render._run import Context, scratch_folder
+from manifest_fixups._model.io.values import load_data
+from manifest_fixups._yaml.writing.verified import write
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.scratch import scratch_folder
 
 NOTES_GROUP = "notes.manifest-fixups"
 # `helm template` renders the notes and then throws them away, so an object has to carry them out.

@@ -8,10 +8,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from manifest_fixups._data import JsonValue
+from manifest_fixups._data.values import JsonValue
 from manifest_fixups._errors import ConfigError, RenderError
-from manifest_fixups._model import Loader, Manifest, Origin, Resource, parts_of, read_text
-from manifest_fixups._yaml import plain, write
+from manifest_fixups._model import Manifest, Origin, Resource
+from manifest_fixups._model.io.files import read_text
+from manifest_fixups._model.io.loader import Loader
+from manifest_fixups._model.io.values import parts_of
+from manifest_fixups._yaml.given_data import plain
+from manifest_fixups._yaml.writing.verified import write
 from manifest_fixups.kube import require_namespace
 from manifest_fixups.options import as_tuple
 from manifest_fixups.render._helm.chart_copy import NOTES_GROUP, changed_chart
@@ -19,18 +23,11 @@ from manifest_fixups.render._helm.chosen_templates import keep_only, templates_o
 from manifest_fixups.render._helm.dependencies import dependency_repositories
 from manifest_fixups.render._helm.given_values import nested, refuse_unknown, set_flags
 from manifest_fixups.render._helm.parts import chart_parts
-from manifest_fixups.render._run import (
-    DEFAULT_TIMEOUT,
-    Context,
-    Environment,
-    Output,
-    find_program,
-    helm_with_logins,
-    memory_file,
-    run,
-    scratch_folder,
-    take_flag,
-)
+from manifest_fixups.render._run.context import Context, Environment
+from manifest_fixups.render._run.flags import take_flag
+from manifest_fixups.render._run.process import DEFAULT_TIMEOUT, Output, find_program, run
+from manifest_fixups.render._run.scratch import memory_file, scratch_folder
+from manifest_fixups.render._run.stand_ins import helm_with_logins
 
 MISSING_DEPENDENCY = "missing in charts/ directory"
 # Helm also writes to stderr what it has pulled, and with --debug much more.

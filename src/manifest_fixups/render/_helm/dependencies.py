@@ -2,10 +2,11 @@
 
 import os
 
-from manifest_fixups._data import JsonValue, mapping_at, mappings_at
+from manifest_fixups._data.paths import mapping_at, mappings_at
+from manifest_fixups._data.values import JsonValue
 from manifest_fixups._errors import InputError
-from manifest_fixups._model import read_text
-from manifest_fixups._yaml import read
+from manifest_fixups._model.io.files import read_text
+from manifest_fixups._yaml.reading.reader import read
 
 # Charts of apiVersion v1 keep their dependencies in the last two.
 _FILES = ("Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock")

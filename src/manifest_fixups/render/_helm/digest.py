@@ -13,7 +13,7 @@ from functools import lru_cache
 
 from manifest_fixups.render._helm.files import MOST_BYTES, chart_files, regular_file
 from manifest_fixups.render._helm.template_call import TemplateCall
-from manifest_fixups.render._run import Context
+from manifest_fixups.render._run.context import Context
 
 # Go writes the name of a program's main package into it, after this word.
 _BUILT_FROM_HELM = b"path\thelm.sh/helm/v"

@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Iterator
 
-from manifest_fixups.render._run import Context
+from manifest_fixups.render._run.context import Context
 
 # A chart this large is probably a whole repository, most of which Helm ignores.
 _MOST_FILES, MOST_BYTES = 5000, 64 << 20

@@ -4,9 +4,12 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from manifest_fixups._data import Item, JsonObject, JsonValue, dotted_steps, mapping_at, meant_by
+from manifest_fixups._data.dotted import Item, dotted_steps
+from manifest_fixups._data.paths import mapping_at
+from manifest_fixups._data.slips import meant_by
+from manifest_fixups._data.values import JsonObject, JsonValue
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._yaml import plain
+from manifest_fixups._yaml.given_data import plain
 from manifest_fixups.options import suggestion
 from manifest_fixups.render._helm.parts import ChartPart
 

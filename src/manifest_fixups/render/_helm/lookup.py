@@ -9,12 +9,14 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from manifest_fixups import kube
-from manifest_fixups._data import JsonObject
+from manifest_fixups._data.values import JsonObject
 from manifest_fixups._errors import RenderError
 from manifest_fixups._model import Manifest
-from manifest_fixups.kube._api import is_known_cluster_scoped, secret_as_stored
-from manifest_fixups.kube._schema import all_kinds, table_version
-from manifest_fixups.render._run import Output, memory_file
+from manifest_fixups.kube._api.scope_tables import is_known_cluster_scoped
+from manifest_fixups.kube._api.secrets import secret_as_stored
+from manifest_fixups.kube._schema.table import all_kinds, table_version
+from manifest_fixups.render._run.process import Output
+from manifest_fixups.render._run.scratch import memory_file
 
 _PATH = re.compile(
     r"/(?:api/(v1)|apis/([^/]+/[^/]+))(?:(?:/namespaces/([^/]+))?/([^/]+)(?:/([^/]+))?)?"

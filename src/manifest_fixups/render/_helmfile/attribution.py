@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from manifest_fixups._model import Origin
-from manifest_fixups.render._helm import release_origin
+from manifest_fixups.render._helm.charts import release_origin
 from manifest_fixups.render._helmfile.release import Release
 
 

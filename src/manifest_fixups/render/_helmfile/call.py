@@ -8,7 +8,9 @@ from dataclasses import dataclass
 
 from manifest_fixups._errors import RenderError
 from manifest_fixups.render._helmfile.state_files import DebugLog
-from manifest_fixups.render._run import Context, Output, flags_named, run
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.flags import flags_named
+from manifest_fixups.render._run.process import Output, run
 
 OLDEST_HELMFILE = "1.3.0"  # This one brought --sequential-helmfiles.
 

@@ -11,8 +11,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from manifest_fixups._errors import RenderError
-from manifest_fixups.render._helm import TemplateCall, chart_files, regular_file
-from manifest_fixups.render._run import Context
+from manifest_fixups.render._helm.files import chart_files, regular_file
+from manifest_fixups.render._helm.template_call import TemplateCall
+from manifest_fixups.render._run.context import Context
 
 _IN_A_REPOSITORY = re.compile(r"\w[\w.-]*/[\w.-]+")
 _FOR_FETCHING = ("--version", "--devel")

@@ -8,10 +8,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model import Loader, Manifest, Scopes, journal_of
+from manifest_fixups._model import Manifest, Scopes
+from manifest_fixups._model.io.loader import Loader
+from manifest_fixups._model.runner import journal_of
 from manifest_fixups.kube import require_namespace
 from manifest_fixups.options import as_tuple
-from manifest_fixups.render._helm import capability_flags, is_helm_itself
+from manifest_fixups.render._helm.charts import capability_flags
+from manifest_fixups.render._helm.digest import is_helm_itself
 from manifest_fixups.render._helmfile.attribution import origins
 from manifest_fixups.render._helmfile.call import Helmfile, in_folder
 from manifest_fixups.render._helmfile.release import Release
@@ -20,14 +23,11 @@ from manifest_fixups.render._helmfile.state_files import StateFiles, refuse_prog
 from manifest_fixups.render._helmfile.template_run import run_template
 from manifest_fixups.render._helmfile.unrendered import refuse_unrendered
 from manifest_fixups.render._helmfile.workers import Shortcuts, usable_cores
-from manifest_fixups.render._run import (
-    DEFAULT_TIMEOUT,
-    Context,
-    Environment,
-    find_program,
-    take_flag,
-)
-from manifest_fixups.transforms import DeduplicateCRDs, InjectNamespace
+from manifest_fixups.render._run.context import Context, Environment
+from manifest_fixups.render._run.flags import take_flag
+from manifest_fixups.render._run.process import DEFAULT_TIMEOUT, find_program
+from manifest_fixups.transforms._moving.inject_namespace import InjectNamespace
+from manifest_fixups.transforms.deduplicate_crds import DeduplicateCRDs
 
 _HELMFILE_OPTION = "--helmfile-binary or HELMFILE_BINARY"
 _HELM_OPTION = "--helm-binary or HELM_BINARY"

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups.render._run import UNTRUSTED
+from manifest_fixups.render._run.process import UNTRUSTED
 
 _DEFAULT_NAMES = ("helmfile.yaml", "helmfile.yaml.gotmpl", "helmfile.d")
 _COMMENT = re.compile(r"(?m)(?:^|[ \t])#.*")

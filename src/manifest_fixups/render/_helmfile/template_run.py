@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from manifest_fixups._errors import FixupError, RenderError
-from manifest_fixups.render._helm import is_helm_itself
+from manifest_fixups.render._helm.digest import is_helm_itself
 from manifest_fixups.render._helmfile.call import Helmfile
 from manifest_fixups.render._helmfile.queue import taking_calls
 from manifest_fixups.render._helmfile.release import Release, output_dir_template, take_release
 from manifest_fixups.render._helmfile.workers import Shortcuts, Workers
-from manifest_fixups.render._run import helm_with_logins, runnable, scratch_folder
+from manifest_fixups.render._run.scratch import scratch_folder
+from manifest_fixups.render._run.stand_ins import helm_with_logins, runnable
 
 
 @dataclass(frozen=True)

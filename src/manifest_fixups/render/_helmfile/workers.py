@@ -14,11 +14,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from manifest_fixups._errors import RenderError
-from manifest_fixups.render._helm import TemplateCall, digest_of_inputs, regular_file
+from manifest_fixups.render._helm.digest import digest_of_inputs
+from manifest_fixups.render._helm.files import regular_file
+from manifest_fixups.render._helm.template_call import TemplateCall
 from manifest_fixups.render._helmfile.copies import private_copy
 from manifest_fixups.render._helmfile.release import Release
 from manifest_fixups.render._helmfile.render_cache import RenderCache
-from manifest_fixups.render._run import Context, flag_values, result_of, run
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.flags import flag_values
+from manifest_fixups.render._run.process import run
+from manifest_fixups.render._run.waiting import result_of
 
 
 def usable_cores() -> int:

@@ -9,18 +9,13 @@ from contextlib import ExitStack
 
 from manifest_fixups._model import Manifest, loads
 from manifest_fixups.options import as_tuple
-from manifest_fixups.render._helm import capability_flags
+from manifest_fixups.render._helm.charts import capability_flags
 from manifest_fixups.render._kustomize.chart_namespaces import marking_helm, move_marks_to_origins
-from manifest_fixups.render._run import (
-    DEFAULT_TIMEOUT,
-    Context,
-    Environment,
-    find_program,
-    helm_with_logins,
-    run,
-    take_flag,
-)
-from manifest_fixups.transforms import Injection, InjectNamespace
+from manifest_fixups.render._run.context import Context, Environment
+from manifest_fixups.render._run.flags import take_flag
+from manifest_fixups.render._run.process import DEFAULT_TIMEOUT, find_program, run
+from manifest_fixups.render._run.stand_ins import helm_with_logins
+from manifest_fixups.transforms._moving.inject_namespace import Injection, InjectNamespace
 
 
 def kustomize(

@@ -16,15 +16,11 @@ from contextlib import contextmanager, suppress
 
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._model import Manifest, dumps, loads
-from manifest_fixups.render._helm import check_paths, check_schemas
-from manifest_fixups.render._run import (
-    PYTHON,
-    Context,
-    Sandbox,
-    python_program,
-    runnable,
-    take_flag,
-)
+from manifest_fixups.render._helm.confinement import check_paths, check_schemas
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.flags import take_flag
+from manifest_fixups.render._run.sandbox import Sandbox
+from manifest_fixups.render._run.stand_ins import PYTHON, python_program, runnable
 
 _ANNOTATION = "internal.manifest-fixups/release-namespace"
 _CHECKS = "MANIFEST_FIXUPS_INTERNAL_CHECKS"

@@ -8,11 +8,13 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from manifest_fixups._data import strings_in
+from manifest_fixups._data.paths import strings_in
 from manifest_fixups._errors import ConfigError, InputError
-from manifest_fixups._model import parts_of, read_text
-from manifest_fixups.render._helm import values_of_key
-from manifest_fixups.render._run import Context, take_flag
+from manifest_fixups._model.io.files import read_text
+from manifest_fixups._model.io.values import parts_of
+from manifest_fixups.render._helm.dependencies import values_of_key
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.flags import take_flag
 
 KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 # These keys name other kustomizations, which may be anywhere.

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from manifest_fixups.analysis._diff import Masker
+from manifest_fixups.analysis._diff.masker import Masker
 from manifest_fixups.render._run.context import Context
 
 # What follows the first group of each is known to be a value, or a whole file of them.

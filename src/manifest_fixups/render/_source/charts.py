@@ -7,16 +7,14 @@ from typing import Any
 
 from manifest_fixups._errors import ConfigError, RenderError
 from manifest_fixups._model import Manifest
-from manifest_fixups.render._helm import (
-    MISSING_DEPENDENCY,
-    chart,
-    check_paths,
-    check_schemas,
-    fetch_dependencies,
-)
-from manifest_fixups.render._run import Context, find_program, flags_named, helm_with_logins
+from manifest_fixups.render._helm.charts import MISSING_DEPENDENCY, chart, fetch_dependencies
+from manifest_fixups.render._helm.confinement import check_paths, check_schemas
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.flags import flags_named
+from manifest_fixups.render._run.process import find_program
+from manifest_fixups.render._run.stand_ins import helm_with_logins
 from manifest_fixups.render._source.sources import ChartSource
-from manifest_fixups.transforms import DeduplicateCRDs
+from manifest_fixups.transforms.deduplicate_crds import DeduplicateCRDs
 
 _FILE_FLAGS = (
     "--values",

@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from manifest_fixups._data import mapping_at
+from manifest_fixups._data.paths import mapping_at
 from manifest_fixups._errors import ConfigError, InputError
-from manifest_fixups._model import SUFFIXES, Manifest, load, loads_data, read_text
-from manifest_fixups.config import confined
-from manifest_fixups.render._run import Context
+from manifest_fixups._model import Manifest, load
+from manifest_fixups._model.io.files import SUFFIXES, read_text
+from manifest_fixups._model.io.values import loads_data
+from manifest_fixups.config._paths import confined
+from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._source.sources import DirectorySource
 from manifest_fixups.render._source.values_globs import without_braces
 

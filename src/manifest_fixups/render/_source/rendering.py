@@ -3,9 +3,10 @@
 from typing import Any
 
 from manifest_fixups._model import Manifest
-from manifest_fixups.render._helmfile import helmfile, release_names
-from manifest_fixups.render._kustomize import checked_context, kustomize
-from manifest_fixups.render._run import Context
+from manifest_fixups.render._helmfile.rendering import helmfile, release_names
+from manifest_fixups.render._kustomize.building import kustomize
+from manifest_fixups.render._kustomize.confinement import checked_context
+from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._source.charts import render_chart
 from manifest_fixups.render._source.directories import read_directory
 from manifest_fixups.render._source.sources import (

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups.render._run import Context
+from manifest_fixups.render._run.context import Context
 
 _GLOB = re.compile(r"[*?[]")
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from manifest_fixups import kube
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.kube._addresses import Address, Host, hosts_in
-from manifest_fixups.kube._pods import Text
+from manifest_fixups.kube._pods.texts import Text
 from manifest_fixups.transforms._moving.moves import Moves, Place
 from manifest_fixups.transforms._moving.operated import OperatedServices
 

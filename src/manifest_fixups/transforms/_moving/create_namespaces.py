@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from manifest_fixups import kube
 from manifest_fixups._model import Manifest, Resource, Scopes
-from manifest_fixups.kube._apply import RESOURCE_POLICY, is_local_config
+from manifest_fixups.kube._apply.annotations import RESOURCE_POLICY, is_local_config
 from manifest_fixups.options import as_tuple
 
 # Without these, deleting one app deletes the namespace and everything else in it.

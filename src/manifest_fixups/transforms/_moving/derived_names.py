@@ -5,7 +5,7 @@ import re
 from manifest_fixups import kube
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.kube._addresses import service_variables, variable_prefix
-from manifest_fixups.kube._pods import Text
+from manifest_fixups.kube._pods.texts import Text
 from manifest_fixups.transforms._moving.moves import Moves
 
 _NAMESPACE_FLAG = re.compile(r"(?<![\w-])(?:-n|--namespace)\W+([a-z0-9][-a-z0-9]*)")

@@ -7,13 +7,13 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from manifest_fixups import analysis, kube
-from manifest_fixups._data import JsonObject, JsonValue, dig
+from manifest_fixups._data.values import JsonObject, JsonValue, dig
 from manifest_fixups._model import Manifest, Resource
-from manifest_fixups._yaml import may_mention
-from manifest_fixups.kube._api import is_known_cluster_scoped
-from manifest_fixups.kube._apply import comma_list
-from manifest_fixups.kube._pods import has_encoded_texts
-from manifest_fixups.kube._references import IMPLIED_NAMES
+from manifest_fixups._yaml.mentions import may_mention
+from manifest_fixups.kube._api.scope_tables import is_known_cluster_scoped
+from manifest_fixups.kube._apply.annotations import comma_list
+from manifest_fixups.kube._pods.texts import has_encoded_texts
+from manifest_fixups.kube._references.custom_kinds import IMPLIED_NAMES
 from manifest_fixups.transforms._moving.mentions import Mentions
 from manifest_fixups.transforms._moving.moves import Moves, Place
 from manifest_fixups.transforms._moving.questions import Question, refuse_undecided

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from manifest_fixups import analysis, kube
 from manifest_fixups._model import Manifest, Resource
-from manifest_fixups._yaml import may_mention
+from manifest_fixups._yaml.mentions import may_mention
 from manifest_fixups.kube._addresses import hosts_in
-from manifest_fixups.kube._pods import has_encoded_texts, texts_of
+from manifest_fixups.kube._pods.texts import has_encoded_texts, texts_of
 
 _DOMAINS = ("cloud", "internal", "local", "example", "invalid")
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection
 
 from manifest_fixups import kube
-from manifest_fixups._data import JsonObject, JsonPath
+from manifest_fixups._data.values import JsonObject, JsonPath
 from manifest_fixups._model import Manifest, Resource
-from manifest_fixups.kube._pods import Text, texts_of
+from manifest_fixups.kube._pods.texts import Text, texts_of
 from manifest_fixups.transforms._moving.addresses import Addresses
 from manifest_fixups.transforms._moving.derived_names import DerivedNames
 from manifest_fixups.transforms._moving.moves import Moves

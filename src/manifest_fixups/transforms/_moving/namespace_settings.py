@@ -4,7 +4,7 @@ import re
 
 from manifest_fixups import analysis, kube
 from manifest_fixups._model import Manifest, Resource
-from manifest_fixups.kube._pods import Text
+from manifest_fixups.kube._pods.texts import Text
 from manifest_fixups.transforms._moving.moves import Moves
 
 # A setting with such a name takes a namespace of Kubernetes, whatever program reads it.

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from manifest_fixups import kube
-from manifest_fixups._data import JsonObject
-from manifest_fixups._model import Manifest, Named, Resource, Transform, journal_of, name_of_step
+from manifest_fixups._data.values import JsonObject
+from manifest_fixups._model import Manifest, Resource, Transform
+from manifest_fixups._model.runner import Named, journal_of, name_of_step
 from manifest_fixups.transforms._moving.create_namespaces import CreateNamespaces, looks_created
 from manifest_fixups.transforms._moving.inject_namespace import Injection, InjectNamespace
 from manifest_fixups.transforms._moving.map_namespaces import MapNamespaces, Migration

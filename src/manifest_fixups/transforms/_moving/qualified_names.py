@@ -4,7 +4,7 @@ import re
 
 from manifest_fixups import kube
 from manifest_fixups._model import Manifest, Resource
-from manifest_fixups.kube._pods import Text
+from manifest_fixups.kube._pods.texts import Text
 from manifest_fixups.transforms._moving.moves import Moves, Place
 
 _LABEL = r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?"

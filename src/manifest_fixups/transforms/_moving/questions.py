@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from manifest_fixups import kube
-from manifest_fixups._data import JsonPath
+from manifest_fixups._data.values import JsonPath
 from manifest_fixups._errors import TransformError
 from manifest_fixups._model import Resource
 from manifest_fixups._text import harmless_lines, one_line
-from manifest_fixups._yaml import write
-from manifest_fixups.kube._pods import Text
+from manifest_fixups._yaml.writing.verified import write
+from manifest_fixups.kube._pods.texts import Text
 from manifest_fixups.transforms._moving.mentions import MentionDefault, Mentions
 
 # Any other word that starts with a dash may have a value in it, as mysql's -pPASSWORD has.

@@ -2,7 +2,7 @@
 
 from manifest_fixups import kube
 from manifest_fixups._model import Manifest, Resource
-from manifest_fixups.kube._apply import HELM_FILENAME, is_local_config
+from manifest_fixups.kube._apply.annotations import HELM_FILENAME, is_local_config
 
 
 def refuse_rivals(manifest: Manifest, applier: kube.Applier | None = None) -> None:

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from itertools import groupby
 
 from manifest_fixups import kube
-from manifest_fixups._data import JsonObject
+from manifest_fixups._data.values import JsonObject
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Resource
-from manifest_fixups._yaml import may_mention
-from manifest_fixups.kube._pods import has_encoded_texts, image_mentions, may_mention_images
-from manifest_fixups.transforms._moving import Mentions, Question
+from manifest_fixups._yaml.mentions import may_mention
+from manifest_fixups.kube._pods.image_lookalikes import image_mentions, may_mention_images
+from manifest_fixups.kube._pods.texts import has_encoded_texts
+from manifest_fixups.transforms._moving.mentions import Mentions
+from manifest_fixups.transforms._moving.questions import Question
 
 
 class Mirrors:

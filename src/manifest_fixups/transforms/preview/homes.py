@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from manifest_fixups import analysis, kube
-from manifest_fixups._data import JsonObject
+from manifest_fixups._data.values import JsonObject
 from manifest_fixups._errors import TransformError
 from manifest_fixups._model import Resource
 from manifest_fixups.kube._addresses import hosts_in
-from manifest_fixups.kube._pods import texts_of
-from manifest_fixups.transforms._moving import (
-    Question,
+from manifest_fixups.kube._pods.texts import texts_of
+from manifest_fixups.transforms._moving.implied import (
     namespaces_in_addresses,
     namespaces_in_references,
 )
+from manifest_fixups.transforms._moving.questions import Question
 from manifest_fixups.transforms.preview.names import prefixed
 
 SYSTEM_NAMESPACES = kube.BUILT_IN_NAMESPACES - {"default"}

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from manifest_fixups import analysis, kube
-from manifest_fixups._data import JsonObject
+from manifest_fixups._data.values import JsonObject
 from manifest_fixups._model import Resource
-from manifest_fixups.kube._pods import flags_of
-from manifest_fixups.transforms._moving import Question, kinds_named_in
+from manifest_fixups.kube._pods.texts import flags_of
+from manifest_fixups.transforms._moving.qualified_names import kinds_named_in
+from manifest_fixups.transforms._moving.questions import Question
 from manifest_fixups.transforms.preview.copied_kinds import exists_once, is_safe_custom_resource
 from manifest_fixups.transforms.preview.homes import SYSTEM_NAMESPACES
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection, Iterator
 
 from manifest_fixups import kube
-from manifest_fixups._data import JsonObject, dig
+from manifest_fixups._data.values import JsonObject, dig
 from manifest_fixups._model import Resource
 from manifest_fixups.kube._addresses import Host, hosts_in
-from manifest_fixups.kube._pods import Text, containers_of, texts_of
-from manifest_fixups.transforms._moving import Question
+from manifest_fixups.kube._pods.finding import containers_of
+from manifest_fixups.kube._pods.texts import Text, texts_of
+from manifest_fixups.transforms._moving.questions import Question
 
 _KEY = "previewShare"
 # These are made for the pod, come from its own namespace, or cannot be written to.

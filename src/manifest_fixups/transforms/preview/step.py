@@ -6,15 +6,11 @@ from manifest_fixups import analysis, kube
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Resource, Scope, Scopes
 from manifest_fixups.options import as_tuple
-from manifest_fixups.transforms._moving import (
-    Following,
-    InjectNamespace,
-    Mentions,
-    Question,
-    is_listed,
-    refuse_rivals,
-    refuse_undecided,
-)
+from manifest_fixups.transforms._moving.following import Following
+from manifest_fixups.transforms._moving.inject_namespace import InjectNamespace
+from manifest_fixups.transforms._moving.mentions import Mentions
+from manifest_fixups.transforms._moving.questions import Question, is_listed, refuse_undecided
+from manifest_fixups.transforms._moving.twins import refuse_rivals
 from manifest_fixups.transforms.preview import left_out, own_marks, public_hosts, unique_fields
 from manifest_fixups.transforms.preview.catch_all import confine_catch_all
 from manifest_fixups.transforms.preview.homes import (

@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
-from manifest_fixups._data import JsonObject
+from manifest_fixups._data.values import JsonObject
 from manifest_fixups._errors import ModelError
 from manifest_fixups._model.typed.custom.classes import CONFIG, Classes, Member, Type
 from manifest_fixups._model.typed.loading import require_pydantic
-from manifest_fixups.kube._schema import version_in
+from manifest_fixups.kube._schema.objects import version_in
 
 _OWN: dict[str, Any] = {each.__name__: each for each in (str, int, float, bool, list, dict)}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from manifest_fixups.kube._schema import Schema, built_in_type
+from manifest_fixups.kube._schema.node import Schema, built_in_type
 
 _PARTS = (
     *("PodTemplateSpec", "PodSpec", "Container", "Volume", "VolumeMount", "EnvVar", "Affinity"),

@@ -13,7 +13,8 @@ from urllib.parse import parse_qs, quote, urlsplit
 import re2
 from cel_expr_python import cel
 
-from manifest_fixups.kube._api import FORMATS, parse_quantity
+from manifest_fixups.kube._api.formats import FORMATS
+from manifest_fixups.kube._api.quantities import parse_quantity
 
 _STRING, _LIST, _MAP, _INT = cel.Type.STRING, cel.Type.LIST, cel.Type.MAP, cel.Type.INT
 

@@ -3,7 +3,8 @@
 import base64
 import json
 
-from manifest_fixups.kube._api import is_base64, is_placeholder
+from manifest_fixups.kube._api.formats import is_base64
+from manifest_fixups.kube._api.names import is_placeholder
 from manifest_fixups.kube._validate import forms
 from manifest_fixups.kube._validate.field import Field
 

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
-from manifest_fixups._data import JsonObject, JsonPath, dig, mapping_at, mappings_at, pointer
-from manifest_fixups.kube._api import CRD, group_kind, is_built_in
-from manifest_fixups.kube._schema import Schema, schema_in
-from manifest_fixups.kube._validate.cel import transition_problems
+from manifest_fixups._data.paths import mapping_at, mappings_at, pointer
+from manifest_fixups._data.values import JsonObject, JsonPath, dig
+from manifest_fixups.kube._api.kinds import CRD, group_kind
+from manifest_fixups.kube._api.scope_tables import is_built_in
+from manifest_fixups.kube._schema.node import Schema
+from manifest_fixups.kube._schema.objects import schema_in
+from manifest_fixups.kube._validate.cel.rules import transition_problems
 from manifest_fixups.kube._validate.custom_defaults import with_defaults
 from manifest_fixups.kube._validate.problem import Problem
 from manifest_fixups.kube._validate.updates.filled_in import as_created, as_updated
