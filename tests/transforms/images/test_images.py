@@ -130,10 +130,12 @@ def test_a_key_may_be_one_images_whole_name():
     assert mf.kube.images(result.read()) == ["m.example/app:1", images[1], "m.example/redis:7"]
 
 
-def test_a_path_that_leads_nowhere_is_an_error():
-    step = mf.Images(registries={"docker.io": "m.example"}, paths={"Deployment": "/spec/imge"})
-    with pytest.raises(mf.SelectionError, match="no Deployment has /spec/imge"):
-        mf.Manifest([deployment()]).apply(step)
+def test_a_misspelt_path_is_an_error_and_an_unset_field_is_none():
+    fleet = mf.Manifest([obj("a.example/v1/Fleet", "a", spec={"runner": "busybox"})])
+    mirror = {"docker.io": "m.example"}
+    with pytest.raises(mf.SelectionError, match=r"no Fleet has /spec/runer.*'runner'"):
+        fleet.apply(mf.Images(registries=mirror, paths={"Fleet": "/spec/runer"}))
+    assert fleet.apply(mf.Images(registries=mirror, paths={"Fleet": "/spec/helper"})) == fleet
 
 
 def with_container(**fields):

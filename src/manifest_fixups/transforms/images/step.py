@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from manifest_fixups import kube
+from manifest_fixups._data.slips import meant_by
 from manifest_fixups._data.values import JsonObject
 from manifest_fixups._errors import ConfigError, SelectionError
 from manifest_fixups._model import Manifest, Resource, Target, TargetLike
@@ -82,7 +83,6 @@ class Images:
     def __call__(self, manifest: Manifest) -> None:
         seen: dict[str, str] = {}  # This has each image's name, and an object that has it.
         in_doubt: list[Question] = []
-        unused = {(kind, *path) for kind, paths in self._paths.items() for path in paths}
         for resource in self._target.find(manifest):
             further = self._paths.get(resource.kind, ())
             # Once some image has been seen, one of another registry has nothing more to tell.
@@ -94,19 +94,17 @@ class Images:
             if not (has_fields or self._mirrors.may_be_mentioned(resource)):
                 continue
             with resource.edit() as body:
+                if not self._optional:
+                    _refuse_misspelt(further, body)
                 fields = kube.image_fields(body, further) if has_fields else []
                 self._rewrite(resource, body, fields, seen)
                 if self._mirrors:
                     in_doubt += self._mirrors.rewrite_mentions(
                         resource, body, fields, self._mentions
                     )
-            unused -= {(resource.kind, *p) for p in further if any(kube.values_at(body, p))}
         refuse_undecided(in_doubt)
         if not self._optional:
             self._require_matches(seen)
-            for kind, *path in sorted(unused):
-                problem = f"no {kind} has {kube.pointer(path)}, which paths names"
-                raise SelectionError(f"{problem}; set optional: true if that is expected")
             if seen and self._mirrors and not any(map(self._mirrors.concerns, seen)):
                 manifest.warn("no image is from any of the registries")
 
@@ -150,3 +148,13 @@ class Images:
                 problem += f"; a similar one is in {near}" if near else ""
                 raise SelectionError(f"{problem}; set optional: true if that is expected")
             keys.add(new_key)
+
+
+def _refuse_misspelt(paths: Iterable[Sequence[str]], body: JsonObject) -> None:
+    """Fail if one of the `paths` is a typo away from a field. A field may well be unset."""
+    for path in paths:
+        for depth, key in enumerate(path):
+            for parent in kube.mappings_at(body, path[:depth]):
+                if key not in parent and (meant := meant_by(key, parent)):
+                    problem = f"no {body['kind']} has {kube.pointer(path)}, which paths names"
+                    raise SelectionError(f"{problem}; did you mean {meant!r}?")
