@@ -7,7 +7,7 @@ from manifest_fixups._version import __version__ as __version__
 
 if TYPE_CHECKING:
     from manifest_fixups import analysis as analysis, kube as kube, options as options
-    from manifest_fixups._data.values import (
+    from manifest_fixups._data import (
         JsonObject as JsonObject,
         JsonPath as JsonPath,
         JsonValue as JsonValue,
@@ -90,7 +90,7 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "": "analysis kube options",
-    "_data.values": "JsonObject JsonPath JsonValue",
+    "_data": "JsonObject JsonPath JsonValue",
     "_errors": "ConfigError EditError FixupError FixupWarning InputError ModelError"
     " OutputError RenderError SelectionError TransformError",
     "_model": "Identity Manifest Origin Resource Scope Scopes Target TargetLike Transform"

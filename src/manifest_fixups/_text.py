@@ -1,10 +1,12 @@
-"""Keeps text from a stream from posing as something else in a log or on a terminal."""
+"""Escapes users' text, so that it cannot pose as Markdown, a log line or a command."""
 
 import re
 
 # A CI runner takes a line for a command if it starts with the first, or has the second anywhere.
 _COMMAND_AT_THE_START = re.compile(r"(?m)^(\s*)(?=::)")
 _COMMAND_ANYWHERE = re.compile(r"(##\w*)\[")
+# GitHub refuses a comment of more than 65,536 characters.
+LONGEST_COMMENT = 60_000
 
 
 def one_line(text: str) -> str:
@@ -34,3 +36,21 @@ def harmless_json(value: object) -> str:
 def shown_word(kind: str, word: str) -> str:
     """A Secret's name or the like. A stray line of its values would follow that after a blank."""
     return word.partition(" ")[0] if kind.partition(" ")[0] == "Secret" else word
+
+
+def in_markdown(text: str) -> str:
+    """Entities mean the same in Markdown and in HTML, and no mention or link can come of them."""
+    return re.sub(r"[^A-Za-z0-9 /.,;'()=-]", lambda found: f"&#{ord(found[0])};", one_line(text))
+
+
+def workflow_command(level: str, properties: dict[str, str], message: str) -> str:
+    def escaped(text: str, characters: str) -> str:
+        return one_line(text.translate({ord(each): f"%{ord(each):02X}" for each in characters}))
+
+    listed = ",".join(
+        f"{key}={escaped(value, _IN_PROPERTIES)}" for key, value in properties.items()
+    )
+    return f"::{level} {listed}::{escaped(message, _IN_MESSAGES)}\n"
+
+
+_IN_MESSAGES, _IN_PROPERTIES = "%\r\n", "%\r\n:,"

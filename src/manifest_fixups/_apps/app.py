@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from manifest_fixups._data.paths import mapping_at, mappings_at, values_at
-from manifest_fixups._data.values import JsonObject, JsonValue, dig
+from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at, mappings_at, values_at
 from manifest_fixups._model import Resource
 from manifest_fixups._yaml.reading.scalars import as_text
 

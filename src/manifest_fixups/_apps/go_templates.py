@@ -6,7 +6,7 @@ from base64 import b64decode
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import RenderError
 from manifest_fixups.render._helm.charts import chart
 from manifest_fixups.render._run.context import Context

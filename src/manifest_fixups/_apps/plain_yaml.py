@@ -1,6 +1,6 @@
 """Reads the YAML that configures an app as Argo CD and Helm do, for whom a key may be repeated."""
 
-from manifest_fixups._data.values import JsonValue
+from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model.io.files import read_text
 from manifest_fixups._model.io.values import parts_of

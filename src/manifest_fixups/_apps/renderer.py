@@ -18,7 +18,7 @@ from manifest_fixups._apps.repos.repositories import Repositories
 from manifest_fixups._apps.repos.tree import Tree
 from manifest_fixups._apps.sources.job import Plan, Setup
 from manifest_fixups._apps.sources.planning import is_pulled, plans
-from manifest_fixups._data.paths import strings_in
+from manifest_fixups._data import strings_in
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._model import Identity, Manifest, Resource
 from manifest_fixups._model.runner import journal_of

@@ -10,7 +10,7 @@ from manifest_fixups._apps.choices import Choices
 from manifest_fixups._apps.renderer import Progress, open_renderer
 from manifest_fixups._apps.roots import find_roots
 from manifest_fixups._apps.walking import walk
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError, RenderError
 from manifest_fixups._model import Manifest
 from manifest_fixups.options import as_tuple

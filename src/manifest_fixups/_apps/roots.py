@@ -11,7 +11,7 @@ from manifest_fixups._apps.app import GROUP, App, apps_among
 from manifest_fixups._apps.renderer import Renderer
 from manifest_fixups._apps.repos.tree import Tree, is_below
 from manifest_fixups._apps.sets.clusters import SECRET_TYPE, clusters_in
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model import Resource, load, loads
 from manifest_fixups._model.io.files import SUFFIXES, read_text

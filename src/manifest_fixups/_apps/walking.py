@@ -14,7 +14,7 @@ from manifest_fixups._apps.repos.tree import Tree
 from manifest_fixups._apps.roots import Roots
 from manifest_fixups._apps.sets.expanding import applications_of
 from manifest_fixups._apps.sets.generators import Known
-from manifest_fixups._data.values import JsonObject, same
+from manifest_fixups._data import JsonObject, same
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._model import Manifest
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from manifest_fixups._formats.escaping import LONGEST_COMMENT, in_markdown
 from manifest_fixups._formats.findings import some_of
 from manifest_fixups._formats.folding import Entry, Folded, count_of
 from manifest_fixups._formats.lines import for_display, harmless
+from manifest_fixups._text import LONGEST_COMMENT, in_markdown
 
 SIGNS = {"added": "+", "changed": "~", "removed": "-"}
 _WIDEST = 200

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 
-from manifest_fixups._data.paths import pointer, pointer_steps
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject, pointer, pointer_steps
 from manifest_fixups._formats.comment import SIGNS, folded_as_markdown, folded_as_text
 from manifest_fixups._formats.folding import Change, fold
 from manifest_fixups._model import Manifest

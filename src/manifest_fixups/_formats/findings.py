@@ -5,8 +5,14 @@ from dataclasses import asdict
 from urllib.parse import quote
 
 from manifest_fixups._errors import located_text
-from manifest_fixups._formats.escaping import LONGEST_COMMENT, in_markdown, workflow_command
-from manifest_fixups._text import harmless_json, harmless_lines, one_line
+from manifest_fixups._text import (
+    LONGEST_COMMENT,
+    harmless_json,
+    harmless_lines,
+    in_markdown,
+    one_line,
+    workflow_command,
+)
 from manifest_fixups._version import __version__
 from manifest_fixups.checks._finding import Finding
 

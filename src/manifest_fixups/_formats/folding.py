@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from manifest_fixups._data.paths import pointer_steps
+from manifest_fixups._data import pointer_steps
 from manifest_fixups._formats.object_words import body_lines, field_lines, name_of, verdict_of
 from manifest_fixups.analysis._diff.objects import FieldDiff, ObjectDiff
 

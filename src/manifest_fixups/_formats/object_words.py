@@ -1,6 +1,6 @@
 """Words and lines for what a sync does to one object."""
 
-from manifest_fixups._data.paths import pointer_steps
+from manifest_fixups._data import pointer_steps
 from manifest_fixups._formats.lines import changed_lines
 from manifest_fixups._text import one_line
 from manifest_fixups._yaml.writing.verified import write

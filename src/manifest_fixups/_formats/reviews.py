@@ -6,7 +6,6 @@ from dataclasses import asdict, replace
 
 from manifest_fixups._formats.comment import fenced, folded_as_markdown, folded_as_text
 from manifest_fixups._formats.diffs import action_counts, as_data
-from manifest_fixups._formats.escaping import in_markdown, workflow_command
 from manifest_fixups._formats.findings import (
     SEVERITIES,
     folded,
@@ -17,7 +16,13 @@ from manifest_fixups._formats.findings import (
 )
 from manifest_fixups._formats.folding import Change, Folded, count_of, fold
 from manifest_fixups._review.result import AppReview, Review
-from manifest_fixups._text import harmless_json, harmless_lines, one_line
+from manifest_fixups._text import (
+    harmless_json,
+    harmless_lines,
+    in_markdown,
+    one_line,
+    workflow_command,
+)
 from manifest_fixups.checks._finding import Finding
 
 _MOST_ROWS, _MOST_ERROR_LINES = 20, 8

@@ -81,6 +81,6 @@ def changes_of(
 
 
 def _changed_paths(before: Resource, after: Resource) -> tuple[str, ...]:
-    from manifest_fixups._data.compare import differences
+    from manifest_fixups._data import differences
 
     return tuple(difference.path for difference in differences(before.read(), after.read()))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Protocol
 
-from manifest_fixups._data.values import JsonObject, JsonValue, copy
+from manifest_fixups._data import JsonObject, JsonValue, copy
 from manifest_fixups._errors import FixupError
 from manifest_fixups._yaml.document import Document
 from manifest_fixups._yaml.given_data import plain_change

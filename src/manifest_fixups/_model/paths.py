@@ -1,15 +1,97 @@
-"""Reads an object at a dotted path, and says what was probably meant where that leads nowhere."""
+"""Paths as people type them, such as `spec.containers[name=web].image`."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from manifest_fixups import kube
-from manifest_fixups._data.dotted import Item, NoSuchItem, dotted_steps, paths_in
-from manifest_fixups._data.paths import mapping_at, pointer
-from manifest_fixups._data.slips import meant_by
-from manifest_fixups._data.values import JsonObject, JsonValue, dig
-from manifest_fixups._errors import SelectionError
+from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at, pointer
+from manifest_fixups._errors import ConfigError, SelectionError
+from manifest_fixups._typos import meant_by
 from manifest_fixups.options import suggestion
+
+_STEP = re.compile(
+    r"""\.?(?: (?P<key>(?:[^.[\\]|\\.)+)
+        | \[ (?: (?P<index>\d+) | (?P<quote>["'])(?P<quoted>.*?)(?P=quote)
+            | (?:\?\(@\.)? (?P<field>\w+) \s*==?\s* ["']?(?P<value>[^]]*?)["']?\)? | (?P<bare>[^]]+)
+        ) \] )""",
+    re.VERBOSE,
+)
+_OF_TEXTS = ("labels", "annotations", "matchLabels", "nodeSelector", "data", "stringData")
+
+
+class Item(NamedTuple):
+    """The item of a list whose `field` has this `value`."""
+
+    field: str
+    value: str
+
+
+class NoSuchItem(LookupError):
+    """The `present` values are those that the list's items have."""
+
+    def __init__(self, item: Item, present: list[str]) -> None:
+        self.item, self.present = item, present
+
+
+def dotted_steps(text: str) -> list[str | int | Item]:
+    steps: list[str | int | Item] = []
+    position = 0
+    while position < len(text):
+        if not (found := _STEP.match(text, position)):
+            raise ConfigError(f"{text!r} is no path such as spec.containers[name=web].image")
+        if found["field"]:
+            steps.append(Item(found["field"], found["value"]))
+        elif found["index"]:
+            steps.append(int(found["index"]))
+        else:
+            key = found["key"] and re.sub(r"\\(.)", r"\1", found["key"])
+            steps.append(key or found["bare"] or found["quoted"])
+        position = found.end()
+    return steps
+
+
+def paths_in(
+    value: JsonValue, steps: Sequence[str | int | Item], holder: str | int = ""
+) -> Iterator[tuple[str | int, ...]]:
+    """What `steps` mean in `value`, whose key is `holder`. "*" is each entry.
+
+    A path may lead nowhere.
+    """
+    if not steps:
+        yield ()
+    elif holder in _OF_TEXTS and _is_one_key(value, steps):
+        yield (".".join(map(str, steps)),)
+    else:
+        for key, used in _choices(value, steps):
+            yield from ((key, *rest) for rest in paths_in(dig(value, [key]), steps[used:], key))
+
+
+def _is_one_key(value: JsonValue, steps: Sequence[str | int | Item]) -> bool:
+    """Nothing lies below a label, so all further dots are its own, whether or not it is there."""
+    entries = value.values() if isinstance(value, dict) else [value]
+    is_flat = not any(isinstance(each, (dict, list)) for each in entries)
+    return is_flat and all(isinstance(step, str) and step != "*" for step in steps)
+
+
+def _choices(value: JsonValue, steps: Sequence[str | int | Item]) -> list[tuple[str | int, int]]:
+    """Each key that the first steps mean, with the number of steps that it takes."""
+    step, items = steps[0], value if isinstance(value, list) else []
+    if isinstance(step, Item):
+        present = [str(dig(each, [step.field])) for each in items]
+        if step.value not in present:
+            raise NoSuchItem(step, present)
+        # Of two variables with one name, the last counts.
+        return [(len(items) - 1 - present[::-1].index(step.value), 1)]
+    if step == "*" and value and isinstance(value, (dict, list)):
+        return [(key, 1) for key in (range(len(items)) if items else value)]
+    if isinstance(value, dict):
+        # A key may have dots of its own, which nobody should have to escape. The longest wins.
+        for used in range(len(steps), 1, -1):
+            if (key := ".".join(map(str, steps[:used]))) in value:
+                return [(key, used)]
+    return [(int(step) if items and str(step).isdigit() else step, 1)]
 
 
 class _NoSuchField(SelectionError, KeyError):

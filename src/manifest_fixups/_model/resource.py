@@ -9,7 +9,7 @@ from itertools import count
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, overload
 
-from manifest_fixups._data.values import JsonObject, JsonValue, same
+from manifest_fixups._data import JsonObject, JsonValue, same
 from manifest_fixups._errors import EditError, FixupError, TransformError
 from manifest_fixups._model.definitions import crd_text
 from manifest_fixups._model.editing import Edit

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, Literal, TypeAlias
 
-from manifest_fixups._data.values import JsonValue
+from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import ConfigError, SelectionError
 from manifest_fixups._model.manifest import Manifest, as_manifest
 from manifest_fixups._model.resource import Resource

@@ -2,8 +2,7 @@
 
 from manifest_fixups._apps.app import App, text_at, texts_at
 from manifest_fixups._apps.sets.expanding import FINALIZER
-from manifest_fixups._data.compare import differences
-from manifest_fixups._data.paths import mapping_at
+from manifest_fixups._data import differences, mapping_at
 from manifest_fixups._review.result import Action, AppReview
 from manifest_fixups._review.side import Side, applier_of
 

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from manifest_fixups._apps.app import App, text_at, texts_at
-from manifest_fixups._data.paths import mappings_at, pointer
-from manifest_fixups._data.values import JsonPath, JsonValue, dig
+from manifest_fixups._data import JsonPath, JsonValue, dig, mappings_at, pointer
 from manifest_fixups._model import Identity, Resource
 
 # jq is a language. These are the steps of it that people write here.

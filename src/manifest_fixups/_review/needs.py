@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from manifest_fixups import analysis, kube
 from manifest_fixups._apps.app import ARGOCD_KINDS, GROUP
-from manifest_fixups._data.paths import mapping_at
-from manifest_fixups._data.values import dig
+from manifest_fixups._data import dig, mapping_at
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups._review.neighbours import POLICIES
 from manifest_fixups._review.side import Side

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from manifest_fixups import analysis, kube
-from manifest_fixups._data.paths import mapping_at
+from manifest_fixups._data import mapping_at
 from manifest_fixups._model import Identity, Manifest, Resource
 from manifest_fixups._review.side import Side, applier_of
 from manifest_fixups.analysis import references_of

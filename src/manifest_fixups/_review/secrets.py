@@ -9,8 +9,7 @@ from functools import cache
 
 from manifest_fixups._apps.app import GROUP
 from manifest_fixups._apps.repos.tree import Tree
-from manifest_fixups._data.paths import pointer, strings_in
-from manifest_fixups._data.values import JsonValue
+from manifest_fixups._data import JsonValue, pointer, strings_in
 from manifest_fixups._errors import FixupError
 from manifest_fixups._model.io.values import parts_of
 from manifest_fixups._model.runner import journal_of

@@ -12,7 +12,7 @@ from manifest_fixups._apps.repos.tree import Tree
 from manifest_fixups._apps.roots import Roots
 from manifest_fixups._apps.sets.clusters import server_of
 from manifest_fixups._apps.walking import Found, may_be_a_parent, walk
-from manifest_fixups._data.paths import mapping_at
+from manifest_fixups._data import mapping_at
 from manifest_fixups._model import Manifest
 from manifest_fixups.kube._apply.applier import APP_OPTIONS
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from manifest_fixups._data.values import JsonObject, JsonValue, copy, dig, same
+from manifest_fixups._data import JsonObject, JsonValue, copy, dig, same
 from manifest_fixups._errors import EditError, InputError
 from manifest_fixups._yaml.header import HEADER_KEYS, Scan, pick, scan
 from manifest_fixups._yaml.metadata import Block, changed, edit_block

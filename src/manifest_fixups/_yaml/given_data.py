@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from enum import Enum
 from operator import is_
 
-from manifest_fixups._data.values import JsonPath, JsonValue
+from manifest_fixups._data import JsonPath, JsonValue
 from manifest_fixups._errors import EditError
 from manifest_fixups._yaml.reading.limits import MAX_DEPTH
 from manifest_fixups._yaml.reading.scalars import json_number

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from yaml.error import YAMLError
 
-from manifest_fixups._data.values import JsonObject, JsonValue, copy, dig
+from manifest_fixups._data import JsonObject, JsonValue, copy, dig
 from manifest_fixups._yaml import metadata
 from manifest_fixups._yaml.parser import check_syntax
 from manifest_fixups._yaml.reading.lookahead import (

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from manifest_fixups._data.values import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue
 from manifest_fixups._yaml.reading.outline import cut_inside, read_entry
 from manifest_fixups._yaml.writing.emit import Style, block, indented
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
 from manifest_fixups.kube._admission.admitted import as_admitted

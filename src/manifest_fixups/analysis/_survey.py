@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import InputError
 from manifest_fixups._model import Manifest, Resource, Scope
 from manifest_fixups.analysis._definitions import definitions

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias, get_args
 
 from manifest_fixups import analysis, kube
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model import Manifest, Resource, Scopes, load
 from manifest_fixups._model.io.files import manifest_files, read_text

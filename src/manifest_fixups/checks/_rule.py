@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
-from manifest_fixups._data.values import JsonPath
+from manifest_fixups._data import JsonPath
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis import Survey
 from manifest_fixups.options import require_choice

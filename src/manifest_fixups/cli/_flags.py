@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, Literal, get_args
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._guards import quietly
+from manifest_fixups._report import quietly
 from manifest_fixups.cli._parser import Parser
 from manifest_fixups.config._option import Option
 from manifest_fixups.config._settings import OPTIONS, Settings

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from manifest_fixups._data.paths import mapping_at
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject, mapping_at
 from manifest_fixups._errors import ConfigError, InputError
-from manifest_fixups._guards import quietly
 from manifest_fixups._model import Manifest, loads
 from manifest_fixups._model.io.files import read_text
 from manifest_fixups._model.io.values import loads_data
 from manifest_fixups._model.io.writing import write_stdout
-from manifest_fixups._report import Report
+from manifest_fixups._report import Report, quietly
 from manifest_fixups._yaml.split import split_text
 from manifest_fixups._yaml.writing.items import list_of
 from manifest_fixups._yaml.writing.layout import Layout

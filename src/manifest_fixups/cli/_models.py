@@ -1,6 +1,6 @@
 """`manifest-fixups models`."""
 
-from manifest_fixups._data.values import dig
+from manifest_fixups._data import dig
 from manifest_fixups._errors import InputError
 from manifest_fixups._model.typed.custom.source import models_source
 from manifest_fixups._report import Report

@@ -10,8 +10,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
-from manifest_fixups._data.paths import mapping_at
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mapping_at
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Transform
 from manifest_fixups._model.io.values import parts_of_file

@@ -2,7 +2,7 @@
 
 from pydantic.json_schema import models_json_schema
 
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups.config._file import file_model
 from manifest_fixups.config._steps import BUILT_IN_STEPS, find_step
 

@@ -11,7 +11,7 @@ from typing import TypeVar, get_args, get_type_hints
 from pydantic import BaseModel, ValidationError
 from pydantic.alias_generators import to_camel
 
-from manifest_fixups._data.values import JsonPath, JsonValue
+from manifest_fixups._data import JsonPath, JsonValue
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._model import Target
 from manifest_fixups._model.select.target_fields import TargetFields

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from manifest_fixups._data.paths import (
+    from manifest_fixups._data import (
         mapping_at as mapping_at,
         mappings_at as mappings_at,
         pointer as pointer,
         pointer_steps as pointer_steps,
+        same as same,
         strings_in as strings_in,
         values_at as values_at,
     )
-    from manifest_fixups._data.values import same as same
     from manifest_fixups.kube._admission.webhooks import (
         plural_of as plural_of,
         webhook_guards as webhook_guards,
@@ -109,8 +109,7 @@ if TYPE_CHECKING:
     )
 
 _EXPORTS = {
-    "_data.paths": "mapping_at mappings_at pointer pointer_steps strings_in values_at",
-    "_data.values": "same",
+    "_data": "mapping_at mappings_at pointer pointer_steps same strings_in values_at",
     "kube._admission.webhooks": "plural_of webhook_guards",
     "kube._api.kinds": "BUILT_IN_NAMESPACES CRD NAMESPACE WEBHOOK_CONFIGURATIONS Kind"
     " group_kind kind_name",

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from manifest_fixups._data.compare import ABSENT as ABSENT
+    from manifest_fixups._data import ABSENT as ABSENT
     from manifest_fixups.testing._assertions import (
         assert_passes_check as assert_passes_check,
         assert_same as assert_same,
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from manifest_fixups.testing._snapshots import assert_snapshot as assert_snapshot
 
 _EXPORTS = {
-    "_data.compare": "ABSENT",
+    "_data": "ABSENT",
     "testing._assertions": "assert_passes_check assert_same assert_transform assert_values",
     "testing._cmp": "CmpResult run_cmp",
     "testing._helpers": "containers images secret_data",

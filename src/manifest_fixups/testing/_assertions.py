@@ -5,12 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from manifest_fixups._data.compare import ABSENT, differences
-from manifest_fixups._data.dotted import NoSuchItem, dotted_steps, paths_in
-from manifest_fixups._data.paths import pointer, pointer_steps
-from manifest_fixups._data.values import JsonValue, same
+from manifest_fixups._data import ABSENT, JsonValue, differences, pointer, pointer_steps, same
 from manifest_fixups._model import Manifest, Resource, Transform, dumps, loads
-from manifest_fixups._model.paths import about_item
+from manifest_fixups._model.paths import NoSuchItem, about_item, dotted_steps, paths_in
 from manifest_fixups.analysis import definitions
 from manifest_fixups.analysis._diff.pairs import pair_up
 from manifest_fixups.checks._check import check

@@ -13,8 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
-from manifest_fixups._data.paths import mapping_at
-from manifest_fixups._data.values import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue, mapping_at
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, load, loads
 from manifest_fixups.options import require_choice

@@ -6,13 +6,12 @@ from base64 import b64decode
 from collections.abc import Iterable
 
 from manifest_fixups import kube
-from manifest_fixups._data.paths import mapping_at
-from manifest_fixups._data.slips import meant_by
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject, mapping_at
 from manifest_fixups._model import Resource
 from manifest_fixups._model.manifest import NoMatch
 from manifest_fixups._model.select.near_misses import nothing_matches
 from manifest_fixups._model.select.typos import first_typo
+from manifest_fixups._typos import meant_by
 
 Objects = Resource | Iterable[Resource]
 

@@ -4,8 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable
 
-from manifest_fixups._data.paths import mapping_at
-from manifest_fixups._data.values import JsonValue
+from manifest_fixups._data import JsonValue, mapping_at
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.analysis._diff.masker import Masker
 from manifest_fixups.kube._api.secrets import DATA_FIELDS, is_secret, secret_values, spells_a_secret

@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from manifest_fixups._data.compare import ABSENT
-from manifest_fixups._data.values import JsonValue, same
+from manifest_fixups._data import ABSENT, JsonValue, same
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from manifest_fixups._data.paths import pointer_steps
-from manifest_fixups._data.values import JsonValue
+from manifest_fixups._data import JsonValue, pointer_steps
 from manifest_fixups._model import Manifest, Resource, dumps, load
 from manifest_fixups._model.io.writing import write_file
 from manifest_fixups.options import as_tuple

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Resource
 
 

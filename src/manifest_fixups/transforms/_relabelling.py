@@ -1,7 +1,7 @@
 """Sets one label on many objects, so that every selector of the stream selects what it did."""
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject, dig
+from manifest_fixups._data import JsonObject, dig
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.analysis._links.broken_selectors import SelectorByLabel, selectors_by_label
 

@@ -1,7 +1,7 @@
 """Adds objects from files."""
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Resource, Target, TargetLike, load
 from manifest_fixups.options import FilePath, RunNamespace

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue
 from manifest_fixups._model import Manifest, Resource, Target, TargetLike
 from manifest_fixups.transforms._pods import edit_pod_holders
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Resource, Target, TargetLike
 from manifest_fixups.options import as_tuple

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from manifest_fixups._apps.app import IN_CLUSTER, text_at
 from manifest_fixups._apps.sets.templates import normalized
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Resource
 from manifest_fixups.kube import selector_requirements

@@ -6,8 +6,7 @@ from manifest_fixups._apps.app import GROUP, App, text_at
 from manifest_fixups._apps.plain_yaml import value_in
 from manifest_fixups._apps.sets.generators import Known, merged, parameters_of, sort_of
 from manifest_fixups._apps.sets.templates import Style
-from manifest_fixups._data.paths import mapping_at, mappings_at
-from manifest_fixups._data.values import JsonObject, JsonValue, dig, merge_patched
+from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at, mappings_at, merge_patched
 from manifest_fixups._errors import ConfigError
 
 FINALIZER = "resources-finalizer.argocd.argoproj.io"

@@ -9,8 +9,7 @@ from manifest_fixups._apps.app import text_at
 from manifest_fixups._apps.plain_yaml import value_of
 from manifest_fixups._apps.repos.tree import Tree
 from manifest_fixups._apps.sets.templates import Style, normalized
-from manifest_fixups._data.paths import mappings_at
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject, mappings_at
 from manifest_fixups._errors import ConfigError
 
 

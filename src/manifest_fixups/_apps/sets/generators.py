@@ -10,8 +10,7 @@ from manifest_fixups._apps.repos.tree import Tree
 from manifest_fixups._apps.sets.clusters import chosen_clusters
 from manifest_fixups._apps.sets.from_git import git_parameters
 from manifest_fixups._apps.sets.templates import Style, flattened
-from manifest_fixups._data.paths import mapping_at, mappings_at
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject, mapping_at, mappings_at
 from manifest_fixups._errors import ConfigError
 from manifest_fixups.kube import selector_requirements
 from manifest_fixups.kube._api.label_selectors import all_hold

@@ -12,8 +12,7 @@ from manifest_fixups._apps.repos.tree import Tree
 from manifest_fixups._apps.sources.job import Job, Plan
 from manifest_fixups._apps.sources.private_remotes import context_for_dependencies
 from manifest_fixups._apps.sources.workspace import sandboxed
-from manifest_fixups._data.paths import mapping_at, mappings_at
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject, mapping_at, mappings_at
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest
 from manifest_fixups._yaml.writing.verified import write

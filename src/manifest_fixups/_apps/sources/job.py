@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from manifest_fixups._apps.app import App, text_at, texts_at
 from manifest_fixups._apps.repos.repositories import Repositories
 from manifest_fixups._apps.repos.tree import Tree
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Manifest
 from manifest_fixups.render._source.sources import Programs
 

@@ -9,8 +9,7 @@ from manifest_fixups._apps.plain_yaml import value_of
 from manifest_fixups._apps.sources.job import Job, Plan
 from manifest_fixups._apps.sources.private_remotes import copy_remote_bases
 from manifest_fixups._apps.sources.workspace import private_copy, sandboxed
-from manifest_fixups._data.paths import mapping_at, mappings_at
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject, mapping_at, mappings_at
 from manifest_fixups._errors import RenderError
 from manifest_fixups._model import Manifest
 from manifest_fixups._yaml.writing.verified import write

@@ -15,8 +15,7 @@ from manifest_fixups._apps.sources.helm import chart_plan
 from manifest_fixups._apps.sources.job import Job, Plan, Setup
 from manifest_fixups._apps.sources.kustomize import kustomization_plan
 from manifest_fixups._apps.sources.plugin import plugin_plan
-from manifest_fixups._data.paths import mapping_at, strings_in
-from manifest_fixups._data.values import JsonObject, JsonValue, merge_patched
+from manifest_fixups._data import JsonObject, JsonValue, mapping_at, merge_patched, strings_in
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest
 from manifest_fixups._model.io.files import SUFFIXES

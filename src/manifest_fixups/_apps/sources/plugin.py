@@ -8,8 +8,7 @@ from manifest_fixups import argocd
 from manifest_fixups._apps.app import text_at, texts_at
 from manifest_fixups._apps.sources.job import Job, Plan
 from manifest_fixups._apps.sources.workspace import distrusted, private_copy
-from manifest_fixups._data.paths import mapping_at, mappings_at
-from manifest_fixups._data.values import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue, mapping_at, mappings_at
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest
 from manifest_fixups.argocd._app.discovery import HELMFILES

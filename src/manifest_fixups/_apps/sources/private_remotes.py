@@ -9,8 +9,7 @@ from manifest_fixups._apps.plain_yaml import value_of
 from manifest_fixups._apps.repos.tree import copy_files
 from manifest_fixups._apps.repos.urls import remote_base
 from manifest_fixups._apps.sources.job import Job
-from manifest_fixups._data.paths import mapping_at, mappings_at
-from manifest_fixups._data.values import JsonValue
+from manifest_fixups._data import JsonValue, mapping_at, mappings_at
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._yaml.writing.verified import write
 from manifest_fixups.render._kustomize.confinement import FOLDER_KEYS, KUSTOMIZATIONS, named_folders

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from manifest_fixups._data.values import JsonValue
+from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._model.io.files import read_text
 from manifest_fixups._yaml.given_data import plain

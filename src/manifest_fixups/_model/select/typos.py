@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from manifest_fixups._data.slips import meant_by
 from manifest_fixups._errors import SelectionError
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.select.selector import Selector
+from manifest_fixups._typos import meant_by
 from manifest_fixups.kube import BUILT_IN_NAMESPACES
 from manifest_fixups.kube._api.scope_tables import known_kinds
 from manifest_fixups.kube._apply.turns import HOOK_NAMES

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from pydantic import BaseModel
 
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ModelError
 from manifest_fixups._model.typed.custom.building import custom_model
 from manifest_fixups._model.typed.loading import find_model

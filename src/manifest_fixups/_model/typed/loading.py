@@ -6,8 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from manifest_fixups._data.paths import mapping_at, pointer
-from manifest_fixups._data.values import JsonObject, JsonPath, copy, dig
+from manifest_fixups._data import JsonObject, JsonPath, copy, dig, mapping_at, pointer
 from manifest_fixups._errors import ModelError
 from manifest_fixups._model.typed.client_models import client_type
 from manifest_fixups._model.typed.error_paths import data_path, described

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from manifest_fixups._data.values import JsonValue, dig
+from manifest_fixups._data import JsonValue, dig
 from manifest_fixups._model.typed.model_dump import children, dump_model, key_of
 
 

@@ -6,7 +6,7 @@ from typing import Any, get_args, get_origin
 from pydantic import BaseModel, RootModel, SecretBytes, SecretStr
 from pydantic.fields import FieldInfo
 
-from manifest_fixups._data.values import JsonValue, dig
+from manifest_fixups._data import JsonValue, dig
 from manifest_fixups._errors import ModelError
 from manifest_fixups.options import suggestion
 

@@ -8,8 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from manifest_fixups._data.paths import pointer
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue, same
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, pointer, same
 from manifest_fixups._errors import ModelError
 from manifest_fixups._model.typed.client_models import client_type, with_header
 from manifest_fixups._model.typed.error_paths import data_path, described

@@ -10,8 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from manifest_fixups._data.alignment import align
-from manifest_fixups._data.values import JsonValue, dig, same
+from manifest_fixups._data import JsonValue, align, dig, same
 from manifest_fixups._errors import ModelError
 from manifest_fixups._model.typed.memory import assigned_keys, memory_of
 from manifest_fixups._model.typed.model_dump import children, dump_model, key_of

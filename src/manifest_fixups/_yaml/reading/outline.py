@@ -21,7 +21,7 @@ from typing import TypeAlias
 
 from yaml.error import YAMLError
 
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import InputError
 from manifest_fixups._yaml.parser import check_syntax
 from manifest_fixups._yaml.reading.lookahead import COMMENT_LINES

@@ -14,7 +14,7 @@ from yaml.events import (
     StreamEndEvent,
 )
 
-from manifest_fixups._data.values import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue
 from manifest_fixups._errors import InputError
 from manifest_fixups._yaml.parser import Event, NextEvent, open_events
 from manifest_fixups._yaml.reading import diagnose, limits

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from manifest_fixups._data.values import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue
 
 _INFINITY = float("inf")
 _INT64 = range(-(2**63), 2**63)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
-from manifest_fixups._data.values import JsonValue
+from manifest_fixups._data import JsonValue
 from manifest_fixups._yaml.parser import open_events
 from manifest_fixups._yaml.reading.reader import read
 

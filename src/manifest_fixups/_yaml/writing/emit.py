@@ -11,7 +11,7 @@ from typing import Any
 
 from yaml import events as pyyaml_events
 
-from manifest_fixups._data.values import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue
 from manifest_fixups._replaceable import Replaceable
 from manifest_fixups._yaml import parser
 

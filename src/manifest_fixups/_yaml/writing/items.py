@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from itertools import compress
 
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import InputError
 from manifest_fixups._yaml.writing.emit import indented
 from manifest_fixups._yaml.writing.layout import Layout

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from manifest_fixups._data.values import JsonPath
+from manifest_fixups._data import JsonPath
 from manifest_fixups._yaml.writing.layout import Layout, Node
 
 

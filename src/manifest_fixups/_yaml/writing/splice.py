@@ -22,8 +22,7 @@ from typing import TypeAlias
 
 from yaml.events import AliasEvent
 
-from manifest_fixups._data.alignment import align
-from manifest_fixups._data.values import JsonObject, JsonValue, same
+from manifest_fixups._data import JsonObject, JsonValue, align, same
 from manifest_fixups._errors import InputError
 from manifest_fixups._yaml.parser import Event
 from manifest_fixups._yaml.reading.lookahead import has_odd_line_breaks

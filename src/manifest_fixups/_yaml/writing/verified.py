@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from manifest_fixups._data.values import JsonObject, JsonValue, same
+from manifest_fixups._data import JsonObject, JsonValue, same
 from manifest_fixups._errors import EditError, InputError
 from manifest_fixups._yaml.reading.limits import MAX_DEPTH
 from manifest_fixups._yaml.reading.reader import read

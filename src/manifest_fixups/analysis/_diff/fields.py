@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from manifest_fixups._data.alignment import align
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue, same
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, align, same
 from manifest_fixups.kube import parse_quantity
 from manifest_fixups.kube._schema.node import Schema
 from manifest_fixups.kube._schema.objects import nearest_schema, with_pod_lists

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
-from manifest_fixups._data.values import JsonValue
+from manifest_fixups._data import JsonValue
 from manifest_fixups._model import Resource
 from manifest_fixups._yaml.mentions import may_mention
 from manifest_fixups.kube._api.secrets import CREDENTIAL_HINT, MASK, secret_values

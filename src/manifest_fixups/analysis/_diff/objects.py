@@ -6,7 +6,7 @@ from functools import cache
 from typing import Literal
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue, dig
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig
 from manifest_fixups._model import Identity, Resource, Scopes
 from manifest_fixups._text import shown_word
 from manifest_fixups.analysis._definitions import definitions

@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from manifest_fixups import kube
-from manifest_fixups._data.paths import mapping_at
-from manifest_fixups._data.values import JsonObject, JsonPath
+from manifest_fixups._data import JsonObject, JsonPath, mapping_at
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis._handling import handling_of
 from manifest_fixups.kube._apply.removal import goes_by_scaling, goes_with, remark_on_removal

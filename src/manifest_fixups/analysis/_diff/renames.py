@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
 
-from manifest_fixups._data.paths import strings_in
+from manifest_fixups._data import strings_in
 from manifest_fixups._model import Identity, Resource
 
 # This is kustomize's hash, or any last part with a digit, such as a version or a checksum.

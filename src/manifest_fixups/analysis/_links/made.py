@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from manifest_fixups._data.paths import strings_in
+from manifest_fixups._data import strings_in
 from manifest_fixups._model import Resource
 from manifest_fixups._yaml.mentions import may_mention
 from manifest_fixups.analysis._links.references import references_of

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups.kube._addresses import Address, hosts_in, service_variables, variable_prefix
 from manifest_fixups.kube._pods.texts import Text, texts_of
 

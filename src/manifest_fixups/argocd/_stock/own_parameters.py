@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from manifest_fixups._data.slips import meant_by
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest
+from manifest_fixups._typos import meant_by
 from manifest_fixups.argocd._app.environment import BuildEnvironment, taken_parameters
 from manifest_fixups.argocd._app.parameters import announce, read_parameters
 from manifest_fixups.argocd._stock.options import NAMES, Parameters

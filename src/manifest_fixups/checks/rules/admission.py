@@ -1,7 +1,7 @@
 """Rules about the admission that a repository itself sets up."""
 
 from manifest_fixups import analysis, kube
-from manifest_fixups._data.values import JsonPath
+from manifest_fixups._data import JsonPath
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Fault, Problems, Severity, mend_with, rule
 from manifest_fixups.kube._admission.pod_security import enforced_by, violations

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import cache
 
 from manifest_fixups import kube
-from manifest_fixups._data.slips import meant_by
 from manifest_fixups._model import Resource
+from manifest_fixups._typos import meant_by
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Fault, Problems, mend_with, rule
 from manifest_fixups.kube._api.scope_tables import catalogued_kinds

@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterator
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import dig
+from manifest_fixups._data import dig
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis import Survey
 from manifest_fixups.analysis._sync.lasting import lasting_users, wiped_by_each_sync

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue, dig
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis import Survey
 from manifest_fixups.analysis._sync.backends import Backends

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from manifest_fixups import analysis, kube
-from manifest_fixups._data.values import JsonPath, JsonValue
+from manifest_fixups._data import JsonPath, JsonValue
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Problems, mend_with, rule

@@ -2,8 +2,7 @@
 
 import re
 
-from manifest_fixups._data.paths import mapping_at, mappings_at, values_at
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject, mapping_at, mappings_at, values_at
 from manifest_fixups.kube._api.kinds import group_kind
 from manifest_fixups.kube._api.secrets import secret_as_stored
 from manifest_fixups.kube._pods.finding import containers_of, pod_specs

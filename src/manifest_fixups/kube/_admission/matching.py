@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from manifest_fixups._data.paths import mapping_at, mappings_at
-from manifest_fixups._data.values import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue, mapping_at, mappings_at
 from manifest_fixups.kube._api.kinds import group_kind
 from manifest_fixups.kube._api.label_selectors import all_hold, selector_requirements
 

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
-from manifest_fixups._data.paths import mapping_at, values_at
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue, dig
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, mapping_at, values_at
 from manifest_fixups.kube._api.names import is_placeholder
 from manifest_fixups.kube._pods.finding import CONTAINER_LISTS
 

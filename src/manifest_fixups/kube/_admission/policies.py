@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from manifest_fixups._data.paths import mapping_at, mappings_at
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject, mapping_at, mappings_at
 from manifest_fixups.kube._admission.admitted import reads_the_unknown
 from manifest_fixups.kube._admission.matching import Creation
 from manifest_fixups.kube._validate.cel.rules import has_engine

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 
-from manifest_fixups._data.paths import mappings_at
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject, mappings_at
 from manifest_fixups.kube._admission.matching import covers_resource
 from manifest_fixups.kube._api.label_selectors import all_hold, selector_requirements
 

@@ -2,7 +2,7 @@
 
 from typing import TypeAlias
 
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 
 Kind: TypeAlias = tuple[str, str]
 

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from manifest_fixups._data.values import JsonValue
+from manifest_fixups._data import JsonValue
 
 _QUANTITY = re.compile(
     r"([+-]?)([0-9]*\.?[0-9]*)(?:([KMGTPE])i|([numkMGTPE]?)|[eE]([+-]?[0-9]{1,4}))"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
-from manifest_fixups._data.slips import meant_by
+from manifest_fixups._typos import meant_by
 from manifest_fixups.kube._api import builtin_scopes
 
 

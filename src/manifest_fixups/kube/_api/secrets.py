@@ -6,9 +6,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import suppress
 
-from manifest_fixups._data.alignment import align
-from manifest_fixups._data.paths import mapping_at, strings_in
-from manifest_fixups._data.values import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue, align, mapping_at, strings_in
 from manifest_fixups.kube._api.formats import is_base64
 from manifest_fixups.kube._api.kinds import group_kind
 

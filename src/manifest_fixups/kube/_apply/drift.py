@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
-from manifest_fixups._data.paths import mapping_at, values_at
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mapping_at, values_at
 from manifest_fixups.kube._api.kinds import CRD, WEBHOOK_CONFIGURATIONS, group_kind
 from manifest_fixups.kube._api.scope_tables import is_built_in
 from manifest_fixups.kube._pods.finding import pod_spec_paths

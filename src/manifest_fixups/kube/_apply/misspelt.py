@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from manifest_fixups._data.slips import meant_by
+from manifest_fixups._typos import meant_by
 from manifest_fixups.kube._apply.annotations import (
     ARGOCD_DELETE_POLICY,
     ARGOCD_HOOK,

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from manifest_fixups._data.paths import mapping_at
-from manifest_fixups._data.values import JsonObject, JsonValue, dig
+from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at
 from manifest_fixups.kube._api.kinds import CRD, NAMESPACE, Kind
 from manifest_fixups.kube._api.scope_tables import is_built_in
 

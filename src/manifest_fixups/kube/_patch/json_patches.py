@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
-from manifest_fixups._data.values import JsonObject, JsonValue, copy, same
+from manifest_fixups._data import JsonObject, JsonValue, copy, same
 from manifest_fixups._errors import ConfigError, EditError
 
 _NEEDS = {

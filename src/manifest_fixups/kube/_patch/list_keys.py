@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from manifest_fixups._data.values import JsonValue
+from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import EditError
 from manifest_fixups.kube._schema.node import Schema
 

@@ -2,8 +2,7 @@
 
 import re
 
-from manifest_fixups._data.paths import mapping_at
-from manifest_fixups._data.values import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue, mapping_at
 from manifest_fixups._errors import EditError
 
 _HANDLERS = ("exec", "httpGet", "tcpSocket", "grpc", "sleep")

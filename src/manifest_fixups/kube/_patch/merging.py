@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from manifest_fixups._data.paths import mapping_at, mappings_at
-from manifest_fixups._data.values import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue, mapping_at, mappings_at
 from manifest_fixups._errors import EditError
 from manifest_fixups.kube._api.kinds import group_kind
 from manifest_fixups.kube._api.scope_tables import is_built_in

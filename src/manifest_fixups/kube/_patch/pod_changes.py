@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from manifest_fixups._data.paths import mapping_at
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue, copy
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, copy, mapping_at
 from manifest_fixups.kube._patch.list_keys import KeyedItems
 from manifest_fixups.kube._patch.merge_rules import after_what_they_use, displaced_keys
 from manifest_fixups.kube._patch.merging import Merger

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from manifest_fixups._data.paths import mapping_at, mappings_at
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue, dig
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, mapping_at, mappings_at
 from manifest_fixups.kube._api.kinds import Kind, group_kind
 from manifest_fixups.kube._api.scope_tables import is_built_in
 from manifest_fixups.kube._pods.operators import MAKE_PODS, OTHER_IMAGES, POLICY_GROUPS, WITH_VALUES

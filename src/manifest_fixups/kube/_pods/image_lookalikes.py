@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from manifest_fixups._data.paths import mapping_at
-from manifest_fixups._data.values import JsonObject, dig
+from manifest_fixups._data import JsonObject, dig, mapping_at
 from manifest_fixups.kube._api.kinds import group_kind
 from manifest_fixups.kube._api.scope_tables import is_built_in
 from manifest_fixups.kube._pods.image_names import ImageName

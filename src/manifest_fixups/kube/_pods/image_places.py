@@ -4,8 +4,15 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from manifest_fixups._data.paths import mapping_at, strings_in, values_at
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue, dig
+from manifest_fixups._data import (
+    JsonObject,
+    JsonPath,
+    JsonValue,
+    dig,
+    mapping_at,
+    strings_in,
+    values_at,
+)
 from manifest_fixups.kube._api.kinds import group_kind
 from manifest_fixups.kube._api.scope_tables import is_built_in
 from manifest_fixups.kube._pods.finding import CONTAINER_LISTS, pod_spec_paths

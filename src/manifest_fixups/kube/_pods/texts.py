@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue, dig
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig
 from manifest_fixups.kube._api.formats import is_base64
 from manifest_fixups.kube._api.kinds import group_kind
 

@@ -10,8 +10,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Literal, NamedTuple, TypeAlias
 
-from manifest_fixups._data.paths import mapping_at, values_at
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue, dig
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, mapping_at, values_at
 from manifest_fixups.kube._api.kinds import NAMESPACE, Kind, parse_kind
 from manifest_fixups.kube._api.scope_tables import is_known_cluster_scoped
 from manifest_fixups.kube._references.reference import Reference

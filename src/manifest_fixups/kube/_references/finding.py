@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from manifest_fixups._data.paths import mapping_at
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue, dig
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, mapping_at
 from manifest_fixups.kube._api.kinds import Kind, group_kind, kind_name, parse_kind
 from manifest_fixups.kube._api.scope_tables import is_built_in
 from manifest_fixups.kube._pods.finding import pod_spec_paths

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from manifest_fixups._data.values import JsonObject, JsonPath, dig
+from manifest_fixups._data import JsonObject, JsonPath, dig
 from manifest_fixups.kube._api.kinds import Kind
 from manifest_fixups.kube._api.scope_tables import is_built_in
 

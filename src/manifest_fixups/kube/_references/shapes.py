@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
-from manifest_fixups._data.values import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue
 from manifest_fixups.kube._api.kinds import NAMESPACE, Kind, parse_kind
 from manifest_fixups.kube._api.scope_tables import is_built_in
 from manifest_fixups.kube._references.finders import Selects, Site, in_namespace, reference_to

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from manifest_fixups._data.paths import mapping_at
-from manifest_fixups._data.values import JsonObject, JsonValue, dig
+from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at
 from manifest_fixups.kube._schema.node import PRESERVES
 
 _ALTERNATIVES = ("allOf", "anyOf", "oneOf")

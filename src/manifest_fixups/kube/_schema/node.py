@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property, reduce
 
-from manifest_fixups._data.paths import mapping_at
-from manifest_fixups._data.values import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue, mapping_at
 from manifest_fixups.kube._schema.table import keywords_of
 
 PRESERVES = "x-kubernetes-preserve-unknown-fields"

@@ -1,7 +1,6 @@
 """Finds the schema of a whole object, and of the parts that every kind may have."""
 
-from manifest_fixups._data.paths import mapping_at, mappings_at
-from manifest_fixups._data.values import JsonObject, JsonPath
+from manifest_fixups._data import JsonObject, JsonPath, mapping_at, mappings_at
 from manifest_fixups.kube._api.kinds import group_kind
 from manifest_fixups.kube._api.scope_tables import is_built_in
 from manifest_fixups.kube._schema.node import ANYTHING, Schema, built_in_type

@@ -9,7 +9,7 @@ import json
 from functools import cache
 from pathlib import Path
 
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups.kube._api.removed_apis import SAME_FIELDS
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue
 from manifest_fixups.kube._api.formats import is_base64, is_time
 from manifest_fixups.kube._api.names import is_placeholder
 from manifest_fixups.kube._api.quantities import parse_quantity

@@ -1,6 +1,6 @@
 """What the API server does to a custom resource before it validates it."""
 
-from manifest_fixups._data.values import JsonPath, JsonValue
+from manifest_fixups._data import JsonPath, JsonValue
 from manifest_fixups.kube._schema.node import ANYTHING, Schema
 from manifest_fixups.kube._schema.objects import with_header
 from manifest_fixups.kube._validate.built_in_schema import check_shape

@@ -4,8 +4,7 @@ import operator
 from collections.abc import Iterator
 from decimal import Decimal
 
-from manifest_fixups._data.paths import mappings_at, strings_in
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue, same
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mappings_at, same, strings_in
 from manifest_fixups.kube._api.formats import FORMATS
 from manifest_fixups.kube._api.names import is_placeholder
 from manifest_fixups.kube._api.patterns import go_pattern

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from manifest_fixups._data.paths import mapping_at, values_at
-from manifest_fixups._data.values import JsonObject, JsonPath, dig
+from manifest_fixups._data import JsonObject, JsonPath, dig, mapping_at, values_at
 from manifest_fixups.kube._api.kinds import group_kind
 from manifest_fixups.kube._api.removed_apis import api_removal
 from manifest_fixups.kube._api.scope_tables import is_built_in

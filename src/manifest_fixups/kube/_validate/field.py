@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from decimal import Decimal
 
-from manifest_fixups._data.values import JsonPath, JsonValue
+from manifest_fixups._data import JsonPath, JsonValue
 from manifest_fixups.kube._api.names import is_placeholder
 from manifest_fixups.kube._api.quantities import parse_quantity
 from manifest_fixups.kube._validate.forms import Form

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from manifest_fixups._data.paths import values_at
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject, values_at
 from manifest_fixups.kube._api.kinds import group_kind
 from manifest_fixups.kube._pods.finding import is_workload, pod_spec_paths
 from manifest_fixups.kube._validate.problem import Problem

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from manifest_fixups._data.slips import meant_by
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue
+from manifest_fixups._typos import meant_by
 from manifest_fixups.kube._schema.node import Schema
 
 Sort: TypeAlias = Literal["type", "value", "unknown", "repeated", "null", "dropped", "unchecked"]

@@ -1,7 +1,6 @@
 """What the API server fills in to a built-in object, and what it takes for nothing at all."""
 
-from manifest_fixups._data.paths import mapping_at
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue, dig
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, mapping_at
 from manifest_fixups.kube._api.quantities import canonical_quantity
 from manifest_fixups.kube._pods.image_names import ImageName
 from manifest_fixups.kube._schema.node import Schema

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from manifest_fixups._data.paths import mapping_at, mappings_at
-from manifest_fixups._data.values import JsonObject, JsonPath, dig
+from manifest_fixups._data import JsonObject, JsonPath, dig, mapping_at, mappings_at
 from manifest_fixups.kube._api.kinds import group_kind, kind_name
 from manifest_fixups.kube._schema.node import Schema, built_in_type
 from manifest_fixups.kube._schema.objects import (

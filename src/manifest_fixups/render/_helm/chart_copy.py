@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from manifest_fixups._data.paths import mapping_at
+from manifest_fixups._data import mapping_at
 from manifest_fixups._errors import ConfigError, RenderError
 from manifest_fixups._model.io.values import load_data
 from manifest_fixups._yaml.writing.verified import write

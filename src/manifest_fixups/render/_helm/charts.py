@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from manifest_fixups._data.values import JsonValue
+from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import ConfigError, RenderError
 from manifest_fixups._model import Manifest, Origin, Resource
 from manifest_fixups._model.io.files import read_text

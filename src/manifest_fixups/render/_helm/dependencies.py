@@ -2,8 +2,7 @@
 
 import os
 
-from manifest_fixups._data.paths import mapping_at, mappings_at
-from manifest_fixups._data.values import JsonValue
+from manifest_fixups._data import JsonValue, mapping_at, mappings_at
 from manifest_fixups._errors import InputError
 from manifest_fixups._model.io.files import read_text
 from manifest_fixups._yaml.reading.reader import read

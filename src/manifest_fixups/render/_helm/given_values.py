@@ -4,11 +4,10 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from manifest_fixups._data.dotted import Item, dotted_steps
-from manifest_fixups._data.paths import mapping_at
-from manifest_fixups._data.slips import meant_by
-from manifest_fixups._data.values import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue, mapping_at
 from manifest_fixups._errors import ConfigError
+from manifest_fixups._model.paths import Item, dotted_steps
+from manifest_fixups._typos import meant_by
 from manifest_fixups._yaml.given_data import plain
 from manifest_fixups.options import suggestion
 from manifest_fixups.render._helm.parts import ChartPart

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import RenderError
 from manifest_fixups._model import Manifest
 from manifest_fixups.kube._api.scope_tables import is_known_cluster_scoped

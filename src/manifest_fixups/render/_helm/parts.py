@@ -7,8 +7,7 @@ import tarfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from manifest_fixups._data.paths import mapping_at, mappings_at
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject, mapping_at, mappings_at
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model.io.values import parts_of
 from manifest_fixups.render._helm.files import MOST_BYTES, chart_files

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
-from manifest_fixups._data.paths import mapping_at, mappings_at, values_at
-from manifest_fixups._data.values import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue, mapping_at, mappings_at, values_at
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._yaml.reading.reader import read
 from manifest_fixups._yaml.split import split_text

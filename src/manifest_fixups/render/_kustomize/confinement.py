@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from manifest_fixups._data.paths import strings_in
+from manifest_fixups._data import strings_in
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model.io.files import read_text
 from manifest_fixups._model.io.values import parts_of

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from manifest_fixups._data.paths import mapping_at
+from manifest_fixups._data import mapping_at
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model import Manifest, load
 from manifest_fixups._model.io.files import SUFFIXES, read_text

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.process import DEFAULT_TIMEOUT
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject, JsonPath
+from manifest_fixups._data import JsonObject, JsonPath
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.kube._pods.texts import Text, texts_of
 from manifest_fixups.transforms._moving.addresses import Addresses

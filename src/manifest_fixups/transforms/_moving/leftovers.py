@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.kube._addresses import Host, hosts_in
 from manifest_fixups.kube._pods.texts import Text, texts_of

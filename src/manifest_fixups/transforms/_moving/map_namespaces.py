@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from manifest_fixups import kube
-from manifest_fixups._data.slips import meant_by
 from manifest_fixups._errors import ConfigError, SelectionError
 from manifest_fixups._model import Manifest, Scopes
+from manifest_fixups._typos import meant_by
 from manifest_fixups.options import suggestion
 from manifest_fixups.transforms._moving.following import Following
 from manifest_fixups.transforms._moving.mentions import Mentions

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Manifest, Resource, Transform
 from manifest_fixups._model.runner import Named, journal_of, name_of_step
 from manifest_fixups.transforms._moving.create_namespaces import CreateNamespaces, looks_created

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonPath
+from manifest_fixups._data import JsonPath
 from manifest_fixups._errors import TransformError
 from manifest_fixups._model import Resource
 from manifest_fixups._text import harmless_lines, one_line

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from itertools import groupby
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Resource
 from manifest_fixups._yaml.mentions import may_mention

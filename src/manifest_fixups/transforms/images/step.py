@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from manifest_fixups import kube
-from manifest_fixups._data.slips import meant_by
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError, SelectionError
 from manifest_fixups._model import Manifest, Resource, Target, TargetLike
+from manifest_fixups._typos import meant_by
 from manifest_fixups.kube._pods.texts import has_encoded_texts
 from manifest_fixups.options import as_tuple
 from manifest_fixups.transforms._moving.mentions import Mentions, RunMentions

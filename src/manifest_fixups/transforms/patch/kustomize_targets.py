@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue
 from manifest_fixups._errors import ConfigError, SelectionError
 from manifest_fixups._model import Manifest, Resource, Scopes, Target, TargetLike
 from manifest_fixups._model.select.selector import Selector

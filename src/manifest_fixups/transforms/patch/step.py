@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from manifest_fixups import analysis, kube
-from manifest_fixups._data.values import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue
 from manifest_fixups._errors import ConfigError, EditError
 from manifest_fixups._model import Manifest, Resource, Target, TargetLike
 from manifest_fixups._model.io.values import load_data, loads_data, plain_data

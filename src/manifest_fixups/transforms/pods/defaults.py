@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue, dig
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig
 
 _SELF_CONTAINED = {"args", "command", "env", "envFrom", "affinity", "tolerations", "nodeSelector"}
 _SELF_CONTAINED |= {"livenessProbe", "readinessProbe", "startupProbe"}

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue
 from manifest_fixups._errors import ConfigError, EditError, SelectionError
 from manifest_fixups._model import Manifest, Resource, Target, TargetLike
 from manifest_fixups._model.io.values import plain_data

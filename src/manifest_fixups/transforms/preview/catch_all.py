@@ -3,7 +3,7 @@
 import re
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 
 
 def confine_catch_all(body: JsonObject, host: str) -> bool:

@@ -1,7 +1,7 @@
 """The kinds of which a preview may hold a copy, since deleting that copy harms nothing else."""
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups.transforms.preview.catch_all import has_a_shared_gateway
 
 # Under another name, each of these is the preview's own. A cluster has any other such kind once.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from manifest_fixups import analysis, kube
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import TransformError
 from manifest_fixups._model import Resource
 from manifest_fixups.kube._addresses import hosts_in

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject, dig
+from manifest_fixups._data import JsonObject, dig
 from manifest_fixups._model import Resource
 from manifest_fixups.kube._addresses import Host, hosts_in
 from manifest_fixups.kube._pods.finding import containers_of

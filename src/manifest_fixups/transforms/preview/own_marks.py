@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject, dig
+from manifest_fixups._data import JsonObject, dig
 from manifest_fixups._model import Resource
 from manifest_fixups.kube._pods.texts import Text, texts_of
 from manifest_fixups.transforms.preview.homes import SYSTEM_NAMESPACES

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Resource
 from manifest_fixups._yaml.mentions import may_mention
 from manifest_fixups.kube._addresses import Host, hosts_in

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from manifest_fixups import kube
-from manifest_fixups._data.values import JsonObject, JsonValue
+from manifest_fixups._data import JsonObject, JsonValue
 from manifest_fixups.kube._apply.annotations import without_protection
 
 _ADDRESS_KEYS = ("nodePort", "healthCheckNodePort", "loadBalancerIP", "externalIPs")

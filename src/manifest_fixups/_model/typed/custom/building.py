@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ModelError
 from manifest_fixups._model.typed.custom.classes import CONFIG, Classes, Member, Type
 from manifest_fixups._model.typed.loading import require_pydantic

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import ConfigDict
 
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups._model.typed.custom.client_parts import client_class
 from manifest_fixups._model.typed.custom.names import class_name, field_names
 from manifest_fixups.kube._schema.node import Schema

@@ -4,8 +4,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from manifest_fixups._data.paths import mappings_at
-from manifest_fixups._data.values import JsonObject, dig
+from manifest_fixups._data import JsonObject, dig, mappings_at
 from manifest_fixups._model.typed.custom.classes import CONFIG, Classes, Member, Type
 
 _START = """\

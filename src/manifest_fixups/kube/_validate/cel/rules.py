@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from importlib.util import find_spec
 
-from manifest_fixups._data.paths import mapping_at
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue, same
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mapping_at, same
 from manifest_fixups.kube._schema.node import ANYTHING, Schema
 from manifest_fixups.kube._validate.custom_schema import holds_placeholder
 from manifest_fixups.kube._validate.problem import Problem

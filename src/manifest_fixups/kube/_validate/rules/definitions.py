@@ -2,7 +2,7 @@
 
 import re
 
-from manifest_fixups._data.values import JsonObject
+from manifest_fixups._data import JsonObject
 from manifest_fixups.kube._api.patterns import go_pattern
 from manifest_fixups.kube._schema.node import Schema
 from manifest_fixups.kube._validate import common_rules as common, forms

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from manifest_fixups._data.values import JsonPath, JsonValue, same
+from manifest_fixups._data import JsonPath, JsonValue, same
 
 
 def differences(old: JsonValue, new: JsonValue, path: JsonPath) -> Iterator[JsonPath]:

@@ -3,8 +3,7 @@
 Only those defaults are filled in that outlive their cause, or that an immutable field depends on.
 """
 
-from manifest_fixups._data.paths import mapping_at, mappings_at
-from manifest_fixups._data.values import JsonObject, JsonValue, copy, dig
+from manifest_fixups._data import JsonObject, JsonValue, copy, dig, mapping_at, mappings_at
 from manifest_fixups.kube._api.kinds import group_kind
 from manifest_fixups.kube._api.scope_tables import is_built_in
 from manifest_fixups.kube._pods.finding import is_workload, pod_specs

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from manifest_fixups._data.paths import mapping_at, mappings_at, values_at
-from manifest_fixups._data.values import JsonObject, JsonPath, dig
+from manifest_fixups._data import JsonObject, JsonPath, dig, mapping_at, mappings_at, values_at
 from manifest_fixups.kube._api.kinds import group_kind, kind_name
 from manifest_fixups.kube._api.quantities import parse_quantity
 from manifest_fixups.kube._schema.objects import nearest_schema

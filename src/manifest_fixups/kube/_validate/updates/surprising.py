@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from manifest_fixups._data.paths import mapping_at, pointer
-from manifest_fixups._data.values import JsonObject, JsonPath, JsonValue, dig
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, mapping_at, pointer
 from manifest_fixups.kube._api.kinds import group_kind
 from manifest_fixups.kube._schema.node import Schema
 from manifest_fixups.kube._schema.objects import schema_for

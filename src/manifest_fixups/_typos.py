@@ -1,4 +1,4 @@
-"""Tells a misspelt word from another word."""
+"""Tells a misspelt word from another word, and finds the word that was meant."""
 
 import re
 from collections.abc import Iterable

@@ -1,1 +1,0 @@
-"""Plain values: paths, pointers, comparing, and aligning lists."""
