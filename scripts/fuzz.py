@@ -13,8 +13,8 @@ import generate
 with atheris.instrument_imports(include=["manifest_fixups"]):
     import manifest_fixups as mf
     import manifest_fixups._model.io.loading
-    import manifest_fixups._yaml.writing.splice
-    import manifest_fixups._yaml.writing.verified
+    import manifest_fixups._yaml.splice
+    import manifest_fixups._yaml.verified
 
 
 def exact(value: object) -> str:

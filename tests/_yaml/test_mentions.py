@@ -8,7 +8,7 @@ import pytest
 from support import HEAD, deployment, obj, stream
 
 import manifest_fixups as mf
-from manifest_fixups._yaml.mentions import may_mention
+from manifest_fixups._yaml.searches import may_mention
 
 WORDS = ["web", "app.example/key", "db.prod.svc", "two words", "it's", "--secret-name=", "é"]
 

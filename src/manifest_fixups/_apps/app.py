@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at, mappings_at, values_at
 from manifest_fixups._model import Resource
-from manifest_fixups._yaml.reading.scalars import as_text
+from manifest_fixups._yaml.scalars import as_text
 
 GROUP = "argoproj.io"
 ARGOCD_KINDS = ("Application", "ApplicationSet", "AppProject")

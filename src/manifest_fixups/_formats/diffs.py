@@ -9,7 +9,7 @@ from manifest_fixups._formats.comment import SIGNS, folded_as_markdown, folded_a
 from manifest_fixups._formats.folding import Change, fold
 from manifest_fixups._model import Manifest
 from manifest_fixups._text import harmless_json
-from manifest_fixups._yaml.writing.verified import write
+from manifest_fixups._yaml.verified import write
 from manifest_fixups.analysis._diff.objects import ObjectDiff
 
 

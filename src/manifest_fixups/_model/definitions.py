@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from manifest_fixups._data import JsonValue
 from manifest_fixups._yaml.document import Document
-from manifest_fixups._yaml.reading.scalars import as_text
+from manifest_fixups._yaml.scalars import as_text
 from manifest_fixups.kube import CRD, Kind
 
 

@@ -31,7 +31,7 @@ class Edit:
         self._resource, self._model, self._crds = resource, model, crds
 
     def __enter__(self) -> Any:
-        from manifest_fixups._yaml.writing.layout import Layout
+        from manifest_fixups._yaml.layout import Layout
 
         resource = self._resource
         resource._refuse_while_editing()

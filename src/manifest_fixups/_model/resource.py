@@ -17,9 +17,9 @@ from manifest_fixups._model.identity import Identity, Origin
 from manifest_fixups._text import one_line, shown_word
 from manifest_fixups._yaml.document import Document
 from manifest_fixups._yaml.given_data import plain
-from manifest_fixups._yaml.reading.reader import read
-from manifest_fixups._yaml.reading.scalars import as_text
-from manifest_fixups._yaml.split import SEPARATOR
+from manifest_fixups._yaml.reader import read
+from manifest_fixups._yaml.scalars import as_text
+from manifest_fixups._yaml.stream import SEPARATOR
 from manifest_fixups.kube import ARGOCD_HOOK, is_built_in
 from manifest_fixups.kube._apply.annotations import HELM_HOOK, comma_list
 
@@ -271,7 +271,7 @@ class Resource:
 
         For a missing field it is the line of what should hold it.
         """
-        from manifest_fixups._yaml.writing.lines import line_of
+        from manifest_fixups._yaml.layout import line_of
 
         if not (path and (start := self._origin.line)):
             return self._origin.line

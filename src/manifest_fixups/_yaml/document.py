@@ -10,12 +10,12 @@ from manifest_fixups._data import JsonObject, JsonValue, copy, dig, same
 from manifest_fixups._errors import EditError, InputError
 from manifest_fixups._yaml.header import HEADER_KEYS, Scan, pick, scan
 from manifest_fixups._yaml.metadata import Block, changed, edit_block
-from manifest_fixups._yaml.reading.diagnose import not_an_object
-from manifest_fixups._yaml.reading.outline import Outline
-from manifest_fixups._yaml.reading.reader import read
+from manifest_fixups._yaml.outline import Outline
+from manifest_fixups._yaml.parser import not_an_object
+from manifest_fixups._yaml.reader import read
 
 if TYPE_CHECKING:
-    from manifest_fixups._yaml.writing.layout import Layout
+    from manifest_fixups._yaml.layout import Layout
 
 # Below this size, searching the text again is cheaper than keeping what was found.
 _REMEMBER_OUTLINES_FROM = 16_384
@@ -56,7 +56,7 @@ class Document:
 
     @classmethod
     def from_value(cls, value: JsonObject) -> Document:
-        from manifest_fixups._yaml.writing.verified import write
+        from manifest_fixups._yaml.verified import write
 
         _require_object(value)
         return cls._from_text(write(value))
@@ -77,7 +77,7 @@ class Document:
 
     def with_value(self, layout: Layout, new: JsonObject) -> Document:
         """This document with another value. `layout` must be that of its present text."""
-        from manifest_fixups._yaml.writing.verified import rewrite
+        from manifest_fixups._yaml.verified import rewrite
 
         if same(layout.value, new):
             return self
@@ -97,7 +97,7 @@ class Document:
         """Set, or with None remove, `(field,)` or `(field, key)` of the metadata."""
         old, start = self._block, self._block_start
         if not (old and (block := edit_block(old, path, value))):
-            from manifest_fixups._yaml.writing.layout import Layout
+            from manifest_fixups._yaml.layout import Layout
 
             layout = Layout(self.text)
             metadata = changed(self.metadata, path, value)

@@ -8,8 +8,8 @@ from operator import is_
 
 from manifest_fixups._data import JsonPath, JsonValue
 from manifest_fixups._errors import EditError
-from manifest_fixups._yaml.reading.limits import MAX_DEPTH
-from manifest_fixups._yaml.reading.scalars import json_number
+from manifest_fixups._yaml.parser import MAX_DEPTH
+from manifest_fixups._yaml.scalars import json_number
 
 
 def plain_change(old: JsonValue, new: JsonValue, path: JsonPath = ()) -> JsonValue:

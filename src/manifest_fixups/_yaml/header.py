@@ -9,16 +9,7 @@ from yaml.error import YAMLError
 
 from manifest_fixups._data import JsonObject, JsonValue, copy, dig
 from manifest_fixups._yaml import metadata
-from manifest_fixups._yaml.parser import check_syntax
-from manifest_fixups._yaml.reading.lookahead import (
-    FEW_EVENTS,
-    SHORT,
-    has_odd_line_breaks,
-    only_comments_before,
-    short_stand_in,
-    stand_in,
-)
-from manifest_fixups._yaml.reading.outline import (
+from manifest_fixups._yaml.outline import (
     Outline,
     inside,
     is_word,
@@ -27,7 +18,16 @@ from manifest_fixups._yaml.reading.outline import (
     top_level,
     usual_head,
 )
-from manifest_fixups._yaml.reading.reader import Reader, read
+from manifest_fixups._yaml.parser import check_syntax
+from manifest_fixups._yaml.reader import Reader, read
+from manifest_fixups._yaml.searches import (
+    FEW_EVENTS,
+    SHORT,
+    has_odd_line_breaks,
+    only_comments_before,
+    short_stand_in,
+    stand_in,
+)
 
 HEADER_KEYS = ("apiVersion", "kind", "metadata")
 _NOT_IN_A_BODY = frozenset((*HEADER_KEYS, "items", ""))

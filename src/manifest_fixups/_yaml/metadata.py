@@ -9,8 +9,8 @@ from __future__ import annotations
 from functools import lru_cache
 
 from manifest_fixups._data import JsonObject, JsonValue
-from manifest_fixups._yaml.reading.outline import cut_inside, read_entry
-from manifest_fixups._yaml.writing.emit import Style, block, indented
+from manifest_fixups._yaml.emit import Style, block, indented
+from manifest_fixups._yaml.outline import cut_inside, read_entry
 
 Path = tuple[str, ...]
 
@@ -155,8 +155,8 @@ def _with_string(lines: str, current: JsonValue, path: Path, value: str | None) 
 @lru_cache(maxsize=256)
 def _edited(lines: str, path: Path, value: str | None) -> str | None:
     """Make the change with the general engine, treating the lines as a document of their own."""
-    from manifest_fixups._yaml.writing.layout import Layout
-    from manifest_fixups._yaml.writing.verified import rewrite
+    from manifest_fixups._yaml.layout import Layout
+    from manifest_fixups._yaml.verified import rewrite
 
     layout = Layout(lines)
     new = changed(layout.value, path, value)

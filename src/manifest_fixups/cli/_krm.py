@@ -11,10 +11,10 @@ from manifest_fixups._model.io.files import read_text
 from manifest_fixups._model.io.values import loads_data
 from manifest_fixups._model.io.writing import write_stdout
 from manifest_fixups._report import Report, quietly
-from manifest_fixups._yaml.split import split_text
-from manifest_fixups._yaml.writing.items import list_of
-from manifest_fixups._yaml.writing.layout import Layout
-from manifest_fixups._yaml.writing.verified import rewrite
+from manifest_fixups._yaml.items import list_of
+from manifest_fixups._yaml.layout import Layout
+from manifest_fixups._yaml.stream import split_text
+from manifest_fixups._yaml.verified import rewrite
 from manifest_fixups.cli._flags import add_options
 from manifest_fixups.cli._input import standard_input
 from manifest_fixups.cli._parser import Parser

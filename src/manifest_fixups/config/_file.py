@@ -15,7 +15,7 @@ from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Transform
 from manifest_fixups._model.io.values import parts_of_file
 from manifest_fixups._model.runner import Named
-from manifest_fixups._yaml.writing.layout import Layout
+from manifest_fixups._yaml.layout import Layout
 from manifest_fixups.config._around_steps import AimedAtNamespaces
 from manifest_fixups.config._check_section import CheckSection
 from manifest_fixups.config._pipeline import build_chain, mentions_of

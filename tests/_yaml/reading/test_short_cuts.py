@@ -10,7 +10,7 @@ from support import HEAD, INSTANCE, obj, stream
 import manifest_fixups as mf
 from manifest_fixups._yaml import parser
 from manifest_fixups._yaml.header import scan
-from manifest_fixups._yaml.reading.reader import Reader
+from manifest_fixups._yaml.reader import Reader
 
 USUAL = [
     "# Source: chart/templates/web.yaml",

@@ -4,7 +4,7 @@ import pytest
 from support import cli, crd, deployment, fixed, obj, output_of, stream
 
 import manifest_fixups as mf
-from manifest_fixups._yaml.reading.reader import Reader
+from manifest_fixups._yaml.reader import Reader
 
 POD = ("spec", "template", "spec")
 DIGEST = "sha256:" + "ab" * 32

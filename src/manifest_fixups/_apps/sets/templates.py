@@ -8,7 +8,7 @@ from decimal import Decimal
 from manifest_fixups._apps.app import texts_at
 from manifest_fixups._apps.go_templates import run_go_templates
 from manifest_fixups._data import JsonObject, JsonValue
-from manifest_fixups._yaml.reading.scalars import as_text
+from manifest_fixups._yaml.scalars import as_text
 
 _TAG = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
 

@@ -15,7 +15,7 @@ from manifest_fixups._apps.sources.workspace import sandboxed
 from manifest_fixups._data import JsonObject, mapping_at, mappings_at
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest
-from manifest_fixups._yaml.writing.verified import write
+from manifest_fixups._yaml.verified import write
 from manifest_fixups.render._helm.dependencies import dependency_repositories
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._source.rendering import render_source

@@ -12,7 +12,7 @@ from manifest_fixups._apps.sources.workspace import private_copy, sandboxed
 from manifest_fixups._data import JsonObject, mapping_at, mappings_at
 from manifest_fixups._errors import RenderError
 from manifest_fixups._model import Manifest
-from manifest_fixups._yaml.writing.verified import write
+from manifest_fixups._yaml.verified import write
 from manifest_fixups.render._kustomize.confinement import (
     KUSTOMIZATIONS,
     named_folders,

@@ -11,7 +11,7 @@ from manifest_fixups._apps.repos.urls import remote_base
 from manifest_fixups._apps.sources.job import Job
 from manifest_fixups._data import JsonValue, mapping_at, mappings_at
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._yaml.writing.verified import write
+from manifest_fixups._yaml.verified import write
 from manifest_fixups.render._kustomize.confinement import FOLDER_KEYS, KUSTOMIZATIONS, named_folders
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.process import find_program, run

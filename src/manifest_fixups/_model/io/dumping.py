@@ -10,7 +10,7 @@ from typing import IO, Any
 from manifest_fixups._model.io.writing import encoded, write_file
 from manifest_fixups._model.manifest import Manifest, as_manifest
 from manifest_fixups._model.resource import Resource
-from manifest_fixups._yaml.split import SEPARATOR
+from manifest_fixups._yaml.stream import SEPARATOR
 
 
 def dumps(manifest: Iterable[Resource]) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import IO, Any, TypeAlias
 
 from manifest_fixups._errors import InputError
-from manifest_fixups._yaml.encoding import decode, read_blocks
+from manifest_fixups._yaml.stream import decode, read_blocks
 
 Source: TypeAlias = str | os.PathLike[str] | IO[str] | IO[bytes]
 

@@ -13,10 +13,16 @@ from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.runner import journal_of
 from manifest_fixups._yaml.document import Document
-from manifest_fixups._yaml.encoding import decode
 from manifest_fixups._yaml.header import Scan, scan
-from manifest_fixups._yaml.reading.limits import MAX_ALIAS_NODES
-from manifest_fixups._yaml.split import SEPARATOR, Piece, split_json, split_yaml, starts_as_json
+from manifest_fixups._yaml.parser import MAX_ALIAS_NODES
+from manifest_fixups._yaml.stream import (
+    SEPARATOR,
+    Piece,
+    decode,
+    split_json,
+    split_yaml,
+    starts_as_json,
+)
 from manifest_fixups.kube._apply.annotations import HELM_FILENAME
 
 _FIELDS_OF_A_SECRET = ("apiVersion", "kind", "metadata", "type", "data", "stringData")
@@ -132,7 +138,7 @@ class Loader:
     def _items(self, document: Document, found: Scan) -> list[tuple[str, int]] | None:
         if not document.kind.endswith("List"):
             return None
-        from manifest_fixups._yaml.writing.items import list_items
+        from manifest_fixups._yaml.items import list_items
 
         for key, _ in found.duplicates:
             if key in ("items", "kind"):
@@ -154,7 +160,7 @@ class Loader:
                 resource.set_annotation(HELM_FILENAME, filename)
 
     def _drop_noise(self, text: str, line: int) -> tuple[str, list[int]]:
-        from manifest_fixups._yaml.noise import without_noise
+        from manifest_fixups._yaml.stream import without_noise
 
         text, removed = without_noise(text)
         if removed:
@@ -171,7 +177,7 @@ class Loader:
 
 def _refuse_two_objects(text: str) -> None:
     """kubectl would make one object of the two, and lose the first without a word."""
-    from manifest_fixups._yaml.writing.layout import Layout
+    from manifest_fixups._yaml.layout import Layout
 
     entries = [(key.event, value.event) for key, value in Layout(text).root.entries()]
     names = [getattr(key, "value", None) for key, _ in entries]

@@ -8,7 +8,7 @@ from manifest_fixups._model.identity import Origin
 from manifest_fixups._model.io.files import Source, manifest_files, name_of, read_source
 from manifest_fixups._model.io.loader import Loader
 from manifest_fixups._model.manifest import Manifest
-from manifest_fixups._yaml.encoding import check_size
+from manifest_fixups._yaml.stream import check_size
 
 
 def loads(text: str | bytes, *, name: str | None = None, allow_empty: bool = False) -> Manifest:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from manifest_fixups._errors import OutputError
 from manifest_fixups._model.resource import Resource
-from manifest_fixups._yaml.mentions import may_mention
+from manifest_fixups._yaml.searches import may_mention
 from manifest_fixups.kube import CRD
 from manifest_fixups.kube._api.secrets import plain_secret_values
 

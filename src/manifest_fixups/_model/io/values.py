@@ -9,8 +9,8 @@ from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._model.io.files import read_text
 from manifest_fixups._yaml.given_data import plain
-from manifest_fixups._yaml.reading.reader import Reader
-from manifest_fixups._yaml.split import json_as_yaml, split_text
+from manifest_fixups._yaml.reader import Reader
+from manifest_fixups._yaml.stream import json_as_yaml, split_text
 
 Part = tuple[JsonValue, str, int]  # a document's value, its text, and the line on which that starts
 

@@ -8,7 +8,7 @@ from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ModelError
 from manifest_fixups._model.typed.custom.building import custom_model
 from manifest_fixups._model.typed.loading import find_model
-from manifest_fixups._yaml.reading.reader import read
+from manifest_fixups._yaml.reader import read
 from manifest_fixups.kube._schema.json_schemas import argocd_definition
 
 

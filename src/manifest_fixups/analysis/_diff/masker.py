@@ -11,7 +11,7 @@ from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
 from manifest_fixups._data import JsonValue
 from manifest_fixups._model import Resource
-from manifest_fixups._yaml.mentions import may_mention
+from manifest_fixups._yaml.searches import may_mention
 from manifest_fixups.kube._api.secrets import CREDENTIAL_HINT, MASK, secret_values
 from manifest_fixups.kube._credentials import (
     SETTING,

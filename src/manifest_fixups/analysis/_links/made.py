@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from manifest_fixups._data import strings_in
 from manifest_fixups._model import Resource
-from manifest_fixups._yaml.mentions import may_mention
+from manifest_fixups._yaml.searches import may_mention
 from manifest_fixups.analysis._links.references import references_of
 from manifest_fixups.kube import Kind, containers, is_workload
 from manifest_fixups.kube._pods.texts import flags_of

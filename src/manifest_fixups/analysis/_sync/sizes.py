@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from manifest_fixups._model import Resource
-from manifest_fixups._yaml.reading.size import json_exceeds
+from manifest_fixups._yaml.size import json_exceeds
 from manifest_fixups.analysis._handling import handling_of
 from manifest_fixups.kube import Applier
 

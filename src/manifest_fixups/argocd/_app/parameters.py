@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._yaml.reading.scalars import as_text
+from manifest_fixups._yaml.scalars import as_text
 from manifest_fixups.options import suggestion
 
 Model = TypeVar("Model", bound=BaseModel)

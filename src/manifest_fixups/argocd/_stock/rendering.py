@@ -11,7 +11,7 @@ from typing import Any
 
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model import Manifest, Scopes
-from manifest_fixups._yaml.reading.reader import read
+from manifest_fixups._yaml.reader import read
 from manifest_fixups.argocd._app.environment import path_from_root
 from manifest_fixups.argocd._stock.request import Request
 from manifest_fixups.argocd._stock.workspace import inline_helmfile, render_context

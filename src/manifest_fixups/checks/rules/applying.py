@@ -1,7 +1,7 @@
 """Rules about what this way of applying refuses, although the object is valid."""
 
 from manifest_fixups import kube
-from manifest_fixups._yaml.reading.size import json_size
+from manifest_fixups._yaml.size import json_size
 from manifest_fixups.analysis import Survey
 from manifest_fixups.analysis._sync.sizes import MARGIN, room_in_annotations
 from manifest_fixups.checks._rule import Fault, Problems, Severity, mend_with, rule

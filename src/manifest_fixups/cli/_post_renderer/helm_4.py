@@ -10,9 +10,9 @@ from typing import IO
 from manifest_fixups._errors import InputError
 from manifest_fixups._model import Manifest, loads
 from manifest_fixups._model.io.files import read_text
-from manifest_fixups._yaml.split import split_text
-from manifest_fixups._yaml.writing.emit import indented
-from manifest_fixups._yaml.writing.layout import Layout
+from manifest_fixups._yaml.emit import indented
+from manifest_fixups._yaml.layout import Layout
+from manifest_fixups._yaml.stream import split_text
 
 _KEEPS_THE_LAST_NEWLINE = (4, 2, 4)
 

@@ -15,7 +15,7 @@ from manifest_fixups._model.io.files import read_text
 from manifest_fixups._model.io.loader import Loader
 from manifest_fixups._model.io.values import parts_of
 from manifest_fixups._yaml.given_data import plain
-from manifest_fixups._yaml.writing.verified import write
+from manifest_fixups._yaml.verified import write
 from manifest_fixups.kube import require_namespace
 from manifest_fixups.options import as_tuple
 from manifest_fixups.render._helm.chart_copy import NOTES_GROUP, changed_chart

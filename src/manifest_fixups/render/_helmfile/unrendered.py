@@ -8,8 +8,8 @@ from pathlib import Path
 
 from manifest_fixups._data import JsonObject, JsonValue, mapping_at, mappings_at, values_at
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._yaml.reading.reader import read
-from manifest_fixups._yaml.split import split_text
+from manifest_fixups._yaml.reader import read
+from manifest_fixups._yaml.stream import split_text
 
 _EXPRESSION = re.compile(r"\{\{.*?\}\}", re.S)
 # Helm's templates have none of these, so an expression with one is meant for helmfile.

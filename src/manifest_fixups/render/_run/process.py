@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from manifest_fixups._errors import RenderError
-from manifest_fixups._yaml.reading.limits import MAX_INPUT_BYTES
+from manifest_fixups._yaml.parser import MAX_INPUT_BYTES
 from manifest_fixups.render._run import descendants
 from manifest_fixups.render._run.context import Context, Deadline
 from manifest_fixups.render._run.scratch import scratch_folder

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from manifest_fixups import analysis, kube
 from manifest_fixups._model import Manifest, Resource
-from manifest_fixups._yaml.mentions import may_mention
+from manifest_fixups._yaml.searches import may_mention
 from manifest_fixups.kube._addresses import hosts_in
 from manifest_fixups.kube._pods.texts import has_encoded_texts, texts_of
 

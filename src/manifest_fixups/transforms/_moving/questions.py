@@ -10,7 +10,7 @@ from manifest_fixups._data import JsonPath
 from manifest_fixups._errors import TransformError
 from manifest_fixups._model import Resource
 from manifest_fixups._text import harmless_lines, one_line
-from manifest_fixups._yaml.writing.verified import write
+from manifest_fixups._yaml.verified import write
 from manifest_fixups.kube._pods.texts import Text
 from manifest_fixups.transforms._moving.mentions import MentionDefault, Mentions
 

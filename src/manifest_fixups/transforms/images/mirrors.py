@@ -7,7 +7,7 @@ from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Resource
-from manifest_fixups._yaml.mentions import may_mention
+from manifest_fixups._yaml.searches import may_mention
 from manifest_fixups.kube._pods.image_lookalikes import image_mentions, may_mention_images
 from manifest_fixups.kube._pods.texts import has_encoded_texts
 from manifest_fixups.transforms._moving.mentions import Mentions

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Resource
-from manifest_fixups._yaml.mentions import may_mention
+from manifest_fixups._yaml.searches import may_mention
 from manifest_fixups.kube._addresses import Host, hosts_in
 from manifest_fixups.kube._pods.texts import Text, texts_of
 from manifest_fixups.transforms.preview.names import host_in

@@ -24,13 +24,13 @@ from yaml.events import AliasEvent
 
 from manifest_fixups._data import JsonObject, JsonValue, align, same
 from manifest_fixups._errors import InputError
+from manifest_fixups._yaml import emit
+from manifest_fixups._yaml.emit import respellings
+from manifest_fixups._yaml.layout import Layout, Node
 from manifest_fixups._yaml.parser import Event
-from manifest_fixups._yaml.reading.lookahead import has_odd_line_breaks
-from manifest_fixups._yaml.reading.reader import read
-from manifest_fixups._yaml.reading.scalars import read_key
-from manifest_fixups._yaml.writing import emit
-from manifest_fixups._yaml.writing.layout import Layout, Node
-from manifest_fixups._yaml.writing.long_strings import respellings
+from manifest_fixups._yaml.reader import read
+from manifest_fixups._yaml.scalars import read_key
+from manifest_fixups._yaml.searches import has_odd_line_breaks
 
 Span: TypeAlias = tuple[int, int]
 # What holds a node in block style: its key, or where its dash stands. None inside brackets.

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from manifest_fixups._data import JsonObject, JsonValue, same
 from manifest_fixups._errors import EditError, InputError
-from manifest_fixups._yaml.reading.limits import MAX_DEPTH
-from manifest_fixups._yaml.reading.reader import read
-from manifest_fixups._yaml.writing import emit
-from manifest_fixups._yaml.writing.layout import Layout
+from manifest_fixups._yaml import emit
+from manifest_fixups._yaml.layout import Layout
+from manifest_fixups._yaml.parser import MAX_DEPTH
+from manifest_fixups._yaml.reader import read
 
 
 def rewrite(layout: Layout, new: JsonObject, style: emit.Style | None = None) -> str:
     """The layout's text with a new value. Where a splice fails, the node around it is rewritten."""
-    from manifest_fixups._yaml.writing.splice import Plan
+    from manifest_fixups._yaml.splice import Plan
 
     finest = Plan(layout, style, MAX_DEPTH + 1)
     text = finest.text_for(new)

@@ -24,8 +24,8 @@ from yaml.error import YAMLError
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import InputError
 from manifest_fixups._yaml.parser import check_syntax
-from manifest_fixups._yaml.reading.lookahead import COMMENT_LINES
-from manifest_fixups._yaml.reading.reader import Reader
+from manifest_fixups._yaml.reader import Reader
+from manifest_fixups._yaml.searches import COMMENT_LINES
 
 Span: TypeAlias = tuple[int, int]
 Outline: TypeAlias = dict[str, Span]  # A span is whole lines, with the comments below them.

@@ -16,9 +16,19 @@ from yaml.events import (
 
 from manifest_fixups._data import JsonObject, JsonValue
 from manifest_fixups._errors import InputError
-from manifest_fixups._yaml.parser import Event, NextEvent, open_events
-from manifest_fixups._yaml.reading import diagnose, limits
-from manifest_fixups._yaml.reading.scalars import NUMBER_STARTS, WORDS, read_key, read_value
+from manifest_fixups._yaml.parser import (
+    MAX_ALIAS_NODES,
+    MAX_ALIAS_NODES_PER_CHARACTER,
+    MAX_DEPTH,
+    TEMPLATE,
+    TOO_DEEP,
+    Event,
+    NextEvent,
+    open_events,
+    second_document,
+    syntax_error,
+)
+from manifest_fixups._yaml.scalars import NUMBER_STARTS, WORDS, read_key, read_value
 
 _UNFINISHED = object()
 
@@ -68,9 +78,9 @@ class Reader:
             self.next_event()
             following = self.next_event()
         except (YAMLError, UnicodeError) as error:
-            raise diagnose.syntax_error(self.text, error) from None
+            raise syntax_error(self.text, error) from None
         if type(following) is not StreamEndEvent:
-            raise diagnose.second_document(following.start_mark.line + 1)
+            raise second_document(following.start_mark.line + 1)
         return value
 
     def value(self, event: Event, depth: int) -> JsonValue:
@@ -85,8 +95,8 @@ class Reader:
                 value = read_value(event.value, event.tag, not event.style)
             except ValueError as error:
                 raise refusal(str(error), event) from None
-        elif depth >= limits.MAX_DEPTH:
-            raise refusal(limits.TOO_DEEP, event)
+        elif depth >= MAX_DEPTH:
+            raise refusal(TOO_DEEP, event)
         elif kind is MappingStartEvent:
             value = self._mapping(depth + 1)
         else:
@@ -105,7 +115,7 @@ class Reader:
             self.value(event, 0)
         if type(event) is not ScalarEvent:
             line = self.text.split("\n")[event.start_mark.line :][:1]
-            cause = diagnose.TEMPLATE if "{{" in "".join(line) else "keys must be scalars"
+            cause = TEMPLATE if "{{" in "".join(line) else "keys must be scalars"
             raise refusal(f"a mapping or list is used as a key: {cause}", event)
         try:
             return read_key(event.value, event.tag, not event.style)
@@ -146,7 +156,7 @@ class Reader:
                 and not (event.tag or event.anchor)
             ):
                 result[key] = text
-            elif type(event) is MappingStartEvent and not event.anchor and depth < limits.MAX_DEPTH:
+            elif type(event) is MappingStartEvent and not event.anchor and depth < MAX_DEPTH:
                 result[key] = self._mapping(depth + 1)
             else:
                 result[key] = self.value(event, depth)
@@ -171,7 +181,7 @@ class Reader:
         if value is _UNFINISHED:
             raise refusal("a recursive alias: it stands inside its own anchor", event)
         self.aliases.append((event, anchor, value))
-        limit = min(limits.MAX_ALIAS_NODES, limits.MAX_ALIAS_NODES_PER_CHARACTER * len(self.text))
+        limit = min(MAX_ALIAS_NODES, MAX_ALIAS_NODES_PER_CHARACTER * len(self.text))
         return self._expand(value, depth, limit, event)
 
     def _expand(self, value: JsonValue, depth: int, limit: int, alias: Event) -> JsonValue:
@@ -181,8 +191,8 @@ class Reader:
             raise refusal(f"aliases expand past this document's limit of {limit} nodes", alias)
         if type(value) not in (dict, list):
             return value
-        if depth >= limits.MAX_DEPTH:
-            raise refusal(limits.TOO_DEEP, alias)
+        if depth >= MAX_DEPTH:
+            raise refusal(TOO_DEEP, alias)
         if type(value) is list:
             return [self._expand(item, depth + 1, limit, alias) for item in value]
         return {key: self._expand(item, depth + 1, limit, alias) for key, item in value.items()}

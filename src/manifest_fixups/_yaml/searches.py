@@ -1,4 +1,4 @@
-"""Text searches that say when a document need not be read event by event.
+"""Text searches that tell when a document need not be parsed in full.
 
 libyaml checks syntax very quickly if it builds no Python objects, but that check also passes
 aliases, unrendered templates and endless nesting, which all need a closer look. So it is given a
@@ -17,11 +17,11 @@ no search ever supplies a value.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice, pairwise
 
 from manifest_fixups._yaml import parser
-from manifest_fixups._yaml.reading.limits import MAX_DEPTH
+from manifest_fixups._yaml.parser import MAX_DEPTH
 
 # A text of this many characters cannot make the parser slow, however deeply it nests.
 SHORT = 8192
@@ -41,6 +41,12 @@ _INERT = rb"[^][{}'\"#!]*"
 _CLOSED = rb'%b(?:[]}]|(?:"[\w./*-]*"%b)+[]}])' % (_INERT, _INERT)
 # A column holds at most two block levels, and a bracket at most two flow levels ([a: [a: ...).
 _SHALLOW_COLUMNS = MAX_DEPTH // 2 - 2
+# With these a string can be other than it is written: an escape, or a tag such as !!binary.
+_RESPELLING = re.compile(r"\\[xuU/\r\n]|!!|!<|%TAG")
+# Any other character may be written otherwise, as a blank is by a line break.
+_SPELT_AS_IT_IS = re.compile(r"[\w./:=@-]+", re.ASCII)
+# Past this many words, reading the document is as quick as searching it.
+_MOST_WORDS = 32
 
 
 def only_comments_before(text: str, position: int) -> bool:
@@ -113,3 +119,13 @@ def _may_be_indented_past(data: bytes, columns: int) -> bool:
         if re.search(rb"\n[ \t?:-]{%d}" % columns, around):
             return True
     return False
+
+
+def may_mention(text: str, words: Collection[str]) -> bool:
+    """False only if no string in the document `text`, key or value, holds any of the `words`."""
+    if len(words) > _MOST_WORDS or any(word in text for word in words):
+        return True
+    if not all(map(_SPELT_AS_IT_IS.fullmatch, words)):
+        return True
+    has_a_sign = "\\" in text or "!" in text
+    return bool(words) and has_a_sign and bool(_RESPELLING.search(text))

@@ -6,7 +6,7 @@ from itertools import islice
 
 from manifest_fixups._data import JsonValue
 from manifest_fixups._yaml.parser import open_events
-from manifest_fixups._yaml.reading.reader import read
+from manifest_fixups._yaml.reader import read
 
 # Go writes '<' as \u003c, and no character of YAML becomes more than that.
 _MOST_GROWTH = 6

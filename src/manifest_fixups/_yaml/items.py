@@ -7,9 +7,9 @@ from itertools import compress
 
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import InputError
-from manifest_fixups._yaml.writing.emit import indented
-from manifest_fixups._yaml.writing.layout import Layout
-from manifest_fixups._yaml.writing.verified import reads_as, rewrite, write
+from manifest_fixups._yaml.emit import indented
+from manifest_fixups._yaml.layout import Layout
+from manifest_fixups._yaml.verified import reads_as, rewrite, write
 
 
 def list_items(text: str) -> Iterator[tuple[str, int]]:

@@ -1,20 +1,75 @@
-"""Cuts a stream into documents where kubectl does."""
+"""Turns the bytes of a stream into the texts of its documents, as kubectl does.
+
+Text moves in blocks of whole lines, so that a large stream is never held twice.
+"""
 
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from typing import TypeAlias
+from json import detect_encoding
+from typing import IO, Any, TypeAlias
+
+from yaml.error import YAMLError
+from yaml.events import ScalarEvent
 
 from manifest_fixups._errors import InputError
-from manifest_fixups._yaml.reading.limits import TOO_DEEP
-from manifest_fixups._yaml.writing.emit import escape_json
+from manifest_fixups._yaml.emit import escape_json
+from manifest_fixups._yaml.parser import MAX_INPUT_BYTES, TOO_DEEP, open_events
 
+_BLOCK_SIZE = 1 << 16
 # The separator line ahead of a document, or ""; its text; the line on which the text starts.
 Piece: TypeAlias = tuple[str, str, int]
 
 SEPARATOR = "---\n"
 _DASHES = re.compile(r"\n---")
+_NOISE = r"(?m)^(?:Pulled: \S+|Digest: \w+:[0-9a-f]+)[ \t]*\n"
+
+
+def read_blocks(file: IO[Any]) -> list[Any]:
+    blocks, size = [], 0
+    while block := file.read(_BLOCK_SIZE):
+        block += file.readline(max(MAX_INPUT_BYTES - size, 1))
+        check_size(size := size + len(block))
+        blocks.append(block)
+    return blocks
+
+
+def check_size(size: int) -> None:
+    if size > MAX_INPUT_BYTES:
+        raise InputError(f"the input is larger than the limit of {MAX_INPUT_BYTES >> 20} MiB")
+
+
+def decode(blocks: list[Any]) -> Iterator[str]:
+    """The blocks as text. Each is taken out of the list, so that its memory can be freed."""
+    encoding = "utf-8"
+    # These two names mean that there is a BOM. kubectl reads everything else as UTF-8.
+    if (
+        blocks
+        and not isinstance(blocks[0], str)
+        and (found := detect_encoding(blocks[0])) in ("utf-16", "utf-32")
+    ):
+        encoding, blocks[:] = found, [b"".join(blocks)]
+    # While all blocks are still there, an error's line can be counted without counting every line.
+    for index, block in enumerate(blocks):
+        if not isinstance(block, str):
+            try:
+                blocks[index] = block.decode(encoding)
+            except UnicodeDecodeError as error:
+                problem = f"not valid {encoding.upper()}: it is in another encoding, or cut short"
+                lines = sum(text.count("\n") for text in blocks[:index])
+                lines += block.count(b"\n", 0, error.start)
+                raise InputError(f"{problem}; save it as UTF-8", line=lines + 1) from None
+    blocks.reverse()
+    while blocks:
+        text = blocks.pop()
+        if "\r" in text:
+            text = text.replace("\r\n", "\n")
+        if "\ufeff" in text:  # Files that were concatenated each bring their BOM.
+            text = text.replace("\n\ufeff", "\n").removeprefix("\ufeff")
+        if text:
+            yield text
 
 
 def starts_as_json(text: str) -> bool:
@@ -94,3 +149,30 @@ def json_as_yaml(source: str) -> str:
     source = re.sub(r"\\\\|\\/|(?:\\u[dD][89a-fA-F][0-9a-fA-F]{2})+", respell, source)
     source = re.sub(r'"[ \t]*\n\s*:', '":', source)  # YAML wants a colon on its key's line
     return escape_json(source)
+
+
+def without_noise(text: str) -> tuple[str, list[int]]:
+    """The text without such lines, and the numbers that they had in it, counted from 0."""
+    if not re.search(_NOISE, text):
+        return text, []
+    starts = _quote_edges(text)
+    parts, lines, position, line = [], [], 0, 0
+    for found in re.finditer(_NOISE, text):
+        if bisect_right(starts, found.start()) % 2 == 0:  # not within a quoted string
+            parts.append(text[position : found.start()])
+            line += parts[-1].count("\n")
+            lines.append(line)
+            position, line = found.end(), line + 1
+    return "".join([*parts, text[position:]]), lines
+
+
+def _quote_edges(text: str) -> list[int]:
+    edges: list[int] = []
+    try:
+        for event in iter(open_events(text), None):
+            if type(event) is ScalarEvent and event.style in ("'", '"'):
+                marks = event.start_mark, event.end_mark
+                edges += [mark.index for mark in marks if mark]
+    except (YAMLError, UnicodeError):
+        pass  # The noise may be the cause. Any other fault is reported when the rest is read.
+    return edges

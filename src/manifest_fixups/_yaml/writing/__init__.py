@@ -1,1 +1,0 @@
-"""Writes YAML: new nodes, and splices into existing text."""
