@@ -12,7 +12,7 @@ import generate
 
 with atheris.instrument_imports(include=["manifest_fixups"]):
     import manifest_fixups as mf
-    import manifest_fixups._model.io.loading
+    import manifest_fixups._model.loading
     import manifest_fixups._yaml.splice
     import manifest_fixups._yaml.verified
 

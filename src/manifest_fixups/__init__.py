@@ -39,14 +39,14 @@ if TYPE_CHECKING:
         loads as loads,
     )
     from manifest_fixups._model.changes import Change as Change
-    from manifest_fixups._model.io.dumping import dump as dump
-    from manifest_fixups._model.io.folder import dump_folder as dump_folder
-    from manifest_fixups._model.io.values import (
+    from manifest_fixups._model.files import (
         load_data as load_data,
         loads_data as loads_data,
         plain_data as plain_data,
     )
-    from manifest_fixups._model.select.selector import Selector as Selector
+    from manifest_fixups._model.output import dump as dump
+    from manifest_fixups._model.output_folder import dump_folder as dump_folder
+    from manifest_fixups._model.selector import Selector as Selector
     from manifest_fixups._model.typed_resource import TypedResource as TypedResource
     from manifest_fixups.analysis._diff.objects import (
         FieldDiff as FieldDiff,
@@ -96,10 +96,10 @@ _EXPORTS = {
     "_model": "Identity Manifest Origin Resource Scope Scopes Target TargetLike Transform"
     " dumps load loads",
     "_model.changes": "Change",
-    "_model.io.dumping": "dump",
-    "_model.io.folder": "dump_folder",
-    "_model.io.values": "load_data loads_data plain_data",
-    "_model.select.selector": "Selector",
+    "_model.files": "load_data loads_data plain_data",
+    "_model.output": "dump",
+    "_model.output_folder": "dump_folder",
+    "_model.selector": "Selector",
     "_model.typed_resource": "TypedResource",
     "analysis._diff.objects": "FieldDiff ObjectDiff diff",
     "checks._check": "check",

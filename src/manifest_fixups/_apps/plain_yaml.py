@@ -2,8 +2,7 @@
 
 from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import ConfigError, InputError
-from manifest_fixups._model.io.files import read_text
-from manifest_fixups._model.io.values import parts_of
+from manifest_fixups._model.files import parts_of, read_text
 
 
 def value_in(text: str, name: str) -> JsonValue:

@@ -14,8 +14,7 @@ from manifest_fixups._apps.sets.clusters import SECRET_TYPE, clusters_in
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model import Resource, load, loads
-from manifest_fixups._model.io.files import SUFFIXES, read_text
-from manifest_fixups.config._paths import confined
+from manifest_fixups._model.files import SUFFIXES, confined, read_text
 from manifest_fixups.render._kustomize.confinement import KUSTOMIZATIONS
 
 _KIND = re.compile(r"""kind["']?\s*:\s*["']?(Application(Set)?|Secret)\b""")

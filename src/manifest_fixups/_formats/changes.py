@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from manifest_fixups._formats.lines import changed_lines
 from manifest_fixups._model import Manifest, Resource
+from manifest_fixups._model.runner import pair_up
 from manifest_fixups._yaml.verified import write
 from manifest_fixups.analysis._diff.masker import Masker, may_hold_a_secret
-from manifest_fixups.analysis._diff.pairs import pair_up
 from manifest_fixups.kube._api.secrets import (
     is_secret,
     spells_a_secret,

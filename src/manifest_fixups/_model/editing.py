@@ -69,7 +69,7 @@ class Edit:
         if self._model is None:
             return self._body
         from manifest_fixups._model.typed.choosing import definition_for
-        from manifest_fixups._model.typed.results import edited
+        from manifest_fixups._model.typed.write_back import edited
 
         def crd() -> JsonObject | None:
             document, text = self._resource._document, self._resource._crd_text(self._crds)

@@ -13,12 +13,12 @@ from manifest_fixups._model.changes import Change, Journal
 from manifest_fixups._model.identity import Origin
 from manifest_fixups._model.resource import Model, Resource, new_key
 from manifest_fixups._model.runner import run_in_place
-from manifest_fixups._model.select.selector import FIELD_NAMES, Selector, SelectorFields
+from manifest_fixups._model.selector import FIELD_NAMES, Selector, SelectorFields
 from manifest_fixups._model.typed_resource import TypedResource
 from manifest_fixups.kube import CRD, NAMESPACE
 
 if TYPE_CHECKING:
-    from manifest_fixups._model.select.index import Index
+    from manifest_fixups._model.index import Index
 if sys.version_info >= (3, 11):
     from typing import Unpack
 else:
@@ -97,7 +97,7 @@ class Manifest:
             return found
         selector = where.replace(**fields) if isinstance(where, Selector) else selector
         if self._templates is not None and self._journal.running is None:
-            from manifest_fixups._model.select.typos import refuse_misspelt
+            from manifest_fixups._model.misses import refuse_misspelt
 
             refuse_misspelt(selector, list(self), self._templates)
         return NoMatch(selector, self)
@@ -123,7 +123,7 @@ class Manifest:
             raise SelectionError(f"{len(found)} objects match {selector}, not one: {listed}")
         if where is not None and not isinstance(where, Selector):
             raise SelectionError(f"nothing matches {selector} and the predicate")
-        from manifest_fixups._model.select.near_misses import nothing_matches
+        from manifest_fixups._model.misses import nothing_matches
 
         raise SelectionError(nothing_matches(selector, self))
 
@@ -229,7 +229,7 @@ class Manifest:
         if not (lookups := selector._lookups):
             return list(self)
         if not self._index:
-            from manifest_fixups._model.select.index import Index
+            from manifest_fixups._model.index import Index
 
             self._index = Index(self._resources, self._changed)
         return self._index.candidates(lookups)
@@ -247,7 +247,7 @@ class NoMatch(list[Resource]):
 
 
 def _kind_fields(model: type) -> SelectorFields:
-    from manifest_fixups._model.typed.client_models import kind_of
+    from manifest_fixups._model.typed.loading import kind_of
 
     if not (found := kind_of(model)):
         problem = f"{model.__name__} does not say which kind it is"
@@ -261,7 +261,7 @@ def _as_models(found: list[Resource], model: type[Any]) -> list[Any]:
 
 
 def _body_of(model: object) -> Mapping[str, JsonValue]:
-    from manifest_fixups._model.typed.results import body_of
+    from manifest_fixups._model.typed.write_back import body_of
 
     return body_of(model)
 

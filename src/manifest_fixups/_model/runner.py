@@ -98,3 +98,12 @@ def _run(transform: Callable[[Objects], object], name: str, manifest: Objects) -
     if returned is not None:
         problem = f"returned a {type(returned).__name__}; change the manifest and return None"
         raise TransformError(problem, transform=name)
+
+
+def pair_up(
+    before: Iterable[Resource], after: Iterable[Resource]
+) -> list[tuple[Resource | None, Resource | None]]:
+    """Each object before and after `apply`: None for one that was added, or that has gone."""
+    originals = {resource.key: resource for resource in before}
+    stayed_or_came = [(originals.pop(resource.key, None), resource) for resource in after]
+    return [*stayed_or_came, *((gone, None) for gone in originals.values())]

@@ -8,10 +8,9 @@ from typing import Annotated, Any, Literal, TypeAlias
 from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import ConfigError, SelectionError
 from manifest_fixups._model.manifest import Manifest, as_manifest
+from manifest_fixups._model.misses import cannot_be_misspelt, first_typo, nothing_matches
 from manifest_fixups._model.resource import Resource
-from manifest_fixups._model.select.near_misses import nothing_matches
-from manifest_fixups._model.select.selector import FIELD_NAMES, Selector, matches_everything
-from manifest_fixups._model.select.typos import cannot_be_misspelt, first_typo
+from manifest_fixups._model.selector import FIELD_NAMES, Selector, matches_everything
 from manifest_fixups.options import suggestion
 
 Predicate: TypeAlias = Callable[[Resource], bool]
@@ -80,7 +79,7 @@ class Target:
         """Lets pydantic read a Target wherever it is an annotation, in a list or a model too."""
         from pydantic import AfterValidator
 
-        from manifest_fixups._model.select.target_fields import ReadAsMapping
+        from manifest_fixups._model.target_fields import ReadAsMapping
 
         make = AfterValidator(lambda where: Target(where))
         return handler.generate_schema(Annotated[ReadAsMapping, make])

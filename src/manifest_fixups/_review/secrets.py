@@ -11,7 +11,7 @@ from manifest_fixups._apps.app import GROUP
 from manifest_fixups._apps.repos.tree import Tree
 from manifest_fixups._data import JsonValue, pointer, strings_in
 from manifest_fixups._errors import FixupError
-from manifest_fixups._model.io.values import parts_of
+from manifest_fixups._model.files import parts_of
 from manifest_fixups._model.runner import journal_of
 from manifest_fixups._review.side import Side
 from manifest_fixups.analysis._diff.masker import Masker

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Resource
-from manifest_fixups._model.scopes.resolving import kind_defined_by
+from manifest_fixups._model.scopes import kind_defined_by
 from manifest_fixups.kube import CRD, Kind
 from manifest_fixups.kube._schema.objects import schema_in
 

@@ -18,8 +18,7 @@ def generate(build: Callable[[BuildEnvironment], mf.Manifest], *, allow_empty: b
     """
     from manifest_fixups._blame import describe_exception
     from manifest_fixups._errors import FixupError
-    from manifest_fixups._model.io.dumping import pieces
-    from manifest_fixups._model.io.writing import write_stdout
+    from manifest_fixups._model.output import pieces, write_stdout
     from manifest_fixups._report import Report, quietly
     from manifest_fixups.argocd._sidecar.filters import run_filters
     from manifest_fixups.argocd._sidecar.session import sidecar_session

@@ -11,7 +11,7 @@ from manifest_fixups import analysis, kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model import Manifest, Resource, Scopes, load
-from manifest_fixups._model.io.files import manifest_files, read_text
+from manifest_fixups._model.files import manifest_files, read_text
 from manifest_fixups._model.manifest import as_manifest
 from manifest_fixups.kube._admission.pod_security import Level
 from manifest_fixups.kube._schema.json_schemas import schema_file_names

@@ -2,7 +2,7 @@
 
 from manifest_fixups import kube
 from manifest_fixups._model import Resource
-from manifest_fixups._model.io.writing import write_stdout
+from manifest_fixups._model.output import write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups._text import harmless_json
 from manifest_fixups.cli._flags import add_options, settings_from

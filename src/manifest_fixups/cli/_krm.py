@@ -7,9 +7,8 @@ from typing import Any
 from manifest_fixups._data import JsonObject, mapping_at
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model import Manifest, loads
-from manifest_fixups._model.io.files import read_text
-from manifest_fixups._model.io.values import loads_data
-from manifest_fixups._model.io.writing import write_stdout
+from manifest_fixups._model.files import loads_data, read_text
+from manifest_fixups._model.output import write_stdout
 from manifest_fixups._report import Report, quietly
 from manifest_fixups._yaml.items import list_of
 from manifest_fixups._yaml.layout import Layout

@@ -2,7 +2,7 @@
 
 from manifest_fixups._data import dig
 from manifest_fixups._errors import InputError
-from manifest_fixups._model.typed.custom.source import models_source
+from manifest_fixups._model.typed.crd_source import models_source
 from manifest_fixups._report import Report
 from manifest_fixups.analysis import definitions
 from manifest_fixups.cli._input import add_filename_flag, read_input

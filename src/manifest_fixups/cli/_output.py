@@ -6,8 +6,7 @@ from contextlib import suppress
 
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest
-from manifest_fixups._model.io.dumping import pieces
-from manifest_fixups._model.io.writing import write_file, write_stdout
+from manifest_fixups._model.output import pieces, write_file, write_stdout
 from manifest_fixups.config._settings import Settings
 
 
@@ -19,7 +18,7 @@ def write_result(fixed: Manifest, original: Manifest | None, settings: Settings)
         return rest if settings.stage == "rest" else definitions
 
     if settings.output_dir is not None:
-        from manifest_fixups._model.io.folder import dump_folder
+        from manifest_fixups._model.output_folder import dump_folder
 
         dump_folder(fixed, settings.output_dir, with_secrets=settings.with_secrets)
     elif not settings.diff or original is None:

@@ -5,9 +5,8 @@ from collections.abc import Callable
 
 from manifest_fixups._errors import ConfigError, FixupError, OutputError
 from manifest_fixups._model import Manifest
-from manifest_fixups._model.runner import run_in_place
+from manifest_fixups._model.runner import pair_up, run_in_place
 from manifest_fixups._report import Report, quietly
-from manifest_fixups.analysis._diff.pairs import pair_up
 from manifest_fixups.cli._output import refuse_to_overwrite, write_result
 from manifest_fixups.config._pipeline import build_chain
 from manifest_fixups.config._settings import Settings

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, create_model
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mapping_at
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Transform
-from manifest_fixups._model.io.values import parts_of_file
+from manifest_fixups._model.files import parts_of_file
 from manifest_fixups._model.runner import Named
 from manifest_fixups._yaml.layout import Layout
 from manifest_fixups.config._around_steps import AimedAtNamespaces

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Literal
 
 from manifest_fixups._model import Transform
-from manifest_fixups._model.scopes.resolving import UnknownScope
+from manifest_fixups._model.scopes import UnknownScope
 from manifest_fixups._replaceable import Replaceable
 from manifest_fixups.config._option import FIXING, Offer, option, options_of
 from manifest_fixups.kube import INSTANCE_LABEL

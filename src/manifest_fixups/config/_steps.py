@@ -18,7 +18,7 @@ import manifest_fixups as mf
 from manifest_fixups._blame import describe_exception
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._model import Target, Transform
-from manifest_fixups._model.select.target_fields import ReadAsMapping
+from manifest_fixups._model.target_fields import ReadAsMapping
 from manifest_fixups.config._written import KEYS, FileContext, is_target, written_as
 from manifest_fixups.options import RunNamespace, suggestion
 from manifest_fixups.transforms._moving.mentions import RunMentions

@@ -14,9 +14,8 @@ from pydantic import AfterValidator, ConfigDict, ValidationInfo
 from pydantic.alias_generators import to_camel
 
 from manifest_fixups._model import Target, TargetLike
-from manifest_fixups._model.io.files import manifest_files
-from manifest_fixups._model.select.target_fields import ReadAsMapping
-from manifest_fixups.config._paths import confined
+from manifest_fixups._model.files import confined, manifest_files
+from manifest_fixups._model.target_fields import ReadAsMapping
 from manifest_fixups.options import FilePath
 from manifest_fixups.transforms._moving.mentions import Mentions
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from manifest_fixups._errors import RenderError
 from manifest_fixups._model import Manifest, load
-from manifest_fixups._model.io.files import manifest_files
+from manifest_fixups._model.files import manifest_files
 from manifest_fixups.options import as_tuple
 
 

@@ -8,8 +8,8 @@ from typing import Any
 from manifest_fixups._data import ABSENT, JsonValue, differences, pointer, pointer_steps, same
 from manifest_fixups._model import Manifest, Resource, Transform, dumps, loads
 from manifest_fixups._model.paths import NoSuchItem, about_item, dotted_steps, paths_in
+from manifest_fixups._model.runner import pair_up
 from manifest_fixups.analysis import definitions
-from manifest_fixups.analysis._diff.pairs import pair_up
 from manifest_fixups.checks._check import check
 from manifest_fixups.kube import has_field
 from manifest_fixups.kube._api.secrets import DATA_FIELDS, MASK, is_secret

@@ -9,8 +9,7 @@ from manifest_fixups import kube
 from manifest_fixups._data import JsonObject, mapping_at
 from manifest_fixups._model import Resource
 from manifest_fixups._model.manifest import NoMatch
-from manifest_fixups._model.select.near_misses import nothing_matches
-from manifest_fixups._model.select.typos import first_typo
+from manifest_fixups._model.misses import first_typo, nothing_matches
 from manifest_fixups._typos import meant_by
 
 Objects = Resource | Iterable[Resource]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from manifest_fixups._data import JsonValue, pointer_steps
 from manifest_fixups._model import Manifest, Resource, dumps, load
-from manifest_fixups._model.io.writing import write_file
+from manifest_fixups._model.output import write_file
 from manifest_fixups.options import as_tuple
 from manifest_fixups.testing._assertions import fail_with, mismatches
 from manifest_fixups.testing._helpers import Objects, each_of

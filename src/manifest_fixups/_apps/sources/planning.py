@@ -18,7 +18,7 @@ from manifest_fixups._apps.sources.plugin import plugin_plan
 from manifest_fixups._data import JsonObject, JsonValue, mapping_at, merge_patched, strings_in
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest
-from manifest_fixups._model.io.files import SUFFIXES
+from manifest_fixups._model.files import SUFFIXES
 from manifest_fixups.argocd._app.discovery import HELMFILES
 from manifest_fixups.render._kustomize.confinement import KUSTOMIZATIONS
 from manifest_fixups.render._run.context import Context

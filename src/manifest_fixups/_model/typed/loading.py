@@ -1,21 +1,23 @@
-"""Loads an object into a pydantic model, as leniently as the API server would."""
+"""Loads an object into a pydantic model as leniently as the API server would."""
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
+import re
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
 
-from manifest_fixups._data import JsonObject, JsonPath, copy, dig, mapping_at, pointer
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, copy, dig, mapping_at, pointer
 from manifest_fixups._errors import ModelError
-from manifest_fixups._model.typed.client_models import client_type
 from manifest_fixups._model.typed.error_paths import data_path, described
-from manifest_fixups._model.typed.memory import remember
+from manifest_fixups._model.typed.model_dump import children, dump_model, key_of
 from manifest_fixups.kube import group_kind, is_built_in
 from manifest_fixups.kube._api.removed_apis import SAME_FIELDS
 from manifest_fixups.kube._schema.objects import is_quantity, nearest_schema
 from manifest_fixups.kube._schema.table import api_versions_of
 
+_CLASS_NAME = re.compile(r"(\w*?)(V\d+(?:(?:alpha|beta)\d+)?)([A-Z]\w+)")
 Model = TypeVar("Model", bound=BaseModel)
 
 # Go reads null as the type's zero value.
@@ -28,6 +30,81 @@ _ZERO_VALUES: JsonObject = {
     "model_type": {},
 }
 _MOST_PROBLEMS_SHOWN = 5
+
+
+class Memory(set[str]):
+    """Stands in for a model's `model_fields_set`, with its `source` and its first dump on top.
+
+    That set is the one part of any model that each way of copying takes along, and that has no
+    say in how the model compares or is dumped.
+    """
+
+    source: JsonValue
+    dumped: JsonValue
+    assigned: set[str]
+
+
+def remember(model: BaseModel, source: JsonValue) -> None:
+    _remember(model, source, dump_model(model))
+
+
+def memory_of(live: object) -> Memory | None:
+    found = live.model_fields_set if isinstance(live, BaseModel) else None
+    return found if isinstance(found, Memory) else None
+
+
+def assigned_keys(live: BaseModel) -> set[str]:
+    """The keys of the fields that were given or assigned, as against left at their defaults."""
+    fields = type(live).model_fields
+    return {
+        key_of(name, fields[name]) if name in fields else name for name in live.model_fields_set
+    }
+
+
+def _remember(live: Any, source: JsonValue, dumped: JsonValue) -> None:
+    if isinstance(live, BaseModel) and source is not None:
+        memory = Memory(live.model_fields_set)
+        memory.source, memory.dumped, memory.assigned = source, dumped, assigned_keys(live)
+        object.__setattr__(live, "__pydantic_fields_set__", memory)
+    for key, child in children(live).items():
+        _remember(child, dig(source, [key]), dig(dumped, [key]))
+
+
+def client_type(model: type) -> tuple[str, str, str] | None:
+    """The start of the group where the client's class says it, the version and the kind."""
+    own = next((each for each in model.__mro__ if each.__module__.startswith("kubernetes.")), None)
+    found = _CLASS_NAME.fullmatch(own.__name__) if own else None
+    return (found[1].lower(), found[2].lower(), found[3]) if found else None
+
+
+def kind_of(model: type) -> tuple[str | None, str] | None:
+    """The apiVersion where the model tells it, and the kind."""
+    if named := client_type(model):
+        group, version, kind = named
+        fitting = (
+            each
+            for each in api_versions_of(kind)
+            if each.rpartition("/")[2] == version
+            and (each.startswith(group) if group != "core" else each == version)
+        )
+        # The client may know a version that our table does not.
+        is_an_object = {"kind", "metadata"} <= getattr(model, "attribute_map", {}).keys()
+        return (next(fitting, None), kind) if is_an_object else None
+    fields = getattr(model, "model_fields", {})
+    fixed = {key_of(name, field): _fixed_value(field) for name, field in fields.items()}
+    return (fixed.get("apiVersion"), str(fixed["kind"])) if fixed.get("kind") else None
+
+
+def _fixed_value(field: FieldInfo) -> str | None:
+    values = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+    found = values[0] if len(values) == 1 else field.default
+    return found if isinstance(found, str) else None
+
+
+def with_header(body: JsonObject, model: type) -> JsonObject:
+    """The client leaves `apiVersion` and `kind` unset, so they are taken from its class."""
+    api_version, kind = kind_of(model) or (None, None)
+    return {"apiVersion": api_version, "kind": kind, **body} if api_version else body
 
 
 def find_model(api_version: str, kind: str) -> type[BaseModel] | None:

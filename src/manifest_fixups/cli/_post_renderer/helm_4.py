@@ -9,7 +9,7 @@ from typing import IO
 
 from manifest_fixups._errors import InputError
 from manifest_fixups._model import Manifest, loads
-from manifest_fixups._model.io.files import read_text
+from manifest_fixups._model.files import read_text
 from manifest_fixups._yaml.emit import indented
 from manifest_fixups._yaml.layout import Layout
 from manifest_fixups._yaml.stream import split_text

@@ -9,8 +9,7 @@ from typing import Any
 
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest
-from manifest_fixups._model.io.dumping import pieces
-from manifest_fixups._model.io.writing import write_stdout
+from manifest_fixups._model.output import pieces, write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups.cli._flags import settings_from
 from manifest_fixups.cli._input import read_input, standard_input

@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from manifest_fixups._apps.rendering import RenderedApp, render_all
-from manifest_fixups._model.io.folder import RECORD, dump_folder, refuse_secrets_in_git
-from manifest_fixups._model.io.writing import write_stdout
+from manifest_fixups._model.output import write_stdout
+from manifest_fixups._model.output_folder import RECORD, dump_folder, refuse_secrets_in_git
 from manifest_fixups._report import Report, progress_line
 from manifest_fixups._text import harmless_json, harmless_lines, one_line
 from manifest_fixups.cli._parser import Parser

@@ -1,7 +1,7 @@
 """`manifest-fixups review`."""
 
 from manifest_fixups._formats.reviews import REVIEW_FORMATS
-from manifest_fixups._model.io.writing import write_stdout
+from manifest_fixups._model.output import write_stdout
 from manifest_fixups._report import Report, progress_line
 from manifest_fixups._review.reviewing import review
 from manifest_fixups._review.rules import REVIEW_RULES

@@ -7,7 +7,7 @@ from collections import Counter
 
 from manifest_fixups._formats.findings import FINDING_FORMATS, SEVERITIES
 from manifest_fixups._model import Manifest, load
-from manifest_fixups._model.io.writing import write_stdout
+from manifest_fixups._model.output import write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups.checks._check import quiet_findings
 from manifest_fixups.checks.rules.registry import RULES

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 from manifest_fixups._formats.diffs import FORMATS, ignore_differences
 from manifest_fixups._model import Manifest, Origin, Resource
-from manifest_fixups._model.io.files import manifest_files, read_text
-from manifest_fixups._model.io.loader import Loader
-from manifest_fixups._model.io.writing import write_stdout
+from manifest_fixups._model.files import manifest_files, read_text
+from manifest_fixups._model.loading import Loader
+from manifest_fixups._model.output import write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups.analysis import duplicates
 from manifest_fixups.analysis._diff.objects import ObjectDiff, diff

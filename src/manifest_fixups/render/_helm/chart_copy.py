@@ -8,7 +8,7 @@ from pathlib import Path
 
 from manifest_fixups._data import mapping_at
 from manifest_fixups._errors import ConfigError, RenderError
-from manifest_fixups._model.io.values import load_data
+from manifest_fixups._model.files import load_data
 from manifest_fixups._yaml.verified import write
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.scratch import scratch_folder

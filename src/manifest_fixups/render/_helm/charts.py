@@ -11,9 +11,8 @@ from typing import Any
 from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import ConfigError, RenderError
 from manifest_fixups._model import Manifest, Origin, Resource
-from manifest_fixups._model.io.files import read_text
-from manifest_fixups._model.io.loader import Loader
-from manifest_fixups._model.io.values import parts_of
+from manifest_fixups._model.files import parts_of, read_text
+from manifest_fixups._model.loading import Loader
 from manifest_fixups._yaml.given_data import plain
 from manifest_fixups._yaml.verified import write
 from manifest_fixups.kube import require_namespace

@@ -4,7 +4,7 @@ import os
 
 from manifest_fixups._data import JsonValue, mapping_at, mappings_at
 from manifest_fixups._errors import InputError
-from manifest_fixups._model.io.files import read_text
+from manifest_fixups._model.files import read_text
 from manifest_fixups._yaml.reader import read
 
 # Charts of apiVersion v1 keep their dependencies in the last two.

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from manifest_fixups._data import JsonObject, mapping_at, mappings_at
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model.io.values import parts_of
+from manifest_fixups._model.files import parts_of
 from manifest_fixups.render._helm.files import MOST_BYTES, chart_files
 from manifest_fixups.render._run.context import Context
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Scopes
-from manifest_fixups._model.io.loader import Loader
+from manifest_fixups._model.loading import Loader
 from manifest_fixups._model.runner import journal_of
 from manifest_fixups.kube import require_namespace
 from manifest_fixups.options import as_tuple

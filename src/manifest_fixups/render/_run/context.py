@@ -12,8 +12,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from manifest_fixups._model.files import confined
 from manifest_fixups._replaceable import Replaceable
-from manifest_fixups.config._paths import confined
 from manifest_fixups.render._run.sandbox import Sandbox
 
 # Changes to an environment, where None removes a variable.

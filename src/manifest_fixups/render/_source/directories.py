@@ -8,9 +8,7 @@ from fnmatch import fnmatchcase
 from manifest_fixups._data import mapping_at
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model import Manifest, load
-from manifest_fixups._model.io.files import SUFFIXES, read_text
-from manifest_fixups._model.io.values import loads_data
-from manifest_fixups.config._paths import confined
+from manifest_fixups._model.files import SUFFIXES, confined, loads_data, read_text
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._source.sources import DirectorySource
 from manifest_fixups.render._source.values_globs import without_braces

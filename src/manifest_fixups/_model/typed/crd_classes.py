@@ -1,19 +1,29 @@
-"""Works out the classes for CRDs. They are then either built, or written as source."""
+"""Works out the model classes for CRDs, which are then built or written as source."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import keyword
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from pydantic import ConfigDict
+from pydantic import BaseModel, ConfigDict
 
 from manifest_fixups._data import JsonObject
-from manifest_fixups._model.typed.custom.client_parts import client_class
-from manifest_fixups._model.typed.custom.names import class_name, field_names
-from manifest_fixups.kube._schema.node import Schema
+from manifest_fixups.kube._schema.node import Schema, built_in_type
 from manifest_fixups.kube._schema.objects import schema_in
 
+# A field of one of these names would hide a type from the fields below it, or a method.
+_TAKEN = {*dir(BaseModel), "str", "int", "float", "bool", "list", "dict", "self", "model_config"}
+# The source of the models imports these, and the client's classes all start with "V1".
+_IMPORTED = re.compile(r"Any|Literal|Field|BaseModel|ConfigDict|V1[A-Z].*|None|True|False")
+_PARTS = (
+    *("PodTemplateSpec", "PodSpec", "Container", "Volume", "VolumeMount", "EnvVar", "Affinity"),
+    *("PodSecurityContext", "SecurityContext", "ResourceRequirements", "Toleration"),
+    "TopologySpreadConstraint",
+)
+_SCALARS = ("string", "integer", "boolean", "number")
 CONFIG: ConfigDict = {
     "strict": True,
     "extra": "forbid",
@@ -25,6 +35,71 @@ CONFIG: ConfigDict = {
 }
 
 
+def field_names(keys: Iterable[str]) -> dict[str, str]:
+    """In snake case, as the kubernetes client has them. A key that is such a name keeps it."""
+    names: dict[str, str] = {}
+    for key in sorted(keys, key=lambda key: _snake(key) != key):
+        name = _snake(key)
+        while name in _TAKEN or keyword.iskeyword(name) or name in names.values():
+            name += "_"
+        names[key] = name
+    return names
+
+
+def class_name(words: Iterable[str], taken: Collection[str]) -> str:
+    parts = (part for word in words for part in re.findall("[A-Za-z0-9]+", word))
+    start = "".join(part[0].upper() + part[1:] for part in parts)
+    name = start = (
+        start if start[:1].isalpha() and not _IMPORTED.fullmatch(start) else f"Own{start}"
+    )
+    number = 1
+    while name in taken:
+        name = f"{start}{(number := number + 1)}"
+    return name
+
+
+def _snake(key: str) -> str:
+    # A plural such as "URLs" stays one word.
+    parted = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s\b|s[A-Z])[a-z])", "_", key)
+    name = re.sub("[^a-z0-9]+", "_", parted.lower()).strip("_")
+    return name if name[:1].isalpha() else f"field_{name}"
+
+
+def client_class(schema: Schema) -> str | None:
+    """The client's name for it, if that model takes all that the schema does."""
+    for name in _PARTS:
+        theirs = built_in_type(f"core.v1.{name}")
+        shared = schema.properties.keys() & theirs.properties.keys()
+        # A CRD may be of an older Kubernetes, but a field of its own would be out of reach.
+        if len(shared) == len(schema.properties) >= 0.6 * len(theirs.properties):
+            if name == "PodTemplateSpec":
+                return (
+                    "V1PodTemplateSpec"
+                    if client_class(schema.child("spec")) == "V1PodSpec"
+                    else None
+                )
+            verdicts = list(_agreements(schema, theirs))
+            if False not in verdicts and verdicts.count(None) <= len(verdicts) / 20:
+                return f"V1{name}"
+    return None
+
+
+def _agreements(own: Schema, theirs: Schema) -> Iterator[bool | None]:
+    """For each field whether the two agree, or None where it is newer than our table."""
+    if not theirs.exists:
+        yield None
+        return
+    if own.properties:
+        yield bool(theirs.properties) and {*theirs.listed("required")} <= {*own.listed("required")}
+        for name in own.properties:
+            yield from _agreements(own.child(name), theirs.child(name))
+    elif own.type == "array":
+        yield theirs.type == "array"
+        yield from _agreements(own.items, theirs.items)
+    else:
+        yield theirs.type == own.type or not (own.type in _SCALARS and theirs.type in _SCALARS)
+
+
 class Type(NamedTuple):
     """`name` is Python's, a class's or the client's. A union has "|", and a Literal its values."""
 
@@ -34,7 +109,7 @@ class Type(NamedTuple):
 
 
 _ANY, _NONE, _STR, _INT = map(Type, ("Any", "None", "str", "int"))
-_SCALARS = {
+_SCALAR_TYPES = {
     "string": _STR,
     "integer": _INT,
     "boolean": Type("bool"),
@@ -115,7 +190,7 @@ class Classes:
         if schema.type == "array":
             return Type("list", (self._inner(schema.items, words),))
         if schema.type != "object":
-            return _SCALARS.get(schema.type, _ANY)
+            return _SCALAR_TYPES.get(schema.type, _ANY)
         if not schema.properties or schema.keywords.get("x-kubernetes-embedded-resource"):
             return Type("dict", (_STR, self._inner(schema.others, words)))
         if name := client_class(schema):

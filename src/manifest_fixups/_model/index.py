@@ -8,7 +8,7 @@ from itertools import count
 from typing import TypeAlias
 
 from manifest_fixups._model.resource import Resource
-from manifest_fixups._model.select.selector import NAME_START, Lookup
+from manifest_fixups._model.selector import NAME_START, Lookup
 
 Table: TypeAlias = dict[Hashable, set[int]]
 

@@ -1,25 +1,80 @@
 """Writes a folder with one file for each object, whole or not at all."""
 
+import hashlib
 import os
 import re
 import shutil
+import subprocess
 import tempfile
-from collections.abc import Collection, Iterable
-from contextlib import ExitStack
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from manifest_fixups._errors import OutputError
-from manifest_fixups._model.io.dumping import dumps
-from manifest_fixups._model.io.folder_names import FILE_NAME, file_names
-from manifest_fixups._model.io.secret_files import holds_secret_values, refuse_tracked
+from manifest_fixups._model.output import dumps
 from manifest_fixups._model.resource import Resource
+from manifest_fixups._yaml.searches import may_mention
+from manifest_fixups.kube import CRD, is_built_in
+from manifest_fixups.kube._api.secrets import plain_secret_values
 
+FILE_NAME = re.compile(r"[a-z0-9_][-a-z0-9._]*\.yaml")
+_LONGEST = 120
+# A value that sops has encrypted, or that argocd-vault-plugin fills in, is meant to be committed.
+_STAND_IN = re.compile(r"ENC\[.*\]|(?:<[^<>\s]+(?: \|[^<>]+)?>)*", re.DOTALL)
 RECORD = ".manifest-fixups-files"
 _HEADING = (
     "# These files are written by manifest-fixups, which removes them when their objects go.\n"
 )
 _OWNER_ONLY = 0o600
 _ASIDE = ".manifest-fixups-"
+
+
+def file_names(resources: Iterable[Resource]) -> Iterator[tuple[str, Resource]]:
+    """NAMESPACE_KIND_NAME.yaml. No part has an underscore, so no two identities share a name."""
+    seen: Counter[str] = Counter()
+    for resource in resources:
+        kind = resource.kind.lower()
+        # Events are the one kind that two built-in groups both serve.
+        if resource.group and (kind == "event" or not is_built_in(*resource.group_kind)):
+            kind += f".{resource.group}"
+        name = resource.name or str(resource.get("metadata", "generateName") or "")
+        parts = [resource.namespace or "", kind, name]
+        safe = [re.sub(r"[^-a-z0-9.]|^[-.]|\.(?=\.)", "0", part.lower()) for part in parts]
+        stem = "_".join(safe)
+        if safe != parts or len(stem) > _LONGEST:
+            stem = f"{stem[:_LONGEST]}_{hashlib.sha256(ascii(parts).encode()).hexdigest()[:12]}"
+        seen[stem] += 1
+        number = f"__{seen[stem]}" if seen[stem] > 1 else ""
+        yield f"{stem}{number}.yaml", resource
+
+
+def holds_secret_values(resource: Resource) -> bool:
+    """Say whether an object is or contains a Secret that has a real value."""
+    if resource.group_kind == CRD or not may_mention(resource.text, ("ecret", "stringData")):
+        return False
+    return not all(
+        _STAND_IN.fullmatch(each.strip()) for each in plain_secret_values(resource.read())
+    )
+
+
+def refuse_tracked(paths: Sequence[Path]) -> None:
+    """Fail unless git ignores each of these files, or they are in no checkout."""
+    for path in (Path(os.path.realpath(each)) for each in paths):
+        checkout = next((each for each in path.parents if (each / ".git").exists()), None)
+        if checkout and not _is_ignored(path, checkout):
+            raise OutputError(
+                "would put a Secret's values where git tracks them; drop the Secret with a step,"
+                " list the file in .gitignore, or pass --with-secrets",
+                file=os.path.relpath(path),
+            )
+
+
+def _is_ignored(path: Path, checkout: Path) -> bool:
+    with suppress(OSError):  # Without git, nothing is known to be ignored.
+        argv = ["git", "-C", str(checkout), "check-ignore", "-q", "--", str(path)]
+        return subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0
+    return False
 
 
 def dump_folder(

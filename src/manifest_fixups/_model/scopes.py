@@ -93,7 +93,7 @@ class Scopes:
 
     def _discover(self, groups: set[str]) -> None:
         if missing := groups - self._discovered.keys():
-            from manifest_fixups._model.scopes.discovery import discover_scopes
+            from manifest_fixups._model.scope_sources import discover_scopes
 
             self._discovered |= dict.fromkeys(missing, discover_scopes(missing))
 
@@ -126,7 +126,7 @@ def _parse_kind(text: str) -> Kind:
 
 
 def _read_file(path: str) -> dict[Kind, bool]:
-    from manifest_fixups._model.scopes.files import read_scope_file
+    from manifest_fixups._model.scope_sources import read_scope_file
 
     crds, scopes = read_scope_file(path)
     if not (scopes := scopes or _defined_by(crds)):

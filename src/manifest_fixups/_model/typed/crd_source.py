@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from manifest_fixups._data import JsonObject, dig, mappings_at
-from manifest_fixups._model.typed.custom.classes import CONFIG, Classes, Member, Type
+from manifest_fixups._model.typed.crd_classes import CONFIG, Classes, Member, Type
 
 _START = """\
 \"""Models of custom resources, written by `manifest-fixups models`. Do not edit them.\"""

@@ -1,1 +1,0 @@
-"""Loads and dumps manifests: streams, files and folders."""

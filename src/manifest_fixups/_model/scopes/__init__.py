@@ -1,1 +1,0 @@
-"""Whether a kind lives in a namespace."""

@@ -1,1 +1,0 @@
-"""Selectors, their index, and what to say when one misses."""

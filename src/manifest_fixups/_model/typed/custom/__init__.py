@@ -1,1 +1,0 @@
-"""Models of custom resources, from their CRDs: at run time, and as source."""
