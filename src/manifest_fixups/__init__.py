@@ -54,8 +54,7 @@ if TYPE_CHECKING:
         diff as diff,
     )
     from manifest_fixups.checks._check import check as check
-    from manifest_fixups.checks._finding import Finding as Finding
-    from manifest_fixups.checks._rule import Rule as Rule, rule as rule
+    from manifest_fixups.checks._rule import Finding as Finding, Rule as Rule, rule as rule
     from manifest_fixups.config._file import load_config as load_config
     from manifest_fixups.transforms._moving.create_namespaces import (
         CreateNamespaces as CreateNamespaces,
@@ -103,8 +102,7 @@ _EXPORTS = {
     "_model.typed_resource": "TypedResource",
     "analysis._diff.objects": "FieldDiff ObjectDiff diff",
     "checks._check": "check",
-    "checks._finding": "Finding",
-    "checks._rule": "Rule rule",
+    "checks._rule": "Finding Rule rule",
     "config._file": "load_config",
     "transforms._moving.create_namespaces": "CreateNamespaces",
     "transforms._moving.inject_namespace": "InjectNamespace",

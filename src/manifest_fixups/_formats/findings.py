@@ -14,7 +14,7 @@ from manifest_fixups._text import (
     workflow_command,
 )
 from manifest_fixups._version import __version__
-from manifest_fixups.checks._finding import Finding
+from manifest_fixups.checks._rule import Finding
 
 SEVERITIES = ("error", "warning", "hint")
 _NAMED = 3

@@ -23,7 +23,7 @@ from manifest_fixups._text import (
     one_line,
     workflow_command,
 )
-from manifest_fixups.checks._finding import Finding
+from manifest_fixups.checks._rule import Finding
 
 _MOST_ROWS, _MOST_ERROR_LINES = 20, 8
 _COLUMNS = ("added", "changed", "removed", "errors", "warnings", "data lost")

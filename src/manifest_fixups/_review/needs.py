@@ -11,7 +11,7 @@ from manifest_fixups._data import dig, mapping_at
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups._review.neighbours import POLICIES
 from manifest_fixups._review.side import Side
-from manifest_fixups.analysis._links.references import references_of
+from manifest_fixups.analysis._references import references_of
 
 _LOOKED_INTO = ("ConfigMap", "Secret", "Service")
 _BINDING_OTHERS = ("CustomResourceDefinition", "Namespace", *POLICIES)

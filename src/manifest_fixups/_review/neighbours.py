@@ -11,7 +11,7 @@ from manifest_fixups._data import mapping_at
 from manifest_fixups._model import Identity, Manifest, Resource
 from manifest_fixups._review.side import Side, applier_of
 from manifest_fixups.analysis import references_of
-from manifest_fixups.analysis._links.made import made_by
+from manifest_fixups.analysis._references import made_by
 from manifest_fixups.checks._cluster import Cluster
 
 POLICIES = ("ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding")

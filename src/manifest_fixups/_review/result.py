@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from manifest_fixups.analysis._diff.objects import ObjectDiff
-from manifest_fixups.checks._finding import Finding
+from manifest_fixups.checks._rule import Finding
 
 Action = Literal["added", "changed", "removed"]
 

@@ -17,9 +17,8 @@ from manifest_fixups._review.side import Side, render
 from manifest_fixups._review.sides import both_sides, changed_apps, doubts_about
 from manifest_fixups._review.verdicts import changes_of, findings_of
 from manifest_fixups.analysis._diff.masker import Masker
-from manifest_fixups.checks._check import Checking
+from manifest_fixups.checks._check import Checking, new_since, without_ignored
 from manifest_fixups.checks._cluster import Cluster
-from manifest_fixups.checks._quiet import new_since, without_ignored
 
 
 def review(

@@ -15,8 +15,7 @@ from manifest_fixups._review.side import applier_of
 from manifest_fixups.analysis._diff.masker import Masker
 from manifest_fixups.analysis._diff.objects import ObjectDiff, compare
 from manifest_fixups.checks._check import findings
-from manifest_fixups.checks._finding import Finding
-from manifest_fixups.checks._rule import Rule
+from manifest_fixups.checks._rule import Finding, Rule
 from manifest_fixups.kube._apply.removal import goes_with
 
 # `ignoreDifferences` is the remedy for what these rules find.

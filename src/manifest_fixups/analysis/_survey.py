@@ -9,10 +9,8 @@ from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import InputError
 from manifest_fixups._model import Manifest, Resource, Scope
-from manifest_fixups.analysis._definitions import definitions
-from manifest_fixups.analysis._handling import handling_of
-from manifest_fixups.analysis._links.made import made_by
-from manifest_fixups.analysis._links.references import references_of
+from manifest_fixups.analysis._objects import definitions, handling_of
+from manifest_fixups.analysis._references import made_by, references_of
 from manifest_fixups.kube import Kind
 from manifest_fixups.kube._apply.health import has_health
 from manifest_fixups.kube._references.reference import aliases_of

@@ -1,7 +1,10 @@
-"""Runs the rules."""
+"""Runs the rules, and leaves out the findings that are old or accepted."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from manifest_fixups import kube
@@ -9,13 +12,64 @@ from manifest_fixups._errors import ConfigError, FixupError, TransformError
 from manifest_fixups._model import Resource, Scopes
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._cluster import Cluster, Sources, read_cluster
-from manifest_fixups.checks._finding import Finding, finding_of
-from manifest_fixups.checks._quiet import Ignored, new_since, unused_exceptions, without_ignored
-from manifest_fixups.checks._rule import Fault, Problems, Rule
+from manifest_fixups.checks._rule import Fault, Finding, Problems, Rule, finding_of
 from manifest_fixups.checks.rules.registry import RULES, all_rules
 from manifest_fixups.kube._admission.pod_security import Level
 from manifest_fixups.kube._apply.applier import Tool
 from manifest_fixups.options import as_tuple, suggestion
+
+
+@dataclass(frozen=True)
+class Ignored:
+    """The findings of a `rule` about an `object`, which is "Kind/name". Both may be globs."""
+
+    rule: str
+    object: str
+
+    @classmethod
+    def parse(cls, text: str, rules: Iterable[str]) -> "Ignored":
+        rule, _, target = text.partition(":")
+        if not rule or not (target == "*" or re.fullmatch(r"[^/\s]+/.+", target)):
+            raise ConfigError(f"{text!r} is no exception such as drift:Service/web or drift:*/*")
+        if not any(fnmatchcase(name, rule) for name in rules):
+            raise ConfigError(f"there is no rule {rule!r}; {suggestion(rule, rules)}")
+        return cls(rule, target)
+
+    def covers(self, finding: Finding) -> bool:
+        return fnmatchcase(finding.rule, self.rule) and fnmatchcase(finding.resource, self.object)
+
+
+def without_ignored(found: Sequence[Finding], ignored: Sequence[Ignored]) -> list[Finding]:
+    return [each for each in found if not any(entry.covers(each) for entry in ignored)]
+
+
+def unused_exceptions(found: Sequence[Finding], ignored: Sequence[Ignored]) -> list[Finding]:
+    return [
+        Finding(
+            "unused-exception",
+            "warning",
+            f"has no finding of {each.rule}",
+            "remove the exception",
+            each.object,
+        )
+        for each in ignored
+        if not any(map(each.covers, found))
+    ]
+
+
+def new_since(baseline: Iterable[Finding], found: Iterable[Finding]) -> list[Finding]:
+    """A finding is the same on another line, or at another index of a list."""
+    old, new = Counter(map(_essence, baseline)), []
+    for each in found:
+        old[_essence(each)] -= 1
+        if old[_essence(each)] < 0:
+            new.append(each)
+    return new
+
+
+def _essence(finding: Finding) -> tuple[str | None, ...]:
+    words = re.sub(r"(?<=/)\d+\b| at \S+:\d+| \(\d+ more[^)]*\)", "", finding.message)
+    return finding.rule, finding.severity, finding.resource, finding.namespace, words
 
 
 class Checking(NamedTuple):

@@ -1,12 +1,15 @@
-"""What a rule is."""
+"""What a rule is, and what it finds."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
+from manifest_fixups import kube
 from manifest_fixups._data import JsonPath
+from manifest_fixups._errors import FixupWarning
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis import Survey
+from manifest_fixups.kube._api.secrets import MASK, is_secret, stray_keys
 from manifest_fixups.options import require_choice
 
 Severity: TypeAlias = Literal["error", "warning", "hint"]
@@ -52,3 +55,56 @@ def rule(
 
 def mend_with(step: str) -> str:
     return f"mend it at its source, or with {step} step"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What one `rule` found: its `severity`, a `message` and a `remedy`.
+
+    `resource` is "Kind/name", in `namespace`. `path` is the field as a JSON Pointer, where the
+    finding is about one, and `line` is then that field's line in `file`. `template` is the file of
+    the Helm chart that rendered the object.
+    """
+
+    rule: str
+    severity: Severity
+    message: str
+    remedy: str
+    resource: str
+    namespace: str | None = None
+    file: str | None = None
+    line: int | None = None
+    path: str | None = None
+    template: str | None = None
+
+    def __str__(self) -> str:
+        text = f"{self.message}; {self.remedy} [{self.rule}]"
+        text += f" (in {self.template})" if self.template else ""
+        return str(FixupWarning(f"{self.severity}: {self.resource}: {text}", self.file, self.line))
+
+
+def finding_of(survey: Survey, rule: Rule, fault: Fault) -> Finding:
+    resource, message, path = fault.resource, fault.message, tuple(fault.path)
+    error, pointer = survey.read_error(resource), kube.pointer(path)
+    # In a malformed Secret, what seems to be a key may be part of a value.
+    body = survey.body(resource)
+    if is_secret(body) and "did you mean" not in message:
+        strays = stray_keys(body)
+        shown = kube.pointer([MASK if step in strays else step for step in path])
+        message, pointer = message.replace(pointer, shown), shown
+        for key in (step for step in path if step in strays):
+            message = message.replace(f"key {key!r}", f"key {MASK}").replace(
+                f"of {key} ", f"of {MASK} "
+            )
+    return Finding(
+        rule=rule.name,
+        severity=fault.severity or rule.severity,
+        message=message,
+        remedy=fault.remedy or rule.remedy,
+        resource=str(resource),
+        namespace=resource.namespace,
+        file=resource.origin.file,
+        line=error.line if error else resource.line_of(*path),
+        path=pointer or None,
+        template=resource.origin.source,
+    )

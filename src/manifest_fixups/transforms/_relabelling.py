@@ -3,7 +3,7 @@
 from manifest_fixups import kube
 from manifest_fixups._data import JsonObject, dig
 from manifest_fixups._model import Manifest, Resource
-from manifest_fixups.analysis._links.broken_selectors import SelectorByLabel, selectors_by_label
+from manifest_fixups.analysis._selectors import SelectorByLabel, selectors_by_label
 
 # A selector of any other kind also reaches objects that are not in the stream, such as the pods of
 # a workload, or the monitors and roles of other apps. Those would keep the former value.

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from manifest_fixups import analysis, kube
 from manifest_fixups._model import Manifest, Resource, Scopes
-from manifest_fixups.analysis._sync.lasting import wiped_by_each_sync
+from manifest_fixups.analysis._sync.storage import wiped_by_each_sync
 from manifest_fixups.kube._apply.annotations import (
     HELM_DELETE_POLICY,
     HELM_HOOK,

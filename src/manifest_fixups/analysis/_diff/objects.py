@@ -9,8 +9,7 @@ from manifest_fixups import kube
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig
 from manifest_fixups._model import Identity, Resource, Scopes
 from manifest_fixups._text import shown_word
-from manifest_fixups.analysis._definitions import definitions
-from manifest_fixups.analysis._diff.counterparts import Place, counterparts
+from manifest_fixups.analysis._diff.counterparts import Place, counterparts, renames
 from manifest_fixups.analysis._diff.fields import Delta, deltas
 from manifest_fixups.analysis._diff.masker import Masker
 from manifest_fixups.analysis._diff.outcomes import (
@@ -20,8 +19,7 @@ from manifest_fixups.analysis._diff.outcomes import (
     of_update,
     retained_volumes,
 )
-from manifest_fixups.analysis._diff.renames import renames
-from manifest_fixups.analysis._handling import handling_of
+from manifest_fixups.analysis._objects import definitions, handling_of
 from manifest_fixups.kube._api.secrets import (
     MASK,
     MASK_CHANGED,

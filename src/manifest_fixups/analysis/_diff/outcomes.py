@@ -6,7 +6,7 @@ from typing import NamedTuple
 from manifest_fixups import kube
 from manifest_fixups._data import JsonObject, JsonPath, mapping_at
 from manifest_fixups._model import Resource
-from manifest_fixups.analysis._handling import handling_of
+from manifest_fixups.analysis._objects import handling_of
 from manifest_fixups.kube._apply.removal import goes_by_scaling, goes_with, remark_on_removal
 from manifest_fixups.kube._apply.turns import PRE
 from manifest_fixups.kube._validate.updates.refusals import update_problems

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from manifest_fixups import kube
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
-from manifest_fixups.analysis._sync.backends import Backends
-from manifest_fixups.analysis._sync.need import Need
+from manifest_fixups.analysis._sync.needs import Backends, Need
 from manifest_fixups.kube._pods.texts import flags_of
 
 # Argo CD applies the first two ahead of their users, and no webhook sees the others.

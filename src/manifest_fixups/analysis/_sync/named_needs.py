@@ -7,9 +7,13 @@ from functools import cached_property
 from manifest_fixups import kube
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
-from manifest_fixups.analysis._sync.backends import Backends
-from manifest_fixups.analysis._sync.commands import awaited_jobs, called_services, words_of
-from manifest_fixups.analysis._sync.need import Need
+from manifest_fixups.analysis._sync.needs import (
+    Backends,
+    Need,
+    awaited_jobs,
+    called_services,
+    words_of,
+)
 from manifest_fixups.kube._apply.health import has_health
 
 # Argo CD waits for the health of these, and a controller runs pods for them.

@@ -9,7 +9,7 @@ from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
 from manifest_fixups.analysis._sync.guarded import webhook_needs
 from manifest_fixups.analysis._sync.named_needs import named_needs
-from manifest_fixups.analysis._sync.need import Need
+from manifest_fixups.analysis._sync.needs import Need
 from manifest_fixups.kube import Turn
 
 

@@ -12,10 +12,14 @@ from dataclasses import dataclass
 
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
+from manifest_fixups.analysis._sync.constraints import (
+    in_order_of_needs,
+    keep_claims_with_users,
+    keep_waves_together,
+    push_behind_webhooks,
+    release_of,
+)
 from manifest_fixups.analysis._sync.order import Node, graph_of
-from manifest_fixups.analysis._sync.release_order import in_order_of_needs, release_of
-from manifest_fixups.analysis._sync.together import keep_claims_with_users, keep_waves_together
-from manifest_fixups.analysis._sync.waiting import push_behind_webhooks
 from manifest_fixups.kube import Turn
 from manifest_fixups.kube._apply.turns import PRE, SYNC
 

@@ -1,11 +1,10 @@
 """Rules about what this way of applying refuses, although the object is valid."""
 
 from manifest_fixups import kube
-from manifest_fixups._yaml.size import json_size
 from manifest_fixups.analysis import Survey
-from manifest_fixups.analysis._sync.sizes import MARGIN, room_in_annotations
+from manifest_fixups.analysis._sizes import MARGIN, json_size, room_in_annotations
 from manifest_fixups.checks._rule import Fault, Problems, Severity, mend_with, rule
-from manifest_fixups.checks.rules.schema import problems_of_sort
+from manifest_fixups.checks.rules.server import problems_of_sort
 from manifest_fixups.kube._apply.misspelt import ignored_annotations
 from manifest_fixups.kube._apply.turns import HOOK_NAMES
 

@@ -7,7 +7,7 @@ from manifest_fixups import kube
 from manifest_fixups._data import dig
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis import Survey
-from manifest_fixups.analysis._sync.lasting import lasting_users, wiped_by_each_sync
+from manifest_fixups.analysis._sync.storage import lasting_users, wiped_by_each_sync
 from manifest_fixups.checks._rule import Fault, Problems, mend_with, rule
 from manifest_fixups.kube._apply.drift import DiffMode, drifting_fields
 from manifest_fixups.kube._apply.removal import goes_with

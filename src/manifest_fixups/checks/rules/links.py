@@ -6,7 +6,7 @@ from manifest_fixups import kube
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis import Survey
-from manifest_fixups.analysis._sync.backends import Backends
+from manifest_fixups.analysis._sync.needs import Backends
 from manifest_fixups.checks._rule import Problems, mend_with, rule
 
 _TARGET_PORTS = ("spec", "ports", "*", "targetPort")

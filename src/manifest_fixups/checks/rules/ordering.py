@@ -3,7 +3,7 @@
 from manifest_fixups import analysis, kube
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis import Survey
-from manifest_fixups.analysis._sync.claims import waiting_claims
+from manifest_fixups.analysis._sync.storage import waiting_claims
 from manifest_fixups.checks._rule import Fault, Problems, rule
 
 _Place = tuple[kube.Turn, tuple[int, str, int]]

@@ -1,13 +1,16 @@
-"""The objects that a controller makes for a resource, so that they need not be in the stream."""
+"""The objects that a resource refers to, and those that a controller makes for it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from manifest_fixups._data import strings_in
+from manifest_fixups._data import JsonObject, strings_in
 from manifest_fixups._model import Resource
 from manifest_fixups._yaml.searches import may_mention
-from manifest_fixups.analysis._links.references import references_of
-from manifest_fixups.kube import Kind, containers, is_workload
+from manifest_fixups.kube import Kind, Reference, containers, is_workload, may_hold_pods, references
 from manifest_fixups.kube._pods.texts import flags_of
+from manifest_fixups.kube._references.finding import (
+    parts_that_need_a_namespace,
+    parts_with_references,
+)
 
 _SECRET, _SERVICE, _CONFIG_MAP = ("", "Secret"), ("", "Service"), ("", "ConfigMap")
 # In each name, "{}" stands for the name of the object that makes it.
@@ -28,6 +31,31 @@ _ISSUER_ANNOTATIONS = {
     "cert-manager.io/cluster-issuer",
     "kubernetes.io/tls-acme",
 }
+
+
+def references_of(resource: Resource) -> list[Reference]:
+    """`kube.references` of `resource`. It is quick for CRDs, ConfigMaps and other large objects."""
+    kind = resource.group_kind
+    if may_hold_pods(kind):
+        return references(resource.read())
+    return references(partial_body(resource, parts_with_references(kind)))
+
+
+def references_without_namespace(resource: Resource) -> list[Reference]:
+    """The references of `resource` that the API server would refuse for want of a namespace."""
+    if not (parts := parts_that_need_a_namespace(resource.group_kind)):
+        return []
+    return [each for each in references(partial_body(resource, parts)) if each.lacks_namespace]
+
+
+def partial_body(resource: Resource, parts: Iterable[tuple[str, ...]]) -> JsonObject:
+    """The object with nothing but its type and these `parts`."""
+    body: JsonObject = {"apiVersion": resource.api_version, "kind": resource.kind}
+    for path in parts:
+        if (value := resource.get(*path)) is not None:
+            holder = body.setdefault(path[0], {}) if len(path) > 1 else body
+            holder[path[-1]] = value
+    return body
 
 
 def made_by(resource: Resource) -> list[tuple[Kind, str]]:

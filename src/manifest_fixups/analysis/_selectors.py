@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups._yaml.searches import may_mention
-from manifest_fixups.analysis._links.references import partial_body
+from manifest_fixups.analysis._references import partial_body
 from manifest_fixups.kube import (
     Kind,
     LabelReference,

@@ -1,22 +1,97 @@
-"""Keeps the plan from doing harm.
+"""The limits on a sync plan: release order, webhooks, and objects that have to stay together.
 
 Argo CD waits for the health of everything in a wave before it starts the next. So where the plan
 delays an object, what shared its wave is now waited for without it, and may never be healthy.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
+from collections.abc import Iterable, Mapping
+from graphlib import CycleError, TopologicalSorter
 
 from manifest_fixups import kube
+from manifest_fixups._errors import TransformError
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
-from manifest_fixups.analysis._sync.claims import waiting_claims
-from manifest_fixups.analysis._sync.order import Node
-from manifest_fixups.analysis._sync.release_order import release_of
+from manifest_fixups.analysis._sync.order import Edge, Node
+from manifest_fixups.analysis._sync.storage import waiting_claims
+from manifest_fixups.kube import Turn
 from manifest_fixups.kube._apply.health import has_health
 
 _SERVERS = ("Deployment", "StatefulSet", "DaemonSet")
 # What these wait for is never something that another release needs of theirs.
 _ACCESSORIES = ("Ingress", "Service", "HorizontalPodAutoscaler", "PersistentVolumeClaim")
+
+
+def release_of(resource: Resource) -> str:
+    """Spelt as in `Origin.needs`. Objects of no release count as one release."""
+    return f"{resource.origin.release_namespace or ''}/{resource.origin.release or ''}"
+
+
+def in_order_of_needs(releases: Mapping[str, Resource]) -> dict[str, list[str]]:
+    """What each release needs among the others. A release comes after all that it needs.
+
+    Args:
+        releases: For each release, any one of its objects.
+    """
+    needs = {
+        name: [each for each in member.origin.needs if each in releases]
+        for name, member in releases.items()
+    }
+    try:
+        return {name: needs[name] for name in TopologicalSorter(needs).static_order()}
+    except CycleError as error:
+        cycle = " needs ".join(reversed(error.args[1]))
+        raise TransformError(f"the releases' needs are a cycle: {cycle}; remove one") from None
+
+
+def push_behind_webhooks(nodes: list[Node]) -> None:
+    """Move each guarded object after its webhook's workload.
+
+    While solving, a position is a turn and a sub-step. They are then renumbered as whole waves.
+    """
+    causes: dict[Node, Edge] = {}
+    touching: dict[Node, list[Edge]] = defaultdict(list)
+    waiting = deque(edge for node in nodes for edge in node.needs)
+    for edge in waiting:
+        touching[edge.needed].append(edge)
+        touching[edge.own].append(edge)
+    positions = {node: (node.turn, 0) for node in nodes}
+    while waiting:
+        edge = waiting.popleft()
+        turn, step = positions[edge.needed]
+        guard = positions[edge.guard] if edge.guard else None
+        # An ordinary object cannot follow a hook into another phase.
+        can_follow = edge.own.turn.phase == turn.phase
+        if can_follow and not edge.need.is_met(positions[edge.own], (turn, step), guard):
+            positions[edge.own] = turn, step + 1 if edge.guard else step
+            causes[edge.own] = edge
+            _refuse_a_cycle(edge, causes)
+            waiting += touching[edge.own]
+    waves = _as_whole_waves(positions.values())
+    for node in nodes:
+        reason = "an earlier wave had to be split"
+        if cause := causes.get(node):
+            reason = f"it waits for {cause.needed.resource}, which {cause.need.reason}"
+        node.move(waves[positions[node]], reason)
+
+
+def _as_whole_waves(positions: Iterable[tuple[Turn, int]]) -> dict[tuple[Turn, int], Turn]:
+    """Each position keeps its wave, unless the one before it has taken that."""
+    waves, last = {}, None
+    for turn, step in sorted(set(positions)):
+        last = max(turn, Turn(last.phase, last.wave + 1)) if last else turn
+        waves[turn, step] = last
+    return waves
+
+
+def _refuse_a_cycle(latest: Edge, causes: dict[Node, Edge]) -> None:
+    chain = [latest.own, latest.needed]
+    while chain[-1] is not latest.own:
+        if chain[-1] not in causes:
+            return
+        chain.append(causes[chain[-1]].needed)
+    cycle = " needs ".join(str(node.resource) for node in chain)
+    raise TransformError(f"no order of waves can work, because of a cycle: {cycle}")
 
 
 def keep_waves_together(

@@ -1,16 +1,22 @@
-"""Estimates a document's size as compact JSON, without building it."""
+"""Tells whether an object is too big for client-side apply, mostly without parsing it."""
 
 from __future__ import annotations
 
 from itertools import islice
 
 from manifest_fixups._data import JsonValue
+from manifest_fixups._model import Resource
 from manifest_fixups._yaml.parser import open_events
 from manifest_fixups._yaml.reader import read
+from manifest_fixups.analysis._objects import handling_of
+from manifest_fixups.kube import Applier
 
 # Go writes '<' as \u003c, and no character of YAML becomes more than that.
 _MOST_GROWTH = 6
 _BATCH = 2048
+# Client-side apply stores the whole object in an annotation, and all of them share this limit.
+ANNOTATIONS_LIMIT = 262_144
+MARGIN = 2048  # This leaves room for what Argo CD and kubectl add.
 
 
 def json_size(value: JsonValue) -> int:
@@ -37,3 +43,16 @@ def json_exceeds(text: str, limit: int, *, may_have_aliases: bool) -> bool:
             len(joined.encode()) + escapes + 3 * len(values) + 3 * (len(batch) - len(values)) // 2
         )
     return size > limit
+
+
+def needs_server_side_apply(resource: Resource, applier: Applier | None = None) -> bool:
+    """Whether `resource` is too big for client-side apply, and the `applier` would use that."""
+    room = room_in_annotations(resource) - MARGIN
+    if not json_exceeds(resource.text, room, may_have_aliases=not resource._document.searchable):
+        return False
+    return handling_of(resource, applier or Applier()).method == "client-side"
+
+
+def room_in_annotations(resource: Resource) -> int:
+    taken = sum(len(key) + len(value) for key, value in resource.annotations.items())
+    return ANNOTATIONS_LIMIT - taken

@@ -1,18 +1,78 @@
-"""What a workload's commands say of other objects."""
+"""What one object needs of another, and how workloads name what they need."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
 
 from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
+from manifest_fixups._model import Resource
+from manifest_fixups.analysis._survey import Survey
 from manifest_fixups.kube._addresses import Address, hosts_in, service_variables, variable_prefix
 from manifest_fixups.kube._pods.texts import Text, texts_of
 
+_When = TypeVar("_When", kube.Turn, tuple[kube.Turn, int])
+_SERVING_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Rollout")
 _WORD = re.compile(r"[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?")
 # These are the ways of `kubectl wait` and of the image k8s-wait-for.
 _AWAITED_JOB = re.compile(
     rf"(?:\bwait\b[^\n;]{{0,200}}?\sjobs?(?:\.batch)?[/ ]|^job(?:-w[er])? )({_WORD.pattern})"
 )
+
+
+@dataclass(frozen=True)
+class Need:
+    """What one object needs of another, before it can be applied or become healthy.
+
+    Args:
+        resource: The object that has the need.
+        needed: It has to be applied no later than `resource`.
+        reason: Words that complete "needs X, which".
+        guard: A webhook configuration. Once that is in force, `needed` has to be healthy first.
+        is_certain: False where `resource` may get by without it, as a pod may without its roles.
+        follows: `resource` is there for `needed`, as an autoscaler is for its target. So the plan
+            delays `resource`, and does not bring `needed` forward.
+        is_for_the_plan: False where a move could do harm, so that the author has to choose.
+    """
+
+    resource: Resource
+    needed: Resource
+    reason: str
+    guard: Resource | None = None
+    is_certain: bool = True
+    follows: bool = False
+    is_for_the_plan: bool = True
+
+    def is_met(self, own: _When, needed: _When, guard: _When | None) -> bool:
+        """Whether all is well if the three have the turns `own`, `needed` and `guard`."""
+        if guard is None:
+            return needed <= own
+        return own < guard or needed < own
+
+
+class Backends:
+    """Workloads by their pods' labels, so that the cost is not that of Services times objects."""
+
+    def __init__(
+        self, survey: Survey, synced: list[Resource], kinds: tuple[str, ...] = _SERVING_KINDS
+    ) -> None:
+        self._survey = survey
+        self._by_label: dict[object, list[tuple[Resource, dict[str, str]]]] = defaultdict(list)
+        for each in (each for each in synced if each.kind in kinds):
+            labels = kube.mapping_at(
+                next(iter(kube.pod_templates(survey.body(each))), {}), "metadata", "labels"
+            )
+            for key, value in labels.items():
+                self._by_label[survey.namespace_of(each), key, str(value)].append((each, labels))
+
+    def behind(self, service: Resource) -> list[Resource]:
+        selector = kube.mapping_at(self._survey.body(service), "spec", "selector")
+        home = self._survey.namespace_of(service)
+        lists = [self._by_label.get((home, key, str(value)), []) for key, value in selector.items()]
+        candidates = min(lists, key=len, default=[])
+        return [each for each, labels in candidates if selector.items() <= labels.items()]
 
 
 def awaited_jobs(workload: JsonObject) -> Iterator[str]:

@@ -1,1 +1,0 @@
-"""What the objects of a stream name, select and make."""

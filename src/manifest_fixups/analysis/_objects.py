@@ -1,0 +1,51 @@
+"""Simple questions about the objects of a stream: its CRDs, duplicates and hooks."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from manifest_fixups._data import JsonObject
+from manifest_fixups._model import Resource
+from manifest_fixups._model.scopes import kind_defined_by
+from manifest_fixups.kube import CRD, Applier, Handling, Kind
+from manifest_fixups.kube._schema.objects import schema_in
+
+
+def definitions(resources: Iterable[Resource]) -> dict[Kind, Resource]:
+    """For each kind that `resources` define, the first CRD that does."""
+    crds = [resource for resource in resources if resource.group_kind == CRD]
+    return {kind: crd for crd in reversed(crds) if (kind := kind_defined_by(crd))}
+
+
+def schema_of(crd: Resource, version: str) -> JsonObject:
+    """The OpenAPI schema that `crd` gives its `version`. It is empty where there is none."""
+    versions = {"spec": {"versions": crd.get("spec", "versions")}}
+    return schema_in(versions, version)
+
+
+def duplicates(
+    resources: Iterable[Resource],
+    namespace_of: Callable[[Resource], str | None] | None = None,
+) -> Iterator[tuple[Resource, str]]:
+    """Each of `resources` that has an earlier one's identity, with words that name that one.
+
+    `namespace_of` says where an object ends up, if that is not its own namespace.
+    """
+    seen: dict[object, Resource] = {}
+    for resource in resources:
+        if name := resource.name:
+            namespace = namespace_of(resource) if namespace_of else resource.namespace
+            first = seen.setdefault((resource.group_kind, namespace, name), resource)
+            if first is not resource:
+                place = f" at {first.origin.place}" if first.origin.place else ""
+                yield resource, f"has the same identity as {first}{place}"
+
+
+def handling_of(resource: Resource, applier: Applier, live: Resource | None = None) -> Handling:
+    """`live` is the version of the object that the cluster has."""
+    return applier.handling(
+        resource.group_kind,
+        resource.annotations,
+        has_name=bool(resource.name),
+        has_namespace=bool(resource.namespace),
+        template=resource.origin.source,
+        live_annotations=live.annotations if live else None,
+    )

@@ -1,0 +1,183 @@
+"""Rules about what the API server refuses: fields, unknown kinds and admission."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from manifest_fixups import analysis, kube
+from manifest_fixups._data import JsonPath
+from manifest_fixups._model import Resource
+from manifest_fixups._typos import meant_by
+from manifest_fixups.analysis import Survey
+from manifest_fixups.checks._rule import Fault, Problems, Severity, mend_with, rule
+from manifest_fixups.kube._admission.pod_security import enforced_by, violations
+from manifest_fixups.kube._api.scope_tables import catalogued_kinds
+from manifest_fixups.kube._validate.deprecated import deprecations
+from manifest_fixups.kube._validate.served import Unserved, table_minor, unserved
+
+
+@rule("unreadable", "error", "mend it at its source")
+def unreadable(survey: Survey) -> Problems:
+    """kubectl cannot read an object's YAML as JSON."""
+    return ((each, error.message) for each in survey if (error := survey.read_error(each)))
+
+
+@rule("invalid-type", "error", mend_with("a patch"))
+def invalid_type(survey: Survey) -> Problems:
+    """A value does not have the type of its field, such as a number where a string belongs."""
+    return problems_of_sort(survey, "type")
+
+
+@rule("invalid-value", "error", mend_with("a patch"))
+def invalid_value(survey: Survey) -> Problems:
+    """A field is missing, or breaks a rule of Kubernetes, of its CRD's schema or of CEL."""
+    return problems_of_sort(survey, "value")
+
+
+@rule("unknown-field", "warning", mend_with("a patch"))
+def unknown_field(survey: Survey) -> Problems:
+    """A field is not in the schema, and may be newer. A slip of a known field is an error."""
+    slips = {(each.key, problem.path) for each, problem in survey.problems if problem.is_a_slip}
+    for resource, message, path in problems_of_sort(survey, "unknown"):
+        # A CRD of the stream is the very schema that the server will have.
+        is_refused = resource.group_kind in survey.definitions and (
+            survey.handling(resource).method == "server-side" or survey.applier.tool == "kubectl"
+        )
+        is_certain = is_refused or (resource.key, path) in slips
+        yield Fault(resource, message, path, "error" if is_certain else None)
+
+
+@rule("dropped-field", "hint", "without that gate, remove it, or the app stays OutOfSync")
+def dropped_field(survey: Survey) -> Problems:
+    """The server drops a field without a word, unless a feature gate is on."""
+    return problems_of_sort(survey, "dropped")
+
+
+def problems_of_sort(survey: Survey, sort: str) -> Iterator[tuple[Resource, str, JsonPath]]:
+    for resource, problem in survey.problems:
+        if problem.sort == sort and not _has_a_rule_of_its_own(resource, problem):
+            yield resource, f"{kube.pointer(problem.path)} {problem.message}".lstrip(), problem.path
+
+
+def _has_a_rule_of_its_own(resource: Resource, problem: kube.Problem) -> bool:
+    """Names, labels, annotations and selectors have rules that can say more."""
+    path = problem.path
+    if path in (("metadata", "name"), ("metadata", "namespace")):
+        return True
+    if path == ("spec", "selector") and resource.api_version == "apps/v1":
+        return not resource.get(*path) and bool(kube.mapping_at(resource.get("spec"), "template"))
+    if path[-1:] == ("namespace",) and "service" in path:
+        return resource.get(*path) in (None, "") and kube.is_built_in(*resource.group_kind)
+    if "metadata" not in path or problem.sort == "value":
+        return False
+    start = path.index("metadata")
+    is_covered = not start or (
+        path[start - 1] == "template" and kube.is_workload(resource.group_kind)
+    )
+    is_mapping = path[start + 1 : start + 2] in (("labels",), ("annotations",))
+    return is_covered and is_mapping and resource.get(*path) is not None
+
+
+@rule("unserved-version", "error", mend_with("a patch"))
+def unserved_version(survey: Survey) -> Problems:
+    """An object has a version that its CRD does not serve."""
+
+    @cache
+    def served(kind: tuple[str, str]) -> list[str]:
+        spec = survey.body(survey.known_definitions[kind])["spec"]
+        versions = list(kube.mappings_at(spec, ("versions", "*"))) or [
+            {"name": spec.get("version"), "served": True}
+        ]
+        return [str(version.get("name")) for version in versions if version.get("served")]
+
+    for resource in survey.manifest:
+        kind = resource.group_kind
+        if kind in survey.known_definitions and resource.version not in served(kind):
+            offered = ", ".join(served(kind)) or "none"
+            yield (
+                resource,
+                f"is at {resource.version}, and its CRD serves {offered}",
+                ("apiVersion",),
+            )
+
+
+@rule("removed-api", "error", mend_with("a patch or drop"))
+def removed_api(survey: Survey) -> Problems:
+    """The cluster's version no longer serves an object's API."""
+    return (
+        Fault(each, why.words, ("apiVersion",))
+        for each, why in _unserved(survey)
+        if why.was_removed
+    )
+
+
+@rule("unknown-api", "error", mend_with("a patch or drop"))
+def unknown_api(survey: Survey) -> Problems:
+    """A kind or its API is misspelt, or too new. One that is off by default is a warning."""
+    for resource, why in _unserved(survey):
+        if not why.was_removed:
+            yield Fault(resource, why.words, ("apiVersion",), None if why.is_certain else "warning")
+    kinds = {each.group_kind for each in survey if survey.scopes[each.group_kind].cluster is None}
+    meant = {
+        (group, name): meant_by(
+            name,
+            [*catalogued_kinds(group), *(k for g, k in survey.known_definitions if g == group)],
+        )
+        for group, name in kinds
+    }
+    for resource in (each for each in survey if meant.get(each.group_kind)):
+        problem = (
+            f"{resource.group} has no {resource.kind}; did you mean {meant[resource.group_kind]}?"
+        )
+        yield Fault(resource, problem, ("kind",), "warning")
+
+
+@rule("deprecated", "warning", "replace it at its source")
+def deprecated(survey: Survey) -> Problems:
+    """The server would warn that an API, a field, a label or an annotation is deprecated."""
+    for resource in survey:
+        for path, words in deprecations(survey.body(resource), survey.kube_minor or table_minor()):
+            yield resource, f"{kube.pointer(path)} {words}", path
+
+
+def _unserved(survey: Survey) -> Iterator[tuple[Resource, Unserved]]:
+    minor = survey.kube_minor or table_minor()
+    for resource in survey:
+        why = unserved(resource.api_version, resource.kind, minor)
+        if why and resource.group_kind not in survey.known_definitions:
+            yield resource, why
+
+
+@rule("pod-security", "error", mend_with("a pods"))
+def pod_security(survey: Survey) -> Problems:
+    """A pod breaks the level that its Namespace enforces, or else that of `--pod-security`."""
+    for resource in survey:
+        if not (kube.is_workload(resource.group_kind) or resource.kind == "Rollout"):
+            continue
+        home = survey.namespace_of(resource) or ""
+        declared = survey.known_namespaces.get(home)
+        level, pinned = enforced_by(declared.labels if declared else {})
+        level = level or (survey.pod_security if home != "kube-system" else None)
+        body, minor = survey.body(resource), min(pinned, survey.kube_minor or pinned)
+        for pod in kube.pod_spec_paths(body) if level else ():
+            if found := list(dict(violations(body, pod, str(level), minor)).items()):
+                (path, words), others = found[0], dict.fromkeys(_field(p) for p, _ in found[1:])
+                more = f", and it also objects to {', '.join(others)}" if others else ""
+                yield resource, f"{kube.pointer(path)} {words} at the {level} level{more}", path
+
+
+def _field(path: JsonPath) -> str:
+    return next(step for step in reversed(path) if isinstance(step, str))
+
+
+@rule("admission-policy", "error", mend_with("a patch"))
+def admission_policy(survey: Survey) -> Problems:
+    """A policy denies an object. If it only warns, or denies the object's pods, it is a warning."""
+    for each in {(d.resource.key, *d[1:]): d for d in analysis.denials(survey)}.values():
+        if each.words is None:
+            survey.unchecked[f"objects that the policy {each.policy} needs a cluster for"] += 1
+        else:
+            subject = "its pods break" if each.is_of_pods else "breaks"
+            severity: Severity = "error" if each.is_enforced and not each.is_of_pods else "warning"
+            yield Fault(
+                each.resource, f"{subject} the policy {each.policy} ({each.words})", (), severity
+            )
