@@ -1,7 +1,7 @@
 """Turns an API server's OpenAPI into the table of Kubernetes' own types.
 
 Each line is a name, a tab and JSON, so that a reader parses only the types that it meets.
-`kube/_schema/table.py` explains the JSON.
+`kube/_schema/schemas.py` explains the JSON.
 """
 
 import json

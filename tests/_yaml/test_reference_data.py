@@ -6,7 +6,7 @@ import pytest
 from support import kubectl_reads, needs_models
 
 import manifest_fixups as mf
-from manifest_fixups.kube._api.scope_tables import built_in_is_cluster_scoped
+from manifest_fixups.kube._api.kinds import built_in_is_cluster_scoped
 
 JOB = (mf.InjectNamespace("apps"), mf.StampInstance("demo"))
 # kubectl takes these and libyaml does not; docs/library.md lists the forms.

@@ -123,8 +123,7 @@ def test_argocds_kinds_are_known():
 
 def test_argocds_schemas_have_every_field_of_its_crds(corpus):
     from manifest_fixups.kube._schema.json_schemas import argocd_definition
-    from manifest_fixups.kube._schema.node import Schema
-    from manifest_fixups.kube._schema.objects import schema_in
+    from manifest_fixups.kube._schema.schemas import Schema, schema_in
 
     def lacking(real, ours, path):
         for name in real.properties if ours.properties else ():

@@ -8,7 +8,7 @@ import pytest
 from support import FIXTURES, deployment, execute, obj, output_of, stream
 
 import manifest_fixups as mf
-from manifest_fixups.kube._schema import table
+from manifest_fixups.kube._schema.schemas import api_versions_of
 
 pytestmark = [pytest.mark.e2e, pytest.mark.xdist_group("cluster")]
 
@@ -50,7 +50,7 @@ def test_the_rules_for_names_are_the_servers(server):
     for group, kind in server.scopes():
         if not mf.kube.is_built_in(group, kind) or (kind.endswith(UNNAMED) and "Role" not in kind):
             continue
-        versions = [v for v in table.api_versions_of(kind) if v.rpartition("/")[0] == group]
+        versions = [v for v in api_versions_of(kind) if v.rpartition("/")[0] == group]
         body = examples.get((group, kind)) or {"apiVersion": min(versions, key=len), "kind": kind}
         # The server looks for "%" only in an object that is otherwise valid.
         for name in (each for each in NAMES if "%" not in each or (group, kind) in examples):

@@ -9,7 +9,7 @@ from manifest_fixups._apps.app import ARGOCD_KINDS, GROUP
 from manifest_fixups._apps.sources.job import Setup
 from manifest_fixups._errors import ConfigError
 from manifest_fixups.argocd._sidecar.settings import Sidecar
-from manifest_fixups.kube._schema.table import all_kinds, table_version
+from manifest_fixups.kube._schema.schemas import all_kinds, table_version
 from manifest_fixups.kube._validate.served import unserved
 from manifest_fixups.options import suggestion
 from manifest_fixups.render._helm.charts import require_version_text

@@ -5,7 +5,7 @@ from manifest_fixups._formats.lines import changed_lines
 from manifest_fixups._text import one_line
 from manifest_fixups._yaml.verified import write
 from manifest_fixups.analysis._diff.objects import FieldDiff, ObjectDiff
-from manifest_fixups.kube._validate.updates.refusals import IMMUTABLE_WORDS
+from manifest_fixups.kube._validate.updates import IMMUTABLE_WORDS
 
 
 def name_of(each: ObjectDiff) -> str:

@@ -8,7 +8,7 @@ from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.selector import Selector
 from manifest_fixups._typos import meant_by
 from manifest_fixups.kube import BUILT_IN_NAMESPACES
-from manifest_fixups.kube._api.scope_tables import known_kinds
+from manifest_fixups.kube._api.kinds import known_kinds
 from manifest_fixups.kube._apply.turns import HOOK_NAMES
 from manifest_fixups.options import suggestion
 

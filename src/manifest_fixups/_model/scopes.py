@@ -13,10 +13,7 @@ from manifest_fixups._model.manifest import Manifest
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._replaceable import Replaceable
 from manifest_fixups.kube import CRD, Kind, is_built_in, kind_name
-from manifest_fixups.kube._api.scope_tables import (
-    built_in_is_cluster_scoped,
-    catalogue_is_cluster_scoped,
-)
+from manifest_fixups.kube._api.kinds import built_in_is_cluster_scoped, catalogue_is_cluster_scoped
 from manifest_fixups.options import as_tuple, require_choice
 
 UnknownScope: TypeAlias = Literal["namespaced", "skip", "error"]

@@ -8,10 +8,9 @@ from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
-from manifest_fixups.kube._admission.admitted import as_admitted
-from manifest_fixups.kube._admission.matching import Creation, labels_of, matches
-from manifest_fixups.kube._admission.policies import verdicts
 from manifest_fixups.kube._api.label_selectors import all_hold
+from manifest_fixups.kube._policies import Creation, labels_of, matches, verdicts
+from manifest_fixups.kube._stored import as_admitted
 
 _GROUP = "admissionregistration.k8s.io"
 

@@ -6,7 +6,7 @@ from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Resource
 from manifest_fixups._model.scopes import kind_defined_by
 from manifest_fixups.kube import CRD, Applier, Handling, Kind
-from manifest_fixups.kube._schema.objects import schema_in
+from manifest_fixups.kube._schema.schemas import schema_in
 
 
 def definitions(resources: Iterable[Resource]) -> dict[Kind, Resource]:

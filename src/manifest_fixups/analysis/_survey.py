@@ -13,7 +13,7 @@ from manifest_fixups.analysis._objects import definitions, handling_of
 from manifest_fixups.analysis._references import made_by, references_of
 from manifest_fixups.kube import Kind
 from manifest_fixups.kube._apply.health import has_health
-from manifest_fixups.kube._references.reference import aliases_of
+from manifest_fixups.kube._references.finders import aliases_of
 from manifest_fixups.kube._schema.json_schemas import argocd_definition, as_definition
 
 

@@ -14,8 +14,8 @@ from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._cluster import Cluster, Sources, read_cluster
 from manifest_fixups.checks._rule import Fault, Finding, Problems, Rule, finding_of
 from manifest_fixups.checks.rules.registry import RULES, all_rules
-from manifest_fixups.kube._admission.pod_security import Level
 from manifest_fixups.kube._apply.applier import Tool
+from manifest_fixups.kube._pod_security import Level
 from manifest_fixups.options import as_tuple, suggestion
 
 

@@ -13,7 +13,7 @@ from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model import Manifest, Resource, Scopes, load
 from manifest_fixups._model.files import manifest_files, read_text
 from manifest_fixups._model.manifest import as_manifest
-from manifest_fixups.kube._admission.pod_security import Level
+from manifest_fixups.kube._pod_security import Level
 from manifest_fixups.kube._schema.json_schemas import schema_file_names
 from manifest_fixups.options import require_choice
 

@@ -14,10 +14,6 @@ if TYPE_CHECKING:
         strings_in as strings_in,
         values_at as values_at,
     )
-    from manifest_fixups.kube._admission.webhooks import (
-        plural_of as plural_of,
-        webhook_guards as webhook_guards,
-    )
     from manifest_fixups.kube._api.kinds import (
         BUILT_IN_NAMESPACES as BUILT_IN_NAMESPACES,
         CRD as CRD,
@@ -25,6 +21,7 @@ if TYPE_CHECKING:
         WEBHOOK_CONFIGURATIONS as WEBHOOK_CONFIGURATIONS,
         Kind as Kind,
         group_kind as group_kind,
+        is_built_in as is_built_in,
         kind_name as kind_name,
     )
     from manifest_fixups.kube._api.label_selectors import (
@@ -43,7 +40,6 @@ if TYPE_CHECKING:
     from manifest_fixups.kube._api.patterns import go_pattern as go_pattern
     from manifest_fixups.kube._api.quantities import parse_quantity as parse_quantity
     from manifest_fixups.kube._api.removed_apis import api_removal as api_removal
-    from manifest_fixups.kube._api.scope_tables import is_built_in as is_built_in
     from manifest_fixups.kube._apply.annotations import (
         ARGOCD_HOOK as ARGOCD_HOOK,
         INSTALLATION_ID as INSTALLATION_ID,
@@ -83,25 +79,27 @@ if TYPE_CHECKING:
         pod_specs as pod_specs,
         pod_templates as pod_templates,
     )
-    from manifest_fixups.kube._pods.image_names import (
-        ImageName as ImageName,
-        registry_prefix as registry_prefix,
-    )
-    from manifest_fixups.kube._pods.image_places import (
+    from manifest_fixups.kube._pods.images import (
         ImageField as ImageField,
+        ImageName as ImageName,
         image_fields as image_fields,
         images as images,
+        registry_prefix as registry_prefix,
+    )
+    from manifest_fixups.kube._policies import (
+        plural_of as plural_of,
+        webhook_guards as webhook_guards,
+    )
+    from manifest_fixups.kube._references.finders import (
+        LabelReference as LabelReference,
+        Reference as Reference,
     )
     from manifest_fixups.kube._references.finding import (
         label_references as label_references,
         references as references,
     )
-    from manifest_fixups.kube._references.reference import (
-        LabelReference as LabelReference,
-        Reference as Reference,
-    )
-    from manifest_fixups.kube._validate.problem import Problem as Problem
-    from manifest_fixups.kube._validate.updates.refusals import is_immutable as is_immutable
+    from manifest_fixups.kube._validate.field import Problem as Problem
+    from manifest_fixups.kube._validate.updates import is_immutable as is_immutable
     from manifest_fixups.kube._validate.validation import (
         has_field as has_field,
         pod_problems as pod_problems,
@@ -110,16 +108,14 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "_data": "mapping_at mappings_at pointer pointer_steps same strings_in values_at",
-    "kube._admission.webhooks": "plural_of webhook_guards",
     "kube._api.kinds": "BUILT_IN_NAMESPACES CRD NAMESPACE WEBHOOK_CONFIGURATIONS Kind"
-    " group_kind kind_name",
+    " group_kind is_built_in kind_name",
     "kube._api.label_selectors": "Requirement selector_requirements",
     "kube._api.names": "broken_name_rule broken_text_rule is_placeholder require_annotation"
     " require_label require_namespace shorten_label",
     "kube._api.patterns": "go_pattern",
     "kube._api.quantities": "parse_quantity",
     "kube._api.removed_apis": "api_removal",
-    "kube._api.scope_tables": "is_built_in",
     "kube._apply.annotations": "ARGOCD_HOOK INSTALLATION_ID INSTANCE_LABEL SYNC_OPTIONS"
     " SYNC_WAVE TRACKING_ID sync_options",
     "kube._apply.applier": "Applier",
@@ -130,12 +126,12 @@ _EXPORTS = {
     "kube._patch.pod_changes": "append_to_pod merge_into_pod missing_defaults",
     "kube._pods.finding": "containers is_workload may_hold_pods operator_makes_pods"
     " operator_pod_fields pod_spec_paths pod_specs pod_templates",
-    "kube._pods.image_names": "ImageName registry_prefix",
-    "kube._pods.image_places": "ImageField image_fields images",
+    "kube._pods.images": "ImageField ImageName image_fields images registry_prefix",
+    "kube._policies": "plural_of webhook_guards",
+    "kube._references.finders": "LabelReference Reference",
     "kube._references.finding": "label_references references",
-    "kube._references.reference": "LabelReference Reference",
-    "kube._validate.problem": "Problem",
-    "kube._validate.updates.refusals": "is_immutable",
+    "kube._validate.field": "Problem",
+    "kube._validate.updates": "is_immutable",
     "kube._validate.validation": "has_field pod_problems problems",
 }
 if not TYPE_CHECKING:

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue
-from manifest_fixups.kube._api.kinds import CRD, group_kind
-from manifest_fixups.kube._api.scope_tables import is_built_in
+from manifest_fixups.kube._api.kinds import CRD, group_kind, is_built_in
 from manifest_fixups.kube._api.secrets import CREDENTIAL_HINT, MASK
 from manifest_fixups.kube._pods.texts import Text, texts_of
 

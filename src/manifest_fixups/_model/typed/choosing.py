@@ -12,7 +12,7 @@ from manifest_fixups._model.typed.crd_classes import CONFIG, Classes, Member, Ty
 from manifest_fixups._model.typed.loading import find_model, require_pydantic
 from manifest_fixups._yaml.reader import read
 from manifest_fixups.kube._schema.json_schemas import argocd_definition
-from manifest_fixups.kube._schema.objects import version_in
+from manifest_fixups.kube._schema.schemas import version_in
 
 _OWN: dict[str, Any] = {each.__name__: each for each in (str, int, float, bool, list, dict)}
 

@@ -11,8 +11,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict
 
 from manifest_fixups._data import JsonObject
-from manifest_fixups.kube._schema.node import Schema, built_in_type
-from manifest_fixups.kube._schema.objects import schema_in
+from manifest_fixups.kube._schema.schemas import Schema, built_in_type, schema_in
 
 # A field of one of these names would hide a type from the fields below it, or a method.
 _TAKEN = {*dir(BaseModel), "str", "int", "float", "bool", "list", "dict", "self", "model_config"}

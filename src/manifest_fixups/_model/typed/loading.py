@@ -14,8 +14,7 @@ from manifest_fixups._model.typed.error_paths import data_path, described
 from manifest_fixups._model.typed.model_dump import children, dump_model, key_of
 from manifest_fixups.kube import group_kind, is_built_in
 from manifest_fixups.kube._api.removed_apis import SAME_FIELDS
-from manifest_fixups.kube._schema.objects import is_quantity, nearest_schema
-from manifest_fixups.kube._schema.table import api_versions_of
+from manifest_fixups.kube._schema.schemas import api_versions_of, is_quantity, nearest_schema
 
 _CLASS_NAME = re.compile(r"(\w*?)(V\d+(?:(?:alpha|beta)\d+)?)([A-Z]\w+)")
 Model = TypeVar("Model", bound=BaseModel)

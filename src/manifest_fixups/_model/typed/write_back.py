@@ -23,9 +23,9 @@ from manifest_fixups._model.typed.loading import (
     with_header,
 )
 from manifest_fixups._model.typed.model_dump import children, dump_model, key_of
-from manifest_fixups.kube._schema.objects import schema_for
+from manifest_fixups.kube._schema.schemas import schema_for
 from manifest_fixups.kube._validate.built_in_schema import check_shape
-from manifest_fixups.kube._validate.problem import Problem
+from manifest_fixups.kube._validate.field import Problem
 from manifest_fixups.kube._validate.validation import problems
 
 _ABSENT = object()

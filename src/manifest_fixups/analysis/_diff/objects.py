@@ -29,8 +29,7 @@ from manifest_fixups.kube._api.secrets import (
 )
 from manifest_fixups.kube._apply.applier import Tool
 from manifest_fixups.kube._credentials import mask_credentials
-from manifest_fixups.kube._validate.updates.refusals import overlap
-from manifest_fixups.kube._validate.updates.surprising import lingering_keys
+from manifest_fixups.kube._validate.updates import lingering_keys, overlap
 from manifest_fixups.options import as_tuple
 
 

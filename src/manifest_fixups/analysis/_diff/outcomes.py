@@ -9,8 +9,7 @@ from manifest_fixups._model import Resource
 from manifest_fixups.analysis._objects import handling_of
 from manifest_fixups.kube._apply.removal import goes_by_scaling, goes_with, remark_on_removal
 from manifest_fixups.kube._apply.turns import PRE
-from manifest_fixups.kube._validate.updates.refusals import update_problems
-from manifest_fixups.kube._validate.updates.surprising import surprises
+from manifest_fixups.kube._validate.updates import surprises, update_problems
 
 _ONLY_AT_INSTALL = "an upgrade does not apply it"
 _KEYS_STAY = "a key removed from stringData stays in the cluster until the Secret is replaced"

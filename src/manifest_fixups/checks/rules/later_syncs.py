@@ -11,7 +11,7 @@ from manifest_fixups.analysis._sync.storage import lasting_users, wiped_by_each_
 from manifest_fixups.checks._rule import Fault, Problems, mend_with, rule
 from manifest_fixups.kube._apply.drift import DiffMode, drifting_fields
 from manifest_fixups.kube._apply.removal import goes_with
-from manifest_fixups.kube._validate.updates.refusals import lost_by_replacing
+from manifest_fixups.kube._validate.updates import lost_by_replacing
 
 _CA_BUNDLES = {
     **dict.fromkeys(kube.WEBHOOK_CONFIGURATIONS, "webhooks/*/clientConfig/caBundle"),

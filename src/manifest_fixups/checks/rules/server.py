@@ -9,8 +9,8 @@ from manifest_fixups._model import Resource
 from manifest_fixups._typos import meant_by
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Fault, Problems, Severity, mend_with, rule
-from manifest_fixups.kube._admission.pod_security import enforced_by, violations
-from manifest_fixups.kube._api.scope_tables import catalogued_kinds
+from manifest_fixups.kube._api.kinds import catalogued_kinds
+from manifest_fixups.kube._pod_security import enforced_by, violations
 from manifest_fixups.kube._validate.deprecated import deprecations
 from manifest_fixups.kube._validate.served import Unserved, table_minor, unserved
 

@@ -3,7 +3,7 @@
 from manifest_fixups import kube
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Problems, mend_with, rule
-from manifest_fixups.kube._pods.image_names import is_unreadable_image
+from manifest_fixups.kube._pods.images import is_unreadable_image
 
 _SELECTOR = ("spec", "selector")
 _ADDED_TO_A_JOBS_PODS = ("job-name", "batch.kubernetes.io/job-name")

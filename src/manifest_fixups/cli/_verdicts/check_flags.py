@@ -9,7 +9,7 @@ from manifest_fixups.checks._rule import Rule
 from manifest_fixups.cli._parser import Parser
 from manifest_fixups.config._pipeline import scopes_of
 from manifest_fixups.config._settings import Settings
-from manifest_fixups.kube._admission.pod_security import Level
+from manifest_fixups.kube._pod_security import Level
 
 
 def add_check_flags(parser: Parser) -> None:

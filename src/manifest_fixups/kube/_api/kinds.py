@@ -1,8 +1,13 @@
-"""Well-known kinds and namespaces. A kind is a pair of its API group and its name."""
+"""Well-known kinds and their scopes. A kind is a pair of an API group and a name."""
 
+from __future__ import annotations
+
+from functools import cache
 from typing import TypeAlias
 
 from manifest_fixups._data import JsonObject
+from manifest_fixups._typos import meant_by
+from manifest_fixups.kube._api import builtin_scopes
 
 Kind: TypeAlias = tuple[str, str]
 
@@ -28,3 +33,55 @@ def kind_name(kind: Kind) -> str:
 def parse_kind(name: str) -> Kind:
     kind, _, group = name.partition(".")
     return group, kind
+
+
+def built_in_is_cluster_scoped(group: str, kind: str) -> bool | None:
+    """None if Kubernetes has no such kind."""
+    if kind in builtin_scopes.NAMESPACED.get(group, ()):
+        return False
+    return True if kind in builtin_scopes.CLUSTER.get(group, ()) else None
+
+
+def is_built_in(group: str, kind: str) -> bool:
+    """Whether Kubernetes itself has `kind` in `group`, or once had."""
+    return built_in_is_cluster_scoped(group, kind) is not None
+
+
+def catalogue_is_cluster_scoped(group: str, kind: str) -> bool | None:
+    """None if the catalogue does not know the kind."""
+    from manifest_fixups.kube._api import catalogue
+
+    if kind in catalogue.NAMESPACED.get(group, "").split():
+        return False
+    if kind in catalogue.CLUSTER.get(group, "").split():
+        return True
+    dotted = "." + group
+    if group in catalogue.OTHERWISE_NAMESPACED and not meant_by(kind, catalogued_kinds(group)):
+        # The operators' habit is to start the name of a cluster-wide twin like this.
+        return None if kind.startswith("Cluster") and kind != "Cluster" else False
+    if kind == "ClusterProviderConfig" and dotted.endswith((".m.upbound.io", ".m.crossplane.io")):
+        # Every Crossplane provider has this one kind among its namespaced ones.
+        return True
+    return next((scope for end, scope in catalogue.WHOLE_GROUPS if dotted.endswith(end)), None)
+
+
+def catalogued_kinds(group: str) -> list[str]:
+    from manifest_fixups.kube._api import catalogue
+
+    return f"{catalogue.CLUSTER.get(group, '')} {catalogue.NAMESPACED.get(group, '')}".split()
+
+
+@cache
+def is_known_cluster_scoped(kind: tuple[str, str]) -> bool:
+    built_in = built_in_is_cluster_scoped(*kind)
+    return bool(catalogue_is_cluster_scoped(*kind) if built_in is None else built_in)
+
+
+@cache
+def known_kinds() -> frozenset[str]:
+    """The names of the built-in kinds and of those in the catalogue, without their groups."""
+    from manifest_fixups.kube._api import catalogue
+
+    built_in = (*builtin_scopes.CLUSTER.values(), *builtin_scopes.NAMESPACED.values())
+    custom = map(str.split, (*catalogue.CLUSTER.values(), *catalogue.NAMESPACED.values()))
+    return frozenset(kind for kinds in (*built_in, *custom) for kind in kinds)

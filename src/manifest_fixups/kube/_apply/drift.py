@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mapping_at, values_at
-from manifest_fixups.kube._api.kinds import CRD, WEBHOOK_CONFIGURATIONS, group_kind
-from manifest_fixups.kube._api.scope_tables import is_built_in
+from manifest_fixups.kube._api.kinds import CRD, WEBHOOK_CONFIGURATIONS, group_kind, is_built_in
 from manifest_fixups.kube._pods.finding import pod_spec_paths
-from manifest_fixups.kube._schema.node import Schema
-from manifest_fixups.kube._schema.objects import schema_in
+from manifest_fixups.kube._schema.schemas import Schema, schema_in
 
 # Argo CD predicts an apply by a three-way merge, by a merge of field owners, or by a dry run.
 DiffMode: TypeAlias = Literal["client", "merge", "server"]

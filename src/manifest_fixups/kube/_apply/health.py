@@ -1,7 +1,6 @@
 """The kinds whose health Argo CD judges. Any other object is done as soon as it is applied."""
 
-from manifest_fixups.kube._api.kinds import Kind
-from manifest_fixups.kube._api.scope_tables import is_built_in
+from manifest_fixups.kube._api.kinds import Kind, is_built_in
 from manifest_fixups.kube._apply.health_scripts import KINDS_WITH_SCRIPTS
 
 _BUILT_IN = frozenset(

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 
 from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at
-from manifest_fixups.kube._api.kinds import CRD, NAMESPACE, Kind
-from manifest_fixups.kube._api.scope_tables import is_built_in
+from manifest_fixups.kube._api.kinds import CRD, NAMESPACE, Kind, is_built_in
 
 _CONTENTS = {
     CRD: "every object of its kind",

@@ -1,9 +1,11 @@
-"""What people mean by a merge, beyond what Kubernetes' merge keys say."""
+"""How list items are matched in a merge, and which merges are refused as mistakes."""
 
 import re
+from collections.abc import Hashable
 
 from manifest_fixups._data import JsonObject, JsonValue, mapping_at
 from manifest_fixups._errors import EditError
+from manifest_fixups.kube._schema.schemas import Schema
 
 _HANDLERS = ("exec", "httpGet", "tcpSocket", "grpc", "sleep")
 # By the name of a mapping, or of the list that it is in: the keys of which it may have only one.
@@ -25,6 +27,53 @@ _ONLY_WITH_TYPE = {
     **dict.fromkeys(("seccompProfile", "appArmorProfile"), ("localhostProfile", "Localhost")),
 }
 _VARIABLE = re.compile(r"\$\$|\$\(([^)]+)\)")
+
+
+class KeyedItems:
+    """A growing list, in which an item is found without trying every other."""
+
+    def __init__(self, items: list[JsonValue], schema: Schema, path: str) -> None:
+        self.items: list[JsonValue] = []
+        self._path, self._keys = path, schema.merge_keys or ()
+        self._defaults = {key: schema.items.child(key).default for key in self._keys}
+        self._by_keys: dict[tuple[str, ...], dict[Hashable, list[int]]] = {}
+        for item in items:
+            self.append(item)
+
+    def append(self, item: JsonValue) -> int:
+        self.items.append(item)
+        for keys, table in self._by_keys.items():
+            table.setdefault(self._identity(item, keys), []).append(len(self.items) - 1)
+        return len(self.items) - 1
+
+    def find(self, wanted: JsonValue) -> list[int]:
+        for key in self._keys:
+            if not isinstance(wanted, dict) or (key not in wanted and self._defaults[key] is None):
+                raise EditError(f"an item of {self._path} lacks its merge key {key!r}")
+        if (exact := self._agreeing(wanted, self._keys)) or not self._keys:
+            return exact
+        # A port without a protocol means the TCP one, or else the only one of that number.
+        given = tuple(key for key in self._keys if key in wanted)
+        loose = self._agreeing(wanted, given) if given else []
+        return loose if len(loose) == 1 else []
+
+    def _agreeing(self, wanted: JsonValue, keys: tuple[str, ...]) -> list[int]:
+        if keys not in self._by_keys:
+            table = self._by_keys[keys] = {}
+            for index, item in enumerate(self.items):
+                table.setdefault(self._identity(item, keys), []).append(index)
+        return self._by_keys[keys].get(self._identity(wanted, keys), [])
+
+    def _identity(self, item: JsonValue, keys: tuple[str, ...]) -> Hashable:
+        if keys and isinstance(item, dict):
+            return tuple(_hashable(item.get(key, self._defaults[key])) for key in keys)
+        return _hashable(item)
+
+
+def _hashable(value: JsonValue) -> Hashable:
+    if isinstance(value, dict):
+        return frozenset((key, _hashable(item)) for key, item in value.items())
+    return ("list", *map(_hashable, value)) if isinstance(value, list) else repr(value)
 
 
 def displaced_keys(field: str, original: JsonObject, patch: JsonObject) -> set[str]:

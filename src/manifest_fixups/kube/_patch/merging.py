@@ -6,17 +6,15 @@ from dataclasses import dataclass
 
 from manifest_fixups._data import JsonObject, JsonValue, mapping_at, mappings_at
 from manifest_fixups._errors import EditError
-from manifest_fixups.kube._api.kinds import group_kind
-from manifest_fixups.kube._api.scope_tables import is_built_in
-from manifest_fixups.kube._patch.list_keys import KeyedItems
+from manifest_fixups.kube._api.kinds import group_kind, is_built_in
 from manifest_fixups.kube._patch.merge_rules import (
+    KeyedItems,
     after_what_they_use,
     displaced_keys,
     require_images,
 )
 from manifest_fixups.kube._pods.finding import CONTAINER_LISTS, containers_of, operator_pod_fields
-from manifest_fixups.kube._schema.node import ANYTHING, Schema
-from manifest_fixups.kube._schema.objects import nearest_schema, with_pod_lists
+from manifest_fixups.kube._schema.schemas import ANYTHING, Schema, nearest_schema, with_pod_lists
 
 _DELETE_FROM, _ORDER_OF = "$deleteFromPrimitiveList/", "$setElementOrder/"
 

@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, copy, mapping_at
-from manifest_fixups.kube._patch.list_keys import KeyedItems
-from manifest_fixups.kube._patch.merge_rules import after_what_they_use, displaced_keys
+from manifest_fixups.kube._patch.merge_rules import KeyedItems, after_what_they_use, displaced_keys
 from manifest_fixups.kube._patch.merging import Merger
-from manifest_fixups.kube._schema.node import Schema, built_in_type
-from manifest_fixups.kube._schema.objects import POD_SPEC
+from manifest_fixups.kube._schema.schemas import POD_SPEC, Schema, built_in_type
 
 
 def missing_defaults(

@@ -5,16 +5,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from manifest_fixups._data import JsonObject, dig, mapping_at
-from manifest_fixups.kube._api.kinds import group_kind
-from manifest_fixups.kube._api.scope_tables import is_built_in
-from manifest_fixups.kube._pods.image_names import ImageName
-from manifest_fixups.kube._pods.image_places import (
+from manifest_fixups.kube._api.kinds import group_kind, is_built_in
+from manifest_fixups.kube._pods.finding import OTHER_IMAGES, POLICY_GROUPS, WITH_VALUES
+from manifest_fixups.kube._pods.images import (
     ImageField,
+    ImageName,
     has_registry,
     is_push_target,
     is_unmistakable,
 )
-from manifest_fixups.kube._pods.operators import OTHER_IMAGES, POLICY_GROUPS, WITH_VALUES
 from manifest_fixups.kube._pods.texts import Text, texts_of
 
 # A word needs a slash or a tag to be worth a look. What follows "data:" is a picture.

@@ -1,4 +1,4 @@
-"""Runs the finders over an object: what it names, and what it selects by labels."""
+"""Finds what an object names, and what it selects by labels."""
 
 from __future__ import annotations
 
@@ -6,15 +6,40 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, mapping_at
-from manifest_fixups.kube._api.kinds import Kind, group_kind, kind_name, parse_kind
-from manifest_fixups.kube._api.scope_tables import is_built_in
-from manifest_fixups.kube._pods.finding import pod_spec_paths
-from manifest_fixups.kube._pods.operators import POLICY_GROUPS, WITH_VALUES
-from manifest_fixups.kube._references.built_in_kinds import IN_A_POD
-from manifest_fixups.kube._references.finders import Finder, Ref, Selects, Site
-from manifest_fixups.kube._references.reference import LabelReference, Reference
+from manifest_fixups.kube._api.kinds import Kind, group_kind, is_built_in, kind_name, parse_kind
+from manifest_fixups.kube._pods.finding import POLICY_GROUPS, WITH_VALUES, pod_spec_paths
+from manifest_fixups.kube._references.built_in_kinds import BUILT_IN_KINDS, IN_A_POD
+from manifest_fixups.kube._references.custom_kinds import CERTS, CUSTOM_KINDS
+from manifest_fixups.kube._references.finders import (
+    Finder,
+    LabelReference,
+    Name,
+    Ref,
+    Reference,
+    Selects,
+    Site,
+    below,
+)
 from manifest_fixups.kube._references.shapes import guessed_references
-from manifest_fixups.kube._references.table import BY_KIND, IN_ANNOTATIONS
+
+BY_KIND = BUILT_IN_KINDS | CUSTOM_KINDS
+
+_QUALIFIED = "{namespace}/{name}"
+# Any object may have these annotations.
+IN_ANNOTATIONS = below(
+    "metadata/annotations",
+    Name(f"{CERTS}~1inject-ca-from", f"Certificate.{CERTS}", spelling=_QUALIFIED),
+    Name(f"{CERTS}~1inject-ca-from-secret", "Secret", spelling=_QUALIFIED),
+    Name(f"{CERTS}~1issuer", f"Issuer.{CERTS}", "optional"),
+    Name(f"{CERTS}~1cluster-issuer", f"ClusterIssuer.{CERTS}"),
+    Name("kubernetes.io~1service-account.name", "ServiceAccount"),
+    Name("service.beta.openshift.io~1serving-cert-secret-name", "Secret", "made"),
+    *(
+        Name(f"nginx.ingress.kubernetes.io~1{key}", "Secret", spelling=spelling)
+        for key in ("auth-secret", "auth-tls-secret", "proxy-ssl-secret")
+        for spelling in (_QUALIFIED, "{name}")
+    ),
+)
 
 
 def references(body: JsonObject) -> list[Reference]:

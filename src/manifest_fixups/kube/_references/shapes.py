@@ -6,11 +6,16 @@ from dataclasses import replace
 from functools import lru_cache
 
 from manifest_fixups._data import JsonObject, JsonValue
-from manifest_fixups.kube._api.kinds import NAMESPACE, Kind, parse_kind
-from manifest_fixups.kube._api.scope_tables import is_built_in
-from manifest_fixups.kube._references.finders import Selects, Site, in_namespace, reference_to
-from manifest_fixups.kube._references.reference import ANY_GROUP, Reference
-from manifest_fixups.kube._schema.table import api_versions_of
+from manifest_fixups.kube._api.kinds import NAMESPACE, Kind, is_built_in, parse_kind
+from manifest_fixups.kube._references.finders import (
+    ANY_GROUP,
+    Reference,
+    Selects,
+    Site,
+    in_namespace,
+    reference_to,
+)
+from manifest_fixups.kube._schema.schemas import api_versions_of
 
 _SECRET, _SERVICE = ("", "Secret"), ("", "Service")
 # A key says its kind with its last word, once endings such as "Name" and "KeyRef" are taken off.

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at
-from manifest_fixups.kube._schema.node import PRESERVES
+from manifest_fixups.kube._schema.schemas import PRESERVES
 
 _ALTERNATIVES = ("allOf", "anyOf", "oneOf")
 

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mappings_at, same, strings_in
-from manifest_fixups.kube._api.formats import FORMATS
-from manifest_fixups.kube._api.names import is_placeholder
+from manifest_fixups.kube._api.names import FORMATS, is_placeholder
 from manifest_fixups.kube._api.patterns import go_pattern
-from manifest_fixups.kube._schema.node import ANYTHING, Schema
-from manifest_fixups.kube._validate.custom_defaults import EMBEDS
-from manifest_fixups.kube._validate.problem import Problem, repeated_items, wrong_type
+from manifest_fixups.kube._schema.schemas import ANYTHING, Schema
+from manifest_fixups.kube._stored import EMBEDS
+from manifest_fixups.kube._validate.field import Problem, repeated_items, wrong_type
 
 _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     "string": ((str,), "a string"),

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from manifest_fixups._data import JsonObject, JsonPath, dig, mapping_at, values_at
-from manifest_fixups.kube._api.kinds import group_kind
+from manifest_fixups.kube._api.kinds import group_kind, is_built_in
 from manifest_fixups.kube._api.removed_apis import api_removal
-from manifest_fixups.kube._api.scope_tables import is_built_in
 from manifest_fixups.kube._pods.finding import containers_of, pod_spec_paths
 
 _Found = Iterator[tuple[JsonPath, str]]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from manifest_fixups._data import JsonObject, values_at
 from manifest_fixups.kube._api.kinds import group_kind
 from manifest_fixups.kube._pods.finding import is_workload, pod_spec_paths
-from manifest_fixups.kube._validate.problem import Problem
+from manifest_fixups.kube._validate.field import Problem
 
 _IN_KINDS = {
     "StatefulSet": {

@@ -4,9 +4,9 @@ from functools import cache
 from typing import NamedTuple
 
 from manifest_fixups._typos import meant_by
+from manifest_fixups.kube._api.kinds import is_built_in
 from manifest_fixups.kube._api.removed_apis import api_removal, first_release
-from manifest_fixups.kube._api.scope_tables import is_built_in
-from manifest_fixups.kube._schema.table import all_kinds, api_versions_of, table_version
+from manifest_fixups.kube._schema.schemas import all_kinds, api_versions_of, table_version
 
 
 class Unserved(NamedTuple):

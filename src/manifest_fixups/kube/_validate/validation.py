@@ -4,22 +4,22 @@ from collections.abc import Iterable
 
 from manifest_fixups._data import JsonObject, JsonPath, dig, mapping_at, mappings_at
 from manifest_fixups.kube._api.kinds import group_kind, kind_name
-from manifest_fixups.kube._schema.node import Schema, built_in_type
-from manifest_fixups.kube._schema.objects import (
+from manifest_fixups.kube._schema.schemas import (
     OBJECT_META,
     POD_SPEC,
+    Schema,
+    built_in_type,
     nearest_schema,
     schema_for,
     schema_in,
     version_in,
 )
+from manifest_fixups.kube._stored import with_defaults
 from manifest_fixups.kube._validate import common_rules as common, gates
 from manifest_fixups.kube._validate.built_in_schema import check_shape
 from manifest_fixups.kube._validate.cel.rules import cel_problems
-from manifest_fixups.kube._validate.custom_defaults import with_defaults
 from manifest_fixups.kube._validate.custom_schema import schema_problems
-from manifest_fixups.kube._validate.field import Field
-from manifest_fixups.kube._validate.problem import Problem
+from manifest_fixups.kube._validate.field import Field, Problem
 from manifest_fixups.kube._validate.rules.kinds import RULES
 from manifest_fixups.kube._validate.rules.pods import pod_spec
 

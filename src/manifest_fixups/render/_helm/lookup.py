@@ -12,9 +12,9 @@ from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import RenderError
 from manifest_fixups._model import Manifest
-from manifest_fixups.kube._api.scope_tables import is_known_cluster_scoped
+from manifest_fixups.kube._api.kinds import is_known_cluster_scoped
 from manifest_fixups.kube._api.secrets import secret_as_stored
-from manifest_fixups.kube._schema.table import all_kinds, table_version
+from manifest_fixups.kube._schema.schemas import all_kinds, table_version
 from manifest_fixups.render._run.process import Output
 from manifest_fixups.render._run.scratch import memory_file
 

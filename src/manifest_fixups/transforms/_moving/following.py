@@ -10,7 +10,7 @@ from manifest_fixups import analysis, kube
 from manifest_fixups._data import JsonObject, JsonValue, dig
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups._yaml.searches import may_mention
-from manifest_fixups.kube._api.scope_tables import is_known_cluster_scoped
+from manifest_fixups.kube._api.kinds import is_known_cluster_scoped
 from manifest_fixups.kube._apply.annotations import comma_list
 from manifest_fixups.kube._pods.texts import has_encoded_texts
 from manifest_fixups.kube._references.custom_kinds import IMPLIED_NAMES

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from manifest_fixups import analysis, kube
 from manifest_fixups._model import Manifest, Resource
-from manifest_fixups.kube._references.reference import aliases_of
+from manifest_fixups.kube._references.finders import aliases_of
 
 Place = tuple[str | None, str]  # This is a namespace and a name.
 

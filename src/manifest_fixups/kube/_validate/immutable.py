@@ -3,14 +3,34 @@
 import re
 from collections.abc import Iterator
 
-from manifest_fixups._data import JsonObject, JsonPath, dig, mapping_at, mappings_at, values_at
+from manifest_fixups._data import (
+    JsonObject,
+    JsonPath,
+    JsonValue,
+    dig,
+    mapping_at,
+    mappings_at,
+    same,
+    values_at,
+)
 from manifest_fixups.kube._api.kinds import group_kind, kind_name
 from manifest_fixups.kube._api.quantities import parse_quantity
-from manifest_fixups.kube._schema.objects import nearest_schema
-from manifest_fixups.kube._validate.server_defaults import with_server_defaults
-from manifest_fixups.kube._validate.updates.differences import differences
+from manifest_fixups.kube._schema.schemas import nearest_schema
+from manifest_fixups.kube._stored import with_server_defaults
 
 _RBAC = "rbac.authorization.k8s.io"
+
+
+def differences(old: JsonValue, new: JsonValue, path: JsonPath) -> Iterator[JsonPath]:
+    """The paths of the differences between the two values, which stand at `path`."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in {**old, **new}:
+            yield from differences(old.get(key), new.get(key), (*path, key))
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, (was, now) in enumerate(zip(old, new, strict=True)):
+            yield from differences(was, now, (*path, index))
+    elif not same(old, new):
+        yield path
 
 
 def _spec(fields: str) -> tuple[str, ...]:

@@ -1,14 +1,23 @@
-"""One place in a schema, whether that comes from the generated table or from a CRD."""
+"""The schemas of built-in kinds and of CRDs, behind one interface.
+
+A type is written in OpenAPI's keywords, with two short forms. A schema that has only a `type` is
+that word alone. And a `type` may be a scalar such as "int32" or "quantity", or the name of another
+row, which has dots in it.
+"""
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property, reduce
+from pathlib import Path
 
-from manifest_fixups._data import JsonObject, JsonValue, mapping_at
-from manifest_fixups.kube._schema.table import keywords_of
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mapping_at, mappings_at
+from manifest_fixups.kube._api.kinds import group_kind, is_built_in
+from manifest_fixups.kube._api.removed_apis import SAME_FIELDS
 
 PRESERVES = "x-kubernetes-preserve-unknown-fields"
+OBJECT_META, POD_SPEC = "meta.v1.ObjectMeta", "core.v1.PodSpec"
 
 
 class Schema:
@@ -115,3 +124,92 @@ _NOTHING = Schema({}, exists=False)
 def built_in_type(name: str) -> Schema:
     """One of the table's types, such as "core.v1.PodSpec", or a scalar."""
     return Schema(keywords_of(name) if "." in name else {"type": name}, True)
+
+
+def type_of(api_version: str, kind: str) -> str | None:
+    """The name of the kind's type, or None if the table lacks it."""
+    if api_version in SAME_FIELDS:
+        api_version = f"{api_version.partition('/')[0]}/{SAME_FIELDS[api_version]}"
+    key = f"{api_version}/{kind}"
+    return str(json.loads(_rows()[key])) if key in _rows() else None
+
+
+def keywords_of(name: str) -> JsonObject:
+    found: JsonObject = json.loads(_rows()[name])
+    return found
+
+
+def type_names() -> list[str]:
+    return [key for key in _rows() if "." in key and "/" not in key]
+
+
+def table_version() -> str:
+    """The release that the table was generated from, such as 1.34."""
+    return str(json.loads(_rows()["version"])).removeprefix("v").rpartition(".")[0]
+
+
+def all_kinds() -> list[tuple[str, str]]:
+    """The apiVersion and the kind of each."""
+    return [key.rpartition("/")[::2] for key in _rows() if "/" in key]
+
+
+@cache
+def api_versions_of(kind: str) -> list[str]:
+    return [api_version for api_version, known in all_kinds() if known == kind]
+
+
+@cache
+def _rows() -> dict[str, str]:
+    lines = Path(__file__).with_name("schemas.tsv").read_text("utf-8").splitlines()
+    return dict(line.split("\t") for line in lines)
+
+
+def version_in(crd: JsonObject | None, api_version: str) -> JsonObject:
+    """`api_version` may be given with or without its group."""
+    versions = mappings_at(crd, ("spec", "versions", "*"))
+    return next((v for v in versions if v.get("name") == api_version.rpartition("/")[2]), {})
+
+
+def schema_in(crd: JsonObject | None, api_version: str) -> JsonObject:
+    return mapping_at(version_in(crd, api_version), "schema", "openAPIV3Schema")
+
+
+def schema_for(body: JsonObject, crd: JsonObject | None = None) -> Schema | None:
+    """That of the object `body`, by the table or else by its `crd`. None if neither has one."""
+    api_version = str(body.get("apiVersion"))
+    if name := type_of(api_version, str(body.get("kind"))):
+        return built_in_type(name)
+    keywords = schema_in(crd, api_version)
+    return with_header(Schema(keywords)) if keywords else None
+
+
+def nearest_schema(body: JsonObject, crd: JsonObject | None = None) -> Schema:
+    """Failing `schema_for`, that of a built-in kind's current version, or of any object."""
+    if found := schema_for(body, crd):
+        return found
+    group, kind = group_kind(body)
+    current = [each for each in api_versions_of(kind) if each.endswith("/v1")]
+    if current and is_built_in(group, kind):
+        return built_in_type(str(type_of(current[0], kind)))
+    return with_header(ANYTHING)
+
+
+def with_header(own: Schema) -> Schema:
+    """Whatever a CRD says, these fields of an object are Kubernetes' own."""
+    string = built_in_type("string")
+    header = {"apiVersion": string, "kind": string, "metadata": built_in_type(OBJECT_META)}
+    return own.with_fields(header)
+
+
+def with_pod_lists(own: Schema) -> Schema:
+    """For a mapping in a custom resource that has containers, and may have other fields too."""
+    pod = built_in_type(POD_SPEC)
+    lists = {name: pod.child(name) for name in pod.properties if pod.child(name).merge_keys}
+    return own.with_fields(lists, is_built_in=True)
+
+
+def is_quantity(body: JsonObject, path: JsonPath) -> bool:
+    """A custom kind may hold any of Kubernetes' types, so there the path's end has to tell."""
+    if schema := schema_for(body):
+        return schema.at(path).type == "quantity"
+    return any(built_in_type(name).at(path[-2:]).type == "quantity" for name in type_names())

@@ -1,1 +1,0 @@
-"""What stands between a valid object and its storage."""

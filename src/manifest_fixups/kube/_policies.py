@@ -1,0 +1,196 @@
+"""Which objects an admission policy or a webhook sees, and what a policy says of them."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from manifest_fixups._data import JsonObject, JsonValue, mapping_at, mappings_at
+from manifest_fixups.kube._api.kinds import group_kind
+from manifest_fixups.kube._api.label_selectors import all_hold, selector_requirements
+from manifest_fixups.kube._stored import reads_the_unknown
+from manifest_fixups.kube._validate.cel.rules import has_engine
+from manifest_fixups.kube._validate.custom_schema import holds_placeholder
+
+NAME_LABEL = "kubernetes.io/metadata.name"
+_LONGEST = (
+    200_000  # Variables that use each other twice over could double the text again and again.
+)
+
+
+class Creation(NamedTuple):
+    """The object as it is admitted, its resource's name, and its Namespace if that is known."""
+
+    body: JsonObject
+    plural: str
+    namespace: JsonObject | None
+
+    @property
+    def home(self) -> str | None:
+        return mapping_at(self.body, "metadata").get("namespace")
+
+
+def matches(constraints: JsonObject, creation: Creation) -> bool | None:
+    """None where it depends on the labels of a Namespace that is not known."""
+    rules = list(mappings_at(constraints, ("resourceRules", "*")))
+    exclusions = mappings_at(constraints, ("excludeResourceRules", "*"))
+    is_covered = not rules or any(_covers(rule, creation) for rule in rules)
+    if not is_covered or any(_covers(rule, creation) for rule in exclusions):
+        return False
+    if not all_hold(
+        selector_requirements(constraints.get("objectSelector")), labels_of(creation.body)
+    ):
+        return False
+    wanted = list(selector_requirements(constraints.get("namespaceSelector")))
+    if group_kind(creation.body) == ("", "Namespace"):
+        return all_hold(wanted, labels_of(creation.body))
+    if not creation.home:
+        return True
+    if creation.namespace is not None:
+        return all_hold(wanted, labels_of(creation.namespace))
+    by_name = [each for each in wanted if each.key == NAME_LABEL]
+    if not all_hold(by_name, {NAME_LABEL: creation.home}):
+        return False
+    return True if len(by_name) == len(wanted) else None
+
+
+def labels_of(body: JsonObject) -> Mapping[str, str]:
+    return mapping_at(body, "metadata", "labels")
+
+
+def _covers(rule: JsonObject, creation: Creation) -> bool:
+    group, _, version = str(creation.body.get("apiVersion")).rpartition("/")
+    scope = "Namespaced" if creation.home else "Cluster"
+    name, names = mapping_at(creation.body, "metadata").get("name"), rule.get("resourceNames")
+    return (
+        covers_resource(rule, group, creation.plural, scope)
+        and lists(rule.get("apiVersions"), version)
+        and (not names or lists(names, str(name)))
+    )
+
+
+def covers_resource(rule: JsonObject, group: str, plural: str, scope: str) -> bool:
+    return (
+        lists(rule.get("operations"), "CREATE")
+        and lists(rule.get("apiGroups"), group)
+        and lists(rule.get("resources"), plural, f"{plural}/*", "*/*")
+        and rule.get("scope") in (None, "*", scope)
+    )
+
+
+def lists(listed: JsonValue, *wanted: str) -> bool:
+    return isinstance(listed, list) and any(each in listed for each in ("*", *wanted))
+
+
+class Verdict(NamedTuple):
+    """The `words` of a validation that fails, or of one that could not be evaluated."""
+
+    words: str
+    is_known: bool = True
+
+
+def verdicts(
+    policy: JsonObject, creation: Creation, params: JsonObject | None
+) -> Iterator[Verdict]:
+    """The caller has seen to it that the `policy` and its binding match."""
+    spec = mapping_at(policy, "spec")
+    fails_closed = spec.get("failurePolicy") != "Ignore"
+    variables = _variables(creation, params)
+
+    def outcome(entry: JsonObject) -> bool | str | None:
+        """True or False, "error" where the server cannot evaluate it either, or else None."""
+        return _outcome(_inlined(str(entry.get("expression")), spec), variables, creation)
+
+    conditions = [outcome(each) for each in mappings_at(spec, ("matchConditions", "*"))]
+    if False in conditions or ("error" in conditions and not fails_closed):
+        return
+    if None in conditions:
+        yield Verdict("", is_known=False)
+    elif "error" in conditions:
+        yield Verdict("a match condition reads a field that is not set")
+    else:
+        for validation in mappings_at(spec, ("validations", "*")):
+            # A messageExpression could quote a value, so only the fixed words are shown.
+            words = " ".join(str(validation.get("message") or validation.get("expression")).split())
+            found = outcome(validation)
+            if found == "error" and fails_closed:
+                yield Verdict(f"it reads a field that is not set, in: {words[:200]}")
+            elif found in (False, None):
+                yield Verdict(words[:200], is_known=found is False)
+
+
+def _variables(creation: Creation, params: JsonObject | None) -> dict[str, Any]:
+    body = creation.body
+    group, _, version = str(body.get("apiVersion")).rpartition("/")
+    kind = {"group": group, "version": version, "kind": body.get("kind")}
+    resource = {"group": group, "version": version, "resource": creation.plural}
+    request = {"operation": "CREATE", "kind": kind, "requestKind": kind, "resource": resource}
+    request |= {"requestResource": resource}
+    request |= {k: v for k, v in mapping_at(body, "metadata").items() if k in ("name", "namespace")}
+    if body.get("kind") == "Namespace":
+        request["namespace"] = request.get("name", "")
+    known = {"object": body, "oldObject": None, "params": params, "request": request}
+    return known | {"namespaceObject": creation.namespace}
+
+
+def _inlined(expression: str, spec: JsonObject) -> str:
+    """The server evaluates a variable only where it is used, and so its text is put there."""
+    for variable in reversed(list(mappings_at(spec, ("variables", "*")))):
+        use = re.compile(rf"\bvariables\.{re.escape(str(variable.get('name')))}\b")
+        if len(expression) < _LONGEST:
+            expression = f"({variable.get('expression')}\n)".join(use.split(expression))
+    return expression
+
+
+def _outcome(expression: str, variables: dict[str, Any], creation: Creation) -> bool | str | None:
+    lacks_namespace = (
+        creation.home and creation.namespace is None and "namespaceObject" in expression
+    )
+    if not has_engine() or lacks_namespace or reads_the_unknown(expression, creation.body):
+        return None
+    from manifest_fixups.kube._validate.cel.engine import run
+
+    found = run(expression, variables)
+    if found.value is True:
+        return True
+    if holds_placeholder(creation.body):
+        return None
+    return False if found.value is False else "error" if found.missing_key else None
+
+
+def plural_of(kind: str) -> str:
+    """The name of the resource of `kind`, as Kubernetes guesses it where no CRD says."""
+    name = kind.lower()
+    if name.endswith("y") and not name.endswith(("ay", "ey", "oy")):
+        return f"{name[:-1]}ies"
+    return name if name == "endpoints" else f"{name}es" if name.endswith("s") else f"{name}s"
+
+
+def webhook_guards(
+    webhook: JsonObject,
+    group: str,
+    plural: str,
+    labels: Mapping[str, str],
+    namespace_labels: Mapping[str, str] | None,
+) -> bool:
+    """Whether creating an object fails while a webhook is down.
+
+    Args:
+        webhook: An item of a configuration.
+        group: The object's API group.
+        plural: Its resource name.
+        labels: Its labels.
+        namespace_labels: Those of its namespace, or None for a cluster-scoped object.
+    """
+    scope = "Cluster" if namespace_labels is None else "Namespaced"
+    return (
+        webhook.get("failurePolicy") != "Ignore"
+        and any(
+            covers_resource(rule, group, plural, scope)
+            for rule in mappings_at(webhook, ("rules", "*"))
+        )
+        and all_hold(selector_requirements(webhook.get("objectSelector")), labels)
+        and (
+            namespace_labels is None
+            or all_hold(selector_requirements(webhook.get("namespaceSelector")), namespace_labels)
+        )
+    )

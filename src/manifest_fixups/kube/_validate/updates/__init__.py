@@ -1,1 +1,0 @@
-"""What the API server makes of an update."""
