@@ -67,24 +67,30 @@ if TYPE_CHECKING:
     from manifest_fixups.transforms._moving.rename import Rename as Rename
     from manifest_fixups.transforms.add import Add as Add
     from manifest_fixups.transforms.checksums import Checksums as Checksums
-    from manifest_fixups.transforms.deduplicate_crds import DeduplicateCRDs as DeduplicateCRDs
-    from manifest_fixups.transforms.filters import Drop as Drop, Keep as Keep
-    from manifest_fixups.transforms.hooks import Hooks as Hooks
-    from manifest_fixups.transforms.images.step import Image as Image, Images as Images
+    from manifest_fixups.transforms.filters import (
+        DeduplicateCRDs as DeduplicateCRDs,
+        Drop as Drop,
+        Hooks as Hooks,
+        Keep as Keep,
+    )
+    from manifest_fixups.transforms.images import Image as Image, Images as Images
     from manifest_fixups.transforms.metadata import Annotations as Annotations, Labels as Labels
     from manifest_fixups.transforms.order import (
         DefinitionsFirst as DefinitionsFirst,
         InstallOrder as InstallOrder,
     )
-    from manifest_fixups.transforms.patch.step import (
+    from manifest_fixups.transforms.patch import (
         KustomizeOptions as KustomizeOptions,
         Patch as Patch,
     )
-    from manifest_fixups.transforms.pods.step import Containers as Containers, Pods as Pods
+    from manifest_fixups.transforms.pods import Containers as Containers, Pods as Pods
     from manifest_fixups.transforms.preview.step import Preview as Preview
-    from manifest_fixups.transforms.server_side_large import ServerSideLarge as ServerSideLarge
     from manifest_fixups.transforms.stamp_instance import StampInstance as StampInstance
-    from manifest_fixups.transforms.sync import SyncOptions as SyncOptions, SyncWave as SyncWave
+    from manifest_fixups.transforms.sync import (
+        ServerSideLarge as ServerSideLarge,
+        SyncOptions as SyncOptions,
+        SyncWave as SyncWave,
+    )
     from manifest_fixups.transforms.sync_plan import SyncPlan as SyncPlan
 
 _EXPORTS = {
@@ -111,18 +117,15 @@ _EXPORTS = {
     "transforms._moving.rename": "Rename",
     "transforms.add": "Add",
     "transforms.checksums": "Checksums",
-    "transforms.deduplicate_crds": "DeduplicateCRDs",
-    "transforms.filters": "Drop Keep",
-    "transforms.hooks": "Hooks",
-    "transforms.images.step": "Image Images",
+    "transforms.filters": "DeduplicateCRDs Drop Hooks Keep",
+    "transforms.images": "Image Images",
     "transforms.metadata": "Annotations Labels",
     "transforms.order": "DefinitionsFirst InstallOrder",
-    "transforms.patch.step": "KustomizeOptions Patch",
-    "transforms.pods.step": "Containers Pods",
+    "transforms.patch": "KustomizeOptions Patch",
+    "transforms.pods": "Containers Pods",
     "transforms.preview.step": "Preview",
-    "transforms.server_side_large": "ServerSideLarge",
     "transforms.stamp_instance": "StampInstance",
-    "transforms.sync": "SyncOptions SyncWave",
+    "transforms.sync": "ServerSideLarge SyncOptions SyncWave",
     "transforms.sync_plan": "SyncPlan",
 }
 if not TYPE_CHECKING:

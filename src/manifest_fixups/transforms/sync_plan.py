@@ -13,7 +13,7 @@ from manifest_fixups.kube._apply.annotations import (
 )
 from manifest_fixups.kube._apply.turns import POST, annotations_for_turn
 from manifest_fixups.options import as_tuple
-from manifest_fixups.transforms.server_side_large import ServerSideLarge
+from manifest_fixups.transforms.sync import ServerSideLarge
 
 _SKIP_DRY_RUN = "SkipDryRunOnMissingResource"
 

@@ -27,7 +27,7 @@ from manifest_fixups.render._run.context import Context, Environment
 from manifest_fixups.render._run.flags import take_flag
 from manifest_fixups.render._run.process import DEFAULT_TIMEOUT, find_program
 from manifest_fixups.transforms._moving.inject_namespace import InjectNamespace
-from manifest_fixups.transforms.deduplicate_crds import DeduplicateCRDs
+from manifest_fixups.transforms.filters import DeduplicateCRDs
 
 _HELMFILE_OPTION = "--helmfile-binary or HELMFILE_BINARY"
 _HELM_OPTION = "--helm-binary or HELM_BINARY"

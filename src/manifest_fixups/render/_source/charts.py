@@ -14,7 +14,7 @@ from manifest_fixups.render._run.flags import flags_named
 from manifest_fixups.render._run.process import find_program
 from manifest_fixups.render._run.stand_ins import helm_with_logins
 from manifest_fixups.render._source.sources import ChartSource
-from manifest_fixups.transforms.deduplicate_crds import DeduplicateCRDs
+from manifest_fixups.transforms.filters import DeduplicateCRDs
 
 _FILE_FLAGS = (
     "--values",

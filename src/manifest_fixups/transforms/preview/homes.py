@@ -1,21 +1,39 @@
-"""Which namespaces the original is in, and which ones stand for them in the preview."""
+"""The names and namespaces that the original's objects have in a preview."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 
 from manifest_fixups import analysis, kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import TransformError
 from manifest_fixups._model import Resource
-from manifest_fixups.kube._addresses import hosts_in
+from manifest_fixups.kube._addresses import hosts_in, is_public_suffix
 from manifest_fixups.kube._pods.texts import texts_of
 from manifest_fixups.transforms._moving.implied import (
     namespaces_in_addresses,
     namespaces_in_references,
 )
-from manifest_fixups.transforms._moving.questions import Question
-from manifest_fixups.transforms.preview.names import prefixed
+from manifest_fixups.transforms._moving.mentions import Question
 
+MARK = "manifest-fixups/preview"
 SYSTEM_NAMESPACES = kube.BUILT_IN_NAMESPACES - {"default"}
+
+
+def prefixed(preview: str, name: str, limit: int = 63) -> str:
+    """A name that would be too long is cut, and ends in a hash so that it stays unique."""
+    whole = f"{preview}-{name}"
+    if len(whole) <= limit:
+        return whole
+    return f"{whole[: limit - 9].rstrip('-.')}-{hashlib.sha256(whole.encode()).hexdigest()[:8]}"
+
+
+def host_in(preview: str, host: str) -> str:
+    first, dot, domain = host.partition(".")
+    if first == "*":
+        return f"*.{preview}.{domain}"
+    # A prefix on example.com would give a domain that someone else can own.
+    is_a_whole_domain = domain and is_public_suffix(domain)
+    return f"{preview}.{host}" if is_a_whole_domain else prefixed(preview, first) + dot + domain
 
 
 def written_home(resource: Resource) -> str | None:

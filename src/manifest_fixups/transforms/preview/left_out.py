@@ -1,4 +1,4 @@
-"""Decides which objects a preview leaves to the original, and takes away the rights over them."""
+"""Decides which objects a preview may copy, and takes away its rights over the others."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,11 +6,38 @@ from manifest_fixups import analysis, kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Resource
 from manifest_fixups.kube._pods.texts import flags_of
+from manifest_fixups.transforms._moving.mentions import Question
 from manifest_fixups.transforms._moving.qualified_names import kinds_named_in
-from manifest_fixups.transforms._moving.questions import Question
-from manifest_fixups.transforms.preview.copied_kinds import exists_once, is_safe_custom_resource
 from manifest_fixups.transforms.preview.homes import SYSTEM_NAMESPACES
+from manifest_fixups.transforms.preview.hosts import has_a_shared_gateway
 
+# Under another name, each of these is the preview's own. A cluster has any other such kind once.
+_CLUSTER_WIDE = (
+    *("Namespace", "ClusterRole", "ClusterRoleBinding", "PodSecurityPolicy", "PriorityClass"),
+    *("StorageClass", "VolumeAttributesClass", "IngressClass", "RuntimeClass", "DeviceClass"),
+    *("FlowSchema", "PriorityLevelConfiguration"),
+)
+# These own nothing outside their namespace, once they have hosts of their own.
+_CUSTOM = {
+    "argoproj.io": "AnalysisTemplate Rollout",
+    "autoscaling.k8s.io": "VerticalPodAutoscaler",
+    "cert-manager.io": "Certificate Issuer",
+    "cilium.io": "CiliumNetworkPolicy",
+    "gateway.networking.k8s.io": "BackendTLSPolicy GRPCRoute Gateway GatewayClass HTTPRoute"
+    " ListenerSet ReferenceGrant TCPRoute TLSRoute UDPRoute",
+    "getambassador.io": "Mapping",
+    "keda.sh": "ScaledJob ScaledObject TriggerAuthentication",
+    "monitoring.coreos.com": "Alertmanager AlertmanagerConfig PodMonitor Probe Prometheus"
+    " PrometheusAgent PrometheusRule ScrapeConfig ServiceMonitor ThanosRuler",
+    "networking.istio.io": "DestinationRule Gateway Sidecar VirtualService",
+    "operator.victoriametrics.com": "VMPodScrape VMRule VMServiceScrape",
+    "postgresql.cnpg.io": "Cluster Pooler",
+    "projectcontour.io": "HTTPProxy",
+    "route.openshift.io": "Route",
+    "security.istio.io": "AuthorizationPolicy PeerAuthentication RequestAuthentication",
+    "serving.knative.dev": "DomainMapping Service",
+    "traefik.io": "IngressRoute IngressRouteTCP Middleware ServersTransport TraefikService",
+}
 _ADMISSION = "admissionregistration.k8s.io"
 _SHARED_GROUPS = (_ADMISSION, "apiextensions.k8s.io", "apiregistration.k8s.io")
 _SHARED_RESOURCES = (
@@ -19,6 +46,18 @@ _SHARED_RESOURCES = (
     *("validatingadmissionpolicies", "validatingadmissionpolicybindings"),
 )
 _READING = ("get", "list", "watch")
+
+
+def exists_once(kind: kube.Kind, is_cluster_scoped: bool) -> bool:
+    """Say whether `kind` is a built-in one that only the original can have, such as a CRD."""
+    return kube.is_built_in(*kind) and is_cluster_scoped and kind[1] not in _CLUSTER_WIDE
+
+
+def is_safe_custom_resource(body: JsonObject) -> bool:
+    group, kind = kube.group_kind(body)
+    # These have no host by which a shared gateway could tell them from the original.
+    takes_a_port = kind in ("TCPRoute", "UDPRoute") and has_a_shared_gateway(body)
+    return kind in _CUSTOM.get(group, "").split() and not takes_a_port
 
 
 def only_for_the_original(survey: analysis.Survey, objects: Sequence[Resource]) -> list[Resource]:

@@ -8,18 +8,37 @@ from manifest_fixups._model import Manifest, Resource, Scope, Scopes
 from manifest_fixups.options import as_tuple
 from manifest_fixups.transforms._moving.following import Following
 from manifest_fixups.transforms._moving.inject_namespace import InjectNamespace
-from manifest_fixups.transforms._moving.mentions import Mentions
-from manifest_fixups.transforms._moving.questions import Question, is_listed, refuse_undecided
+from manifest_fixups.transforms._moving.mentions import (
+    Mentions,
+    Question,
+    is_listed,
+    refuse_undecided,
+)
 from manifest_fixups.transforms._moving.twins import refuse_rivals
-from manifest_fixups.transforms.preview import left_out, own_marks, public_hosts, unique_fields
-from manifest_fixups.transforms.preview.catch_all import confine_catch_all
+from manifest_fixups.transforms.preview import left_out
 from manifest_fixups.transforms.preview.homes import (
+    MARK,
     SYSTEM_NAMESPACES,
     calls_to_other_namespaces,
     new_homes,
+    prefixed,
     written_home,
 )
-from manifest_fixups.transforms.preview.names import MARK, prefixed
+from manifest_fixups.transforms.preview.hosts import (
+    claimed_hosts,
+    confine_catch_all,
+    may_claim_hosts,
+    rename_hosts,
+)
+from manifest_fixups.transforms.preview.identities import (
+    aggregate_apart,
+    aggregation_keys,
+    drop_unique_fields,
+    make_deletable,
+    part_controllers,
+    part_namespace_labels,
+    part_pod_labels,
+)
 from manifest_fixups.transforms.preview.outside_storage import outside_storage
 
 
@@ -79,9 +98,9 @@ class Preview:
         InjectNamespace(self._name, scopes=self._scopes)(manifest)
         following.take_references_along(manifest)
         self._part_from_the_original(manifest, objects)
-        own_marks.part_pod_labels(objects, self._name)
-        own_marks.part_namespace_labels(objects, homes)
-        own_marks.part_controllers(objects, self._name)
+        part_pod_labels(objects, self._name)
+        part_namespace_labels(objects, homes)
+        part_controllers(objects, self._name)
         questions += following.open_questions(manifest)
         questions += (
             e for e in self._shared_things(objects, homes) if not e.is_listed(self._share)
@@ -138,21 +157,21 @@ class Preview:
     def _part_from_the_original(self, manifest: Manifest, objects: Sequence[Resource]) -> None:
         hosts, keys = set[str](), set[str]()
         for resource in objects:
-            if public_hosts.may_claim_hosts(resource):
-                hosts.update(public_hosts.claimed_hosts(resource.read()))
+            if may_claim_hosts(resource):
+                hosts.update(claimed_hosts(resource.read()))
             if resource.kind == "ClusterRole":
-                keys |= unique_fields.aggregation_keys(resource.read())
+                keys |= aggregation_keys(resource.read())
         stand_in = f"{self._name}.invalid"
         for resource in objects:
             with resource.edit() as body:
-                unique_fields.drop_unique_fields(body)
+                drop_unique_fields(body)
                 if not resource.namespace or resource.namespace in SYSTEM_NAMESPACES:
-                    unique_fields.make_deletable(body)
+                    make_deletable(body)
                 if resource.kind == "ClusterRole":
-                    unique_fields.aggregate_apart(body, self._name, keys)
+                    aggregate_apart(body, self._name, keys)
                     left_out.withdraw_rights(body)
                 if hosts:
-                    public_hosts.rename_hosts(body, hosts, self._name)
+                    rename_hosts(body, hosts, self._name)
                 if confine_catch_all(body, stand_in):
                     problem = f"answered for every host, and now does for {stand_in} alone"
                     manifest.warn(f"{problem}; give it a host with a patch", resource)

@@ -13,7 +13,7 @@ from manifest_fixups._model.files import plain_data
 from manifest_fixups.kube._pods.finding import containers_of, has_pods_out_of_sight, pod_places
 from manifest_fixups.options import as_tuple, suggestion
 from manifest_fixups.transforms._pods import edit_pod_holders
-from manifest_fixups.transforms.pods.defaults import fill_in_defaults
+from manifest_fixups.transforms.pod_defaults import fill_in_defaults
 
 
 @dataclass(frozen=True)

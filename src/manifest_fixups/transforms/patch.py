@@ -12,11 +12,7 @@ from manifest_fixups._model.files import load_data, loads_data, plain_data
 from manifest_fixups.options import FilePath, RunNamespace
 from manifest_fixups.transforms._moving.following import Following
 from manifest_fixups.transforms._moving.mentions import RunMentions
-from manifest_fixups.transforms.patch.kustomize_targets import (
-    KustomizeTarget,
-    from_patch,
-    from_target,
-)
+from manifest_fixups.transforms.kustomize_targets import KustomizeTarget, from_patch, from_target
 
 
 @dataclass(frozen=True)

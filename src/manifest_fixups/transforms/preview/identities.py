@@ -1,0 +1,154 @@
+"""Changes the labels and fields by which a preview's object would pass for the original."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from manifest_fixups import kube
+from manifest_fixups._data import JsonObject, JsonValue, dig
+from manifest_fixups._model import Resource
+from manifest_fixups.kube._apply.annotations import without_protection
+from manifest_fixups.kube._pods.texts import Text, texts_of
+from manifest_fixups.transforms.preview.homes import SYSTEM_NAMESPACES, prefixed
+
+_CONTROLLER_FIELDS = {"IngressClass": "controller", "GatewayClass": "controllerName"}
+_ADDRESS_KEYS = ("nodePort", "healthCheckNodePort", "loadBalancerIP", "externalIPs")
+# These give a load balancer a fixed address or name, or make a class the cluster's default.
+_UNIQUE_ANNOTATION = re.compile(
+    r"(?i)(?:load-?balancer-?(?:ips?|ipv[46]|name|id)|lb-?ipam.*ips|pip-name|eip-allocations"
+    r"|ipv[46]-addresses|static-ip-name|ip-addresses|dns-label-name|is-default-class"
+    r"|load-balancer\.hetzner\.cloud/name|tailscale\.com/hostname)$"
+)
+
+
+def part_pod_labels(objects: Sequence[Resource], preview: str) -> None:
+    """Pods that stay in kube-system are within reach of the original's selectors."""
+    neighbours = [each for each in objects if each.namespace in SYSTEM_NAMESPACES]
+    labels = {
+        (key, value)
+        for each in neighbours
+        if kube.is_workload(each.group_kind)
+        for key, value in kube.mapping_at(each.read(), "spec", "selector", "matchLabels").items()
+        if isinstance(value, str)
+    }
+    for resource in objects if labels else ():
+        with resource.edit() as body:
+            for text in list(texts_of(body)):
+                if (_label_key(body, text), text.value) in labels and (
+                    resource.namespace in SYSTEM_NAMESPACES or _looks_into_system(body, text)
+                ):
+                    text.set(body, prefixed(preview, text.value))
+
+
+def _looks_into_system(body: JsonObject, text: Text) -> bool:
+    """A monitor's or a network policy's selector has one for namespaces beside it."""
+    depth = next((i for i, step in enumerate(text.path) if step in ("selector", "podSelector")), 0)
+    namespaces = str(dig(body, (*text.path[:depth], "namespaceSelector")))
+    return any(each in namespaces for each in SYSTEM_NAMESPACES)
+
+
+def part_namespace_labels(objects: Sequence[Resource], homes: Mapping[str, str]) -> None:
+    """A label such as `name: prod` is how the original's network policies know their namespace."""
+    formers = {new: old for old, new in homes.items()}
+    labels = {
+        (key, value)
+        for each in objects
+        if each.group_kind == kube.NAMESPACE
+        for key, value in each.labels.items()
+        if value == formers.get(each.name) and re.split("[./]", key)[-1] in ("name", "namespace")
+    }
+    for resource in objects if labels else ():
+        with resource.edit() as body:
+            for text in list(texts_of(body)):
+                is_of_a_namespace = resource.kind == "Namespace" or "namespaceSelector" in text.path
+                if is_of_a_namespace and (_label_key(body, text), text.value) in labels:
+                    text.set(body, homes[text.value])
+
+
+def part_controllers(objects: Sequence[Resource], preview: str) -> None:
+    """A controller serves every class that names it, the original's too."""
+    classes = [each for each in objects if each.kind in _CONTROLLER_FIELDS]
+    names = [each.get("spec", _CONTROLLER_FIELDS[each.kind]) for each in classes]
+    renamed = set()
+    for workload in (each for each in objects if classes and kube.is_workload(each.group_kind)):
+        with workload.edit() as body:
+            for text in list(texts_of(body)):
+                if text.sort in ("flag", "variable") and text.value in names:
+                    text.set(body, f"{text.value}-{preview}")
+                    renamed.add(text.value)
+    for each, name in zip(classes, names, strict=True):
+        if isinstance(name, str) and name in renamed:
+            with each.edit() as body:
+                body["spec"][_CONTROLLER_FIELDS[each.kind]] = f"{name}-{preview}"
+
+
+def _label_key(body: JsonObject, text: Text) -> str | None:
+    """The key of the label whose value the text is, in a mapping or in a selector's expression."""
+    if text.path[-4:-3] == ("matchExpressions",) and text.name == "values":
+        return str(dig(body, (*text.path[:-2], "key")))
+    return text.name if text.path[-2:-1] in (("labels",), ("matchLabels",), ("selector",)) else None
+
+
+def drop_unique_fields(body: JsonObject) -> None:
+    if body.get("kind") not in ("ConfigMap", "Secret"):
+        _drop_addresses(body)
+    claims = [body] if body.get("kind") == "PersistentVolumeClaim" else []
+    for claim in (*claims, *kube.mappings_at(body, ("spec", "volumeClaimTemplates", "*"))):
+        spec = kube.mapping_at(claim, "spec")
+        # Without a class or a volume to bind to, the claim would stay Pending.
+        chooses_a_volume = [spec.pop(key) for key in ("volumeName", "selector") if key in spec]
+        if chooses_a_volume and spec.get("storageClassName") == "":
+            del spec["storageClassName"]
+    if body.get("kind") == "Route":
+        # OpenShift then makes a host of the route's name and namespace.
+        kube.mapping_at(body, "spec").pop("subdomain", None)
+    if body.get("kind") == "Gateway":
+        kube.mapping_at(body, "spec").pop("addresses", None)
+    if body.get("kind") == "PriorityClass":
+        body.pop("globalDefault", None)
+
+
+def make_deletable(body: JsonObject) -> None:
+    metadata = kube.mapping_at(body, "metadata")
+    if annotations := kube.mapping_at(metadata, "annotations"):
+        metadata["annotations"] = without_protection(annotations)
+
+
+def aggregation_keys(role: JsonObject) -> set[str]:
+    selectors = kube.mappings_at(role, ("aggregationRule", "clusterRoleSelectors", "*"))
+    return {each.key for selector in selectors for each in kube.selector_requirements(selector)}
+
+
+def aggregate_apart(role: JsonObject, preview: str, own_keys: Collection[str]) -> None:
+    """The preview's roles aggregate among themselves, by `own_keys` that get its name."""
+
+    def renamed(key: str) -> str:
+        return f"{preview}.{key}" if "/" in key else f"{preview}/{key}"
+
+    def relabel(holder: JsonObject, field: str) -> None:
+        if labels := kube.mapping_at(holder, field):
+            holder[field] = {
+                renamed(key) if key in own_keys else key: value
+                for key, value in labels.items()
+                if key in own_keys or "aggregate-" not in key
+            }
+
+    relabel(kube.mapping_at(role, "metadata"), "labels")
+    for selector in kube.mappings_at(role, ("aggregationRule", "clusterRoleSelectors", "*")):
+        relabel(selector, "matchLabels")
+        for term in kube.mappings_at(selector, ("matchExpressions", "*")):
+            term["key"] = renamed(str(term.get("key")))
+
+
+def _drop_addresses(value: JsonValue) -> None:
+    if isinstance(value, list):
+        for item in value:
+            _drop_addresses(item)
+    elif isinstance(value, dict):
+        for key, item in list(value.items()):
+            is_fixed = key in ("clusterIP", "clusterIPs") and item not in ("None", ["None"])
+            if item and (key in _ADDRESS_KEYS or is_fixed) and not isinstance(item, dict):
+                del value[key]
+            elif key == "annotations" and isinstance(item, dict):
+                value[key] = {k: v for k, v in item.items() if not _UNIQUE_ANNOTATION.search(k)}
+            else:
+                _drop_addresses(item)
