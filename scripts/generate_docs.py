@@ -14,8 +14,8 @@ import manifest_fixups as mf
 from manifest_fixups.argocd._stock.options import Options
 from manifest_fixups.checks.rules.registry import RULES
 from manifest_fixups.cli._subcommands import SUBCOMMANDS
+from manifest_fixups.config._file import config_schema
 from manifest_fixups.config._option import Option
-from manifest_fixups.config._schema import config_schema
 from manifest_fixups.config._settings import OPTIONS
 from manifest_fixups.config._steps import BUILT_IN_STEPS, find_step
 

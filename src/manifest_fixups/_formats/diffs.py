@@ -1,16 +1,99 @@
-"""The formats of `manifest-fixups diff`."""
+"""The formats of `manifest-fixups diff`, which a review uses too."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
+from itertools import takewhile
 
 from manifest_fixups._data import JsonObject, pointer, pointer_steps
-from manifest_fixups._formats.comment import SIGNS, folded_as_markdown, folded_as_text
-from manifest_fixups._formats.folding import Change, fold
+from manifest_fixups._formats.findings import some_of
+from manifest_fixups._formats.folding import Change, Entry, Folded, count_of, fold
+from manifest_fixups._formats.lines import for_display, harmless
 from manifest_fixups._model import Manifest
-from manifest_fixups._text import harmless_json
+from manifest_fixups._text import LONGEST_COMMENT, harmless_json, in_markdown
 from manifest_fixups._yaml.verified import write
 from manifest_fixups.analysis._diff.objects import ObjectDiff
+
+SIGNS = {"added": "+", "changed": "~", "removed": "-"}
+_WIDEST = 200
+# An entry gets the first of these numbers of lines with which all entries fit.
+_MOST_LINES = (60, 30, 12, 6)
+_ROUTINE = "Version labels and checksums"
+
+
+def folded_as_text(folded: Folded) -> Iterator[str]:
+    for entry in folded.entries:
+        first = entry.first
+        sign = "!" if entry.does_harm else SIGNS["changed" if first.renamed_from else first.action]
+        titles = [f"{sign} {each.name}: {entry.verdict}" for each in entry.objects]
+        if len(titles) > 1 and entry.lines:
+            titles.append(f"  the same in these {count_of(len(titles), 'object')}:")
+        yield from for_display((*titles, *(f"    {line}" for line in entry.lines)), indent="    ")
+    if folded.routine:
+        yield from for_display((f"~ {_ROUTINE}:", *(f"    {each}" for each in folded.routine)))
+
+
+def folded_as_markdown(
+    folded: Folded, start: Sequence[str], later: Sequence[str] = ()
+) -> Iterator[str]:
+    """`start` comes first, and `later` after the verdicts. What is last is the first to be cut."""
+    listed = [
+        f"- {in_markdown(_subject(each))}: {in_markdown(each.verdict)}\n"
+        for each in folded.entries
+        if each.verdict not in ("changed", "added")
+    ]
+    room = LONGEST_COMMENT - sum(map(len, (*start, *listed, *later)))
+    for most in _MOST_LINES:
+        details = [_details(each, most) for each in folded.entries if each.lines]
+        if sum(map(len, details)) <= room:
+            break
+    routine = [f"\n{_ROUTINE}:\n\n"] if folded.routine else []
+    routine += [f"- {in_markdown(each[:_WIDEST])}\n" for each in folded.routine]
+    parts, room = [*start, *listed, *later, *details, *routine], LONGEST_COMMENT
+    for number, part in enumerate(parts):
+        if (room := room - len(part)) < 0:
+            yield f"\n{len(parts) - number} more entries are left out; see `--format text`.\n"
+            return
+        yield part
+
+
+def fenced(lines: Sequence[str], language: str = "") -> str:
+    body = "\n".join(harmless(line)[:_WIDEST] for line in lines)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
+    return f"{fence}{language}\n{body}\n{fence}\n"
+
+
+def _subject(entry: Entry) -> str:
+    objects, apps = entry.objects, {each.app for each in entry.objects}
+    names = some_of([each.name for each in objects])
+    if len(objects) == 1:
+        return names
+    return f"{len(objects)} objects{f' of {len(apps)} apps' if len(apps) > 1 else ''} - {names}"
+
+
+def _details(entry: Entry, most: int) -> str:
+    lines = list(_near_their_changes(entry.lines))
+    if len(lines) > most:
+        # What is unchanged goes before what has changed, and what the server refuses goes last.
+        fields = re.split(r"(?m)^(?=@)", "\n".join(each for each in lines if each[:1] != " "))
+        fields.sort(key=lambda each: (" (immutable)\n" not in each, each.count("\n") > most // 2))
+        lines = [line for each in fields for line in each.split("\n") if line]
+    if len(lines) > most:
+        lines[most:] = [f"... and {len(lines) - most} more lines"]
+    title = _subject(entry) + (": added" if entry.verdict == "added" else "")
+    summary = f"<summary>{in_markdown(title)}</summary>"
+    return f"\n<details>{summary}\n\n{fenced(lines, 'diff')}\n</details>\n"
+
+
+def _near_their_changes(lines: Sequence[str]) -> Iterator[str]:
+    """Of two long lines that begin alike, the start is cut, so that what differs is seen."""
+    for number, line in enumerate(lines):
+        other = {"-": lines[number + 1 : number + 2], "+": lines[number - 1 : number]}.get(line[:1])
+        alike = 0
+        if len(line) > _WIDEST and other and {line[0], other[0][:1]} == {"-", "+"}:
+            alike = len(list(takewhile(bool, map(str.__eq__, line[1:], other[0][1:]))))
+        yield f"{line[0]} ...{line[alike - _WIDEST // 4 :]}" if alike > _WIDEST // 2 else line
 
 
 def _text(found: list[ObjectDiff]) -> Iterator[str]:

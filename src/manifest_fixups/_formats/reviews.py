@@ -4,8 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 
-from manifest_fixups._formats.comment import fenced, folded_as_markdown, folded_as_text
-from manifest_fixups._formats.diffs import action_counts, as_data
+from manifest_fixups._formats.diffs import (
+    action_counts,
+    as_data,
+    fenced,
+    folded_as_markdown,
+    folded_as_text,
+)
 from manifest_fixups._formats.findings import (
     SEVERITIES,
     folded,

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from manifest_fixups._report import Report, report_for
 from manifest_fixups._version import __version__
-from manifest_fixups.cli._flags import add_options, settings_from
-from manifest_fixups.cli._input import add_filename_flag, read_input
-from manifest_fixups.cli._output import write
-from manifest_fixups.cli._parser import Parser
-from manifest_fixups.cli._pipeline import read_fix_write
-from manifest_fixups.cli._post_renderer.under_helm import is_helm_the_caller, post_render
+from manifest_fixups.cli._flags import Parser, add_options, settings_from
+from manifest_fixups.cli._pipeline import add_filename_flag, read_fix_write, read_input, write
+from manifest_fixups.cli._under_helm import is_helm_the_caller, post_render
 
 _DESCRIPTION = """\
 Make rendered Kubernetes manifests fit to sync, and change nothing else.
@@ -56,7 +53,7 @@ def _filter(argv: list[str], report: Report) -> None:
     if flags.get("config_schema"):
         import json
 
-        from manifest_fixups.config._schema import config_schema
+        from manifest_fixups.config._file import config_schema
 
         write([json.dumps(config_schema(), indent=1), "\n"], flags.get("output", "-"))
     elif "filename" not in flags and is_helm_the_caller():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from manifest_fixups._report import Report
-from manifest_fixups.cli._parser import Parser
+from manifest_fixups.cli._flags import Parser
 
 _DESCRIPTION = """\
 Print the folder of the post-renderer plugin that Helm 4 needs. Install it with:

@@ -8,8 +8,7 @@ from functools import cache, partial
 from manifest_fixups import render
 from manifest_fixups._model import Manifest
 from manifest_fixups._report import Report, progress_line, report_for
-from manifest_fixups.cli._flags import add_options, settings_from
-from manifest_fixups.cli._parser import Parser
+from manifest_fixups.cli._flags import Parser, add_options, settings_from
 from manifest_fixups.cli._pipeline import read_fix_write
 from manifest_fixups.config._pipeline import for_helmfile, helmfile_options
 from manifest_fixups.render._helmfile.rendering import release_names

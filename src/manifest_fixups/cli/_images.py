@@ -5,9 +5,8 @@ from manifest_fixups._model import Resource
 from manifest_fixups._model.output import write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups._text import harmless_json
-from manifest_fixups.cli._flags import add_options, settings_from
-from manifest_fixups.cli._input import add_filename_flag, read_input
-from manifest_fixups.cli._parser import Parser
+from manifest_fixups.cli._flags import Parser, add_options, settings_from
+from manifest_fixups.cli._pipeline import add_filename_flag, read_input
 from manifest_fixups.kube._pods.image_lookalikes import image_mentions, may_mention_images
 from manifest_fixups.kube._pods.texts import has_encoded_texts
 

@@ -14,14 +14,12 @@ from manifest_fixups._yaml.items import list_of
 from manifest_fixups._yaml.layout import Layout
 from manifest_fixups._yaml.stream import split_text
 from manifest_fixups._yaml.verified import rewrite
-from manifest_fixups.cli._flags import add_options
-from manifest_fixups.cli._input import standard_input
-from manifest_fixups.cli._parser import Parser
-from manifest_fixups.cli._pipeline import read_fix_write
+from manifest_fixups.cli._flags import Parser, add_options
+from manifest_fixups.cli._pipeline import read_fix_write, standard_input
 from manifest_fixups.config._file import read_settings
 from manifest_fixups.config._settings import OPTIONS, Settings
+from manifest_fixups.config._steps import FileContext
 from manifest_fixups.config._validation import FileSource
-from manifest_fixups.config._written import FileContext
 
 _DESCRIPTION = """\
 Run as a KRM function. The functionConfig holds the keys of fixups.yaml, under spec or beside kind.

@@ -5,9 +5,8 @@ from manifest_fixups._errors import InputError
 from manifest_fixups._model.typed.crd_source import models_source
 from manifest_fixups._report import Report
 from manifest_fixups.analysis import definitions
-from manifest_fixups.cli._input import add_filename_flag, read_input
-from manifest_fixups.cli._output import write
-from manifest_fixups.cli._parser import Parser
+from manifest_fixups.cli._flags import Parser
+from manifest_fixups.cli._pipeline import add_filename_flag, read_input, write
 
 _DESCRIPTION = """\
 Write pydantic models for the CRDs in the input, as a Python module for editors and type checkers.

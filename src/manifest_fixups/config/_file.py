@@ -1,4 +1,4 @@
-"""Reads fixups.yaml."""
+"""Reads fixups.yaml, and describes it as a JSON Schema."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model
+from pydantic.json_schema import models_json_schema
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mapping_at
 from manifest_fixups._errors import ConfigError
@@ -17,17 +18,44 @@ from manifest_fixups._model.files import parts_of_file
 from manifest_fixups._model.runner import Named
 from manifest_fixups._yaml.layout import Layout
 from manifest_fixups.config._around_steps import AimedAtNamespaces
-from manifest_fixups.config._check_section import CheckSection
 from manifest_fixups.config._pipeline import build_chain, mentions_of
 from manifest_fixups.config._releases import ForReleases
 from manifest_fixups.config._settings import OPTIONS, Settings
-from manifest_fixups.config._steps import BUILT_IN_STEPS, find_step
+from manifest_fixups.config._steps import BUILT_IN_STEPS, KEYS, FileContext, find_step, written_as
 from manifest_fixups.config._validation import FileSource
-from manifest_fixups.config._written import KEYS, FileContext, written_as
-from manifest_fixups.options import as_tuple
+from manifest_fixups.options import FilePath, as_tuple
 
+_Path = written_as(FilePath)
 _VERSION: Any = Literal[1, "1"]
 _KUSTOMIZE_KEYS = {"patch", "path", "target", "options", "optional", "exclude"}
+
+
+class Accepted(BaseModel):
+    """Findings that are known and accepted."""
+
+    model_config = KEYS
+
+    rule: str = Field(description="The rule's name, or a glob.")
+    object: str = Field(description="Kind/name, with globs.")
+    reason: str = Field(min_length=1, description="Why it is accepted.")
+
+
+class CheckSection(BaseModel):
+    """What `check` and `review` are told of the cluster, and the findings that they leave out."""
+
+    model_config = KEYS
+
+    kube_version: str | None = Field(None, description='Such as "1.34", in quotes.')
+    crds: list[_Path] = Field([], description="Files or folders of CRDs or JSON Schemas.")  # type: ignore[valid-type]
+    policies: list[_Path] = Field([], description="Files or folders of admission policies.")  # type: ignore[valid-type]
+    pod_security: Literal["privileged", "baseline", "restricted"] | None = None
+    disable: list[str] = Field([], description="Rules to switch off.")
+    deny: list[str] = Field([], description="Rules whose findings are errors.")
+    ignore: list[Accepted] = Field([], description="Findings to leave out.")
+
+    def as_flags(self) -> dict[str, object]:
+        given = self.model_dump(exclude_unset=True, exclude_none=True)
+        return given | {"ignore": [f"{each.rule}:{each.object}" for each in self.ignore]}
 
 
 def load_config(path: str | os.PathLike[str]) -> list[Transform]:
@@ -136,3 +164,20 @@ def _step(entry: JsonObject, source: FileSource, at: JsonPath, context: FileCont
         else Named
     )
     return named(f"{name} at {source.file}:{source.line_of(at)}", transform)
+
+
+def config_schema() -> JsonObject:
+    models = [file_model(), *(find_step(name).options for name in BUILT_IN_STEPS)]
+    definitions = models_json_schema([(model, "validation") for model in models])[1]["$defs"]
+    top = definitions.pop("FixupsFile")
+    steps = {
+        name: {"anyOf": [{"$ref": f"#/$defs/{name}"}, {"type": "null"}]} for name in BUILT_IN_STEPS
+    }
+    # Any other name may be that of an installed package's step.
+    named = {"type": "object", "properties": steps, "minProperties": 1, "maxProperties": 1}
+    pasted = {"$ref": "#/$defs/patch", "anyOf": [{"required": ["patch"]}, {"required": ["path"]}]}
+    top["properties"]["transforms"] = {
+        "type": ["array", "null"],
+        "items": {"anyOf": [named, pasted]},
+    }
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **top, "$defs": definitions}

@@ -1,4 +1,4 @@
-"""Finds a step by its name, and derives its options from its signature.
+"""Finds a step by its name, and derives what users may write from its signature.
 
 A configuration can only name a step that is built in or that an installed package registers. It
 can never name code to import.
@@ -7,22 +7,30 @@ can never name code to import.
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, partial
-from typing import Any, TypeVar, get_args
+import operator
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial, reduce
+from types import UnionType
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
-from pydantic import BaseModel, create_model
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo, create_model
+from pydantic.alias_generators import to_camel
 
 import manifest_fixups as mf
 from manifest_fixups._blame import describe_exception
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._model import Target, Transform
+from manifest_fixups._model import Target, TargetLike, Transform
+from manifest_fixups._model.files import confined, manifest_files
 from manifest_fixups._model.target_fields import ReadAsMapping
-from manifest_fixups.config._written import KEYS, FileContext, is_target, written_as
-from manifest_fixups.options import RunNamespace, suggestion
-from manifest_fixups.transforms._moving.mentions import RunMentions
+from manifest_fixups.options import FilePath, RunNamespace, suggestion
+from manifest_fixups.transforms._moving.mentions import Mentions, RunMentions
 
+# A field may end in "_", so that an option such as `json` does not hide a model's own method.
+KEYS = ConfigDict(
+    alias_generator=lambda name: to_camel(name.rstrip("_")), validate_by_name=True, extra="forbid"
+)
 Result = TypeVar("Result")
 
 ENTRY_POINTS = "manifest_fixups.transforms"
@@ -37,6 +45,49 @@ _TARGET_OPTIONS: dict[str, Any] = {
     "exclude": (ReadAsMapping | None, None),
     "optional": (bool, False),
 }
+
+
+@dataclass(frozen=True)
+class FileContext:
+    """What the options of one configuration file are read against."""
+
+    folder: str
+    root: str | None = None  # No path may lead out of this folder.
+    namespace: str | None = None
+    files: list[str] = field(default_factory=list)  # This gathers the files that options name.
+    # Under a helmfile, this gives the names of its releases, even of those that are not rendered.
+    all_releases: Callable[[], set[str]] | None = None
+    mentions: Mentions | None = None
+
+    def resolve(self, path: str) -> str:
+        """The path from the current folder. Raises ConfigError if it leaves the root."""
+        start = confined(os.path.join(self.folder, path), self.root)
+        self.files.extend(confined(file, self.root) for file in manifest_files(start))
+        return start
+
+
+def written_as(annotation: Any) -> Any:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if annotation == TargetLike:
+        return ReadAsMapping
+    if annotation == FilePath:
+        return Annotated[str, AfterValidator(_resolve)]
+    if origin in (Union, UnionType):
+        return reduce(operator.or_, map(written_as, arguments))
+    if origin in (Iterable, Collection, Sequence, list) and arguments:
+        return list.__class_getitem__(written_as(arguments[0]))
+    if origin in (Mapping, dict) and arguments:
+        return dict.__class_getitem__((arguments[0], written_as(arguments[1])))
+    return annotation
+
+
+def is_target(annotation: Any) -> bool:
+    return any(each in (Target, TargetLike) for each in (annotation, *get_args(annotation)))
+
+
+def _resolve(path: str, info: ValidationInfo) -> str:
+    assert isinstance(info.context, FileContext)
+    return info.context.resolve(path)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from manifest_fixups._model import Target
 from manifest_fixups._model.target_fields import TargetFields
 from manifest_fixups._model.typed.error_paths import data_path
 from manifest_fixups._yaml.layout import Layout
-from manifest_fixups.config._written import FileContext
+from manifest_fixups.config._steps import FileContext
 from manifest_fixups.options import suggestion
 
 Model = TypeVar("Model", bound=BaseModel)

@@ -1,16 +1,17 @@
-"""Spares a test the render of a chart that an earlier test has had, with the very same inputs."""
+"""Renders charts for tests: once for equal inputs, and with the lines around invalid YAML."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from manifest_fixups import render
-from manifest_fixups._errors import RenderError
-from manifest_fixups._model import Manifest
+from manifest_fixups._errors import InputError, RenderError
+from manifest_fixups._model import Manifest, loads
 from manifest_fixups._yaml.given_data import plain
 from manifest_fixups.options import as_tuple
 from manifest_fixups.render._helm.chosen_templates import templates_of
@@ -20,14 +21,50 @@ from manifest_fixups.render._helm.template_call import TemplateCall
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.process import find_program
 from manifest_fixups.render._run.scratch import temporary_root
-from manifest_fixups.testing._invalid_yaml import with_rendered_lines
 
+_HELMS_WORDS = re.compile(r"YAML parse error on (\S+?): (?:.*?line (\d+):)?")
+_AROUND = 4
 # These options name files, which the digest covers, or are part of the key as they are.
 _KNOWN_OPTIONS = {
     *("values_files", "args", "binary", "env", "release", "namespace", "values", "kube_version"),
     *("api_versions", "include_crds", "timeout", "allow_empty", "chart_version", "app_version"),
     *("set", "strict_values", "show_only", "chart_name", "revision", "is_upgrade"),
 }
+
+
+def with_rendered_lines(error: RenderError, render_with: Callable[[str], object]) -> RenderError:
+    """`render_with` repeats the render with one more flag."""
+    if not (said := _HELMS_WORDS.search(error.message)):
+        return error
+    printed: list[bytes] = []
+    with suppress(RenderError), Context.current().replace(read_output=printed.append).active():
+        render_with("--debug")
+    source = rf"(?ms)^# Source: {re.escape(said[1])}\n(.*?)(?=^---\n# Source: |\Z)"
+    if not (found := re.search(source, b"".join(printed).decode(errors="replace"))):
+        return error
+    lines, at = found[1].rstrip().split("\n"), _faulty_line(found[1], int(said[2] or 1))
+    if re.search(r"""kind["']?: *["']?Secret\b|stringData""", found[1]):
+        lines = [
+            re.sub(r"^(\s*(?:[-\w.]+: +(?=\S))?)(?![-\w.]+:$)\S.*", r"\1***", each)
+            for each in lines
+        ]
+    at = min(at, len(lines))
+    shown = [
+        f"{'>' if number == at else ' '} {number:3} | {line}"
+        for number, line in enumerate(lines, 1)
+        if abs(number - at) <= _AROUND
+    ]
+    message = error.message.partition("\n\nUse --debug")[0]
+    return RenderError("\n".join([message, f"{said[1]} has rendered:", *shown]))
+
+
+def _faulty_line(text: str, helms: int) -> int:
+    """Helm counts from the start of the document, and a template may render several."""
+    try:
+        loads(text, allow_empty=True)
+    except InputError as error:
+        return error.line or helms
+    return helms
 
 
 class ChartRenders:

@@ -1,24 +1,79 @@
-"""Golden files, compared by meaning. A snapshot is an ordinary manifest stream."""
+"""Snapshots: manifest streams that are compared by meaning, and hold no Secret's value."""
 
 from __future__ import annotations
 
+import hashlib
 import os
+import re
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from manifest_fixups._data import JsonValue, pointer_steps
+from manifest_fixups._data import JsonValue, mapping_at, pointer_steps
 from manifest_fixups._model import Manifest, Resource, dumps, load
 from manifest_fixups._model.output import write_file
+from manifest_fixups.analysis._diff.masker import Masker
+from manifest_fixups.kube._api.secrets import DATA_FIELDS, is_secret, secret_values, spells_a_secret
 from manifest_fixups.options import as_tuple
 from manifest_fixups.testing._assertions import fail_with, mismatches
 from manifest_fixups.testing._helpers import Objects, each_of
-from manifest_fixups.testing._hidden_values import MASKED, masker_for, without_values
 
+MASKED = "<masked>"
+_HIDDEN = re.compile(rf"{MASKED}|<hash [0-9a-f]{{16}}>")
+_ROUNDS = 20_000  # A slow hash makes it dear to guess a password from a repository.
 __tracebackhide__ = True
 
 Mask = Mapping[str, str | Iterable[str]]
 _ADVICE = "if the change is meant, run pytest --update-manifests"
+
+
+def masker_for(resources: Iterable[Resource]) -> Masker:
+    values = (text for each in resources for text in secret_values(each.read()))
+    return Masker(text for text in values if not _HIDDEN.fullmatch(text))
+
+
+def without_values(resources: Iterable[Resource], masker: Masker) -> Manifest:
+    """Copies with a hash for each value of a Secret, and a mask wherever one is repeated."""
+    result = Manifest()
+    for resource in resources:
+        body = resource.read()
+        identity = {k: v for k, v in mapping_at(body, "metadata").items() if k.startswith("name")}
+        hidden = {
+            **_hidden(body, str(resource), masker),
+            "apiVersion": resource.api_version,
+            "kind": resource.kind,
+        }
+        if identity:
+            hidden["metadata"] |= identity
+        # It is written anew from the data, since a comment or an anchor could hold a value.
+        has_one = spells_a_secret(resource.text) or masker.text(resource.text) != resource.text
+        result.add(hidden if has_one or hidden != body else resource.copy())
+    return result
+
+
+def _hidden(value: JsonValue, salt: str, masker: Masker) -> JsonValue:
+    if isinstance(value, list):
+        return [_hidden(item, salt, masker) for item in value]
+    if not isinstance(value, dict):
+        return _hash(value, salt) if is_secret(value) else masker.value(value)
+    holds_values = DATA_FIELDS if is_secret(value) else ()
+    return {
+        key: _hashes(item, salt) if key in holds_values else _hidden(item, salt, masker)
+        for key, item in value.items()
+    }
+
+
+def _hashes(data: JsonValue, salt: str) -> JsonValue:
+    if not isinstance(data, dict):
+        return _hash(data, salt)
+    return {key: _hash(value, f"{salt}/{key}") for key, value in data.items()}
+
+
+def _hash(value: JsonValue, salt: str) -> JsonValue:
+    if value in (None, "") or _HIDDEN.fullmatch(str(value)):
+        return value
+    digest = hashlib.pbkdf2_hmac("sha256", ascii(value).encode(), salt.encode(), _ROUNDS)
+    return f"<hash {digest.hex()[:16]}>"
 
 
 def assert_snapshot(

@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
 from manifest_fixups.config._option import Option
 from manifest_fixups.config._settings import OPTIONS
-from manifest_fixups.config._written import written_as
+from manifest_fixups.config._steps import written_as
 from manifest_fixups.options import as_tuple
 
 

@@ -5,11 +5,10 @@ from manifest_fixups._model.output import write_stdout
 from manifest_fixups._report import Report, progress_line
 from manifest_fixups._review.reviewing import review
 from manifest_fixups._review.rules import REVIEW_RULES
-from manifest_fixups.cli._flags import add_options, settings_from
-from manifest_fixups.cli._parser import Parser
-from manifest_fixups.cli._repository.flags import add_app_flags, choices_from
-from manifest_fixups.cli._verdicts.check_flags import add_check_flags, checking_from
-from manifest_fixups.cli._verdicts.diff import add_failure_flag, fails
+from manifest_fixups.cli._apps import add_app_flags, choices_from
+from manifest_fixups.cli._check import add_check_flags, checking_from
+from manifest_fixups.cli._diff import add_failure_flag, fails
+from manifest_fixups.cli._flags import Parser, add_options, settings_from
 
 _DESCRIPTION = """\
 Say what the next sync of each app will do, once the working tree is merged into REF. The apps are

@@ -1,20 +1,61 @@
-"""`manifest-fixups apps`."""
+"""`manifest-fixups apps`, and the flags that `review` shares with it."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+from manifest_fixups._apps.choices import Choices
 from manifest_fixups._apps.rendering import RenderedApp, render_all
+from manifest_fixups._errors import ConfigError
 from manifest_fixups._model.output import write_stdout
 from manifest_fixups._model.output_folder import RECORD, dump_folder, refuse_secrets_in_git
 from manifest_fixups._report import Report, progress_line
 from manifest_fixups._text import harmless_json, harmless_lines, one_line
-from manifest_fixups.cli._parser import Parser
-from manifest_fixups.cli._repository.flags import add_app_flags, choices_from
+from manifest_fixups.cli._flags import Parser
 
 _DESCRIPTION = """\
 Render the checkout's Argo CD Applications as Argo CD would, with no cluster. Apps of apps and
 ApplicationSets are followed. Exits 1 if an app cannot be rendered."""
+
+
+def add_app_flags(parser: Parser) -> None:
+    group = parser.add_argument_group("which apps, and how Argo CD renders them")
+
+    def repeatable(flag: str, metavar: str, text: str, *more: str) -> None:
+        help_ = f"{text} Repeatable."
+        group.add_argument(*more, flag, action="append", metavar=metavar, help=help_)
+
+    repeatable("--filename", "FILE|FOLDER", "The first Applications. Default: all.", "-f")
+    repeatable("--repo", "URL=FOLDER", "Read that repository from a folder.")
+    repeatable("--app", "GLOB", "Only these apps.")
+    repeatable("--skip-app", "GLOB", "Not these, although their own apps are followed.")
+    repeatable("--clusters", "FILE|FOLDER", "Cluster Secrets. Default: those in the checkout.")
+    repeatable("--api-versions", "API", "What charts see beside the built-in APIs.")
+    repeatable("--kustomize-option", "FLAG", "One of Argo CD's kustomize.buildOptions.")
+    repeatable("--plugin-name", "NAME", "A further name of this project's plugin.")
+    group.add_argument("--jobs", type=int, metavar="N", help="Render N apps at a time.")
+
+
+def choices_from(flags: dict[str, Any], kube_version: str | None) -> Choices:
+    repos = {}
+    for pair in flags.get("repo", ()):
+        url, _, folder = pair.partition("=")
+        if not (url and folder):
+            raise ConfigError("write --repo as URL=FOLDER")
+        repos[url] = os.path.expanduser(folder)
+    return Choices(
+        files=flags.get("filename", ()),
+        repos=repos,
+        apps=flags.get("app", ()),
+        skip_apps=flags.get("skip_app", ()),
+        clusters=flags.get("clusters", ()),
+        kube_version=kube_version,
+        api_versions=flags.get("api_versions", ()),
+        kustomize_options=flags.get("kustomize_option", ()),
+        plugin_names=flags.get("plugin_name", ()),
+        jobs=flags.get("jobs"),
+    )
 
 
 def run(argv: list[str]) -> int:

@@ -11,10 +11,8 @@ from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest
 from manifest_fixups._model.output import pieces, write_stdout
 from manifest_fixups._report import Report
-from manifest_fixups.cli._flags import settings_from
-from manifest_fixups.cli._input import read_input, standard_input
-from manifest_fixups.cli._parser import Parser
-from manifest_fixups.cli._pipeline import read_fix_write
+from manifest_fixups.cli._flags import Parser, settings_from
+from manifest_fixups.cli._pipeline import read_fix_write, read_input, standard_input
 from manifest_fixups.config._settings import Settings
 from manifest_fixups.kube._apply.annotations import HELM_FILENAME
 
@@ -74,7 +72,7 @@ def _without_own_namespace(settings: Settings) -> Settings:
 def _read(parser: Parser) -> Manifest:
     if not _is_helm_4():
         return read_input(parser, None, allow_empty=True)
-    from manifest_fixups.cli._post_renderer.helm_4 import read_from_helm_4
+    from manifest_fixups.cli._helm_4 import read_from_helm_4
 
     return read_from_helm_4(standard_input(parser))
 

@@ -1,1 +1,0 @@
-"""The filter when Helm itself runs it."""
