@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+_ENOUGH_ALIKE = 0.65
+
 
 def meant_by(word: str, known: Iterable[str]) -> str | None:
     """The first of the `known` words from which `word` is one slip away."""
@@ -24,3 +26,13 @@ def _is_a_slip(word: str, meant: str) -> bool:
     rest, meant_rest = word[start:], meant[start:]
     is_swapped = rest[:2] == meant_rest[1::-1] and rest[2:] == meant_rest[2:]
     return is_swapped or meant_rest[1:] in (rest, rest[1:]) or rest[1:] == meant_rest
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    """Return the one of the `known` words that is most like `word`, if any is enough like it.
+
+    This is for a "did you mean" in a message. A decision that a word is a typo takes `meant_by`.
+    """
+    from difflib import get_close_matches
+
+    return next(iter(get_close_matches(word, known, n=1, cutoff=_ENOUGH_ALIKE)), None)

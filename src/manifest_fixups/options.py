@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Annotated, TypeAlias
 
 from manifest_fixups._errors import ConfigError
+from manifest_fixups._typos import nearest
 
 __all__ = ["FilePath", "RunNamespace", "as_tuple", "require_choice", "suggestion"]
 
@@ -28,9 +29,8 @@ def as_tuple(names: str | Iterable[str]) -> tuple[str, ...]:
 
 def suggestion(name: str, valid: Iterable[str]) -> str:
     """The end of a message about an unknown `name`: the nearest of `valid`, or all of them."""
-    from difflib import get_close_matches
 
     names = sorted(valid)
-    if close := get_close_matches(name, names, n=1):
-        return f"did you mean {close[0]!r}?"
+    if close := nearest(name, names):
+        return f"did you mean {close!r}?"
     return f"the choices are {', '.join(names)}"

@@ -10,6 +10,7 @@ from typing import Any, Literal, NoReturn, get_args
 
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._report import quietly
+from manifest_fixups._typos import nearest
 from manifest_fixups.cli._subcommands import SUBCOMMANDS
 from manifest_fixups.config._option import Option
 from manifest_fixups.config._settings import OPTIONS, Settings
@@ -54,14 +55,13 @@ class Parser(argparse.ArgumentParser):
         raise ConfigError(f"{message}; see {self.prog} --help")
 
     def _likely_meaning(self, name: str) -> str | None:
-        from difflib import get_close_matches
 
         if " " in name and name.startswith("-"):
             return f"write it as {name.replace(' ', '=', 1)}"
         if name in SUBCOMMANDS:
             return "a subcommand comes first"
-        close = get_close_matches(name, self._option_string_actions, n=1, cutoff=0.7)
-        return f"did you mean {close[0]}?" if close else None
+        close = nearest(name, self._option_string_actions)
+        return f"did you mean {close}?" if close else None
 
 
 def add_options(parser: Parser) -> None:

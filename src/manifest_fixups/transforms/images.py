@@ -11,7 +11,7 @@ from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError, SelectionError
 from manifest_fixups._model import Manifest, Resource, Target, TargetLike
-from manifest_fixups._typos import meant_by
+from manifest_fixups._typos import meant_by, nearest
 from manifest_fixups._yaml.searches import may_mention
 from manifest_fixups.kube._pods.image_lookalikes import image_mentions, may_mention_images
 from manifest_fixups.kube._pods.texts import has_encoded_texts
@@ -213,13 +213,9 @@ class Images:
                 keys.add(key)
         for image, key, new_key in zip(self._images, self._keys, new_keys, strict=True):
             if key not in keys:
-                from difflib import get_close_matches
-
-                near = ", ".join(
-                    seen[name] for name in get_close_matches(image.name, seen, cutoff=0.5)
-                )
+                near = nearest(image.name, seen)
                 problem = f"no container has the image {image.name}"
-                problem += f"; a similar one is in {near}" if near else ""
+                problem += f"; a similar one is in {seen[near]}" if near else ""
                 raise SelectionError(f"{problem}; set optional: true if that is expected")
             keys.add(new_key)
 

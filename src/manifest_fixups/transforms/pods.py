@@ -1,7 +1,7 @@
 """House rules for every pod and container, whatever holds them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import partial
 
@@ -63,9 +63,10 @@ class Pods:
     def __call__(self, manifest: Manifest) -> None:
         for changes in (self._pod, *self._containers):
             for problem in changes.unknown_fields():
-                if "did you mean" in problem:
-                    raise ConfigError(problem)
-                manifest.warn(problem)  # It may be newer than our schemas.
+                message = f"{kube.pointer(problem.path)} {problem.message}"
+                if problem.nearest_field:
+                    raise ConfigError(message)
+                manifest.warn(message)  # It may be newer than our schemas.
         names: set[str] = set()
         edit_pod_holders(self._target.find(manifest), partial(self._change, manifest, names))
         if self._needs_a_pod and not names:
@@ -132,13 +133,12 @@ class _Changes:
         """The fields that are set or appended to, and so are no mere defaults."""
         return {*self.merge, *self.append}
 
-    def unknown_fields(self) -> Iterator[str]:
+    def unknown_fields(self) -> Iterator[kube.Problem]:
         """A misspelt field would be written, and then dropped by the server."""
         for part in (self.defaults, self.merge, self.append):
             for each in kube.pod_problems({"containers": [part]} if self.is_container else part):
                 if each.sort == "unknown" and not str(each.path[-1]).startswith("$"):
-                    path = each.path[2:] if self.is_container else each.path
-                    yield f"{kube.pointer(path)} {each.message}"
+                    yield replace(each, path=each.path[2:]) if self.is_container else each
 
     def limited_to(self, fields: frozenset[str]) -> "_Changes":
         defaults, merge, append = (

@@ -283,9 +283,11 @@ def test_selectors_may_leave_a_steps_release_out_but_a_misspelt_one_fails(genera
     assert "nothing matches release='bd'" in refusal_of(
         run("bd", **{"helmfile-selectors": "name=web"})
     )
-    misspelt = run("db", **{"helmfile-selector": "name=web", "size": "3"})
-    assert len(misspelt.manifest) == 2 and misspelt.stderr.count("warning") == 1
-    assert "did you mean 'helmfile-selectors'" in misspelt.stderr
+    typo = run("db", **{"helmfile-selector": "name=web"})
+    assert "did you mean 'helmfile-selectors'" in refusal_of(typo, 2)
+    similar = run("db", selectors="name=web", size="3")
+    assert len(similar.manifest) == 2 and similar.stderr.count("warning") == 1
+    assert "did you mean 'helmfile-selectors'" in similar.stderr
 
 
 def test_the_sidecars_cache_has_entries_for_each_app(tmp_path):

@@ -1,6 +1,5 @@
 """Dumps a pydantic model as Kubernetes would want it."""
 
-from difflib import get_close_matches
 from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel, RootModel, SecretBytes, SecretStr
@@ -8,6 +7,7 @@ from pydantic.fields import FieldInfo
 
 from manifest_fixups._data import JsonValue, dig
 from manifest_fixups._errors import ModelError
+from manifest_fixups._typos import meant_by
 from manifest_fixups.options import suggestion
 
 
@@ -93,7 +93,7 @@ def _with_aliases(live: Any, dumped: JsonValue, annotation: Any) -> JsonValue:
             )
         elif wanted.model_config.get("extra") != "allow" and (
             # Any other key may be a field that is newer than the model.
-            "_" in name or get_close_matches(name, fields, cutoff=0.85)
+            "_" in name or meant_by(name, fields)
         ):
             raise ModelError(f"{wanted.__name__} has no field {name!r}")
         else:

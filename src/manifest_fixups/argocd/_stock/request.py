@@ -6,11 +6,11 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from manifest_fixups._errors import ConfigError
+from manifest_fixups._typos import meant_by, nearest
 from manifest_fixups.argocd._app.discovery import wants_helmfile
 from manifest_fixups.argocd._app.environment import (
     BuildEnvironment,
@@ -43,14 +43,6 @@ _UNSUPPORTED = {
     "HELMFILE_DISCOVERY_RESPONSE": "name the plugin in the Application",
     "HELM_HOME": "remove it, since each app has a home of its own",
 }
-# A near miss of one of these is an error. For any other name it is a warning, because an app
-# that already gives its templates a parameter like that has to go on working.
-_NEVER_MISSPELT = (
-    *("renderer", "inject-namespace", "default-namespace", "keep-release-namespaces", "config"),
-    *("cluster-scoped", "create-namespaces", "skip-namespaces", "stamp-instance", "recurse"),
-    *("instance-label", "instance-conflict", "server-side-large", "allow-empty", "include-crds"),
-    *("release-name", "values-files", "values", *filter(str.isupper, NAMES)),
-)
 _ENV_FILE = ".argo-cd-helmfile-env"
 
 
@@ -134,13 +126,13 @@ def _warning_about(name: str, renderer: str) -> str | None:
     """For a parameter that is not ours. Raises ConfigError where it has to be a mistake."""
     if re.sub(r"\W", "_", name.upper()) in NAMES:  # It reaches us as a PARAM_ variable.
         return None
-    # A helmfile's templates may read any parameter, so there only a near miss is suspect.
-    if renderer != "helmfile" or get_close_matches(name, _NEVER_MISSPELT, cutoff=0.88):
+    # A helmfile's templates may read any parameter, so there only a typo is an error.
+    if renderer != "helmfile" or meant_by(name, NAMES):
         read_parameters(Parameters, {name: ""})
-    letters = {re.sub(r"[\W_]", "", each.lower()): each for each in NAMES}
-    if close := get_close_matches(re.sub(r"[\W_]", "", name.lower()), letters, n=1, cutoff=0.72):
+    by_letters = {re.sub(r"[\W_]", "", known.lower()): known for known in NAMES}
+    if close := nearest(re.sub(r"[\W_]", "", name.lower()), by_letters):
         problem = f"the parameter {name!r} only reaches the helmfile's templates"
-        return f"{problem}; did you mean {letters[close[0]]!r}?"
+        return f"{problem}; did you mean {by_letters[close]!r}?"
     return None
 
 

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 
 from manifest_fixups._data import JsonObject, JsonValue, mapping_at
 from manifest_fixups._errors import EditError
+from manifest_fixups._typos import nearest
 from manifest_fixups.kube._schema.schemas import Schema
 
 _HANDLERS = ("exec", "httpGet", "tcpSocket", "grpc", "sleep")
@@ -136,10 +137,8 @@ def require_images(
     known = set(names)
     for container in merged:
         if (name := _name(container)) not in known and not mapping_at(container).get("image"):
-            from difflib import get_close_matches
-
             there = [*names, *others]
-            near = ", ".join(get_close_matches(name, there) or there)
+            near = nearest(name, there) or ", ".join(there)
             hint = f"did you mean {near}?" if near else "give it one"
             hint = "it is in the pod's other list of containers" if name in others else hint
             hint = "a pods step changes every container" if "*" in name else hint

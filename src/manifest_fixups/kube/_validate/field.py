@@ -14,7 +14,7 @@ from decimal import Decimal
 from typing import Literal, TypeAlias
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue
-from manifest_fixups._typos import meant_by
+from manifest_fixups._typos import meant_by, nearest
 from manifest_fixups.kube._api.names import is_placeholder
 from manifest_fixups.kube._api.quantities import parse_quantity
 from manifest_fixups.kube._schema.schemas import Schema
@@ -32,12 +32,14 @@ class Problem:
     "unknown" field may be newer than this package, only server-side apply refuses a "repeated"
     item or a "null", a "dropped" field needs a feature gate, and "unchecked" gives no verdict.
     An unknown field that `is_a_slip` away from a known one is a typo, and is not newer.
+    `nearest_field` is the known field that is most like an unknown one, if any is.
     """
 
     path: JsonPath
     message: str
     sort: Sort = "value"
     is_a_slip: bool = False
+    nearest_field: str | None = None
 
 
 def wrong_type(path: JsonPath, wanted: str, value: JsonValue) -> Problem:
@@ -47,14 +49,13 @@ def wrong_type(path: JsonPath, wanted: str, value: JsonValue) -> Problem:
 
 
 def unknown_field(path: JsonPath, known: Iterable[str]) -> Problem:
-    from difflib import get_close_matches
 
     key, known = str(path[-1]), list(known)
     meant = meant_by(re.sub("[-_]", "", key), known)
-    near = [meant] if meant else get_close_matches(key, known, n=1)
-    advice = "".join(f" (did you mean {each}?)" for each in near)
+    near = meant or nearest(key, known)
+    advice = f" (did you mean {near}?)" if near else ""
     words = f"is no known field{advice}, so the server refuses or drops it"
-    return Problem(path, words, "unknown", is_a_slip=bool(meant))
+    return Problem(path, words, "unknown", is_a_slip=bool(meant), nearest_field=near)
 
 
 def repeated_items(
