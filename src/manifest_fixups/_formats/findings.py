@@ -1,7 +1,6 @@
 """The formats of `manifest-fixups check`."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
 from urllib.parse import quote
 
 from manifest_fixups._errors import located_text
@@ -14,7 +13,7 @@ from manifest_fixups._text import (
     workflow_command,
 )
 from manifest_fixups._version import __version__
-from manifest_fixups.checks._rule import Finding
+from manifest_fixups.checks._rule import Finding, finding_as_data
 
 SEVERITIES = ("error", "warning", "hint")
 _NAMED = 3
@@ -108,7 +107,7 @@ def _has_a_file(finding: Finding) -> bool:
 
 FINDING_FORMATS: dict[str, Callable[[Sequence[Finding]], Iterator[str]]] = {
     "text": text_lines,
-    "json": lambda found: iter([harmless_json(list(map(asdict, found)))]),
+    "json": lambda found: iter([harmless_json(list(map(finding_as_data, found)))]),
     "github": github_lines,
     "markdown": _markdown,
     "sarif": _sarif,

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from manifest_fixups._formats.diffs import (
     action_counts,
@@ -28,7 +28,7 @@ from manifest_fixups._text import (
     one_line,
     workflow_command,
 )
-from manifest_fixups.checks._rule import Finding
+from manifest_fixups.checks._rule import Finding, finding_as_data
 
 _MOST_ROWS, _MOST_ERROR_LINES = 20, 8
 _COLUMNS = ("added", "changed", "removed", "errors", "warnings", "data lost")
@@ -90,7 +90,11 @@ def _github(review: Review) -> Iterator[str]:
 
 def _json(review: Review) -> Iterator[str]:
     apps = [
-        {**asdict(replace(each, changes=[])), "changes": list(map(as_data, each.changes))}
+        vars(each)
+        | {
+            "changes": list(map(as_data, each.changes)),
+            "findings": list(map(finding_as_data, each.findings)),
+        }
         for each in review.apps
     ]
     yield harmless_json({"apps": apps, "notes": review.notes})

@@ -29,14 +29,26 @@ def duplicates(
 
     `namespace_of` says where an object ends up, if that is not its own namespace.
     """
+    for resource, first in earlier_twins(resources, namespace_of):
+        yield resource, f"has the same identity as {first}{at_place(first)}"
+
+
+def earlier_twins(
+    resources: Iterable[Resource], namespace_of: Callable[[Resource], str | None] | None
+) -> Iterator[tuple[Resource, Resource]]:
+    """Yield each resource that has the identity of an earlier one, with the first that has it."""
     seen: dict[object, Resource] = {}
     for resource in resources:
         if name := resource.name:
             namespace = namespace_of(resource) if namespace_of else resource.namespace
             first = seen.setdefault((resource.group_kind, namespace, name), resource)
             if first is not resource:
-                place = f" at {first.origin.place}" if first.origin.place else ""
-                yield resource, f"has the same identity as {first}{place}"
+                yield resource, first
+
+
+def at_place(resource: Resource) -> str:
+    """Return " at FILE:LINE" for a message, or nothing if the resource's place is unknown."""
+    return f" at {resource.origin.place}" if resource.origin.place else ""
 
 
 def handling_of(resource: Resource, applier: Applier, live: Resource | None = None) -> Handling:

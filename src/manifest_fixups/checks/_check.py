@@ -12,7 +12,7 @@ from manifest_fixups._errors import ConfigError, FixupError, TransformError
 from manifest_fixups._model import Resource, Scopes
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._cluster import Cluster, Sources, read_cluster
-from manifest_fixups.checks._rule import Fault, Finding, Problems, Rule, finding_of
+from manifest_fixups.checks._rule import Fault, Finding, Problems, Rule, finding_of, same_fault_key
 from manifest_fixups.checks.rules.registry import RULES, all_rules
 from manifest_fixups.kube._apply.applier import Tool
 from manifest_fixups.kube._pod_security import Level
@@ -59,17 +59,12 @@ def unused_exceptions(found: Sequence[Finding], ignored: Sequence[Ignored]) -> l
 
 def new_since(baseline: Iterable[Finding], found: Iterable[Finding]) -> list[Finding]:
     """A finding is the same on another line, or at another index of a list."""
-    old, new = Counter(map(_essence, baseline)), []
+    old, new = Counter(map(same_fault_key, baseline)), []
     for each in found:
-        old[_essence(each)] -= 1
-        if old[_essence(each)] < 0:
+        old[same_fault_key(each)] -= 1
+        if old[same_fault_key(each)] < 0:
             new.append(each)
     return new
-
-
-def _essence(finding: Finding) -> tuple[str | None, ...]:
-    words = re.sub(r"(?<=/)\d+\b| at \S+:\d+| \(\d+ more[^)]*\)", "", finding.message)
-    return finding.rule, finding.severity, finding.resource, finding.namespace, words
 
 
 class Checking(NamedTuple):

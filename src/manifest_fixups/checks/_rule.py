@@ -1,11 +1,12 @@
 """What a rule is, and what it finds."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import asdict, dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from manifest_fixups import kube
-from manifest_fixups._data import JsonPath
+from manifest_fixups._data import JsonObject, JsonPath
 from manifest_fixups._errors import FixupWarning
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis import Survey
@@ -24,6 +25,8 @@ class Fault(NamedTuple):
     # These two are for a rule whose faults differ in weight. By default the rule's own hold.
     severity: Severity | None = None
     remedy: str | None = None
+    # This ends the message, and may differ between two renders that have the same fault.
+    detail: str = ""
 
 
 Problems: TypeAlias = Iterable[tuple[Resource, str] | tuple[Resource, str, JsonPath] | Fault]
@@ -76,6 +79,8 @@ class Finding:
     line: int | None = None
     path: str | None = None
     template: str | None = None
+    # This is the message without what may differ for the same fault: its detail and list indexes.
+    _gist: str = field(default="", repr=False, compare=False)
 
     def __str__(self) -> str:
         text = f"{self.message}; {self.remedy} [{self.rule}]"
@@ -83,12 +88,21 @@ class Finding:
         return str(FixupWarning(f"{self.severity}: {self.resource}: {text}", self.file, self.line))
 
 
+def finding_as_data(finding: Finding) -> JsonObject:
+    return {key: value for key, value in asdict(finding).items() if key != "_gist"}
+
+
+def same_fault_key(finding: Finding) -> Hashable:
+    """Return a key that stays the same when a fault moves to another line or list index."""
+    return finding.rule, finding.severity, finding.resource, finding.namespace, finding._gist
+
+
 def finding_of(survey: Survey, rule: Rule, fault: Fault) -> Finding:
     resource, message, path = fault.resource, fault.message, tuple(fault.path)
     error, pointer = survey.read_error(resource), kube.pointer(path)
     # In a malformed Secret, what seems to be a key may be part of a value.
     body = survey.body(resource)
-    if is_secret(body) and "did you mean" not in message:
+    if is_secret(body) and not _is_misspelt_field(survey, resource, path):
         strays = stray_keys(body)
         shown = kube.pointer([MASK if step in strays else step for step in path])
         message, pointer = message.replace(pointer, shown), shown
@@ -99,7 +113,7 @@ def finding_of(survey: Survey, rule: Rule, fault: Fault) -> Finding:
     return Finding(
         rule=rule.name,
         severity=fault.severity or rule.severity,
-        message=message,
+        message=message + fault.detail,
         remedy=fault.remedy or rule.remedy,
         resource=str(resource),
         namespace=resource.namespace,
@@ -107,4 +121,10 @@ def finding_of(survey: Survey, rule: Rule, fault: Fault) -> Finding:
         line=error.line if error else resource.line_of(*path),
         path=pointer or None,
         template=resource.origin.source,
+        _gist=message.replace(pointer, re.sub(r"/\d+\b", "/*", pointer)),
     )
+
+
+def _is_misspelt_field(survey: Survey, resource: Resource, path: JsonPath) -> bool:
+    problems = survey.problems_of(resource)
+    return any(problem.path == path and problem.nearest_field for problem in problems)

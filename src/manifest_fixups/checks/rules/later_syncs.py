@@ -32,8 +32,8 @@ def drift(survey: Survey) -> Problems:
         if found := list(drifting_fields(body, survey.definition_of(resource), mode)):
             path, words, remedy = found[0]
             more = f" ({len(found) - 1} more fields are like it)" if len(found) > 1 else ""
-            problem = f"{kube.pointer(path)} {words}, so the app stays OutOfSync{more}"
-            yield Fault(resource, problem, path, remedy=remedy)
+            problem = f"{kube.pointer(path)} {words}, so the app stays OutOfSync"
+            yield Fault(resource, problem, path, remedy=remedy, detail=more)
 
 
 @rule("placeholder-ca-bundle", "hint", "remove the field with a patch step")

@@ -6,7 +6,8 @@ from manifest_fixups import analysis, kube
 from manifest_fixups._data import JsonPath, JsonValue
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis import Survey
-from manifest_fixups.checks._rule import Problems, mend_with, rule
+from manifest_fixups.analysis._objects import at_place, earlier_twins
+from manifest_fixups.checks._rule import Fault, Problems, mend_with, rule
 
 _NAME, _NAMESPACE = ("metadata", "name"), ("metadata", "namespace")
 
@@ -21,7 +22,8 @@ def duplicate_object(survey: Survey) -> Problems:
         staying = {each.identity: each for each in hooks if survey.handling(each).stays}
         rivals = [each for each in survey if not survey.handling(each).is_hook]
         rivals += staying.values()
-    return analysis.duplicates(rivals, survey.namespace_of)
+    for resource, first in earlier_twins(rivals, survey.namespace_of):
+        yield Fault(resource, f"has the same identity as {first}", detail=at_place(first))
 
 
 @rule("duplicate-node-port", "error", "give one of them another port, or none")
