@@ -195,3 +195,7 @@ os.execvp(sys.argv[1], sys.argv[1:])
 """
 # Ahead of a command, this has seccomp answer Landlock's first system call with ENOSYS.
 NO_LANDLOCK = [sys.executable, "-c", _WITHOUT_LANDLOCK] if sys.platform == "linux" else []
+
+
+def turn_of(resource):
+    return mf.kube.Applier().handling(resource.group_kind, resource.annotations).turn

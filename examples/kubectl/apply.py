@@ -45,7 +45,9 @@ def apply_in_turn(manifest):
     serving_webhooks = {need.needed.identity for need in analysis.needs(survey) if need.guard}
 
     def turn(resource):
-        return kube.turn(resource.annotations)
+        handling = survey.handling(resource)
+        # Argo CD ignores some kinds, such as Endpoints, which are applied here in the Sync phase.
+        return kube.Turn(1, 0) if handling.left_alone and not resource.hooks else handling.turn
 
     for _, group in groupby(sorted(manifest, key=turn), turn):
         step = list(group)

@@ -1,6 +1,6 @@
 import pytest
 from lifecycle import account_with_role, in_wave, job, webhook_for
-from support import cli, crd, deployment, fixed, need, obj, output_of, stream, write_tree
+from support import cli, crd, deployment, fixed, need, obj, output_of, stream, turn_of, write_tree
 from sync_stories import OPTIONS, autoscaler, claim, hook, marked, mounting, reading, with_spec
 
 import manifest_fixups as mf
@@ -13,7 +13,7 @@ def planned(*objects):
     before = mf.Manifest(objects).apply(mf.InjectNamespace("shop"))
     after = fixed(mf.dumps(before), mf.SyncPlan())
     hints = [[f for f in mf.check(m) if f.rule == "needed-earlier"] for m in (before, after)]
-    turns = [[mf.kube.turn(each.annotations) for each in m] for m in (before, after)]
+    turns = [[turn_of(each) for each in m] for m in (before, after)]
     moved = {str(r): str(new) for r, old, new in zip(after, *turns, strict=True) if old != new}
     assert (bool(hints[0]), hints[1]) == (bool(moved), [])
     return moved
@@ -145,7 +145,7 @@ def test_needs_become_waves_through_a_release_that_has_none(tmp_path):
         chart = {"apiVersion": "v2", "name": name, "version": "1.0.0"}
         write_tree(tmp_path / name, {"Chart.yaml": chart, "templates/all.yaml": stream(*objects)})
     result = mf.loads(output_of(cli("helmfile", "--sync-plan", cwd=tmp_path)))
-    waves = {each.name: mf.kube.turn(each.annotations).wave for each in result}
+    waves = {each.name: turn_of(each).wave for each in result}
     assert waves == {"db": 3, "seed": 0, "migrate": 4, "early": 5, "web": 6}
 
 
@@ -196,7 +196,7 @@ def test_a_plan_that_would_reorder_the_post_sync_hooks_is_refused():
 
 def waves(*objects):
     planned = fixed(objects, mf.InjectNamespace("shop"), mf.SyncPlan())
-    return {str(each): mf.kube.turn(each.annotations).wave for each in planned}
+    return {str(each): turn_of(each).wave for each in planned}
 
 
 def test_a_claim_an_autoscaler_and_a_route_go_along_with_their_workload():

@@ -18,7 +18,7 @@ def build_chain(settings: Settings) -> list[Transform]:
     """Raises ConfigError for a bad setting, before any input is read."""
     scopes = scopes_of(settings)
     applier = applier_of(settings)
-    if settings.sync_plan and applier.tool == "helm":
+    if settings.sync_plan and not (applier.traits.has_waves or applier.traits.keeps_stream_order):
         raise ConfigError("Helm ignores the waves of a sync plan; leave --sync-plan out")
     chain = list(settings.transforms)
     if settings.drop_tests:
@@ -36,7 +36,7 @@ def build_chain(settings: Settings) -> list[Transform]:
     # A preview creates its own Namespaces, and they have to go when it does.
     create = None if settings.preview is not None else _creation(settings, scopes)
     # By themselves, the steps in the short chain judge twins as Argo CD would.
-    if chain or moving or applier.tool != "argocd":
+    if chain or moving or applier != Applier():
         from manifest_fixups.config._around_steps import AroundSteps
         from manifest_fixups.transforms._moving.placing import Placing
 

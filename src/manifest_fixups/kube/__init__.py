@@ -57,7 +57,6 @@ if TYPE_CHECKING:
         helm_events as helm_events,
         hook_phases as hook_phases,
         hook_weight as hook_weight,
-        turn as turn,
     )
     from manifest_fixups.kube._patch.json_patches import (
         json_patch as json_patch,
@@ -99,7 +98,6 @@ if TYPE_CHECKING:
         references as references,
     )
     from manifest_fixups.kube._validate.field import Problem as Problem
-    from manifest_fixups.kube._validate.updates import is_immutable as is_immutable
     from manifest_fixups.kube._validate.validation import (
         has_field as has_field,
         pod_problems as pod_problems,
@@ -120,7 +118,7 @@ _EXPORTS = {
     " SYNC_WAVE TRACKING_ID sync_options",
     "kube._apply.applier": "Applier",
     "kube._apply.handling": "Handling",
-    "kube._apply.turns": "SYNC_PHASES Turn helm_events hook_phases hook_weight turn",
+    "kube._apply.turns": "SYNC_PHASES Turn helm_events hook_phases hook_weight",
     "kube._patch.json_patches": "json_patch require_json_patch",
     "kube._patch.merging": "strategic_merge",
     "kube._patch.pod_changes": "append_to_pod merge_into_pod missing_defaults",
@@ -131,7 +129,6 @@ _EXPORTS = {
     "kube._references.finders": "LabelReference Reference",
     "kube._references.finding": "label_references references",
     "kube._validate.field": "Problem",
-    "kube._validate.updates": "is_immutable",
     "kube._validate.validation": "has_field pod_problems problems",
 }
 if not TYPE_CHECKING:

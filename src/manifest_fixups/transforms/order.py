@@ -2,7 +2,7 @@
 
 from manifest_fixups import kube
 from manifest_fixups._model import Manifest, Resource
-from manifest_fixups.kube._apply.kind_order import KIND_ORDER, kind_rank
+from manifest_fixups.kube._apply.turns import KIND_ORDER, kind_rank
 
 _DEFINITIONS = {kube.NAMESPACE: -2, kube.CRD: -1}
 

@@ -73,8 +73,8 @@ class Pods:
             raise SelectionError("the target holds no pod; set optional: true if that is expected")
         for pattern in (p for each in self._containers for p in each.names if not self._optional):
             if pattern != "*" and not any(fnmatchcase(name, pattern) for name in names):
-                problem = f"no container is named {pattern!r}, and the step is not optional"
-                raise SelectionError(f"{problem}; {suggestion(pattern, names - {''})}")
+                message = f"no container is named {pattern!r}, and the step is not optional"
+                raise SelectionError(f"{message}; {suggestion(pattern, names - {''})}")
 
     def _change(
         self, manifest: Manifest, names: set[str], resource: Resource, body: JsonObject

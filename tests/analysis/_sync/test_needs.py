@@ -1,6 +1,6 @@
 import pytest
 from lifecycle import account_with_role, in_wave, job, webhook_for
-from support import crd, deployment, obj, survey_of
+from support import crd, deployment, obj, survey_of, turn_of
 
 import manifest_fixups as mf
 
@@ -65,7 +65,7 @@ def with_a_database(command, kind="StatefulSet", events="post-install,pre-upgrad
 )
 def test_a_migration_gets_its_database_and_stays_ahead_of_the_app(command):
     planned = with_a_database(command).apply(mf.SyncPlan())
-    turns = {str(each): mf.kube.turn(each.annotations) for each in planned}
+    turns = {str(each): turn_of(each) for each in planned}
     assert max(turns["StatefulSet/db"], turns["Service/db"]) <= turns["Job/migrate"]
     assert turns["Job/migrate"] < turns["Deployment/web"]
 

@@ -4,7 +4,7 @@ import base64
 
 import pytest
 from lifecycle import in_wave
-from support import cli, fixed, obj, stream
+from support import cli, fixed, obj, stream, turn_of
 
 import manifest_fixups as mf
 from manifest_fixups import kube
@@ -52,7 +52,7 @@ def test_a_guess_is_never_dangling_but_the_plan_heeds_it():
     )
     cluster = obj("postgresql.cnpg.io/v1/Cluster", "db", spec={"superuserSecret": {"name": "s"}})
     planned = fixed([in_wave(cluster, -1), obj("Secret", "s")], mf.SyncPlan())
-    assert kube.turn(planned.one(name="s").annotations).wave == -1
+    assert turn_of(planned.one(name="s")).wave == -1
 
 
 def test_a_key_that_ends_in_image_holds_one():

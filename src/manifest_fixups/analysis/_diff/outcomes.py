@@ -29,7 +29,7 @@ def of_removal(was: Resource, twin: Resource | None, applier: kube.Applier) -> O
     """`twin` has the identity of the object that has gone, but only one of the two is ordinary."""
     before = handling_of(was, applier)
     loses = goes_with(was.group_kind, lambda: was.get("spec"))
-    if twin and applier.tool == "argocd":
+    if twin and applier.traits.tracks_objects:
         after = handling_of(twin, applier, live=was)
         if after.left_alone or after.turns:
             return Outcome(made_anew=after.made_anew, loses=loses if after.made_anew else None)

@@ -12,9 +12,10 @@ from manifest_fixups.kube._apply.turns import HOOK_NAMES
 @rule("too-large", "warning", "fix it with --server-side-large")
 def too_large(survey: Survey) -> Problems:
     """An object is too big for client-side apply. With known sync options this is an error."""
-    # Whoever has said nothing of them may well apply on the server's side.
-    is_known = bool(survey.applier.sync_options) or survey.applier.tool == "kubectl"
-    remedy = "use kubectl apply --server-side" if survey.applier.tool == "kubectl" else None
+    has_options = survey.applier.traits.reads_annotations
+    # Whoever has said nothing of the sync options may well apply on the server's side.
+    is_known = bool(survey.applier.sync_options) or not has_options
+    remedy = None if has_options else "use kubectl apply --server-side"
     for resource in survey:
         handling = survey.handling(resource)
         if not (handling.turns and handling.method == "client-side"):
@@ -33,7 +34,7 @@ def generated_name(survey: Survey) -> Problems:
         needs_a_name = handling.needs_a_name or not is_created
         if resource.get("metadata", "generateName") and handling.turns and needs_a_name:
             problem = "has a generateName and no name, so it cannot be applied"
-            remedy = "give it a name" if survey.applier.tool != "argocd" else None
+            remedy = None if survey.applier.traits.has_waves else "give it a name"
             yield Fault(resource, problem, ("metadata", "generateName"), remedy=remedy)
 
 
@@ -95,7 +96,7 @@ def excluded_kind(survey: Survey) -> Problems:
 @rule("delete-hook", "hint", "for kubectl, leave it out with --hooks install")
 def delete_hook(survey: Survey) -> Problems:
     """A hook is for deletion only. With `--applied-by kubectl`, which runs it, it is a warning."""
-    severity: Severity = "warning" if survey.applier.tool == "kubectl" else "hint"
+    severity: Severity = "hint" if survey.applier.traits.reads_annotations else "warning"
     argocd = kube.Applier()
     for resource in (each for each in survey if each.hooks):
         if argocd.handling(resource.group_kind, resource.annotations).is_for_removal:

@@ -16,7 +16,7 @@ _NAME, _NAMESPACE = ("metadata", "name"), ("metadata", "namespace")
 def duplicate_object(survey: Survey) -> Problems:
     """Two objects have the same group, kind, namespace and name."""
     rivals = list(survey)
-    if survey.applier.tool == "helm":
+    if survey.applier.traits.runs_hooks_singly:
         # Helm runs hooks in turn, so one can only clash with an ordinary object, and if it stays.
         hooks = [each for each in survey if survey.handling(each).is_hook]
         staying = {each.identity: each for each in hooks if survey.handling(each).stays}

@@ -51,8 +51,9 @@ def unknown_scope(survey: Survey) -> Problems:
 @rule("tracked-crd", "hint", "give it Prune=false with a syncOptions step")
 def tracked_crd(survey: Survey) -> Problems:
     """Argo CD could take a CRD for the app's own, and so prune it with all its objects."""
-    crds = survey.manifest.select(group=kube.CRD[0], kind=kube.CRD[1])
-    for crd in crds if survey.applier.tool == "argocd" else ():
+    if not survey.applier.traits.tracks_objects:
+        return
+    for crd in survey.manifest.select(group=kube.CRD[0], kind=kube.CRD[1]):
         marks = sorted(_TRACKING_LABELS & crd.labels.keys())
         marks += [kube.TRACKING_ID] if kube.TRACKING_ID in crd.annotations else []
         marks += ["a namespace"] if crd.namespace else []
@@ -64,7 +65,9 @@ def tracked_crd(survey: Survey) -> Problems:
 @rule("unprotected-namespace", "hint", _PROTECT)
 def unprotected_namespace(survey: Survey) -> Problems:
     """A Namespace would be pruned or deleted with its app."""
-    for namespace in survey.namespaces.values() if survey.applier.tool != "kubectl" else ():
+    if not survey.applier.traits.reads_annotations:
+        return
+    for namespace in survey.namespaces.values():
         handling = survey.handling(namespace)
         if _is_pruned_unasked(handling) or handling.deleted_with_app:
             yield namespace, "would be pruned or deleted with its app, and all that is in it too"

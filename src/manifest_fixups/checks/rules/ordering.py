@@ -12,8 +12,8 @@ _Place = tuple[kube.Turn, tuple[int, str, int]]
 @rule("ahead-of-definition", "error", "fix it with --order definitions")
 def ahead_of_definition(survey: Survey) -> Problems:
     """kubectl or Helm applies an object before its Namespace or its CRD."""
-    # Argo CD brings both forward to the phase and wave of their first user.
-    if survey.applier.tool == "argocd":
+    traits = survey.applier.traits
+    if traits.brings_definitions_forward:
         return
     places = _places(survey)
     for resource in (each for each in survey if each.key in places):
@@ -22,10 +22,10 @@ def ahead_of_definition(survey: Survey) -> Problems:
         for needed in filter(None, (home, survey.definitions.get(resource.group_kind))):
             if needed.key not in places:
                 continue
-            if survey.applier.tool == "kubectl" and places[resource.key] < places[needed.key]:
-                yield resource, f"comes before {needed}, which it needs"
-            elif survey.applier.tool == "helm":
+            if not traits.keeps_stream_order:
                 yield from _under_helm(survey, resource, needed)
+            elif places[resource.key] < places[needed.key]:
+                yield resource, f"comes before {needed}, which it needs"
 
 
 def _under_helm(survey: Survey, resource: Resource, needed: Resource) -> Problems:
@@ -55,7 +55,7 @@ def needed_earlier(survey: Survey) -> Problems:
             late = "is not ready by then" if need.guard else "is applied later"
             outcome = ", so a first sync cannot succeed" if is_fatal else ""
             problem = f"needs {need.needed}, which {need.reason} and which {late}{outcome}"
-            can_be_planned = survey.applier.tool == "argocd" and need.is_for_the_plan
+            can_be_planned = survey.applier.traits.has_waves and need.is_for_the_plan
             remedy = None if can_be_planned else "have that applied earlier"
             yield Fault(need.resource, problem, (), None if is_fatal else "hint", remedy)
 

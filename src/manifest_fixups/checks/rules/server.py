@@ -40,7 +40,8 @@ def unknown_field(survey: Survey) -> Problems:
     for resource, message, path in problems_of_sort(survey, "unknown"):
         # A CRD of the stream is the very schema that the server will have.
         is_refused = resource.group_kind in survey.definitions and (
-            survey.handling(resource).method == "server-side" or survey.applier.tool == "kubectl"
+            survey.handling(resource).method == "server-side"
+            or survey.applier.traits.refuses_unknown_fields
         )
         is_certain = is_refused or (resource.key, path) in slips
         yield Fault(resource, message, path, "error" if is_certain else None)

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, Protocol, TypeAlias, get_args
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups.kube._api.kinds import WEBHOOK_CONFIGURATIONS, Kind
+from manifest_fixups.kube._api.kinds import Kind
+from manifest_fixups.kube._apply import by_argocd, by_helm, by_kubectl
 from manifest_fixups.kube._apply.annotations import option_values
-from manifest_fixups.kube._apply.by_argocd import argocd_handling
-from manifest_fixups.kube._apply.by_helm import helm_handling
-from manifest_fixups.kube._apply.handling import Handling, Method
-from manifest_fixups.kube._apply.kind_order import kind_rank
-from manifest_fixups.kube._apply.turns import SYNC, Turn
+from manifest_fixups.kube._apply.handling import Handling, Subject, Traits
+from manifest_fixups.kube._apply.turns import Turn
 from manifest_fixups.options import as_tuple, require_choice, suggestion
 
 Tool: TypeAlias = Literal["argocd", "helm", "kubectl"]
@@ -26,6 +24,21 @@ APP_OPTIONS = {
     **dict.fromkeys(("Prune", "Delete"), ("true", "false", "confirm")),
     "PrunePropagationPolicy": ("foreground", "background", "orphan"),
 }
+
+
+class _Program(Protocol):
+    """The module that describes one `Tool`."""
+
+    TRAITS: Traits
+
+    def handling(self, subject: Subject, options: Mapping[str, str], /) -> Handling:
+        """Return what becomes of an object, given the sync options of its app."""
+
+    def place_in_wave(self, kind: Kind, name: str, on_server: bool) -> tuple[int, str]:
+        """Return the key that sorts an object among those that are applied together."""
+
+
+_PROGRAMS: dict[Tool, _Program] = {"argocd": by_argocd, "helm": by_helm, "kubectl": by_kubectl}
 
 
 @dataclass(frozen=True)
@@ -50,6 +63,11 @@ class Applier:
             if key not in APP_OPTIONS:
                 raise ConfigError(f"{key!r} is no sync option; {suggestion(key, APP_OPTIONS)}")
             require_choice(f"the sync option {key}", value, APP_OPTIONS[key])
+
+    @property
+    def traits(self) -> Traits:
+        """How its tool differs from the others, such as whether it `has_waves`."""
+        return _PROGRAMS[self.tool].TRAITS
 
     def has(self, option: str) -> bool:
         """Whether an `option` such as "CreateNamespace" is true for the whole app."""
@@ -76,22 +94,12 @@ class Applier:
             live_annotations: Those of the version that the cluster has.
         """
         live = live_annotations or {}
-        if self.tool == "argocd":
-            return argocd_handling(kind, annotations, self._values, live, has_name, has_namespace)
-        on_server = self.has("ServerSideApply")
-        if self.tool == "helm":
-            method: Method = "server-side" if on_server else "three-way"
-            return helm_handling(kind, annotations, live, method, has_name, template)
-        return Handling(
-            (Turn(SYNC, 0),),
-            "server-side" if on_server else "client-side",
-            pruned=True,
-            deleted_with_app=True,
-        )
+        subject = Subject(kind, annotations, has_name, has_namespace, template, live)
+        return _PROGRAMS[self.tool].handling(subject, self._values)
 
     def waiting_turns(self, handlings: Iterable[Handling]) -> set[Turn]:
         """The steps that wait for the health of ordinary objects, in a stream of `handlings`."""
-        if self.tool != "argocd":
+        if not self.traits.has_waves:
             return set()
         steps = {(turn, each.is_hook) for each in handlings for turn in each.turns}
         turns = {turn for turn, _ in steps}
@@ -102,10 +110,5 @@ class Applier:
 
     def place_in_step(self, kind: Kind, name: str, position: int) -> tuple[int, str, int]:
         """Sorts the objects of one step, by their `kind`, `name` and `position` in the stream."""
-        if self.tool == "kubectl":
-            return 0, "", position
-        if self.tool == "argocd":
-            return kind_rank(kind[1]), name, position
-        # Helm 4 has webhooks ahead of the kinds that it does not know, which go by the alphabet.
-        is_known_to_helm_4 = kind in WEBHOOK_CONFIGURATIONS and self.has("ServerSideApply")
-        return kind_rank(kind[1]), "" if is_known_to_helm_4 else kind[1], position
+        place = _PROGRAMS[self.tool].place_in_wave(kind, name, self.has("ServerSideApply"))
+        return *place, position

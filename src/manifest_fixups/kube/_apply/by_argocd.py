@@ -9,9 +9,9 @@ from manifest_fixups.kube._apply.annotations import (
     option_values,
     sync_options,
 )
-from manifest_fixups.kube._apply.handling import Handling, Method
+from manifest_fixups.kube._apply.handling import Handling, Method, Subject, Traits
 from manifest_fixups.kube._apply.health import has_health
-from manifest_fixups.kube._apply.turns import argocd_turns, helm_events, hook_phases
+from manifest_fixups.kube._apply.turns import argocd_turns, helm_events, hook_phases, kind_rank
 
 # Argo CD's stock configuration hides these kinds from it.
 _EXCLUDED = (
@@ -19,16 +19,17 @@ _EXCLUDED = (
     ("discovery.k8s.io", "EndpointSlice"),
     ("coordination.k8s.io", "Lease"),
 )
+TRAITS = Traits(
+    reads_annotations=True, has_waves=True, brings_definitions_forward=True, tracks_objects=True
+)
 
 
-def argocd_handling(
-    kind: Kind,
-    annotations: Mapping[str, str],
-    app_options: Mapping[str, str],
-    live_annotations: Mapping[str, str],
-    has_name: bool,
-    has_namespace: bool,
-) -> Handling:
+def place_in_wave(kind: Kind, name: str, on_server: bool) -> tuple[int, str]:
+    return kind_rank(kind[1]), name
+
+
+def handling(subject: Subject, app_options: Mapping[str, str]) -> Handling:
+    kind, annotations, has_name, has_namespace, _, live_annotations = subject
     own, live = (option_values(sync_options(each)) for each in (annotations, live_annotations))
     options = {**app_options, **own}
     replaces = "true" in (each.get("Replace") for each in (app_options, own, live))

@@ -2,24 +2,34 @@
 
 from collections.abc import Mapping
 
-from manifest_fixups.kube._api.kinds import CRD, Kind
+from manifest_fixups.kube._api.kinds import CRD, WEBHOOK_CONFIGURATIONS, Kind
 from manifest_fixups.kube._apply.annotations import HELM_HOOK, delete_policies, is_kept_by_helm
-from manifest_fixups.kube._apply.handling import Handling, Method
-from manifest_fixups.kube._apply.turns import POST, PRE, SYNC, Turn, helm_events, hook_weight
+from manifest_fixups.kube._apply.handling import Handling, Method, Subject, Traits
+from manifest_fixups.kube._apply.turns import (
+    POST,
+    PRE,
+    SYNC,
+    Turn,
+    helm_events,
+    hook_weight,
+    kind_rank,
+)
 
 _PHASES = {"pre-install": PRE, "pre-upgrade": PRE, "post-install": POST, "post-upgrade": POST}
 # Helm creates what is in a chart's crds/ folder ahead of every hook.
 _BEFORE_ALL = Turn(PRE, -(2**63))
+TRAITS = Traits(reads_annotations=True, runs_hooks_singly=True)
 
 
-def helm_handling(
-    kind: Kind,
-    annotations: Mapping[str, str],
-    live: Mapping[str, str],
-    method: Method,
-    has_name: bool,
-    template: str | None,
-) -> Handling:
+def place_in_wave(kind: Kind, name: str, on_server: bool) -> tuple[int, str]:
+    # Helm 4 has webhooks ahead of the kinds that it does not know, which go by the alphabet.
+    is_known_to_helm_4 = on_server and kind in WEBHOOK_CONFIGURATIONS
+    return kind_rank(kind[1]), "" if is_known_to_helm_4 else kind[1]
+
+
+def handling(subject: Subject, options: Mapping[str, str]) -> Handling:
+    kind, annotations, has_name, _, template, live = subject
+    method: Method = "server-side" if options.get("ServerSideApply") == "true" else "three-way"
     is_foreign = "meta.helm.sh/release-name" not in annotations
     # Helm names the file of every object from a template, but only of the first in a file of crds/.
     if kind == CRD and "templates" not in (template or "").split("/"):

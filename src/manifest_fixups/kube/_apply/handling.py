@@ -1,8 +1,10 @@
 """What becomes of one object when its stream is applied."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
+from manifest_fixups.kube._api.kinds import Kind
 from manifest_fixups.kube._apply.turns import Turn
 
 # Helm 3 merges three ways as client-side apply does, but keeps the last version in its release.
@@ -84,3 +86,33 @@ class Handling:
         if self.refuses_foreign and before.is_foreign:
             return "it exists already, and Helm adopts nothing that a hook or crds/ has created"
         return None
+
+
+class Traits(NamedTuple):
+    """How the programs that apply a stream differ, beyond their `Handling` of each object."""
+
+    # It runs hooks at their events, and honours the annotations that keep an object.
+    reads_annotations: bool = False
+    # It applies objects in sync waves, and waits for the health of each wave.
+    has_waves: bool = False
+    # It applies objects in the order of the stream, so a script can apply them wave by wave.
+    keeps_stream_order: bool = False
+    # It runs one hook after another, so two hooks may have one name.
+    runs_hooks_singly: bool = False
+    # It applies a Namespace or a CRD no later than the first object that needs it.
+    brings_definitions_forward: bool = False
+    # It takes any object with its label or annotation for its own, and compares it with the stream.
+    tracks_objects: bool = False
+    # It has the server refuse an unknown field, with any method of applying.
+    refuses_unknown_fields: bool = False
+
+
+class Subject(NamedTuple):
+    """What decides an object's `Handling`. These are the arguments of `Applier.handling`."""
+
+    kind: Kind
+    annotations: Mapping[str, str]
+    has_name: bool
+    has_namespace: bool
+    template: str | None
+    live_annotations: Mapping[str, str]

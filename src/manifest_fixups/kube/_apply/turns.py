@@ -26,6 +26,15 @@ _PHASES_OF_EVENTS = {
 HOOK_NAMES = frozenset(
     (*_ARGOCD_HOOKS, *_PHASES_OF_EVENTS, "pre-rollback", "post-rollback", "crd-install")
 ) | {"test", "test-success", "test-failure"}
+# This is the order of kinds within one wave, which Argo CD took over from Helm.
+KIND_ORDER = (
+    *("PriorityClass", "Namespace", "NetworkPolicy", "ResourceQuota", "LimitRange"),
+    *("PodSecurityPolicy", "PodDisruptionBudget", "ServiceAccount", "Secret", "ConfigMap"),
+    *("StorageClass", "PersistentVolume", "PersistentVolumeClaim", "CustomResourceDefinition"),
+    *("ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding", "Service", "DaemonSet", "Pod"),
+    *("ReplicationController", "ReplicaSet", "Deployment", "HorizontalPodAutoscaler"),
+    *("StatefulSet", "Job", "CronJob", "IngressClass", "Ingress", "APIService"),
+)
 
 
 class Turn(NamedTuple):
@@ -60,11 +69,6 @@ def hook_phases(annotations: Mapping[str, str]) -> list[str] | None:
     return list(dict.fromkeys(phases)) if is_marked else None
 
 
-def turn(annotations: Mapping[str, str]) -> Turn | None:
-    """When a sync first applies an object with these `annotations`. None if it never does."""
-    return next(iter(argocd_turns(annotations)), None)
-
-
 def argocd_turns(annotations: Mapping[str, str]) -> tuple[Turn, ...]:
     phases = hook_phases(annotations)
     wave = wave_number(annotations.get(SYNC_WAVE, ""))
@@ -88,3 +92,8 @@ def annotations_for_turn(annotations: Mapping[str, str], wanted: Turn) -> dict[s
 
 def wave_number(text: str) -> int | None:
     return int(text) if re.fullmatch("[-+]?[0-9]{1,18}", text) else None
+
+
+def kind_rank(kind: str) -> int:
+    """Every kind that the order lacks shares the last rank."""
+    return KIND_ORDER.index(kind) if kind in KIND_ORDER else len(KIND_ORDER)

@@ -44,16 +44,6 @@ def update_problems(
     return found
 
 
-def is_immutable(
-    old: JsonObject, new: JsonObject, path: JsonPath, crd: JsonObject | None = None
-) -> bool:
-    """Whether the server refuses to update `old` to `new`, because they differ at `path`.
-
-    For a custom resource it goes by those rules of its `crd` that use `oldSelf`.
-    """
-    return any(overlap(each.path, path) for each in update_problems(old, new, crd))
-
-
 def overlap(one: JsonPath, other: JsonPath) -> bool:
     """Whether one of the two paths leads to the other."""
     return all(a == b for a, b in zip(one, other, strict=False))
