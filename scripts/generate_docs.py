@@ -11,7 +11,7 @@ from pathlib import Path
 import public_api
 
 import manifest_fixups as mf
-from manifest_fixups.argocd._stock.options import Options
+from manifest_fixups.argocd._options import Options
 from manifest_fixups.checks.rules.registry import RULES
 from manifest_fixups.cli._subcommands import SUBCOMMANDS
 from manifest_fixups.config._file import config_schema

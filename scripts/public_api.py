@@ -15,7 +15,7 @@ import typing
 from collections.abc import Iterator
 from pathlib import Path
 
-from manifest_fixups.argocd._stock.options import NAMES
+from manifest_fixups.argocd._options import NAMES
 from manifest_fixups.checks.rules.registry import RULES
 from manifest_fixups.cli._subcommands import SUBCOMMANDS
 from manifest_fixups.config._steps import BUILT_IN_STEPS

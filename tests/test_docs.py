@@ -10,7 +10,7 @@ import pytest
 from support import EXAMPLES, ROOT, cli, execute, need, needs_models, output_of
 
 import manifest_fixups as mf
-from manifest_fixups.argocd._stock.options import NAMES
+from manifest_fixups.argocd._options import NAMES
 from manifest_fixups.checks.rules.registry import RULES
 from manifest_fixups.cli._subcommands import SUBCOMMANDS
 

@@ -27,7 +27,7 @@ from support import (
 )
 
 import manifest_fixups as mf
-from manifest_fixups.argocd._stock.options import NAMES
+from manifest_fixups.argocd._options import NAMES
 from manifest_fixups.testing import run_cmp
 
 PLUGIN = EXAMPLES / "argocd/plugin.yaml"

@@ -20,7 +20,7 @@ from manifest_fixups._formats.findings import (
     text_lines,
 )
 from manifest_fixups._formats.folding import Change, Folded, count_of, fold
-from manifest_fixups._review.result import AppReview, Review
+from manifest_fixups._gitops.review.result import AppReview, Review
 from manifest_fixups._text import (
     harmless_json,
     harmless_lines,

@@ -10,7 +10,7 @@ from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
 from manifest_fixups.kube._api.label_selectors import all_hold
 from manifest_fixups.kube._policies import Creation, labels_of, matches, verdicts
-from manifest_fixups.kube._stored import as_admitted
+from manifest_fixups.kube._validate.stored import as_admitted
 
 _GROUP = "admissionregistration.k8s.io"
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from manifest_fixups._apps.choices import Choices
-from manifest_fixups._apps.rendering import RenderedApp, render_all
 from manifest_fixups._errors import ConfigError
+from manifest_fixups._gitops.applications import RenderedApp, render_all
+from manifest_fixups._gitops.choices import Choices
 from manifest_fixups._model.output import write_stdout
 from manifest_fixups._model.output_folder import RECORD, dump_folder, refuse_secrets_in_git
 from manifest_fixups._report import Report, progress_line

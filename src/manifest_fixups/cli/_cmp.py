@@ -17,24 +17,24 @@ The commands of an Argo CD config management plugin, run in an app's folder.
 
 def run(argv: list[str]) -> int:
     if argv == ["discover"]:
-        from manifest_fixups.argocd._app.discovery import discover_helmfile
+        from manifest_fixups.argocd._discovery import discover_helmfile
 
         return discover_helmfile()
     if argv == ["parameters"]:
         import json
 
         from manifest_fixups.argocd import announce
-        from manifest_fixups.argocd._stock.options import Parameters
+        from manifest_fixups.argocd._options import Parameters
 
         print(json.dumps(announce(Parameters)))
         return 0
     if argv == ["generate"]:
-        from manifest_fixups.argocd._stock.plugin import stock_generate
+        from manifest_fixups.argocd._stock import stock_generate
 
         return stock_generate()
     if argv == ["init"]:
         from manifest_fixups._report import Report
-        from manifest_fixups.argocd._stock.plugin import stock_init
+        from manifest_fixups.argocd._stock import stock_init
 
         return Report().run(stock_init)
     wants_help = "-h" in argv or "--help" in argv

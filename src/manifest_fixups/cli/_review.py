@@ -1,10 +1,10 @@
 """`manifest-fixups review`."""
 
 from manifest_fixups._formats.reviews import REVIEW_FORMATS
+from manifest_fixups._gitops.review.neighbours import REVIEW_RULES
+from manifest_fixups._gitops.review.reviewing import review
 from manifest_fixups._model.output import write_stdout
 from manifest_fixups._report import Report, progress_line
-from manifest_fixups._review.reviewing import review
-from manifest_fixups._review.rules import REVIEW_RULES
 from manifest_fixups.cli._apps import add_app_flags, choices_from
 from manifest_fixups.cli._check import add_check_flags, checking_from
 from manifest_fixups.cli._diff import add_failure_flag, fails

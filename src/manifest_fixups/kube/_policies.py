@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from manifest_fixups._data import JsonObject, JsonValue, mapping_at, mappings_at
 from manifest_fixups.kube._api.kinds import group_kind
 from manifest_fixups.kube._api.label_selectors import all_hold, selector_requirements
-from manifest_fixups.kube._stored import reads_the_unknown
 from manifest_fixups.kube._validate.cel.rules import has_engine
 from manifest_fixups.kube._validate.custom_schema import holds_placeholder
+from manifest_fixups.kube._validate.stored import reads_the_unknown
 
 NAME_LABEL = "kubernetes.io/metadata.name"
 _LONGEST = (

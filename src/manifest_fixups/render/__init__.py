@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from manifest_fixups._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from manifest_fixups._apps.rendering import (
+    from manifest_fixups._gitops.applications import (
         RenderedApp as RenderedApp,
         applications as applications,
     )
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from manifest_fixups.render._kustomize.building import kustomize as kustomize
 
 _EXPORTS = {
-    "_apps.rendering": "RenderedApp applications",
+    "_gitops.applications": "RenderedApp applications",
     "render._folder": "folder",
     "render._helm.charts": "chart chart_notes",
     "render._helmfile.rendering": "helmfile",

@@ -14,10 +14,9 @@ from manifest_fixups._errors import InputError, RenderError
 from manifest_fixups._model import Manifest, loads
 from manifest_fixups._yaml.given_data import plain
 from manifest_fixups.options import as_tuple
+from manifest_fixups.render._helm.chart_files import chart_parts
 from manifest_fixups.render._helm.chosen_templates import templates_of
-from manifest_fixups.render._helm.digest import digest_of_inputs
-from manifest_fixups.render._helm.parts import chart_parts
-from manifest_fixups.render._helm.template_call import TemplateCall
+from manifest_fixups.render._helm.digest import TemplateCall, digest_of_inputs
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.process import find_program
 from manifest_fixups.render._run.scratch import temporary_root

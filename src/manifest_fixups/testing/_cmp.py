@@ -6,24 +6,65 @@ import json
 import os
 import re
 import shutil
+import signal
+import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
 from manifest_fixups._data import JsonObject, JsonValue, mapping_at
-from manifest_fixups._errors import ConfigError
+from manifest_fixups._errors import ConfigError, RenderError
 from manifest_fixups._model import Manifest, load, loads
 from manifest_fixups.options import require_choice
-from manifest_fixups.render._run.group import run_in_own_group
 from manifest_fixups.render._source.values_globs import without_braces
 from manifest_fixups.testing._cache import for_a_test
 
+_GRACE_SECONDS = 5
 Phase = Literal["generate", "discover", "parameters"]
 PathLike = str | os.PathLike[str]
 Parameters = Mapping[str, str | Sequence[str] | Mapping[str, str]]
+
+
+def run_in_own_group(
+    argv: Sequence[str], cwd: os.PathLike[str], env: Mapping[str, str], timeout: float
+) -> tuple[int, str, str]:
+    """The exit status and both outputs. Like Argo CD, it ends the whole group afterwards."""
+    pipe = subprocess.PIPE
+    try:
+        process = subprocess.Popen(
+            argv,
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=pipe,
+            stderr=pipe,
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise RenderError(f"{argv[0]} cannot be run: {error.strerror}") from None
+    with process:
+        try:
+            try:
+                output, errors = process.communicate(timeout=max(timeout, 0))
+            except subprocess.TimeoutExpired:
+                # The command itself gets no chance to clean up. Only its children do.
+                process.kill()
+                _signal_group(process.pid, signal.SIGTERM)
+                with suppress(subprocess.TimeoutExpired):
+                    process.communicate(timeout=_GRACE_SECONDS)
+                return -signal.SIGKILL, "", "killed at the deadline"
+            return process.returncode, output.decode(), errors.decode(errors="replace")
+        finally:
+            _signal_group(process.pid, signal.SIGKILL)
+
+
+def _signal_group(leader: int, number: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, number)
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mappings_at, 
 from manifest_fixups.kube._api.names import FORMATS, is_placeholder
 from manifest_fixups.kube._api.patterns import go_pattern
 from manifest_fixups.kube._schema.schemas import ANYTHING, Schema
-from manifest_fixups.kube._stored import EMBEDS
 from manifest_fixups.kube._validate.field import Problem, repeated_items, wrong_type
+from manifest_fixups.kube._validate.stored import EMBEDS
 
 _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     "string": ((str,), "a string"),

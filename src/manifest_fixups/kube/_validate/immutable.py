@@ -16,7 +16,7 @@ from manifest_fixups._data import (
 from manifest_fixups.kube._api.kinds import group_kind, kind_name
 from manifest_fixups.kube._api.quantities import parse_quantity
 from manifest_fixups.kube._schema.schemas import nearest_schema
-from manifest_fixups.kube._stored import with_server_defaults
+from manifest_fixups.kube._validate.stored import with_server_defaults
 
 _RBAC = "rbac.authorization.k8s.io"
 

@@ -14,10 +14,10 @@ from manifest_fixups._data import (
 )
 from manifest_fixups.kube._api.kinds import CRD, group_kind, is_built_in
 from manifest_fixups.kube._schema.schemas import Schema, schema_for, schema_in
-from manifest_fixups.kube._stored import as_created, as_updated, with_defaults
 from manifest_fixups.kube._validate.cel.rules import transition_problems
 from manifest_fixups.kube._validate.field import Problem
 from manifest_fixups.kube._validate.immutable import frozen_changes
+from manifest_fixups.kube._validate.stored import as_created, as_updated, with_defaults
 from manifest_fixups.kube._validate.validation import problems
 
 IMMUTABLE_WORDS = "is immutable"

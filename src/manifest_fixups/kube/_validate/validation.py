@@ -14,7 +14,6 @@ from manifest_fixups.kube._schema.schemas import (
     schema_in,
     version_in,
 )
-from manifest_fixups.kube._stored import with_defaults
 from manifest_fixups.kube._validate import common_rules as common, gates
 from manifest_fixups.kube._validate.built_in_schema import check_shape
 from manifest_fixups.kube._validate.cel.rules import cel_problems
@@ -22,6 +21,7 @@ from manifest_fixups.kube._validate.custom_schema import schema_problems
 from manifest_fixups.kube._validate.field import Field, Problem
 from manifest_fixups.kube._validate.rules.kinds import RULES
 from manifest_fixups.kube._validate.rules.pods import pod_spec
+from manifest_fixups.kube._validate.stored import with_defaults
 
 
 def problems(body: JsonObject, crd: JsonObject | None = None) -> list[Problem]:

@@ -18,15 +18,13 @@ from manifest_fixups._yaml.verified import write
 from manifest_fixups.kube import require_namespace
 from manifest_fixups.options import as_tuple
 from manifest_fixups.render._helm.chart_copy import NOTES_GROUP, changed_chart
+from manifest_fixups.render._helm.chart_files import chart_parts, dependency_repositories
 from manifest_fixups.render._helm.chosen_templates import keep_only, templates_of
-from manifest_fixups.render._helm.dependencies import dependency_repositories
 from manifest_fixups.render._helm.given_values import nested, refuse_unknown, set_flags
-from manifest_fixups.render._helm.parts import chart_parts
 from manifest_fixups.render._run.context import Context, Environment
 from manifest_fixups.render._run.flags import take_flag
 from manifest_fixups.render._run.process import DEFAULT_TIMEOUT, Output, find_program, run
-from manifest_fixups.render._run.scratch import memory_file, scratch_folder
-from manifest_fixups.render._run.stand_ins import helm_with_logins
+from manifest_fixups.render._run.scratch import helm_with_logins, memory_file, scratch_folder
 
 MISSING_DEPENDENCY = "missing in charts/ directory"
 # Helm also writes to stderr what it has pulled, and with --debug much more.

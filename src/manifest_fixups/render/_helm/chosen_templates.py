@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from manifest_fixups._errors import SelectionError
 from manifest_fixups._model import Manifest
 from manifest_fixups.options import suggestion
-from manifest_fixups.render._helm.parts import ChartPart
+from manifest_fixups.render._helm.chart_files import ChartPart
 
 
 def templates_of(parts: Iterable[ChartPart]) -> list[str]:

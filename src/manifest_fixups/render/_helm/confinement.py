@@ -4,8 +4,7 @@ import json
 import os
 import re
 
-from manifest_fixups.render._helm.dependencies import dependency_repositories
-from manifest_fixups.render._helm.parts import chart_parts
+from manifest_fixups.render._helm.chart_files import chart_parts, dependency_repositories
 from manifest_fixups.render._run.context import Context
 
 # Helm loads whatever one of these names, from a file or a URL, unless it is one of the safe values.

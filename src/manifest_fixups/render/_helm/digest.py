@@ -1,4 +1,6 @@
-"""One digest of all that a `helm template` reads. What cannot be known has none."""
+"""Computes one digest of everything that a `helm template` reads."""
+
+from __future__ import annotations
 
 import hashlib
 import io
@@ -7,19 +9,69 @@ import os
 import re
 import tarfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache
 
-from manifest_fixups.render._helm.files import MOST_BYTES, chart_files, regular_file
-from manifest_fixups.render._helm.template_call import TemplateCall
+from manifest_fixups.render._helm.chart_files import MOST_BYTES, chart_files, regular_file
 from manifest_fixups.render._run.context import Context
 
+_VALUES_FLAGS = ("--values", "-f")
+# Any other flag may name a file or a program, or reach a cluster.
+_WITH_A_VALUE = {
+    *(*_VALUES_FLAGS, "--set", "--set-string", "--set-json", "--set-literal", "--version"),
+    *("--namespace", "-n", "--kube-version", "--api-versions", "-a", "--show-only", "-s"),
+    *("--kube-context", "--kubeconfig"),
+}
+_SWITCHES = {
+    *("--include-crds", "--skip-crds", "--skip-tests", "--no-hooks", "--is-upgrade", "--devel"),
+    *("--skip-schema-validation", "--disable-openapi-validation"),
+}
 # Go writes the name of a program's main package into it, after this word.
 _BUILT_FROM_HELM = b"path\thelm.sh/helm/v"
 _VARIABLES = re.compile(r"TZ|HELM_(NAMESPACE|KUBE.*)")
 # A schema can draw on another one anywhere.
 _OUTSIDE_SCHEMA = re.compile(rb'"\$ref"\s*:\s*"[^#]')
+
+
+@dataclass(frozen=True)
+class TemplateCall:
+    """A call whose result depends on nothing but its chart, its `values` files and its `flags`."""
+
+    release: str
+    chart: str
+    values: tuple[str, ...]
+    flags: tuple[tuple[str, str], ...]
+
+    @classmethod
+    def parse(cls, words: Sequence[str]) -> TemplateCall | None:
+        """None if the words hold anything that is not known to be harmless."""
+        flags, positional, remaining = [], [], iter(words)
+        for word in remaining:
+            name, equals, attached = word.partition("=")
+            if not word.startswith("-"):
+                positional.append(word)
+            elif name in _WITH_A_VALUE:
+                flags.append((name, attached if equals else next(remaining, "")))
+            elif name in _SWITCHES:
+                flags.append((name, attached if equals else "true"))
+            else:
+                return None
+        values = tuple(value for name, value in flags if name in _VALUES_FLAGS)
+        # Helm reads the name of a values file as a row of CSV.
+        if len(positional) != 3 or any("," in name or '"' in name for name in values):
+            return None
+        others = tuple(each for each in flags if each[0] not in _VALUES_FLAGS)
+        return cls(positional[1], positional[2], values, others)
+
+    @property
+    def words(self) -> list[str]:
+        flags = [*self.flags, *(("--values", name) for name in self.values)]
+        return ["template", *map("=".join, flags), self.release, self.chart]
+
+    def flag(self, *names: str) -> str:
+        return next((value for name, value in reversed(self.flags) if name in names), "")
 
 
 def is_helm_itself(program: str) -> bool:

@@ -10,7 +10,7 @@ from manifest_fixups._model.paths import Item, dotted_steps
 from manifest_fixups._typos import meant_by
 from manifest_fixups._yaml.given_data import plain
 from manifest_fixups.options import suggestion
-from manifest_fixups.render._helm.parts import ChartPart
+from manifest_fixups.render._helm.chart_files import ChartPart
 
 _Path = tuple[str, ...]
 _IN_A_TEMPLATE = re.compile(r"\.Values\)?((?:\)?\.\w+)+)")

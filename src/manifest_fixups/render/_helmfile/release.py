@@ -9,11 +9,14 @@ from __future__ import annotations
 
 import os
 import shutil
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote_plus
 
 from manifest_fixups._errors import RenderError
+from manifest_fixups._model import Origin
+from manifest_fixups.render._helm.charts import release_origin
 
 # Each "=" keeps an empty value from being no folder at all.
 _FIELDS = (
@@ -77,3 +80,38 @@ def take_release(folder: Path) -> Release:
 def _full_name(need: str, namespace: str) -> str:
     """A need is NAME, NAMESPACE/NAME or CONTEXT/NAMESPACE/NAME."""
     return "/".join([namespace, *need.split("/")][-2:])
+
+
+def origins(
+    releases: list[Release], fallback: str | None, creates_namespace: Callable[[Release], bool]
+) -> Iterator[Origin]:
+    """One for each release. `fallback` is the namespace of a release that has none."""
+    needs = _all_needs(releases, fallback)
+    for release in releases:
+        yield release_origin(release.name, release.namespace or fallback).replace(
+            create_namespace=creates_namespace(release),
+            needs=needs[_with_fallback(f"{release.namespace}/{release.name}", fallback)],
+        )
+
+
+def _all_needs(releases: list[Release], fallback: str | None) -> dict[str, tuple[str, ...]]:
+    """Indirect needs count too, since the release in between may have no object to carry them."""
+    direct = {
+        _with_fallback(f"{each.namespace}/{each.name}", fallback): [
+            _with_fallback(need, fallback) for need in each.needs
+        ]
+        for each in releases
+    }
+    every = {}
+    for name, own in direct.items():
+        found, waiting = dict.fromkeys(own), list(own)
+        while waiting:
+            further = [need for need in direct.get(waiting.pop(), ()) if need not in found]
+            found |= dict.fromkeys(further)
+            waiting += further
+        every[name] = tuple(found)
+    return every
+
+
+def _with_fallback(release: str, fallback: str | None) -> str:
+    return f"{fallback or ''}{release}" if release.startswith("/") else release

@@ -15,9 +15,8 @@ from manifest_fixups.kube import require_namespace
 from manifest_fixups.options import as_tuple
 from manifest_fixups.render._helm.charts import capability_flags
 from manifest_fixups.render._helm.digest import is_helm_itself
-from manifest_fixups.render._helmfile.attribution import origins
 from manifest_fixups.render._helmfile.call import Helmfile, in_folder
-from manifest_fixups.render._helmfile.release import Release
+from manifest_fixups.render._helmfile.release import Release, origins
 from manifest_fixups.render._helmfile.render_cache import RenderCache
 from manifest_fixups.render._helmfile.state_files import StateFiles, refuse_programs
 from manifest_fixups.render._helmfile.template_run import run_template

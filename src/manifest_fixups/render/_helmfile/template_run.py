@@ -1,19 +1,57 @@
-"""One run of `helmfile template`, with the shim standing in for Helm."""
+"""One run of `helmfile template`, with a shim in place of Helm.
+
+The shim writes its folder, Helm's namespace, the number of its words and those words to the named
+pipe `ask`, each ended by a NUL. It then reads one line from `answer`: "ok", or "failed".
+"""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack, closing
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from manifest_fixups._errors import FixupError, RenderError
 from manifest_fixups.render._helm.digest import is_helm_itself
 from manifest_fixups.render._helmfile.call import Helmfile
-from manifest_fixups.render._helmfile.queue import taking_calls
 from manifest_fixups.render._helmfile.release import Release, output_dir_template, take_release
 from manifest_fixups.render._helmfile.workers import Shortcuts, Workers
-from manifest_fixups.render._run.scratch import scratch_folder
-from manifest_fixups.render._run.stand_ins import helm_with_logins, runnable
+from manifest_fixups.render._run.scratch import helm_with_logins, runnable, scratch_folder
+
+
+@contextmanager
+def taking_calls(folder: Path, take: Callable[[str, str, list[str]], bool]) -> Iterator[None]:
+    """`take` gets the folder, the namespace and the words, and says whether helmfile may go on."""
+
+    def serve() -> None:
+        message = b""
+        while not stopping.is_set():
+            message += os.read(ask, 1 << 16)
+            fields = os.fsdecode(message).split("\0")[:-1]
+            is_whole = len(fields) > 3 and fields[2] == str(len(fields) - 3)
+            if is_whole and not stopping.is_set():
+                message = b""
+                may_go_on = take(fields[0], fields[1], fields[3:])
+                os.write(answer, b"ok\n" if may_go_on else b"failed\n")
+
+    with ExitStack() as stack:
+        ask, answer = (_open_pipe(folder / name, stack) for name in ("ask", "answer"))
+        stopping, server = threading.Event(), threading.Thread(target=serve)
+        server.start()
+        try:
+            yield
+        finally:
+            stopping.set()
+            os.write(ask, b"\0")
+            server.join()
+
+
+def _open_pipe(path: Path, stack: ExitStack) -> int:
+    os.mkfifo(path, 0o600)
+    # With both ends held open here, neither side ever waits for the other to open it.
+    descriptor = os.open(path, os.O_RDWR)
+    stack.callback(os.close, descriptor)
+    return descriptor
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from manifest_fixups.render._kustomize.chart_namespaces import marking_helm, mov
 from manifest_fixups.render._run.context import Context, Environment
 from manifest_fixups.render._run.flags import take_flag
 from manifest_fixups.render._run.process import DEFAULT_TIMEOUT, find_program, run
-from manifest_fixups.render._run.stand_ins import helm_with_logins
+from manifest_fixups.render._run.scratch import helm_with_logins
 from manifest_fixups.transforms._moving.inject_namespace import Injection, InjectNamespace
 
 

@@ -20,7 +20,7 @@ from manifest_fixups.render._helm.confinement import check_paths, check_schemas
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.flags import take_flag
 from manifest_fixups.render._run.sandbox import Sandbox
-from manifest_fixups.render._run.stand_ins import PYTHON, python_program, runnable
+from manifest_fixups.render._run.scratch import PYTHON, python_program, runnable
 
 _ANNOTATION = "internal.manifest-fixups/release-namespace"
 _CHECKS = "MANIFEST_FIXUPS_INTERNAL_CHECKS"

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from manifest_fixups._data import strings_in
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model.files import parts_of, read_text
-from manifest_fixups.render._helm.dependencies import values_of_key
+from manifest_fixups.render._helm.chart_files import values_of_key
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.flags import take_flag
 

@@ -1,27 +1,35 @@
-"""Places for what must not outlive a run, even one that SIGKILL ends."""
+"""Temporary folders, files in memory, and the scripts that are run in place of Helm."""
 
 from __future__ import annotations
 
 import ctypes
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from manifest_fixups._errors import RenderError
 from manifest_fixups._systems import IS_POSIX, NOT_ON_WINDOWS
+from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.descendants import MARK
 
 if TYPE_CHECKING:
     from manifest_fixups.render._run.context import Context
 
+
 # It waits for its input to end, which happens however we die. Our children get a few seconds more
 # from Argo CD, and may write in them, so it removes the folder a second time.
 _JANITOR = 'read -r _; rm -rf -- "$1"; sleep 6; rm -rf -- "$1"'
 _CLOSE_ON_EXEC = 1
+INSTALLED_IN = str(Path(__file__).parents[3])
+PYTHON = "MANIFEST_FIXUPS_INTERNAL_PYTHON"
+HELM_HELPER = "MANIFEST_FIXUPS_INTERNAL_HELM_HELPER"
+REAL_HELM = "MANIFEST_FIXUPS_INTERNAL_REAL_HELM"
 
 
 def temporary_root() -> str:
@@ -86,3 +94,33 @@ def _memory_descriptor() -> int:
     if descriptor < 0:
         raise RenderError(f"no file can be made in memory: {os.strerror(ctypes.get_errno())}")
     return descriptor
+
+
+def python_program(module: str) -> str:
+    """Runs a module's `main` under `python -I -c`, which imports nothing from an app's folder."""
+    return (
+        f"import sys; sys.path.insert(0, {INSTALLED_IN!r});"
+        f" from {module} import main; sys.exit(main(sys.argv[1:]))"
+    )
+
+
+@contextmanager
+def runnable(name: str, context: Context) -> Iterator[str]:
+    """The installed script if it may run, since a temporary folder may be mounted noexec."""
+    script = os.path.join(os.path.dirname(__file__), name)
+    if os.access(script, os.X_OK):
+        yield script
+        return
+    with scratch_folder(context) as scratch:
+        os.chmod(copy := shutil.copy(script, scratch), 0o700)
+        yield copy
+
+
+@contextmanager
+def helm_with_logins(helm: str, context: Context) -> Iterator[tuple[str, Context]]:
+    """What to run for Helm, and in what context, so that it gets the mounted credentials."""
+    if HELM_HELPER not in context.env:
+        yield helm, context
+        return
+    with runnable("helm-login", context) as script:
+        yield script, context.with_env({REAL_HELM: helm})

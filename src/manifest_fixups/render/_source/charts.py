@@ -12,7 +12,7 @@ from manifest_fixups.render._helm.confinement import check_paths, check_schemas
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.flags import flags_named
 from manifest_fixups.render._run.process import find_program
-from manifest_fixups.render._run.stand_ins import helm_with_logins
+from manifest_fixups.render._run.scratch import helm_with_logins
 from manifest_fixups.render._source.sources import ChartSource
 from manifest_fixups.transforms.filters import DeduplicateCRDs
 

@@ -1,1 +1,0 @@
-"""The files of the repositories that apps name: copies, which a render may write to."""

@@ -1,1 +1,0 @@
-"""Makes the Applications of an ApplicationSet."""

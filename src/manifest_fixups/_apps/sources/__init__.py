@@ -1,1 +1,0 @@
-"""From an Application's sources to what is rendered, and to the files that this reads."""

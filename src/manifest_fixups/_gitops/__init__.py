@@ -1,0 +1,1 @@
+"""Renders the Argo CD Applications of a repository, and reviews a change to them."""

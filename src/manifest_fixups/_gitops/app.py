@@ -1,0 +1,89 @@
+"""An Application or an ApplicationSet, and how its fields and files are read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at, mappings_at, values_at
+from manifest_fixups._errors import ConfigError, InputError
+from manifest_fixups._model import Resource
+from manifest_fixups._model.files import parts_of, read_text
+from manifest_fixups._yaml.scalars import as_text
+
+GROUP = "argoproj.io"
+ARGOCD_KINDS = ("Application", "ApplicationSet", "AppProject")
+IN_CLUSTER = "https://kubernetes.default.svc"
+
+
+@dataclass(frozen=True, eq=False)
+class App:
+    """`parents` are the names of the apps and sets that led to it, and `file` is a root's."""
+
+    body: JsonObject = field(repr=False)
+    parents: tuple[str, ...] = ()
+    file: str | None = None
+
+    @property
+    def name(self) -> str:
+        return text_at(self.body, "metadata", "name")
+
+    @property
+    def is_a_set(self) -> bool:
+        return self.body.get("kind") == "ApplicationSet"
+
+    @property
+    def spec(self) -> JsonObject:
+        return mapping_at(self.body, "spec")
+
+    @property
+    def home(self) -> str:
+        """The namespace of the Application itself."""
+        return text_at(self.body, "metadata", "namespace")
+
+    @property
+    def namespace(self) -> str | None:
+        """That of its destination."""
+        return text_at(self.spec, "destination", "namespace") or None
+
+    @property
+    def sources(self) -> list[JsonObject]:
+        several = list(mappings_at(self.spec, ("sources", "*")))
+        dry = mapping_at(self.spec, "sourceHydrator", "drySource")
+        return several or [each for each in [dry or mapping_at(self.spec, "source")] if each]
+
+    @property
+    def place(self) -> str:
+        """Words for where it comes from."""
+        return self.parents[-1] if self.parents else self.file or ""
+
+
+def text_at(value: JsonValue, *keys: str) -> str:
+    """A field that Argo CD takes as a string, which is empty where it is missing."""
+    found = dig(value, keys)
+    return "" if found is None else as_text(found)
+
+
+def texts_at(value: JsonValue, *keys: str) -> list[str]:
+    return [text_at(each) for _, each in values_at(value, (*keys, "*"))]
+
+
+def apps_among(resources: Iterable[Resource], parents: tuple[str, ...] = ()) -> list[App]:
+    kinds = ((GROUP, "Application"), (GROUP, "ApplicationSet"))
+    return [
+        App(each.read(), parents, None if parents else each.origin.file)
+        for each in resources
+        if each.group_kind in kinds
+    ]
+
+
+def value_in(text: str, name: str) -> JsonValue:
+    """That of the first document, or None. `name` stands for the text in a message."""
+    try:
+        return next((value for value, _, _ in parts_of(text, may_repeat=True)), None)
+    except ConfigError as error:
+        raise InputError(error.message, file=name, line=error.line) from None
+
+
+def value_of(path: str) -> JsonValue:
+    return value_in(read_text(path), path)

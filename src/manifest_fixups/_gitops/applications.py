@@ -1,0 +1,111 @@
+"""Renders all the Applications of a checkout."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from manifest_fixups._data import JsonObject
+from manifest_fixups._errors import ConfigError, RenderError
+from manifest_fixups._gitops.choices import Choices
+from manifest_fixups._gitops.renderer import Progress, open_renderer
+from manifest_fixups._gitops.roots import find_roots
+from manifest_fixups._gitops.walking import walk
+from manifest_fixups._model import Manifest
+from manifest_fixups.options import as_tuple
+
+NO_APPLICATION = "no Application and no ApplicationSet was found; name their files with -f"
+
+
+@dataclass(frozen=True, repr=False)
+class RenderedApp:
+    """One Argo CD Application.
+
+    Args:
+        name: Its name. For an ApplicationSet or a file that fails, the name of that.
+        application: The Application as plain data, as its file, parent or set gives it.
+        manifest: Its objects. It is empty where there is an error.
+        error: Why it cannot be rendered, if it cannot.
+    """
+
+    name: str
+    application: JsonObject
+    manifest: Manifest
+    error: str | None = None
+
+
+def applications(
+    *files: str | os.PathLike[str],
+    checkout: str | os.PathLike[str] = ".",
+    repos: Mapping[str, str | os.PathLike[str]] | None = None,
+    apps: Iterable[str] = (),
+    skip_apps: Iterable[str] = (),
+    clusters: str | os.PathLike[str] | None = None,
+    kube_version: str | None = None,
+    api_versions: Iterable[str] = (),
+    kustomize_options: Iterable[str] = (),
+    plugin_names: Iterable[str] = (),
+    jobs: int | None = None,
+    allow_errors: bool = False,
+) -> dict[str, RenderedApp]:
+    """Render Argo CD Applications as Argo CD would, with no cluster. They are keyed by name.
+
+    Args:
+        files: Files or folders of the first Applications and ApplicationSets. By default they are
+            sought in the whole checkout.
+        checkout: A folder of the repository, which stands for its own remotes.
+        repos: By URL, the folders of other repositories. Any others are fetched.
+        apps: Globs for the names of the apps that are wanted, by default all.
+        skip_apps: Globs for those that are not. Their own apps are still found.
+        clusters: A file or folder of cluster Secrets, by default those in the checkout.
+        kube_version: The version of Kubernetes that charts see.
+        api_versions: The APIs that charts see, beside those of Kubernetes and Argo CD.
+        kustomize_options: Argo CD's `kustomize.buildOptions`.
+        plugin_names: Further names under which this project's plugin is installed.
+        jobs: How many apps to render at a time.
+        allow_errors: An app that cannot be rendered gets an `error`, and raises none.
+    """
+    choices = Choices(
+        files=[os.fspath(each) for each in files],
+        checkout=os.fspath(checkout),
+        repos={url: os.fspath(folder) for url, folder in (repos or {}).items()},
+        apps=as_tuple(apps),
+        skip_apps=as_tuple(skip_apps),
+        clusters=[os.fspath(clusters)] if clusters else [],
+        kube_version=kube_version,
+        api_versions=as_tuple(api_versions),
+        kustomize_options=as_tuple(kustomize_options),
+        plugin_names=as_tuple(plugin_names),
+        jobs=jobs,
+    )
+    rendered, _ = render_all(choices)
+    if not allow_errors and (failed := [each for each in rendered if each.error]):
+        raise RenderError("\n".join(f"{each.name}: {each.error}" for each in failed))
+    return {each.name: each for each in rendered}
+
+
+def render_all(
+    choices: Choices, progress: Progress | None = None
+) -> tuple[list[RenderedApp], list[str]]:
+    """The chosen apps in the order of their names, and warnings."""
+    setup = choices.setup()
+    with open_renderer(choices.checkout, choices.repos, setup, choices.jobs, progress) as renderer:
+        tree = renderer.repositories.working_tree
+        roots = find_roots(renderer, tree, choices.files, choices.clusters)
+        if not (roots.apps or roots.errors):
+            raise ConfigError(NO_APPLICATION)
+        found = walk(renderer, tree, roots, choices.is_chosen)
+        names = sorted(found.apps.keys() | found.errors.keys())
+        choices.require_matches(names)
+        rendered = []
+        for name in names:
+            app = found.apps.get(name)
+            if choices.is_chosen(name):
+                result = found.errors.get(name) or renderer.render(found.apps[name], tree)
+                error = result if isinstance(result, str) else None
+                manifest = Manifest() if isinstance(result, str) else result
+                rendered.append(RenderedApp(name, app.body if app else {}, manifest, error))
+            elif name in found.errors:
+                found.warnings.append(f"{name}: {found.errors[name]}")
+    return rendered, sorted(set(found.warnings))

@@ -1,0 +1,56 @@
+"""The clusters that Argo CD knows, from its cluster Secrets."""
+
+import base64
+from collections.abc import Iterable, Sequence
+
+from manifest_fixups._data import JsonObject
+from manifest_fixups._errors import ConfigError
+from manifest_fixups._gitops.app import IN_CLUSTER, text_at
+from manifest_fixups._gitops.set_templates import normalized
+from manifest_fixups._model import Resource
+from manifest_fixups.kube import selector_requirements
+from manifest_fixups.kube._api.label_selectors import all_hold
+
+SECRET_TYPE = "argocd.argoproj.io/secret-type"
+_OWN: JsonObject = {
+    "name": "in-cluster",
+    "nameNormalized": "in-cluster",
+    "server": IN_CLUSTER,
+    "project": "",
+}
+
+
+def clusters_in(resources: Iterable[Resource]) -> list[JsonObject]:
+    """Each as the parameters of the clusters generator. Its credentials are not kept."""
+    found = {}
+    for each in resources:
+        if each.kind == "Secret" and each.labels.get(SECRET_TYPE) == "cluster":
+            body = each.read()
+            cluster = {key: _field(body, key) for key in ("name", "server", "project")}
+            metadata = {"labels": dict(each.labels), "annotations": dict(each.annotations)}
+            name = normalized(cluster["name"])
+            found[each.name] = {**cluster, "nameNormalized": name, "metadata": metadata}
+    return [found[name] for name in sorted(found)]
+
+
+def chosen_clusters(generator: JsonObject, known: Sequence[JsonObject]) -> list[JsonObject]:
+    """Argo CD's own cluster needs no Secret, but without one no selector finds it."""
+    asked = selector_requirements(generator.get("selector"))
+    chosen = [each for each in known if all_hold(asked, each["metadata"]["labels"])]
+    has_own = any(each["server"] == IN_CLUSTER for each in known)
+    return chosen if asked or has_own else [*chosen, _OWN]
+
+
+def server_of(destination: JsonObject, known: Sequence[JsonObject]) -> str:
+    """The same for a destination that gives its cluster's name, and one that gives its address."""
+    name = text_at(destination, "name")
+    servers = (each["server"] for each in (*known, _OWN) if each["name"] == name)
+    return str(text_at(destination, "server") or next(servers, name)).rstrip("/")
+
+
+def _field(secret: JsonObject, key: str) -> str:
+    try:
+        decoded = base64.b64decode(text_at(secret, "data", key)).decode()
+    except ValueError:
+        raise ConfigError(f"data.{key} of a cluster Secret is no text in base64") from None
+    return text_at(secret, "stringData", key) or decoded

@@ -1,0 +1,131 @@
+"""Finds the files of each source of an app, and its renderer."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from manifest_fixups._data import JsonObject, JsonValue, mapping_at, merge_patched, strings_in
+from manifest_fixups._errors import ConfigError
+from manifest_fixups._gitops.app import App, text_at, value_of
+from manifest_fixups._gitops.job import Job, Plan, Setup
+from manifest_fixups._gitops.repositories import Once, Repositories
+from manifest_fixups._gitops.sources import chart_plan, kustomization_plan, plugin_plan
+from manifest_fixups._gitops.tree import Tree
+from manifest_fixups._model import Manifest
+from manifest_fixups._model.files import SUFFIXES
+from manifest_fixups.argocd._discovery import HELMFILES
+from manifest_fixups.render._kustomize.confinement import KUSTOMIZATIONS
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._source.rendering import render_source
+from manifest_fixups.render._source.sources import DirectorySource
+
+_TOOLS = ("helm", "kustomize", "directory", "plugin")
+
+
+def is_pulled(source: JsonObject) -> bool:
+    """Whether it is a chart of a Helm repository or an OCI registry."""
+    return bool(source.get("chart")) or text_at(source, "repoURL").startswith("oci://")
+
+
+def referenced_trees(app: App, repositories: Repositories, checkout: Tree) -> dict[str, Tree]:
+    named = {text_at(each, "ref"): each for each in app.sources if each.get("ref")}
+    if any(each.get("chart") for each in named.values()):
+        raise ConfigError("a source with a ref cannot be a chart")
+    return {name: _tree(source, repositories, checkout) for name, source in named.items()}
+
+
+def plans(
+    app: App,
+    repositories: Repositories,
+    checkout: Tree,
+    setup: Setup,
+    built: Once[None],
+    pulls: bool,
+) -> Iterator[Plan]:
+    """Without `pulls`, a chart is not fetched, and its plan only tells its other inputs."""
+    if not (app.sources and "destination" in app.spec):
+        raise ConfigError(f"its spec has no {'destination' if app.sources else 'source'}")
+    refs = referenced_trees(app, repositories, checkout)
+    for source in app.sources:
+        path = text_at(source, "path")
+        if is_pulled(source) and not pulls:
+            yield Plan(Manifest, _referenced_files(source, refs), reads_elsewhere=True)
+        elif path or is_pulled(source) or not source.get("ref"):
+            tree = _tree(source, repositories, checkout)
+            path = "." if source.get("chart") else os.path.normpath(path)
+            if not os.path.isdir(tree.path(path)):
+                raise ConfigError(
+                    "is its source's path, but the repository has no such folder", file=path
+                )
+            path = os.path.relpath(os.path.realpath(tree.path(path)), tree.folder)
+            job = Job(app, source, tree, path, refs, setup, repositories, checkout)
+            yield _plan(_with_overrides(job), built)
+
+
+def _referenced_files(
+    source: JsonObject, refs: dict[str, Tree]
+) -> list[tuple[Tree, frozenset[str]]]:
+    """For a path with a glob or a variable, that is the whole folder ahead of it."""
+    found = []
+    for _, text in strings_in(source.get("helm")):
+        first, _, path = text.partition("/")
+        if first[:1] == "$" and (tree := refs.get(first[1:])):
+            certain = re.sub(r"[^/]*[*?[{$].*", "", path.lstrip("/"), flags=re.DOTALL)
+            found.append((tree, tree.reached_from(certain or ".")))
+    return found
+
+
+def _tree(source: JsonObject, repositories: Repositories, checkout: Tree) -> Tree:
+    url, revision = text_at(source, "repoURL"), text_at(source, "targetRevision")
+    if not url:
+        raise ConfigError("a source has no repoURL")
+    if is_pulled(source):
+        return repositories.chart(url, text_at(source, "chart"), revision)
+    return repositories.tree(url, revision, checkout)
+
+
+def _with_overrides(job: Job) -> Job:
+    """Such a file changes how the source is rendered, but not where it is."""
+    source = job.source
+    for name in filter(job.has, (".argocd-source.yaml", f".argocd-source-{job.app.name}.yaml")):
+        patch = value_of(job.tree.path(os.path.join(job.path, name)))
+        source = merge_patched(source, {k: v for k, v in mapping_at(patch).items() if k in _TOOLS})
+    return replace(job, source=source)
+
+
+def _plan(job: Job, built: Once[None]) -> Plan:
+    # Argo CD takes a block that sets nothing for none, except that of a plugin.
+    named = [tool for tool in _TOOLS[:3] if _sets_anything(job.source.get(tool))]
+    named += ["plugin"] if job.source.get("plugin") is not None else []
+    if len(named) > 1:
+        raise ConfigError(f"a source has both {named[0]} and {named[1]}; keep one")
+    marks = {"plugin": HELMFILES, "kustomize": KUSTOMIZATIONS, "helm": ("Chart.yaml",)}
+    tool = [*named, *(each for each in marks if job.has(*marks[each])), "directory"][0]
+    if tool == "helm":
+        return chart_plan(job, built)
+    return {"plugin": plugin_plan, "kustomize": kustomization_plan}.get(tool, _directory_plan)(job)
+
+
+def _sets_anything(block: JsonValue) -> bool:
+    return any(map(_sets_anything, block.values())) if isinstance(block, dict) else bool(block)
+
+
+def _directory_plan(job: Job) -> Plan:
+    options = mapping_at(job.source, "directory")
+    source = DirectorySource(
+        recurse=bool(options.get("recurse")),
+        include=text_at(options, "include"),
+        exclude=text_at(options, "exclude"),
+        is_native=True,
+    )
+    context = Context.current().replace(folder=job.folder, root=job.tree.folder)
+    names = [
+        name
+        for name in job.tree.below(job.path)
+        if (source.recurse or (os.path.dirname(name) or ".") == job.path)
+        and name.endswith((*SUFFIXES, ".jsonnet"))
+    ]
+    files = frozenset[str]().union(*map(job.tree.reached_from, names))
+    return Plan(partial(render_source, source, context), [(job.tree, files)])

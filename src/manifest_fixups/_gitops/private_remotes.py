@@ -1,0 +1,91 @@
+"""Brings a sandboxed render what it needs from the private remotes that the base names."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from manifest_fixups._data import JsonValue, mapping_at, mappings_at
+from manifest_fixups._errors import ConfigError, FixupError
+from manifest_fixups._gitops.app import value_of
+from manifest_fixups._gitops.job import Job
+from manifest_fixups._gitops.tree import copy_files
+from manifest_fixups._gitops.urls import remote_base
+from manifest_fixups._yaml.verified import write
+from manifest_fixups.render._kustomize.confinement import FOLDER_KEYS, KUSTOMIZATIONS, named_folders
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.process import find_program, run
+
+_MOST_REMOTE_BASES = 100
+_TLS_FILES = ("caFile", "certFile", "keyFile")
+
+
+def context_for_dependencies(
+    job: Job, urls: Sequence[str], outside: Context, sandboxed: Context
+) -> Context:
+    """Return the context that fetches a chart's dependencies, from the repositories at `urls`."""
+    remote = [url for url in urls if not url.startswith("file://")]
+    named = [url.rstrip("/") for url in remote if job.repositories.gets_credentials(url)]
+    if job.setup.is_trusted or not named:
+        return sandboxed
+    # Helm would log in to every repository that the user has added, to update its index.
+    entries = [
+        each
+        for each in _helm_repositories(job, outside)
+        if {each["url"].rstrip("/"), f"@{each.get('name')}", f"alias:{each.get('name')}"} & {*named}
+    ]
+    # The templates must not find this file later, so it is not among the sandbox's own folders.
+    config = Path(job.repositories.new_folder(), "repositories.yaml")
+    config.write_text(write({"repositories": entries}), "utf-8")
+    files = (str(each[key]) for each in entries for key in _TLS_FILES if each.get(key))
+    sandbox = sandboxed.sandbox.also_reading(*files).also_writing(str(config.parent))
+    # A registry's login holds for its whole host, and may need a helper program. So it is there
+    # only if all are named. This step evaluates no template, and the chart's paths are checked.
+    needs_registry = len(named) == len(remote) and any(e.startswith("oci://") for e in named)
+    context = outside if needs_registry else sandboxed.replace(sandbox=sandbox)
+    return context.with_env({"HELM_REPOSITORY_CONFIG": str(config)})
+
+
+def _helm_repositories(job: Job, context: Context) -> list[dict[str, JsonValue]]:
+    """Return the repositories that the user has added to Helm, with their credentials."""
+    helm = find_program(job.setup.programs.helm, "HELM_BINARY", context)
+    file = run("helm env", [helm, "env", "HELM_REPOSITORY_CONFIG"], context).stdout
+    with suppress(FixupError):
+        added = mappings_at(value_of(os.fsdecode(file.strip())), ("repositories", "*"))
+        return [each for each in added if isinstance(each.get("url"), str)]
+    return []
+
+
+def copy_remote_bases(job: Job, context: Context) -> None:
+    """Put each named remote base into the copy of the `context`, and point its users at that."""
+    root, copies = str(context.root), dict[str, str]()
+
+    def local(entry: JsonValue, folder: str) -> JsonValue:
+        base = remote_base(entry) if isinstance(entry, str) else None
+        if not (base and job.repositories.gets_credentials(base.url)):
+            return entry
+        if entry not in copies:
+            if len(copies) >= _MOST_REMOTE_BASES:
+                raise ConfigError(f"it has over {_MOST_REMOTE_BASES} remote bases")
+            is_in_base = job.repositories.named.has_remote_base(entry)
+            tree = job.repositories.tree(base.url, base.revision, job.checkout, is_in_base)
+            copy = os.path.join(root, f".remote-base-{len(copies)}")
+            inside = os.path.relpath(tree.path(base.path), tree.folder)
+            copy_files(tree.folder, tree.files, copy)
+            copies[entry] = os.path.join(copy, inside)
+        return os.path.relpath(copies[entry], folder)
+
+    waiting = [os.path.realpath(context.folder)]
+    for folder in waiting:
+        for file in filter(os.path.isfile, (os.path.join(folder, n) for n in KUSTOMIZATIONS)):
+            content = mapping_at(value_of(context.confined(file)))
+            changed = {
+                key: [local(entry, folder) for entry in entries]
+                for key, entries in content.items()
+                if key.lower() in FOLDER_KEYS and isinstance(entries, list)
+            }
+            if content | changed != content:
+                Path(file).write_text(write(content | changed), "utf-8")
+            paths = (os.path.join(folder, entry) for entry in named_folders(file))
+            folders = (os.path.realpath(context.confined(e)) for e in paths if os.path.isdir(e))
+            waiting += (each for each in folders if each not in waiting)

@@ -1,0 +1,205 @@
+"""Renders apps side by side, and each only once for the same inputs."""
+
+from __future__ import annotations
+
+import hashlib
+import itertools
+import re
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import TypeVar
+
+from manifest_fixups._data import strings_in
+from manifest_fixups._errors import ConfigError, FixupError
+from manifest_fixups._gitops.app import App, apps_among, text_at
+from manifest_fixups._gitops.job import Plan, Setup
+from manifest_fixups._gitops.planning import is_pulled, plans
+from manifest_fixups._gitops.repositories import Once, Repositories
+from manifest_fixups._gitops.tree import Tree
+from manifest_fixups._model import Identity, Manifest, Resource
+from manifest_fixups._model.runner import journal_of
+from manifest_fixups.render._helmfile.workers import usable_cores
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.scratch import scratch_folder
+from manifest_fixups.render._run.waiting import result_of
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Progress = Callable[[str], None]
+
+
+class Renderer:
+    """In each method, `checkout` is the version of the user's repository that is meant."""
+
+    def __init__(
+        self,
+        repositories: Repositories,
+        setup: Setup,
+        pool: ThreadPoolExecutor,
+        callers: ThreadPoolExecutor,
+        progress: Progress | None,
+    ) -> None:
+        self.repositories, self.setup = repositories, setup
+        self._pool, self._progress, self._context = pool, progress, Context.current()
+        self._callers = callers
+        self._plans: Once[list[Plan]] = Once()
+        self._manifests: Once[Manifest] = Once()
+        self._children: Once[list[App]] = Once()
+        self._built: Once[None] = Once()
+        self._numbers = itertools.count(1)
+        self._options = cache(_options)
+        self._fingerprints: Once[str] = Once()
+        self._digest = cache(_digest)
+        self._mentions = cache(_mentions)
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        return self._map(self._pool, work, items)
+
+    def map_callers(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """For work that itself waits for `map`, and so must not take one of its threads."""
+        return self._map(self._callers, work, items)
+
+    def _map(
+        self, pool: ThreadPoolExecutor, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> list[Result]:
+        def in_context(item: Item) -> Result:
+            with self._context.active():
+                return work(item)
+
+        started = [pool.submit(in_context, item) for item in items]
+        return [result_of(each) for each in started]
+
+    def render(self, app: App, checkout: Tree) -> Manifest | str:
+        """Its objects, which the caller must not change, or why there are none."""
+        try:
+            key = self.fingerprint(app, checkout)
+            return self._manifests.get(key, lambda: self._render(app, checkout))
+        except FixupError as error:
+            return self.repositories.without_copies(str(error))
+
+    def children(self, manifest: Manifest, parents: tuple[str, ...]) -> list[App]:
+        """The same render gives the same Apps each time, so what is known of them stays known."""
+        key = (parents, next((each.key for each in manifest), None))
+        return self._children.get(key, lambda: apps_among(manifest, parents))
+
+    def fingerprint(self, app: App, checkout: Tree) -> str:
+        """It differs wherever the render may. No chart is pulled for it."""
+        return self._fingerprints.get((app, checkout), lambda: self._fingerprint(app, checkout))
+
+    def _fingerprint(self, app: App, checkout: Tree) -> str:
+        try:
+            inputs = [self._digest(*each) for each in self._inputs(app, checkout)]
+        except FixupError as error:
+            inputs = [self.repositories.without_copies(str(error))]
+        if self.may_mention(app, checkout, "ARGOCD_APP_REVISION"):
+            inputs.append(checkout.revision)
+        facts = (app.name, app.namespace, app.spec.get("project"), app.sources, inputs)
+        return hashlib.sha256(ascii(facts).encode()).hexdigest()
+
+    def may_mention(self, app: App, checkout: Tree, pattern: str) -> bool:
+        """Whether its options or its files match. A pulled chart's own files are not read."""
+        if re.search(pattern, self._options(app)):
+            return True
+        try:
+            inputs = self._inputs(app, checkout)
+        except FixupError:
+            return False
+        return any(self._mentions(tree, files, pattern) for tree, files in inputs)
+
+    def own_files(self, app: App, checkout: Tree) -> set[str]:
+        """The files of the checkout that it names. One that may read all of them names none."""
+        if not any(self.repositories.is_own(text_at(each, "repoURL")) for each in app.sources):
+            return set()
+        inputs = () if self.failure(app, checkout) else self._inputs(app, checkout)
+        named = (
+            files for tree, files in inputs if tree is checkout and files is not tree.everything
+        )
+        return set().union(*named)
+
+    def failure(self, app: App, checkout: Tree) -> str | None:
+        """Why it cannot be rendered, if that shows without a render."""
+        try:
+            self._inputs(app, checkout)
+        except FixupError as error:
+            return self.repositories.without_copies(str(error))
+        return None
+
+    def reads_elsewhere(self, app: App, checkout: Tree) -> bool:
+        """Whether it also has files that `may_mention` does not see."""
+        if self.failure(app, checkout):
+            return True
+        return any(each.reads_elsewhere for each in self._plans_of(app, checkout, False))
+
+    def _inputs(self, app: App, checkout: Tree) -> list[tuple[Tree, frozenset[str]]]:
+        found = self._plans_of(app, checkout, with_pulled=False)
+        return [each for plan in found for each in plan.inputs]
+
+    def _plans_of(self, app: App, checkout: Tree, with_pulled: bool) -> list[Plan]:
+        pulls = with_pulled and any(map(is_pulled, app.sources))
+        return self._plans.get(
+            (app, checkout, pulls),
+            lambda: list(plans(app, self.repositories, checkout, self.setup, self._built, pulls)),
+        )
+
+    def _render(self, app: App, checkout: Tree) -> Manifest:
+        rendered = [plan.render() for plan in self._plans_of(app, checkout, with_pulled=True)]
+        first, *others = rendered or [Manifest()]
+        # Of an object that several sources have, Argo CD takes the last one's.
+        for later in others:
+            names = {_place(each, app) for each in later if each.name}
+            first.remove(*(each for each in first if _place(each, app) in names))
+            for each in later:
+                first.add(each)
+            journal_of(first).values += journal_of(later).values
+        if self._progress:
+            self._progress(f"rendered {next(self._numbers)}: {app.name}")
+        return first
+
+
+def _place(resource: Resource, app: App) -> Identity:
+    return resource.identity.replace(namespace=resource.namespace or app.namespace)
+
+
+def _options(app: App) -> str:
+    """The settings of its sources as lines, without the addresses of the sources themselves."""
+    settings = ((path, text) for path, text in strings_in(app.sources) if path[1:] != ("repoURL",))
+    return "\n".join(f"{'.'.join(map(str, path))}: {text}" for path, text in settings)
+
+
+def _digest(tree: Tree, files: frozenset[str]) -> str:
+    digests = [(name, tree.digest(name)) for name in sorted(files)]
+    return hashlib.sha256(ascii(digests).encode()).hexdigest()
+
+
+def _mentions(tree: Tree, files: frozenset[str], pattern: str) -> bool:
+    return any(tree.mentions(name, pattern) for name in files)
+
+
+@contextmanager
+def open_renderer(
+    folder: str,
+    repos: Mapping[str, str],
+    setup: Setup,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Iterator[Renderer]:
+    """When the block ends, however it does, no program runs on and no copy is left."""
+    if jobs is not None and jobs < 1:
+        raise ConfigError("the number of jobs must be at least 1")
+    stop = threading.Event()
+    context = Context.current().replace(stop=stop)
+    # Helm lives for a moment, so it gains more from collecting its garbage seldom than it costs.
+    context = context.with_env({"GOGC": context.env.get("GOGC", "400")})
+    with scratch_folder() as scratch, context.active():
+        repositories = Repositories(folder, repos, scratch, setup.is_trusted)
+        # One more than the cores keeps them busy while this process reads a render.
+        pool, callers = ThreadPoolExecutor(jobs or usable_cores() + 1), ThreadPoolExecutor(2)
+        try:
+            yield Renderer(repositories, setup, pool, callers, progress)
+        finally:
+            stop.set()
+            for each in (pool, callers):
+                each.shutdown(cancel_futures=True)

@@ -1,0 +1,223 @@
+"""Finds the files of a repository or a chart, given its URL and a revision."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import nullcontext, suppress
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from manifest_fixups._errors import ConfigError, FixupError, RenderError
+from manifest_fixups._gitops import fetching
+from manifest_fixups._gitops.git import (
+    answer,
+    commit_of,
+    export,
+    remotes_of,
+    submodules,
+    top_of,
+    working_files,
+)
+from manifest_fixups._gitops.named_remotes import UNNAMED, NamedRemotes, anonymously
+from manifest_fixups._gitops.tree import Tree, copy_files, files_in, mark_absent
+from manifest_fixups._gitops.urls import (
+    chart_repository,
+    is_local,
+    is_remote,
+    repository_key,
+    shown_url,
+)
+
+Result = TypeVar("Result")
+
+
+class Once(Generic[Result]):
+    """Keeps each key's result, or its failure."""
+
+    def __init__(self) -> None:
+        self._locks: dict[Hashable, threading.Lock] = {}
+        self._results: dict[Hashable, Result | FixupError] = {}
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._results
+
+    def lock(self, key: Hashable) -> threading.Lock:
+        return self._locks.setdefault(key, threading.Lock())
+
+    def get(self, key: Hashable, work: Callable[[], Result]) -> Result:
+        with self.lock(key):
+            if key not in self._results:
+                try:
+                    self._results[key] = work()
+                except FixupError as error:
+                    self._results[key] = error
+        if isinstance(result := self._results[key], FixupError):
+            raise result
+        return result
+
+
+class Repositories:
+    """The checkout, the folders that the user has mapped, and what has been fetched.
+
+    Args:
+        folder: A folder of the checkout.
+        mapped: The folders of other repositories, by their URLs.
+        scratch: Where all copies are kept.
+        is_trusted: Whether any remote gets the user's credentials, and an app may name a
+            repository on this machine that is not mapped.
+    """
+
+    def __init__(
+        self, folder: str, mapped: Mapping[str, str], scratch: str, is_trusted: bool = True
+    ) -> None:
+        if not os.path.isdir(folder):
+            raise ConfigError("is no folder", file=folder)
+        self.scratch, self._is_trusted = os.path.realpath(scratch), is_trusted
+        self.git_top = top_of(folder)
+        # A folder that is said to be a repository is one, also inside another's checkout.
+        if os.path.realpath(folder) in map(os.path.realpath, mapped.values()):
+            self.git_top = folder if os.path.exists(os.path.join(folder, ".git")) else None
+        self.top = os.path.realpath(self.git_top or folder)
+        own = (self.top, *(remotes_of(self.top) if self.git_top else ()))
+        self._folders = dict.fromkeys(map(repository_key, own), self.top)
+        for url, path in mapped.items():
+            if not os.path.isdir(path):
+                raise ConfigError(f"stands for {shown_url(url)}, but is no folder", file=path)
+            self._folders[repository_key(url)] = os.path.realpath(path)
+        self._trees: Once[Tree] = Once()
+        self._pinned: Once[bool] = Once()
+        self.named = NamedRemotes()
+        self._base_checkout: Tree | None = None
+
+    @cached_property
+    def ways_back(self) -> str:
+        """A regular expression for what a text must say to lead to the checkout's files.
+
+        That is the name of a known repository, or some git address, behind which may be more apps.
+        """
+        keys = (key if key == self.top else key.rpartition("/")[2] for key in self._folders)
+        known = rf"({'|'.join(map(re.escape, keys))})(\.git)?/?(?![-\w/])"
+        git = r"git@|ssh://|file://|https://\S*(\.git\b|github\.com|gitlab|bitbucket|/_git/)"
+        return rf"""(?i){known}|SOURCE_REPO_URL|repo_?(url)?["': ]+({git})"""
+
+    @cached_property
+    def working_tree(self) -> Tree:
+        return self._copy_of(self.top)
+
+    def is_own(self, url: str) -> bool:
+        return self._folders.get(repository_key(url)) == self.top
+
+    def tree_at(self, commit: str, top: str | None = None) -> Tree:
+        export(top or self.top, commit, folder := self.new_folder())
+        return Tree(folder, commit)
+
+    def base_at(self, commit: str) -> Tree:
+        """Return the checkout at a `commit` that is trusted, so its remotes get credentials."""
+        self._base_checkout = self.tree_at(commit)
+        self.named.add_tree(self._base_checkout)
+        return self._base_checkout
+
+    def tree(self, url: str, revision: str, checkout: Tree, is_in_base: bool = False) -> Tree:
+        """Return the files of a repository at a `revision`.
+
+        `checkout` is the version of the user's own repository that its branches stand for.
+        """
+        key, revision = repository_key(url), revision or "HEAD"
+        if is_in_base := is_in_base or checkout is self._base_checkout:
+            self.named.add(url)
+        folder = self._folders.get(key)
+        if folder and not self._pinned.get((key, revision), lambda: _pins(folder, url, revision)):
+            if folder == self.top:
+                return checkout
+            tree = self._trees.get(folder, lambda: self._copy_of(folder))
+        else:
+            logs_in = bool(folder) or self.gets_credentials(url)
+            # A pull request can point at its own branch, and list any repository as a submodule.
+            for_submodules = self._is_trusted or is_in_base or (logs_in and folder != self.top)
+            tree = self._trees.get(
+                (key, revision, logs_in),
+                lambda: self._fetched(url, revision, folder, logs_in, for_submodules),
+            )
+        if is_in_base:
+            self.named.add_tree(tree)
+        return tree
+
+    def chart(self, url: str, name: str, version: str) -> Tree:
+        logs_in = self.gets_credentials(chart_repository(url, name))
+
+        def pull() -> Tree:
+            try:
+                with nullcontext() if logs_in else anonymously():
+                    folder = fetching.pull_chart(url, name, version, self.new_folder())
+            except RenderError as error:
+                raise RenderError(
+                    error.message if logs_in else f"{error.message}\n{UNNAMED}"
+                ) from None
+            return Tree(folder, version, is_chart=True)
+
+        return self._trees.get((url.rstrip("/"), name, version, logs_in), pull)
+
+    def gets_credentials(self, url: str) -> bool:
+        return self._is_trusted or url in self.named
+
+    def new_folder(self) -> str:
+        return tempfile.mkdtemp(dir=self.scratch)
+
+    def without_copies(self, text: str) -> str:
+        """A message or a path as it would be if the renderer had run in the repository's root."""
+        return re.sub(re.escape(self.scratch) + r"/tmp\w+/?", "", text)
+
+    def _copy_of(self, source: str) -> Tree:
+        is_git = os.path.exists(os.path.join(source, ".git"))
+        names = working_files(source) if is_git else files_in(source)
+        copy_files(source, names, folder := self.new_folder())
+        for name, commit in submodules(source) if is_git else ():
+            if not os.path.exists(os.path.join(source, name, ".git")):
+                mark_absent(os.path.join(folder, name), commit)
+        return Tree(folder, commit_of(source, "HEAD") if is_git else "")
+
+    def _fetched(
+        self, url: str, revision: str, local: str | None, logs_in: bool, for_submodules: bool
+    ) -> Tree:
+        if local and (commit := commit_of(local, revision)):
+            return self.tree_at(commit, local)
+        advice = f"if it is on this machine, pass --repo {shown_url(url)}=FOLDER"
+        if not (is_remote(url) or (is_local(url) and (local or self._is_trusted))):
+            raise ConfigError(f"{shown_url(url)} is no repository that may be fetched; {advice}")
+        try:
+            with nullcontext() if logs_in else anonymously():
+                commit = fetching.clone(url, revision, folder := self.new_folder())
+            with nullcontext() if for_submodules else anonymously():
+                fetching.fetch_submodules(folder)
+        except RenderError as error:
+            advice = "fetch that revision into the checkout" if local else advice
+            advice = advice if logs_in else UNNAMED
+            problem = f"{shown_url(url)} cannot be fetched at {revision}; {advice}"
+            raise RenderError(f"{problem}. {shown_url(error.message)}") from None
+        shutil.rmtree(os.path.join(folder, ".git"))
+        return Tree(folder, commit)
+
+
+def _pins(folder: str, url: str, revision: str) -> bool:
+    """Whether the revision is a tag, a commit or a range, which no change to a branch moves."""
+    if revision == "HEAD" or revision.startswith("refs/heads/"):
+        return False
+    if not os.path.exists(os.path.join(folder, ".git")):
+        return False
+    refs = answer(folder, "for-each-ref", "--format=%(refname)").splitlines()
+    branch = re.compile(rf"refs/(heads|remotes/[^/]+)/{re.escape(revision)}")
+    if any(map(branch.fullmatch, refs)):
+        return False
+    if fetching.looks_pinned(revision) or revision.startswith("refs/"):
+        return True
+    if f"refs/tags/{revision}" in refs:
+        return True
+    # A CI job's clone may lack the tag. Where the remote cannot be asked, a word is a branch.
+    with suppress(RenderError):
+        return revision not in ("main", "master") and revision in fetching.remote_tags(url)
+    return False

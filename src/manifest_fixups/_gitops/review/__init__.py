@@ -1,0 +1,1 @@
+"""Compares and checks the apps that a change to a repository concerns."""

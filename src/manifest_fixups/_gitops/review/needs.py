@@ -1,0 +1,104 @@
+"""Which of the apps that a change leaves alone a verdict on it needs."""
+
+import operator
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from manifest_fixups import analysis, kube
+from manifest_fixups._data import dig, mapping_at
+from manifest_fixups._gitops.app import ARGOCD_KINDS, GROUP
+from manifest_fixups._gitops.review.neighbours import POLICIES
+from manifest_fixups._gitops.review.sides import Side
+from manifest_fixups._model import Manifest, Resource
+from manifest_fixups.analysis._references import references_of
+
+_LOOKED_INTO = ("ConfigMap", "Secret", "Service")
+_BINDING_OTHERS = ("CustomResourceDefinition", "Namespace", *POLICIES)
+_ARGOCDS = [(GROUP, kind) for kind in ARGOCD_KINDS]
+ADMISSION = "ValidatingAdmissionPolicy|pod-security.kubernetes.io"
+
+
+class Needs(NamedTuple):
+    """What the change to one app calls for among the other apps of its cluster.
+
+    Args:
+        admission: Those with policies or Pod Security labels are rendered.
+        crds: Those that may hold the CRDs of these groups are rendered.
+        everything: All are rendered, since one may own a new object or hold a reference's target.
+        recheck: All are checked again, since they may depend on what has changed.
+    """
+
+    admission: bool = False
+    crds: frozenset[str] = frozenset()
+    everything: bool = False
+    recheck: bool = False
+
+    def __or__(self, other: "Needs") -> "Needs":
+        return Needs._make(map(operator.or_, self, other))
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether an app may be needed of which the repository's files say nothing."""
+        return bool(self.everything or self.recheck or self.crds)
+
+    def calls_for(self, side: Side, name: str) -> bool:
+        if self.everything or self.recheck:
+            return True
+        if self.admission and side.mentions(name, ADMISSION):
+            return True
+        if self.crds and side.renderer.reads_elsewhere(side.apps[name], side.tree):
+            return True
+        has_crds = bool(self.crds) and side.mentions(name, "CustomResourceDefinition")
+        return has_crds and side.mentions(name, "|".join(map(re.escape, self.crds)))
+
+
+def needs_of(old: Manifest, new: Manifest, has_moved: bool, known: Collection[kube.Kind]) -> Needs:
+    """`has_moved` says that the app has another destination. The CRDs of `known` are at hand."""
+    before, after = ({each.identity: each for each in side} for side in (old, new))
+    if has_moved or before.keys() - after.keys():
+        return Needs(recheck=True)
+    changed = [
+        (before.get(key), now)
+        for key, now in after.items()
+        if key not in before or before[key].text != now.text
+    ]
+    kinds = {now.group_kind for _, now in changed} - {*known, *analysis.definitions(new)}
+    groups = {kind[0] for kind in kinds if not kube.is_built_in(*kind) and kind not in _ARGOCDS}
+    return Needs(
+        admission=bool(changed),
+        crds=frozenset(groups),
+        everything=any(not was or _links(now) - _links(was) for was, now in changed),
+        recheck=any(_binds_others(was, now) for was, now in changed),
+    )
+
+
+def _links(resource: Resource) -> set[str]:
+    """Each reference into an object that has keys or ports, with the words beside it."""
+    found = [each for each in references_of(resource) if each.kind in _LOOKED_INTO]
+    body = resource.read() if found else {}
+    holders = (mapping_at(dig(body, each.path[:-1])) for each in found)
+    beside = (
+        [each.get(key) for key in ("key", "items", "port", "servicePort")] for each in holders
+    )
+    return {
+        repr((e.kind, e.namespace, e.name, more)) for e, more in zip(found, beside, strict=True)
+    }
+
+
+def _binds_others(was: Resource | None, now: Resource) -> bool:
+    if now.kind in _BINDING_OTHERS:
+        return not was or was.get("spec") != now.get("spec") or _levels(was) != _levels(now)
+    return now.kind in _LOOKED_INTO and bool(was and set(_offers(was)) - set(_offers(now)))
+
+
+def _levels(resource: Resource) -> Mapping[str, str]:
+    return resource.labels if resource.kind == "Namespace" else {}
+
+
+def _offers(resource: Resource) -> Iterator[str]:
+    body = resource.read()
+    for field in ("data", "stringData", "binaryData"):
+        yield from mapping_at(body, field)
+    for port in kube.mappings_at(body, ("spec", "ports", "*")):
+        yield from (str(port.get("name")), str(port.get("port")))

@@ -1,0 +1,125 @@
+"""Finds the apps that a change concerns, renders them before and after, and judges them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+
+from manifest_fixups import analysis
+from manifest_fixups._gitops.choices import Choices
+from manifest_fixups._gitops.renderer import Progress, open_renderer
+from manifest_fixups._gitops.review.needs import ADMISSION, Needs, needs_of
+from manifest_fixups._gitops.review.neighbours import Neighbours
+from manifest_fixups._gitops.review.result import AppReview, Review
+from manifest_fixups._gitops.review.secrets import masker_of, without_unknown_values
+from manifest_fixups._gitops.review.sides import (
+    Side,
+    both_sides,
+    changed_apps,
+    doubts_about,
+    render,
+)
+from manifest_fixups._gitops.review.verdicts import changes_of, findings_of, first_verdict
+from manifest_fixups._model import Identity, Manifest
+from manifest_fixups.analysis._diff.masker import Masker
+from manifest_fixups.checks._check import Checking, new_since, without_ignored
+from manifest_fixups.checks._cluster import Cluster
+
+
+def review(
+    base: str,
+    choices: Choices,
+    checking: Checking,
+    *,
+    is_trusted: bool = False,
+    shows_hints: bool = False,
+    helmfile_args: Sequence[str] = (),
+    namespace: str | None = None,
+    progress: Progress | None = None,
+) -> Review:
+    """`namespace` is the destination of a helmfile that no Application names."""
+    if not shows_hints:
+        checking = checking._replace(rules=[r for r in checking.rules if r.severity != "hint"])
+    setup = choices.setup(is_trusted, helmfile_args)
+    with open_renderer(choices.checkout, choices.repos, setup, choices.jobs, progress) as renderer:
+        old, new = both_sides(renderer, base, choices, namespace)
+        changed = changed_apps(old, new, f"{renderer.repositories.ways_back}|{ADMISSION}")
+        reviewed = list(filter(choices.is_chosen, changed))
+        render((side, name) for name in reviewed for side in (new, old))
+        apps = {name: first_verdict(name, old, new) for name in reviewed}
+        for name, error in new.found.errors.items():
+            if choices.is_chosen(name) and old.found.errors.get(name) != error:
+                apps[name] = AppReview(name, "changed" if name in old.apps else "added", error)
+        masker = cache(lambda: masker_of(old, new))
+        by_server = _needs(old, new, apps, checking.cluster)
+        if choices.apps or any(each.is_wide for each in by_server.values()):
+            renderer.map_callers(lambda side: side.find_apps((), clue=""), (old, new))
+        choices.require_matches(names := sorted({*old.apps, *new.apps, *new.found.errors}))
+        chosen = list(filter(choices.is_chosen, names))
+        for server, needs in by_server.items():
+            _judge_cluster(server, needs, (old, new), apps, chosen, checking, masker)
+        for each in apps.values():
+            each.changes = [
+                without_unknown_values(change, changed, old, new) for change in each.changes
+            ]
+            each.findings = [f for f in each.findings if shows_hints or f.severity != "hint"]
+        shown = [each for _, each in sorted(apps.items()) if _has_news(each)]
+        for each in (each for each in shown if each.error):
+            each.error = masker().text(str(each.error))
+        doubts = doubts_about(new, choices.checkout, has_news=bool(shown))
+        return Review(shown, sorted({*_notes(new, apps, chosen), *doubts}))
+
+
+def _needs(old: Side, new: Side, apps: dict[str, AppReview], given: Cluster) -> dict[str, Needs]:
+    """By each cluster that the change concerns."""
+    found: dict[str, Needs] = defaultdict(Needs)
+    known = analysis.definitions(given.crds)
+    for name in (name for name, each in apps.items() if not each.error):
+        places = {(s.server(name), s.apps[name].namespace) for s in (old, new) if name in s.apps}
+        manifests = [side.manifests.get(name, Manifest()) for side in (old, new)]
+        needs = needs_of(manifests[0], manifests[1], len(places) > 1, known)
+        for server, _ in places:
+            found[server] |= needs
+    return found
+
+
+def _judge_cluster(
+    server: str,
+    needs: Needs,
+    sides: tuple[Side, Side],
+    apps: dict[str, AppReview],
+    chosen: Sequence[str],
+    checking: Checking,
+    masker: Callable[[], Masker],
+) -> None:
+    """Adds to `apps`, also for one that has not changed itself but is harmed by another."""
+    old, new = sides
+    others = [name for name in chosen if name in new.apps and name not in apps]
+    others = [name for name in others if new.server(name) == server]
+    needed = [name for name in others if needs.calls_for(new, name)]
+    render((side, name) for side in (new, old) for name in needed)
+    before, after = (Neighbours(side, server, checking.cluster) for side in sides)
+    removed: set[Identity] = set()
+    for name, app in apps.items():
+        if not app.error and (before.manifest(name), after.manifest(name)) != (None, None):
+            changes = changes_of(name, before, after, masker)
+            removed |= {e.identity for e in changes if e.pruned and e.identity not in after.owners}
+            app.changes += changes
+    for name in [*apps, *(needed if needs.recheck else ())]:
+        if after.manifest(name) is None:
+            continue
+        found = findings_of(name, after, checking.rules, removed)
+        if found and before.manifest(name) is not None:
+            found = new_since(findings_of(name, before, checking.rules), found)
+        if found := without_ignored(found, checking.ignored):
+            apps.setdefault(name, AppReview(name, "changed")).findings += found
+
+
+def _has_news(app: AppReview) -> bool:
+    return bool(app.error or app.changes or app.findings or app.remarks or app.action != "changed")
+
+
+def _notes(new: Side, apps: dict[str, AppReview], chosen: Sequence[str]) -> Iterator[str]:
+    yield from (each for each in new.found.warnings if each.partition(":")[0] not in apps)
+    for name, error in {**new.found.errors, **new.failures}.items():
+        if name not in apps and name in chosen:
+            yield f"{name} is left out, since it cannot be rendered: {error}"

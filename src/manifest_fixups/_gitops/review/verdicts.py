@@ -1,0 +1,171 @@
+"""Compares and checks one app, and says what becomes of its Application."""
+
+import os
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from functools import partial
+
+from manifest_fixups._data import differences, mapping_at
+from manifest_fixups._gitops.app import App, text_at, texts_at
+from manifest_fixups._gitops.application_sets import FINALIZER
+from manifest_fixups._gitops.review.ignored_differences import ignored_pointers, is_ignored
+from manifest_fixups._gitops.review.neighbours import AppSurvey, Neighbours
+from manifest_fixups._gitops.review.result import Action, AppReview
+from manifest_fixups._gitops.review.sides import Side, applier_of
+from manifest_fixups._model import Identity, Resource
+from manifest_fixups.analysis._diff.masker import Masker
+from manifest_fixups.analysis._diff.objects import ObjectDiff, compare
+from manifest_fixups.checks._check import findings
+from manifest_fixups.checks._rule import Finding, Rule
+from manifest_fixups.kube._apply.removal import goes_with
+
+_APPLICATION = ("argoproj.io", "Application")
+# `ignoreDifferences` is the remedy for what these rules find.
+_ABOUT_DIFFERENCES = ("drift", "autoscaled-replicas", "placeholder-ca-bundle")
+
+
+def first_verdict(name: str, old: Side, new: Side) -> AppReview:
+    was, now = old.apps.get(name), new.apps.get(name)
+    # An app whose parent or file fails has not gone. It is only unknown.
+    if was and not now:
+        top = was.parents[:1] and (old.apps.get(was.parents[0]) or old.found.sets[was.parents[0]])
+        if failed := [e for e in ((top or was).file, *was.parents) if e and _fails(new, e)]:
+            return AppReview(name, "changed", f"it is not known, since {failed[-1]} fails")
+    action: Action = "removed" if not now else "changed" if was else "added"
+    app = AppReview(name, action, new.failures.get(name))
+    if name in old.failures and not app.error:
+        app.remarks.append("it could not be rendered before, so what it had is not known")
+    if was and now:
+        if old.server(name) != new.server(name):
+            app.remarks.append("it moves to another cluster, and its objects stay in the former")
+        app.remarks += _own_changes(was, now, new)
+    return app
+
+
+def _fails(side: Side, name: str) -> bool:
+    if name in side.found.errors:
+        return True
+    return name in side.apps and isinstance(side.renderer.render(side.apps[name], side.tree), str)
+
+
+def _own_changes(was: App, now: App, new: Side) -> list[str]:
+    """A parent's diff shows them. For any other app, the fields are named without their values."""
+    if now.parents and now.parents[-1] in new.apps:
+        return []
+    paths = ("/".join(each.path.split("/")[1:3]) for each in differences(was.spec, now.spec))
+    fields = ", ".join(dict.fromkeys(paths)).replace("/", ".")
+    return [f"its Application changes in {fields}"] if fields else []
+
+
+def takes_objects_along(name: str, old: Side, new: Side) -> bool:
+    """Whether the Application is deleted, and has the finalizer that deletes its objects."""
+    app = old.apps[name]
+    finalizers = texts_at(app.body, "metadata", "finalizers")
+    has_finalizer = any(each.startswith(FINALIZER) for each in finalizers)
+    return name not in new.apps and has_finalizer and _is_deleted(app, old, new)
+
+
+def _is_deleted(app: App, old: Side, new: Side) -> bool:
+    if not app.parents:
+        return True
+    parent = app.parents[-1]
+    if not app.is_a_set and (maker := old.found.sets.get(parent)) and parent not in old.apps:
+        if not (kept := new.found.sets.get(parent)):
+            return _is_deleted(maker, old, new)
+        policy = text_at(kept.spec, "syncPolicy", "applicationsSync")
+        return policy not in ("create-only", "create-update")
+    annotations = {
+        k: text_at(v) for k, v in mapping_at(app.body, "metadata", "annotations").items()
+    }
+    applier = applier_of(new.apps.get(parent) or old.apps[parent])
+    handling = applier.handling(_APPLICATION, annotations)
+    if parent in new.apps:
+        return handling.pruned
+    return handling.deleted_with_app and takes_objects_along(parent, old, new)
+
+
+def changes_of(
+    name: str, before: Neighbours, after: Neighbours, masker: Callable[[], Masker]
+) -> list[ObjectDiff]:
+    """What the sync does in one cluster, which the app may have left or have only just come to."""
+    old, new = before.manifest(name), after.manifest(name)
+    app = after.side.apps.get(name) or before.side.apps[name]
+    places = partial(before.namespace, name), partial(after.namespace, name)
+    found = compare(old or (), new or (), applier_of(app), masker, lambda: after.crds, places)
+    versions: dict[Identity, list[Resource]] = {}
+    for side, manifest in ((before, old), (after, new)):
+        for resource in manifest or ():
+            versions.setdefault(side.identity(name, resource), []).append(resource)
+    kept = []
+    for each in found:
+        own = versions.get(each.identity, [])
+        if each.action == "removed":
+            if new is None:
+                each = _with_its_app(
+                    each, app, own, takes_objects_along(name, before.side, after.side)
+                )
+            if heirs := [other for other in after.owners.get(each.identity, ()) if other != name]:
+                remark = f"it moves to the app {heirs[0]}, and is safe only if that is synced first"
+                each = replace(each, remarks=(*each.remarks, remark)) if each.pruned else each
+        elif each.action == "changed":
+            each = _without_ignored(each, app, ignored_pointers(app, each.identity, own))
+        if each.fields or each.action != "changed":
+            kept.append(each)
+    return kept
+
+
+def _without_ignored(changed: ObjectDiff, app: App, pointers: list[str]) -> ObjectDiff:
+    """Unless it respects such fields, a sync still applies them, and can fail on them."""
+    is_applied = not applier_of(app).has("RespectIgnoreDifferences")
+    fields = tuple(
+        each
+        for each in changed.fields
+        if not is_ignored(each.path, pointers) or (is_applied and each.immutable)
+    )
+    was_refused, is_refused = (any(f.immutable for f in each) for each in (changed.fields, fields))
+    if was_refused and not is_refused:
+        changed = replace(changed, refusal=None, made_anew=False, loses=None)
+    return replace(changed, fields=fields)
+
+
+def _with_its_app(
+    removed: ObjectDiff, app: App, versions: Sequence[Resource], cascades: bool
+) -> ObjectDiff:
+    """Unless the app's deletion `cascades`, its objects stay. So they do in a cluster it leaves."""
+    for each in versions if cascades else ():
+        if applier_of(app).handling(each.group_kind, each.annotations).deleted_with_app:
+            loses = goes_with(each.group_kind, partial(each.get, "spec"))
+            return replace(removed, pruned=True, loses=loses, remarks=())
+    return replace(removed, pruned=False, loses=None, remarks=())
+
+
+def findings_of(
+    name: str, neighbours: Neighbours, rules: list[Rule], removed: Collection[Identity] = ()
+) -> list[Finding]:
+    app, manifest = neighbours.side.apps[name], neighbours.side.manifests[name]
+    make = partial(AppSurvey, app=name, owners=neighbours.owners, removed=removed)
+    survey = neighbours.cluster_for(name).survey(manifest, app.namespace, applier_of(app), make)
+    found = []
+    for each in findings(survey, rules):
+        if each.rule in _ABOUT_DIFFERENCES and each.path:
+            own = [r for r in manifest if (str(r), r.namespace) == (each.resource, each.namespace)]
+            pointers = ignored_pointers(app, neighbours.identity(name, own[0]), own)
+            if is_ignored(each.path, pointers):
+                continue
+        found.append(_in_the_repository(each, app, neighbours))
+    return found
+
+
+def _in_the_repository(finding: Finding, app: App, neighbours: Neighbours) -> Finding:
+    """A reviewer needs the file of the repository, and not that of a copy or of a render."""
+    side = neighbours.side
+    file = side.renderer.repositories.without_copies(finding.file or "")
+    finding = replace(finding, namespace=finding.namespace or app.namespace)
+    if file and not file.startswith("<"):
+        return replace(finding, file=file)
+    inside = (finding.template or "").partition("/")[2]
+    paths = (os.path.normpath(os.path.join(text_at(each, "path"), inside)) for each in app.sources)
+    template = next((path for path in paths if inside and side.tree.below(path)), None)
+    return replace(
+        finding, file=template, line=None, template=None if template else finding.template
+    )

@@ -1,0 +1,130 @@
+"""Finds the Applications, ApplicationSets and cluster Secrets that are written as plain YAML."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from manifest_fixups._data import JsonObject
+from manifest_fixups._errors import ConfigError, InputError
+from manifest_fixups._gitops.app import GROUP, App, apps_among
+from manifest_fixups._gitops.clusters import SECRET_TYPE, clusters_in
+from manifest_fixups._gitops.renderer import Renderer
+from manifest_fixups._gitops.tree import Tree, is_below
+from manifest_fixups._model import Resource, load, loads
+from manifest_fixups._model.files import SUFFIXES, confined, read_text
+from manifest_fixups.render._kustomize.confinement import KUSTOMIZATIONS
+
+_KIND = re.compile(r"""kind["']?\s*:\s*["']?(Application(Set)?|Secret)\b""")
+_OWN_KIND = re.compile(r"""(?m)^["']?kind["']?:\s*["']?(ApplicationSet|Application|Secret)\b""")
+
+
+@dataclass
+class Roots:
+    """The first `apps`, Argo CD's `clusters`, and the `errors` of invalid files by name."""
+
+    apps: list[App] = field(default_factory=list)
+    clusters: list[JsonObject] = field(default_factory=list)
+    errors: dict[str, str] = field(default_factory=dict)
+
+
+def find_roots(
+    renderer: Renderer,
+    tree: Tree,
+    files: Sequence[str],
+    cluster_files: Sequence[str],
+    versions: Sequence[Tree] = (),
+) -> Roots:
+    """Without `files` the whole tree is searched. A file need be in only one of the `versions`."""
+    roots = Roots()
+
+    def objects(paths: Sequence[str], word: str) -> Iterator[Resource]:
+        if not paths:
+            yield from _plain_objects(tree, tree.files, word, roots.errors)
+        for path in paths:
+            inside = _inside(path, renderer.repositories.top)
+            if not any(each.below(inside) for each in (tree, *versions)):
+                yield from load(path, allow_empty=True)  # It is ignored, or outside the checkout.
+            else:
+                names = sorted(tree.reached_from(inside))
+                is_a_file = tree.below(inside) == [inside] and len(names) == 1
+                yield from _plain_objects(tree, names, None if is_a_file else word, roots.errors)
+
+    roots.apps = apps_among(objects(files, "Application"))
+    if not files:
+        found = [app for app in roots.apps if not _is_a_patch(app, tree)]
+        roots.apps = _without_children(found, renderer, tree)
+    roots.clusters = clusters_in(objects(cluster_files, SECRET_TYPE))
+    if cluster_files and not roots.clusters and tree is renderer.repositories.working_tree:
+        problem = f"holds no Secret with the label {SECRET_TYPE}=cluster"
+        raise ConfigError(problem, file=cluster_files[0])
+    return roots
+
+
+def _inside(path: str, top: str) -> str:
+    if is_below(os.path.abspath(path), top):
+        confined(path, top)
+    return os.path.relpath(os.path.realpath(path), top)
+
+
+def _is_a_patch(app: App, tree: Tree) -> bool:
+    folders = PurePosixPath(app.file or "").parents
+    is_whole = "generators" in app.spec or (app.sources and "destination" in app.spec)
+    return not is_whole and any(tree.below(str(f / n)) for f in folders for n in KUSTOMIZATIONS)
+
+
+def _without_children(apps: list[App], renderer: Renderer, tree: Tree) -> list[App]:
+    """Where another app reads an app's file, that one decides whether it exists, and as what."""
+    by_file: dict[str | None, list[App]] = defaultdict(list)
+    for app in apps:
+        by_file[app.file].append(app)
+    below = {
+        app: [
+            child
+            for file in by_file.keys() & renderer.own_files(app, tree) - {app.file}
+            for child in by_file[file]
+        ]
+        for app in apps
+        if not app.is_a_set
+    }
+    read_by_another = {child for children in below.values() for child in children}
+    kept: list[App] = []
+    reached: set[App] = set()
+    # Of apps that read each other in a loop, the first stands for all.
+    for app in sorted(apps, key=read_by_another.__contains__):
+        if app not in reached:
+            kept.append(app)
+            waiting = [app]
+            for each in waiting:
+                if each not in reached:
+                    reached.add(each)
+                    waiting += below.get(each, ())
+    return kept
+
+
+def _plain_objects(
+    tree: Tree, names: Iterable[str], word: str | None, errors: dict[str, str]
+) -> Iterator[Resource]:
+    """With a `word`, only the files are read that have it and are no templates."""
+    charts = [name.removesuffix("Chart.yaml") for name in tree.files if name.endswith("Chart.yaml")]
+    templates = tuple(f"{chart}templates/" for chart in charts)
+    for name in names:
+        is_yaml = name.lower().endswith(SUFFIXES) and not name.startswith(templates)
+        if word and not (is_yaml and tree.mentions(name, word) and tree.mentions(name, GROUP)):
+            continue
+        text = read_text(tree.path(name))
+        try:
+            if not word or _KIND.search(text):
+                yield from loads(text, name=name, allow_empty=True)
+        except InputError as error:
+            if not word or _is_meant_as_plain(text):
+                errors[name] = str(error)
+
+
+def _is_meant_as_plain(text: str) -> bool:
+    """A values file may hold an Application, and an ApplicationSet has braces of its own."""
+    kinds = _OWN_KIND.findall(text)
+    template = r"\{%|\{\{[^}]*\.(Values|Release)\b" if "ApplicationSet" in kinds else r"\{[{%]"
+    return bool(kinds) and not re.search(template, text)

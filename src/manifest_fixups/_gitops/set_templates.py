@@ -1,0 +1,82 @@
+"""Fills an ApplicationSet's parameters in, in either of its two styles."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from manifest_fixups._data import JsonObject, JsonValue
+from manifest_fixups._gitops.app import texts_at
+from manifest_fixups._gitops.go_templates import run_go_templates
+from manifest_fixups._yaml.scalars import as_text
+
+_TAG = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Style:
+    """Go templates take nested parameters. The older style takes strings under dotted names."""
+
+    is_go: bool
+    is_strict: bool
+
+    @classmethod
+    def of(cls, spec: JsonObject) -> "Style":
+        options = texts_at(spec, "goTemplateOptions")
+        return cls(spec.get("goTemplate") is True, "missingkey=error" in options)
+
+    def fill(self, template: JsonValue, parameters: Sequence[JsonObject]) -> list[JsonValue]:
+        """The template with each of the `parameters`. Each key and string is filled by itself."""
+        texts = {text for text in _strings(template) if "{{" in text}
+        if self.is_go:
+            filled = run_go_templates(sorted(texts), parameters, self.is_strict)
+        else:
+            filled = {text: [_tags_filled(text, each) for each in parameters] for text in texts}
+        return [_filled(template, filled, number) for number in range(len(parameters))]
+
+    def shaped(self, parameters: JsonObject) -> JsonObject:
+        return parameters if self.is_go else flattened(parameters)
+
+
+def flattened(value: JsonValue, start: str = "") -> dict[str, str]:
+    if not isinstance(value, (dict, list)):
+        return {start: _as_go_prints(value)}
+    flat: dict[str, str] = {}
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        flat |= flattened(item, f"{start}.{key}" if start else str(key))
+    return flat
+
+
+def normalized(name: str) -> str:
+    return re.sub("[^-a-z0-9.]", "-", name.lower())[:253].strip("-.")
+
+
+def _as_go_prints(value: JsonValue) -> str:
+    """Argo CD reads every number as a float, which Go prints with an exponent from a million on."""
+    if isinstance(value, (int, float)) and not isinstance(value, bool):
+        number = Decimal(repr(float(value))).normalize()
+        if -4 <= number.adjusted() < 6:
+            return f"{number:f}"
+        return f"{number.scaleb(-number.adjusted()):f}e{number.adjusted():+03}"
+    return "<nil>" if value is None else as_text(value)
+
+
+def _tags_filled(text: str, parameters: JsonObject) -> str:
+    """A tag that names no parameter stays."""
+    return _TAG.sub(lambda tag: str(parameters.get(tag[1].strip(), tag[0])), text)
+
+
+def _strings(value: JsonValue) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, (dict, list)):
+        for each in (*value, *value.values()) if isinstance(value, dict) else value:
+            yield from _strings(each)
+
+
+def _filled(value: JsonValue, texts: dict[str, list[str]], number: int) -> JsonValue:
+    if isinstance(value, dict):
+        return {_filled(k, texts, number): _filled(v, texts, number) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_filled(each, texts, number) for each in value]
+    return texts[value][number] if isinstance(value, str) and value in texts else value

@@ -1,1 +1,0 @@
-"""What Argo CD tells a plugin about an app, and what the plugin answers."""

@@ -1,1 +1,0 @@
-"""What the sidecar's operator decides for every plugin."""

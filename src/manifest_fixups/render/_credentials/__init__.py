@@ -1,1 +1,0 @@
-"""Gives git and Helm the mounted credentials, each for its own URL."""

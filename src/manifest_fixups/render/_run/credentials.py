@@ -1,0 +1,166 @@
+"""Repository credentials, as Argo CD's Secrets look when they are mounted as folders."""
+
+from __future__ import annotations
+
+import hmac
+import json
+import posixpath
+import re
+import secrets
+import socket
+import socketserver
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import unquote
+
+FOLDER = "MANIFEST_FIXUPS_GIT_CREDENTIALS"
+SERVER = "MANIFEST_FIXUPS_INTERNAL_SECRETS"
+DOCKER_HUB = ("docker.io", "index.docker.io", "registry-1.docker.io")
+
+_KEYS = ("type", "url", "name", "username", "password", "sshPrivateKey", "sshKnownHosts", "ca.crt")
+_DEFAULT_PORTS = {"http": "80", "https": "443", "oci": "443", "ssh": "22"}
+ARGOCD_CERTIFICATES = Path("/app/config/tls")  # It holds a file for each host.
+
+
+@dataclass(frozen=True)
+class Address:
+    scheme: str
+    host: str
+    port: str
+    path: tuple[str, ...]
+
+    @property
+    def origin(self) -> str:
+        return f"{self.scheme}://{self.host}:{self.port}"
+
+    def covers(self, other: Address) -> bool:
+        """By whole path segments, so that a credential for /team never goes to /team-b."""
+        return self.origin == other.origin and other.path[: len(self.path)] == self.path
+
+
+@dataclass(frozen=True)
+class Secret:
+    folder: str
+    files: Mapping[str, str] = field(repr=False)
+
+    @classmethod
+    def from_folder(cls, folder: Path) -> Secret:
+        present = (key for key in _KEYS if (folder / key).is_file())
+        files = {key: (folder / key).read_text("utf-8-sig", "replace") for key in present}
+        return cls(str(folder), files)
+
+    def read(self, key: str) -> str:
+        """Empty where the Secret has no such key."""
+        return self.files.get(key, "").strip("\r\n")
+
+    @property
+    def authority(self) -> str | None:
+        """The path of its certificate authority."""
+        return f"{self.folder}/ca.crt" if self.read("ca.crt") else None
+
+    @property
+    def is_for_helm(self) -> bool:
+        return self.read("type").strip() in ("helm", "oci")
+
+    @property
+    def address(self) -> Address | None:
+        url = self.read("url").strip()
+        if self.is_for_helm and "://" not in url:  # Argo CD names a registry without a scheme.
+            url = f"oci://{url}"
+        return parse_address(url)
+
+    def lacks(self, key: str) -> str | None:
+        """Why it cannot be used where this key is needed, if it cannot."""
+        if not self.read(key):
+            supported = "only password and sshPrivateKey credentials are supported"
+            return f"manifest-fixups: {self.folder} has no {key}; {supported}"
+        if "\n" in self.read("username") + self.read("password"):
+            return (
+                f"manifest-fixups: {self.folder} needs a username and a password of one line each"
+            )
+        return None
+
+
+def parse_address(url: str) -> Address | None:
+    """A URL, or scp's `git@host:path`."""
+    host = r"(?:[^/]*@)?(?P<host>\[[^]]+\]|[^/:@]+)"
+    with_scheme = rf"(?P<scheme>https?|oci|ssh)://{host}(?::(?P<port>\d+))?(?P<path>/.*)?"
+    found = re.fullmatch(with_scheme, url, re.I)
+    if not found and "://" not in url and re.search("[@:]", url):
+        found = re.fullmatch(rf"{host}(?::(?P<path>.*))?", url)
+    if not found:
+        return None
+    parts = found.groupdict()
+    scheme = parts.get("scheme", "ssh").lower()
+    path = posixpath.normpath("/" + unquote(parts["path"] or "")).lower().removesuffix(".git")
+    port = parts.get("port") or _DEFAULT_PORTS[scheme]
+    name = parts["host"].lower()
+    name = DOCKER_HUB[0] if scheme == "oci" and name in DOCKER_HUB else name
+    return Address(scheme, name, port, tuple(filter(None, path.split("/"))))
+
+
+def mounted_secrets(env: Mapping[str, str]) -> list[Secret]:
+    """Each is a folder of files. Kubernetes keeps its own bookkeeping in hidden ones."""
+    if SERVER in env:
+        return _served_secrets(*env[SERVER].split())
+    if not env.get(FOLDER):
+        return []
+    root = Path(env[FOLDER]).absolute()
+    folders = [root, *sorted(each for each in root.iterdir() if not each.name.startswith("."))]
+    return [Secret.from_folder(each) for each in folders if each.is_dir()]
+
+
+def _served_secrets(name: str, token: str) -> list[Secret]:
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(f"\0{name}")
+        connection.sendall(token.encode())
+        with connection.makefile("rb") as answer:
+            return [Secret(*each) for each in json.load(answer).items()]
+
+
+def secret_for(mounted: list[Secret], wanted: Address | None, *, helm: bool) -> Secret | None:
+    """The one whose URL is the longest prefix of the address."""
+    matches = [
+        (len(prefix.path), secret.folder, secret)
+        for secret in mounted
+        if secret.is_for_helm == helm and wanted and (prefix := secret.address)
+        if prefix.covers(wanted)
+    ]
+    return max(matches)[2] if matches else None
+
+
+def argocd_certificates() -> list[Path]:
+    return sorted(file for file in ARGOCD_CERTIFICATES.glob("[!.]*") if file.is_file())
+
+
+def authority_for(address: Address | None, secret: Secret | None) -> str | None:
+    """The file of the address's credential, or else the one that Argo CD has for its host."""
+    if secret and secret.authority:
+        return secret.authority
+    files = (file for file in argocd_certificates() if address and file.name == address.host)
+    return next(map(str, files), None)
+
+
+@contextmanager
+def serving_secrets(mounted: list[Secret]) -> Iterator[dict[str, str]]:
+    """The variable with which `mounted_secrets` finds them. The socket has no file."""
+    name, token = secrets.token_hex(16), secrets.token_hex(16)
+    answer = json.dumps({each.folder: each.files for each in mounted}).encode()
+
+    class Handler(socketserver.StreamRequestHandler):
+        timeout = 5
+
+        def handle(self) -> None:
+            # Every container of the pod can see the socket's name.
+            if hmac.compare_digest(self.rfile.read(len(token)), token.encode()):
+                self.wfile.write(answer)
+
+    with socketserver.ThreadingUnixStreamServer(f"\0{name}", Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            yield {SERVER: f"{name} {token}"}
+        finally:
+            server.shutdown()
