@@ -10,9 +10,8 @@ from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model import Resource
 from manifest_fixups._model.files import parts_of, read_text
 from manifest_fixups._yaml.scalars import as_text
+from manifest_fixups.kube._cluster import ARGOCD_GROUP
 
-GROUP = "argoproj.io"
-ARGOCD_KINDS = ("Application", "ApplicationSet", "AppProject")
 IN_CLUSTER = "https://kubernetes.default.svc"
 
 
@@ -69,7 +68,7 @@ def texts_at(value: JsonValue, *keys: str) -> list[str]:
 
 
 def apps_among(resources: Iterable[Resource], parents: tuple[str, ...] = ()) -> list[App]:
-    kinds = ((GROUP, "Application"), (GROUP, "ApplicationSet"))
+    kinds = ((ARGOCD_GROUP, "Application"), (ARGOCD_GROUP, "ApplicationSet"))
     return [
         App(each.read(), parents, None if parents else each.origin.file)
         for each in resources

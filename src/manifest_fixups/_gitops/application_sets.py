@@ -9,12 +9,13 @@ from pathlib import PurePosixPath
 
 from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at, mappings_at, merge_patched
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._gitops.app import GROUP, App, text_at, texts_at, value_in, value_of
+from manifest_fixups._gitops.app import App, text_at, texts_at, value_in, value_of
 from manifest_fixups._gitops.clusters import chosen_clusters
 from manifest_fixups._gitops.set_templates import Style, flattened, normalized
 from manifest_fixups._gitops.tree import Tree
 from manifest_fixups.kube import selector_requirements
 from manifest_fixups.kube._api.label_selectors import all_hold
+from manifest_fixups.kube._cluster import ARGOCD_GROUP
 from manifest_fixups.options import suggestion
 
 _NEED_A_SERVICE = ("scmProvider", "pullRequest", "plugin", "clusterDecisionResource")
@@ -209,7 +210,7 @@ def _application(app_set: App, body: JsonObject, patch: JsonValue) -> JsonObject
     metadata = mapping_at(body, "metadata") | {"namespace": app_set.home}
     if not dig(app_set.spec, ("syncPolicy", "preserveResourcesOnDeletion")):
         metadata["finalizers"] = metadata.get("finalizers") or [FINALIZER]
-    type_ = {"apiVersion": f"{GROUP}/v1alpha1", "kind": "Application"}
+    type_ = {"apiVersion": f"{ARGOCD_GROUP}/v1alpha1", "kind": "Application"}
     return {**type_, "metadata": metadata, "spec": body["spec"]}
 
 

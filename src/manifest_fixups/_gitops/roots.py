@@ -9,12 +9,13 @@ from pathlib import PurePosixPath
 
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError, InputError
-from manifest_fixups._gitops.app import GROUP, App, apps_among
+from manifest_fixups._gitops.app import App, apps_among
 from manifest_fixups._gitops.clusters import SECRET_TYPE, clusters_in
 from manifest_fixups._gitops.renderer import Renderer
 from manifest_fixups._gitops.tree import Tree, is_below
 from manifest_fixups._model import Resource, load, loads
 from manifest_fixups._model.files import SUFFIXES, confined, read_text
+from manifest_fixups.kube._cluster import ARGOCD_GROUP
 from manifest_fixups.render._kustomize.confinement import KUSTOMIZATIONS
 
 _KIND = re.compile(r"""kind["']?\s*:\s*["']?(Application(Set)?|Secret)\b""")
@@ -112,7 +113,9 @@ def _plain_objects(
     templates = tuple(f"{chart}templates/" for chart in charts)
     for name in names:
         is_yaml = name.lower().endswith(SUFFIXES) and not name.startswith(templates)
-        if word and not (is_yaml and tree.mentions(name, word) and tree.mentions(name, GROUP)):
+        if word and not (
+            is_yaml and tree.mentions(name, word) and tree.mentions(name, ARGOCD_GROUP)
+        ):
             continue
         text = read_text(tree.path(name))
         try:

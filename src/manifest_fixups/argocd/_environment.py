@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from manifest_fixups._errors import ConfigError
+from manifest_fixups.kube._cluster import Version
 
 Parameter = str | list[str] | dict[str, str]
 
@@ -42,7 +43,7 @@ class BuildEnvironment:
     def from_environ(cls, environ: Mapping[str, str] | None = None) -> BuildEnvironment:
         """Read it from the variables in `environ`, by default this process's."""
         variables = os.environ if environ is None else environ
-        version = re.search(r"[0-9]+(\.[0-9]+)*", variables.get("KUBE_VERSION", ""))
+        version = Version.parse(variables.get("KUBE_VERSION", ""))
         return cls(
             instance_name=variables.get("ARGOCD_APP_NAME") or None,
             destination_namespace=variables.get("ARGOCD_APP_NAMESPACE") or None,
@@ -51,7 +52,7 @@ class BuildEnvironment:
             source_path=variables.get("ARGOCD_APP_SOURCE_PATH") or None,
             repo_url=variables.get("ARGOCD_APP_SOURCE_REPO_URL") or None,
             target_revision=variables.get("ARGOCD_APP_SOURCE_TARGET_REVISION") or None,
-            kube_version=version[0] if version else None,
+            kube_version=version.number if version else None,
             api_versions=tuple(re.findall(r"[^,\s]+", variables.get("KUBE_API_VERSIONS", ""))),
             env=without_prefix(variables, "ARGOCD_ENV_"),
             parameters=_parameters(variables.get("ARGOCD_APP_PARAMETERS") or "null"),

@@ -11,7 +11,7 @@ from manifest_fixups import kube
 from manifest_fixups._errors import ConfigError, FixupError, TransformError
 from manifest_fixups._model import Resource, Scopes
 from manifest_fixups.analysis import Survey
-from manifest_fixups.checks._cluster import Cluster, Sources, read_cluster
+from manifest_fixups.checks._cluster import ClusterContents, Sources, read_cluster
 from manifest_fixups.checks._rule import Fault, Finding, Problems, Rule, finding_of, same_fault_key
 from manifest_fixups.checks.rules.registry import RULES, all_rules
 from manifest_fixups.kube._apply.applier import Tool
@@ -70,7 +70,7 @@ def new_since(baseline: Iterable[Finding], found: Iterable[Finding]) -> list[Fin
 class Checking(NamedTuple):
     """What a run knows of the `cluster`, its `rules`, and the findings that are `ignored`."""
 
-    cluster: Cluster
+    cluster: ClusterContents
     rules: list[Rule]
     ignored: list[Ignored]
 

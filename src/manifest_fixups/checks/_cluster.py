@@ -13,6 +13,7 @@ from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model import Manifest, Resource, Scopes, load
 from manifest_fixups._model.files import manifest_files, read_text
 from manifest_fixups._model.manifest import as_manifest
+from manifest_fixups.kube._cluster import Cluster
 from manifest_fixups.kube._pod_security import Level
 from manifest_fixups.kube._schema.json_schemas import schema_file_names
 from manifest_fixups.options import require_choice
@@ -23,10 +24,13 @@ _SCHEMA_FILE = re.compile(r"[-_]v\d+(?:(?:alpha|beta)\d+)?\.json$")
 
 
 @dataclass(frozen=True)
-class Cluster:
-    """`schema_files` has each JSON Schema's path, by its name and by its folder and name."""
+class ClusterContents:
+    """A `cluster`, with what the user has said is in it.
 
-    kube_minor: int | None = None
+    `schema_files` has each JSON Schema's path, by its name and by its folder and name.
+    """
+
+    cluster: Cluster
     crds: Sequence[Resource] = ()
     objects: Sequence[Resource] = ()
     schema_files: Mapping[str, str] = field(default_factory=dict)
@@ -46,8 +50,15 @@ class Cluster:
         kinds = self.scopes.resolve([*manifest, *self.crds, *self.objects])
         schemas = dict(self._schemas_for(manifest))
         survey = make(
-            *(manifest, kinds, namespace, self.kube_minor, self.crds, applier),
-            *(self.objects, self.pod_security, schemas),
+            manifest,
+            kinds,
+            default_namespace=namespace,
+            kube_minor=self.cluster.minor if self.cluster.version else None,
+            crds=self.crds,
+            applier=applier,
+            cluster=self.objects,
+            pod_security=self.pod_security,
+            json_schemas=schemas,
         )
         for resource in manifest:
             survey.body(resource)
@@ -68,7 +79,9 @@ def read_cluster(
     policies: Sources = (),
     pod_security: str | None = None,
     scopes: Scopes | None = None,
-) -> Cluster:
+) -> ClusterContents:
+    cluster = Cluster(kube_version)
+    cluster.parsed_version()  # This reports a wrong version before any file is read.
     if pod_security is not None:
         require_choice("the Pod Security level", pod_security, get_args(Level))
     definitions: list[Resource] = []
@@ -92,8 +105,8 @@ def read_cluster(
                 schema_files.setdefault(name, path)
     objects = [each for source in _each(policies) for each in _policies_in(source)]
     definitions += (each for each in objects if each.group_kind == kube.CRD)
-    return Cluster(
-        _minor(kube_version), definitions, objects, schema_files, pod_security, scopes or Scopes()
+    return ClusterContents(
+        cluster, definitions, objects, schema_files, pod_security, scopes or Scopes()
     )
 
 
@@ -132,11 +145,3 @@ def _policies_in(source: Resource | str | os.PathLike[str]) -> list[Resource]:
     if not (found := list(load(source, allow_empty=True))):
         raise ConfigError(f"{os.fspath(source)!r} holds no policy; name a file or folder of them")
     return found
-
-
-def _minor(version: str | None) -> int | None:
-    if version is None:
-        return None
-    if not (found := re.fullmatch(r"v?1\.([0-9]{1,4})([.+-].*)?", version)):
-        raise ConfigError(f"{version!r} is no Kubernetes version such as 1.34")
-    return int(found[1])

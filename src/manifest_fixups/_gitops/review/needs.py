@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from manifest_fixups import analysis, kube
 from manifest_fixups._data import dig, mapping_at
-from manifest_fixups._gitops.app import ARGOCD_KINDS, GROUP
 from manifest_fixups._gitops.review.neighbours import POLICIES
 from manifest_fixups._gitops.review.sides import Side
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.analysis._references import references_of
+from manifest_fixups.kube._cluster import ARGOCD_GROUP, ARGOCD_KINDS
 
 _LOOKED_INTO = ("ConfigMap", "Secret", "Service")
 _BINDING_OTHERS = ("CustomResourceDefinition", "Namespace", *POLICIES)
-_ARGOCDS = [(GROUP, kind) for kind in ARGOCD_KINDS]
+_ARGOCDS = [(ARGOCD_GROUP, kind) for kind in ARGOCD_KINDS]
 ADMISSION = "ValidatingAdmissionPolicy|pod-security.kubernetes.io"
 
 

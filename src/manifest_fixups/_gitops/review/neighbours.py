@@ -12,7 +12,7 @@ from manifest_fixups._gitops.review.sides import Side, applier_of
 from manifest_fixups._model import Identity, Manifest, Resource
 from manifest_fixups.analysis import Survey, references_of
 from manifest_fixups.analysis._references import made_by
-from manifest_fixups.checks._cluster import Cluster
+from manifest_fixups.checks._cluster import ClusterContents
 from manifest_fixups.checks._rule import Problems, rule
 
 POLICIES = ("ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding")
@@ -21,7 +21,7 @@ POLICIES = ("ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding")
 class Neighbours:
     """The rendered apps of one `server` on one `side`. `given` is what the user has said of it."""
 
-    def __init__(self, side: Side, server: str, given: Cluster) -> None:
+    def __init__(self, side: Side, server: str, given: ClusterContents) -> None:
         self.side, self._given = side, given
         self._names = dict.fromkeys(n for n in sorted(side.manifests) if side.server(n) == server)
         everything = [each for name in self._names for each in side.manifests[name]]
@@ -52,7 +52,7 @@ class Neighbours:
     def identity(self, name: str, resource: Resource) -> Identity:
         return resource.identity.replace(namespace=self.namespace(name, resource))
 
-    def cluster_for(self, name: str) -> Cluster:
+    def cluster_for(self, name: str) -> ClusterContents:
         """Only what concerns the app is in it, so that many apps cost no more for each."""
         manifest = self.side.manifests[name]
         kinds = {each.group_kind for each in manifest}

@@ -22,7 +22,7 @@ from manifest_fixups._gitops.review.verdicts import changes_of, findings_of, fir
 from manifest_fixups._model import Identity, Manifest
 from manifest_fixups.analysis._diff.masker import Masker
 from manifest_fixups.checks._check import Checking, new_since, without_ignored
-from manifest_fixups.checks._cluster import Cluster
+from manifest_fixups.checks._cluster import ClusterContents
 
 
 def review(
@@ -69,7 +69,9 @@ def review(
         return Review(shown, sorted({*_notes(new, apps, chosen), *doubts}))
 
 
-def _needs(old: Side, new: Side, apps: dict[str, AppReview], given: Cluster) -> dict[str, Needs]:
+def _needs(
+    old: Side, new: Side, apps: dict[str, AppReview], given: ClusterContents
+) -> dict[str, Needs]:
     """By each cluster that the change concerns."""
     found: dict[str, Needs] = defaultdict(Needs)
     known = analysis.definitions(given.crds)

@@ -9,7 +9,6 @@ from functools import cache
 
 from manifest_fixups._data import JsonValue, pointer, strings_in
 from manifest_fixups._errors import FixupError
-from manifest_fixups._gitops.app import GROUP
 from manifest_fixups._gitops.review.sides import Side
 from manifest_fixups._gitops.tree import Tree
 from manifest_fixups._model.files import parts_of
@@ -17,6 +16,7 @@ from manifest_fixups._model.runner import journal_of
 from manifest_fixups.analysis._diff.masker import Masker
 from manifest_fixups.analysis._diff.objects import ObjectDiff
 from manifest_fixups.kube._api.secrets import MASK
+from manifest_fixups.kube._cluster import ARGOCD_GROUP
 from manifest_fixups.kube._credentials import credentials_in
 
 # These parts of an Application, or of a set's templates and generators, may become a Secret.
@@ -85,7 +85,7 @@ def without_unknown_values(
     `changed` has the names of the apps that the change concerns.
     """
     kind, name = change.identity.kind, change.identity.name
-    if change.identity.group != GROUP or kind not in ("Application", "ApplicationSet"):
+    if change.identity.group != ARGOCD_GROUP or kind not in ("Application", "ApplicationSet"):
         return change
     versions = {"added": [(new, name)], "removed": [(old, name)]}.get(
         change.action, [(old, name), (new, name)]

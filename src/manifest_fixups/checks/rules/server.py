@@ -10,9 +10,9 @@ from manifest_fixups._typos import meant_by
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Fault, Problems, Severity, mend_with, rule
 from manifest_fixups.kube._api.kinds import catalogued_kinds
+from manifest_fixups.kube._cluster import Cluster, Unserved
 from manifest_fixups.kube._pod_security import enforced_by, violations
 from manifest_fixups.kube._validate.deprecated import deprecations
-from manifest_fixups.kube._validate.served import Unserved, table_minor, unserved
 
 
 @rule("unreadable", "error", "mend it at its source")
@@ -135,15 +135,20 @@ def unknown_api(survey: Survey) -> Problems:
 @rule("deprecated", "warning", "replace it at its source")
 def deprecated(survey: Survey) -> Problems:
     """The server would warn that an API, a field, a label or an annotation is deprecated."""
+    minor = _cluster(survey).minor
     for resource in survey:
-        for path, words in deprecations(survey.body(resource), survey.kube_minor or table_minor()):
+        for path, words in deprecations(survey.body(resource), minor):
             yield resource, f"{kube.pointer(path)} {words}", path
 
 
+def _cluster(survey: Survey) -> Cluster:
+    return Cluster(f"1.{survey.kube_minor}" if survey.kube_minor else None)
+
+
 def _unserved(survey: Survey) -> Iterator[tuple[Resource, Unserved]]:
-    minor = survey.kube_minor or table_minor()
+    cluster = _cluster(survey)
     for resource in survey:
-        why = unserved(resource.api_version, resource.kind, minor)
+        why = cluster.unserved(resource.api_version, resource.kind)
         if why and resource.group_kind not in survey.known_definitions:
             yield resource, why
 

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 
 from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at
 from manifest_fixups.kube._schema.schemas import PRESERVES
@@ -32,7 +31,9 @@ def argocd_definition(api_version: str, kind: str) -> JsonObject | None:
     """That of an Application, an ApplicationSet or an AppProject."""
     if api_version != "argoproj.io/v1alpha1" or not kind.startswith("App"):
         return None
-    types = json.loads(Path(__file__).with_name("argocd.json").read_text("utf-8"))
+    from importlib.resources import files
+
+    types = json.loads(files(__package__).joinpath("argocd.json").read_text("utf-8"))
     return (
         as_definition(types[kind] | {"definitions": types}, "v1alpha1") if kind in types else None
     )

@@ -10,7 +10,6 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property, reduce
-from pathlib import Path
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mapping_at, mappings_at
 from manifest_fixups.kube._api.kinds import group_kind, is_built_in
@@ -120,48 +119,44 @@ ANYTHING = Schema({PRESERVES: True, "nullable": True})
 _NOTHING = Schema({}, exists=False)
 
 
+class SchemaTable:
+    """The generated table of one release's own types. A type is parsed when it is first needed."""
+
+    def __init__(self, text: str) -> None:
+        self._rows = dict(line.split("\t") for line in text.splitlines())
+        self.version: str = json.loads(self._rows["version"]).removeprefix("v").rpartition(".")[0]
+        self.kinds = [key.rpartition("/")[::2] for key in self._rows if "/" in key]
+        self.type_names = [key for key in self._rows if "." in key and "/" not in key]
+        self.api_versions_of = cache(self._api_versions_of)
+        self.schema = cache(self._schema)
+
+    def schema_of_kind(self, api_version: str, kind: str) -> Schema | None:
+        if api_version in SAME_FIELDS:
+            api_version = f"{api_version.partition('/')[0]}/{SAME_FIELDS[api_version]}"
+        type_name = self._rows.get(f"{api_version}/{kind}")
+        return self.schema(json.loads(type_name)) if type_name else None
+
+    def _api_versions_of(self, kind: str) -> list[str]:
+        return [api_version for api_version, known in self.kinds if known == kind]
+
+    def _schema(self, name: str) -> Schema:
+        return Schema(json.loads(self._rows[name]) if "." in name else {"type": name}, True)
+
+
 @cache
+def shipped_table() -> SchemaTable:
+    from importlib.resources import files
+
+    return SchemaTable(files(__package__).joinpath("schemas.tsv").read_text("utf-8"))
+
+
 def built_in_type(name: str) -> Schema:
-    """One of the table's types, such as "core.v1.PodSpec", or a scalar."""
-    return Schema(keywords_of(name) if "." in name else {"type": name}, True)
+    """Return the schema of a type such as "core.v1.PodSpec", or of a scalar such as "int32"."""
+    return shipped_table().schema(name)
 
 
-def type_of(api_version: str, kind: str) -> str | None:
-    """The name of the kind's type, or None if the table lacks it."""
-    if api_version in SAME_FIELDS:
-        api_version = f"{api_version.partition('/')[0]}/{SAME_FIELDS[api_version]}"
-    key = f"{api_version}/{kind}"
-    return str(json.loads(_rows()[key])) if key in _rows() else None
-
-
-def keywords_of(name: str) -> JsonObject:
-    found: JsonObject = json.loads(_rows()[name])
-    return found
-
-
-def type_names() -> list[str]:
-    return [key for key in _rows() if "." in key and "/" not in key]
-
-
-def table_version() -> str:
-    """The release that the table was generated from, such as 1.34."""
-    return str(json.loads(_rows()["version"])).removeprefix("v").rpartition(".")[0]
-
-
-def all_kinds() -> list[tuple[str, str]]:
-    """The apiVersion and the kind of each."""
-    return [key.rpartition("/")[::2] for key in _rows() if "/" in key]
-
-
-@cache
 def api_versions_of(kind: str) -> list[str]:
-    return [api_version for api_version, known in all_kinds() if known == kind]
-
-
-@cache
-def _rows() -> dict[str, str]:
-    lines = Path(__file__).with_name("schemas.tsv").read_text("utf-8").splitlines()
-    return dict(line.split("\t") for line in lines)
+    return shipped_table().api_versions_of(kind)
 
 
 def version_in(crd: JsonObject | None, api_version: str) -> JsonObject:
@@ -177,8 +172,8 @@ def schema_in(crd: JsonObject | None, api_version: str) -> JsonObject:
 def schema_for(body: JsonObject, crd: JsonObject | None = None) -> Schema | None:
     """That of the object `body`, by the table or else by its `crd`. None if neither has one."""
     api_version = str(body.get("apiVersion"))
-    if name := type_of(api_version, str(body.get("kind"))):
-        return built_in_type(name)
+    if built_in := shipped_table().schema_of_kind(api_version, str(body.get("kind"))):
+        return built_in
     keywords = schema_in(crd, api_version)
     return with_header(Schema(keywords)) if keywords else None
 
@@ -190,8 +185,8 @@ def nearest_schema(body: JsonObject, crd: JsonObject | None = None) -> Schema:
     group, kind = group_kind(body)
     current = [each for each in api_versions_of(kind) if each.endswith("/v1")]
     if current and is_built_in(group, kind):
-        return built_in_type(str(type_of(current[0], kind)))
-    return with_header(ANYTHING)
+        found = shipped_table().schema_of_kind(current[0], kind)
+    return found or with_header(ANYTHING)
 
 
 def with_header(own: Schema) -> Schema:
@@ -212,4 +207,5 @@ def is_quantity(body: JsonObject, path: JsonPath) -> bool:
     """A custom kind may hold any of Kubernetes' types, so there the path's end has to tell."""
     if schema := schema_for(body):
         return schema.at(path).type == "quantity"
-    return any(built_in_type(name).at(path[-2:]).type == "quantity" for name in type_names())
+    types = map(built_in_type, shipped_table().type_names)
+    return any(schema.at(path[-2:]).type == "quantity" for schema in types)

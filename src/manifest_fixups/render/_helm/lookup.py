@@ -14,7 +14,7 @@ from manifest_fixups._errors import RenderError
 from manifest_fixups._model import Manifest
 from manifest_fixups.kube._api.kinds import is_known_cluster_scoped
 from manifest_fixups.kube._api.secrets import secret_as_stored
-from manifest_fixups.kube._schema.schemas import all_kinds, table_version
+from manifest_fixups.kube._schema.schemas import shipped_table
 from manifest_fixups.render._run.process import Output
 from manifest_fixups.render._run.scratch import memory_file
 
@@ -33,8 +33,8 @@ class Cluster:
         for resource in self._objects:
             if not (resource.namespace or is_known_cluster_scoped(resource.group_kind)):
                 resource.set_namespace(home)
-        self._version = "v" + (kube_version or f"{table_version()}.0").removeprefix("v")
-        self.kinds = {*all_kinds(), *((each.api_version, each.kind) for each in objects)}
+        self._version = "v" + (kube_version or f"{shipped_table().version}.0").removeprefix("v")
+        self.kinds = {*shipped_table().kinds, *((each.api_version, each.kind) for each in objects)}
         for each in api_versions:
             api_version, _, last = each.rpartition("/")
             self.kinds.add((api_version, last) if last[:1].isupper() else (each, "Placeholder"))
