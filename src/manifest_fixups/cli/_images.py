@@ -1,6 +1,10 @@
 """`manifest-fixups images`."""
 
+import re
+from collections.abc import Iterator
+
 from manifest_fixups import kube
+from manifest_fixups._data import JsonObject, JsonPath
 from manifest_fixups._model import Resource
 from manifest_fixups._model.output import write_stdout
 from manifest_fixups._report import Report
@@ -8,7 +12,7 @@ from manifest_fixups._text import harmless_json
 from manifest_fixups.cli._flags import Parser, add_options, settings_from
 from manifest_fixups.cli._pipeline import add_filename_flag, read_input
 from manifest_fixups.kube._pods.image_lookalikes import image_mentions, may_mention_images
-from manifest_fixups.kube._pods.texts import has_encoded_texts
+from manifest_fixups.kube._pods.texts import has_encoded_texts, texts_of
 
 _DESCRIPTION = "Print the full name of every image in a stream, sorted, once each."
 
@@ -36,12 +40,17 @@ def _list(argv: list[str], report: Report) -> None:
         body = resource.read()
         fields = kube.image_fields(body)
         found = [(kube.ImageName.parse(field.image), field.path) for field in fields]
+        doubtful = list(_bare_names(body))
         for mention in image_mentions(body, fields):
-            if mention.certain:
+            # What a Secret holds may be anything, and is never printed.
+            if mention.certain and resource.kind != "Secret":
                 found.append((mention.image, mention.text.path))
-            elif mention.image.tag or mention.image.digest:
-                problem = f"{kube.pointer(mention.text.path)} may name an image, and is not listed"
-                manifest.warn(f"{problem}; if it does, copy that one by hand", resource)
+            elif mention.certain or mention.image.tag or mention.image.digest:
+                doubtful.append(mention.text.path)
+        listed = {field.path for field in fields}
+        for path in dict.fromkeys(path for path in doubtful if path not in listed):
+            problem = f"{kube.pointer(path)} may name an image, and is not listed"
+            manifest.warn(f"{problem}; if it does, copy that one by hand", resource)
         for image, path in found:
             if image.is_complete:
                 full = str(kube.ImageName(image.full_name, image.tag, image.digest))
@@ -56,6 +65,13 @@ def _list(argv: list[str], report: Report) -> None:
         write_stdout([harmless_json(entries)])
     else:
         write_stdout(f"{image}\n" for image in sorted({str(entry["image"]) for entry in entries}))
+
+
+def _bare_names(body: JsonObject) -> Iterator[JsonPath]:
+    """Yield each place with a name such as shop/exporter, which a machine's disk has as well."""
+    for text in texts_of(body):
+        if text.plain_name.endswith("image") and re.fullmatch(r"[\w-]+/[\w./-]+", text.value):
+            yield text.path
 
 
 def _may_name_an_image(resource: Resource) -> bool:

@@ -63,13 +63,17 @@ def test_a_key_that_ends_in_image_holds_one():
         "driver": {"repository": "nvcr.io/nvidia", "image": "driver"},
         "logoImage": "logo.png",
     }
-    assert kube.images(vat(spec)) == ["shop/exporter", "backup:1"]
+    assert kube.images(vat(spec)) == ["backup:1"]
+    # Without a registry or a tag it may as well be a machine's disk, so it is only pointed out.
+    said = cli("images", stdin=stream(vat(spec))).stderr
+    assert "/spec/exporter/image may name an image" in said and "logoImage" not in said
 
 
 def test_an_image_in_base64_is_named_and_a_picture_is_none():
     secret = obj("Secret", "a", data={"SIDECAR_IMAGE": base64.b64encode(b"shop/side:1").decode()})
     picture = obj("ConfigMap", "b", data={"a.json": '{"image": "data:image/png;base64,AA=="}'})
-    said = cli("images", stdin=stream(secret, picture)).stderr
+    done = cli("images", stdin=stream(secret, picture))
+    said = done.stdout + done.stderr
     assert "Secret/a" in said and "ConfigMap" not in said and "side:1" not in said
 
 
