@@ -41,6 +41,7 @@ def rendered(request):
 def test_house_rules_a_mirror_a_move_and_a_prefix_are_accepted(rendered, tmp_path):
     write_tree(tmp_path, {"fixups.yaml": {"transforms": STEPS}})
     flags = ["-n", "preview", "--override-namespace", "--create-namespaces", "--config=fixups.yaml"]
+    flags.append("--mentions=update")  # Alerts name the renamed Services in their `job` labels.
 
     def ours(*more):
         return output_of(cli(*flags, *more, stdin=rendered, cwd=tmp_path))

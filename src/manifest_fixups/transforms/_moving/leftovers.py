@@ -168,7 +168,8 @@ class Leftovers:
                 continue
             new_names = {each.name for each in meant}
             new = new_names.pop() if len(new_names) == 1 else None
-            yield Leftover(text, start, end, new, f"may mean the renamed {meant[0].kind} {name}")
+            kind = "Service" if any(obj.kind == "Service" for obj in meant) else meant[0].kind
+            yield Leftover(text, start, end, new, f"may mean the renamed {kind} {name}")
 
 
 class _Fields:
