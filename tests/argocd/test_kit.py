@@ -46,16 +46,11 @@ def test_its_failure_shows_no_secret_of_the_sidecar(plugin):
     assert "is a list" in plugin("argocd.run_renderer(app, 'cat a.yaml')").stderr
 
 
-@pytest.mark.parametrize(
-    "build",
-    [
-        "argocd.run_renderer(app, ARGV)",
-        "mf.loads(subprocess.run(ARGV, capture_output=True).stdout)",
-    ],
-)
-def test_the_sidecars_timeout_ends_it_and_half_a_render_is_not_used(plugin, tmp_path, build):
+def test_the_sidecars_timeout_ends_it_and_half_a_render_is_not_used(plugin, tmp_path):
     argv = ["sh", "-c", f"cat a.yaml; sleep 600 & echo $! > {tmp_path / 'pid'}; wait"]
-    result = plugin(build.replace("ARGV", repr(argv)), sidecar_env={"MANIFEST_FIXUPS_TIMEOUT": "1"})
+    result = plugin(
+        f"argocd.run_renderer(app, {argv!r})", sidecar_env={"MANIFEST_FIXUPS_TIMEOUT": "1"}
+    )
     assert (result.returncode, result.stdout) == (1, "") and "did not finish" in result.stderr
     eventually(lambda: has_ended(tmp_path / "pid"))
 

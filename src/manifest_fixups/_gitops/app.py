@@ -6,9 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at, mappings_at, values_at
-from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model import Resource
-from manifest_fixups._model.files import parts_of, read_text
 from manifest_fixups._yaml.scalars import as_text
 from manifest_fixups.kube._cluster import ARGOCD_GROUP
 
@@ -17,11 +15,24 @@ IN_CLUSTER = "https://kubernetes.default.svc"
 
 @dataclass(frozen=True, eq=False)
 class App:
-    """`parents` are the names of the apps and sets that led to it, and `file` is a root's."""
+    """An Application or an ApplicationSet.
+
+    Args:
+        body: Its data.
+        parents: The names of the apps and sets that led to it, from the root down.
+        file: The file that a root is written in.
+        helmfile: In a checkout without Applications, the folder whose helmfile is the one app.
+    """
 
     body: JsonObject = field(repr=False)
     parents: tuple[str, ...] = ()
     file: str | None = None
+    helmfile: str | None = None
+
+    @classmethod
+    def of_helmfile(cls, folder: str, namespace: str | None) -> App:
+        body = {"metadata": {"name": "helmfile"}, "spec": {"destination": {"namespace": namespace}}}
+        return cls(body, helmfile=folder)
 
     @property
     def name(self) -> str:
@@ -74,15 +85,3 @@ def apps_among(resources: Iterable[Resource], parents: tuple[str, ...] = ()) -> 
         for each in resources
         if each.group_kind in kinds
     ]
-
-
-def value_in(text: str, name: str) -> JsonValue:
-    """That of the first document, or None. `name` stands for the text in a message."""
-    try:
-        return next((value for value, _, _ in parts_of(text, may_repeat=True)), None)
-    except ConfigError as error:
-        raise InputError(error.message, file=name, line=error.line) from None
-
-
-def value_of(path: str) -> JsonValue:
-    return value_in(read_text(path), path)

@@ -9,14 +9,16 @@ from pathlib import PurePosixPath
 
 from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at, mappings_at, merge_patched
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._gitops.app import App, text_at, texts_at, value_in, value_of
+from manifest_fixups._gitops.app import App, text_at, texts_at
 from manifest_fixups._gitops.clusters import chosen_clusters
 from manifest_fixups._gitops.set_templates import Style, flattened, normalized
 from manifest_fixups._gitops.tree import Tree
+from manifest_fixups._model.files import first_value_in, first_value_of
 from manifest_fixups.kube import selector_requirements
 from manifest_fixups.kube._api.label_selectors import all_hold
 from manifest_fixups.kube._cluster import ARGOCD_GROUP
 from manifest_fixups.options import suggestion
+from manifest_fixups.render._run.context import Context
 
 _NEED_A_SERVICE = ("scmProvider", "pullRequest", "plugin", "clusterDecisionResource")
 FINALIZER = "resources-finalizer.argocd.argoproj.io"
@@ -61,7 +63,7 @@ def _is_file_match(path: str, glob: str) -> bool:
 
 
 def _mappings_in(tree: Tree, name: str) -> list[JsonObject]:
-    content = value_of(tree.path(name))
+    content = first_value_of(tree.path(name))
     found = content if isinstance(content, list) else [content or {}]
     if not all(isinstance(each, dict) for each in found):
         raise ConfigError("must hold a mapping or a list of them, for a git generator", file=name)
@@ -128,7 +130,7 @@ def _list(generator: JsonObject, style: Style, _: Known) -> list[JsonObject]:
             }
             if key := next((k for k, v in given.items() if not isinstance(v, str)), None):
                 raise ConfigError(f"{key} of a list's element must be a string; put it in quotes")
-    more = value_in(text_at(generator, "elementsYaml"), "elementsYaml")
+    more = first_value_in(text_at(generator, "elementsYaml"), "elementsYaml")
     return [style.shaped(each) for each in (*elements, *mappings_at(more, ("*",)))]
 
 
@@ -191,14 +193,14 @@ _GENERATORS: dict[str, Callable[[JsonObject, Style, Known], list[JsonObject]]] =
 }
 
 
-def applications_of(app_set: App, known: Known) -> Iterator[JsonObject]:
-    spec, style = app_set.spec, Style.of(app_set.spec)
+def applications_of(app_set: App, known: Known, context: Context) -> Iterator[JsonObject]:
+    spec, style = app_set.spec, Style.of(app_set.spec, context)
     for entry in mappings_at(spec, ("generators", "*")):
         parameters = parameters_of(entry, style, known)
         own = _without_blanks(mapping_at(entry, sort_of(entry), "template"))
         template = merged(mapping_at(spec, "template"), own)
         for body, patch in style.fill([template, text_at(spec, "templatePatch")], parameters):
-            yield _application(app_set, body, value_in(patch, "templatePatch") or {})
+            yield _application(app_set, body, first_value_in(patch, "templatePatch") or {})
 
 
 def _application(app_set: App, body: JsonObject, patch: JsonValue) -> JsonObject:

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError, RenderError
-from manifest_fixups._gitops.choices import Choices
+from manifest_fixups._gitops.choices import Choices, Setup, user_context
 from manifest_fixups._gitops.renderer import Progress, open_renderer
 from manifest_fixups._gitops.roots import find_roots
-from manifest_fixups._gitops.walking import walk
+from manifest_fixups._gitops.walking import Note, walk
 from manifest_fixups._model import Manifest
 from manifest_fixups.options import as_tuple
+from manifest_fixups.render._run.sandbox import Sandbox
 
 NO_APPLICATION = "no Application and no ApplicationSet was found; name their files with -f"
 
@@ -89,8 +90,7 @@ def render_all(
     choices: Choices, progress: Progress | None = None
 ) -> tuple[list[RenderedApp], list[str]]:
     """The chosen apps in the order of their names, and warnings."""
-    setup = choices.setup()
-    with open_renderer(choices.checkout, choices.repos, setup, choices.jobs, progress) as renderer:
+    with open_renderer(Setup.of(choices, user_context(), Sandbox.open()), progress) as renderer:
         tree = renderer.repositories.working_tree
         roots = find_roots(renderer, tree, choices.files, choices.clusters)
         if not (roots.apps or roots.errors):
@@ -103,9 +103,9 @@ def render_all(
             app = found.apps.get(name)
             if choices.is_chosen(name):
                 result = found.errors.get(name) or renderer.render(found.apps[name], tree)
-                error = result if isinstance(result, str) else None
-                manifest = Manifest() if isinstance(result, str) else result
+                error = None if isinstance(result, Manifest) else str(result)
+                manifest = result if isinstance(result, Manifest) else Manifest()
                 rendered.append(RenderedApp(name, app.body if app else {}, manifest, error))
             elif name in found.errors:
-                found.warnings.append(f"{name}: {found.errors[name]}")
-    return rendered, sorted(set(found.warnings))
+                found.warnings.append(Note(name, str(found.errors[name])))
+    return rendered, sorted(set(map(str, found.warnings)))

@@ -1,21 +1,29 @@
-"""What the user of `apps` or `review` has chosen."""
+"""What the user of `apps` or `review` has chosen, and the surroundings that follow from it."""
 
+from __future__ import annotations
+
+import math
+import os
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._gitops.job import Setup
+from manifest_fixups._gitops.named_remotes import without_secrets
 from manifest_fixups.argocd._sidecar import Sidecar
 from manifest_fixups.kube._cluster import Cluster
 from manifest_fixups.options import suggestion
 from manifest_fixups.render._run.context import Context
-from manifest_fixups.render._source.sources import Programs
+from manifest_fixups.render._run.sandbox import Sandbox, files_named_in, needed_paths
+
+# The loader of programs and git's helpers are in these.
+_LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/libexec")
 
 
 @dataclass(frozen=True)
 class Choices:
-    """These are the arguments of `applications` that have the same names."""
+    """The arguments of `applications`, and those for the helmfile of a checkout without apps."""
 
     files: Sequence[str] = ()
     checkout: str = "."
@@ -28,6 +36,7 @@ class Choices:
     kustomize_options: Sequence[str] = ()
     plugin_names: Sequence[str] = ()
     jobs: int | None = None
+    helmfile_args: Sequence[str] = ()
 
     def is_chosen(self, name: str) -> bool:
         is_skipped = any(fnmatchcase(name, glob) for glob in self.skip_apps)
@@ -39,16 +48,57 @@ class Choices:
             if not any(fnmatchcase(name, glob) for name in names):
                 raise ConfigError(f"no app matches {glob!r}; {suggestion(glob, names)}")
 
-    def setup(self, is_trusted: bool = True, helmfile_args: Sequence[str] = ()) -> Setup:
-        cluster = Cluster(self.kube_version, tuple(self.api_versions)).as_argocd_sees_it()
-        sidecar = Sidecar.from_environ(Context.current().env)
-        programs = Programs(
-            helm=sidecar.helm,
-            helmfile=sidecar.helmfile,
-            kustomize=sidecar.kustomize,
-            timeout=sidecar.timeout,
-            kube_version=cluster.version,
-            api_versions=cluster.api_versions,
+
+@dataclass(frozen=True)
+class Setup:
+    """What Argo CD's operator would have decided, and so no file of the repository can.
+
+    Args:
+        user: The context of the user's own programs, such as git.
+        sandbox: What the renderers may read, write and start.
+        cluster: What they are told of the cluster.
+        choices: The rest of what the user has chosen.
+    """
+
+    user: Context
+    sandbox: Sandbox
+    cluster: Cluster
+    choices: Choices
+
+    @classmethod
+    def of(cls, choices: Choices, user: Context, sandbox: Sandbox) -> Setup:
+        cluster = Cluster(choices.kube_version, tuple(choices.api_versions))
+        return cls(user, sandbox, cluster.as_argocd_sees_it(), choices)
+
+    @cached_property
+    def context(self) -> Context:
+        """The context of the renderers. Those that are confined get no secret in a variable."""
+        start = self.user if self.sandbox.is_open else without_secrets(self.user)
+        return start.replace(sandbox=self.sandbox)
+
+    @cached_property
+    def sidecar(self) -> Sidecar:
+        """The settings with which the plugin's apps are rendered. No Argo CD waits for them."""
+        options = Sidecar.from_environ(self.user.env).kustomize_options
+        return replace(
+            Sidecar.from_environ(self.context.env),
+            kustomize_options=self.choices.kustomize_options or options,
+            helmfile_args=self.choices.helmfile_args,
+            time_budget=math.inf,
         )
-        options = self.kustomize_options or sidecar.kustomize_options
-        return Setup(programs, options, self.plugin_names, helmfile_args, is_trusted)
+
+
+def user_context() -> Context:
+    """Return the context of this process, with the programs that its variables name."""
+    # Helm lives for a moment, so it gains more from collecting its garbage seldom than it costs.
+    env = {"GOGC": os.environ.get("GOGC", "400")}
+    return Context.of_user(env, Sidecar.from_environ(os.environ).programs)
+
+
+def pull_request_sandbox(user: Context, choices: Choices) -> Sandbox:
+    """Return the sandbox for files that anyone may have written, which start only renderers."""
+    context = without_secrets(user)
+    programs = context.installed("/bin/sh", "grep", "git")
+    named = files_named_in(" ".join(choices.helmfile_args))
+    readable = [*needed_paths(context.env), *programs, *named]
+    return Sandbox.confined_to(readable, [*programs, *_LIBRARIES])

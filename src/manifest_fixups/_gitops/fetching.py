@@ -5,15 +5,16 @@ import os
 import re
 from pathlib import Path
 
+from semver import Version
+
 from manifest_fixups._errors import ConfigError, RenderError
-from manifest_fixups._gitops.git import git
+from manifest_fixups._gitops.git import Git
 from manifest_fixups._gitops.go_templates import run_go_templates
 from manifest_fixups._gitops.urls import shown_url
 from manifest_fixups.render._run.context import Context
-from manifest_fixups.render._run.process import find_program, run
+from manifest_fixups.render._run.process import run
 
 _HASH = re.compile("[0-9a-f]{7,64}")
-_RELEASE = re.compile(r"v?(\d+)\.(\d+)(?:\.(\d+))?(-[\w.-]+)?(?:\+[\w.-]+)?")
 
 
 def is_a_range(revision: str) -> bool:
@@ -21,59 +22,63 @@ def is_a_range(revision: str) -> bool:
 
 
 def looks_pinned(revision: str) -> bool:
-    return bool(_HASH.fullmatch(revision) or _RELEASE.fullmatch(revision)) or is_a_range(revision)
+    is_a_release = "." in revision and _version_of(revision) is not None
+    return bool(_HASH.fullmatch(revision)) or is_a_release or is_a_range(revision)
 
 
-def newest_in_range(tags: list[str], versions: str) -> str:
-    """Helm has the library by which Argo CD reads such a range."""
-    releases = {tag: found for tag in tags if (found := _RELEASE.fullmatch(tag))}
+def newest_in_range(tags: list[str], versions: str, context: Context) -> str:
+    """Return the newest tag in a range. Helm has the library by which Argo CD reads ranges."""
+    releases = {tag: version for tag in tags if (version := _version_of(tag))}
     given = [{"range": versions, "tag": tag} for tag in releases]
     template = "{{ semverCompare .range .tag }}"
-    verdicts = zip(releases, run_go_templates([template], given)[template], strict=True)
+    verdicts = zip(releases, run_go_templates([template], given, context)[template], strict=True)
     if not (fitting := [tag for tag, verdict in verdicts if verdict == "true"]):
         raise ConfigError(f"no tag of the repository is in the range {versions!r}")
-
-    def rank(tag: str) -> tuple[list[int], bool, str]:
-        *numbers, early = releases[tag].groups()
-        return [int(each or 0) for each in numbers], not early, early or ""
-
-    return max(fitting, key=rank)
+    return max(fitting, key=releases.__getitem__)
 
 
-def remote_tags(url: str) -> list[str]:
-    lines = git("/", "ls-remote", "--tags", "--refs", "--", url).splitlines()
+def _version_of(tag: str) -> Version | None:
+    # Argo CD's library also takes leading zeros, as in 2024.01.5.
+    number = re.sub(r"(?<![^.])0+(?=\d)", "", tag.removeprefix("v"))
+    try:
+        return Version.parse(number, optional_minor_and_patch=True)
+    except ValueError:
+        return None
+
+
+def remote_tags(url: str, context: Context) -> list[str]:
+    lines = Git("/", context).run("ls-remote", "--tags", "--refs", "--", url).splitlines()
     return [line.partition("refs/tags/")[2] for line in lines]
 
 
-def clone(url: str, revision: str, folder: str) -> str:
-    """Returns the commit."""
+def clone(url: str, revision: str, git: Git) -> str:
+    """Fetch one `revision` into the empty folder of `git`, and return its commit."""
     if is_a_range(revision):
-        revision = newest_in_range(remote_tags(url), revision)
+        revision = newest_in_range(remote_tags(url, git.context), revision, git.context)
     if not re.fullmatch(r"\w[^:\s]*", revision):
         raise ConfigError(f"{revision!r} is no branch, tag or commit")
-    git(folder, "init", "-q")
-    git(folder, "remote", "add", "--", "origin", url)
+    git.run("init", "-q")
+    git.run("remote", "add", "--", "origin", url)
     try:
-        git(folder, "fetch", "-q", "--depth=1", "origin", revision)
+        git.run("fetch", "-q", "--depth=1", "origin", revision)
         revision = "FETCH_HEAD"
     except RenderError:
         # No server finds a commit by a short hash, and some do not by a whole one.
         if not _HASH.fullmatch(revision):
             raise
-        git(folder, "fetch", "-q", "--tags", "origin")
-    git(folder, "checkout", "-q", "--detach", revision)
-    return git(folder, "rev-parse", "HEAD").strip()
+        git.run("fetch", "-q", "--tags", "origin")
+    git.run("checkout", "-q", "--detach", revision)
+    return git.run("rev-parse", "HEAD").strip()
 
 
-def fetch_submodules(folder: str) -> None:
-    if os.path.exists(os.path.join(folder, ".gitmodules")):
-        git(folder, "submodule", "-q", "update", "--init", "--recursive")
+def fetch_submodules(git: Git) -> None:
+    if os.path.exists(os.path.join(git.folder, ".gitmodules")):
+        git.run("submodule", "-q", "update", "--init", "--recursive")
 
 
-def pull_chart(url: str, name: str, version: str, folder: str) -> str:
-    """Returns the chart's own folder. With no `name`, `url` is that of an OCI chart itself."""
-    context = Context.current()
-    helm = find_program(context.env.get("HELM_BINARY") or "helm", "HELM_BINARY", context)
+def pull_chart(url: str, name: str, version: str, folder: str, context: Context) -> str:
+    """Unpack a chart below `folder`, and return its own folder. An OCI `url` needs no `name`."""
+    helm = context.find_helm()
     if url.startswith(("http://", "https://")):
         added = _added_repositories(helm, context).get(url.rstrip("/"))
         if added:  # Helm keeps a repository's credentials under the name that the user gave it.

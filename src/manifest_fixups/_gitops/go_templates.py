@@ -8,9 +8,10 @@ from pathlib import Path
 
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import RenderError
-from manifest_fixups.render._helm.charts import chart
+from manifest_fixups.kube._cluster import Cluster
+from manifest_fixups.render._helm.source import ChartSource
 from manifest_fixups.render._run.context import Context
-from manifest_fixups.render._run.scratch import scratch_folder
+from manifest_fixups.render._run.scratch import scratch_folder, with_own_folder
 
 _CHART = "{apiVersion: v2, name: applicationset, version: 1.0.0}"
 _RESULTS = """\
@@ -43,7 +44,10 @@ _WORD = re.compile(
 
 
 def run_go_templates(
-    texts: Iterable[str], parameters: Sequence[JsonObject], is_strict: bool = False
+    texts: Iterable[str],
+    parameters: Sequence[JsonObject],
+    context: Context,
+    is_strict: bool = False,
 ) -> dict[str, list[str]]:
     """What each text gives with each of the `parameters`. `is_strict` is missingkey=error."""
     texts = list(dict.fromkeys(texts))
@@ -56,7 +60,8 @@ def run_go_templates(
         Path(folder, "templates/results.yaml").write_text(_RESULTS)
         Path(folder, "job.json").write_text(json.dumps(job))
         try:
-            [results] = chart(folder, binary=Context.current().env.get("HELM_BINARY") or "helm")
+            source = ChartSource(chart=folder, release="release", cluster=Cluster())
+            [results] = source.render(with_own_folder(context, folder))
         except RenderError as error:
             raise RenderError(f"a Go template fails: {_cause(error.message)}") from None
     return {

@@ -3,52 +3,42 @@
 from __future__ import annotations
 
 import os
-import re
-import shutil
-import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from manifest_fixups._data import JsonObject
 from manifest_fixups._gitops.app import App, text_at, texts_at
-from manifest_fixups._gitops.named_remotes import without_secrets
+from manifest_fixups._gitops.choices import Setup
 from manifest_fixups._gitops.repositories import Repositories
-from manifest_fixups._gitops.tree import Tree, copy_files
+from manifest_fixups._gitops.tree import Tree, copy_files, is_below
 from manifest_fixups._model import Manifest
-from manifest_fixups.argocd._sidecar import Sidecar, readable_paths
+from manifest_fixups.argocd._environment import BuildEnvironment, build_variables
+from manifest_fixups.kube._cluster import Cluster
 from manifest_fixups.render._run.context import Context
-from manifest_fixups.render._run.sandbox import Sandbox
-from manifest_fixups.render._source.sources import Programs
+from manifest_fixups.render._run.scratch import with_own_folder
+from manifest_fixups.render._source import Inputs, expand_variables
 
-_VARIABLE = re.compile(r"\$(?:\{([^}]*)\}|([-*#$@!?0-9]|\w+))", re.ASCII)
-# The loader of programs and git's helpers are in these.
-_LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/libexec")
+FileSets = Sequence[tuple[Tree, frozenset[str]]]
 
 
 @dataclass(frozen=True)
-class Setup:
-    """What Argo CD's operator would have decided, and so no file of the repository can.
+class Plan:
+    """How to `render` a source, and the files that this may read.
 
-    Args:
-        programs: Those that render, and what they are told of the cluster.
-        kustomize_options: Argo CD's `kustomize.buildOptions`.
-        plugin_names: Further names under which our plugin is installed.
-        helmfile_args: What every helmfile is rendered with.
-        is_trusted: Whether the files may run programs, and read what is outside the repository.
+    If it `fetches`, it also reads files of which nothing is known beforehand.
     """
 
-    programs: Programs
-    kustomize_options: Sequence[str] = ()
-    plugin_names: Sequence[str] = ()
-    helmfile_args: Sequence[str] = ()
-    is_trusted: bool = True
+    render: Callable[[], Manifest]
+    inputs: FileSets
+    fetches: bool
 
 
 @dataclass(frozen=True)
 class Job:
-    """The `source` of an `app` is at `path` in `tree`. `refs` are the trees that it has named."""
+    """The `source` of an `app` is at `path` in `tree`. `refs` are the trees that the app names."""
 
     app: App
     source: JsonObject = field(repr=False)
@@ -59,94 +49,64 @@ class Job:
     repositories: Repositories
     checkout: Tree
 
-    @property
-    def folder(self) -> str:
-        return self.tree.path(self.path)
+    @cached_property
+    def context(self) -> Context:
+        """The context of the source's folder in its tree, which other renders share."""
+        return self.setup.context.replace(folder=self.tree.path(self.path), root=self.tree.folder)
+
+    @cached_property
+    def environment(self) -> BuildEnvironment:
+        """What Argo CD tells any renderer of the app."""
+        return BuildEnvironment(
+            instance_name=self.app.name,
+            destination_namespace=self.app.namespace,
+            project=text_at(self.app.spec, "project") or None,
+            revision=self.tree.revision or None,
+            source_path=text_at(self.source, "path") or None,
+            repo_url=text_at(self.source, "repoURL") or None,
+            target_revision=text_at(self.source, "targetRevision") or None,
+            kube_version=self.setup.cluster.version,
+            api_versions=self.setup.cluster.api_versions,
+        )
 
     def has(self, *names: str) -> bool:
         return any(self.tree.below(os.path.join(self.path, name)) for name in names)
 
-    @property
-    def variables(self) -> dict[str, str]:
-        """Argo CD's build environment."""
-        given = {
-            "NAME": self.app.name,
-            "NAMESPACE": self.app.namespace or "",
-            "PROJECT_NAME": text_at(self.app.spec, "project"),
-            "REVISION": self.tree.revision,
-            "REVISION_SHORT": self.tree.revision[:7],
-            "REVISION_SHORT_8": self.tree.revision[:8],
-            "SOURCE_PATH": text_at(self.source, "path"),
-            "SOURCE_REPO_URL": text_at(self.source, "repoURL"),
-            "SOURCE_TARGET_REVISION": text_at(self.source, "targetRevision"),
-        }
-        return {f"ARGOCD_APP_{name}": value for name, value in given.items()}
+    def expand(self, text: str) -> str:
+        return expand_variables(text, build_variables(self.environment))
 
-    def expand(self, text: str, more: Mapping[str, str] | None = None) -> str:
-        """As in Argo CD, an unknown variable is empty, and `$$` is a dollar."""
-        known = {**self.variables, **(more or {}), "$": "$"}
-        return _VARIABLE.sub(lambda found: known.get(found[1] or found[2], ""), text)
+    def cluster_for(self, options: JsonObject) -> Cluster:
+        """Return the cluster with the version and the APIs that a source's `options` set."""
+        given = self.setup.cluster
+        apis = tuple(texts_at(options, "apiVersions")) or given.api_versions
+        return Cluster(text_at(options, "kubeVersion") or given.version, apis)
 
-    def programs_for(self, options: JsonObject) -> Programs:
-        """A source's own versions win over the cluster's."""
-        given = self.setup.programs
-        return replace(
-            given,
-            kube_version=text_at(options, "kubeVersion") or given.kube_version,
-            api_versions=tuple(texts_at(options, "apiVersions")) or given.api_versions,
-        )
+    def files_at(self, path: str) -> tuple[Tree, frozenset[str]]:
+        """Return the tree that an absolute `path` is in, and the files that the path leads to."""
+        path = os.path.normpath(path)
+        trees = (tree for tree in self.refs.values() if is_below(path, tree.folder))
+        tree = next(trees, self.tree)
+        return tree, tree.reached_from(os.path.relpath(path, tree.folder))
 
+    def plan(self, inputs: Inputs, render: Callable[[FileSets], Manifest]) -> Plan:
+        """Return the plan of a Source with these `inputs`. `render` gets them as files."""
+        files = list(map(self.files_at, inputs.paths))
+        if inputs.may_read_all:
+            files.append((self.tree, self.tree.everything))
+        return Plan(lambda: render(files), files, inputs.fetches)
 
-@dataclass(frozen=True)
-class Plan:
-    """How to `render` a source, and the files that this may read.
+    @contextmanager
+    def private_copy(self, files: FileSets) -> Iterator[Context]:
+        """Yield the context of the source's folder in a private copy of these `files`."""
+        # Beside the other copies, its name is taken out of messages as theirs are.
+        with tempfile.TemporaryDirectory(dir=self.repositories.scratch) as root:
+            copy_files(self.tree.folder, {name for _, names in files for name in names}, root)
+            yield self.context.replace(folder=os.path.normpath(f"{root}/{self.path}"), root=root)
 
-    With `reads_elsewhere`, it also fetches files of which nothing is known beforehand.
-    """
-
-    render: Callable[[], Manifest]
-    inputs: Sequence[tuple[Tree, frozenset[str]]]
-    reads_elsewhere: bool = False
-
-
-@contextmanager
-def private_copy(job: Job, files: Iterable[str]) -> Iterator[Context]:
-    """The context of the source's folder in a copy of these files, which no other render sees."""
-    # Beside the other copies, its name is taken out of messages as theirs are.
-    with tempfile.TemporaryDirectory(dir=os.path.dirname(job.tree.folder)) as root:
-        copy_files(job.tree.folder, files, root)
-        yield Context.current().replace(folder=os.path.normpath(f"{root}/{job.path}"), root=root)
-
-
-def distrusted(context: Context, job: Job) -> Context:
-    """Return a context whose programs get no secret, and can start only what a render needs."""
-    given = job.setup.programs
-    names = (given.helm, given.helmfile, given.kustomize, "/bin/sh", "grep", "git")
-    found = filter(None, (shutil.which(name, path=context.env.get("PATH")) for name in names))
-    # The plugin completes this sandbox with the folders that it makes.
-    sandbox = replace(Sandbox.open(), programs=(*found, *_LIBRARIES))
-    return without_secrets(context).replace(sandbox=sandbox)
-
-
-@contextmanager
-def sandboxed(context: Context, job: Job, renderers: Sequence[str]) -> Iterator[Context]:
-    """Yield the context in which `renderers` run on files that may not be trusted."""
-    if job.setup.is_trusted:
-        yield context
-        return
-    context = distrusted(context, job)
-    shared = readable_paths(Sidecar.from_environ(context.env), context.env, [])
-    readable = (*shared, *(tree.folder for tree in job.refs.values()))
-    # Our stand-in for Helm under kustomize is a Python program.
-    programs = (*(context.sandbox.programs or ()), sys.executable)
-    with tempfile.TemporaryDirectory(dir=os.path.dirname(job.tree.folder)) as home:
-        sandbox = Sandbox.confined_to((str(context.root), home), readable, programs)
-        # What the user's own wrapper script starts cannot be foreseen, so the files are checked.
-        if any(_is_script(name, context) for name in renderers):
-            sandbox = replace(sandbox, is_enforced=False)
-        yield context.replace(sandbox=sandbox).with_env({"HOME": home, "TMPDIR": home})
-
-
-def _is_script(program: str, context: Context) -> bool:
-    with open(shutil.which(program, path=context.env.get("PATH")) or os.devnull, "rb") as file:
-        return file.read(2) == b"#!"
+    @contextmanager
+    def with_own_folders(self, context: Context) -> Iterator[Context]:
+        """Yield the `context` with a sandbox that has its root, the `refs` and an empty home."""
+        sandbox = context.sandbox.also_writing(str(context.root))
+        sandbox = sandbox.also_reading(*(tree.folder for tree in self.refs.values()))
+        with tempfile.TemporaryDirectory(dir=self.repositories.scratch) as home:
+            yield with_own_folder(context.replace(sandbox=sandbox), home)

@@ -3,16 +3,14 @@
 import os
 import re
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from manifest_fixups._errors import FixupError
 from manifest_fixups._gitops.tree import Tree
 from manifest_fixups._gitops.urls import remote_base, repository_key
 from manifest_fixups.render._helm.chart_files import dependency_repositories
-from manifest_fixups.render._kustomize.confinement import KUSTOMIZATIONS, named_folders
+from manifest_fixups.render._kustomize.files import KUSTOMIZATIONS, named_folders
 from manifest_fixups.render._run.context import Context
-from manifest_fixups.render._run.scratch import scratch_folder
 
 UNNAMED = (
     "it gets no credentials, since the base does not name it; if you trust the author, pass --trust"
@@ -84,13 +82,3 @@ def without_secrets(context: Context) -> Context:
     """Return the `context` with none but the harmless variables, and so without a home folder."""
     env = {name: value for name, value in context.env.items() if _HARMLESS.fullmatch(name)}
     return context.replace(env=env | _ANONYMOUS_GIT)
-
-
-@contextmanager
-def anonymously() -> Iterator[None]:
-    """Within the block, git and Helm find none of the user's credentials."""
-    with (
-        scratch_folder() as home,
-        without_secrets(Context.current()).with_env({"HOME": home}).active(),
-    ):
-        yield

@@ -4,24 +4,34 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 from manifest_fixups._data import JsonObject, JsonValue, mapping_at, merge_patched, strings_in
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._gitops.app import App, text_at, value_of
-from manifest_fixups._gitops.job import Job, Plan, Setup
-from manifest_fixups._gitops.repositories import Once, Repositories
-from manifest_fixups._gitops.sources import chart_plan, kustomization_plan, plugin_plan
+from manifest_fixups._gitops.app import App, text_at
+from manifest_fixups._gitops.choices import Setup
+from manifest_fixups._gitops.job import FileSets, Job, Plan
+from manifest_fixups._gitops.repositories import Repositories
+from manifest_fixups._gitops.sources import (
+    chart_plan,
+    directory_plan,
+    helmfile_plan,
+    kustomization_plan,
+    plugin_plan,
+)
 from manifest_fixups._gitops.tree import Tree
 from manifest_fixups._model import Manifest
-from manifest_fixups._model.files import SUFFIXES
+from manifest_fixups._model.files import first_value_of
 from manifest_fixups.argocd._discovery import HELMFILES
-from manifest_fixups.render._kustomize.confinement import KUSTOMIZATIONS
-from manifest_fixups.render._run.context import Context
-from manifest_fixups.render._source.rendering import render_source
-from manifest_fixups.render._source.sources import DirectorySource
+from manifest_fixups.render._kustomize.files import KUSTOMIZATIONS
 
-_TOOLS = ("helm", "kustomize", "directory", "plugin")
+_TOOLS = {
+    "helm": chart_plan,
+    "kustomize": kustomization_plan,
+    "directory": directory_plan,
+    "plugin": plugin_plan,
+}
+# These files make a folder one tool's, and the first tool wins.
+_MARKS = {"plugin": HELMFILES, "kustomize": KUSTOMIZATIONS, "helm": ("Chart.yaml",)}
 
 
 def is_pulled(source: JsonObject) -> bool:
@@ -37,21 +47,22 @@ def referenced_trees(app: App, repositories: Repositories, checkout: Tree) -> di
 
 
 def plans(
-    app: App,
-    repositories: Repositories,
-    checkout: Tree,
-    setup: Setup,
-    built: Once[None],
-    pulls: bool,
+    app: App, repositories: Repositories, checkout: Tree, setup: Setup, pulls: bool
 ) -> Iterator[Plan]:
     """Without `pulls`, a chart is not fetched, and its plan only tells its other inputs."""
+    if app.helmfile is not None:
+        job = Job(
+            app, {"path": app.helmfile}, checkout, app.helmfile, {}, setup, repositories, checkout
+        )
+        yield helmfile_plan(job)
+        return
     if not (app.sources and "destination" in app.spec):
         raise ConfigError(f"its spec has no {'destination' if app.sources else 'source'}")
     refs = referenced_trees(app, repositories, checkout)
     for source in app.sources:
         path = text_at(source, "path")
         if is_pulled(source) and not pulls:
-            yield Plan(Manifest, _referenced_files(source, refs), reads_elsewhere=True)
+            yield Plan(Manifest, _referenced_files(source, refs), fetches=True)
         elif path or is_pulled(source) or not source.get("ref"):
             tree = _tree(source, repositories, checkout)
             path = "." if source.get("chart") else os.path.normpath(path)
@@ -61,12 +72,10 @@ def plans(
                 )
             path = os.path.relpath(os.path.realpath(tree.path(path)), tree.folder)
             job = Job(app, source, tree, path, refs, setup, repositories, checkout)
-            yield _plan(_with_overrides(job), built)
+            yield _plan(_with_overrides(job))
 
 
-def _referenced_files(
-    source: JsonObject, refs: dict[str, Tree]
-) -> list[tuple[Tree, frozenset[str]]]:
+def _referenced_files(source: JsonObject, refs: dict[str, Tree]) -> FileSets:
     """For a path with a glob or a variable, that is the whole folder ahead of it."""
     found = []
     for _, text in strings_in(source.get("helm")):
@@ -90,42 +99,20 @@ def _with_overrides(job: Job) -> Job:
     """Such a file changes how the source is rendered, but not where it is."""
     source = job.source
     for name in filter(job.has, (".argocd-source.yaml", f".argocd-source-{job.app.name}.yaml")):
-        patch = value_of(job.tree.path(os.path.join(job.path, name)))
+        patch = first_value_of(job.tree.path(os.path.join(job.path, name)))
         source = merge_patched(source, {k: v for k, v in mapping_at(patch).items() if k in _TOOLS})
     return replace(job, source=source)
 
 
-def _plan(job: Job, built: Once[None]) -> Plan:
+def _plan(job: Job) -> Plan:
     # Argo CD takes a block that sets nothing for none, except that of a plugin.
-    named = [tool for tool in _TOOLS[:3] if _sets_anything(job.source.get(tool))]
+    named = [tool for tool in _TOOLS if tool != "plugin" and _sets_anything(job.source.get(tool))]
     named += ["plugin"] if job.source.get("plugin") is not None else []
     if len(named) > 1:
         raise ConfigError(f"a source has both {named[0]} and {named[1]}; keep one")
-    marks = {"plugin": HELMFILES, "kustomize": KUSTOMIZATIONS, "helm": ("Chart.yaml",)}
-    tool = [*named, *(each for each in marks if job.has(*marks[each])), "directory"][0]
-    if tool == "helm":
-        return chart_plan(job, built)
-    return {"plugin": plugin_plan, "kustomize": kustomization_plan}.get(tool, _directory_plan)(job)
+    marked = [tool for tool, names in _MARKS.items() if job.has(*names)]
+    return _TOOLS[[*named, *marked, "directory"][0]](job)
 
 
 def _sets_anything(block: JsonValue) -> bool:
     return any(map(_sets_anything, block.values())) if isinstance(block, dict) else bool(block)
-
-
-def _directory_plan(job: Job) -> Plan:
-    options = mapping_at(job.source, "directory")
-    source = DirectorySource(
-        recurse=bool(options.get("recurse")),
-        include=text_at(options, "include"),
-        exclude=text_at(options, "exclude"),
-        is_native=True,
-    )
-    context = Context.current().replace(folder=job.folder, root=job.tree.folder)
-    names = [
-        name
-        for name in job.tree.below(job.path)
-        if (source.recurse or (os.path.dirname(name) or ".") == job.path)
-        and name.endswith((*SUFFIXES, ".jsonnet"))
-    ]
-    files = frozenset[str]().union(*map(job.tree.reached_from, names))
-    return Plan(partial(render_source, source, context), [(job.tree, files)])

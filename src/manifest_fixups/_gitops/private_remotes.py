@@ -7,31 +7,30 @@ from pathlib import Path
 
 from manifest_fixups._data import JsonValue, mapping_at, mappings_at
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._gitops.app import value_of
 from manifest_fixups._gitops.job import Job
 from manifest_fixups._gitops.tree import copy_files
 from manifest_fixups._gitops.urls import remote_base
+from manifest_fixups._model.files import first_value_of
 from manifest_fixups._yaml.verified import write
-from manifest_fixups.render._kustomize.confinement import FOLDER_KEYS, KUSTOMIZATIONS, named_folders
+from manifest_fixups.render._kustomize.files import FOLDER_KEYS, KUSTOMIZATIONS, named_folders
 from manifest_fixups.render._run.context import Context
-from manifest_fixups.render._run.process import find_program, run
+from manifest_fixups.render._run.process import run
 
 _MOST_REMOTE_BASES = 100
 _TLS_FILES = ("caFile", "certFile", "keyFile")
 
 
-def context_for_dependencies(
-    job: Job, urls: Sequence[str], outside: Context, sandboxed: Context
-) -> Context:
+def context_for_dependencies(job: Job, urls: Sequence[str], sandboxed: Context) -> Context:
     """Return the context that fetches a chart's dependencies, from the repositories at `urls`."""
     remote = [url for url in urls if not url.startswith("file://")]
     named = [url.rstrip("/") for url in remote if job.repositories.gets_credentials(url)]
-    if job.setup.is_trusted or not named:
+    if sandboxed.sandbox.is_open or not named:
         return sandboxed
+    outside = job.setup.user.replace(folder=sandboxed.folder, root=sandboxed.root)
     # Helm would log in to every repository that the user has added, to update its index.
     entries = [
         each
-        for each in _helm_repositories(job, outside)
+        for each in _helm_repositories(outside)
         if {each["url"].rstrip("/"), f"@{each.get('name')}", f"alias:{each.get('name')}"} & {*named}
     ]
     # The templates must not find this file later, so it is not among the sandbox's own folders.
@@ -46,12 +45,12 @@ def context_for_dependencies(
     return context.with_env({"HELM_REPOSITORY_CONFIG": str(config)})
 
 
-def _helm_repositories(job: Job, context: Context) -> list[dict[str, JsonValue]]:
+def _helm_repositories(context: Context) -> list[dict[str, JsonValue]]:
     """Return the repositories that the user has added to Helm, with their credentials."""
-    helm = find_program(job.setup.programs.helm, "HELM_BINARY", context)
+    helm = context.find_helm()
     file = run("helm env", [helm, "env", "HELM_REPOSITORY_CONFIG"], context).stdout
     with suppress(FixupError):
-        added = mappings_at(value_of(os.fsdecode(file.strip())), ("repositories", "*"))
+        added = mappings_at(first_value_of(os.fsdecode(file.strip())), ("repositories", "*"))
         return [each for each in added if isinstance(each.get("url"), str)]
     return []
 
@@ -78,7 +77,7 @@ def copy_remote_bases(job: Job, context: Context) -> None:
     waiting = [os.path.realpath(context.folder)]
     for folder in waiting:
         for file in filter(os.path.isfile, (os.path.join(folder, n) for n in KUSTOMIZATIONS)):
-            content = mapping_at(value_of(context.confined(file)))
+            content = mapping_at(first_value_of(context.confined(file)))
             changed = {
                 key: [local(entry, folder) for entry in entries]
                 for key, entries in content.items()

@@ -6,25 +6,26 @@ import hashlib
 import itertools
 import re
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from typing import TypeVar
 
 from manifest_fixups._data import strings_in
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._gitops.app import App, apps_among, text_at
-from manifest_fixups._gitops.job import Plan, Setup
+from manifest_fixups._gitops.choices import Setup
+from manifest_fixups._gitops.job import Plan
 from manifest_fixups._gitops.planning import is_pulled, plans
 from manifest_fixups._gitops.repositories import Once, Repositories
 from manifest_fixups._gitops.tree import Tree
 from manifest_fixups._model import Identity, Manifest, Resource
 from manifest_fixups._model.runner import journal_of
 from manifest_fixups.render._helmfile.workers import usable_cores
-from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.process import result_of
 from manifest_fixups.render._run.scratch import scratch_folder
-from manifest_fixups.render._run.waiting import result_of
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -43,12 +44,10 @@ class Renderer:
         progress: Progress | None,
     ) -> None:
         self.repositories, self.setup = repositories, setup
-        self._pool, self._progress, self._context = pool, progress, Context.current()
-        self._callers = callers
+        self._pool, self._callers, self._progress = pool, callers, progress
         self._plans: Once[list[Plan]] = Once()
         self._manifests: Once[Manifest] = Once()
         self._children: Once[list[App]] = Once()
-        self._built: Once[None] = Once()
         self._numbers = itertools.count(1)
         self._options = cache(_options)
         self._fingerprints: Once[str] = Once()
@@ -56,29 +55,19 @@ class Renderer:
         self._mentions = cache(_mentions)
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        return self._map(self._pool, work, items)
+        return _map(self._pool, work, items)
 
     def map_callers(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """For work that itself waits for `map`, and so must not take one of its threads."""
-        return self._map(self._callers, work, items)
+        return _map(self._callers, work, items)
 
-    def _map(
-        self, pool: ThreadPoolExecutor, work: Callable[[Item], Result], items: Iterable[Item]
-    ) -> list[Result]:
-        def in_context(item: Item) -> Result:
-            with self._context.active():
-                return work(item)
-
-        started = [pool.submit(in_context, item) for item in items]
-        return [result_of(each) for each in started]
-
-    def render(self, app: App, checkout: Tree) -> Manifest | str:
-        """Its objects, which the caller must not change, or why there are none."""
+    def render(self, app: App, checkout: Tree) -> Manifest | FixupError:
+        """Return an app's objects, which the caller must not change, or why there are none."""
         try:
             key = self.fingerprint(app, checkout)
             return self._manifests.get(key, lambda: self._render(app, checkout))
         except FixupError as error:
-            return self.repositories.without_copies(str(error))
+            return self.repositories.shown(error)
 
     def children(self, manifest: Manifest, parents: tuple[str, ...]) -> list[App]:
         """The same render gives the same Apps each time, so what is known of them stays known."""
@@ -93,10 +82,17 @@ class Renderer:
         try:
             inputs = [self._digest(*each) for each in self._inputs(app, checkout)]
         except FixupError as error:
-            inputs = [self.repositories.without_copies(str(error))]
+            inputs = [str(self.repositories.shown(error))]
         if self.may_mention(app, checkout, "ARGOCD_APP_REVISION"):
             inputs.append(checkout.revision)
-        facts = (app.name, app.namespace, app.spec.get("project"), app.sources, inputs)
+        facts = (
+            app.name,
+            app.namespace,
+            app.spec.get("project"),
+            app.sources,
+            self.setup.cluster.version,
+            inputs,
+        )
         return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
     def may_mention(self, app: App, checkout: Tree, pattern: str) -> bool:
@@ -119,19 +115,19 @@ class Renderer:
         )
         return set().union(*named)
 
-    def failure(self, app: App, checkout: Tree) -> str | None:
+    def failure(self, app: App, checkout: Tree) -> FixupError | None:
         """Why it cannot be rendered, if that shows without a render."""
         try:
             self._inputs(app, checkout)
         except FixupError as error:
-            return self.repositories.without_copies(str(error))
+            return self.repositories.shown(error)
         return None
 
     def reads_elsewhere(self, app: App, checkout: Tree) -> bool:
         """Whether it also has files that `may_mention` does not see."""
         if self.failure(app, checkout):
             return True
-        return any(each.reads_elsewhere for each in self._plans_of(app, checkout, False))
+        return any(each.fetches for each in self._plans_of(app, checkout, False))
 
     def _inputs(self, app: App, checkout: Tree) -> list[tuple[Tree, frozenset[str]]]:
         found = self._plans_of(app, checkout, with_pulled=False)
@@ -141,7 +137,7 @@ class Renderer:
         pulls = with_pulled and any(map(is_pulled, app.sources))
         return self._plans.get(
             (app, checkout, pulls),
-            lambda: list(plans(app, self.repositories, checkout, self.setup, self._built, pulls)),
+            lambda: list(plans(app, self.repositories, checkout, self.setup, pulls)),
         )
 
     def _render(self, app: App, checkout: Tree) -> Manifest:
@@ -157,6 +153,13 @@ class Renderer:
         if self._progress:
             self._progress(f"rendered {next(self._numbers)}: {app.name}")
         return first
+
+
+def _map(
+    pool: ThreadPoolExecutor, work: Callable[[Item], Result], items: Iterable[Item]
+) -> list[Result]:
+    started = [pool.submit(work, item) for item in items]
+    return list(map(result_of, started))
 
 
 def _place(resource: Resource, app: App) -> Identity:
@@ -179,22 +182,16 @@ def _mentions(tree: Tree, files: frozenset[str], pattern: str) -> bool:
 
 
 @contextmanager
-def open_renderer(
-    folder: str,
-    repos: Mapping[str, str],
-    setup: Setup,
-    jobs: int | None = None,
-    progress: Progress | None = None,
-) -> Iterator[Renderer]:
-    """When the block ends, however it does, no program runs on and no copy is left."""
+def open_renderer(setup: Setup, progress: Progress | None) -> Iterator[Renderer]:
+    """Yield a Renderer. However the block ends, no program runs on and no copy is left."""
+    choices, jobs, stop = setup.choices, setup.choices.jobs, threading.Event()
     if jobs is not None and jobs < 1:
         raise ConfigError("the number of jobs must be at least 1")
-    stop = threading.Event()
-    context = Context.current().replace(stop=stop)
-    # Helm lives for a moment, so it gains more from collecting its garbage seldom than it costs.
-    context = context.with_env({"GOGC": context.env.get("GOGC", "400")})
-    with scratch_folder() as scratch, context.active():
-        repositories = Repositories(folder, repos, scratch, setup.is_trusted)
+    setup = replace(setup, user=setup.user.replace(stops=(stop,)))
+    with scratch_folder() as scratch:
+        repositories = Repositories(
+            choices.checkout, choices.repos, scratch, setup.user, setup.sandbox
+        )
         # One more than the cores keeps them busy while this process reads a render.
         pool, callers = ThreadPoolExecutor(jobs or usable_cores() + 1), ThreadPoolExecutor(2)
         try:

@@ -2,28 +2,21 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import re
 import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Hashable, Mapping
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from functools import cached_property
 from typing import Generic, TypeVar
 
 from manifest_fixups._errors import ConfigError, FixupError, RenderError
 from manifest_fixups._gitops import fetching
-from manifest_fixups._gitops.git import (
-    answer,
-    commit_of,
-    export,
-    remotes_of,
-    submodules,
-    top_of,
-    working_files,
-)
-from manifest_fixups._gitops.named_remotes import UNNAMED, NamedRemotes, anonymously
+from manifest_fixups._gitops.git import Git, is_checkout
+from manifest_fixups._gitops.named_remotes import UNNAMED, NamedRemotes, without_secrets
 from manifest_fixups._gitops.tree import Tree, copy_files, files_in, mark_absent
 from manifest_fixups._gitops.urls import (
     chart_repository,
@@ -32,6 +25,8 @@ from manifest_fixups._gitops.urls import (
     repository_key,
     shown_url,
 )
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.sandbox import Sandbox
 
 Result = TypeVar("Result")
 
@@ -68,22 +63,24 @@ class Repositories:
         folder: A folder of the checkout.
         mapped: The folders of other repositories, by their URLs.
         scratch: Where all copies are kept.
-        is_trusted: Whether any remote gets the user's credentials, and an app may name a
-            repository on this machine that is not mapped.
+        user: The context in which git and Helm have the user's credentials.
+        sandbox: That of the renderers. Where it is open, any remote gets the credentials, and an
+            app may name a repository on this machine that is not mapped.
     """
 
     def __init__(
-        self, folder: str, mapped: Mapping[str, str], scratch: str, is_trusted: bool = True
+        self, folder: str, mapped: Mapping[str, str], scratch: str, user: Context, sandbox: Sandbox
     ) -> None:
         if not os.path.isdir(folder):
             raise ConfigError("is no folder", file=folder)
-        self.scratch, self._is_trusted = os.path.realpath(scratch), is_trusted
-        self.git_top = top_of(folder)
+        self.scratch, self.user, self._trusts_all = os.path.realpath(scratch), user, sandbox.is_open
+        self.git_top = Git(folder, user).top()
         # A folder that is said to be a repository is one, also inside another's checkout.
         if os.path.realpath(folder) in map(os.path.realpath, mapped.values()):
-            self.git_top = folder if os.path.exists(os.path.join(folder, ".git")) else None
+            self.git_top = folder if is_checkout(folder) else None
         self.top = os.path.realpath(self.git_top or folder)
-        own = (self.top, *(remotes_of(self.top) if self.git_top else ()))
+        self.git = Git(self.top, user)
+        own = (self.top, *(self.git.remotes() if self.git_top else ()))
         self._folders = dict.fromkeys(map(repository_key, own), self.top)
         for url, path in mapped.items():
             if not os.path.isdir(path):
@@ -92,6 +89,7 @@ class Repositories:
         self._trees: Once[Tree] = Once()
         self._pinned: Once[bool] = Once()
         self.named = NamedRemotes()
+        self.built_charts: Once[None] = Once()  # The folders whose dependencies are fetched.
         self._base_checkout: Tree | None = None
 
     @cached_property
@@ -112,13 +110,9 @@ class Repositories:
     def is_own(self, url: str) -> bool:
         return self._folders.get(repository_key(url)) == self.top
 
-    def tree_at(self, commit: str, top: str | None = None) -> Tree:
-        export(top or self.top, commit, folder := self.new_folder())
-        return Tree(folder, commit)
-
     def base_at(self, commit: str) -> Tree:
         """Return the checkout at a `commit` that is trusted, so its remotes get credentials."""
-        self._base_checkout = self.tree_at(commit)
+        self._base_checkout = self._exported(self.git, commit)
         self.named.add_tree(self._base_checkout)
         return self._base_checkout
 
@@ -131,14 +125,16 @@ class Repositories:
         if is_in_base := is_in_base or checkout is self._base_checkout:
             self.named.add(url)
         folder = self._folders.get(key)
-        if folder and not self._pinned.get((key, revision), lambda: _pins(folder, url, revision)):
+        if folder and not self._pinned.get(
+            (key, revision), lambda: _pins(Git(folder, self.user), url, revision)
+        ):
             if folder == self.top:
                 return checkout
             tree = self._trees.get(folder, lambda: self._copy_of(folder))
         else:
             logs_in = bool(folder) or self.gets_credentials(url)
             # A pull request can point at its own branch, and list any repository as a submodule.
-            for_submodules = self._is_trusted or is_in_base or (logs_in and folder != self.top)
+            for_submodules = self._trusts_all or is_in_base or (logs_in and folder != self.top)
             tree = self._trees.get(
                 (key, revision, logs_in),
                 lambda: self._fetched(url, revision, folder, logs_in, for_submodules),
@@ -152,8 +148,8 @@ class Repositories:
 
         def pull() -> Tree:
             try:
-                with nullcontext() if logs_in else anonymously():
-                    folder = fetching.pull_chart(url, name, version, self.new_folder())
+                context = self._for_fetching(logs_in)
+                folder = fetching.pull_chart(url, name, version, self.new_folder(), context)
             except RenderError as error:
                 raise RenderError(
                     error.message if logs_in else f"{error.message}\n{UNNAMED}"
@@ -163,7 +159,7 @@ class Repositories:
         return self._trees.get((url.rstrip("/"), name, version, logs_in), pull)
 
     def gets_credentials(self, url: str) -> bool:
-        return self._is_trusted or url in self.named
+        return self._trusts_all or url in self.named
 
     def new_folder(self) -> str:
         return tempfile.mkdtemp(dir=self.scratch)
@@ -172,28 +168,46 @@ class Repositories:
         """A message or a path as it would be if the renderer had run in the repository's root."""
         return re.sub(re.escape(self.scratch) + r"/tmp\w+/?", "", text)
 
+    def shown(self, error: FixupError) -> FixupError:
+        """Return a copy of an `error` whose paths are those of the repository."""
+        error = copy.copy(error)
+        error.message = self.without_copies(error.message)
+        error.file = error.file and self.without_copies(error.file)
+        error.transform = error.transform and self.without_copies(error.transform)
+        return error
+
+    def _for_fetching(self, logs_in: bool) -> Context:
+        if logs_in:
+            return self.user
+        return without_secrets(self.user).with_env({"HOME": self.new_folder()})
+
+    def _exported(self, git: Git, commit: str) -> Tree:
+        git.export(commit, folder := self.new_folder())
+        return Tree(folder, commit)
+
     def _copy_of(self, source: str) -> Tree:
-        is_git = os.path.exists(os.path.join(source, ".git"))
-        names = working_files(source) if is_git else files_in(source)
-        copy_files(source, names, folder := self.new_folder())
-        for name, commit in submodules(source) if is_git else ():
-            if not os.path.exists(os.path.join(source, name, ".git")):
+        git, folder = Git(source, self.user), self.new_folder()
+        if not is_checkout(source):
+            copy_files(source, files_in(source), folder)
+            return Tree(folder)
+        copy_files(source, git.working_files(), folder)
+        for name, commit in git.submodules():
+            if not is_checkout(os.path.join(source, name)):
                 mark_absent(os.path.join(folder, name), commit)
-        return Tree(folder, commit_of(source, "HEAD") if is_git else "")
+        return Tree(folder, git.commit("HEAD"))
 
     def _fetched(
         self, url: str, revision: str, local: str | None, logs_in: bool, for_submodules: bool
     ) -> Tree:
-        if local and (commit := commit_of(local, revision)):
-            return self.tree_at(commit, local)
+        if local and (commit := Git(local, self.user).commit(revision)):
+            return self._exported(Git(local, self.user), commit)
         advice = f"if it is on this machine, pass --repo {shown_url(url)}=FOLDER"
-        if not (is_remote(url) or (is_local(url) and (local or self._is_trusted))):
+        if not (is_remote(url) or (is_local(url) and (local or self._trusts_all))):
             raise ConfigError(f"{shown_url(url)} is no repository that may be fetched; {advice}")
+        folder = self.new_folder()
         try:
-            with nullcontext() if logs_in else anonymously():
-                commit = fetching.clone(url, revision, folder := self.new_folder())
-            with nullcontext() if for_submodules else anonymously():
-                fetching.fetch_submodules(folder)
+            commit = fetching.clone(url, revision, Git(folder, self._for_fetching(logs_in)))
+            fetching.fetch_submodules(Git(folder, self._for_fetching(for_submodules)))
         except RenderError as error:
             advice = "fetch that revision into the checkout" if local else advice
             advice = advice if logs_in else UNNAMED
@@ -203,13 +217,13 @@ class Repositories:
         return Tree(folder, commit)
 
 
-def _pins(folder: str, url: str, revision: str) -> bool:
+def _pins(git: Git, url: str, revision: str) -> bool:
     """Whether the revision is a tag, a commit or a range, which no change to a branch moves."""
     if revision == "HEAD" or revision.startswith("refs/heads/"):
         return False
-    if not os.path.exists(os.path.join(folder, ".git")):
+    if not is_checkout(git.folder):
         return False
-    refs = answer(folder, "for-each-ref", "--format=%(refname)").splitlines()
+    refs = git.answer("for-each-ref", "--format=%(refname)").splitlines()
     branch = re.compile(rf"refs/(heads|remotes/[^/]+)/{re.escape(revision)}")
     if any(map(branch.fullmatch, refs)):
         return False
@@ -219,5 +233,7 @@ def _pins(folder: str, url: str, revision: str) -> bool:
         return True
     # A CI job's clone may lack the tag. Where the remote cannot be asked, a word is a branch.
     with suppress(RenderError):
-        return revision not in ("main", "master") and revision in fetching.remote_tags(url)
+        return revision not in ("main", "master") and revision in fetching.remote_tags(
+            url, git.context
+        )
     return False

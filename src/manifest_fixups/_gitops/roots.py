@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from manifest_fixups._data import JsonObject
-from manifest_fixups._errors import ConfigError, InputError
+from manifest_fixups._errors import ConfigError, FixupError, InputError
 from manifest_fixups._gitops.app import App, apps_among
 from manifest_fixups._gitops.clusters import SECRET_TYPE, clusters_in
 from manifest_fixups._gitops.renderer import Renderer
@@ -16,7 +16,7 @@ from manifest_fixups._gitops.tree import Tree, is_below
 from manifest_fixups._model import Resource, load, loads
 from manifest_fixups._model.files import SUFFIXES, confined, read_text
 from manifest_fixups.kube._cluster import ARGOCD_GROUP
-from manifest_fixups.render._kustomize.confinement import KUSTOMIZATIONS
+from manifest_fixups.render._kustomize.files import KUSTOMIZATIONS
 
 _KIND = re.compile(r"""kind["']?\s*:\s*["']?(Application(Set)?|Secret)\b""")
 _OWN_KIND = re.compile(r"""(?m)^["']?kind["']?:\s*["']?(ApplicationSet|Application|Secret)\b""")
@@ -28,7 +28,7 @@ class Roots:
 
     apps: list[App] = field(default_factory=list)
     clusters: list[JsonObject] = field(default_factory=list)
-    errors: dict[str, str] = field(default_factory=dict)
+    errors: dict[str, FixupError] = field(default_factory=dict)
 
 
 def find_roots(
@@ -106,7 +106,7 @@ def _without_children(apps: list[App], renderer: Renderer, tree: Tree) -> list[A
 
 
 def _plain_objects(
-    tree: Tree, names: Iterable[str], word: str | None, errors: dict[str, str]
+    tree: Tree, names: Iterable[str], word: str | None, errors: dict[str, FixupError]
 ) -> Iterator[Resource]:
     """With a `word`, only the files are read that have it and are no templates."""
     charts = [name.removesuffix("Chart.yaml") for name in tree.files if name.endswith("Chart.yaml")]
@@ -123,7 +123,7 @@ def _plain_objects(
                 yield from loads(text, name=name, allow_empty=True)
         except InputError as error:
             if not word or _is_meant_as_plain(text):
-                errors[name] = str(error)
+                errors[name] = error
 
 
 def _is_meant_as_plain(text: str) -> bool:

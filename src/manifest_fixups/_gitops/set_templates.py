@@ -9,6 +9,7 @@ from manifest_fixups._data import JsonObject, JsonValue
 from manifest_fixups._gitops.app import texts_at
 from manifest_fixups._gitops.go_templates import run_go_templates
 from manifest_fixups._yaml.scalars import as_text
+from manifest_fixups.render._run.context import Context
 
 _TAG = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
 
@@ -19,17 +20,18 @@ class Style:
 
     is_go: bool
     is_strict: bool
+    context: Context  # Go templates are run by Helm.
 
     @classmethod
-    def of(cls, spec: JsonObject) -> "Style":
+    def of(cls, spec: JsonObject, context: Context) -> "Style":
         options = texts_at(spec, "goTemplateOptions")
-        return cls(spec.get("goTemplate") is True, "missingkey=error" in options)
+        return cls(spec.get("goTemplate") is True, "missingkey=error" in options, context)
 
     def fill(self, template: JsonValue, parameters: Sequence[JsonObject]) -> list[JsonValue]:
         """The template with each of the `parameters`. Each key and string is filled by itself."""
         texts = {text for text in _strings(template) if "{{" in text}
         if self.is_go:
-            filled = run_go_templates(sorted(texts), parameters, self.is_strict)
+            filled = run_go_templates(sorted(texts), parameters, self.context, self.is_strict)
         else:
             filled = {text: [_tags_filled(text, each) for each in parameters] for text in texts}
         return [_filled(template, filled, number) for number in range(len(parameters))]

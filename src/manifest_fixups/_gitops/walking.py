@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import NamedTuple
 
 from manifest_fixups._data import JsonObject, same
 from manifest_fixups._errors import ConfigError, FixupError
@@ -21,6 +22,16 @@ _DEEPEST = 12
 _NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
 
 
+class Note(NamedTuple):
+    """A warning about one `app`."""
+
+    app: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.app}: {self.text}"
+
+
 @dataclass
 class Found:
     """By name, the `apps`, the `sets`, and the `errors` of any that is wrongly defined.
@@ -31,8 +42,8 @@ class Found:
     apps: dict[str, App] = field(default_factory=dict)
     sets: dict[str, App] = field(default_factory=dict)
     twins: dict[str, list[App]] = field(default_factory=dict)
-    errors: dict[str, str] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    errors: dict[str, FixupError] = field(default_factory=dict)
+    warnings: list[Note] = field(default_factory=list)
 
 
 def walk(
@@ -83,13 +94,15 @@ class _Walker:
     def admit(self, app: App) -> bool:
         """Whether it is new. So a loop of apps ends."""
         known, name = self.found.sets if app.is_a_set else self.found.apps, app.name
-        if name in known and "" != known[name].home != app.home != "":
+        namesake = known.get(name)
+        if namesake and namesake.home and app.home and namesake.home != app.home:
             name = f"{app.home}_{name}"
         if not all(map(_NAME.fullmatch, filter(None, (app.name or "?", app.home)))):
             problem = "its name or its namespace is not one that Kubernetes accepts"
-            self.found.errors[name or "?"] = f"{problem} (in {app.place})"
+            self.found.errors[name or "?"] = ConfigError(f"{problem} (in {app.place})")
         elif len(app.parents) > _DEEPEST:
-            self.found.errors[name] = f"it has over {_DEEPEST} parents, so they seem to have no end"
+            problem = f"it has over {_DEEPEST} parents, so they seem to have no end"
+            self.found.errors[name] = ConfigError(problem)
         elif (first := known.setdefault(name, app)) is app:
             self._names[app] = name
             return True
@@ -99,7 +112,7 @@ class _Walker:
             else:
                 problem = f"it is defined differently in {first.place} and in {app.place}"
                 advice = "rename one, or name one cluster's files with -f"
-                self.found.errors[name] = f"{problem}; {advice}"
+                self.found.errors[name] = ConfigError(f"{problem}; {advice}")
                 self.found.twins.setdefault(name, []).append(app)
         return False
 
@@ -119,20 +132,21 @@ class _Walker:
                 return renderer.children(result, (*app.parents, name))
             if not self._is_wanted(name):
                 self.found.warnings.append(
-                    f"{name}: it is left out, with any apps of its own: {result}"
+                    Note(name, f"it is left out, with any apps of its own: {result}")
                 )
         except FixupError as error:
-            self.found.errors[name] = renderer.repositories.without_copies(str(error))
+            self.found.errors[name] = renderer.repositories.shown(error)
         return []
 
     def _generated(self, app_set: App, name: str) -> list[App]:
         known = Known(
             partial(self._renderer.repositories.tree, checkout=self._tree),
             self._clusters,
-            lambda words: self.found.warnings.append(f"{name}: {words}"),
+            lambda words: self.found.warnings.append(Note(name, words)),
         )
         parents = (*app_set.parents, name)
-        apps = [App(body, parents) for body in applications_of(app_set, known)]
+        bodies = applications_of(app_set, known, self._renderer.setup.context)
+        apps = [App(body, parents) for body in bodies]
         if twins := [each for each, count in Counter(a.name for a in apps).items() if count > 1]:
             raise ConfigError(f"it makes several apps with the name {twins[0]!r}")
         return apps

@@ -125,3 +125,18 @@ def confined(path: str, root: str | None) -> str:
                 "leads out of the repository, which a path or link may not", file=path
             )
     return path
+
+
+def first_value_in(text: str, name: str) -> JsonValue:
+    """Return the value of the first document in `text`, or None. `name` is for a message.
+
+    As in Argo CD and Helm, a key may be repeated.
+    """
+    try:
+        return next((value for value, _, _ in parts_of(text, may_repeat=True)), None)
+    except ConfigError as error:
+        raise InputError(error.message, file=name, line=error.line) from None
+
+
+def first_value_of(path: str) -> JsonValue:
+    return first_value_in(read_text(path), path)

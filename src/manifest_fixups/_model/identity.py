@@ -1,6 +1,6 @@
 """Which object a resource is, and where it was read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from manifest_fixups._errors import located_text
 from manifest_fixups._replaceable import Replaceable
@@ -23,6 +23,8 @@ class Origin(Replaceable):
     release_namespace: str | None = None
     create_namespace: bool = True
     needs: tuple[str, ...] = ()
+    # These are all the releases of its helmfile, with those that selectors have left out.
+    _all_releases: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
 
     @property
     def place(self) -> str:

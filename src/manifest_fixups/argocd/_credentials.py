@@ -8,13 +8,15 @@ from collections.abc import Mapping
 
 from manifest_fixups._errors import ConfigError
 from manifest_fixups.render._run.credentials import (
+    APP_REPOSITORY,
+    ARGOCD_ASKPASS,
     FOLDER,
+    INHERITED_SSH,
     Secret,
     argocd_certificates,
     mounted_secrets,
     parse_address,
 )
-from manifest_fixups.render._run.git_login import APP_REPOSITORY, ARGOCD_ASKPASS, INHERITED_SSH
 from manifest_fixups.render._run.scratch import HELM_HELPER, PYTHON, python_program
 
 ARGOCD_FOLDER = "MANIFEST_FIXUPS_ARGOCD_FOLDER"

@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from manifest_fixups._data import JsonObject, mapping_at
 from manifest_fixups._errors import ConfigError
 from manifest_fixups.kube._cluster import Version
 
@@ -90,13 +91,54 @@ def repository_root(app: BuildEnvironment, folder: str) -> Path:
     return here
 
 
-def path_from_root(app: BuildEnvironment, folder: str, path: str) -> str:
-    """A path that starts at the repository's root, as one from the app's `folder`."""
-    source, root, here = _source_folders(app), repository_root(app, folder), Path(folder).resolve()
-    below = here.relative_to(root).parts
-    if source[len(source) - len(below) :] == below:  # This also holds if only a part was sent.
-        return os.path.relpath(path.lstrip("/"), os.path.join(".", *source))
-    return os.path.relpath(root / path.lstrip("/"), here)
+def path_in_repository(app: BuildEnvironment, folder: str) -> str:
+    """Return the path of the app's `folder` from the top of its whole repository."""
+    source = _source_folders(app)
+    below = Path(folder).resolve().relative_to(repository_root(app, folder)).parts
+    is_its_source = source[len(source) - len(below) :] == below  # Or only a part was sent.
+    return os.path.join(".", *(source if is_its_source else below))
+
+
+def build_variables(app: BuildEnvironment) -> dict[str, str]:
+    """Return the ARGOCD_APP_ variables that Argo CD sets for any source of an `app`."""
+    revision = app.revision or ""
+    values = {
+        "NAME": app.instance_name,
+        "NAMESPACE": app.destination_namespace,
+        "PROJECT_NAME": app.project,
+        "REVISION": revision,
+        "REVISION_SHORT": revision[:7],
+        "REVISION_SHORT_8": revision[:8],
+        "SOURCE_PATH": app.source_path,
+        "SOURCE_REPO_URL": app.repo_url,
+        "SOURCE_TARGET_REVISION": app.target_revision,
+    }
+    return {f"ARGOCD_APP_{name}": value or "" for name, value in values.items()}
+
+
+def cluster_variables(app: BuildEnvironment) -> dict[str, str]:
+    """Return the variables that Argo CD sets beside `build_variables`, for a plugin alone."""
+    return {"KUBE_VERSION": app.kube_version or "", "KUBE_API_VERSIONS": ",".join(app.api_versions)}
+
+
+def parameter_variables(entries: Sequence[JsonObject]) -> dict[str, str]:
+    """Return the variables in which Argo CD gives a plugin the `entries` of its `parameters`."""
+    flat = {}
+    for entry in entries:
+        name = entry.get("name")
+        if "string" in entry:
+            flat[f"{name}"] = entry["string"]
+        items = (*enumerate(entry.get("array") or ()), *mapping_at(entry, "map").items())
+        flat |= {f"{name}_{key}": value for key, value in items}
+    variables = {"PARAM_" + re.sub("[^A-Z0-9_]", "_", k.upper()): v for k, v in flat.items()}
+    return variables | {"ARGOCD_APP_PARAMETERS": json.dumps(entries or None)}
+
+
+def parameters_in(entries: Iterable[JsonObject]) -> dict[str, Parameter]:
+    return {
+        str(entry["name"]): entry.get("string") or entry.get("array") or entry.get("map") or ""
+        for entry in entries
+    }
 
 
 def _source_folders(app: BuildEnvironment) -> tuple[str, ...]:
@@ -113,9 +155,6 @@ def without_prefix(variables: Mapping[str, str], prefix: str) -> dict[str, str]:
 
 def _parameters(text: str) -> dict[str, Parameter]:
     try:
-        return {
-            str(entry["name"]): entry.get("string") or entry.get("array") or entry.get("map") or ""
-            for entry in json.loads(text) or ()
-        }
+        return parameters_in(json.loads(text) or ())
     except (ValueError, TypeError, KeyError, AttributeError):
         raise ConfigError("ARGOCD_APP_PARAMETERS is not a JSON list of named parameters") from None

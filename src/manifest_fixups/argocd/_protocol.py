@@ -19,10 +19,9 @@ Model = TypeVar("Model", bound="BaseModel")
 def generate(build: Callable[[BuildEnvironment], mf.Manifest], *, allow_empty: bool = False) -> int:
     """Print what `build` returns, or else one message and nothing at all. Returns the exit code.
 
-    The programs that `build` starts get the sidecar's credentials and its timeout, and
-    `run_renderer` also confines them. The result goes through the sidecar's filters.
-    Whatever `build` prints goes to stderr. A result without
-    objects is an error unless `allow_empty` is set.
+    A program that `build` starts with `run_renderer` or with a function of `render` gets the
+    sidecar's credentials and its timeout. The result goes through the sidecar's filters. Whatever
+    `build` prints goes to stderr. A result without objects is an error unless `allow_empty` is set.
     """
     from manifest_fixups._blame import describe_exception
     from manifest_fixups._errors import FixupError

@@ -28,8 +28,9 @@ from manifest_fixups.argocd._sidecar import (
 )
 from manifest_fixups.config._settings import OPTIONS
 from manifest_fixups.options import as_tuple
-from manifest_fixups.render._kustomize.confinement import KUSTOMIZATIONS
+from manifest_fixups.render._kustomize.files import KUSTOMIZATIONS
 from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._source import ENVSUBST_VARIABLE, expand_variables
 
 _MARKERS = {
     "kustomize": KUSTOMIZATIONS,
@@ -62,7 +63,7 @@ class Request:
         return bool(self.settings.get("allow_empty"))
 
     def expand(self, text: str) -> str:
-        return expand(text, {**self.context.env, **self.variables})
+        return expand_variables(text, {**self.context.env, **self.variables}, ENVSUBST_VARIABLE)
 
     def words(self, setting: str) -> list[str]:
         """An option string as argo-cd-helmfile reads it: expanded, and split without quoting."""
@@ -81,18 +82,11 @@ class Request:
         )
 
 
-def expand(text: str, variables: Mapping[str, str]) -> str:
-    name = r"[A-Za-z_][A-Za-z0-9_]*"
-    return re.sub(
-        rf"\$(?:({name})|\{{({name})\}})", lambda m: variables.get(m[1] or m[2], ""), text
-    )
-
-
 def read_request(
-    app: BuildEnvironment, context: Context, own_parameters: Iterable[str] = ()
+    app: BuildEnvironment, sidecar: Sidecar, context: Context, own_parameters: Iterable[str] = ()
 ) -> Request:
+    """Check what an `app` asks of the plugin against what the `sidecar` allows."""
     env, folder = context.env, context.folder
-    sidecar = Sidecar.from_environ(env)
     variables = {**app.env, **without_prefix(env, "PARAM_")}
     refuse_operators_variables([*variables, *app.parameters])
     _refuse_unsupported(

@@ -6,10 +6,9 @@ import json
 import math
 import os
 import re
-import shutil
 import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -17,12 +16,15 @@ from manifest_fixups._errors import ConfigError, FixupError, InputError
 from manifest_fixups._model import Manifest, dumps, loads
 from manifest_fixups.argocd._credentials import credentials_variables, read_credentials
 from manifest_fixups.options import suggestion
-from manifest_fixups.render._run.context import Context, Deadline
-from manifest_fixups.render._run.credentials import ARGOCD_CERTIFICATES, Secret
-from manifest_fixups.render._run.git_login import ARGOCD_ASKPASS, ARGOCD_KNOWN_HOSTS, INHERITED_SSH
-from manifest_fixups.render._run.process import DEFAULT_TIMEOUT, find_program, run
-from manifest_fixups.render._run.scratch import INSTALLED_IN
-from manifest_fixups.render._run.watchdog import watching_children
+from manifest_fixups.render._run.context import (
+    DEFAULT_TIMEOUT,
+    PLUGIN_DEADLINE,
+    Context,
+    Deadline,
+    Programs,
+)
+from manifest_fixups.render._run.process import run
+from manifest_fixups.render._run.sandbox import Sandbox, needed_paths
 from manifest_fixups.transforms.checksums import refresh_checksums
 
 # Argo CD kills a plugin after 60 seconds, which include sending it the repository. Failing first
@@ -57,45 +59,23 @@ _OPERATORS_FLAGS = re.compile(
     r"--(?:helm-binary|kustomize-binary|post-renderer|kubeconfig|registry-config"
     r"|repository-cache|repository-config|content-cache|output-dir|debug|log-level)|^-[hiq]*[bk]"
 )
-_IS_OPEN = "MANIFEST_FIXUPS_INTERNAL_SESSION"
 _ADVICE = "to allow more, raise Argo CD's timeout and set MANIFEST_FIXUPS_TIMEOUT"
-_SYSTEM = (
-    *("/usr", "/bin", "/sbin", "/lib", "/lib64"),
-    *("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"),
-    *("/etc/ld.so.cache", "/etc/passwd", "/etc/group", "/etc/localtime", "/etc/gitconfig"),
-    *("/etc/resolv.conf", "/etc/hosts", "/etc/host.conf", "/etc/nsswitch.conf", "/etc/gai.conf"),
-    *("/etc/services", "/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf"),
-    *("/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/ca-certificates", "/etc/crypto-policies"),
-    *("/etc/ssh/ssh_config", "/etc/ssh/ssh_config.d", "/etc/ssh/ssh_known_hosts"),
-    *(str(ARGOCD_CERTIFICATES), str(ARGOCD_KNOWN_HOSTS)),
-)
-# The values of these variables are paths, or lists of them, that the programs cannot do without.
-_NAMING_PATHS = (
-    *("PATH", "HELM_PLUGINS", "HELM_REPOSITORY_CACHE", "HELM_CONTENT_CACHE"),
-    *("KUSTOMIZE_PLUGIN_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "GIT_SSL_CERT"),
-    *("GIT_SSL_KEY", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_ASKPASS", ARGOCD_ASKPASS),
-)
-# These are commands and flags, among whose words the operator or Argo CD may name a file.
-_NAMING_FILES = re.compile(
-    rf"HELM_TEMPLATE_OPTIONS|HELMFILE_(GLOBAL|TEMPLATE)_OPTIONS|GIT_CONFIG_VALUE_\d+"
-    rf"|GIT_SSH_COMMAND|{INHERITED_SSH}"
-)
 
 
 @dataclass(frozen=True)
 class Sidecar:
-    helm: str
-    helmfile: str
-    kustomize: str
-    kustomize_options: list[str]
+    """The operator's settings. `time_budget` is the seconds for all programs together."""
+
+    programs: Programs
+    kustomize_options: Sequence[str]
     filters: list[list[str]]
     allows_inline_helmfile: bool
     allows_init_script: bool
-    timeout: float  # This is for each program.
-    time_budget: float  # This is for all of them together.
+    time_budget: float
     jobs: int | None
     cache: str | None
     readable: list[str]
+    helmfile_args: Sequence[str] = ()
 
     @classmethod
     def from_environ(cls, environ: Mapping[str, str]) -> Sidecar:
@@ -122,16 +102,39 @@ class Sidecar:
             readable=readable,
             jobs=int(jobs) if jobs else None,
             cache=cache or None,
-            helm=environ.get("HELM_BINARY") or "helm",
-            helmfile=environ.get("HELMFILE_BINARY") or "helmfile",
-            kustomize=environ.get("KUSTOMIZE_BINARY") or "kustomize",
+            programs=Programs(
+                helm=environ.get("HELM_BINARY") or "helm",
+                helmfile=environ.get("HELMFILE_BINARY") or "helmfile",
+                kustomize=environ.get("KUSTOMIZE_BINARY") or "kustomize",
+                timeout=float(timeout),
+            ),
             kustomize_options=environ.get("MANIFEST_FIXUPS_KUSTOMIZE_OPTIONS", "").split(),
             filters=_filters(environ.get("MANIFEST_FIXUPS_FILTERS") or "[]"),
             allows_inline_helmfile=is_true(environ.get("MANIFEST_FIXUPS_ALLOW_INLINE_HELMFILE")),
             allows_init_script=is_true(environ.get("MANIFEST_FIXUPS_ALLOW_INIT_SCRIPT")),
-            timeout=float(timeout),
             time_budget=math.inf if environ.get("MANIFEST_FIXUPS_TIMEOUT") else _TIME_BUDGET,
         )
+
+    def context(self, start: Context) -> Context:
+        """Return the `start` with the sidecar's programs, credentials and deadline."""
+        context = start.replace(programs=self.programs)
+        if PLUGIN_DEADLINE in context.env:  # `sidecar_session` has set the rest.
+            return context
+        name = f"the plugin's timeout of {self.time_budget:g} s ({_ADVICE})"
+        context = context.with_env(
+            credentials_variables(read_credentials(context.env), context.env)
+        )
+        return context.with_deadline(Deadline(time.monotonic() + self.time_budget, name))
+
+    def sandbox(self, context: Context) -> Sandbox:
+        """Return the sandbox of its renderers, to which each render adds its own folders."""
+        # Sidecars run on Linux. Anywhere else this is a developer's trial, with their own files.
+        if "/" in self.readable or sys.platform != "linux":
+            return Sandbox.open()
+        folders = (secret.folder for secret in read_credentials(context.env))
+        public = [f"{folder}/{key}" for folder in folders for key in ("ca.crt", "sshKnownHosts")]
+        programs = context.installed("git", "ssh")
+        return Sandbox.confined_to([*needed_paths(context.env), *programs, *public, *self.readable])
 
 
 def is_true(text: str | None) -> bool:
@@ -164,27 +167,17 @@ def _filters(text: str) -> list[list[str]]:
     raise ConfigError(f"MANIFEST_FIXUPS_FILTERS must be JSON argument lists, such as {example}")
 
 
-def with_sidecar(context: Context) -> Context:
-    """The context with the credentials and the deadline of the sidecar that its `env` describes."""
-    if _IS_OPEN in context.env:
-        return context
-    seconds = Sidecar.from_environ(context.env).time_budget
-    name = f"the plugin's timeout of {seconds:g} s ({_ADVICE})"
-    secrets = read_credentials(context.env)
-    hidden = tuple(each.read(key) for each in secrets for key in ("password", "sshPrivateKey"))
-    context = context.with_env({**credentials_variables(secrets, context.env), _IS_OPEN: "true"})
-    return context.replace(deadline=Deadline(time.monotonic() + seconds, name), secrets=hidden)
-
-
 @contextmanager
 def sidecar_session() -> Iterator[None]:
-    """Changes this process's environment, so that a plugin's own `subprocess` calls gain too."""
-    before, context = dict(os.environ), with_sidecar(Context.current())
+    """Put the sidecar's credentials and deadline into this process's environment for a while.
+
+    A plugin's own code then has them, whether it calls a renderer of this package or `subprocess`.
+    """
+    before = dict(os.environ)
+    context = Sidecar.from_environ(before).context(Context.of_user())
     try:
         _set_environment(context.env)
-        timeout = Sidecar.from_environ(context.env).timeout
-        with context.replace(env=os.environ).active(), watching_children(context.deadline, timeout):
-            yield
+        yield
     finally:
         _set_environment(before)
 
@@ -199,13 +192,11 @@ def run_filters(manifest: Manifest, allow_empty: bool) -> Manifest:
     if not manifest:
         return manifest
     sidecar, filtered = Sidecar.from_environ(os.environ), manifest
+    context = sidecar.context(Context.of_user())
     for argv in sidecar.filters:
         stage = f"the filter {os.path.basename(argv[0])}"
-        program = find_program(argv[0], "a full path in MANIFEST_FIXUPS_FILTERS", Context.current())
-        text = dumps(filtered).encode()
-        output = run(
-            stage, [program, *argv[1:]], Context.current(), stdin=text, timeout=sidecar.timeout
-        ).stdout
+        program = context.find_program(argv[0], "a full path in MANIFEST_FIXUPS_FILTERS")
+        output = run(stage, [program, *argv[1:]], context, stdin=dumps(filtered).encode()).stdout
         try:
             filtered = loads(output, allow_empty=True)
         except InputError as error:
@@ -222,37 +213,3 @@ def refuse_empty(manifest: Manifest, stage: str, allow_empty: bool) -> None:
     if not manifest and not allow_empty:
         problem = f"{stage} gave no object, and Argo CD would prune the whole app"
         raise InputError(f"{problem}; set the parameter allow-empty if that is meant")
-
-
-def readable_paths(
-    sidecar: Sidecar, env: Mapping[str, str], secrets: list[Secret]
-) -> tuple[str, ...]:
-    """Return what programs need to read beside the app's own folders.
-
-    Args:
-        sidecar: The operator's settings.
-        env: The sidecar's environment, without the Application's variables.
-        secrets: The mounted credentials, of which only the public parts can be read.
-    """
-    public = (f"{each.folder}/{key}" for each in secrets for key in ("ca.crt", "sshKnownHosts"))
-    paths = (*_SYSTEM, *_programs(sidecar, env), *_named_in(env), *public, *sidecar.readable)
-    return tuple(dict.fromkeys(filter(os.path.isabs, paths)))
-
-
-def _programs(sidecar: Sidecar, env: Mapping[str, str]) -> Iterator[str]:
-    yield from (sys.prefix, sys.base_prefix, INSTALLED_IN)
-    for name in (sidecar.helm, sidecar.helmfile, sidecar.kustomize, "git", "ssh"):
-        yield shutil.which(name, path=env.get("PATH")) or ""
-    # A program that is installed below a prefix of its own has its libraries there too.
-    for folder in env.get("PATH", "").split(os.pathsep):
-        prefix, name = os.path.split(folder.rstrip("/"))
-        if name == "bin":
-            yield from (os.path.join(prefix, each) for each in ("lib", "libexec", "share", "ssl"))
-
-
-def _named_in(env: Mapping[str, str]) -> Iterator[str]:
-    for name, value in env.items():
-        if name in _NAMING_PATHS:
-            yield from value.split(os.pathsep)
-        elif _NAMING_FILES.fullmatch(name):
-            yield from filter(os.path.isfile, re.findall(r"""(?<![\w.$-])/[^\s,'"]+""", value))

@@ -2,44 +2,43 @@
 
 from __future__ import annotations
 
-import os
-import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model import Manifest, Scopes
 from manifest_fixups._yaml.reader import read
-from manifest_fixups.argocd._environment import path_from_root
+from manifest_fixups.argocd._environment import (
+    build_variables,
+    cluster_variables,
+    path_in_repository,
+)
 from manifest_fixups.argocd._request import Request
 from manifest_fixups.argocd._workspace import inline_helmfile, render_context
 from manifest_fixups.config._pipeline import helmfile_options, scopes_of
 from manifest_fixups.config._settings import Settings
-from manifest_fixups.render._source.rendering import releases_of, render_source
-from manifest_fixups.render._source.sources import (
-    ChartSource,
-    DirectorySource,
-    HelmfileSource,
-    KustomizeSource,
-    Programs,
-)
-from manifest_fixups.render._source.values_globs import values_files
+from manifest_fixups.kube._cluster import Cluster
+from manifest_fixups.render._directory import DirectorySource
+from manifest_fixups.render._helm.source import ChartSource
+from manifest_fixups.render._helm.values_paths import ValuesPaths
+from manifest_fixups.render._helmfile.source import HelmfileSource
+from manifest_fixups.render._kustomize.source import KustomizeSource
+from manifest_fixups.transforms.filters import DeduplicateCRDs
 
 
 def render_folder(request: Request, settings: Settings, not_manifests: list[str]) -> Manifest:
-    """The result may be empty."""
+    """Build the Source that a `request` asks for, and render it. The result may be empty."""
     if request.renderer == "directory":
-        source = DirectorySource(recurse=request.options.recurse, not_manifests=not_manifests)
-        return render_source(source, request.context)
+        recurse = request.options.recurse
+        source = DirectorySource(recurse=recurse, not_manifests=not_manifests, is_strict=True)
+        return source.render(request.context)
     with render_context(request) as context:
         if request.renderer == "helm":
-            return render_source(_chart(request, settings.namespace), context)
+            return _chart(request, settings.namespace).render(context).apply(DeduplicateCRDs())
         if request.renderer == "kustomize":
-            return render_source(_kustomization(request), context)
-        with _helmfile(request, helmfile_options(settings)) as helmfile:
-            manifest = render_source(helmfile, context)
+            return _kustomization(request).render(context)
+        with _helmfile(request, settings) as helmfile:
+            manifest = helmfile.render(context)
     destination = request.app.destination_namespace
     if destination and settings.per_release:
         if _keeps_release_namespaces(request) is None:
@@ -49,81 +48,66 @@ def render_folder(request: Request, settings: Settings, not_manifests: list[str]
     return manifest
 
 
-def all_releases(request: Request) -> set[str]:
-    """The releases of the app's helmfile, with those that its selectors leave out."""
-    if request.renderer != "helmfile":
-        return set()
-    with render_context(request) as context, _helmfile(request, {}) as helmfile:
-        return releases_of(helmfile, context)
-
-
-def _programs(request: Request) -> Programs:
-    sidecar = request.sidecar
-    return Programs(
-        helm=sidecar.helm,
-        helmfile=sidecar.helmfile,
-        kustomize=sidecar.kustomize,
-        timeout=sidecar.timeout,
-        kube_version=request.app.kube_version,
-        api_versions=request.app.api_versions,
-    )
+def _cluster(request: Request) -> Cluster:
+    return Cluster(request.app.kube_version, request.app.api_versions)
 
 
 def _chart(request: Request, namespace: str | None) -> ChartSource:
-    options = request.options
+    app, options, context = request.app, request.options, request.context
     try:
         values = read((options.values or "") + "\n")
     except InputError as error:
         raise ConfigError(f"the parameter values: {error}") from None
     if not isinstance(values, (dict, type(None))):
         raise ConfigError("the parameter values must be a YAML mapping")
-    written_files = [_values_file(request, each) for each in options.values_files]
+    if any("://" in written for written in options.values_files):
+        raise ConfigError("the parameter values-files may name files of the repository, but no URL")
+    paths = ValuesPaths(
+        folder=context.folder,
+        root=str(context.root),
+        source_path=path_in_repository(app, context.folder),
+        variables=build_variables(app) | cluster_variables(app),
+    )
     return ChartSource(
-        programs=_programs(request),
-        release=options.release_name or request.app.app_name or "release",
+        release=options.release_name or app.app_name or "release",
         namespace=namespace,
-        values=values,
-        values_files=values_files(written_files, request.context),
+        cluster=_cluster(request),
+        values_files=paths.values_files(options.values_files),
+        values=options.values or "",
         include_crds=options.include_crds,
         args=request.words("HELM_TEMPLATE_OPTIONS"),
         untrusted_args=request.own_words("HELM_TEMPLATE_OPTIONS"),
+        fetches_dependencies=True,
     )
-
-
-def _values_file(request: Request, written: str) -> str:
-    """Build variables are expanded, and a leading "/" is the repository's root."""
-
-    def value(found: re.Match[str]) -> str:
-        name = found[1] or found[2]
-        is_build_variable = name.startswith(("ARGOCD_APP_", "KUBE_"))
-        return request.context.env.get(name, "") if is_build_variable else found[0]
-
-    path = re.sub(r"\$(?:(\w+)|\{(\w+)\})", value, written)
-    return path_from_root(request.app, request.context.folder, path) if path[:1] == "/" else path
 
 
 def _kustomization(request: Request) -> KustomizeSource:
     options = request.options
     return KustomizeSource(
-        programs=_programs(request),
+        cluster=_cluster(request),
         args=request.sidecar.kustomize_options,
         inject_namespaces=options.inject_namespace and options.keep_release_namespaces is not False,
     )
 
 
 @contextmanager
-def _helmfile(request: Request, for_steps: dict[str, Any]) -> Iterator[HelmfileSource]:
+def _helmfile(request: Request, settings: Settings) -> Iterator[HelmfileSource]:
     app, sidecar = request.app, request.sidecar
-    own = {
-        "include_crds": request.options.include_crds,
-        "helm_args": request.words("HELM_TEMPLATE_OPTIONS"),
-        "jobs": sidecar.jobs,
-        "cache": sidecar.cache,
-        "cache_owner": ascii((app.instance_name, app.project, app.repo_url)),
-    }
     with inline_helmfile(request.options, request.context) as file_flags:
         args = _helmfile_arguments(request) + file_flags
-        yield HelmfileSource(programs=_programs(request), args=args, options=own | for_steps)
+        # Only the operator's own flags get this far with the name of a program.
+        names_helm = any(word.startswith(("-b", "--helm-binary")) for word in args)
+        yield HelmfileSource(
+            cluster=_cluster(request),
+            args=args,
+            include_crds=request.options.include_crds,
+            helm_args=request.words("HELM_TEMPLATE_OPTIONS"),
+            helm_binary=None if names_helm else sidecar.programs.helm,
+            jobs=sidecar.jobs,
+            cache=sidecar.cache,
+            cache_owner=ascii((app.instance_name, app.project, app.repo_url)),
+            **helmfile_options(settings),
+        )
 
 
 def _keeps_release_namespaces(request: Request) -> bool | None:
@@ -136,10 +120,11 @@ def _helmfile_arguments(request: Request) -> list[str]:
     # Otherwise helmfile's own complaint is the best hint at a mistyped environment or selector.
     arguments = ["--allow-no-matching-release"] if request.allows_empty else []
     # Without this flag, the helmfile's `kustomizeBinary` would choose a program.
-    if kustomize := shutil.which(request.sidecar.kustomize, path=request.context.env.get("PATH")):
-        arguments.append(f"--kustomize-binary={os.path.abspath(kustomize)}")
+    if kustomize := request.context.which(request.sidecar.programs.kustomize):
+        arguments.append(f"--kustomize-binary={kustomize}")
     if destination and _keeps_release_namespaces(request) is False:
         arguments.append(f"--namespace={destination}")
+    arguments += request.sidecar.helmfile_args
     arguments += request.words("HELMFILE_GLOBAL_OPTIONS")
     arguments += request.words("HELMFILE_TEMPLATE_OPTIONS")
     if options.helmfile_environment:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
-from functools import cache, partial
 from typing import Any
 
 from manifest_fixups._errors import ConfigError
@@ -14,14 +13,15 @@ from manifest_fixups.argocd._environment import BuildEnvironment, repository_roo
 from manifest_fixups.argocd._options import Options
 from manifest_fixups.argocd._protocol import generate
 from manifest_fixups.argocd._request import Request, read_request
-from manifest_fixups.argocd._sidecar import Sidecar, refuse_empty, with_sidecar
-from manifest_fixups.argocd._sources import all_releases, render_folder
+from manifest_fixups.argocd._sidecar import Sidecar, refuse_empty
+from manifest_fixups.argocd._sources import render_folder
 from manifest_fixups.argocd._workspace import init_context, render_context
 from manifest_fixups.config._pipeline import build_chain, for_helmfile
 from manifest_fixups.config._settings import OPTIONS, Settings
 from manifest_fixups.kube import shorten_label
 from manifest_fixups.render._run.context import Context, Environment
-from manifest_fixups.render._run.process import find_program, run
+from manifest_fixups.render._run.process import run
+from manifest_fixups.render._run.sandbox import Sandbox
 
 _CONFIG = "fixups.yaml"
 
@@ -41,14 +41,7 @@ def render_app(
         folder: The app's folder, by default the current one.
         env: What to add to this process's environment, which has the sidecar's settings.
     """
-    request = _request(app, own_parameters, folder, env)
-    settings, config_files = _settings(request)
-    build_chain(settings)  # This reports a bad setting before the slow part.
-    manifest = render_folder(request, settings, config_files)
-    refuse_empty(manifest, "the render", settings.allow_empty)
-    for message in request.warnings:
-        manifest.warn(message)
-    return manifest
+    return render_request(_request(app, own_parameters, folder, env))
 
 
 def fix_app(
@@ -63,8 +56,20 @@ def fix_app(
 
     The other arguments are those of `render_app`. The sidecar's filters are left to `generate`.
     """
-    request = _request(app, own_parameters, folder, env)
-    manifest = as_manifest(manifest)
+    return fix_request(_request(app, own_parameters, folder, env), as_manifest(manifest))
+
+
+def render_request(request: Request) -> Manifest:
+    settings, config_files = _settings(request)
+    build_chain(settings)  # This reports a bad setting before the slow part.
+    manifest = render_folder(request, settings, config_files)
+    refuse_empty(manifest, "the render", settings.allow_empty)
+    for message in request.warnings:
+        manifest.warn(message)
+    return manifest
+
+
+def fix_request(request: Request, manifest: Manifest) -> Manifest:
     settings, _ = _settings(request)
     if not request.options.inject_namespace:
         settings = settings.replace(namespace=None, per_release=False)
@@ -81,8 +86,9 @@ def stock_init() -> None:
     script = request.expand(request.options.helmfile_init_script_file)
     if script and request.renderer == "helmfile":
         with init_context(request) as context:
-            argv = [find_program("bash", "PATH", context), "--", script]
-            run("the init script", argv, context, timeout=request.sidecar.timeout)
+            # The operator has allowed the script, which may install programs anywhere.
+            context = context.replace(sandbox=Sandbox.open())
+            run("the init script", [context.find_program("bash", "PATH"), "--", script], context)
 
 
 def _request(
@@ -91,14 +97,21 @@ def _request(
     folder: str | os.PathLike[str] = "",
     env: Environment | None = None,
 ) -> Request:
-    context = Context.current().with_env(env)
-    context = context.replace(folder=context.path(folder))
-    return read_request(app, with_sidecar(context), own_parameters)
+    sidecar, context = _in_sidecar(env)
+    return read_request(app, sidecar, context.replace(folder=os.fspath(folder)), own_parameters)
+
+
+def _in_sidecar(env: Environment | None) -> tuple[Sidecar, Context]:
+    """Return the settings of the sidecar that this process runs in, and the context of an app."""
+    context = Context.of_user(env)
+    sidecar = Sidecar.from_environ(context.env)
+    context = sidecar.context(context)
+    return sidecar, context.replace(sandbox=sidecar.sandbox(context))
 
 
 def _wants_empty() -> bool:
     try:
-        return read_request(BuildEnvironment.from_environ(), Context.current()).allows_empty
+        return _request(BuildEnvironment.from_environ()).allows_empty
     except ConfigError:
         return False
 
@@ -137,7 +150,6 @@ def _read_config(request: Request) -> tuple[dict[str, Any], list[str]]:
         context.root,
         request.settings,
         request.app.destination_namespace,
-        cache(partial(all_releases, request)),
     )
 
 
@@ -167,25 +179,19 @@ def run_renderer(
         raise ConfigError(
             'argv is a list of the program and its arguments, as in ["ytt", "-f", "."]'
         )
-    start = with_sidecar(Context.current().with_env(env))
-    root = repository_root(app, start.folder)
-    context = start.replace(folder=start.path(folder), root=str(root))
-    name, *arguments = (os.fspath(each) for each in argv)
-    sidecar, program = Sidecar.from_environ(context.env), find_program(name, "its path", context)
+    sidecar, context = _in_sidecar(env)
+    context = context.replace(folder=os.fspath(folder), root=str(repository_root(app, "")))
+    name, *arguments = (os.fspath(word) for word in argv)
+    program, stage = context.find_program(name, "its path"), os.path.basename(name)
+    given = stdin.encode() if isinstance(stdin, str) else stdin
     request = Request(app, context, sidecar, Options.model_validate({}), {}, "other", {}, [])
-    with render_context(request) as inside:
-        inside = inside.replace(sandbox=inside.sandbox.also_reading(program))
-        given = stdin.encode() if isinstance(stdin, str) else stdin
-        values = [given.decode(errors="replace"), *arguments]
-        stage = os.path.basename(name)
-        output = run(
-            stage,
-            [program, *arguments],
-            inside,
-            stdin=given,
-            timeout=sidecar.timeout,
-            values=values,
+    with render_context(request) as context:
+        sandbox = context.sandbox.for_unchecked_renderer().also_reading(program)
+        context, values = (
+            context.replace(sandbox=sandbox),
+            [given.decode(errors="replace"), *arguments],
         )
+        output = run(stage, [program, *arguments], context, stdin=given, values=values)
     manifest = loads(output.stdout, name=f"<{stage}>", allow_empty=allow_empty)
     for line in output.warnings:
         manifest.warn(f"{stage}: {line}")

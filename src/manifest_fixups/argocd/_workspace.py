@@ -7,7 +7,6 @@ import hashlib
 import os
 import re
 import shutil
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -17,12 +16,11 @@ from manifest_fixups._errors import RenderError
 from manifest_fixups.argocd._credentials import read_credentials
 from manifest_fixups.argocd._discovery import HELMFILES
 from manifest_fixups.argocd._options import Options
-from manifest_fixups.argocd._request import Request, expand
-from manifest_fixups.argocd._sidecar import readable_paths
+from manifest_fixups.argocd._request import Request
 from manifest_fixups.render._run.context import Context, Deadline
 from manifest_fixups.render._run.credentials import serving_secrets
-from manifest_fixups.render._run.sandbox import Sandbox
 from manifest_fixups.render._run.scratch import memory_file, scratch_folder, temporary_root
+from manifest_fixups.render._source import ENVSUBST_VARIABLE, expand_variables
 
 _HOMES = ("HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME")
 # Helm writes the passwords that it is given into these two, which are below its config folder.
@@ -51,7 +49,7 @@ def render_context(request: Request) -> Iterator[Context]:
     with ExitStack() as stack:
         context = stack.enter_context(init_context(request))
         context = _with_logins_in_memory(context, stack)
-        yield _confined(context, request, stack)
+        yield _with_own_folders(context, request, stack)
 
 
 def _with_logins_in_memory(context: Context, stack: ExitStack) -> Context:
@@ -71,25 +69,17 @@ def _with_logins_in_memory(context: Context, stack: ExitStack) -> Context:
     return context
 
 
-def _confined(context: Context, request: Request, stack: ExitStack) -> Context:
-    programs = request.context.sandbox.programs
-    # Sidecars run on Linux. Anywhere else this is a developer's trial, with the developer's files.
-    if "/" in request.sidecar.readable or (sys.platform != "linux" and programs is None):
+def _with_own_folders(context: Context, request: Request, stack: ExitStack) -> Context:
+    """Return the `context` with a sandbox that has the app's repository and temporary folders."""
+    if context.sandbox.is_open:
         return context
-    secrets = read_credentials(request.context.env)
-    shared = readable_paths(request.sidecar, request.context.env, secrets)
     folders = [context.env[name] for name in ("HOME", "TMPDIR", "HELMFILE_CACHE_HOME", *_HOMES)]
     for folder in folders:
         with suppress(OSError):  # Only what exists can be made readable.
             os.makedirs(folder, exist_ok=True)
-    if secrets:
+    if secrets := read_credentials(request.context.env):
         context = context.with_env(stack.enter_context(serving_secrets(secrets)))
-    # The files of a chart or a kustomization can be checked in place of the kernel's limits.
-    can_be_checked = request.renderer in ("helm", "kustomize")
-    own = (str(context.root), *folders)
-    sandbox = Sandbox.confined_to(own, shared, programs, landlock=2 if can_be_checked else 1)
-    if sandbox.needs_checks and not can_be_checked:
-        raise sandbox.refusal("nothing can foresee what this app's files read")
+    sandbox = context.sandbox.also_writing(str(context.root), *folders)
     context = context.replace(sandbox=sandbox)
     # Helm fails on a kubeconfig that it cannot open, although it needs none to render.
     if not sandbox.may_read(os.path.realpath(context.env.get("KUBECONFIG", "/"))):
@@ -98,7 +88,7 @@ def _confined(context: Context, request: Request, stack: ExitStack) -> Context:
 
 
 def _operators(name: str, context: Context) -> str:
-    return expand(context.env.get(name, ""), context.env)
+    return expand_variables(context.env.get(name, ""), context.env, ENVSUBST_VARIABLE)
 
 
 @contextmanager
@@ -112,7 +102,7 @@ def _locked_home(request: Request) -> Iterator[Path]:
     except OSError as error:
         raise RenderError(f"cannot be created: {error.strerror}", file=str(home)) from None
     try:
-        _wait_for(lock, request.context.deadline_with(request.sidecar.timeout))
+        _wait_for(lock, request.context.next_deadline())
         yield home
     finally:
         os.close(lock)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, Literal, NoReturn, get_args
 
@@ -73,9 +73,7 @@ def add_options(parser: Parser) -> None:
             section(each.offer.section).add_argument(*names, dest=each.name, **_keywords(each))
 
 
-def settings_from(
-    flags: dict[str, Any], all_releases: Callable[[], set[str]] | None = None
-) -> Settings:
+def settings_from(flags: dict[str, Any]) -> Settings:
     given = {name: value for name, value in flags.items() if name in OPTIONS}
     for name in (name for name in given if OPTIONS[name].shape is Mapping):
         given[name] = _as_mapping(given[name], OPTIONS[name].flag)
@@ -83,9 +81,7 @@ def settings_from(
     if "config" in given:
         from manifest_fixups.config._file import read_file
 
-        from_file, _ = quietly(
-            lambda: read_file(given["config"], flags=given, all_releases=all_releases)
-        )
+        from_file, _ = quietly(lambda: read_file(given["config"], flags=given))
     settings = Settings(**{**from_file, **given})
     for name, value in given.items():
         if value and (needed := OPTIONS[name].offer.needs) and not getattr(settings, needed):

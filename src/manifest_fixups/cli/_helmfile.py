@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import os
-from functools import cache, partial
 
-from manifest_fixups import render
 from manifest_fixups._model import Manifest
 from manifest_fixups._report import Report, progress_line, report_for
 from manifest_fixups.cli._flags import Parser, add_options, settings_from
 from manifest_fixups.cli._pipeline import read_fix_write
 from manifest_fixups.config._pipeline import for_helmfile, helmfile_options
-from manifest_fixups.render._helmfile.rendering import release_names
-from manifest_fixups.render._run.process import DEFAULT_TIMEOUT
+from manifest_fixups.render._helmfile.source import HelmfileSource
+from manifest_fixups.render._run.context import DEFAULT_TIMEOUT, Context, Programs
 
 _DESCRIPTION = """\
 Render the helmfile in this folder, with every object in its own release's namespace, and fix it.
@@ -60,24 +58,22 @@ def _render(argv: list[str], report: Report) -> None:
     arguments, timeout = argv[cut + 1 :], flags.get("timeout", DEFAULT_TIMEOUT)
     helmfile = flags.get("helmfile_binary") or os.environ.get("HELMFILE_BINARY") or "helmfile"
     helm = flags.get("helm_binary") or os.environ.get("HELM_BINARY")
-    settings = settings_from(
-        flags, cache(partial(release_names, arguments, helmfile, helm, timeout))
-    )
+    context = Context.of_user(programs=Programs(helmfile=helmfile, timeout=timeout))
+    settings = settings_from(flags)
     settings = for_helmfile(settings, namespace_was_given=settings.namespace is not None)
 
     def read() -> Manifest:
         with progress_line("Reading the helmfile") as progress:
-            return render.helmfile(
+            source = HelmfileSource(
                 args=arguments,
                 include_crds=not flags.get("skip_crds"),
-                binary=helmfile,
                 helm_binary=helm,
-                timeout=timeout,
                 progress=progress,
                 jobs=flags.get("jobs"),
                 cache=flags.get("cache"),
                 allow_empty=settings.allow_empty,
                 **helmfile_options(settings),
             )
+            return source.render(context)
 
     read_fix_write(read, settings, report)

@@ -1,6 +1,9 @@
 """`manifest-fixups review`."""
 
+from dataclasses import replace
+
 from manifest_fixups._formats.reviews import REVIEW_FORMATS
+from manifest_fixups._gitops.choices import Setup, pull_request_sandbox, user_context
 from manifest_fixups._gitops.review.neighbours import REVIEW_RULES
 from manifest_fixups._gitops.review.reviewing import review
 from manifest_fixups._model.output import write_stdout
@@ -9,6 +12,7 @@ from manifest_fixups.cli._apps import add_app_flags, choices_from
 from manifest_fixups.cli._check import add_check_flags, checking_from
 from manifest_fixups.cli._diff import add_failure_flag, fails
 from manifest_fixups.cli._flags import Parser, add_options, settings_from
+from manifest_fixups.render._run.sandbox import Sandbox
 
 _DESCRIPTION = """\
 Say what the next sync of each app will do, once the working tree is merged into REF. The apps are
@@ -38,21 +42,19 @@ def _review(argv: list[str]) -> int:
     cut = argv.index("--") if "--" in argv else len(argv)
     parser = make_parser()
     flags = parser.flags(argv[:cut], hint="helmfile's own arguments go after --")
-    if any(len(word.split()) != 1 for word in argv[cut + 1 :]):
-        parser.error("the plugin cannot give helmfile an argument with a blank in it")
     settings, form = settings_from(flags), flags.get("format", "text")
     checking = checking_from(flags, settings, REVIEW_RULES)
     choices = choices_from(
         flags, flags.get("kube_version", (settings.check or {}).get("kube_version"))
     )
+    choices, user = replace(choices, helmfile_args=argv[cut + 1 :]), user_context()
+    sandbox = Sandbox.open() if flags.get("trust") else pull_request_sandbox(user, choices)
     with progress_line("Reading the repository") as progress:
         found = review(
             flags["base"],
-            choices,
+            Setup.of(choices, user, sandbox),
             checking,
-            is_trusted=flags.get("trust", False),
             shows_hints=flags.get("hints", False),
-            helmfile_args=argv[cut + 1 :],
             namespace=flags.get("namespace"),
             progress=progress,
         )

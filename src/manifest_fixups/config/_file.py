@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from typing import Any, Literal
@@ -86,7 +86,6 @@ def read_file(
     root: str | None = None,
     flags: Mapping[str, Any] | None = None,
     fallback: str | None = None,
-    all_releases: Callable[[], set[str]] | None = None,
 ) -> tuple[dict[str, Any], list[str]]:
     """The fields of Settings that it gives, and the files that it is made of.
 
@@ -100,7 +99,7 @@ def read_file(
     [(data, text, line)] = parts
     own = data.get("namespace") if isinstance(data, dict) else None
     namespace = (flags or {}).get("namespace") or own or fallback
-    context = FileContext(os.path.dirname(path), root, namespace, [path], all_releases)
+    context = FileContext(os.path.dirname(path), root, namespace, [path])
     source = FileSource(path, Layout(text), line)
     return read_settings(data, source, (), context, flags), context.files
 
@@ -153,9 +152,9 @@ def _step(entry: JsonObject, source: FileSource, at: JsonPath, context: FileCont
     with source.blamed_on(at):
         transform = step.make(validated, context)
         releases = mapping_at(options, "target").get("release")
-        if releases and context.all_releases and hasattr(validated, "optional"):
+        if releases and hasattr(validated, "optional"):
             optional = step.make(validated.model_copy(update={"optional": True}), context)
-            transform = ForReleases(as_tuple(releases), context.all_releases, transform, optional)
+            transform = ForReleases(as_tuple(releases), transform, optional)
     aimed_at = mapping_at(options, "target") or mapping_at(options, "merge")
     kinds = aimed_at.get("kind")
     named = (

@@ -8,6 +8,8 @@ from typing import Any
 import manifest_fixups as mf
 from manifest_fixups._errors import ConfigError, TransformError
 from manifest_fixups._model import Manifest, Scopes, Transform
+from manifest_fixups._model.runner import Named
+from manifest_fixups.config._releases import ForReleases
 from manifest_fixups.config._settings import Settings
 from manifest_fixups.kube._apply.applier import Applier
 from manifest_fixups.transforms._moving.inject_namespace import InjectNamespace
@@ -83,17 +85,20 @@ def for_helmfile(settings: Settings, namespace_was_given: bool) -> Settings:
 
 
 def helmfile_options(settings: Settings) -> dict[str, Any]:
-    """What `render.helmfile` has to know of the steps that will follow it."""
+    """Return the fields of a HelmfileSource that depend on the transforms after the render."""
     render_in = dict(settings.map_namespaces or {})
     if settings.namespace and settings.override_namespace and not settings.per_release:
         spared = {} if settings.override_kube_system else {"kube-system": "kube-system"}
         render_in = {"*": settings.namespace, **spared}
     return {
         "namespace": settings.namespace,
-        "inject_namespaces": False,
         "render_in": render_in,
         "read_create_namespace": settings.create_namespaces,
         "read_needs": settings.sync_plan,
+        "read_all_releases": any(
+            isinstance(step, Named) and isinstance(step.transform, ForReleases)
+            for step in settings.transforms
+        ),
     }
 
 

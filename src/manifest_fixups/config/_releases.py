@@ -1,6 +1,5 @@
 """Lets apps that select different releases of one helmfile share one fixups.yaml."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -13,7 +12,6 @@ class ForReleases:
     """A step that may miss if its release is left out. A misspelt release is still an error."""
 
     patterns: tuple[str, ...]
-    all_releases: Callable[[], set[str]]
     step: Transform
     optional_step: Transform
 
@@ -21,7 +19,10 @@ class ForReleases:
         try:
             return self.step(manifest)
         except SelectionError:
-            left_out = self.all_releases() - {resource.origin.release for resource in manifest}
-            if not any(fnmatchcase(name, each) for name in left_out for each in self.patterns):
+            origins = [resource.origin for resource in manifest]
+            declared = frozenset[str]().union(*{origin._all_releases for origin in origins})
+            left_out = declared - {origin.release for origin in origins}
+            matches = (fnmatchcase(name, glob) for name in left_out for glob in self.patterns)
+            if origins and not any(matches):
                 raise
         return self.optional_step(manifest)

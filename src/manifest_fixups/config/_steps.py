@@ -56,7 +56,6 @@ class FileContext:
     namespace: str | None = None
     files: list[str] = field(default_factory=list)  # This gathers the files that options name.
     # Under a helmfile, this gives the names of its releases, even of those that are not rendered.
-    all_releases: Callable[[], set[str]] | None = None
     mentions: Mentions | None = None
 
     def resolve(self, path: str) -> str:

@@ -13,17 +13,17 @@ if TYPE_CHECKING:
         RenderedApp as RenderedApp,
         applications as applications,
     )
-    from manifest_fixups.render._folder import folder as folder
-    from manifest_fixups.render._helm.charts import chart as chart, chart_notes as chart_notes
-    from manifest_fixups.render._helmfile.rendering import helmfile as helmfile
-    from manifest_fixups.render._kustomize.building import kustomize as kustomize
+    from manifest_fixups.render._directory import folder as folder
+    from manifest_fixups.render._helmfile.source import helmfile as helmfile
+    from manifest_fixups.render._kustomize.source import kustomize as kustomize
+    from manifest_fixups.testing._charts import chart as chart, chart_notes as chart_notes
 
 _EXPORTS = {
     "_gitops.applications": "RenderedApp applications",
-    "render._folder": "folder",
-    "render._helm.charts": "chart chart_notes",
-    "render._helmfile.rendering": "helmfile",
-    "render._kustomize.building": "kustomize",
+    "render._directory": "folder",
+    "render._helmfile.source": "helmfile",
+    "render._kustomize.source": "kustomize",
+    "testing._charts": "chart chart_notes",
 }
 if not TYPE_CHECKING:
     __getattr__, __dir__, __all__ = lazy_exports(__name__, _EXPORTS)

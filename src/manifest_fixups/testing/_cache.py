@@ -5,21 +5,20 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from manifest_fixups import render
 from manifest_fixups._errors import InputError, RenderError
 from manifest_fixups._model import Manifest, loads
 from manifest_fixups._yaml.given_data import plain
 from manifest_fixups.options import as_tuple
 from manifest_fixups.render._helm.chart_files import chart_parts
-from manifest_fixups.render._helm.chosen_templates import templates_of
 from manifest_fixups.render._helm.digest import TemplateCall, digest_of_inputs
 from manifest_fixups.render._run.context import Context
-from manifest_fixups.render._run.process import find_program
+from manifest_fixups.render._run.process import ProgramError
 from manifest_fixups.render._run.scratch import temporary_root
+from manifest_fixups.testing._charts import chart, templates_of
 
 _HELMS_WORDS = re.compile(r"YAML parse error on (\S+?): (?:.*?line (\d+):)?")
 _AROUND = 4
@@ -35,11 +34,13 @@ def with_rendered_lines(error: RenderError, render_with: Callable[[str], object]
     """`render_with` repeats the render with one more flag."""
     if not (said := _HELMS_WORDS.search(error.message)):
         return error
-    printed: list[bytes] = []
-    with suppress(RenderError), Context.current().replace(read_output=printed.append).active():
+    printed = b""
+    try:
         render_with("--debug")
+    except RenderError as again:
+        printed = again.stdout if isinstance(again, ProgramError) else b""
     source = rf"(?ms)^# Source: {re.escape(said[1])}\n(.*?)(?=^---\n# Source: |\Z)"
-    if not (found := re.search(source, b"".join(printed).decode(errors="replace"))):
+    if not (found := re.search(source, printed.decode(errors="replace"))):
         return error
     lines, at = found[1].rstrip().split("\n"), _faulty_line(found[1], int(said[2] or 1))
     if re.search(r"""kind["']?: *["']?Secret\b|stringData""", found[1]):
@@ -83,10 +84,10 @@ class ChartRenders:
 
             def again(flag: str) -> None:
                 options["args"] = [*as_tuple(options.get("args", ())), flag]
-                render.chart(path, **options)
+                chart(path, **options)
 
             raise with_rendered_lines(error, again) from None
-        parts = chart_parts(path, Context.current())
+        parts = chart_parts(path, Context.of_user())
         name = options.get("chart_name") or (parts and parts[0].data("Chart.yaml").get("name"))
         return for_a_test(manifest, [f"{name}/{each}" for each in templates_of(parts)])
 
@@ -94,10 +95,10 @@ class ChartRenders:
         key = _key(path, options)
         # A test that asks twice may be looking for random values, so it gets a new render.
         if key is None or key in self._given_to_this_test:
-            return render.chart(path, **options)
+            return chart(path, **options)
         self._given_to_this_test.add(key)
         if key not in self._manifests:
-            self._manifests[key] = render.chart(path, **options)
+            self._manifests[key] = chart(path, **options)
         return self._manifests[key].copy()
 
 
@@ -114,8 +115,8 @@ def _reusable(value: object) -> object:
 def _key(path: Path, options: dict[str, Any]) -> str | None:
     if not options.keys() <= _KNOWN_OPTIONS:
         return None
-    context = Context.current().with_env(options.get("env"))
-    helm = find_program(options.get("binary", "helm"), "binary=", context)
+    context = Context.of_user(options.get("env"))
+    helm = context.find_program(os.fspath(options.get("binary", "helm")), "binary=")
     files = [f"--values={file}" for file in options.get("values_files", ())]
     words = ["template", *files, *as_tuple(options.get("args", ())), "release", str(path)]
     call = TemplateCall.parse(words)

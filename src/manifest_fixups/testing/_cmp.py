@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import shutil
@@ -19,8 +18,14 @@ from typing import Literal, get_args
 from manifest_fixups._data import JsonObject, JsonValue, mapping_at
 from manifest_fixups._errors import ConfigError, RenderError
 from manifest_fixups._model import Manifest, load, loads
+from manifest_fixups.argocd._environment import (
+    BuildEnvironment,
+    build_variables,
+    cluster_variables,
+    parameter_variables,
+)
 from manifest_fixups.options import require_choice
-from manifest_fixups.render._source.values_globs import without_braces
+from manifest_fixups.render._source import expand_variables, without_braces
 from manifest_fixups.testing._cache import for_a_test
 
 _GRACE_SECONDS = 5
@@ -126,23 +131,21 @@ def run_cmp(
     if not Path(repository, path).is_dir():
         raise ConfigError("is no folder", file=os.path.normpath(Path(repository, path)))
     spec = _spec_of(plugin, phase)
-    build = {
-        "ARGOCD_APP_NAME": app_name,
-        "ARGOCD_APP_SOURCE_PATH": path,
-        "ARGOCD_APP_SOURCE_REPO_URL": repo_url,
-        "ARGOCD_APP_SOURCE_TARGET_REVISION": "HEAD",
-    }
-    if phase != "parameters":
-        revision = "0123456789abcdef0123456789abcdef01234567"
-        build |= {
-            "ARGOCD_APP_NAMESPACE": namespace,
-            "ARGOCD_APP_PROJECT_NAME": "default",
-            "ARGOCD_APP_REVISION": revision,
-            "ARGOCD_APP_REVISION_SHORT": revision[:7],
-            "ARGOCD_APP_REVISION_SHORT_8": revision[:8],
-            "KUBE_VERSION": kube_version,
-            "KUBE_API_VERSIONS": ",".join(sorted(api_versions)),
-        }
+    app = BuildEnvironment(
+        instance_name=app_name,
+        destination_namespace=namespace,
+        project="default",
+        revision="0123456789abcdef0123456789abcdef01234567",
+        source_path=path,
+        repo_url=repo_url,
+        target_revision="HEAD",
+        kube_version=kube_version,
+        api_versions=tuple(sorted(api_versions)),
+    )
+    build = build_variables(app) | cluster_variables(app)
+    if phase == "parameters":  # Argo CD asks for these before it knows the rest.
+        build = {name: build[name] for name in build if re.search("_NAME$|_SOURCE_", name)}
+        del build["ARGOCD_APP_PROJECT_NAME"]
     with tempfile.TemporaryDirectory(prefix="cmp-") as scratch:
         copy = Path(scratch, "_cmp_server", "repository")
         copier = shutil.copy if spec.get("preserveFileMode") else shutil.copyfile
@@ -156,8 +159,11 @@ def run_cmp(
             "TMPDIR": scratch,
             **{name: os.fspath(value) for name, value in (sidecar_env or {}).items()},
             **build,
-            **{f"ARGOCD_ENV_{name}": _expand(value, build) for name, value in (env or {}).items()},
-            **_parameter_variables(parameters or {}),
+            **{
+                f"ARGOCD_ENV_{name}": expand_variables(value, build)
+                for name, value in (env or {}).items()
+            },
+            **parameter_variables([_entry(*pair) for pair in (parameters or {}).items()]),
         }
 
         deadline = time.monotonic() + timeout  # Argo CD gives init and generate one between them.
@@ -209,27 +215,12 @@ def _unsent(_: str, names: list[str]) -> list[str]:
     return [name for name in names if name in (".git", ".venv")]
 
 
-def _expand(text: str, build: Mapping[str, str]) -> str:
-    pattern = r"\$(?:(\$)|(\w+)|\{(\w+)\})"
-    return re.sub(pattern, lambda found: found[1] or build.get(found[2] or found[3], ""), text)
-
-
-def _parameter_variables(parameters: Parameters) -> dict[str, str]:
-    listed: list[JsonObject] = []
-    flat: dict[str, str] = {}
-    for name, value in parameters.items():
-        if isinstance(value, str):
-            listed.append({"name": name, "string": value})
-            flat[name] = value
-        elif isinstance(value, Mapping):
-            listed.append({"name": name, "map": dict(value)})
-            flat |= {f"{name}_{key}": item for key, item in value.items()}
-        elif not isinstance(value, Sequence):
-            raise ConfigError(f"the parameter {name} must be a string, as Argo CD sends it")
-        else:
-            listed.append({"name": name, "array": list(value)})
-            flat |= {f"{name}_{index}": item for index, item in enumerate(value)}
-    variables = {
-        "PARAM_" + re.sub("[^A-Z0-9_]", "_", name.upper()): text for name, text in flat.items()
-    }
-    return {**variables, "ARGOCD_APP_PARAMETERS": json.dumps(listed or None)}
+def _entry(name: str, value: object) -> JsonObject:
+    """Return a parameter as it is written in an Application."""
+    if isinstance(value, str):
+        return {"name": name, "string": value}
+    if isinstance(value, Mapping):
+        return {"name": name, "map": dict(value)}
+    if not isinstance(value, Sequence):
+        raise ConfigError(f"the parameter {name} must be a string, as Argo CD sends it")
+    return {"name": name, "array": list(value)}

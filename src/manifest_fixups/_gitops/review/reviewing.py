@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from manifest_fixups import analysis
-from manifest_fixups._gitops.choices import Choices
+from manifest_fixups._gitops.choices import Setup
 from manifest_fixups._gitops.renderer import Progress, open_renderer
 from manifest_fixups._gitops.review.needs import ADMISSION, Needs, needs_of
 from manifest_fixups._gitops.review.neighbours import Neighbours
@@ -27,28 +27,26 @@ from manifest_fixups.checks._cluster import ClusterContents
 
 def review(
     base: str,
-    choices: Choices,
+    setup: Setup,
     checking: Checking,
     *,
-    is_trusted: bool = False,
     shows_hints: bool = False,
-    helmfile_args: Sequence[str] = (),
     namespace: str | None = None,
     progress: Progress | None = None,
 ) -> Review:
     """`namespace` is the destination of a helmfile that no Application names."""
     if not shows_hints:
         checking = checking._replace(rules=[r for r in checking.rules if r.severity != "hint"])
-    setup = choices.setup(is_trusted, helmfile_args)
-    with open_renderer(choices.checkout, choices.repos, setup, choices.jobs, progress) as renderer:
+    choices = setup.choices
+    with open_renderer(setup, progress) as renderer:
         old, new = both_sides(renderer, base, choices, namespace)
         changed = changed_apps(old, new, f"{renderer.repositories.ways_back}|{ADMISSION}")
         reviewed = list(filter(choices.is_chosen, changed))
         render((side, name) for name in reviewed for side in (new, old))
         apps = {name: first_verdict(name, old, new) for name in reviewed}
         for name, error in new.found.errors.items():
-            if choices.is_chosen(name) and old.found.errors.get(name) != error:
-                apps[name] = AppReview(name, "changed" if name in old.apps else "added", error)
+            if choices.is_chosen(name) and str(old.found.errors.get(name)) != str(error):
+                apps[name] = AppReview(name, "changed" if name in old.apps else "added", str(error))
         masker = cache(lambda: masker_of(old, new))
         by_server = _needs(old, new, apps, checking.cluster)
         if choices.apps or any(each.is_wide for each in by_server.values()):
@@ -121,7 +119,7 @@ def _has_news(app: AppReview) -> bool:
 
 
 def _notes(new: Side, apps: dict[str, AppReview], chosen: Sequence[str]) -> Iterator[str]:
-    yield from (each for each in new.found.warnings if each.partition(":")[0] not in apps)
+    yield from (str(note) for note in new.found.warnings if note.app not in apps)
     for name, error in {**new.found.errors, **new.failures}.items():
         if name not in apps and name in chosen:
             yield f"{name} is left out, since it cannot be rendered: {error}"

@@ -9,12 +9,11 @@ from functools import partial
 
 from manifest_fixups import kube
 from manifest_fixups._data import mapping_at
-from manifest_fixups._errors import ConfigError
+from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._gitops.app import App, text_at, texts_at
 from manifest_fixups._gitops.applications import NO_APPLICATION
 from manifest_fixups._gitops.choices import Choices
 from manifest_fixups._gitops.clusters import server_of
-from manifest_fixups._gitops.git import merge_base
 from manifest_fixups._gitops.renderer import Renderer
 from manifest_fixups._gitops.roots import Roots, find_roots
 from manifest_fixups._gitops.tree import Tree
@@ -34,7 +33,7 @@ class Side:
     roots: Roots
     found: Found = field(default_factory=Found)
     manifests: dict[str, Manifest] = field(default_factory=dict)
-    failures: dict[str, str] = field(default_factory=dict)
+    failures: dict[str, FixupError] = field(default_factory=dict)
 
     @property
     def apps(self) -> dict[str, App]:
@@ -57,7 +56,7 @@ class Side:
             return None
         versions = (app, *self.found.twins.get(name, ()))
         inputs = [(self.renderer.fingerprint(each, self.tree), each.spec) for each in versions]
-        return inputs, self.server(name), self.found.errors.get(name)
+        return inputs, self.server(name), str(self.found.errors.get(name))
 
     def mentions(self, name: str, pattern: str) -> bool:
         return self.renderer.may_mention(self.apps[name], self.tree, pattern)
@@ -69,7 +68,7 @@ def render(wanted: Iterable[tuple[Side, str]]) -> None:
     def one(job: tuple[Side, str]) -> None:
         side, name = job
         result = side.found.errors.get(name) or side.renderer.render(side.apps[name], side.tree)
-        if isinstance(result, str):
+        if isinstance(result, FixupError):
             side.failures[name] = result
         else:
             side.manifests[name] = result
@@ -94,20 +93,20 @@ def both_sides(
     repositories = renderer.repositories
     if not repositories.git_top:
         raise ConfigError("this folder is in no git checkout; to compare two renders, use `diff`")
-    trees = repositories.base_at(merge_base(repositories.top, base)), repositories.working_tree
+    trees = repositories.base_at(repositories.git.merge_base(base)), repositories.working_tree
 
     def side_of(tree: Tree) -> Side:
         roots = find_roots(renderer, tree, choices.files, choices.clusters, trees)
         return Side(renderer, tree, roots)
 
     old = side_of(trees[0])
-    if not renderer.setup.is_trusted:
+    if not renderer.setup.sandbox.is_open:
         _name_remotes(old)
     new = side_of(trees[1])
     if not (choices.files or any(each.roots.apps or each.roots.errors for each in (old, new))):
         for side in (old, new):
             side.roots.apps = _helmfile(renderer, side.tree, choices, namespace)
-    elif namespace or renderer.setup.helmfile_args:
+    elif namespace or choices.helmfile_args:
         raise ConfigError("-n and helmfile's arguments are for a checkout without Applications")
     if not any(each.roots.apps or each.roots.errors for each in (old, new)):
         raise ConfigError(f"{NO_APPLICATION}, or run this in a folder with a helmfile")
@@ -135,7 +134,8 @@ def doubts_about(new: Side, folder: str, has_news: bool) -> Iterator[str]:
             raise ConfigError(problem)
         yield problem
     path = os.path.relpath(os.path.realpath(folder), repositories.top)
-    is_named = path in (os.path.normpath(text_at(each, "path")) for each in own)
+    is_named = any(app.helmfile for app in new.apps.values())
+    is_named |= any(os.path.normpath(text_at(source, "path")) == path for source in own)
     if not is_named and wants_helmfile(new.tree.path(path), "", False):
         yield "this folder's helmfile is not reviewed, since none of the Applications names it"
 
@@ -154,14 +154,8 @@ def changed_apps(old: Side, new: Side, clue: str) -> list[str]:
 
 
 def _helmfile(renderer: Renderer, tree: Tree, choices: Choices, namespace: str | None) -> list[App]:
-    """The Application that would give the user's folder to our plugin."""
+    """Return the app that is the helmfile of the user's folder, if that has one."""
     top = renderer.repositories.top
     path = os.path.relpath(os.path.realpath(choices.checkout), top)
-    if not wants_helmfile(tree.path(path), " ".join(renderer.setup.helmfile_args), False):
-        return []
-    # No Application's name is known, so nothing is stamped with one.
-    given = {"stamp-instance": "false", "keep-release-namespaces": "true"}
-    plugin = {"parameters": [{"name": name, "string": value} for name, value in given.items()]}
-    source = {"repoURL": top, "path": path, "plugin": plugin}
-    spec = {"source": source, "destination": {"namespace": namespace}}
-    return [App({"kind": "Application", "metadata": {"name": "helmfile"}, "spec": spec})]
+    has_helmfile = wants_helmfile(tree.path(path), " ".join(choices.helmfile_args), False)
+    return [App.of_helmfile(path, namespace)] if has_helmfile else []

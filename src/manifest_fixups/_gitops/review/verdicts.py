@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from manifest_fixups._data import differences, mapping_at
+from manifest_fixups._errors import FixupError
 from manifest_fixups._gitops.app import App, text_at, texts_at
 from manifest_fixups._gitops.application_sets import FINALIZER
 from manifest_fixups._gitops.review.ignored_differences import ignored_pointers, is_ignored
@@ -32,7 +33,7 @@ def first_verdict(name: str, old: Side, new: Side) -> AppReview:
         if failed := [e for e in ((top or was).file, *was.parents) if e and _fails(new, e)]:
             return AppReview(name, "changed", f"it is not known, since {failed[-1]} fails")
     action: Action = "removed" if not now else "changed" if was else "added"
-    app = AppReview(name, action, new.failures.get(name))
+    app = AppReview(name, action, str(new.failures[name]) if name in new.failures else None)
     if name in old.failures and not app.error:
         app.remarks.append("it could not be rendered before, so what it had is not known")
     if was and now:
@@ -45,7 +46,9 @@ def first_verdict(name: str, old: Side, new: Side) -> AppReview:
 def _fails(side: Side, name: str) -> bool:
     if name in side.found.errors:
         return True
-    return name in side.apps and isinstance(side.renderer.render(side.apps[name], side.tree), str)
+    return name in side.apps and isinstance(
+        side.renderer.render(side.apps[name], side.tree), FixupError
+    )
 
 
 def _own_changes(was: App, now: App, new: Side) -> list[str]:
@@ -164,7 +167,10 @@ def _in_the_repository(finding: Finding, app: App, neighbours: Neighbours) -> Fi
     if file and not file.startswith("<"):
         return replace(finding, file=file)
     inside = (finding.template or "").partition("/")[2]
-    paths = (os.path.normpath(os.path.join(text_at(each, "path"), inside)) for each in app.sources)
+    folders = (
+        [app.helmfile] if app.helmfile else [text_at(source, "path") for source in app.sources]
+    )
+    paths = (os.path.normpath(os.path.join(folder, inside)) for folder in folders)
     template = next((path for path in paths if inside and side.tree.below(path)), None)
     return replace(
         finding, file=template, line=None, template=None if template else finding.template

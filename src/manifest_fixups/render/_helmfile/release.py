@@ -16,7 +16,7 @@ from urllib.parse import unquote_plus
 
 from manifest_fixups._errors import RenderError
 from manifest_fixups._model import Origin
-from manifest_fixups.render._helm.charts import release_origin
+from manifest_fixups.render._source import release_origin
 
 # Each "=" keeps an empty value from being no folder at all.
 _FIELDS = (

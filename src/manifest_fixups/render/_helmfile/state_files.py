@@ -1,4 +1,4 @@
-"""Finds the files that a helmfile is made of, and reads the two settings that only they tell."""
+"""Finds the files that a helmfile is made of, and reads the settings that only they tell."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import glob
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 
 from manifest_fixups._errors import ConfigError
+from manifest_fixups.render._helmfile.debug_log import DebugLog, LoadedFiles
 from manifest_fixups.render._run.process import UNTRUSTED
 
 _DEFAULT_NAMES = ("helmfile.yaml", "helmfile.yaml.gotmpl", "helmfile.d")
@@ -16,65 +16,44 @@ _COMMENT = re.compile(r"(?m)(?:^|[ \t])#.*")
 _WORD = re.compile(r"[^\s'\",\[\]{}]+")
 # At the start of a line, these can bring in whole sections from elsewhere.
 _BRINGS_SECTIONS = re.compile(r"(?m)^\{\{.*\b(readFile|include|template|tpl|toYaml|exec|envExec)\b")
-_RENDERED_PART = re.compile(r'(?m)rendering result of "(.*)\.part\.(\d+)":\n((?: *\d+: .*\n)*)')
 _RUNS_A_PROGRAM = re.compile(
     r"""events["']?:[-\s\w"',\[]*\b(prepare|cleanup)\b|postRenderer["']?:"""
     r"|\{\{[^}]*(?<![.\w\"])(exec|envExec)\s|ref\+exec:"
 )
-_FETCHED = re.compile(r'(?m)^fetched remote "(.*)" to local cache "(.*)" and loading')
-_CHANGED_FOLDER = re.compile(r'(?m)^changing working directory (?:back )?to "(.*)"')
-
-
-@dataclass(frozen=True)
-class DebugLog:
-    """What helmfile's debug log tells of the files whose own text does not tell all.
-
-    Args:
-        rendered: By absolute path, a template's text for each time that it was loaded.
-        fetched: By URL, the local copy of a remote file.
-    """
-
-    rendered: Mapping[str, list[str]] = field(default_factory=dict)
-    fetched: Mapping[str, str] = field(default_factory=dict)
-
-    @classmethod
-    def parse(cls, log: str, folder: str) -> DebugLog:
-        rendered: dict[str, list[str]] = {}
-        pieces = [folder, *_CHANGED_FOLDER.split(log)]
-        for current, piece in zip(pieces[::2], pieces[1::2], strict=True):
-            for name, part, numbered in _RENDERED_PART.findall(piece):
-                texts = rendered.setdefault(os.path.realpath(os.path.join(current, name)), [])
-                text = re.sub(r"(?m)^ *\d+: ", "", numbered)
-                if part == "0" or not texts:
-                    texts.append(text)
-                else:
-                    texts[-1] += f"---\n{text}"
-        return cls(rendered, dict(_FETCHED.findall(log)))
 
 
 class StateFiles:
     """The helmfile that `--file` would name, with its bases and nested helmfiles."""
 
-    def __init__(self, folder: str, file: str, log: DebugLog | None = None) -> None:
-        self._log = log or DebugLog()
+    def __init__(self, folder: str, file: str, loaded: LoadedFiles | None = None) -> None:
+        self._folder, self._file = folder, file
+        self._has_log, self._log = loaded is not None, loaded or LoadedFiles({}, {})
         self.sources: dict[str, str] = {}  # This has each file's own text.
         self.states: list[str] = []  # These are the files that are no mere bases.
         self.is_complete = True  # It is false if there may be more, such as remote files.
         starts = [os.path.join(folder, name) for name in ([file] if file else _DEFAULT_NAMES)]
         for start in list(filter(os.path.exists, starts))[:1]:
             self._add_states(start)
-        self.is_complete = bool(log) or (self.is_complete and bool(self.states))
+        self.is_complete = self.is_complete and bool(self.states)
 
-    def may_mention(self, pattern: str) -> bool:
-        texts = (text for path in self.sources for text in self._texts(path))
-        return not self.is_complete or any(re.search(pattern, text) for text in texts)
+    def as_loaded(self, log: DebugLog) -> StateFiles:
+        """Return the same files, with what the `log` tells of their templates so far."""
+        return StateFiles(self._folder, self._file, log.loaded_files())
 
-    def hides(self, *keys: str) -> bool:
-        """Whether a template or a remote file could decide one of these top-level keys."""
+    def mentions(self, pattern: str) -> bool:
+        return any(re.search(pattern, text) for text in self._all_texts())
+
+    def release_names(self) -> frozenset[str]:
+        """Return the names of all releases, also of those that selectors leave out."""
+        sections = "".join(_sections("releases", text) for text in self._all_texts())
+        return frozenset(re.findall(r"""\bname["']?: *["']?([\w.-]+)""", sections))
+
+    def hides(self, key: str) -> bool:
+        """Whether a template or a remote file could decide a top-level `key`."""
         templates = (text for text in self.sources.values() if "{{" in text)
-        return not self.is_complete or any(key in text for text in templates for key in keys)
+        return not self.is_complete or any(key in text for text in templates)
 
-    def helm_binary(self) -> str | None:
+    def helm_binary(self) -> str:
         """The shim overrides `helmBinary:`, so the one that the files name is followed here."""
         chosen: dict[str, str] = {}
         for state in self.states:
@@ -88,7 +67,7 @@ class StateFiles:
             first, second, *_ = chosen.values()
             problem = f"has another helmBinary than {first}, and one run has one Helm"
             raise ConfigError(f"{problem}; give both the same, or pass --helm-binary", file=second)
-        return next(iter(chosen), None)
+        return next(iter(chosen), "helm")
 
     def creates_namespaces(self, state: str) -> bool:
         """What `helmDefaults` says for the releases of one file."""
@@ -98,6 +77,9 @@ class StateFiles:
 
     def _values_of(self, path: str, setting: str, above: tuple[str, ...] = ()) -> set[str | None]:
         """The last value in a file or else in its bases, for each way in which it is rendered."""
+        is_pending = self._has_log and os.path.realpath(path) not in self._log.rendered
+        if is_pending and path.endswith(".gotmpl"):
+            return {None}
         values: set[str | None] = set()
         for text in self._texts(path):
             last: set[str | None] = {None}
@@ -109,6 +91,9 @@ class StateFiles:
                     last = {own[1]}
             values |= last
         return values
+
+    def _all_texts(self) -> list[str]:
+        return [text for path in self.sources for text in self._texts(path)]
 
     def _texts(self, path: str) -> list[str]:
         if path not in self.sources:
@@ -128,7 +113,9 @@ class StateFiles:
     def _follow(self, path: str, above: tuple[str, ...]) -> None:
         for text in self._texts(path):
             sections = _sections("bases", text) + _sections("helmfiles", text)
-            if _BRINGS_SECTIONS.search(text) or re.search(r"\{\{|::|://", sections):
+            remote = {word for word in _WORD.findall(sections) if "::" in word or "://" in word}
+            is_templated = _BRINGS_SECTIONS.search(text) or "{{" in sections
+            if is_templated or remote - self._log.fetched.keys():
                 self.is_complete = False
             for base in self._named_under("bases", text, path):
                 if base not in above:

@@ -24,8 +24,7 @@ from manifest_fixups.render._helmfile.release import Release
 from manifest_fixups.render._helmfile.render_cache import RenderCache
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.flags import flag_values
-from manifest_fixups.render._run.process import run
-from manifest_fixups.render._run.waiting import result_of
+from manifest_fixups.render._run.process import result_of, run
 
 _IN_A_REPOSITORY = re.compile(r"\w[\w.-]*/[\w.-]+")
 _FOR_FETCHING = ("--version", "--devel")
@@ -103,7 +102,6 @@ class Workers:
         self._pool = ThreadPoolExecutor(shortcuts.jobs)
         # helmfile is held up while this many copies wait, so they do not grow with the releases.
         self._room = threading.Semaphore(2 * shortcuts.jobs)
-        self._stop = threading.Event()
         self._renders: list[Future[bytes]] = []
         self.values: list[str] = []  # This has the YAML of the values of all releases.
 
@@ -135,7 +133,6 @@ class Workers:
         return [result_of(render) for render in self._renders]
 
     def close(self) -> None:
-        self._stop.set()
         self._pool.shutdown()
 
     def _clean_up(self, place: Path) -> None:
@@ -171,11 +168,11 @@ class Workers:
 
     def _run(self, release: Release, words: list[str], context: Context) -> bytes:
         stage = f"helm template of the release {release}"
-        if self._stop.is_set():
+        if any(stop.is_set() for stop in context.stops):
             raise RenderError(f"{stage} was stopped")
         values = _texts_of_values(words, context)
         argv = [self._helm, *words]
-        return run(stage, argv, context, timeout=None, stop=self._stop, values=values).stdout
+        return run(stage, argv, context, values=values).stdout
 
     def _report(self, line: str) -> None:
         if self._progress:

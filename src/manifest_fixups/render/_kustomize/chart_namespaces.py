@@ -36,7 +36,7 @@ def marking_helm(helm: str, context: Context) -> Iterator[tuple[str, Context]]:
         "MANIFEST_FIXUPS_INTERNAL_MARKING": python_program(__name__),
     }
     if context.sandbox.needs_checks:
-        own[_CHECKS] = json.dumps([context.root, context.sandbox.programs is not None])
+        own[_CHECKS] = json.dumps([context.root, context.sandbox.limits_programs])
         # A kustomization can choose Helm's folders, and with them its plugins.
         own["HELM_PLUGINS"] = context.env.get("HELM_PLUGINS") or os.devnull
     with runnable("helm-marking", context) as script:
@@ -67,7 +67,7 @@ def main(arguments: list[str]) -> int:
 
 def _check_call(arguments: list[str], root: str, limits_programs: bool) -> None:
     """Fail if a call of Helm would read or write outside the `root` and the temporary folder."""
-    sandbox = Sandbox((root, os.environ["TMPDIR"]), (), () if limits_programs else None, False)
+    sandbox = Sandbox((root, os.environ["TMPDIR"]), (), () if limits_programs else None, None)
     homes = (os.environ.get(f"HELM_{name}_HOME", "") for name in ("CONFIG", "CACHE", "DATA"))
     for word in (*arguments, *homes):
         # Helm reads the name of a values file as a row of CSV, and a flag may have its value too.
@@ -75,7 +75,7 @@ def _check_call(arguments: list[str], root: str, limits_programs: bool) -> None:
             is_outside = path and not sandbox.may_read(os.path.realpath(path))
             if is_outside or path.lower().startswith("file:"):
                 raise ConfigError("a chart's entry names a path outside the repository")
-    context = Context(os.environ, root=root, sandbox=sandbox)
+    context = Context(os.environ, sandbox, root=root)
     for word in arguments if arguments[0] == "template" else ():
         if os.path.isfile(os.path.join(word, "Chart.yaml")) or _is_archive(word):
             check_paths(word, context)

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+import json
 import math
 import os
+import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from manifest_fixups._errors import RenderError
 from manifest_fixups._model.files import confined
 from manifest_fixups._replaceable import Replaceable
 from manifest_fixups.render._run.sandbox import Sandbox
 
 # Changes to an environment, where None removes a variable.
 Environment: TypeAlias = Mapping[str, "str | None"]
+
+DEFAULT_TIMEOUT = 600.0
+# A plugin's own code calls the public renderers, which learn the plugin's deadline from this.
+PLUGIN_DEADLINE = "MANIFEST_FIXUPS_INTERNAL_DEADLINE"
 
 
 @dataclass(frozen=True, order=True)
@@ -29,7 +34,7 @@ class Deadline:
 
     @classmethod
     def after(cls, timeout: float | None) -> Deadline:
-        """Both None and 0 mean never."""
+        """Return the deadline in `timeout` seconds. Both None and 0 mean never."""
         if not timeout:
             return cls()
         return cls(time.monotonic() + timeout, f"the timeout of {timeout:g} s")
@@ -40,59 +45,85 @@ class Deadline:
 
 
 @dataclass(frozen=True)
+class Programs:
+    """The names or paths of the renderers, and the seconds that each run of one may take."""
+
+    helm: str = "helm"
+    helmfile: str = "helmfile"
+    kustomize: str = "kustomize"
+    timeout: float | None = DEFAULT_TIMEOUT
+
+
+@dataclass(frozen=True)
 class Context(Replaceable):
     """What every program of one render is given.
 
     Args:
         env: The whole environment.
+        sandbox: What programs may read, write and start.
+        programs: Which renderers to run, and for how long.
         folder: Where relative paths start.
         root: The repository, which no path of an app may leave. With None, any path may.
         deadline: When all programs have to end, whatever their own timeouts are.
-        sandbox: What programs may read, write and start.
-        stop: Another thread sets this to end them.
-        read_output: This gets the stdout of a program that fails, which no message shows.
+        stops: Another thread sets one of these events to end the programs.
         descriptors: Open files that programs inherit.
-        secrets: Texts beside those in `env` that no message may show.
     """
 
     env: Mapping[str, str] = field(repr=False)
+    sandbox: Sandbox
+    programs: Programs = field(default_factory=Programs)
     folder: str = ""
     root: str | None = None
     deadline: Deadline = field(default_factory=Deadline)
-    sandbox: Sandbox = field(default_factory=Sandbox.open)
-    stop: threading.Event | None = None
-    read_output: Callable[[bytes], None] | None = None
+    stops: tuple[threading.Event, ...] = ()
     descriptors: tuple[int, ...] = ()
-    secrets: tuple[str, ...] = field(default=(), repr=False)
 
     @classmethod
-    def current(cls) -> Context:
-        """The one that is `active` in this thread, or else that of the process."""
-        return _ACTIVE.get(None) or cls(dict(os.environ))
-
-    @contextmanager
-    def active(self) -> Iterator[Context]:
-        """Make the public render functions use this context, in this thread alone."""
-        token = _ACTIVE.set(self)
-        try:
-            yield self
-        finally:
-            _ACTIVE.reset(token)
+    def of_user(cls, env: Environment | None = None, programs: Programs | None = None) -> Context:
+        """Return a context that can do all that this process can, with `env` added."""
+        deadline = Deadline(*json.loads(os.environ.get(PLUGIN_DEADLINE, "[]")))
+        context = cls(dict(os.environ), Sandbox.open(), programs or Programs(), deadline=deadline)
+        return context.with_env(env)
 
     def with_env(self, changes: Environment | None) -> Context:
         merged = {**self.env, **(changes or {})}
         return self.replace(env={name: text for name, text in merged.items() if text is not None})
 
+    def with_deadline(self, deadline: Deadline) -> Context:
+        """Return a context that has the `deadline`, and passes it on to `of_user`."""
+        passed_on = {PLUGIN_DEADLINE: json.dumps([deadline.end, deadline.name])}
+        return self.with_env(passed_on).replace(deadline=deadline)
+
     def path(self, relative: str | os.PathLike[str]) -> str:
-        """A path from `folder`, as this process has to spell it."""
+        """Return a path that starts at `folder`, as this process has to spell it."""
         return os.path.join(self.folder, relative)
 
     def confined(self, relative: str) -> str:
-        """The `path`, unless it or a link on its way leaves the `root`."""
+        """Return `path(relative)`, or fail if it or a link on its way leaves the `root`."""
         return confined(self.path(relative), self.root)
 
-    def deadline_with(self, timeout: float | None) -> Deadline:
-        return min(self.deadline, Deadline.after(timeout))
+    def next_deadline(self) -> Deadline:
+        """Return when a program that starts now has to end."""
+        return min(self.deadline, Deadline.after(self.programs.timeout))
 
+    def which(self, name: str) -> str | None:
+        """Return the absolute path of a program, or None if it is not installed."""
+        found = shutil.which(self.path(name) if os.sep in name else name, path=self.env.get("PATH"))
+        return found and os.path.abspath(found)
 
-_ACTIVE: ContextVar[Context] = ContextVar("context")
+    def installed(self, *others: str) -> list[str]:
+        """Return the paths of those renderers and `others` that are installed."""
+        names = (self.programs.helm, self.programs.helmfile, self.programs.kustomize, *others)
+        return list(filter(None, map(self.which, names)))
+
+    def find_program(self, name: str, option: str) -> str:
+        """Return the absolute path of a program. `option` is how the user can name another."""
+        if not (found := self.which(name)):
+            raise RenderError(f"cannot find {name}; install it on PATH, or name it with {option}")
+        return found
+
+    def find_helm(self) -> str:
+        return self.find_program(self.programs.helm, "binary= or HELM_BINARY")
+
+    def find_kustomize(self) -> str:
+        return self.find_program(self.programs.kustomize, "binary= or KUSTOMIZE_BINARY")

@@ -18,6 +18,12 @@ from urllib.parse import unquote
 
 FOLDER = "MANIFEST_FIXUPS_GIT_CREDENTIALS"
 SERVER = "MANIFEST_FIXUPS_INTERNAL_SECRETS"
+# git's helper is told these through git's environment. None of them is secret.
+APP_REPOSITORY = "ARGOCD_APP_SOURCE_REPO_URL"
+ARGOCD_ASKPASS = "MANIFEST_FIXUPS_INTERNAL_ASKPASS"
+INHERITED_SSH = "MANIFEST_FIXUPS_INTERNAL_SSH"
+
+ARGOCD_KNOWN_HOSTS = Path("/app/config/ssh/ssh_known_hosts")
 DOCKER_HUB = ("docker.io", "index.docker.io", "registry-1.docker.io")
 
 _KEYS = ("type", "url", "name", "username", "password", "sshPrivateKey", "sshKnownHosts", "ca.crt")

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import signal
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 # Inherited by every descendant, so that one whose parent has gone is still found.
@@ -17,34 +17,14 @@ MARK = "MANIFEST_FIXUPS_INTERNAL_RUN"
 
 
 def kill(process: subprocess.Popen[bytes], mark: str) -> None:
-    _kill_all(lambda known: _family(process, mark, known))
-    process.kill()
-
-
-def kill_family(pid: int) -> None:
-    _kill_all(lambda known: {pid, *(each for each, parent, _ in _processes() if parent in known)})
-
-
-def _kill_all(family: Callable[[set[int]], set[int]]) -> None:
+    """Kill a `process`, its descendants, and every process whose MARK is `mark`."""
     found: set[int] = set()
     # Stop each first, so that none can start another or lose its place in the tree meanwhile.
-    while more := family(found) - found:
+    while more := _family(process, mark, found) - found:
         _signal(more, signal.SIGSTOP)
         found |= more
     _signal(found, signal.SIGKILL)
-
-
-def foreign_children() -> set[int]:
-    """Those of this process that are running, and that our own code has not started."""
-    start = os.fsencode(f"{MARK}=")
-    return {
-        pid
-        for pid, parent, environment in _processes()
-        if parent == os.getpid()
-        # One that has ended has no environment any more.
-        and environment != [b""]
-        and not any(each.startswith(start) for each in environment)
-    }
+    process.kill()
 
 
 def waited_for(process: subprocess.Popen[bytes]) -> list[str]:

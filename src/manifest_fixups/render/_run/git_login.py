@@ -7,19 +7,16 @@ import sys
 from pathlib import Path
 
 from manifest_fixups.render._run.credentials import (
+    APP_REPOSITORY,
+    ARGOCD_ASKPASS,
+    ARGOCD_KNOWN_HOSTS,
+    INHERITED_SSH,
     Address,
     mounted_secrets,
     parse_address,
     secret_for,
 )
 from manifest_fixups.render._run.scratch import memory_file
-
-# The helper is told these through git's environment. None of them is secret.
-APP_REPOSITORY = "ARGOCD_APP_SOURCE_REPO_URL"
-ARGOCD_ASKPASS = "MANIFEST_FIXUPS_INTERNAL_ASKPASS"
-INHERITED_SSH = "MANIFEST_FIXUPS_INTERNAL_SSH"
-
-ARGOCD_KNOWN_HOSTS = Path("/app/config/ssh/ssh_known_hosts")
 
 
 def main(arguments: list[str]) -> int:

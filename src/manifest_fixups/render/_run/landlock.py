@@ -1,8 +1,8 @@
 """Starts a program that can read only the given paths, and so can none of its descendants.
 
-This file is run as a script, and imports the standard library alone:
+This module is imported by itself, and imports the standard library alone. Its arguments are:
 
-    landlock.py PATH... [run:PATH]... [write:PATH]... -- PROGRAM ARGUMENT...
+    PATH... [run:PATH]... [write:PATH]... -- PROGRAM ARGUMENT...
 
 With any `run:` path it can run no other program, and with any `write:` path write nowhere else.
 
@@ -60,13 +60,14 @@ def _call(name: str, *arguments: int | bytes) -> int:
     return result
 
 
-if __name__ == "__main__":
+def main(arguments: list[str]) -> None:
     import signal
 
-    cut = sys.argv.index("--")
+    cut = arguments.index("--")
+    argv = arguments[cut + 1 :]
     try:
-        _restrict_to(sys.argv[1:cut])
+        _restrict_to(arguments[:cut])
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and that is inherited.
-        os.execv(sys.argv[cut + 1], sys.argv[cut + 1 :])
+        os.execv(argv[0], argv)
     except OSError as error:
-        sys.exit(f"{sys.argv[cut + 1]} cannot be run: {error.strerror}")
+        sys.exit(f"{argv[0]} cannot be run: {error.strerror}")

@@ -5,20 +5,21 @@ from __future__ import annotations
 import os
 import re
 import selectors
-import shutil
 import subprocess
 import tempfile
-import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
+from typing import IO, Protocol, TypeVar
 
 from manifest_fixups._errors import RenderError
 from manifest_fixups._yaml.parser import MAX_INPUT_BYTES
 from manifest_fixups.render._run import descendants
 from manifest_fixups.render._run.context import Context, Deadline
+from manifest_fixups.render._run.redaction import redacted
 from manifest_fixups.render._run.scratch import scratch_folder
 
-DEFAULT_TIMEOUT = 600.0
+Result = TypeVar("Result")
 
 UNTRUSTED = (
     "a pull request may run no program and read nothing outside its repository;"
@@ -26,7 +27,7 @@ UNTRUSTED = (
 )
 _MOST_STDERR_BYTES = 8 << 20
 _CHARACTERS_SHOWN = 1 << 16
-_Stops = Sequence[threading.Event | None]
+_SECONDS_ASLEEP = 0.1
 _GIT_REFUSED = (
     r"could not read (Username|Password)|Authentication failed|terminal prompts disabled"
     r"|Permission denied \(|Host key verification failed|returned error: 40[13]"
@@ -42,15 +43,20 @@ class Output:
     warnings: tuple[str, ...] = ()
 
 
-def find_program(name: str | os.PathLike[str], option: str, context: Context) -> str:
-    """Its absolute path. `option` says how the user can name another."""
-    name = os.fspath(name)
-    found = shutil.which(
-        context.path(name) if os.sep in name else name, path=context.env.get("PATH")
-    )
-    if not found:
-        raise RenderError(f"cannot find {name}; install it on PATH, or name it with {option}")
-    return os.path.abspath(found)
+class ProgramError(RenderError):
+    """A program failed. Its `stdout` may hold secrets, so no message shows that."""
+
+    stdout = b""
+
+
+class Log(Protocol):
+    """A `file` that takes a program's stderr, because most of that must not be shown."""
+
+    @property
+    def file(self) -> IO[bytes]: ...
+
+    def messages(self, has_failed: bool) -> bytes:
+        """Return the program's warnings, or its error if it `has_failed`."""
 
 
 def run(
@@ -59,22 +65,18 @@ def run(
     context: Context,
     *,
     stdin: bytes = b"",
-    timeout: float | None = DEFAULT_TIMEOUT,
-    stop: threading.Event | None = None,
     values: Iterable[str] = (),
-    read_log: Callable[[bytes], None] | None = None,
+    log: Log | None = None,
 ) -> Output:
-    """Run a program. No error ever shows its stdout.
+    """Run a program in the sandbox of its `context`. Raises ProgramError if it fails.
 
     Args:
         stage: Its name in messages.
         argv: Its absolute path and its arguments.
         context: Its surroundings.
         stdin: Its input.
-        timeout: The seconds that it may take.
-        stop: Another thread sets this to end it.
         values: Texts that it reads, whose credentials no message may show.
-        read_log: This gets its stderr as it is, which is then in no message.
+        log: Where its stderr goes, if that is verbose.
     """
     try:
         with scratch_folder(context) as scratch, tempfile.TemporaryFile() as source:
@@ -87,41 +89,41 @@ def run(
                 pass_fds=context.descriptors,
                 stdin=source,
                 stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
+                stderr=log.file if log else subprocess.PIPE,
             ) as process:
                 try:
-                    output, errors, problem = _collect(
-                        process, context.deadline_with(timeout), (stop, context.stop)
-                    )
+                    output, errors, problem = _collect(process, context)
                 finally:
                     descendants.kill(process, scratch)
     except OSError as error:
         raise RenderError(f"{stage} cannot be run: {error.strerror}: {error.filename}") from None
     except ValueError:
         raise RenderError(f"{stage} cannot be run: a setting holds a NUL or a stray '='") from None
-    said = ""
-    if read_log:
-        read_log(errors)
-    elif errors:
-        from manifest_fixups.render._run.redaction import redacted
-
-        said = redacted(errors, context, values)[-_CHARACTERS_SHOWN:]
+    if log:
+        errors = log.messages(has_failed=process.returncode > 0)
+    said = redacted(errors, context, values)[-_CHARACTERS_SHOWN:] if errors else ""
     if problem or process.returncode:
-        if context.read_output:
-            context.read_output(output)
-        raise _failure(stage, problem or _ending(process.returncode), said, context)
+        failure = _failure(stage, problem or _ending(process.returncode), said, context)
+        failure.stdout = output
+        raise failure
     return Output(output, tuple(filter(str.strip, said.splitlines())))
 
 
-def _collect(
-    process: subprocess.Popen[bytes], deadline: Deadline, stops: _Stops
-) -> tuple[bytes, bytes, str]:
-    """Both outputs, and why the program was stopped, if it was."""
-    assert process.stdout and process.stderr
-    output, errors = bytearray(), bytearray()
+def result_of(work: Future[Result]) -> Result:
+    """Wait for another thread's `work`, in a way that Ctrl-C can interrupt."""
+    # The system may hand a signal to any thread, but Python acts on it only when the main thread
+    # is awake. A plain `result()` would sleep through it until the work is done.
+    while not work.done():
+        wait([work], timeout=_SECONDS_ASLEEP)
+    return work.result()
+
+
+def _collect(process: subprocess.Popen[bytes], context: Context) -> tuple[bytes, bytes, str]:
+    """Return a program's whole stdout and stderr, and why it was stopped, if it was."""
+    output, errors, deadline = bytearray(), bytearray(), context.next_deadline()
     with selectors.DefaultSelector() as selector:
-        selector.register(process.stdout, selectors.EVENT_READ)
-        selector.register(process.stderr, selectors.EVENT_READ)
+        for pipe in filter(None, (process.stdout, process.stderr)):
+            selector.register(pipe, selectors.EVENT_READ)
         while True:
             # A process that it left behind may hold the pipes open, so their end is not awaited.
             has_ended = process.poll() is not None
@@ -137,14 +139,14 @@ def _collect(
                     errors += chunk
             if has_ended and not ready:
                 return bytes(output), bytes(errors), ""
-            if problem := _reason_to_stop(process, len(output), deadline, stops):
+            if problem := _reason_to_stop(process, len(output), deadline, context):
                 return b"", bytes(errors), problem
 
 
 def _reason_to_stop(
-    process: subprocess.Popen[bytes], printed: int, deadline: Deadline, stops: _Stops
+    process: subprocess.Popen[bytes], printed: int, deadline: Deadline, context: Context
 ) -> str:
-    if any(each and each.is_set() for each in stops):
+    if any(stop.is_set() for stop in context.stops):
         return "was stopped"
     if printed > MAX_INPUT_BYTES:
         return f"printed more than the limit of {MAX_INPUT_BYTES >> 20} MiB"
@@ -159,19 +161,19 @@ def _ending(code: int) -> str:
     return f"was killed by signal {-code}" if code < 0 else f"failed with exit status {code}"
 
 
-def _failure(stage: str, ending: str, said: str, context: Context) -> RenderError:
+def _failure(stage: str, ending: str, said: str, context: Context) -> ProgramError:
     is_refused = re.search(rf"{_GIT_REFUSED}|\b40[13]\b|(?i:unauthorized)|' not allowed", said)
-    if is_refused and context.sandbox.programs is not None:
+    if is_refused and context.sandbox.limits_programs:
         said += "\nwithout --trust, this fetch gets none of the job's credentials"
     elif re.search(_GIT_REFUSED, said):
         said += (
             "\ngit could not fetch a repository; missing or wrong credentials are the likely cause"
         )
-    elif context.sandbox.programs is not None and "permission denied" in said.lower():
+    elif context.sandbox.limits_programs and "permission denied" in said.lower():
         said += f"\n{UNTRUSTED}"
     elif context.sandbox.is_enforced and "permission denied" in said.lower():
         said += (
             "\nan app can read its own repository alone;"
             " the sidecar's MANIFEST_FIXUPS_READABLE can name further paths"
         )
-    return RenderError(f"{stage} {ending}:\n{said}" if said else f"{stage} {ending}")
+    return ProgramError(f"{stage} {ending}:\n{said}" if said else f"{stage} {ending}")

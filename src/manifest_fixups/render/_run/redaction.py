@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 from manifest_fixups.analysis._diff.masker import Masker
 from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._run.credentials import mounted_secrets
 
 # What follows the first group of each is known to be a value, or a whole file of them.
 _QUOTES_VALUES = (
@@ -30,6 +32,7 @@ _WHOLE_PASSAGES = (
     r"(?s)\n*Offending YAML:.*",
     r"(?m)^>? +\d+ \| .*\n?",
 )
+_SECRET_KEYS = ("password", "sshPrivateKey")
 # Any other variable may hold a secret, whatever its name is.
 _OPEN_VARIABLES = re.compile(
     r"ARGOCD_APP_(?!PARAMETERS).*|KUBE_(API_)?VERSIONS?|MANIFEST_FIXUPS_.*|GIT_CONFIG_.*|.*PATH"
@@ -44,7 +47,7 @@ def redacted(stderr: bytes, context: Context, values: Iterable[str] = ()) -> str
 
     Args:
         stderr: All that the program wrote there.
-        context: The program's context, whose variables and secrets are masked.
+        context: The program's context, whose variables and mounted credentials are masked.
         values: Texts of values files that it was given, whose credentials are masked.
     """
     text = stderr.decode(errors="replace")
@@ -57,7 +60,10 @@ def redacted(stderr: bytes, context: Context, values: Iterable[str] = ()) -> str
         for name, value in context.env.items()
         if not _OPEN_VARIABLES.fullmatch(name) and not _is_a_path(value)
     ]
-    return Masker([*variables, *context.secrets], files=values).text(text).strip()
+    with suppress(OSError):
+        secrets = mounted_secrets(context.env)
+        variables += (secret.read(key) for secret in secrets for key in _SECRET_KEYS)
+    return Masker(variables, files=values).text(text).strip()
 
 
 def _is_a_path(value: str) -> bool:

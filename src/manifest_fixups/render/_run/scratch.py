@@ -4,29 +4,23 @@ from __future__ import annotations
 
 import ctypes
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from manifest_fixups._errors import RenderError
 from manifest_fixups._systems import IS_POSIX, NOT_ON_WINDOWS
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.descendants import MARK
-
-if TYPE_CHECKING:
-    from manifest_fixups.render._run.context import Context
-
+from manifest_fixups.render._run.sandbox import INSTALLED_IN
 
 # It waits for its input to end, which happens however we die. Our children get a few seconds more
 # from Argo CD, and may write in them, so it removes the folder a second time.
 _JANITOR = 'read -r _; rm -rf -- "$1"; sleep 6; rm -rf -- "$1"'
 _CLOSE_ON_EXEC = 1
-INSTALLED_IN = str(Path(__file__).parents[3])
 PYTHON = "MANIFEST_FIXUPS_INTERNAL_PYTHON"
 HELM_HELPER = "MANIFEST_FIXUPS_INTERNAL_HELM_HELPER"
 REAL_HELM = "MANIFEST_FIXUPS_INTERNAL_REAL_HELM"
@@ -70,6 +64,14 @@ def scratch_folder(context: Context | None = None) -> Iterator[str]:
                 janitor.kill()
 
 
+def with_own_folder(context: Context, folder: str) -> Context:
+    """Return a context whose programs, if confined, have `folder` as their home and TMPDIR."""
+    if context.sandbox.is_open:
+        return context
+    context = context.with_env({"HOME": folder, "TMPDIR": folder})
+    return context.replace(sandbox=context.sandbox.also_writing(folder))
+
+
 @contextmanager
 def memory_file(content: bytes) -> Iterator[str]:
     """The path of a private file that is never on a disk, and that goes with this process."""
@@ -111,9 +113,13 @@ def runnable(name: str, context: Context) -> Iterator[str]:
     if os.access(script, os.X_OK):
         yield script
         return
+    from importlib.resources import files
+
     with scratch_folder(context) as scratch:
-        os.chmod(copy := shutil.copy(script, scratch), 0o700)
-        yield copy
+        copy = Path(scratch, name)
+        copy.write_bytes(files(__package__).joinpath(name).read_bytes())
+        copy.chmod(0o700)
+        yield str(copy)
 
 
 @contextmanager

@@ -4,8 +4,9 @@ import json
 import re
 import secrets
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from manifest_fixups import kube
@@ -14,8 +15,9 @@ from manifest_fixups._errors import RenderError
 from manifest_fixups._model import Manifest
 from manifest_fixups.kube._api.kinds import is_known_cluster_scoped
 from manifest_fixups.kube._api.secrets import secret_as_stored
-from manifest_fixups.kube._schema.schemas import shipped_table
-from manifest_fixups.render._run.process import Output
+from manifest_fixups.kube._cluster import Cluster
+from manifest_fixups.render._helm.source import ChartSource
+from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.scratch import memory_file
 
 _PATH = re.compile(
@@ -23,19 +25,17 @@ _PATH = re.compile(
 )
 
 
-class Cluster:
-    """Helm 4 also takes its capabilities from here, and asks after every kind that it renders."""
+class _FakeServer:
+    """Answers Helm's requests. Helm 4 also asks it for the capabilities, and for every kind."""
 
-    def __init__(
-        self, objects: Manifest, home: str, kube_version: str | None, api_versions: tuple[str, ...]
-    ) -> None:
+    def __init__(self, objects: Manifest, home: str, cluster: Cluster) -> None:
         self._objects = objects.copy()
         for resource in self._objects:
             if not (resource.namespace or is_known_cluster_scoped(resource.group_kind)):
                 resource.set_namespace(home)
-        self._version = "v" + (kube_version or f"{shipped_table().version}.0").removeprefix("v")
-        self.kinds = {*shipped_table().kinds, *((each.api_version, each.kind) for each in objects)}
-        for each in api_versions:
+        self._version = "v" + (cluster.version or f"{cluster.schemas.version}.0").removeprefix("v")
+        self.kinds = {*cluster.schemas.kinds, *((each.api_version, each.kind) for each in objects)}
+        for each in cluster.api_versions:
             api_version, _, last = each.rpartition("/")
             self.kinds.add((api_version, last) if last[:1].isupper() else (each, "Placeholder"))
 
@@ -77,12 +77,15 @@ def _resource(api_version: str, plural: str, kind: str) -> JsonObject:
     return {"name": plural, "kind": kind, "namespaced": namespaced, "verbs": ["get", "list"]}
 
 
-def with_cluster(cluster: Cluster, run_helm: Callable[..., Output]) -> Output:
+def render_with_lookup(source: ChartSource, objects: Manifest, context: Context) -> Manifest:
+    """Render a chart whose `lookup` finds these `objects`."""
+    cluster = _FakeServer(objects, source.namespace or "default", source.cluster)
     with _serving(cluster) as kubeconfig:
-        flags = ("--dry-run=server", "--disable-openapi-validation", "--take-ownership")
+        flags = ["--dry-run=server", "--disable-openapi-validation", "--take-ownership"]
+        flags += [f"--kubeconfig={kubeconfig}", "--kube-context=lookup"]
         while True:
             try:
-                return run_helm(*flags, f"--kubeconfig={kubeconfig}", "--kube-context=lookup")
+                return replace(source, args=[*source.args, *flags]).render(context)
             except RenderError as error:
                 named = re.findall(
                     r'no matches for kind "(\w+)" in version "([^"]+)"', error.message
@@ -93,7 +96,7 @@ def with_cluster(cluster: Cluster, run_helm: Callable[..., Output]) -> Output:
 
 
 @contextmanager
-def _serving(cluster: Cluster) -> Iterator[str]:
+def _serving(cluster: _FakeServer) -> Iterator[str]:
     """The path of a kubeconfig. Its address has a secret prefix, which keeps other users out."""
     prefix = f"/{secrets.token_hex(16)}"
 

@@ -1,4 +1,4 @@
-"""Checks that kustomize would read nothing outside the repository, where no kernel sees to that.
+"""Finds the files that a kustomization reads, and checks them where no kernel confines kustomize.
 
 kustomize itself keeps a kustomization to the files below its folder, and a remote base to its own
 repository. So only the folders that a kustomization names, and Helm, can lead elsewhere.
@@ -6,11 +6,11 @@ repository. So only the folders that a kustomization names, and Helm, can lead e
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from manifest_fixups._data import strings_in
 from manifest_fixups._errors import ConfigError, InputError
-from manifest_fixups._model.files import parts_of, read_text
+from manifest_fixups._model.files import confined, parts_of, read_text
 from manifest_fixups.render._helm.chart_files import values_of_key
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.flags import take_flag
@@ -30,7 +30,7 @@ def checked_context(args: Sequence[str], context: Context) -> Context:
     _, words = take_flag(args, "--helm-command", "--reorder")
     if unsafe := [word for word in words if not _SAFE_OPTIONS.fullmatch(word)]:
         raise context.sandbox.refusal(f"with {unsafe[0]} a kustomization may read any file")
-    _check_folder(".", context, set())
+    named_paths(context.folder, ["."], context)
     # A remote base could name a repository of this machine.
     protocols = context.env.get("GIT_ALLOW_PROTOCOL", "http:https:ssh:git")
     return context.with_env({"GIT_ALLOW_PROTOCOL": protocols})
@@ -47,18 +47,31 @@ def named_folders(kustomization: str) -> Iterator[str]:
         yield from (entry for _, entry in strings_in(entries))
 
 
-def refuse_local_repository(entry: str, file: str) -> None:
-    if re.match("(?i)(git::)?file://", entry):
-        raise ConfigError("names a file:// repository, which is outside its own", file=file)
+def kustomizations_in(folder: str, context: Context) -> list[str]:
+    files = (os.path.join(folder, name) for name in KUSTOMIZATIONS)
+    return [confined(file, context.root) for file in files if os.path.isfile(file)]
 
 
-def _check_folder(folder: str, context: Context, seen: set[str]) -> None:
-    real = os.path.realpath(context.confined(folder))
-    if real in seen or not os.path.isdir(real):
-        return
-    seen.add(real)
-    for file in (context.confined(os.path.join(real, name)) for name in KUSTOMIZATIONS):
-        for entry in named_folders(file) if os.path.isfile(file) else ():
-            refuse_local_repository(entry, file)
+def named_paths(folder: str, entries: Iterable[str], context: Context) -> list[str]:
+    """Return each path that a kustomization's `entries` lead to, directly or through another.
+
+    That of a remote base does not exist. A path that leaves the repository is an error.
+    """
+    found: dict[str, None] = {}
+
+    def follow(start: str, entries: Iterable[str]) -> None:
+        for entry in entries:
+            if re.match("(?i)(git::)?file://", entry):
+                problem = "names a file:// repository, which is outside its own"
+                raise ConfigError(problem, file=start)
             # kustomize drops each ".." together with the step before it, even if that is a link.
-            _check_folder(os.path.normpath(os.path.join(real, entry)), context, seen)
+            path = os.path.normpath(os.path.join(start, entry))
+            if "\n" in entry or path in found:
+                continue
+            found[confined(path, context.root)] = None
+            real = os.path.realpath(path)
+            for file in kustomizations_in(real, context):
+                follow(real, named_folders(file))
+
+    follow(folder, entries)
+    return list(found)

@@ -11,12 +11,13 @@ from manifest_fixups._typos import meant_by
 from manifest_fixups._yaml.given_data import plain
 from manifest_fixups.options import suggestion
 from manifest_fixups.render._helm.chart_files import ChartPart
+from manifest_fixups.render._helm.source import Parameter
 
 _Path = tuple[str, ...]
 _IN_A_TEMPLATE = re.compile(r"\.Values\)?((?:\)?\.\w+)+)")
 
 
-def set_flags(values: Mapping[str, JsonValue]) -> Iterator[str]:
+def parameters_for(values: Mapping[str, JsonValue]) -> Iterator[Parameter]:
     """As JSON, each value keeps its type, but for an integer, which Helm would make a float."""
     for path, value in values.items():
         key = ""
@@ -26,8 +27,8 @@ def set_flags(values: Mapping[str, JsonValue]) -> Iterator[str]:
             key += (
                 f"[{step}]" if isinstance(step, int) else "." + re.sub(r"([\\.,=[])", r"\\\1", step)
             )
-        flag = "--set" if type(value) is int and abs(value) < 2**63 else "--set-json"
-        yield f"{flag}={key[1:]}={json.dumps(plain(value))}"
+        is_integer = type(value) is int and abs(value) < 2**63
+        yield Parameter("set" if is_integer else "set-json", key[1:], json.dumps(plain(value)))
 
 
 def nested(path: str, value: JsonValue) -> JsonValue:

@@ -10,7 +10,6 @@ from manifest_fixups._data import mapping_at
 from manifest_fixups._errors import ConfigError, RenderError
 from manifest_fixups._model.files import load_data
 from manifest_fixups._yaml.verified import write
-from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.scratch import scratch_folder
 
 NOTES_GROUP = "notes.manifest-fixups"
@@ -32,7 +31,6 @@ _FIRST_TEMPLATE = "templates/" + "first/" * 20 + "revision.yaml"
 @contextmanager
 def changed_chart(
     path: str | os.PathLike[str],
-    context: Context,
     described: Mapping[str, str | None],
     revision: int | None = None,
     notes: bool = False,
@@ -47,13 +45,13 @@ def changed_chart(
     if not all(isinstance(value, str) for value in changes.values()):
         raise ConfigError('a version must be a string: as a number, "1.30" would be 1.3')
     for needed in ["Chart.yaml", "templates/NOTES.txt"] if notes else ["Chart.yaml"]:
-        if not Path(context.path(path), needed).is_file():
+        if not Path(path, needed).is_file():
             raise RenderError(f"is no folder of a chart with a {needed}", file=os.fspath(path))
     with scratch_folder() as scratch:
         ignored = shutil.ignore_patterns(".git", ".venv")
         copy = Path(
             shutil.copytree(
-                context.path(path),
+                path,
                 Path(scratch, "chart"),
                 ignore=ignored,
                 copy_function=shutil.copyfile,

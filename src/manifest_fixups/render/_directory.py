@@ -1,0 +1,122 @@
+"""Plain manifests in a folder."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from manifest_fixups._data import mapping_at
+from manifest_fixups._errors import ConfigError, InputError, RenderError
+from manifest_fixups._model import Manifest, load
+from manifest_fixups._model.files import SUFFIXES, confined, loads_data, manifest_files, read_text
+from manifest_fixups.options import as_tuple
+from manifest_fixups.render._run.context import Context
+from manifest_fixups.render._source import Inputs, without_braces
+
+_SKIP_MARKER = "+argocd:skip-file-rendering"
+_KIND = re.compile(r"""(?m)^(?:---\s+)?(?:\{.*?)?["']?kind["']?\s*:""")
+_READ_BY_ARGOCD = (*SUFFIXES, ".jsonnet")
+
+
+def folder(
+    path: str | os.PathLike[str] = ".",
+    *,
+    recursive: bool = True,
+    exclude: Iterable[str] = ("fixups.yaml",),
+    allow_empty: bool = False,
+) -> Manifest:
+    """The .yaml, .yml and .json files at `path`, and if `recursive` in the folders below it.
+
+    Hidden files are left out, and so are the relative paths in `exclude`. A folder without
+    objects is an error unless `allow_empty` is set.
+    """
+    if not os.path.isdir(path):
+        raise RenderError("is not a folder", file=os.fspath(path))
+    excluded = {os.path.normpath(name) for name in as_tuple(exclude)}
+    found = {os.path.relpath(file, path): file for file in manifest_files(os.fspath(path))}
+    names = [name for name in found if name not in excluded and (recursive or os.sep not in name)]
+    return load(*(os.path.normpath(found[name]) for name in names), allow_empty=allow_empty)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DirectorySource:
+    """Plain manifests, which are read as Argo CD's own directory renderer reads them.
+
+    Args:
+        recurse: Read subfolders too.
+        include: A glob for the files to read, by default all.
+        exclude: A glob for the files to leave out.
+        not_manifests: Files that configure the app, and are left out.
+        is_strict: Refuse the files and links that Argo CD would silently pass over.
+    """
+
+    recurse: bool = False
+    include: str = ""
+    exclude: str = ""
+    not_manifests: Sequence[str] = ()
+    is_strict: bool
+
+    def inputs(self, context: Context) -> Inputs:
+        return Inputs(list(self._candidates(context.folder)))
+
+    def render(self, context: Context) -> Manifest:
+        left_out = {os.path.realpath(path) for path in self.not_manifests}
+        manifests, skipped = [], []
+        for path in self._candidates(context.folder):
+            if not self._is_chosen(os.path.relpath(path, context.folder or ".")):
+                continue
+            if os.path.realpath(confined(path, context.root)) in left_out or not os.path.isfile(
+                path
+            ):
+                continue
+            if path.endswith(".jsonnet"):
+                remedy = "let Argo CD render this app itself, or move the file out of its folder"
+                raise InputError(f"Jsonnet is not supported; {remedy}", file=path)
+            if _SKIP_MARKER in (text := read_text(path)):
+                continue
+            if not _is_meant_as_manifest(path, text):
+                skipped.append(path)
+            elif path.endswith(SUFFIXES):
+                manifests.append(path)
+            else:
+                problem = "Argo CD reads only names that end in lower case"
+                raise InputError(f"{problem}; rename the file, or remove it", file=path)
+        manifest = load(*manifests, allow_empty=True)
+        for path in skipped:
+            manifest.warn(f"{path} is no manifest, and is skipped as Argo CD would skip it")
+        return manifest
+
+    def _is_chosen(self, path: str) -> bool:
+        def matches(glob: str) -> bool:
+            return any(fnmatchcase(path, plain) for plain in without_braces(glob))
+
+        return not matches(self.exclude) and (not self.include or matches(self.include))
+
+    def _candidates(self, folder: str) -> Iterator[str]:
+        for name in sorted(os.listdir(folder or ".")):
+            path = os.path.join(folder, name)
+            if not os.path.isdir(path):
+                has_suffix = (name.lower() if self.is_strict else name).endswith(_READ_BY_ARGOCD)
+                # The files that override an Application's source are no manifests.
+                if has_suffix and not name.startswith(".argocd-source"):
+                    yield path
+            elif self.recurse and not os.path.islink(path):
+                if name != ".git":
+                    yield from self._candidates(path)
+            elif self.recurse and self.is_strict:
+                problem = "Argo CD does not follow a link to a folder"
+                remedy = "remove it, or use an add step in fixups.yaml"
+                raise InputError(f"{problem}; {remedy}", file=path)
+
+
+def _is_meant_as_manifest(path: str, text: str) -> bool:
+    """Such a file has to be valid. Argo CD asks that of every JSON file."""
+    has_the_words = all(word in text for word in ("apiVersion:", "kind:", "metadata:"))
+    if path.endswith(".json") or has_the_words or _KIND.search(text):
+        return True
+    # The words are spelt otherwise in JSON under a YAML name, and behind an indent or quotes.
+    try:
+        return "kind" in text and any("kind" in mapping_at(each) for each in loads_data(text))
+    except ConfigError:
+        return all(re.search(rf"""{key}["']\s*:""", text) for key in ("apiVersion", "kind"))

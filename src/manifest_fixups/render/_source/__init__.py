@@ -1,1 +1,0 @@
-"""Renders one source of an app as Argo CD would, within its repository."""
