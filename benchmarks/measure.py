@@ -14,7 +14,7 @@ start = time.perf_counter()
 child = os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ, file_actions=output)
 _, status, usage = os.wait4(child, 0)
 unit = 1 << (20 if sys.platform == "darwin" else 10)
-print(time.perf_counter() - start, usage.ru_maxrss / unit)
+print(time.perf_counter() - start, usage.ru_maxrss / unit, usage.ru_utime + usage.ru_stime)
 sys.exit(status != 0)
 """
 _SLOW_SECONDS = 12  # a command that takes longer is run once
@@ -25,11 +25,12 @@ class Result:
     seconds: float
     mebibytes: float
     output: Path
+    cpu_seconds: float
 
 
 def measure(commands: dict[str, list[object]], runs: int, folder: Path) -> dict[str, Result]:
     """Median time and peak memory. The first round only warms the caches."""
-    samples: dict[str, list[tuple[float, float]]] = {name: [] for name in commands}
+    samples: dict[str, list[tuple[float, ...]]] = {name: [] for name in commands}
     outputs = {name: folder / f"{number}.out" for number, name in enumerate(commands)}
     for _ in range(runs + 1):
         for name, argv in commands.items():
@@ -41,13 +42,13 @@ def measure(commands: dict[str, list[object]], runs: int, folder: Path) -> dict[
             )
             if done.returncode:
                 raise SystemExit(f"{name} failed:\n{done.stderr[-2000:]}")
-            seconds, mebibytes = map(float, done.stdout.split())
-            samples[name].append((seconds, mebibytes))
+            samples[name].append(tuple(map(float, done.stdout.split())))
     return {
         name: Result(
-            statistics.median(s for s, _ in taken[1:] or taken),
-            max(m for _, m in taken),
+            statistics.median(s for s, _, _ in taken[1:] or taken),
+            max(m for _, m, _ in taken),
             outputs[name],
+            statistics.median(cpu for _, _, cpu in taken[1:] or taken),
         )
         for name, taken in samples.items()
     }

@@ -33,6 +33,7 @@ CASES = (
     "growth",
     "moves",
     "helmfile",
+    "templated",
     "discover",
     "repository",
     "typed",
@@ -267,10 +268,17 @@ class Bench:
         """Each copy of the charts has a namespace of its own, and all of them move."""
         charts = [path.read_text() for path in self.options.small] or [streams.chart()]
         once, tenfold = (self.write(f"{n}.yaml", streams.in_namespaces(charts, n)) for n in (1, 10))
-        mapped = [f"--map-namespace=n{n}=moved-{n}" for n in range(10 * len(charts))]
-        for name, flags in (("a move", mapped), ("a preview", ["--preview=pr-7"])):
-            ours = ["manifest-fixups", *flags, "-f"]
-            results = self.measure({"ours": [*ours, tenfold], "ours on a tenth": [*ours, once]})
+        preview = ["--preview=pr-7", "--preview-copy=*", "--preview-share=*"]
+
+        def command(name: str, source: Path, copies: int) -> list[object]:
+            mapped = [f"--map-namespace=n{n}=moved-{n}" for n in range(copies * len(charts))]
+            flags = mapped if name == "a move" else preview
+            return ["manifest-fixups", *flags, "--mentions=keep", "-f", source]
+
+        for name in ("a move", "a preview"):
+            results = self.measure(
+                {"ours": command(name, tenfold, 10), "ours on a tenth": command(name, once, 1)}
+            )
             homes = {o["metadata"].get("namespace") for o in verify.objects(results["ours"].output)}
             verify.require("n0" not in homes and len(homes) > 9, "the objects have not moved")
             report(f"{name}: {describe(tenfold)}", results)
@@ -302,6 +310,25 @@ class Bench:
         for name, result in results.items():
             share = result.seconds / results["helmfile template"].seconds
             print(f"  {name:18} {result.seconds:8.3f} s   {share:.3f} of helmfile template")
+
+    def templated(self) -> None:
+        """Here helmfile's own templates take most of the time, and they decide its settings."""
+        for name, text in streams.templated_helmfile().items():
+            (self.folder / "templated" / name).parent.mkdir(parents=True, exist_ok=True)
+            self.write(f"templated/{name}", text)
+        state = "--file=templated/helmfile.yaml.gotmpl"
+        ours, theirs = self.measure(
+            {
+                "ours": ["manifest-fixups", "helmfile", "--create-namespaces", "--", state],
+                "helmfile template": ["helmfile", state, "template", "--include-crds"],
+            }
+        ).values()
+        made = [o for o in verify.objects(ours.output) if o["kind"] != "Namespace"]
+        verify.require(len(made) == len(verify.objects(theirs.output)) > 0, "objects are missing")
+        print(f"\na templated helmfile: {len(made)} releases")
+        print(f"  CPU time: {ours.cpu_seconds:.1f} s, helmfile's {theirs.cpu_seconds:.1f} s")
+        print(f"  {ours.cpu_seconds / theirs.cpu_seconds:.3f} of its CPU time, and", end=" ")
+        print(f"{ours.seconds / theirs.seconds:.3f} of its time")
 
     def discover(self) -> None:
         self.write("helmfile.yaml", {})

@@ -175,3 +175,46 @@ def in_namespaces(charts: list[str], copies: int) -> str:
                 body["metadata"]["name"] = f"c{number}-{each.name}"
         parts.append(mf.dumps(chart))
     return "\n---\n".join(parts)
+
+
+_BASE = """\
+{{ readFile "../defaults.yaml" }}
+environments:
+  default:
+    values: [../settings.yaml.gotmpl]
+"""
+_SETTINGS = """\
+apps:
+{{- range $n := until 300 }}
+  app-{{ $n }}: {{ tpl (readFile "app.tpl") (dict "n" $n) | nindent 4 }}
+{{- end }}
+"""
+_APP = """\
+host: app-{{ .n }}.example.com
+{{ dict "resources" (dict "cpu" (mul .n 10) "memory" "1Gi") "ports" (until 3) | toYaml }}
+"""
+_PART = """\
+bases: [../base.yaml.gotmpl]
+---
+releases:
+  - name: app-NUMBER
+    namespace: team-NUMBER
+    chart: ../chart
+    values: [{{ index .Values.apps "app-NUMBER" | toJson }}]
+"""
+
+
+def templated_helmfile() -> dict[str, str]:
+    """Twenty nested files, each of which evaluates one large templated environment anew."""
+    return {
+        "helmfile.yaml.gotmpl": "helmfiles:\n"
+        "{{ range until 20 }}- parts/{{ . }}.yaml.gotmpl\n{{ end }}",
+        "base.yaml.gotmpl": _BASE,
+        "defaults.yaml": "helmDefaults: {createNamespace: true}\n",
+        "settings.yaml.gotmpl": _SETTINGS,
+        "app.tpl": _APP,
+        "chart/Chart.yaml": "{apiVersion: v2, name: app, version: 1.0.0}",
+        "chart/templates/a.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
+        "data: {host: {{ .Values.host }}}\n",
+        **{f"parts/{n}.yaml.gotmpl": _PART.replace("NUMBER", str(n)) for n in range(20)},
+    }

@@ -13,6 +13,7 @@ from support import (
     FIXTURES,
     JOB,
     ROOT,
+    cli,
     execute,
     need,
     needs_models,
@@ -98,3 +99,14 @@ def test_an_installed_copy_works(form, tmp_path):
     [review] = re.findall("(?m)^manifest-fixups review.*", readme)
     assert "+ image: nginx:2" in run("sh", "-c", f"cd examples/repository && {review}")
     assert "5 passed" in run(python, "-m", "pytest", "-q", "suite")
+
+
+def test_it_works_from_a_zip(tmp_path):
+    need("helmfile", "helm")
+    archive = shutil.make_archive(tmp_path / "all", "zip", ROOT / "src", "manifest_fixups")
+    env = {"PYTHONPATH": archive, "ARGOCD_APP_NAME": "shop"}
+    where = execute(sys.executable, "-c", "import manifest_fixups as m; print(m.__file__)", env=env)
+    assert output_of(where).startswith(archive)
+    assert "objects: 5" in cli("check", "-n", "a", EXAMPLES / "rendered.yaml", env=env).stderr
+    app = shutil.copytree(EXAMPLES / "helmfile", tmp_path / "app")
+    assert output_of(cli("cmp", "generate", cwd=app, env=env)).count("kind: Deployment") > 1

@@ -130,3 +130,31 @@ def test_each_renderers_warnings_are_passed_on(folder):
     assert "prod.yaml" in refusal_of(cli("helmfile", "--strict", cwd=folder))
     assert "deprecated" in str(*render.chart(folder / "app").warnings)
     assert "commonLabels" in str(*render.kustomize(folder).warnings)
+
+
+@pytest.mark.parametrize("where", ["read", "unmet"])
+def test_templates_are_evaluated_once_whatever_they_may_decide(folder, where):
+    saying(folder, "helmBinary: ./wrapper\nhelmDefaults: {createNamespace: false}\n", where)
+    state = folder / "helmfile.yaml.gotmpl"
+    counting = '{{ exec "sh" (list "-c" "echo once >> log") }}\n'
+    other = '- {name: {{ print "b" }}, namespace: shop, chart: ./app}\n'
+    releases = "releases:\n- {name: a, namespace: shop, chart: ./app}\n" + other
+    state.write_text(counting + state.read_text().replace(ONE, releases))
+    for release, code in (("b", 0), ("c", 1)):
+        step = {"labels": {"target": {"release": release}, "set": {"a": "b"}}}
+        write_tree(folder, {"fixups.yaml": {"transforms": [step]}, "log": ""})
+        flags = ["--create-namespaces", "--config=fixups.yaml", "--", "-l", "name=a"]
+        done = cli("helmfile", *flags, cwd=folder)
+        assert (done.returncode, (folder / "log").read_text()) == (code, "once\n"), done.stderr
+
+
+def test_the_log_that_tells_of_templates_shows_only_warnings_and_errors(folder):
+    release = (
+        "{name: a, namespace: b, chart: ./app, missingFileHandler: HANDLER, values: [no.yaml]}"
+    )
+    state = '{{ toYaml (dict "values" (list (dict "a" "hunter22"))) }}\nreleases: [RELEASE]\n'
+    for handler, code in (("Warn", 0), ("Error", 1), ("Debug", 0)):
+        text = state.replace("RELEASE", release.replace("HANDLER", handler))
+        done = cli("helmfile", cwd=write_tree(folder, {"helmfile.yaml.gotmpl": text}))
+        assert (done.returncode, "no.yaml" in done.stderr) == (code, handler != "Debug")
+        assert "hunter22" not in done.stderr and "rendering" not in done.stderr
