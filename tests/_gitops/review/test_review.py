@@ -200,6 +200,7 @@ def test_an_apps_own_sync_options_decide(repo, options, code):
                 '.spec.template.spec.containers[]? | select(.name == "main") | .image'
             ]
         },
+        {"jqPathExpressions": ["]", '.. | objects | select(.name | strings | test("^ma")).image']},
     ],
 )
 def test_ignored_differences_are_no_change(repo, ignored):

@@ -2,25 +2,25 @@
 
 import json
 import re
-from collections.abc import Iterator
+import sys
 from fnmatch import fnmatchcase
 
-from manifest_fixups._data import JsonPath, JsonValue, dig, mappings_at, pointer
+from manifest_fixups._data import mappings_at, pointer
 from manifest_fixups._gitops.app import App, text_at, texts_at
 from manifest_fixups._model import Identity, Resource
+from manifest_fixups.render._run.context import Context, Programs
+from manifest_fixups.render._run.process import ProgramError, run
+from manifest_fixups.render._run.scratch import python_program
 
-# jq is a language. These are the steps of it that people write here.
-_STEP = re.compile(
-    r"""[\s|]*(?:
-        \.?\[\s*(?P<index>\d*|"[^"\\]*")\s*\] | \.(?P<key>\w+|"[^"\\]*")
-        | select\(\s*\.(?P<field>\w+(?:\.\w+)*)\s*==\s*(?P<value>"[^"\\]*"|\d+|true|false)\s*\)
-    )\??""",
-    re.VERBOSE,
-)
+_JQ = python_program("manifest_fixups._gitops.review.jq_paths")
+# An expression can run for ever. Argo CD gives each a second, and this includes Python's start.
+_JQ_SECONDS = 10
 
 
-def ignored_pointers(app: App, identity: Identity, versions: list[Resource]) -> list[str]:
-    """`versions` are the object before and after. A jq path beyond `_STEP` ignores nothing."""
+def ignored_pointers(
+    app: App, identity: Identity, versions: list[Resource], context: Context
+) -> list[str]:
+    """Return the JSON Pointers that an `app` ignores in any of the `versions` of one object."""
     found = []
     for entry in mappings_at(app.spec, ("ignoreDifferences", "*")):
         is_of_kind = all(
@@ -31,9 +31,8 @@ def ignored_pointers(app: App, identity: Identity, versions: list[Resource]) -> 
         )
         if is_of_kind and is_named:
             found += texts_at(entry, "jsonPointers")
-            for expression in texts_at(entry, "jqPathExpressions"):
-                for each in versions:
-                    found += map(pointer, _paths(expression.strip(), each.read(), ()))
+            if expressions := texts_at(entry, "jqPathExpressions"):
+                found += _selected_by_jq(expressions, versions, context)
     # Argo CD compares a Secret as it is stored.
     return [*found, *(re.sub("^/stringData", "/data", each) for each in found)]
 
@@ -42,22 +41,14 @@ def is_ignored(path: str, pointers: list[str]) -> bool:
     return any(f"{path}/".startswith(f"{each}/") for each in pointers if each)
 
 
-def _paths(expression: str, value: JsonValue, path: JsonPath) -> Iterator[JsonPath]:
-    if not expression:
-        yield path
-    elif step := _STEP.match(expression):
-        rest = expression[step.end() :]
-        if step["field"]:
-            if dig(value, step["field"].split(".")) == json.loads(step["value"]):
-                yield from _paths(rest, value, path)
-            return
-        for key in _keys(step["key"] or step["index"], value):
-            yield from _paths(rest, dig(value, [key]), (*path, key))
-
-
-def _keys(written: str, value: JsonValue) -> list[str | int]:
-    if written:
-        return [int(written) if written.isdigit() else written.strip('"')]
-    if isinstance(value, list):
-        return list(range(len(value)))
-    return list(value) if isinstance(value, dict) else []
+def _selected_by_jq(
+    expressions: list[str], versions: list[Resource], context: Context
+) -> list[str]:
+    bodies = json.dumps([version.read() for version in versions]).encode()
+    # jq can read variables, and needs none.
+    context = context.replace(env={}, programs=Programs(timeout=_JQ_SECONDS))
+    try:
+        output = run("jq", [sys.executable, "-I", "-c", _JQ, *expressions], context, stdin=bodies)
+    except ProgramError:
+        return []  # Then nothing is ignored, and so nothing is hidden from the reviewer.
+    return [pointer(path) for path in json.loads(output.stdout) if isinstance(path, list)]

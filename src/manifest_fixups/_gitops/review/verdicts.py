@@ -99,7 +99,7 @@ def changes_of(
     for side, manifest in ((before, old), (after, new)):
         for resource in manifest or ():
             versions.setdefault(side.identity(name, resource), []).append(resource)
-    kept = []
+    kept, user = [], after.side.renderer.setup.user
     for each in found:
         own = versions.get(each.identity, [])
         if each.action == "removed":
@@ -111,7 +111,7 @@ def changes_of(
                 remark = f"it moves to the app {heirs[0]}, and is safe only if that is synced first"
                 each = replace(each, remarks=(*each.remarks, remark)) if each.pruned else each
         elif each.action == "changed":
-            each = _without_ignored(each, app, ignored_pointers(app, each.identity, own))
+            each = _without_ignored(each, app, ignored_pointers(app, each.identity, own, user))
         if each.fields or each.action != "changed":
             kept.append(each)
     return kept
@@ -148,11 +148,11 @@ def findings_of(
     app, manifest = neighbours.side.apps[name], neighbours.side.manifests[name]
     make = partial(AppSurvey, app=name, owners=neighbours.owners, removed=removed)
     survey = neighbours.cluster_for(name).survey(manifest, app.namespace, applier_of(app), make)
-    found = []
+    found, user = [], neighbours.side.renderer.setup.user
     for each in findings(survey, rules):
         if each.rule in _ABOUT_DIFFERENCES and each.path:
             own = [r for r in manifest if (str(r), r.namespace) == (each.resource, each.namespace)]
-            pointers = ignored_pointers(app, neighbours.identity(name, own[0]), own)
+            pointers = ignored_pointers(app, neighbours.identity(name, own[0]), own, user)
             if is_ignored(each.path, pointers):
                 continue
         found.append(_in_the_repository(each, app, neighbours))
