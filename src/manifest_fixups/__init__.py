@@ -31,8 +31,6 @@ if TYPE_CHECKING:
         Resource as Resource,
         Scope as Scope,
         Scopes as Scopes,
-        Target as Target,
-        TargetLike as TargetLike,
         Transform as Transform,
         dumps as dumps,
         load as load,
@@ -47,6 +45,7 @@ if TYPE_CHECKING:
     from manifest_fixups._model.output import dump as dump
     from manifest_fixups._model.output_folder import dump_folder as dump_folder
     from manifest_fixups._model.selector import Selector as Selector
+    from manifest_fixups._model.target import Target as Target, TargetLike as TargetLike
     from manifest_fixups._model.typed_resource import TypedResource as TypedResource
     from manifest_fixups.analysis._diff.objects import (
         FieldDiff as FieldDiff,
@@ -98,13 +97,13 @@ _EXPORTS = {
     "_data": "JsonObject JsonPath JsonValue",
     "_errors": "ConfigError EditError FixupError FixupWarning InputError ModelError"
     " OutputError RenderError SelectionError TransformError",
-    "_model": "Identity Manifest Origin Resource Scope Scopes Target TargetLike Transform"
-    " dumps load loads",
+    "_model": "Identity Manifest Origin Resource Scope Scopes Transform dumps load loads",
     "_model.changes": "Change",
     "_model.files": "load_data loads_data plain_data",
     "_model.output": "dump",
     "_model.output_folder": "dump_folder",
     "_model.selector": "Selector",
+    "_model.target": "Target TargetLike",
     "_model.typed_resource": "TypedResource",
     "analysis._diff.objects": "FieldDiff ObjectDiff diff",
     "checks._check": "check",

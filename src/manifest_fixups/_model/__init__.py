@@ -6,4 +6,3 @@ from manifest_fixups._model.manifest import Manifest, Transform
 from manifest_fixups._model.output import dumps
 from manifest_fixups._model.resource import Resource
 from manifest_fixups._model.scopes import Scope, Scopes
-from manifest_fixups._model.target import Target, TargetLike

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from io import StringIO
-from typing import Any
+from typing import Any, NamedTuple
 
 from yaml import events as pyyaml_events
 
 from manifest_fixups._data import JsonObject, JsonValue
-from manifest_fixups._replaceable import Replaceable
 from manifest_fixups._yaml import parser
 
 _NO_FOLDING = 2**30
@@ -26,8 +24,7 @@ _NEEDS_ESCAPE = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 _WORD = re.compile(r"\S+")
 
 
-@dataclass(frozen=True)
-class Style(Replaceable):
+class Style(NamedTuple):
     """How the surrounding text is laid out."""
 
     indent: int = 2

@@ -20,7 +20,7 @@ def rewrite(layout: Layout, new: JsonObject, style: emit.Style | None = None) ->
     if (touched and reads_as(*touched)) or reads_as(text, new):
         return text
     # A `|` block swallows any indented comment below it, so further attempts use quotes.
-    style = (style or layout.style()).replace(literals=False)
+    style = (style or layout.style())._replace(literals=False)
     for depth in range(finest.deepest + 1, -1, -1):
         if reads_as(text := Plan(layout, style, depth).text_for(new), new):
             return text

@@ -6,7 +6,6 @@ from manifest_fixups._data import JsonObject, strings_in
 from manifest_fixups._model import Resource
 from manifest_fixups._yaml.searches import may_mention
 from manifest_fixups.kube import Kind, Reference, containers, is_workload, may_hold_pods, references
-from manifest_fixups.kube._pods.texts import flags_of
 from manifest_fixups.kube._references.finding import (
     parts_that_need_a_namespace,
     parts_with_references,
@@ -80,6 +79,8 @@ def made_by(resource: Resource) -> list[tuple[Kind, str]]:
 
 
 def _made_by_programs(workload: Resource) -> Iterator[str]:
+    from manifest_fixups.kube._pods.texts import flags_of
+
     for container in containers(workload.read()):
         words = [word for _, word in strings_in([container.get("command"), container.get("args")])]
         flags = {flag.name: flag.value for flag in flags_of(container)}

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import cache
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups._yaml.searches import may_mention
@@ -27,8 +26,7 @@ Relabelled: TypeAlias = list[tuple[Resource, Mapping[str, str]]]
 _LOCAL = ("Service", "PodDisruptionBudget", "NetworkPolicy", "ServiceMonitor", "PodMonitor")
 
 
-@dataclass(frozen=True)
-class SelectorByLabel:
+class SelectorByLabel(NamedTuple):
     """A selector that goes by one label, and perhaps by others.
 
     Args:

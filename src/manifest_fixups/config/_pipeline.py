@@ -6,12 +6,11 @@ from functools import partial
 from typing import Any
 
 import manifest_fixups as mf
+from manifest_fixups import kube
 from manifest_fixups._errors import ConfigError, TransformError
 from manifest_fixups._model import Manifest, Scopes, Transform
 from manifest_fixups._model.runner import Named
-from manifest_fixups.config._releases import ForReleases
 from manifest_fixups.config._settings import Settings
-from manifest_fixups.kube._apply.applier import Applier
 from manifest_fixups.transforms._moving.inject_namespace import InjectNamespace
 from manifest_fixups.transforms._moving.twins import refuse_rivals
 
@@ -38,11 +37,12 @@ def build_chain(settings: Settings) -> list[Transform]:
     # A preview creates its own Namespaces, and they have to go when it does.
     create = None if settings.preview is not None else _creation(settings, scopes)
     # By themselves, the steps in the short chain judge twins as Argo CD would.
-    if chain or moving or applier != Applier():
+    if chain or moving or applier != kube.Applier():
         from manifest_fixups.config._around_steps import AroundSteps
         from manifest_fixups.transforms._moving.placing import Placing
 
-        chain = [AroundSteps(partial(Placing, inject, moving, create, applier), chain)]
+        placing = partial(Placing, inject, moving, create, applier)
+        chain = [AroundSteps(placing, chain)]
     else:
         chain = [step for step in (inject or refuse_rivals, create) if step]
     if settings.preview is not None:
@@ -69,9 +69,9 @@ def build_chain(settings: Settings) -> list[Transform]:
         )
         chain.append(stamp)
     if settings.sync_plan:
-        chain.append(mf.SyncPlan(scopes=scopes, sync_options=applier.sync_options))
+        chain.append(mf.SyncPlan(scopes=scopes, sync_options=settings.sync_options))
     if settings.server_side_large:
-        chain.append(mf.ServerSideLarge(sync_options=applier.sync_options))
+        chain.append(mf.ServerSideLarge(sync_options=settings.sync_options))
     if settings.order != "keep":
         chain.append(mf.InstallOrder() if settings.order == "install" else mf.DefinitionsFirst())
     if settings.order == settings.hooks == "install":
@@ -86,6 +86,8 @@ def for_helmfile(settings: Settings, namespace_was_given: bool) -> Settings:
 
 def helmfile_options(settings: Settings) -> dict[str, Any]:
     """Return the fields of a HelmfileSource that depend on the transforms after the render."""
+    from manifest_fixups.config._releases import ForReleases
+
     render_in = dict(settings.map_namespaces or {})
     if settings.namespace and settings.override_namespace and not settings.per_release:
         spared = {} if settings.override_kube_system else {"kube-system": "kube-system"}
@@ -102,8 +104,8 @@ def helmfile_options(settings: Settings) -> dict[str, Any]:
     }
 
 
-def applier_of(settings: Settings) -> Applier:
-    return Applier(settings.applied_by, settings.sync_options)
+def applier_of(settings: Settings) -> kube.Applier:
+    return kube.Applier(settings.applied_by, settings.sync_options)
 
 
 def mentions_of(settings: Settings) -> mf.Mentions:

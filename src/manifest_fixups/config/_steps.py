@@ -21,8 +21,9 @@ from pydantic.alias_generators import to_camel
 import manifest_fixups as mf
 from manifest_fixups._blame import describe_exception
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._model import Target, TargetLike, Transform
+from manifest_fixups._model import Transform
 from manifest_fixups._model.files import confined, manifest_files
+from manifest_fixups._model.target import Target, TargetLike
 from manifest_fixups._model.target_fields import ReadAsMapping
 from manifest_fixups.options import FilePath, RunNamespace, suggestion
 from manifest_fixups.transforms._moving.mentions import Mentions, RunMentions

@@ -13,7 +13,7 @@ from pydantic.alias_generators import to_camel
 
 from manifest_fixups._data import JsonPath, JsonValue
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._model import Target
+from manifest_fixups._model.target import Target
 from manifest_fixups._model.target_fields import TargetFields
 from manifest_fixups._model.typed.error_paths import data_path
 from manifest_fixups._yaml.layout import Layout

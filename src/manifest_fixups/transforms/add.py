@@ -3,7 +3,8 @@
 from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model import Manifest, Resource, Target, TargetLike, load
+from manifest_fixups._model import Manifest, Resource, load
+from manifest_fixups._model.target import Target, TargetLike
 from manifest_fixups.options import FilePath, RunNamespace
 from manifest_fixups.transforms._moving.inject_namespace import InjectNamespace
 

@@ -9,7 +9,8 @@ from functools import cache
 
 from manifest_fixups import kube
 from manifest_fixups._data import JsonObject, JsonValue
-from manifest_fixups._model import Manifest, Resource, Target, TargetLike
+from manifest_fixups._model import Manifest, Resource
+from manifest_fixups._model.target import Target, TargetLike
 from manifest_fixups.transforms._pods import edit_pod_holders
 
 DEFAULT_ANNOTATION = "checksum/manifest-fixups"

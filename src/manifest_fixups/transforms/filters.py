@@ -3,8 +3,8 @@
 from typing import Literal, TypeAlias, get_args
 
 from manifest_fixups import kube
-from manifest_fixups._model import Manifest, Resource, Target, TargetLike
-from manifest_fixups._model.target import report_miss
+from manifest_fixups._model import Manifest, Resource
+from manifest_fixups._model.target import Target, TargetLike, report_miss
 from manifest_fixups.kube._apply.applier import Tool
 from manifest_fixups.kube._apply.turns import SYNC
 from manifest_fixups.options import require_choice

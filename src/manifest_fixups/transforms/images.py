@@ -10,18 +10,15 @@ from itertools import groupby
 from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError, SelectionError
-from manifest_fixups._model import Manifest, Resource, Target, TargetLike
+from manifest_fixups._model import Manifest, Resource
+from manifest_fixups._model.target import Target, TargetLike
 from manifest_fixups._typos import meant_by, nearest
 from manifest_fixups._yaml.searches import may_mention
 from manifest_fixups.kube._pods.image_lookalikes import image_mentions, may_mention_images
 from manifest_fixups.kube._pods.texts import has_encoded_texts
 from manifest_fixups.options import as_tuple
-from manifest_fixups.transforms._moving.mentions import (
-    Mentions,
-    Question,
-    RunMentions,
-    refuse_undecided,
-)
+from manifest_fixups.transforms._moving.mentions import Mentions, RunMentions
+from manifest_fixups.transforms._moving.questions import Question, refuse_undecided
 
 
 class Mirrors:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from manifest_fixups import kube
 from manifest_fixups._data import JsonObject, JsonValue
 from manifest_fixups._errors import ConfigError, SelectionError
-from manifest_fixups._model import Manifest, Resource, Scopes, Target, TargetLike
+from manifest_fixups._model import Manifest, Resource, Scopes
 from manifest_fixups._model.selector import Selector
+from manifest_fixups._model.target import Target, TargetLike
 from manifest_fixups.options import as_tuple
 
 

@@ -6,7 +6,8 @@ from typing import ClassVar
 from manifest_fixups import kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model import Manifest, Resource, Target, TargetLike
+from manifest_fixups._model import Manifest, Resource
+from manifest_fixups._model.target import Target, TargetLike
 from manifest_fixups.options import as_tuple
 from manifest_fixups.transforms._pods import edit_pod_holders
 

@@ -7,8 +7,9 @@ from functools import cache
 from manifest_fixups import analysis, kube
 from manifest_fixups._data import JsonObject, JsonValue
 from manifest_fixups._errors import ConfigError, EditError
-from manifest_fixups._model import Manifest, Resource, Target, TargetLike
+from manifest_fixups._model import Manifest, Resource
 from manifest_fixups._model.files import load_data, loads_data, plain_data
+from manifest_fixups._model.target import Target, TargetLike
 from manifest_fixups.options import FilePath, RunNamespace
 from manifest_fixups.transforms._moving.following import Following
 from manifest_fixups.transforms._moving.mentions import RunMentions

@@ -8,8 +8,9 @@ from functools import partial
 from manifest_fixups import kube
 from manifest_fixups._data import JsonObject, JsonValue
 from manifest_fixups._errors import ConfigError, EditError, SelectionError
-from manifest_fixups._model import Manifest, Resource, Target, TargetLike
+from manifest_fixups._model import Manifest, Resource
 from manifest_fixups._model.files import plain_data
+from manifest_fixups._model.target import Target, TargetLike
 from manifest_fixups.kube._pods.finding import containers_of, has_pods_out_of_sight, pod_places
 from manifest_fixups.options import as_tuple, suggestion
 from manifest_fixups.transforms._pods import edit_pod_holders

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from manifest_fixups import analysis, kube
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model import Manifest, Resource, Target, TargetLike
+from manifest_fixups._model import Manifest, Resource
+from manifest_fixups._model.target import Target, TargetLike
 from manifest_fixups.kube._apply.annotations import with_sync_option
 from manifest_fixups.options import as_tuple
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from manifest_fixups._data import JsonObject, JsonValue, align, mapping_at, strings_in
+from manifest_fixups.kube._api.formats import is_base64
 from manifest_fixups.kube._api.kinds import group_kind
-from manifest_fixups.kube._api.names import is_base64
 
 MASK, MASK_CHANGED = "(masked)", "(masked, changed)"
 DATA_FIELDS = ("data", "stringData")

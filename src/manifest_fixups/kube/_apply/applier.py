@@ -13,7 +13,6 @@ from manifest_fixups.kube._apply.turns import Turn
 from manifest_fixups.options import as_tuple, require_choice, suggestion
 
 Tool: TypeAlias = Literal["argocd", "helm", "kubectl"]
-
 _SWITCHES = (
     *("ApplyOutOfSyncOnly", "ClientSideApplyMigration", "CreateNamespace", "FailOnSharedResource"),
     *("Force", "PruneLast", "Replace", "RespectIgnoreDifferences", "ServerSideApply"),

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig
+from manifest_fixups.kube._api.formats import is_base64
 from manifest_fixups.kube._api.kinds import group_kind
-from manifest_fixups.kube._api.names import is_base64
 
 _ENCODED_FIELDS = {("", "Secret"): "data", ("", "ConfigMap"): "binaryData"}
 

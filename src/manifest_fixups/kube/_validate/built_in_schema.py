@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue
-from manifest_fixups.kube._api.names import is_base64, is_placeholder, is_time
+from manifest_fixups.kube._api.formats import is_base64, is_time
+from manifest_fixups.kube._api.names import is_placeholder
 from manifest_fixups.kube._api.quantities import parse_quantity
 from manifest_fixups.kube._schema.schemas import Schema
 from manifest_fixups.kube._validate.field import Problem, repeated_items, unknown_field, wrong_type

@@ -4,14 +4,13 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from manifest_fixups.kube._api.formats import is_cidr, is_ip_address
 from manifest_fixups.kube._api.names import (
     DNS_LABEL_RULE,
     KEY_RULE,
     LABEL_RULE,
-    is_cidr,
     is_dns_label,
     is_dns_subdomain,
-    is_ip_address,
     is_key,
     is_label_value,
     is_path_segment,

@@ -17,11 +17,7 @@ from manifest_fixups._yaml.verified import write
 from manifest_fixups.kube._cluster import Cluster
 from manifest_fixups.options import as_tuple
 from manifest_fixups.render._kustomize.chart_namespaces import marking_helm, move_marks_to_origins
-from manifest_fixups.render._kustomize.files import (
-    checked_context,
-    kustomizations_in,
-    named_paths,
-)
+from manifest_fixups.render._kustomize.files import checked_context, kustomizations_in, named_paths
 from manifest_fixups.render._run.context import DEFAULT_TIMEOUT, Context, Environment, Programs
 from manifest_fixups.render._run.flags import take_flag
 from manifest_fixups.render._run.process import run

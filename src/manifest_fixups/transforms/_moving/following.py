@@ -14,8 +14,9 @@ from manifest_fixups.kube._api.kinds import is_known_cluster_scoped
 from manifest_fixups.kube._apply.annotations import comma_list
 from manifest_fixups.kube._pods.texts import has_encoded_texts
 from manifest_fixups.kube._references.custom_kinds import IMPLIED_NAMES
-from manifest_fixups.transforms._moving.mentions import Mentions, Question, refuse_undecided
+from manifest_fixups.transforms._moving.mentions import Mentions
 from manifest_fixups.transforms._moving.moves import Moves, Place
+from manifest_fixups.transforms._moving.questions import Question, refuse_undecided
 
 if TYPE_CHECKING:
     from manifest_fixups.transforms._moving.leftovers import Leftover

@@ -1,13 +1,19 @@
 """Gives namespaced objects a namespace, and takes it from the others."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from manifest_fixups import analysis, kube
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Resource, Scope, Scopes
-from manifest_fixups.transforms._moving.following import Following
 from manifest_fixups.transforms._moving.mentions import Mentions
 from manifest_fixups.transforms._moving.twins import refuse_rivals
+
+if TYPE_CHECKING:
+    from manifest_fixups.transforms._moving.following import Following
 
 
 class InjectNamespace:
@@ -57,9 +63,15 @@ class Injection:
     """
 
     def __init__(self, step: InjectNamespace) -> None:
-        self._step, self._following = step, Following(step._mentions)
-        self._moves = self._following.moves
+        self._step = step
         self._homeless: list[Resource] = []
+
+    @cached_property
+    def _following(self) -> Following:
+        """Only an override moves objects, so no other run loads what updates their mentions."""
+        from manifest_fixups.transforms._moving.following import Following
+
+        return Following(self._step._mentions)
 
     def place(self, manifest: Manifest) -> None:
         scopes, self._homeless = self._step._scopes.resolve(manifest), []
@@ -68,7 +80,8 @@ class Injection:
             scope = scopes[resource.group_kind]
             if scope.cluster or self._step._override or not resource.namespace:
                 self._place_one(manifest, resource, scope, implied)
-        self._following.take_references_along(manifest)
+        if self._step._override:
+            self._following.take_references_along(manifest)
         for resource in manifest:
             lacking = analysis.references_without_namespace(resource)
             if lacking and (home := self._home_of(resource)):
@@ -83,7 +96,7 @@ class Injection:
             manifest.warn(problem, resource)
         if self._step._override:
             self._take_namespaces_along(manifest)
-        self._following.finish(manifest)
+            self._following.finish(manifest)
 
     def _home_of(self, resource: Resource) -> str | None:
         own = resource.origin.release_namespace if self._step._per_release else None
@@ -110,7 +123,7 @@ class Injection:
         referred = namespaces_in_references(manifest, unplaced) - others
         addressed = namespaces_in_addresses(manifest, unplaced) - others
         for namespace in referred | addressed:
-            self._moves.record_namespace(namespace, step._namespace, whole=False)
+            self._following.moves.record_namespace(namespace, step._namespace, whole=False)
         certain = referred or addressed & {each.namespace for each in namespaced}
         return certain.pop() if len(certain) == 1 else None
 
@@ -147,10 +160,10 @@ class Injection:
 
     def _record_move(self, manifest: Manifest, resource: Resource, former: str | None) -> None:
         if former and resource.namespace:
-            self._moves.record(manifest, resource, (former, resource.name))
+            self._following.moves.record(manifest, resource, (former, resource.name))
             # A lone ServiceMonitor that leaves `monitoring` does not take that namespace with it.
             is_selected = resource.kind == "Service" or kube.is_workload(resource.group_kind)
-            self._moves.record_namespace(former, resource.namespace, whole=is_selected)
+            self._following.moves.record_namespace(former, resource.namespace, whole=is_selected)
 
     def _take_namespaces_along(self, manifest: Manifest) -> None:
         """A stream that has moved must not own a former Namespace, or pruning would delete that."""
@@ -159,7 +172,7 @@ class Injection:
             former = namespace.name
             if former in (*in_use, *step._spared, step._namespace):
                 continue
-            if new := self._moves.namespaces.get(former):
+            if new := self._following.moves.namespaces.get(former):
                 with namespace.edit() as body:
                     body["metadata"]["name"] = new
                 manifest.note(namespace, f"renamed from {former}, which its objects have left")

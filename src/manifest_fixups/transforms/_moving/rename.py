@@ -2,7 +2,8 @@
 
 from manifest_fixups import analysis, kube
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model import Manifest, Resource, Target, TargetLike
+from manifest_fixups._model import Manifest, Resource
+from manifest_fixups._model.target import Target, TargetLike
 from manifest_fixups.transforms._moving.following import Following
 from manifest_fixups.transforms._moving.mentions import RunMentions
 

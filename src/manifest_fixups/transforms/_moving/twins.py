@@ -1,5 +1,7 @@
 """Refuses a stream in which one object would replace another."""
 
+from __future__ import annotations
+
 from manifest_fixups import kube
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.kube._apply.annotations import HELM_FILENAME, is_local_config

@@ -13,7 +13,7 @@ from manifest_fixups.transforms._moving.implied import (
     namespaces_in_addresses,
     namespaces_in_references,
 )
-from manifest_fixups.transforms._moving.mentions import Question
+from manifest_fixups.transforms._moving.questions import Question
 
 MARK = "manifest-fixups/preview"
 SYSTEM_NAMESPACES = kube.BUILT_IN_NAMESPACES - {"default"}

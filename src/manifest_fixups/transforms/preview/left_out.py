@@ -6,8 +6,8 @@ from manifest_fixups import analysis, kube
 from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Resource
 from manifest_fixups.kube._pods.texts import flags_of
-from manifest_fixups.transforms._moving.mentions import Question
 from manifest_fixups.transforms._moving.qualified_names import kinds_named_in
+from manifest_fixups.transforms._moving.questions import Question
 from manifest_fixups.transforms.preview.homes import SYSTEM_NAMESPACES
 from manifest_fixups.transforms.preview.hosts import has_a_shared_gateway
 

@@ -9,7 +9,7 @@ from manifest_fixups._model import Resource
 from manifest_fixups.kube._addresses import Host, hosts_in
 from manifest_fixups.kube._pods.finding import containers_of
 from manifest_fixups.kube._pods.texts import Text, texts_of
-from manifest_fixups.transforms._moving.mentions import Question
+from manifest_fixups.transforms._moving.questions import Question
 
 _KEY = "previewShare"
 # These are made for the pod, come from its own namespace, or cannot be written to.

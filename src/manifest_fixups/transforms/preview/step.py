@@ -8,12 +8,8 @@ from manifest_fixups._model import Manifest, Resource, Scope, Scopes
 from manifest_fixups.options import as_tuple
 from manifest_fixups.transforms._moving.following import Following
 from manifest_fixups.transforms._moving.inject_namespace import InjectNamespace
-from manifest_fixups.transforms._moving.mentions import (
-    Mentions,
-    Question,
-    is_listed,
-    refuse_undecided,
-)
+from manifest_fixups.transforms._moving.mentions import Mentions
+from manifest_fixups.transforms._moving.questions import Question, is_listed, refuse_undecided
 from manifest_fixups.transforms._moving.twins import refuse_rivals
 from manifest_fixups.transforms.preview import left_out
 from manifest_fixups.transforms.preview.homes import (

@@ -19,7 +19,7 @@ import re2
 from cel_expr_python import cel
 from cel_expr_python.ext import ext_bindings, ext_lists, ext_optional, ext_strings
 
-from manifest_fixups.kube._api.names import FORMATS
+from manifest_fixups.kube._api.formats import FORMATS
 from manifest_fixups.kube._api.quantities import parse_quantity
 
 _STRING, _LIST, _MAP, _INT = cel.Type.STRING, cel.Type.LIST, cel.Type.MAP, cel.Type.INT

@@ -4,7 +4,8 @@ import base64
 import json
 from collections.abc import Callable
 
-from manifest_fixups.kube._api.names import is_base64, is_placeholder
+from manifest_fixups.kube._api.formats import is_base64
+from manifest_fixups.kube._api.names import is_placeholder
 from manifest_fixups.kube._validate import common_rules as common, forms
 from manifest_fixups.kube._validate.field import Field
 from manifest_fixups.kube._validate.rules import (
