@@ -24,7 +24,7 @@ def place_of(error: BaseException) -> str:
 def _authors_frame(error: BaseException) -> tuple[FrameType, int]:
     """The last that is in the package which we called, or in no installed one."""
     frames = list(walk_tb(error.__traceback__))
-    others = [each for each in frames if _package(each[0]) != _OURS] or frames[-1:]
+    others = [frame for frame in frames if _package(frame[0]) != _OURS] or frames[-1:]
     paths = sysconfig.get_paths()
     installed = ("<frozen", *(paths[key] for key in ("stdlib", "purelib", "platlib")))
     return [
@@ -46,7 +46,7 @@ def _words_of(error: BaseException) -> list[str]:
     if type(error).__name__ == "ValidationError" and hasattr(error, "errors"):
         return [str(step) for step in error.errors()[0]["loc"]]
     if isinstance(error, KeyError):
-        return [each for each in error.args if isinstance(each, str)]
+        return [arg for arg in error.args if isinstance(arg, str)]
     return re.findall(r"""no (?:attribute|field) ['"](\w+)""", str(error))
 
 

@@ -23,13 +23,13 @@ def interruptibly(job: Callable[[], Result]) -> Result:
 
     def stop(number: int, _: object) -> None:
         # A second signal must not interrupt the cleaning up.
-        for each in previous:
-            signal.signal(each, signal.SIG_IGN)
+        for handler in previous:
+            signal.signal(handler, signal.SIG_IGN)
         raise SystemExit(128 + number)
 
     previous = {}
     with suppress(ValueError):  # Only the main thread may handle signals.
-        for number in (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")):
+        for number in (number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")):
             if signal.getsignal(number) != signal.SIG_IGN:  # `nohup` asks for that.
                 previous[number] = signal.signal(number, stop)
     try:

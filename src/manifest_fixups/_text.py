@@ -12,7 +12,9 @@ LONGEST_COMMENT = 60_000
 def one_line(text: str) -> str:
     """The text with escapes in place of line breaks and other control characters."""
     if not text.isprintable():
-        text = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+        text = "".join(
+            character if character.isprintable() else ascii(character)[1:-1] for character in text
+        )
     return _COMMAND_ANYWHERE.sub(r"\1\\[", text) if "##" in text else text
 
 
@@ -45,7 +47,9 @@ def in_markdown(text: str) -> str:
 
 def workflow_command(level: str, properties: dict[str, str], message: str) -> str:
     def escaped(text: str, characters: str) -> str:
-        return one_line(text.translate({ord(each): f"%{ord(each):02X}" for each in characters}))
+        return one_line(
+            text.translate({ord(character): f"%{ord(character):02X}" for character in characters})
+        )
 
     listed = ",".join(
         f"{key}={escaped(value, _IN_PROPERTIES)}" for key, value in properties.items()

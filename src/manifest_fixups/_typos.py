@@ -8,7 +8,7 @@ _ENOUGH_ALIKE = 0.65
 
 def meant_by(word: str, known: Iterable[str]) -> str | None:
     """The first of the `known` words from which `word` is one slip away."""
-    return next((each for each in known if _is_a_slip(word, each)), None)
+    return next((candidate for candidate in known if _is_a_slip(word, candidate)), None)
 
 
 def _is_a_slip(word: str, meant: str) -> bool:
@@ -17,7 +17,7 @@ def _is_a_slip(word: str, meant: str) -> bool:
     if word in (meant, f"{meant}s", f"{meant}es", f"{meant[:-1]}ies"):
         return bool(meant)
     # Siblings such as web-1 and web-2, or zone-a and zone-b, are no slips.
-    parts = (set(re.findall(r"[a-z]{3,}", each)) for each in (word, meant))
+    parts = (set(re.findall(r"[a-z]{3,}", text)) for text in (word, meant))
     if next(parts) == next(parts):
         return False
     start = next((i for i, (a, b) in enumerate(zip(word, meant, strict=False)) if a != b), None)

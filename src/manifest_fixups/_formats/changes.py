@@ -19,11 +19,11 @@ from manifest_fixups.kube._credentials import mask_credentials, may_hold_a_crede
 def preview(before: Manifest, after: Manifest) -> Iterator[str]:
     masker = Masker.of_secrets_in([*before, *after])
     for old, new in pair_up(before, after):
-        texts = [each.text if each else "" for each in (old, new)]
+        texts = [resource.text if resource else "" for resource in (old, new)]
         if texts[0] == texts[1]:
             continue
         if any(may_hold_a_secret(text) or may_hold_a_credential(text) for text in texts):
-            bodies = tuple(each.read() if each else None for each in (old, new))
+            bodies = tuple(resource.read() if resource else None for resource in (old, new))
             without = without_secrets(*map(with_strays_gathered, bodies))
             masked = tuple(body and mask_credentials(body) for body in without)
             if masked != bodies or any(map(is_secret, bodies)) or any(map(spells_a_secret, texts)):

@@ -26,12 +26,14 @@ def folded_as_text(folded: Folded) -> Iterator[str]:
     for entry in folded.entries:
         first = entry.first
         sign = "!" if entry.does_harm else SIGNS["changed" if first.renamed_from else first.action]
-        titles = [f"{sign} {each.name}: {entry.verdict}" for each in entry.objects]
+        titles = [f"{sign} {change.name}: {entry.verdict}" for change in entry.objects]
         if len(titles) > 1 and entry.lines:
             titles.append(f"  the same in these {count_of(len(titles), 'object')}:")
         yield from for_display((*titles, *(f"    {line}" for line in entry.lines)), indent="    ")
     if folded.routine:
-        yield from for_display((f"~ {_ROUTINE}:", *(f"    {each}" for each in folded.routine)))
+        yield from for_display(
+            (f"~ {_ROUTINE}:", *(f"    {summary}" for summary in folded.routine))
+        )
 
 
 def folded_as_markdown(
@@ -39,17 +41,17 @@ def folded_as_markdown(
 ) -> Iterator[str]:
     """`start` comes first, and `later` after the verdicts. What is last is the first to be cut."""
     listed = [
-        f"- {in_markdown(_subject(each))}: {in_markdown(each.verdict)}\n"
-        for each in folded.entries
-        if each.verdict not in ("changed", "added")
+        f"- {in_markdown(_subject(entry))}: {in_markdown(entry.verdict)}\n"
+        for entry in folded.entries
+        if entry.verdict not in ("changed", "added")
     ]
     room = LONGEST_COMMENT - sum(map(len, (*start, *listed, *later)))
     for most in _MOST_LINES:
-        details = [_details(each, most) for each in folded.entries if each.lines]
+        details = [_details(entry, most) for entry in folded.entries if entry.lines]
         if sum(map(len, details)) <= room:
             break
     routine = [f"\n{_ROUTINE}:\n\n"] if folded.routine else []
-    routine += [f"- {in_markdown(each[:_WIDEST])}\n" for each in folded.routine]
+    routine += [f"- {in_markdown(summary[:_WIDEST])}\n" for summary in folded.routine]
     parts, room = [*start, *listed, *later, *details, *routine], LONGEST_COMMENT
     for number, part in enumerate(parts):
         if (room := room - len(part)) < 0:
@@ -65,8 +67,8 @@ def fenced(lines: Sequence[str], language: str = "") -> str:
 
 
 def _subject(entry: Entry) -> str:
-    objects, apps = entry.objects, {each.app for each in entry.objects}
-    names = some_of([each.name for each in objects])
+    objects, apps = entry.objects, {change.app for change in entry.objects}
+    names = some_of([change.name for change in objects])
     if len(objects) == 1:
         return names
     return f"{len(objects)} objects{f' of {len(apps)} apps' if len(apps) > 1 else ''} - {names}"
@@ -76,9 +78,11 @@ def _details(entry: Entry, most: int) -> str:
     lines = list(_near_their_changes(entry.lines))
     if len(lines) > most:
         # What is unchanged goes before what has changed, and what the server refuses goes last.
-        fields = re.split(r"(?m)^(?=@)", "\n".join(each for each in lines if each[:1] != " "))
-        fields.sort(key=lambda each: (" (immutable)\n" not in each, each.count("\n") > most // 2))
-        lines = [line for each in fields for line in each.split("\n") if line]
+        fields = re.split(r"(?m)^(?=@)", "\n".join(line for line in lines if line[:1] != " "))
+        fields.sort(
+            key=lambda block: (" (immutable)\n" not in block, block.count("\n") > most // 2)
+        )
+        lines = [line for field in fields for line in field.split("\n") if line]
     if len(lines) > most:
         lines[most:] = [f"... and {len(lines) - most} more lines"]
     title = _subject(entry) + (": added" if entry.verdict == "added" else "")
@@ -97,18 +101,20 @@ def _near_their_changes(lines: Sequence[str]) -> Iterator[str]:
 
 
 def _text(found: list[ObjectDiff]) -> Iterator[str]:
-    return folded_as_text(fold([Change("", each) for each in found]))
+    return folded_as_text(fold([Change("", change) for change in found]))
 
 
 def _markdown(found: list[ObjectDiff]) -> Iterator[str]:
     counts = ", ".join(f"{count} {action}" for action, count in action_counts(found).items())
-    return folded_as_markdown(fold([Change("", each) for each in found]), [f"**{counts}**\n\n"])
+    return folded_as_markdown(fold([Change("", change) for change in found]), [f"**{counts}**\n\n"])
 
 
 def action_counts(found: Sequence[ObjectDiff]) -> dict[str, int]:
     """A renamed object counts as one that has changed."""
-    counts: Counter[str] = Counter("changed" if e.renamed_from else e.action for e in found)
-    counts["removed"] -= sum(bool(each.renamed_from) for each in found)
+    counts: Counter[str] = Counter(
+        "changed" if change.renamed_from else change.action for change in found
+    )
+    counts["removed"] -= sum(bool(change.renamed_from) for change in found)
     return {action: counts[action] for action in SIGNS}
 
 
@@ -123,10 +129,10 @@ def _json(found: list[ObjectDiff]) -> Iterator[str]:
 
 def ignore_differences(found: list[ObjectDiff], new: Manifest) -> Iterator[str]:
     entries = [
-        {key: value for key, value in asdict(each.identity).items() if value}
-        | {"jsonPointers": list(dict.fromkeys(_pointers(each, new)))}
-        for each in found
-        if each.action == "changed"
+        {key: value for key, value in asdict(change.identity).items() if value}
+        | {"jsonPointers": list(dict.fromkeys(_pointers(change, new)))}
+        for change in found
+        if change.action == "changed"
     ]
     if entries:
         text = write({"ignoreDifferences": entries})
@@ -134,11 +140,11 @@ def ignore_differences(found: list[ObjectDiff], new: Manifest) -> Iterator[str]:
         yield harmless_json({"ignoreDifferences": entries}) if "##" in text else text
 
 
-def _pointers(each: ObjectDiff, new: Manifest) -> Iterator[str]:
+def _pointers(change: ObjectDiff, new: Manifest) -> Iterator[str]:
     """Argo CD compares a Secret's `data`, but keeps a live value by the field that is rendered."""
-    is_secret = (each.identity.group, each.identity.kind) == ("", "Secret")
-    secrets = new.select(group="", kind="Secret", name=each.identity.name) if is_secret else []
-    for field in each.fields:
+    is_secret = (change.identity.group, change.identity.kind) == ("", "Secret")
+    secrets = new.select(group="", kind="Secret", name=change.identity.name) if is_secret else []
+    for field in change.fields:
         yield field.path
         top, *rest = pointer_steps(field.path)
         if top == "data" and any(one.get("stringData", *rest) is not None for one in secrets):

@@ -22,8 +22,10 @@ _NAMED = 3
 def folded(found: Sequence[Finding]) -> list[list[Finding]]:
     """The findings that say the same of different objects, together."""
     groups: dict[tuple[str, ...], list[Finding]] = {}
-    for each in found:
-        groups.setdefault((each.rule, each.severity, each.message, each.remedy), []).append(each)
+    for finding in found:
+        groups.setdefault(
+            (finding.rule, finding.severity, finding.message, finding.remedy), []
+        ).append(finding)
     return list(groups.values())
 
 
@@ -40,14 +42,14 @@ def text_lines(found: Sequence[Finding]) -> Iterator[str]:
         if len(others) == 1:
             yield harmless_lines(f"{others[0]}\n")
         elif others:
-            names = some_of([each.resource for each in others])
+            names = some_of([finding.resource for finding in others])
             yield harmless_lines(one_line(f"  the same in {len(others)} more: {names}") + "\n")
 
 
 def markdown_item(group: Sequence[Finding]) -> str:
     first = group[0]
     where = first.template or (located_text(first.file, first.line) if _has_a_file(first) else "")
-    names = some_of([each.resource for each in group])
+    names = some_of([finding.resource for finding in group])
     words = (
         f"{names}: {first.message}; {first.remedy} ({', '.join(filter(None, (first.rule, where)))})"
     )
@@ -55,7 +57,7 @@ def markdown_item(group: Sequence[Finding]) -> str:
 
 
 def _markdown(found: Sequence[Finding]) -> Iterator[str]:
-    counts = ((sum(each.severity == name for each in found), name) for name in SEVERITIES)
+    counts = ((sum(finding.severity == name for finding in found), name) for name in SEVERITIES)
     totals = (f"{name}s: {count}" for count, name in counts if count or name != "hint")
     yield f"**{', '.join(totals)}**\n\n"
     groups = sorted(folded(found), key=lambda group: SEVERITIES.index(group[0].severity))
@@ -69,14 +71,18 @@ def _markdown(found: Sequence[Finding]) -> Iterator[str]:
 
 
 def github_lines(found: Sequence[Finding]) -> Iterator[str]:
-    for each in found:
-        place = {"file": str(each.file), "line": str(each.line or 1)} if _has_a_file(each) else {}
-        level = each.severity.replace("hint", "notice")
-        yield workflow_command(level, place | {"title": each.rule}, _sentence(each))
+    for finding in found:
+        place = (
+            {"file": str(finding.file), "line": str(finding.line or 1)}
+            if _has_a_file(finding)
+            else {}
+        )
+        level = finding.severity.replace("hint", "notice")
+        yield workflow_command(level, place | {"title": finding.rule}, _sentence(finding))
 
 
 def _sarif(found: Sequence[Finding]) -> Iterator[str]:
-    remedies = {each.rule: each.remedy for each in found}
+    remedies = {finding.rule: finding.remedy for finding in found}
     rules = [{"id": name, "help": {"text": remedy}} for name, remedy in remedies.items()]
     driver = {"name": "manifest-fixups", "version": __version__, "rules": rules}
     run = {"tool": {"driver": driver}, "results": list(map(_sarif_result, found))}

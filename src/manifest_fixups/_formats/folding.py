@@ -20,32 +20,32 @@ _CHECKSUM = re.compile(r"(?i)checksum|(?<![a-z])(hash|sha\d*)(?![a-z])")
 _CONTAINER = re.compile(r"(?<=ontainers\[name=)[^]]*")
 
 
-def name_of(each: ObjectDiff) -> str:
-    identity = each.identity
+def name_of(change: ObjectDiff) -> str:
+    identity = change.identity
     place = f" in {identity.namespace}" if identity.namespace else ""
     return one_line(f"{identity.kind}/{identity.name}{place}")
 
 
-def verdict_of(each: ObjectDiff) -> str:
-    if each.refusal and each.refusal.endswith(IMMUTABLE_WORDS):
-        is_shown = any(field.immutable for field in each.fields)
+def verdict_of(change: ObjectDiff) -> str:
+    if change.refusal and change.refusal.endswith(IMMUTABLE_WORDS):
+        is_shown = any(field.immutable for field in change.fields)
         words = "changed in an immutable field, which the server refuses"
-        words += "" if is_shown else f": {each.refusal}"
-    elif each.refusal and each.action == "added":
-        words = f"added, and refused: {each.refusal}"
-    elif each.refusal:
-        words = f"changed, and the update is refused: {each.refusal}"
-    elif each.made_anew:
-        words = "changed, and made anew" if each.fields else "becomes a hook, and is made anew"
-    elif each.renamed_from:
-        fate = "is pruned" if each.pruned else "stays"
-        words = f"renamed from {each.renamed_from}, which {fate}"
-    elif each.action == "removed":
-        words = "removed, and so pruned" if each.pruned else "removed, but not pruned"
+        words += "" if is_shown else f": {change.refusal}"
+    elif change.refusal and change.action == "added":
+        words = f"added, and refused: {change.refusal}"
+    elif change.refusal:
+        words = f"changed, and the update is refused: {change.refusal}"
+    elif change.made_anew:
+        words = "changed, and made anew" if change.fields else "becomes a hook, and is made anew"
+    elif change.renamed_from:
+        fate = "is pruned" if change.pruned else "stays"
+        words = f"renamed from {change.renamed_from}, which {fate}"
+    elif change.action == "removed":
+        words = "removed, and so pruned" if change.pruned else "removed, but not pruned"
     else:
-        words = each.action
-    loss = f", and {each.loses} is deleted with it" if each.loses else ""
-    return one_line("; ".join((words + loss, *each.remarks)))
+        words = change.action
+    loss = f", and {change.loses} is deleted with it" if change.loses else ""
+    return one_line("; ".join((words + loss, *change.remarks)))
 
 
 def field_lines(field: FieldDiff) -> list[str]:
@@ -54,11 +54,11 @@ def field_lines(field: FieldDiff) -> list[str]:
     is_item = key.isdigit() and field.label.endswith("]")
     old, new = (
         ""
-        if each is None
-        else write({"item": [each]}).partition("\n")[2]
+        if value is None
+        else write({"item": [value]}).partition("\n")[2]
         if is_item
-        else write({key: each})
-        for each in (field.old, field.new)
+        else write({key: value})
+        for value in (field.old, field.new)
     )
     lines = changed_lines(old, new)[3:]
     # A mask can hide the whole difference.
@@ -114,31 +114,31 @@ def fold(changes: Sequence[Change]) -> Folded:
     by_field: dict[str, dict[Change, list[str]]] = defaultdict(dict)
     routine: dict[str, set[Change]] = defaultdict(set)
     own: dict[Change, list[str]] = {}
-    for each in changes:
-        verdict = verdict_of(each.diff)
+    for change in changes:
+        verdict = verdict_of(change.diff)
         # Whoever has more to hear than "changed" sees all of the object's changes in one place.
         if verdict != "changed":
-            own[each] = body_lines(each.diff) if verdict == "added" else []
-        for changed in each.diff.fields:
+            own[change] = body_lines(change.diff) if verdict == "added" else []
+        for changed in change.diff.fields:
             if words := _as_routine(changed):
-                routine[words].add(each)
-            elif each in own:
-                own[each] += field_lines(changed)
+                routine[words].add(change)
+            elif change in own:
+                own[change] += field_lines(changed)
             else:
                 lines = field_lines(changed)
-                by_field[_likeness(lines, each)].setdefault(each, []).extend(lines)
+                by_field[_likeness(lines, change)].setdefault(change, []).extend(lines)
     entries: dict[object, Entry] = {}
-    for each, lines in own.items():
-        verdict = verdict_of(each.diff)
-        key = (each.diff.identity.kind, verdict, _likeness(lines, each))
+    for shown, lines in own.items():
+        verdict = verdict_of(shown.diff)
+        key = (shown.diff.identity.kind, verdict, _likeness(lines, shown))
         entry = entries.setdefault(key, Entry([], verdict, lines))
-        entry.objects.append(each)
+        entry.objects.append(shown)
         if lines != own[entry.objects[0]]:
-            entry.lines = _in_general(lines, each)
+            entry.lines = _in_general(lines, shown)
     for sharing in by_field.values():
         entry = entries.setdefault(tuple(sharing), Entry(list(sharing), "changed"))
         (first, lines), *_ = sharing.items()
-        are_equal = all(each == lines for each in sharing.values())
+        are_equal = all(earlier == lines for earlier in sharing.values())
         entry.lines += lines if are_equal else _in_general(lines, first)
     counted = [f"{words}, in {count_of(len(who), 'object')}" for words, who in routine.items()]
     return Folded(sorted(entries.values(), key=_weight), counted)
@@ -150,17 +150,21 @@ def count_of(number: int, noun: str) -> str:
 
 def _with_renames_joined(changes: Sequence[Change]) -> Iterator[Change]:
     """The new object speaks for the one whose place it takes."""
-    gone = {(e.app, e.diff.identity): e.diff for e in changes if e.diff.action == "removed"}
+    gone = {
+        (change.app, change.diff.identity): change.diff
+        for change in changes
+        if change.diff.action == "removed"
+    }
     joined = {}
-    for each in (each for each in changes if each.diff.renamed_from):
-        old = gone.pop((each.app, each.diff.identity.replace(name=each.diff.renamed_from)), None)
+    for entry in (change for change in changes if change.diff.renamed_from):
+        old = gone.pop((entry.app, entry.diff.identity.replace(name=entry.diff.renamed_from)), None)
         if old:
-            joined[each] = replace(
-                each.diff, pruned=old.pruned, loses=old.loses, remarks=old.remarks
+            joined[entry] = replace(
+                entry.diff, pruned=old.pruned, loses=old.loses, remarks=old.remarks
             )
-    for each in changes:
-        if each.diff.action != "removed" or (each.app, each.diff.identity) in gone:
-            yield Change(each.app, joined.get(each, each.diff))
+    for entry in changes:
+        if entry.diff.action != "removed" or (entry.app, entry.diff.identity) in gone:
+            yield Change(entry.app, joined.get(entry, entry.diff))
 
 
 def _as_routine(changed: FieldDiff) -> str | None:
@@ -186,7 +190,7 @@ def _in_general(lines: list[str], change: Change) -> list[str]:
     """With words in place of the names of the object, its app and its container."""
     names = {change.app: "<its app>", change.diff.identity.name: "<its name>"}
     # A name in a value may be the very thing that has changed, unless the value is new.
-    is_new = not any(each[:1] == "-" for each in lines)
+    is_new = not any(line[:1] == "-" for line in lines)
     general = []
     for line in lines:
         key, colon, value = line.rpartition(": ")

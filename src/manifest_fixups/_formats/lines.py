@@ -90,8 +90,8 @@ def changed_lines(old: str, new: str, labels: tuple[str, str] = ("", "")) -> lis
         spans = _span(group[0][1], group[-1][2]), _span(group[0][3], group[-1][4])
         lines.append(f"@@ -{spans[0]} +{spans[1]} @@")
         for tag, old_start, old_end, new_start, new_end in group:
-            lines += [(" " if tag == "equal" else "-") + each for each in was[old_start:old_end]]
-            lines += ["+" + each for each in now[new_start:new_end] if tag != "equal"]
+            lines += [(" " if tag == "equal" else "-") + line for line in was[old_start:old_end]]
+            lines += ["+" + line for line in now[new_start:new_end] if tag != "equal"]
     return [f"--- {labels[0]}", f"+++ {labels[1]}", *lines] if lines else []
 
 

@@ -41,7 +41,7 @@ def _text(review: Review) -> Iterator[str]:
         yield f"  {one_line(_title(app))}{': ' if counts else ''}{counts}\n"
     for error, names in _errors(review).items():
         yield harmless_lines(f"error: {', '.join(names)}: {error}\n")
-    yield from (harmless_lines(f"note: {each}\n") for each in _remarks(review))
+    yield from (harmless_lines(f"note: {remark}\n") for remark in _remarks(review))
     yield from text_lines(_findings(review))
     yield from folded_as_text(_changes(review))
 
@@ -52,9 +52,9 @@ def _markdown(review: Review) -> Iterator[str]:
         lines = fenced(error.strip().split("\n")[:_MOST_ERROR_LINES])
         start.append(f"**error** {in_markdown(some_of(names))} cannot be rendered:\n{lines}\n")
     groups = folded(_findings(review))
-    start += [markdown_item(each) for each in groups if each[0].severity == "error"]
-    later = [markdown_item(each) for each in groups if each[0].severity != "error"]
-    later += [f"- {in_markdown(each[:400])}\n" for each in _remarks(review)]
+    start += [markdown_item(group) for group in groups if group[0].severity == "error"]
+    later = [markdown_item(group) for group in groups if group[0].severity != "error"]
+    later += [f"- {in_markdown(remark[:400])}\n" for remark in _remarks(review)]
     return folded_as_markdown(_changes(review), start, later)
 
 
@@ -70,8 +70,8 @@ def _table(review: Review) -> Iterator[str]:
         yield f"| App | {' | '.join(map(str.capitalize, _COLUMNS))} |\n"
         yield f"|---|{'--:|' * len(_COLUMNS)}\n"
     for apps in rows.values():
-        names = some_of([_title(each) for each in apps]) + (", each" if len(apps) > 1 else "")
-        counts = " | ".join(str(each or "") for each in _counts(apps[0]).values())
+        names = some_of([_title(app) for app in apps]) + (", each" if len(apps) > 1 else "")
+        counts = " | ".join(str(count or "") for count in _counts(apps[0]).values())
         yield f"| {in_markdown(names)} | {counts} |\n"
     yield "\n" * bool(rows)
 
@@ -83,19 +83,23 @@ def _github(review: Review) -> Iterator[str]:
     for entry in _changes(review).entries:
         if entry.does_harm or (entry.first.pruned and entry.verdict != "changed"):
             level = "error" if entry.first.refusal else "warning"
-            for each in entry.objects:
-                yield workflow_command(level, {"title": each.app}, f"{each.name}: {entry.verdict}")
-    yield from (workflow_command("notice", {"title": "review"}, each) for each in _remarks(review))
+            for change in entry.objects:
+                yield workflow_command(
+                    level, {"title": change.app}, f"{change.name}: {entry.verdict}"
+                )
+    yield from (
+        workflow_command("notice", {"title": "review"}, remark) for remark in _remarks(review)
+    )
 
 
 def _json(review: Review) -> Iterator[str]:
     apps = [
-        vars(each)
+        vars(app)
         | {
-            "changes": list(map(as_data, each.changes)),
-            "findings": list(map(finding_as_data, each.findings)),
+            "changes": list(map(as_data, app.changes)),
+            "findings": list(map(finding_as_data, app.findings)),
         }
-        for each in review.apps
+        for app in review.apps
     ]
     yield harmless_json({"apps": apps, "notes": review.notes})
 
@@ -109,10 +113,10 @@ def _title(app: AppReview) -> str:
 
 
 def _counts(app: AppReview) -> dict[str, int]:
-    errors = bool(app.error) + sum(bool(each.refusal) for each in app.changes)
-    errors += sum(each.severity == "error" for each in app.findings)
-    warnings = sum(each.severity == "warning" for each in app.findings)
-    losses = sum(bool(each.loses) for each in app.changes)
+    errors = bool(app.error) + sum(bool(change.refusal) for change in app.changes)
+    errors += sum(finding.severity == "error" for finding in app.findings)
+    warnings = sum(finding.severity == "warning" for finding in app.findings)
+    losses = sum(bool(change.loses) for change in app.changes)
     return action_counts(app.changes) | {
         "errors": errors,
         "warnings": warnings,
@@ -134,18 +138,20 @@ def _remarks(review: Review) -> list[str]:
         for remark in app.remarks:
             apps[remark].append(app.name)
     own = [f"{some_of(names)}: {remark}" for remark, names in apps.items()]
-    return [*own, *(" ".join(each.split("\n")[:2]) for each in review.notes)]
+    return [*own, *(" ".join(note.split("\n")[:2]) for note in review.notes)]
 
 
 def _findings(review: Review) -> list[Finding]:
     found = [
-        replace(f, resource=f"{f.resource} (app {e.name})") for e in review.apps for f in e.findings
+        replace(f, resource=f"{f.resource} (app {app.name})")
+        for app in review.apps
+        for f in app.findings
     ]
-    return sorted(found, key=lambda each: SEVERITIES.index(each.severity))
+    return sorted(found, key=lambda finding: SEVERITIES.index(finding.severity))
 
 
 def _changes(review: Review) -> Folded:
-    return fold([Change(app.name, each) for app in review.apps for each in app.changes])
+    return fold([Change(app.name, change) for app in review.apps for change in app.changes])
 
 
 REVIEW_FORMATS: dict[str, Callable[[Review], Iterator[str]]] = {

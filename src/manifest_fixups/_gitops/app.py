@@ -60,7 +60,7 @@ class App:
     def sources(self) -> list[JsonObject]:
         several = list(mappings_at(self.spec, ("sources", "*")))
         dry = mapping_at(self.spec, "sourceHydrator", "drySource")
-        return several or [each for each in [dry or mapping_at(self.spec, "source")] if each]
+        return several or [source for source in [dry or mapping_at(self.spec, "source")] if source]
 
     @property
     def place(self) -> str:
@@ -75,13 +75,13 @@ def text_at(value: JsonValue, *keys: str) -> str:
 
 
 def texts_at(value: JsonValue, *keys: str) -> list[str]:
-    return [text_at(each) for _, each in values_at(value, (*keys, "*"))]
+    return [text_at(item) for _, item in values_at(value, (*keys, "*"))]
 
 
 def apps_among(resources: Iterable[Resource], parents: tuple[str, ...] = ()) -> list[App]:
     kinds = ((ARGOCD_GROUP, "Application"), (ARGOCD_GROUP, "ApplicationSet"))
     return [
-        App(each.read(), parents, None if parents else each.origin.file)
-        for each in resources
-        if each.group_kind in kinds
+        App(resource.read(), parents, None if parents else resource.origin.file)
+        for resource in resources
+        if resource.group_kind in kinds
     ]

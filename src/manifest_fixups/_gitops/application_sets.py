@@ -27,15 +27,15 @@ FINALIZER = "resources-finalizer.argocd.argoproj.io"
 def git_parameters(generator: JsonObject, tree: Tree, style: Style) -> Iterator[JsonObject]:
     prefix = text_at(generator, "pathParamPrefix")
     if generator.get("directories"):
-        folders = {str(each) for name in tree.files for each in PurePosixPath(name).parents}
+        folders = {str(parent) for name in tree.files for parent in PurePosixPath(name).parents}
         # Argo CD does not look into hidden folders.
-        visible = sorted(each for each in folders if "/." not in f"/{each}")
+        visible = sorted(folder for folder in folders if "/." not in f"/{folder}")
         for folder in _chosen(generator, "directories", visible, _is_folder_match):
             yield _path_parameters(folder, None, prefix, style)
     elif generator.get("files"):
         for name in _chosen(generator, "files", tree.files, _is_file_match):
             place = _path_parameters(posixpath.dirname(name) or ".", name, prefix, style)
-            yield from (style.shaped(each) | place for each in _mappings_in(tree, name))
+            yield from (style.shaped(content) | place for content in _mappings_in(tree, name))
     else:
         raise ConfigError("a git generator needs directories or files")
 
@@ -45,8 +45,8 @@ def _chosen(
 ) -> Iterator[str]:
     entries = list(mappings_at(generator, (key, "*")))
     for path in paths:
-        found = [each for each in entries if matches(path, text_at(each, "path"))]
-        if found and not any(each.get("exclude") for each in found):
+        found = [entry for entry in entries if matches(path, text_at(entry, "path"))]
+        if found and not any(entry.get("exclude") for entry in found):
             yield path
 
 
@@ -65,7 +65,7 @@ def _is_file_match(path: str, glob: str) -> bool:
 def _mappings_in(tree: Tree, name: str) -> list[JsonObject]:
     content = first_value_of(tree.path(name))
     found = content if isinstance(content, list) else [content or {}]
-    if not all(isinstance(each, dict) for each in found):
+    if not all(isinstance(item, dict) for item in found):
         raise ConfigError("must hold a mapping or a list of them, for a git generator", file=name)
     return found
 
@@ -101,7 +101,11 @@ def parameters_of(entry: JsonObject, style: Style, known: Known) -> list[JsonObj
     sort = sort_of(entry)
     found = _GENERATORS[sort](mapping_at(entry, sort), style, known)
     asked = selector_requirements(entry.get("selector"))
-    return [each for each in found if all_hold(asked, flattened(each))] if asked else found
+    return (
+        [parameters for parameters in found if all_hold(asked, flattened(parameters))]
+        if asked
+        else found
+    )
 
 
 def sort_of(entry: JsonObject) -> str:
@@ -131,7 +135,7 @@ def _list(generator: JsonObject, style: Style, _: Known) -> list[JsonObject]:
             if key := next((k for k, v in given.items() if not isinstance(v, str)), None):
                 raise ConfigError(f"{key} of a list's element must be a string; put it in quotes")
     more = first_value_in(text_at(generator, "elementsYaml"), "elementsYaml")
-    return [style.shaped(each) for each in (*elements, *mappings_at(more, ("*",)))]
+    return [style.shaped(element) for element in (*elements, *mappings_at(more, ("*",)))]
 
 
 def _git(generator: JsonObject, style: Style, known: Known) -> list[JsonObject]:
@@ -142,7 +146,7 @@ def _git(generator: JsonObject, style: Style, known: Known) -> list[JsonObject]:
 def _clusters(generator: JsonObject, style: Style, known: Known) -> list[JsonObject]:
     if not known.clusters:
         known.warn("no cluster Secret is known, so it has only Argo CD's own; see --clusters")
-    chosen = [style.shaped(each) for each in chosen_clusters(generator, known.clusters)]
+    chosen = [style.shaped(cluster) for cluster in chosen_clusters(generator, known.clusters)]
     found = _with_values(chosen, generator, style)
     return [{"clusters": found}] if generator.get("flatList") and found else found
 
@@ -151,7 +155,7 @@ def _with_values(found: list[JsonObject], generator: JsonObject, style: Style) -
     if not (values := mapping_at(generator, "values")):
         return found
     pairs = zip(found, style.fill(values, found), strict=True)
-    return [each | style.shaped({"values": filled}) for each, filled in pairs]
+    return [parameters | style.shaped({"values": filled}) for parameters, filled in pairs]
 
 
 def _matrix(generator: JsonObject, style: Style, known: Known) -> list[JsonObject]:
@@ -175,13 +179,15 @@ def _matrix(generator: JsonObject, style: Style, known: Known) -> list[JsonObjec
 def _merge(generator: JsonObject, style: Style, known: Known) -> list[JsonObject]:
     children, keys = mappings_at(generator, ("generators", "*")), texts_at(generator, "mergeKeys")
     tables = []
-    for found in (parameters_of(each, style, known) for each in children):
-        tables.append({repr([each.get(key) for key in keys]): each for each in found})
+    for found in (parameters_of(child, style, known) for child in children):
+        tables.append(
+            {repr([parameters.get(key) for key in keys]): parameters for parameters in found}
+        )
         if len(tables[-1]) < len(found):
             raise ConfigError("two results of one generator have the same mergeKeys")
     if len(tables) < 2 or not keys:
         raise ConfigError("a merge needs mergeKeys, and at least two generators")
-    return [reduce(merged, (each.get(key, {}) for each in tables)) for key in tables[0]]
+    return [reduce(merged, (table.get(key, {}) for table in tables)) for key in tables[0]]
 
 
 _GENERATORS: dict[str, Callable[[JsonObject, Style, Known], list[JsonObject]]] = {

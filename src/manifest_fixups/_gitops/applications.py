@@ -68,7 +68,7 @@ def applications(
         allow_errors: An app that cannot be rendered gets an `error`, and raises none.
     """
     choices = Choices(
-        files=[os.fspath(each) for each in files],
+        files=[os.fspath(file) for file in files],
         checkout=os.fspath(checkout),
         repos={url: os.fspath(folder) for url, folder in (repos or {}).items()},
         apps=as_tuple(apps),
@@ -81,9 +81,9 @@ def applications(
         jobs=jobs,
     )
     rendered, _ = render_all(choices)
-    if not allow_errors and (failed := [each for each in rendered if each.error]):
-        raise RenderError("\n".join(f"{each.name}: {each.error}" for each in failed))
-    return {each.name: each for each in rendered}
+    if not allow_errors and (failed := [app for app in rendered if app.error]):
+        raise RenderError("\n".join(f"{app.name}: {app.error}" for app in failed))
+    return {app.name: app for app in rendered}
 
 
 def render_all(

@@ -23,28 +23,28 @@ _OWN: JsonObject = {
 def clusters_in(resources: Iterable[Resource]) -> list[JsonObject]:
     """Each as the parameters of the clusters generator. Its credentials are not kept."""
     found = {}
-    for each in resources:
-        if each.kind == "Secret" and each.labels.get(SECRET_TYPE) == "cluster":
-            body = each.read()
+    for resource in resources:
+        if resource.kind == "Secret" and resource.labels.get(SECRET_TYPE) == "cluster":
+            body = resource.read()
             cluster = {key: _field(body, key) for key in ("name", "server", "project")}
-            metadata = {"labels": dict(each.labels), "annotations": dict(each.annotations)}
+            metadata = {"labels": dict(resource.labels), "annotations": dict(resource.annotations)}
             name = normalized(cluster["name"])
-            found[each.name] = {**cluster, "nameNormalized": name, "metadata": metadata}
+            found[resource.name] = {**cluster, "nameNormalized": name, "metadata": metadata}
     return [found[name] for name in sorted(found)]
 
 
 def chosen_clusters(generator: JsonObject, known: Sequence[JsonObject]) -> list[JsonObject]:
     """Argo CD's own cluster needs no Secret, but without one no selector finds it."""
     asked = selector_requirements(generator.get("selector"))
-    chosen = [each for each in known if all_hold(asked, each["metadata"]["labels"])]
-    has_own = any(each["server"] == IN_CLUSTER for each in known)
+    chosen = [cluster for cluster in known if all_hold(asked, cluster["metadata"]["labels"])]
+    has_own = any(cluster["server"] == IN_CLUSTER for cluster in known)
     return chosen if asked or has_own else [*chosen, _OWN]
 
 
 def server_of(destination: JsonObject, known: Sequence[JsonObject]) -> str:
     """The same for a destination that gives its cluster's name, and one that gives its address."""
     name = text_at(destination, "name")
-    servers = (each["server"] for each in (*known, _OWN) if each["name"] == name)
+    servers = (cluster["server"] for cluster in (*known, _OWN) if cluster["name"] == name)
     return str(text_at(destination, "server") or next(servers, name)).rstrip("/")
 
 

@@ -98,4 +98,7 @@ def _added_repositories(helm: str, context: Context) -> dict[str, str]:
         listed = run("helm repo list", [helm, "repo", "list", "--output=json"], context).stdout
     except RenderError:
         return {}  # Helm 3 fails where there is none.
-    return {each["url"].rstrip("/"): each["name"] for each in json.loads(listed or "[]")}
+    return {
+        repository["url"].rstrip("/"): repository["name"]
+        for repository in json.loads(listed or "[]")
+    }

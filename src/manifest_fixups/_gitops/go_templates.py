@@ -65,7 +65,7 @@ def run_go_templates(
         except RenderError as error:
             raise RenderError(f"a Go template fails: {_cause(error.message)}") from None
     return {
-        text: [b64decode(each).decode(errors="replace") for each in encoded.split(",")[:-1]]
+        text: [b64decode(result).decode(errors="replace") for result in encoded.split(",")[:-1]]
         for text, encoded in zip(texts, results.get("texts"), strict=True)
     }
 

@@ -54,7 +54,7 @@ class NamedRemotes:
 
     def _read_trees(self) -> "NamedRemotes":
         with self._lock:
-            for tree in [each for each, is_read in self._is_read.items() if not is_read]:
+            for tree in [tree for tree, is_read in self._is_read.items() if not is_read]:
                 self._is_read[tree] = True
                 for name in tree.files:
                     with suppress(FixupError):  # A file that cannot be read names nothing.

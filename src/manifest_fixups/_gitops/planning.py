@@ -40,8 +40,8 @@ def is_pulled(source: JsonObject) -> bool:
 
 
 def referenced_trees(app: App, repositories: Repositories, checkout: Tree) -> dict[str, Tree]:
-    named = {text_at(each, "ref"): each for each in app.sources if each.get("ref")}
-    if any(each.get("chart") for each in named.values()):
+    named = {text_at(source, "ref"): source for source in app.sources if source.get("ref")}
+    if any(source.get("chart") for source in named.values()):
         raise ConfigError("a source with a ref cannot be a chart")
     return {name: _tree(source, repositories, checkout) for name, source in named.items()}
 

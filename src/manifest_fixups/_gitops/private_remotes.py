@@ -29,18 +29,23 @@ def context_for_dependencies(job: Job, urls: Sequence[str], sandboxed: Context) 
     outside = job.setup.user.replace(folder=sandboxed.folder, root=sandboxed.root)
     # Helm would log in to every repository that the user has added, to update its index.
     entries = [
-        each
-        for each in _helm_repositories(outside)
-        if {each["url"].rstrip("/"), f"@{each.get('name')}", f"alias:{each.get('name')}"} & {*named}
+        repository
+        for repository in _helm_repositories(outside)
+        if {
+            repository["url"].rstrip("/"),
+            f"@{repository.get('name')}",
+            f"alias:{repository.get('name')}",
+        }
+        & {*named}
     ]
     # The templates must not find this file later, so it is not among the sandbox's own folders.
     config = Path(job.repositories.new_folder(), "repositories.yaml")
     config.write_text(write({"repositories": entries}), "utf-8")
-    files = (str(each[key]) for each in entries for key in _TLS_FILES if each.get(key))
+    files = (str(entry[key]) for entry in entries for key in _TLS_FILES if entry.get(key))
     sandbox = sandboxed.sandbox.also_reading(*files).also_writing(str(config.parent))
     # A registry's login holds for its whole host, and may need a helper program. So it is there
     # only if all are named. This step evaluates no template, and the chart's paths are checked.
-    needs_registry = len(named) == len(remote) and any(e.startswith("oci://") for e in named)
+    needs_registry = len(named) == len(remote) and any(url.startswith("oci://") for url in named)
     context = outside if needs_registry else sandboxed.replace(sandbox=sandbox)
     return context.with_env({"HELM_REPOSITORY_CONFIG": str(config)})
 
@@ -51,7 +56,7 @@ def _helm_repositories(context: Context) -> list[dict[str, JsonValue]]:
     file = run("helm env", [helm, "env", "HELM_REPOSITORY_CONFIG"], context).stdout
     with suppress(FixupError):
         added = mappings_at(first_value_of(os.fsdecode(file.strip())), ("repositories", "*"))
-        return [each for each in added if isinstance(each.get("url"), str)]
+        return [entry for entry in added if isinstance(entry.get("url"), str)]
     return []
 
 
@@ -86,5 +91,7 @@ def copy_remote_bases(job: Job, context: Context) -> None:
             if content | changed != content:
                 Path(file).write_text(write(content | changed), "utf-8")
             paths = (os.path.join(folder, entry) for entry in named_folders(file))
-            folders = (os.path.realpath(context.confined(e)) for e in paths if os.path.isdir(e))
-            waiting += (each for each in folders if each not in waiting)
+            folders = (
+                os.path.realpath(context.confined(path)) for path in paths if os.path.isdir(path)
+            )
+            waiting += (folder for folder in folders if folder not in waiting)

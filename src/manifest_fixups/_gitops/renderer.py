@@ -71,7 +71,7 @@ class Renderer:
 
     def children(self, manifest: Manifest, parents: tuple[str, ...]) -> list[App]:
         """The same render gives the same Apps each time, so what is known of them stays known."""
-        key = (parents, next((each.key for each in manifest), None))
+        key = (parents, next((resource.key for resource in manifest), None))
         return self._children.get(key, lambda: apps_among(manifest, parents))
 
     def fingerprint(self, app: App, checkout: Tree) -> str:
@@ -80,7 +80,7 @@ class Renderer:
 
     def _fingerprint(self, app: App, checkout: Tree) -> str:
         try:
-            inputs = [self._digest(*each) for each in self._inputs(app, checkout)]
+            inputs = [self._digest(*file_set) for file_set in self._inputs(app, checkout)]
         except FixupError as error:
             inputs = [str(self.repositories.shown(error))]
         if self.may_mention(app, checkout, "ARGOCD_APP_REVISION"):
@@ -107,7 +107,7 @@ class Renderer:
 
     def own_files(self, app: App, checkout: Tree) -> set[str]:
         """The files of the checkout that it names. One that may read all of them names none."""
-        if not any(self.repositories.is_own(text_at(each, "repoURL")) for each in app.sources):
+        if not any(self.repositories.is_own(text_at(source, "repoURL")) for source in app.sources):
             return set()
         inputs = () if self.failure(app, checkout) else self._inputs(app, checkout)
         named = (
@@ -127,11 +127,11 @@ class Renderer:
         """Whether it also has files that `may_mention` does not see."""
         if self.failure(app, checkout):
             return True
-        return any(each.fetches for each in self._plans_of(app, checkout, False))
+        return any(plan.fetches for plan in self._plans_of(app, checkout, False))
 
     def _inputs(self, app: App, checkout: Tree) -> list[tuple[Tree, frozenset[str]]]:
         found = self._plans_of(app, checkout, with_pulled=False)
-        return [each for plan in found for each in plan.inputs]
+        return [file_set for plan in found for file_set in plan.inputs]
 
     def _plans_of(self, app: App, checkout: Tree, with_pulled: bool) -> list[Plan]:
         pulls = with_pulled and any(map(is_pulled, app.sources))
@@ -145,10 +145,10 @@ class Renderer:
         first, *others = rendered or [Manifest()]
         # Of an object that several sources have, Argo CD takes the last one's.
         for later in others:
-            names = {_place(each, app) for each in later if each.name}
-            first.remove(*(each for each in first if _place(each, app) in names))
-            for each in later:
-                first.add(each)
+            names = {_place(resource, app) for resource in later if resource.name}
+            first.remove(*(resource for resource in first if _place(resource, app) in names))
+            for obj in later:
+                first.add(obj)
             journal_of(first).values += journal_of(later).values
         if self._progress:
             self._progress(f"rendered {next(self._numbers)}: {app.name}")
@@ -198,5 +198,5 @@ def open_renderer(setup: Setup, progress: Progress | None) -> Iterator[Renderer]
             yield Renderer(repositories, setup, pool, callers, progress)
         finally:
             stop.set()
-            for each in (pool, callers):
-                each.shutdown(cancel_futures=True)
+            for executor in (pool, callers):
+                executor.shutdown(cancel_futures=True)

@@ -46,7 +46,7 @@ def find_roots(
             yield from _plain_objects(tree, tree.files, word, roots.errors)
         for path in paths:
             inside = _inside(path, renderer.repositories.top)
-            if not any(each.below(inside) for each in (tree, *versions)):
+            if not any(tree.below(inside) for tree in (tree, *versions)):
                 yield from load(path, allow_empty=True)  # It is ignored, or outside the checkout.
             else:
                 names = sorted(tree.reached_from(inside))
@@ -98,10 +98,10 @@ def _without_children(apps: list[App], renderer: Renderer, tree: Tree) -> list[A
         if app not in reached:
             kept.append(app)
             waiting = [app]
-            for each in waiting:
-                if each not in reached:
-                    reached.add(each)
-                    waiting += below.get(each, ())
+            for reader in waiting:
+                if reader not in reached:
+                    reached.add(reader)
+                    waiting += below.get(reader, ())
     return kept
 
 

@@ -33,7 +33,7 @@ class Style:
         if self.is_go:
             filled = run_go_templates(sorted(texts), parameters, self.context, self.is_strict)
         else:
-            filled = {text: [_tags_filled(text, each) for each in parameters] for text in texts}
+            filled = {text: [_tags_filled(text, given) for given in parameters] for text in texts}
         return [_filled(template, filled, number) for number in range(len(parameters))]
 
     def shaped(self, parameters: JsonObject) -> JsonObject:
@@ -72,13 +72,13 @@ def _strings(value: JsonValue) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, (dict, list)):
-        for each in (*value, *value.values()) if isinstance(value, dict) else value:
-            yield from _strings(each)
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+            yield from _strings(item)
 
 
 def _filled(value: JsonValue, texts: dict[str, list[str]], number: int) -> JsonValue:
     if isinstance(value, dict):
         return {_filled(k, texts, number): _filled(v, texts, number) for k, v in value.items()}
     if isinstance(value, list):
-        return [_filled(each, texts, number) for each in value]
+        return [_filled(item, texts, number) for item in value]
     return texts[value][number] if isinstance(value, str) and value in texts else value

@@ -36,7 +36,7 @@ class Tree:
         self.folder, self.revision, self.is_chart = os.path.realpath(folder), revision, is_chart
         self.files = sorted(files_in(self.folder))
         self.everything = frozenset(self.files)
-        self._absent = [os.path.dirname(each) for each in self.files if each.endswith(_ABSENT)]
+        self._absent = [os.path.dirname(file) for file in self.files if file.endswith(_ABSENT)]
         self._digests: dict[str, str] = {}
         self._mentions: dict[tuple[str, str], bool] = {}
         self._reached: dict[str, frozenset[str]] = {}
@@ -63,7 +63,7 @@ class Tree:
         if self.files[at : at + 1] == [relative]:
             return [relative]
         # "0" is the character after "/".
-        start, end = (bisect_left(self.files, relative + each) for each in "/0")
+        start, end = (bisect_left(self.files, relative + character) for character in "/0")
         return self.files[start:end]
 
     def reached_from(self, relative: str) -> frozenset[str]:
@@ -71,8 +71,8 @@ class Tree:
         if relative not in self._reached:
             found: set[str] = set()
             waiting = [relative]
-            for each in waiting:
-                real = os.path.relpath(os.path.realpath(self.path(each)), self.folder)
+            for start in waiting:
+                real = os.path.relpath(os.path.realpath(self.path(start)), self.folder)
                 new = [name for name in self.below(real) if name not in found]
                 found.update(new)
                 waiting += (name for name in new if name.endswith(_ABSENT))
@@ -117,8 +117,8 @@ def files_in(folder: str) -> list[str]:
     """A link counts as a file, and is not followed."""
     found = []
     for parent, folders, names in os.walk(folder):
-        folders[:] = [each for each in folders if each != ".git"]
-        links = [each for each in folders if os.path.islink(os.path.join(parent, each))]
+        folders[:] = [name for name in folders if name != ".git"]
+        links = [name for name in folders if os.path.islink(os.path.join(parent, name))]
         start = "" if parent == folder else os.path.relpath(parent, folder) + "/"
         found += [start + name for name in (*names, *links) if name != ".git"]
     return found

@@ -31,7 +31,7 @@ def remote_base(entry: str) -> RemoteBase | None:
         return None
     options = parse_qs(query)
     revision = (options.get("ref") or options.get("version") or ["HEAD"])[0]
-    parts = next(filter(None, (re.fullmatch(each, found[2]) for each in _REPOSITORY_ENDS)), None)
+    parts = next(filter(None, (re.fullmatch(end, found[2]) for end in _REPOSITORY_ENDS)), None)
     return RemoteBase(found[1] + parts[1], parts[2] or ".", revision) if parts else None
 
 

@@ -147,6 +147,6 @@ class _Walker:
         parents = (*app_set.parents, name)
         bodies = applications_of(app_set, known, self._renderer.setup.context)
         apps = [App(body, parents) for body in bodies]
-        if twins := [each for each, count in Counter(a.name for a in apps).items() if count > 1]:
+        if twins := [twin for twin, count in Counter(a.name for a in apps).items() if count > 1]:
             raise ConfigError(f"it makes several apps with the name {twins[0]!r}")
         return apps

@@ -67,7 +67,10 @@ def changes_of(
         reasons = tuple(notes.get(resource.key, ()))
         return Change(transform, action, str(resource), resource.namespace, paths, reasons)
 
-    old, new = {each.key: each for each in before}, {each.key: each for each in after}
+    old, new = (
+        {resource.key: resource for resource in before},
+        {resource.key: resource for resource in after},
+    )
     yield from (change(gone, "removed") for gone in before if gone.key not in new)
     for resource in after:
         if resource.key not in old:

@@ -11,11 +11,11 @@ from manifest_fixups.kube import CRD, Kind
 
 def crd_text(kind: Kind, candidates: Iterable[Document]) -> str | None:
     """The text of the first of the `candidates` that defines `kind`."""
-    for each in candidates:
-        name = as_text(each.metadata.get("name"))
-        is_of_group = each.kind == CRD[1] and name.endswith(f".{kind[0]}")
-        if is_of_group and _defined_kind(each) == kind:
-            return each.text
+    for candidate in candidates:
+        name = as_text(candidate.metadata.get("name"))
+        is_of_group = candidate.kind == CRD[1] and name.endswith(f".{kind[0]}")
+        if is_of_group and _defined_kind(candidate) == kind:
+            return candidate.text
     return None
 
 

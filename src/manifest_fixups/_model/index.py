@@ -50,8 +50,8 @@ class Index:
             return sum(len(self._table(lookup[0]).get(value, ())) for value in lookup[1])
 
         field, values = min(lookups, key=size)
-        keys = {each for value in values for each in self._holders(field, value)}
-        return [self._resources[each] for each in sorted(keys, key=self._place.__getitem__)]
+        keys = {holder for value in values for holder in self._holders(field, value)}
+        return [self._resources[key] for key in sorted(keys, key=self._place.__getitem__)]
 
     def _names_from(self, start: str) -> list[Hashable]:
         names, table = self._names, self._table("name")
@@ -64,7 +64,9 @@ class Index:
         table = self._table(field)
         if not (once_held := table.get(value, set()).copy()):
             return once_held
-        table[value] = {each for each in once_held if value in self._values(each, field)}
+        table[value] = {
+            resource for resource in once_held if value in self._values(resource, field)
+        }
         return table[value]
 
     def _table(self, field: str) -> Table:
@@ -75,12 +77,12 @@ class Index:
         return self._tables[field]
 
     def _enter(self, table: Table, field: str, keys: Iterable[int]) -> None:
-        for each in keys:
-            for value in self._values(each, field):
-                table.setdefault(value, set()).add(each)
+        for key in keys:
+            for value in self._values(key, field):
+                table.setdefault(value, set()).add(key)
 
-    def _values(self, each: int, field: str) -> Collection[Hashable]:
-        if not (resource := self._resources.get(each)):
+    def _values(self, key: int, field: str) -> Collection[Hashable]:
+        if not (resource := self._resources.get(key)):
             return ()
         held = getattr(resource, field)
         return held.items() if field in ("labels", "annotations") else (held or "",)

@@ -257,7 +257,7 @@ def _kind_fields(model: type) -> SelectorFields:
 
 
 def _as_models(found: list[Resource], model: type[Any]) -> list[Any]:
-    return [TypedResource(each, model) for each in found] if found else found
+    return [TypedResource(resource, model) for resource in found] if found else found
 
 
 def _body_of(model: object) -> Mapping[str, JsonValue]:

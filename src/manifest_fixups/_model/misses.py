@@ -29,7 +29,9 @@ def nothing_matches(selector: Selector, resources: Iterable[Resource]) -> str:
             return f"nothing matches {selector}: {cause}"
     misses = []
     for resource in resources:
-        failed = [each.field for each in selector._conditions if not each.holds(resource)]
+        failed = [
+            condition.field for condition in selector._conditions if not condition.holds(resource)
+        ]
         distance = sum(1 - _likeness(selector, field, resource) for field in failed)
         if distance < len(selector._conditions) - 0.5:
             named = resource._with_namespace()
@@ -61,7 +63,7 @@ def first_typo(selector: Selector, resources: Iterable[Resource], is_a_miss: boo
     for field, words in _words_of(selector):
         if not is_a_miss and len(words) == 1:
             continue
-        present = {word for each in resources for word in _present(field, each)}
+        present = {word for resource in resources for word in _present(field, resource)}
         for word in sorted(set(words) - present - _vocabulary(field)):
             candidates = sorted(present | _vocabulary(field))
             if meant := meant_by(word, candidates):
@@ -82,7 +84,11 @@ def _words_of(selector: Selector) -> Iterator[tuple[str, list[str]]]:
     for field in _TEXT_FIELDS:
         wanted = getattr(selector, field)
         patterns = wanted if isinstance(wanted, (list, tuple)) else [wanted]
-        words = [each for each in patterns if isinstance(each, str) and not set(each) & set("*?[")]
+        words = [
+            pattern
+            for pattern in patterns
+            if isinstance(pattern, str) and not set(pattern) & set("*?[")
+        ]
         if words:
             yield field, words
     for field, pairs in selector._lookups:
@@ -111,8 +117,11 @@ def refuse_misspelt(
     """In a test, a selection that is empty for a slip would pass for a feature that is off."""
     if selector.kind and (typo := first_typo(Selector(kind=selector.kind), resources, True)):
         raise SelectionError(typo)
-    known = {*templates, *(each.origin.source for each in resources if each.origin.source)}
+    known = {
+        *templates,
+        *(resource.origin.source for resource in resources if resource.origin.source),
+    }
     wanted = selector.source if isinstance(selector.source, (list, tuple)) else [selector.source]
-    for glob in (each for each in wanted if templates and isinstance(each, str)):
-        if not any(fnmatchcase(each, glob) for each in known):
+    for glob in (pattern for pattern in wanted if templates and isinstance(pattern, str)):
+        if not any(fnmatchcase(word, glob) for word in known):
             raise SelectionError(f"the chart has no template {glob!r}; {suggestion(glob, known)}")

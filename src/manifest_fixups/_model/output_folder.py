@@ -54,14 +54,14 @@ def holds_secret_values(resource: Resource) -> bool:
     if resource.group_kind == CRD or not may_mention(resource.text, ("ecret", "stringData")):
         return False
     return not all(
-        _STAND_IN.fullmatch(each.strip()) for each in plain_secret_values(resource.read())
+        _STAND_IN.fullmatch(value.strip()) for value in plain_secret_values(resource.read())
     )
 
 
 def refuse_tracked(paths: Sequence[Path]) -> None:
     """Fail unless git ignores each of these files, or they are in no checkout."""
-    for path in (Path(os.path.realpath(each)) for each in paths):
-        checkout = next((each for each in path.parents if (each / ".git").exists()), None)
+    for path in (Path(os.path.realpath(path)) for path in paths):
+        checkout = next((parent for parent in path.parents if (parent / ".git").exists()), None)
         if checkout and not _is_ignored(path, checkout):
             raise OutputError(
                 "would put a Secret's values where git tracks them; drop the Secret with a step,"
@@ -87,10 +87,10 @@ def dump_folder(
     file of a Secret with values, which is an error where git would track it, unless `with_secrets`.
     """
     named = dict(file_names(resources))
-    private = [name for name, each in named.items() if holds_secret_values(each)]
+    private = [name for name, resource in named.items() if holds_secret_values(resource)]
     if not with_secrets:
         refuse_tracked([Path(folder, name) for name in private])
-    files = {name: dumps([each]).encode() for name, each in named.items()}
+    files = {name: dumps([resource]).encode() for name, resource in named.items()}
     try:
         _replace_files(Path(folder), files, private)
     except OSError as error:
@@ -100,7 +100,9 @@ def dump_folder(
 def refuse_secrets_in_git(resources: Iterable[Resource], folder: str) -> None:
     """Fail where `dump_folder` would, so that a caller can check several folders first."""
     named = file_names(resources)
-    refuse_tracked([Path(folder, name) for name, each in named if holds_secret_values(each)])
+    refuse_tracked(
+        [Path(folder, name) for name, resource in named if holds_secret_values(resource)]
+    )
 
 
 def _replace_files(folder: Path, files: dict[str, bytes], private: Collection[str]) -> None:
@@ -128,9 +130,9 @@ def _replace_files(folder: Path, files: dict[str, bytes], private: Collection[st
         (RECORD, _record_of(files)),
     ]
     with ExitStack() as undo_folders:
-        for each in reversed([p for p in (folder, *folder.parents) if not p.exists()]):
-            each.mkdir()
-            undo_folders.callback(each.rmdir)
+        for missing in reversed([p for p in (folder, *folder.parents) if not p.exists()]):
+            missing.mkdir()
+            undo_folders.callback(missing.rmdir)
         _carry_out(folder, steps, set(private))
         undo_folders.pop_all()
 

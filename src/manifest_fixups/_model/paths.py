@@ -71,7 +71,7 @@ def paths_in(
 def _is_one_key(value: JsonValue, steps: Sequence[str | int | Item]) -> bool:
     """Nothing lies below a label, so all further dots are its own, whether or not it is there."""
     entries = value.values() if isinstance(value, dict) else [value]
-    is_flat = not any(isinstance(each, (dict, list)) for each in entries)
+    is_flat = not any(isinstance(entry, (dict, list)) for entry in entries)
     return is_flat and all(isinstance(step, str) and step != "*" for step in steps)
 
 
@@ -79,7 +79,7 @@ def _choices(value: JsonValue, steps: Sequence[str | int | Item]) -> list[tuple[
     """Each key that the first steps mean, with the number of steps that it takes."""
     step, items = steps[0], value if isinstance(value, list) else []
     if isinstance(step, Item):
-        present = [str(dig(each, [step.field])) for each in items]
+        present = [str(dig(item, [step.field])) for item in items]
         if step.value not in present:
             raise NoSuchItem(step, present)
         # Of two variables with one name, the last counts.
@@ -107,13 +107,14 @@ def value_at(body: JsonObject, text: str, is_needed: bool) -> JsonValue:
         if is_needed or meant_by(error.item.value, error.present):
             raise _NoSuchField(f"{text}: {about_item(error)}") from None
         return None
-    for path in paths if is_needed else ():
-        for depth, step in enumerate(path):
-            holder = dig(body, path[:depth])
-            keys = range(len(holder)) if isinstance(holder, list) else mapping_at(holder)
-            if step not in keys:
-                advice = f"; {suggestion(str(step), map(str, keys))}" if keys else ""
-                raise _NoSuchField(f"has no {pointer(path[: depth + 1])}{advice}")
+    if is_needed:
+        for path in paths:
+            for depth, step in enumerate(path):
+                holder = dig(body, path[:depth])
+                keys = range(len(holder)) if isinstance(holder, list) else mapping_at(holder)
+                if step not in keys:
+                    advice = f"; {suggestion(str(step), map(str, keys))}" if keys else ""
+                    raise _NoSuchField(f"has no {pointer(path[: depth + 1])}{advice}")
     values = [dig(body, path) for path in paths if "*" not in path]
     return values if "*" in steps else values[0]
 

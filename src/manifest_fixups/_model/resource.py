@@ -304,7 +304,7 @@ class Resource:
             raise TypeError("crds takes objects, as in crds=mf.load(path)")
         near = () if self._owner is None else self._owner._definitions()
         given = [crds] if isinstance(crds, Resource) else crds
-        return crd_text(self.group_kind, (each._document for each in (*near, *given)))
+        return crd_text(self.group_kind, (resource._document for resource in (*near, *given)))
 
     def _with_namespace(self) -> str:
         namespace = one_line(shown_word(self.kind, self.namespace or ""))

@@ -52,15 +52,16 @@ def _discover(api: object, groups: set[str]) -> dict[tuple[str, str], bool]:
     lists = [("", client.CoreV1Api(api).get_api_resources(**limit))] if "" in groups else []
     custom = client.CustomObjectsApi(api)
     for group in client.ApisApi(api).get_api_versions(**limit).groups:
-        for each in group.versions if group.name in groups else ():
-            try:
-                lists.append(
-                    (group.name, custom.get_api_resources(group.name, each.version, **limit))
-                )
-            except client.ApiException as error:
-                # An aggregated API is down. Its kinds are left to the tables, as with no cluster.
-                if error.status not in (404, 502, 503, 504):
-                    raise
+        if group.name in groups:
+            for version in group.versions:
+                try:
+                    lists.append(
+                        (group.name, custom.get_api_resources(group.name, version.version, **limit))
+                    )
+                except client.ApiException as error:
+                    # An aggregated API is down. Its kinds are left to the tables, as with no cluster.
+                    if error.status not in (404, 502, 503, 504):
+                        raise
     return {
         (group, resource.kind): not resource.namespaced
         for group, listed in lists

@@ -70,7 +70,7 @@ class Selector(Replaceable):
         return all(condition.holds(resource) for condition in self._conditions)
 
     def __str__(self) -> str:
-        given = {each.field: getattr(self, each.field) for each in self._conditions}
+        given = {condition.field: getattr(self, condition.field) for condition in self._conditions}
         shown = (f"{field}={getattr(value, 'pattern', value)!r}" for field, value in given.items())
         return ", ".join(shown) or "any object"
 
@@ -100,20 +100,20 @@ class _TextCondition:
         self._exact: set[str] = set()
         self._patterns: list[re.Pattern[str]] = []
         self._starts: list[str] = []  # This is the fixed start of each, which may be empty.
-        for each in wanted:
-            if isinstance(each, re.Pattern):
-                self._patterns.append(each)
+        for pattern in wanted:
+            if isinstance(pattern, re.Pattern):
+                self._patterns.append(pattern)
                 self._starts.append("")
-            elif not isinstance(each, str):
+            elif not isinstance(pattern, str):
                 raise ConfigError(f"{field} must be a string or a compiled regular expression")
-            elif set(each).isdisjoint("*?["):
-                self._exact.add(each)
-                self._starts.append(each)
+            elif set(pattern).isdisjoint("*?["):
+                self._exact.add(pattern)
+                self._starts.append(pattern)
             else:
                 from fnmatch import translate
 
-                self._patterns.append(re.compile(translate(each)))
-                self._starts.append(re.split(r"[*?[]", each)[0])
+                self._patterns.append(re.compile(translate(pattern)))
+                self._starts.append(re.split(r"[*?[]", pattern)[0])
 
     def holds(self, resource: Resource) -> bool:
         if self.field == "hook":
@@ -134,11 +134,11 @@ class _TextCondition:
 class _LabelCondition:
     def __init__(self, field: str, wanted: list[object]) -> None:
         self.field = field
-        self.alternatives = [self._requirements(each) for each in wanted]
+        self.alternatives = [self._requirements(written) for written in wanted]
 
     def holds(self, resource: Resource) -> bool:
         labels = getattr(resource, self.field)
-        return any(all_hold(each, labels) for each in self.alternatives)
+        return any(all_hold(alternative, labels) for alternative in self.alternatives)
 
     def lookups(self) -> list[Lookup]:
         return [

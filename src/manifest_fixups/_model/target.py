@@ -63,7 +63,8 @@ class Target:
         raise SelectionError(f"{problem}; {_IF_EXPECTED}")
 
     def __repr__(self) -> str:
-        return f"Target({self._where!r}{''.join(f', exclude={e!r}' for e in self._excluded)})"
+        exclusions = "".join(f", exclude={excluded!r}" for excluded in self._excluded)
+        return f"Target({self._where!r}{exclusions})"
 
     def _look_for_typos(self, manifest: Manifest | list[Resource], has_matched: bool) -> None:
         if has_matched:

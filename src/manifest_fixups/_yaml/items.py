@@ -58,7 +58,7 @@ def list_items(text: str) -> Iterator[tuple[str, int]]:
 def list_of(value: JsonObject, texts: list[str]) -> str | None:
     """The List `value`, with its items spelt as in `texts`. None if that would change them."""
     items = "".join(f"- {indented(text, 2)}" for text in texts)
-    wrapper = write({key: each for key, each in value.items() if key != "items"})
+    wrapper = write({key: item for key, item in value.items() if key != "items"})
     text = f"{wrapper}items:\n{items}"
     return text if reads_as(text, value) else None
 

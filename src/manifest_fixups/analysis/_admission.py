@@ -36,19 +36,26 @@ class Denial(NamedTuple):
 def denials(survey: Survey) -> Iterator[Denial]:
     """What the bound policies of the `survey` and of its cluster say, as they would on create."""
     known = [*survey.cluster, *survey]
-    policies = {e.name: e for e in known if e.group_kind == (_GROUP, "ValidatingAdmissionPolicy")}
+    policies = {
+        resource.name: resource
+        for resource in known
+        if resource.group_kind == (_GROUP, "ValidatingAdmissionPolicy")
+    }
     bindings = {
-        e.name: e for e in known if e.group_kind == (_GROUP, "ValidatingAdmissionPolicyBinding")
+        resource.name: resource
+        for resource in known
+        if resource.group_kind == (_GROUP, "ValidatingAdmissionPolicyBinding")
     }
     bound = []
-    for binding in (kube.mapping_at(survey.body(each), "spec") for each in bindings.values()):
-        actions = {str(each) for _, each in kube.values_at(binding, ("validationActions", "*"))}
+    for binding in (kube.mapping_at(survey.body(binding), "spec") for binding in bindings.values()):
+        actions = {str(action) for _, action in kube.values_at(binding, ("validationActions", "*"))}
         if (policy := policies.get(str(binding.get("policyName")))) and actions - {"Audit"}:
             bound.append((policy, binding, "Deny" in actions))
     by_type: dict[tuple[str, str], list[Resource]] = defaultdict(list)
-    for each in known if bound else ():
-        by_type[each.api_version, each.kind].append(each)
-    for resource in (each for each in survey if bound and each.group != _GROUP):
+    if bound:
+        for obj in known:
+            by_type[obj.api_version, obj.kind].append(obj)
+    for resource in (resource for resource in survey if bound and resource.group != _GROUP):
         for creation, is_of_pods in _creations(survey, resource):
             for policy, binding, is_enforced in bound:
                 for words in _judge(survey, survey.body(policy), binding, creation, by_type):
@@ -63,7 +70,9 @@ def _creations(survey: Survey, resource: Resource) -> Iterator[tuple[Creation, b
     namespace = as_admitted(survey.body(declared), None, None) if declared else None
     admitted = as_admitted(body, survey.definition_of(resource), home)
     yield Creation(admitted, survey.plural_of(resource.group_kind), namespace), False
-    for template in kube.pod_templates(body) if kube.is_workload(resource.group_kind) else ():
+    if not kube.is_workload(resource.group_kind):
+        return
+    for template in kube.pod_templates(body):
         metadata = kube.mapping_at(template, "metadata") | {"name": f"{resource.name}-xxxxx"}
         pod = {
             "apiVersion": "v1",
@@ -86,7 +95,7 @@ def _judge(
         kube.mapping_at(spec, "matchConstraints"),
         kube.mapping_at(binding, "matchResources"),
     )
-    matched = [matches(each, creation) for each in constraints]
+    matched = [matches(constraint, creation) for constraint in constraints]
     if False in matched:
         return
     params: list[JsonObject | None] = [None]
@@ -97,8 +106,8 @@ def _judge(
     if None in matched or not params:
         yield None
         return
-    for each in params:
-        for verdict in verdicts(policy, creation, each):
+    for parameter in params:
+        for verdict in verdicts(policy, creation, parameter):
             yield verdict.words if verdict.is_known else None
 
 
@@ -106,13 +115,13 @@ def _params(
     survey: Survey, reference: JsonObject, candidates: list[Resource], creation: Creation
 ) -> Iterator[JsonObject]:
     selector = list(kube.selector_requirements(reference.get("selector")))
-    for each in candidates:
-        home, body = survey.namespace_of(each), survey.body(each)
+    for candidate in candidates:
+        home, body = survey.namespace_of(candidate), survey.body(candidate)
         is_there = home in (None, reference.get("namespace") or creation.home)
         is_meant = (
-            each.name == reference["name"]
+            candidate.name == reference["name"]
             if reference.get("name")
             else all_hold(selector, labels_of(body))
         )
         if is_there and is_meant:
-            yield as_admitted(body, survey.definition_of(each), home)
+            yield as_admitted(body, survey.definition_of(candidate), home)

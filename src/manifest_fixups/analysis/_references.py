@@ -44,7 +44,11 @@ def references_without_namespace(resource: Resource) -> list[Reference]:
     """The references of `resource` that the API server would refuse for want of a namespace."""
     if not (parts := parts_that_need_a_namespace(resource.group_kind)):
         return []
-    return [each for each in references(partial_body(resource, parts)) if each.lacks_namespace]
+    return [
+        reference
+        for reference in references(partial_body(resource, parts))
+        if reference.lacks_namespace
+    ]
 
 
 def partial_body(resource: Resource, parts: Iterable[tuple[str, ...]]) -> JsonObject:
@@ -61,21 +65,25 @@ def made_by(resource: Resource) -> list[tuple[Kind, str]]:
     """The kind and the name of each object that `resource` has made in its own namespace."""
     kind = resource.group_kind
     asks_for_certificates = not _ISSUER_ANNOTATIONS.isdisjoint(resource.annotations)
+    may_make_one = _may_name_one(resource) or asks_for_certificates
+    references = references_of(resource) if may_make_one else []
     named = [
-        (each.group_kind, each.name)
-        for each in (
-            references_of(resource) if _may_name_one(resource) or asks_for_certificates else ()
-        )
-        if each.makes or (asks_for_certificates and "tls" in each.path)
+        (reference.group_kind, reference.name)
+        for reference in references
+        if reference.makes or (asks_for_certificates and "tls" in reference.path)
     ]
     if is_workload(kind) and may_mention(resource.text, ("secret-name=", "redis-init")):
         named += [(_SECRET, name) for name in _made_by_programs(resource)]
     if named or kind not in _MADE:
         return named
     # An operator does not make an object that the resource gives it.
-    given = {(each.group_kind, each.name) for each in references_of(resource) if each.is_guess}
+    given = {
+        (reference.group_kind, reference.name)
+        for reference in references_of(resource)
+        if reference.is_guess
+    }
     by_default = [(made, name.format(resource.name)) for made, name in _MADE[kind]]
-    return [each for each in by_default if each not in given or len(by_default) == 1]
+    return [default for default in by_default if default not in given or len(by_default) == 1]
 
 
 def _made_by_programs(workload: Resource) -> Iterator[str]:

@@ -50,17 +50,21 @@ def cut_off_selectors(
     `relabelled` pairs each object whose label `key` was changed with the labels that it had.
     """
     before = {resource.key: labels for resource, labels in relabelled}
-    for selector in selectors_by_label(manifest, key, {each.group_kind for each, _ in relabelled}):
-        for each in selector.candidates:
-            was_selected = all_hold(selector.on_label, before.get(each.key, each.labels))
-            if was_selected and not all_hold(selector.on_label, each.labels):
-                yield selector.owner, each
+    for selector in selectors_by_label(
+        manifest, key, {resource.group_kind for resource, _ in relabelled}
+    ):
+        for candidate in selector.candidates:
+            was_selected = all_hold(selector.on_label, before.get(candidate.key, candidate.labels))
+            if was_selected and not all_hold(selector.on_label, candidate.labels):
+                yield selector.owner, candidate
                 break
 
 
 def selectors_by_label(manifest: Manifest, key: str, kinds: set[Kind]) -> Iterator[SelectorByLabel]:
     """The selectors in `manifest` that choose among objects of `kinds` by the label `key`."""
-    index_of = cache(lambda kind: _by_label(each for each in manifest if each.group_kind == kind))
+    index_of = cache(
+        lambda kind: _by_label(resource for resource in manifest if resource.group_kind == kind)
+    )
     selected = frozenset(kinds)
     for owner in manifest:
         parts = parts_that_select(owner.group_kind, selected)
@@ -68,9 +72,9 @@ def selectors_by_label(manifest: Manifest, key: str, kinds: set[Kind]) -> Iterat
             continue
         for reference in label_references(partial_body(owner, parts)):
             requirements = selector_requirements(reference.selector)
-            on_label = tuple(each for each in requirements if each.key == key)
+            on_label = tuple(requirement for requirement in requirements if requirement.key == key)
             if on_label and (reference.group, reference.kind) in kinds:
-                others = [each for each in requirements if each.key != key]
+                others = [requirement for requirement in requirements if requirement.key != key]
                 found = _meeting(others, index_of((reference.group, reference.kind)))
                 yield SelectorByLabel(owner, reference, on_label, _within_reach(owner, found))
 
@@ -89,16 +93,16 @@ def _meeting(
 ) -> list[Resource]:
     # Start from the rarest required label, so that no selector visits every object.
     narrowed = (
-        [found for value in each.values for found in index.get((each.key, value), ())]
-        for each in requirements
-        if each.operator == "In"
+        [found for value in requirement.values for found in index.get((requirement.key, value), ())]
+        for requirement in requirements
+        if requirement.operator == "In"
     )
     start = min(narrowed, key=len, default=index[None])
-    return [each for each in start if all_hold(requirements, each.labels)]
+    return [resource for resource in start if all_hold(requirements, resource.labels)]
 
 
 def _within_reach(owner: Resource, resources: list[Resource]) -> list[Resource]:
     is_local = resources and owner.kind in _LOCAL and owner.namespace
     if not is_local or owner.get("spec", "namespaceSelector"):
         return resources
-    return [each for each in resources if each.namespace in (None, owner.namespace)]
+    return [resource for resource in resources if resource.namespace in (None, owner.namespace)]

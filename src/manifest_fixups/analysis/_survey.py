@@ -139,7 +139,9 @@ class Survey:
         """Its `providers`, or else the objects of the `cluster` that it names."""
         namespace = reference.namespace or self.default_namespace
         named = self._in_cluster.get((reference.group_kind, reference.name), [])
-        return self.providers(reference) or [e for e in named if e.namespace in (namespace, None)]
+        return self.providers(reference) or [
+            resource for resource in named if resource.namespace in (namespace, None)
+        ]
 
     @cached_property
     def definitions(self) -> dict[Kind, Resource]:
@@ -164,11 +166,15 @@ class Survey:
     @cached_property
     def problems(self) -> list[tuple[Resource, kube.Problem]]:
         """What `kube.problems` finds in each object."""
-        return [(each, problem) for each in self.manifest for problem in self.problems_of(each)]
+        return [
+            (resource, problem)
+            for resource in self.manifest
+            for problem in self.problems_of(resource)
+        ]
 
     @cached_property
     def _handlings(self) -> dict[int, kube.Handling]:
-        return {each.key: handling_of(each, self.applier) for each in self.manifest}
+        return {resource.key: handling_of(resource, self.applier) for resource in self.manifest}
 
     @cached_property
     def _waiting_turns(self) -> set[kube.Turn]:

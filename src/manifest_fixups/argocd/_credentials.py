@@ -72,7 +72,9 @@ def _git_variables(secrets: list[Secret], environ: Mapping[str, str]) -> dict[st
         # As a variable, it would win over the authorities of single hosts.
         config.append(("http.sslCAInfo", everywhere))
         added["GIT_SSL_CAINFO"] = None
-    for origin in sorted({each.origin for each in addresses if each.scheme.startswith("http")}):
+    for origin in sorted(
+        {address.origin for address in addresses if address.scheme.startswith("http")}
+    ):
         # The empty entry drops other helpers, because `store` would write the password to disk.
         settings = (("helper", ""), ("helper", f"!{command} credential"), ("useHttpPath", "true"))
         config += [(f"credential.{origin}.{key}", value) for key, value in settings]
@@ -81,7 +83,8 @@ def _git_variables(secrets: list[Secret], environ: Mapping[str, str]) -> dict[st
         added["GIT_CONFIG_COUNT"] = str(number + 1)
     inherited_ssh = environ.get("GIT_SSH_COMMAND", "")
     if any(
-        each.scheme == "ssh" for each in [*addresses, *([own] if own and inherited_ssh else [])]
+        address.scheme == "ssh"
+        for address in [*addresses, *([own] if own and inherited_ssh else [])]
     ):
         added |= {"GIT_SSH_COMMAND": f"{command} ssh", "GIT_SSH_VARIANT": "ssh"}
         added[INHERITED_SSH] = inherited_ssh
@@ -93,5 +96,5 @@ def _find_askpass(name: str, environ: Mapping[str, str]) -> str:
     folder = environ.get(ARGOCD_FOLDER) or _DEFAULT_ARGOCD_FOLDER
     mounted = (f"{folder}/argocd", f"{folder}/argocd-cmp-server")
     candidates = (*mounted, name) if name == "argocd" else (name, *mounted)
-    found = (shutil.which(each, path=environ.get("PATH")) for each in candidates)
+    found = (shutil.which(candidate, path=environ.get("PATH")) for candidate in candidates)
     return next(filter(None, found), name)

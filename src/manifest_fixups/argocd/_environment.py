@@ -81,9 +81,9 @@ def taken_parameters(app: BuildEnvironment) -> set[str]:
 def repository_root(app: BuildEnvironment, folder: str) -> Path:
     """`BuildEnvironment.repository_root`, for an app that is in `folder`."""
     here = Path(folder).resolve()
-    for each in (here, *here.parents):
-        if each.parent.name == "_cmp_server":  # Argo CD unpacks each request in here.
-            return each
+    for path in (here, *here.parents):
+        if path.parent.name == "_cmp_server":  # Argo CD unpacks each request in here.
+            return path
     for name in reversed(_source_folders(app)):
         if here.name != name:
             break

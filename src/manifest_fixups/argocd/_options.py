@@ -75,20 +75,20 @@ def _pairs(option: Option, value: object) -> object:
     if option.shape is not Mapping or not isinstance(value, (str, list)):
         return value
     return dict(
-        pair.strip().partition("=")[::2] for each in as_tuple(value) for pair in each.split(",")
+        pair.strip().partition("=")[::2] for text in as_tuple(value) for pair in text.split(",")
     )
 
 
 _FROM_SETTINGS: dict[str, Any] = {
     name: (
-        Annotated[written_as(each.annotation) | None, BeforeValidator(partial(_pairs, each))],
-        Field(each.plugin_default, alias=each.parameter, description=each.offer.help),
+        Annotated[written_as(option.annotation) | None, BeforeValidator(partial(_pairs, option))],
+        Field(option.plugin_default, alias=option.parameter, description=option.offer.help),
     )
-    for name, each in OPTIONS.items()
-    if each.parameter
+    for name, option in OPTIONS.items()
+    if option.parameter
 }
 Parameters = create_model("Parameters", __base__=Options, **_FROM_SETTINGS)
-NAMES = {str(each.alias): name for name, each in Parameters.model_fields.items()}
+NAMES = {str(field.alias): name for name, field in Parameters.model_fields.items()}
 
 # Parameters that mean something to some renderers only.
 ONLY_FOR = {
@@ -102,8 +102,9 @@ ONLY_FOR = {
 
 def announcements(model: type[BaseModel] | None, with_stock: bool) -> list[JsonObject]:
     own = announce(model) if model else []
-    names = {each["name"] for each in own}
-    return own + [e for e in (announce(Parameters) if with_stock else ()) if e["name"] not in names]
+    names = {entry["name"] for entry in own}
+    stock = announce(Parameters) if with_stock else []
+    return own + [entry for entry in stock if entry["name"] not in names]
 
 
 def with_parameters(
@@ -114,13 +115,14 @@ def with_parameters(
     """A stock parameter that nothing has read by the end is as unknown as any other."""
     if model is None:
         return build(app, None)
-    own = {each["name"] for each in announce(model)}
+    own = {entry["name"] for entry in announce(model)}
     takes_any = model.model_config.get("extra") in ("allow", "ignore")
     stock = set() if takes_any else app.parameters.keys() & NAMES.keys() - own
     given = {name: value for name, value in app.parameters.items() if name not in stock}
-    for name in () if takes_any else sorted(given.keys() - own):
-        if meant := meant_by(name, NAMES.keys() - own):
-            raise ConfigError(f"unknown parameter {name!r}; did you mean {meant!r}?")
+    if not takes_any:
+        for name in sorted(given.keys() - own):
+            if meant := meant_by(name, NAMES.keys() - own):
+                raise ConfigError(f"unknown parameter {name!r}; did you mean {meant!r}?")
     taken_parameters(app).update(given)
     manifest = build(app, read_parameters(model, given))
     if stock - taken_parameters(app):

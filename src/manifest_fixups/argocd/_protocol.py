@@ -36,7 +36,9 @@ def generate(build: Callable[[BuildEnvironment], mf.Manifest], *, allow_empty: b
             raise
         except Exception as error:
             raise FixupError(f"the plugin {describe_exception(error)}") from error
-        if isinstance(manifest, list) and all(isinstance(each, mf.Resource) for each in manifest):
+        if isinstance(manifest, list) and all(
+            isinstance(resource, mf.Resource) for resource in manifest
+        ):
             manifest = mf.Manifest(manifest)  # It is a selection.
         if not isinstance(manifest, mf.Manifest):
             raise FixupError(f"the plugin returned a {type(manifest).__name__}, not a Manifest")

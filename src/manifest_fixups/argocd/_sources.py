@@ -129,7 +129,7 @@ def _helmfile_arguments(request: Request) -> list[str]:
     arguments += request.words("HELMFILE_TEMPLATE_OPTIONS")
     if options.helmfile_environment:
         arguments.append(f"--environment={options.helmfile_environment}")
-    return arguments + [f"--selector={each}" for each in options.helmfile_selectors]
+    return arguments + [f"--selector={selector}" for selector in options.helmfile_selectors]
 
 
 def _refuse_to_guess(manifest: Manifest, destination: str) -> None:

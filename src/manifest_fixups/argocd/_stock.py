@@ -122,7 +122,7 @@ def _settings(request: Request) -> tuple[Settings, list[str]]:
     from_file, config_files = _read_config(request)
     given = {**from_file, **request.settings}
     defaults: dict[str, Any] = {
-        **{name: each.plugin_default for name, each in OPTIONS.items()},
+        **{name: option.plugin_default for name, option in OPTIONS.items()},
         "namespace": app.destination_namespace,
         "create_namespaces": not app.destination_namespace,
         "instance": app.instance_name,

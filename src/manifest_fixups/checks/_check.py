@@ -40,7 +40,7 @@ class Ignored:
 
 
 def without_ignored(found: Sequence[Finding], ignored: Sequence[Ignored]) -> list[Finding]:
-    return [each for each in found if not any(entry.covers(each) for entry in ignored)]
+    return [finding for finding in found if not any(entry.covers(finding) for entry in ignored)]
 
 
 def unused_exceptions(found: Sequence[Finding], ignored: Sequence[Ignored]) -> list[Finding]:
@@ -48,22 +48,22 @@ def unused_exceptions(found: Sequence[Finding], ignored: Sequence[Ignored]) -> l
         Finding(
             "unused-exception",
             "warning",
-            f"has no finding of {each.rule}",
+            f"has no finding of {entry.rule}",
             "remove the exception",
-            each.object,
+            entry.object,
         )
-        for each in ignored
-        if not any(map(each.covers, found))
+        for entry in ignored
+        if not any(map(entry.covers, found))
     ]
 
 
 def new_since(baseline: Iterable[Finding], found: Iterable[Finding]) -> list[Finding]:
     """A finding is the same on another line, or at another index of a list."""
     old, new = Counter(map(same_fault_key, baseline)), []
-    for each in found:
-        old[same_fault_key(each)] -= 1
-        if old[same_fault_key(each)] < 0:
-            new.append(each)
+    for finding in found:
+        old[same_fault_key(finding)] -= 1
+        if old[same_fault_key(finding)] < 0:
+            new.append(finding)
     return new
 
 
@@ -122,7 +122,7 @@ def check(
 def exceptions(
     written: Iterable[str], rules: Iterable[Rule | Callable[[Survey], Problems]] = ()
 ) -> list[Ignored]:
-    return [Ignored.parse(each, all_rules(rules)) for each in as_tuple(written)]
+    return [Ignored.parse(text, all_rules(rules)) for text in as_tuple(written)]
 
 
 def quiet_findings(
@@ -150,7 +150,7 @@ def chosen_rules(
 
 def _denied(rule: Rule) -> Rule:
     def find(survey: Survey) -> Problems:
-        return (Fault(*each)._replace(severity=None) for each in rule.find(survey) or ())
+        return (Fault(*fault)._replace(severity=None) for fault in rule.find(survey) or ())
 
     return replace(rule, severity="error", find=find)
 
@@ -158,13 +158,13 @@ def _denied(rule: Rule) -> Rule:
 def findings(survey: Survey, rules: list[Rule]) -> list[Finding]:
     positions = {resource.key: position for position, resource in enumerate(survey)}
     found = [(rule, fault) for rule in rules for fault in _run(rule, survey)]
-    found.sort(key=lambda each: positions.get(each[1].resource.key, len(positions)))
-    return [finding_of(survey, *each) for each in found]
+    found.sort(key=lambda pair: positions.get(pair[1].resource.key, len(positions)))
+    return [finding_of(survey, *pair) for pair in found]
 
 
 def _run(rule: Rule, survey: Survey) -> list[Fault]:
     try:
-        return [Fault(*each) for each in rule.find(survey) or ()]
+        return [Fault(*fault) for fault in rule.find(survey) or ()]
     except Exception as error:
         if isinstance(error, FixupError) or rule.name in RULES:
             raise

@@ -66,8 +66,8 @@ class ClusterContents:
 
     def _schemas_for(self, manifest: Manifest) -> Iterator[tuple[tuple[str, str], JsonObject]]:
         """A catalogue has thousands, so only those are read that the stream needs."""
-        custom = (each for each in manifest if not kube.is_built_in(*each.group_kind))
-        for type_ in {(each.api_version, each.kind) for each in custom}:
+        custom = (resource for resource in manifest if not kube.is_built_in(*resource.group_kind))
+        for type_ in {(resource.api_version, resource.kind) for resource in custom}:
             names = [name for name in schema_file_names(*type_) if name in self.schema_files]
             if names:
                 yield type_, _read_schema(self.schema_files[names[0]])
@@ -103,8 +103,8 @@ def read_cluster(
         for path in schemas:
             for name in _names_of(path):
                 schema_files.setdefault(name, path)
-    objects = [each for source in _each(policies) for each in _policies_in(source)]
-    definitions += (each for each in objects if each.group_kind == kube.CRD)
+    objects = [policy for source in _each(policies) for policy in _policies_in(source)]
+    definitions += (resource for resource in objects if resource.group_kind == kube.CRD)
     return ClusterContents(
         cluster, definitions, objects, schema_files, pod_security, scopes or Scopes()
     )

@@ -81,24 +81,24 @@ def _render(argv: list[str], report: Report) -> int:
     choices = choices_from(flags, flags.get("kube_version"))
     with progress_line("Reading the repository") as progress:
         apps, warnings = render_all(choices, progress)
-    failed = [each for each in apps if each.error]
+    failed = [app for app in apps if app.error]
     if "output_dir" in flags:
         if not flags.get("with_secrets"):
             for app in apps:
                 refuse_secrets_in_git(app.manifest, os.path.join(flags["output_dir"], app.name))
         is_whole = not (failed or choices.apps or choices.skip_apps)
         _write(apps, flags["output_dir"], is_whole)
-    for each in warnings:
-        report.say(f"manifest-fixups: warning: {each}")
+    for warning in warnings:
+        report.say(f"manifest-fixups: warning: {warning}")
     for app in failed:
         report.say(f"manifest-fixups: error: {one_line(app.name)}: {app.error}")
     if flags.get("format") == "json":
-        listed = [{"name": e.name, "objects": len(e.manifest), "error": e.error} for e in apps]
+        listed = [
+            {"name": app.name, "objects": len(app.manifest), "error": app.error} for app in apps
+        ]
         write_stdout([harmless_json(listed)])
     else:
-        write_stdout(
-            [harmless_lines(f"{one_line(each.name)}: {_outcome(each)}\n") for each in apps]
-        )
+        write_stdout([harmless_lines(f"{one_line(app.name)}: {_outcome(app)}\n") for app in apps])
     return int(bool(failed))
 
 
@@ -112,8 +112,10 @@ def _write(apps: list[RenderedApp], folder: str, is_whole: bool) -> None:
     for app in apps:
         if not app.error:
             dump_folder(app.manifest, os.path.join(folder, app.name), with_secrets=True)
-    names = {each.name for each in apps}
-    for record in Path(folder).glob(f"*/{RECORD}") if is_whole else ():
+    names = {app.name for app in apps}
+    if not is_whole:
+        return
+    for record in Path(folder).glob(f"*/{RECORD}"):
         if record.parent.name not in names:
             dump_folder([], record.parent)
             record.unlink()

@@ -45,7 +45,7 @@ def checking_from(flags: dict[str, Any], settings: Settings, more: Sequence[Rule
         return [*keys.get(name, ()), *flags.get(name, ())]
 
     disable, deny = (
-        [r for each in listed(n) for r in each.split(",")] for n in ("disable", "deny")
+        [r for names in listed(n) for r in names.split(",")] for n in ("disable", "deny")
     )
     version, level = (flags.get(n, keys.get(n)) for n in ("kube_version", "pod_security"))
     return Checking(
@@ -100,7 +100,9 @@ def _check(argv: list[str], report: Report) -> int:
     if form != "json":
         totals = (f"{name}s: {counts[name]}" for name in SEVERITIES)
         report.say(f"objects: {len(manifest)}, {', '.join(totals)}")
-    unchecked = Counter(each.message for _, each in survey.problems if each.sort == "unchecked")
+    unchecked = Counter(
+        problem.message for _, problem in survey.problems if problem.sort == "unchecked"
+    )
     for what, count in sorted((unchecked + survey.unchecked).items()):
         report.say(f"not checked: {what}: {count}")
     has_warnings = counts["warning"] or manifest.warnings

@@ -22,9 +22,9 @@ made anew, and which data would be lost. The values of Secrets are masked."""
 
 _FAILURES: dict[str, Callable[[ObjectDiff], object]] = {
     "change": lambda _: True,
-    "prune": lambda each: each.pruned,
-    "immutable": lambda each: each.refusal,
-    "data-loss": lambda each: each.loses,
+    "prune": lambda change: change.pruned,
+    "immutable": lambda change: change.refusal,
+    "data-loss": lambda change: change.loses,
 }
 
 
@@ -34,7 +34,7 @@ def add_failure_flag(parser: Parser) -> None:
 
 
 def fails(changes: Sequence[ObjectDiff], failures: Iterable[str]) -> bool:
-    return any(_FAILURES[name](each) for name in failures for each in changes)
+    return any(_FAILURES[name](change) for name in failures for change in changes)
 
 
 def run(argv: list[str]) -> int:
@@ -72,7 +72,7 @@ def _compare(argv: list[str], report: Report) -> int:
     )
     form = flags.get("format", "text")
     if form == "ignore-differences" and (
-        unpaired := sum(each.action != "changed" for each in found)
+        unpaired := sum(change.action != "changed" for change in found)
     ):
         new.warn(
             f"objects on one side only: {unpaired}. ignoreDifferences cannot cover them, so give"
@@ -90,8 +90,8 @@ def _compare(argv: list[str], report: Report) -> int:
 def _warn_of_twins(manifest: Manifest) -> None:
     """Twins in different files, or with different hooks, are each compared."""
     groups: dict[object, list[Resource]] = {}
-    for each in manifest:
-        groups.setdefault((each.origin.file, frozenset(each.hooks)), []).append(each)
+    for obj in manifest:
+        groups.setdefault((obj.origin.file, frozenset(obj.hooks)), []).append(obj)
     for group in groups.values():
         for resource, problem in duplicates(group):
             manifest.warn(f"{problem}; only the last one is compared", resource)

@@ -67,10 +67,12 @@ class Parser(argparse.ArgumentParser):
 def add_options(parser: Parser) -> None:
     """Add the options that are offered to the parser's command."""
     section = cache(parser.add_argument_group)
-    for each in OPTIONS.values():
-        if parser.subcommand in each.offer.commands:
-            names = filter(None, (each.offer.short_flag, each.flag))
-            section(each.offer.section).add_argument(*names, dest=each.name, **_keywords(each))
+    for option in OPTIONS.values():
+        if parser.subcommand in option.offer.commands:
+            names = filter(None, (option.offer.short_flag, option.flag))
+            section(option.offer.section).add_argument(
+                *names, dest=option.name, **_keywords(option)
+            )
 
 
 def settings_from(flags: dict[str, Any]) -> Settings:
@@ -97,22 +99,22 @@ def _as_mapping(pairs: list[tuple[str, str]], flag: str) -> dict[str, str]:
     return mapping
 
 
-def _keywords(each: Option) -> dict[str, Any]:
+def _keywords(option: Option) -> dict[str, Any]:
     """What argparse needs to know, by the option's type."""
-    shape, text = each.shape, each.offer.help
+    shape, text = option.shape, option.offer.help
     if shape is bool:
         # Only a key of fixups.yaml needs a --no- form to override it.
-        action = argparse.BooleanOptionalAction if each.offer.key else "store_true"
-        return {"action": action, "help": f"{text} Default: on." if each.default else text}
+        action = argparse.BooleanOptionalAction if option.offer.key else "store_true"
+        return {"action": action, "help": f"{text} Default: on." if option.default else text}
     if shape is Sequence:
-        return {"action": "append", "metavar": each.offer.metavar, "help": f"{text} Repeatable."}
+        return {"action": "append", "metavar": option.offer.metavar, "help": f"{text} Repeatable."}
     if shape is Mapping:
-        metavar, text = each.offer.metavar or "KEY=VALUE", f"{text} Repeatable."
+        metavar, text = option.offer.metavar or "KEY=VALUE", f"{text} Repeatable."
         return {"action": "append", "type": _key_and_value, "metavar": metavar, "help": text}
-    text += f" Default: {each.default}" if each.default else ""
+    text += f" Default: {option.default}" if option.default else ""
     if shape is Literal:
-        return {"choices": get_args(each.value_type), "help": text}
-    return {"type": shape, "metavar": each.offer.metavar, "help": text}
+        return {"choices": get_args(option.value_type), "help": text}
+    return {"type": shape, "metavar": option.offer.metavar, "help": text}
 
 
 def _key_and_value(text: str) -> tuple[str, str]:

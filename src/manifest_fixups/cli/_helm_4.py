@@ -60,8 +60,10 @@ def _ends_in_a_cut_block(text: str) -> bool:
         return False
     layout = Layout(text)
     # Helm adds its own annotation, and with it `metadata` if need be, so this looks past that.
-    scalars = [each for each in layout.events if isinstance(getattr(each, "value", None), str)]
-    while [each.value for each in scalars[-2:-1]] == ["postrenderer.helm.sh/postrender-filename"]:
+    scalars = [event for event in layout.events if isinstance(getattr(event, "value", None), str)]
+    while [scalar.value for scalar in scalars[-2:-1]] == [
+        "postrenderer.helm.sh/postrender-filename"
+    ]:
         del scalars[-2:]
     return scalars[-1].style in ("|", ">") and not scalars[-1].value.endswith("\n")
 

@@ -56,14 +56,14 @@ def _function(argv: list[str], report: Report) -> None:
     # kustomize keeps its own order whatever a function returns.
     settings = Settings(**{"order": "keep", **quietly(lambda: _configuration(layout)), **flags})
 
-    origins = [each.origin for each in manifest]
+    origins = [resource.origin for resource in manifest]
 
     def answer(fixed: Manifest, *_: object) -> None:
-        value = {**layout.value, "items": [each.read() for each in fixed]}
+        value = {**layout.value, "items": [resource.read() for resource in fixed]}
         # A splice cannot tell whose comments are whose once items have come, gone or moved.
-        is_rearranged = [each.origin for each in fixed] != origins
+        is_rearranged = [resource.origin for resource in fixed] != origins
         is_rebuilt = is_rearranged and layout.root.is_block
-        text = list_of(value, [each.text for each in fixed]) if is_rebuilt else None
+        text = list_of(value, [resource.text for resource in fixed]) if is_rebuilt else None
         write_stdout([text or rewrite(layout, value)])
 
     read_fix_write(lambda: manifest, settings, report, answer, _BOOKKEEPING)
@@ -103,7 +103,7 @@ def _from_config_map(fields: JsonObject, source: FileSource) -> JsonObject:
         if value and key != "immutable" and not (key == "data" and isinstance(value, dict)):
             problem = "a ConfigMap's options must be the keys of a mapping under data"
             raise source.error(("functionConfig", key), problem)
-    texts = {each.key for each in OPTIONS.values() if each.shape is str}
+    texts = {option.key for option in OPTIONS.values() if option.shape is str}
     config = dict(mapping_at(fields, "data"))
     for key, value in config.items():
         if key not in texts and isinstance(value, str):

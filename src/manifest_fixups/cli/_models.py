@@ -29,9 +29,9 @@ def _write(argv: list[str]) -> None:
     parser = make_parser()
     flags = parser.flags(argv)
     crds = [
-        each.read()
-        for each in definitions(read_input(parser, flags.get("filename"), True)).values()
+        definition.read()
+        for definition in definitions(read_input(parser, flags.get("filename"), True)).values()
     ]
-    if not any(dig(each, ("spec", "versions", 0)) for each in crds):
+    if not any(dig(crd, ("spec", "versions", 0)) for crd in crds):
         raise InputError("the input holds no CRD; for a chart's, render it with --include-crds")
     write([models_source(crds)], flags.get("output", "-"))

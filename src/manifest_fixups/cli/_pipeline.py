@@ -113,7 +113,11 @@ def read_fix_write(
     # Helm calls us even for a chart that has only crds/, where no step has anything to aim at.
     if manifest or settings.allow_empty:
         quietly(lambda: run_in_place(manifest, chain, settings.explain))
-    if settings.output_dir and settings.hooks == "install" and any(each.hooks for each in manifest):
+    if (
+        settings.output_dir
+        and settings.hooks == "install"
+        and any(resource.hooks for resource in manifest)
+    ):
         problem = "a folder keeps no order, so kubectl would not apply the hooks in theirs"
         raise OutputError(f"{problem}; write one file with -o, or pass --hooks keep")
     report.changes(manifest)

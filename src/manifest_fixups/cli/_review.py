@@ -63,7 +63,7 @@ def _review(argv: list[str]) -> int:
     return int(
         any(
             app.error
-            or any(each.severity in fatal for each in app.findings)
+            or any(finding.severity in fatal for finding in app.findings)
             or fails(app.changes, ["immutable", *flags.get("fail_on", ())])
             for app in found.apps
         )

@@ -55,7 +55,9 @@ class CheckSection(BaseModel):
 
     def as_flags(self) -> dict[str, object]:
         given = self.model_dump(exclude_unset=True, exclude_none=True)
-        return given | {"ignore": [f"{each.rule}:{each.object}" for each in self.ignore]}
+        return given | {
+            "ignore": [f"{accepted.rule}:{accepted.object}" for accepted in self.ignore]
+        }
 
 
 def load_config(path: str | os.PathLike[str]) -> list[Transform]:
@@ -66,9 +68,9 @@ def load_config(path: str | os.PathLike[str]) -> list[Transform]:
 @cache
 def file_model() -> type[BaseModel]:
     keys: dict[str, Any] = {
-        name: (written_as(each.annotation), Field(each.default, description=each.offer.help))
-        for name, each in OPTIONS.items()
-        if each.offer.key
+        name: (written_as(option.annotation), Field(option.default, description=option.offer.help))
+        for name, option in OPTIONS.items()
+        if option.offer.key
     }
     return create_model(
         "FixupsFile",
@@ -111,10 +113,11 @@ def read_settings(
     context: FileContext,
     flags: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
-    for each in OPTIONS.values() if isinstance(data, dict) else ():
-        if not each.offer.key and each.key in data:
-            problem = f"{each.key} cannot be set in a file; pass {each.flag}"
-            raise source.error((*at, each.key), problem)
+    if isinstance(data, dict):
+        for option in OPTIONS.values():
+            if not option.offer.key and option.key in data:
+                problem = f"{option.key} cannot be set in a file; pass {option.flag}"
+                raise source.error((*at, option.key), problem)
     file = source.validate(file_model(), data, at, context, strict=True)
     values = {name: getattr(file, name) for name in OPTIONS if name in file.model_fields_set}
     values = {name: value for name, value in values.items() if value is not None}

@@ -296,4 +296,4 @@ class Settings(Replaceable):
     per_release: bool = False
 
 
-OPTIONS = {each.name: each for each in options_of(Settings)}
+OPTIONS = {option.name: option for option in options_of(Settings)}

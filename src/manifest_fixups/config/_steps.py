@@ -82,7 +82,7 @@ def written_as(annotation: Any) -> Any:
 
 
 def is_target(annotation: Any) -> bool:
-    return any(each in (Target, TargetLike) for each in (annotation, *get_args(annotation)))
+    return any(member in (Target, TargetLike) for member in (annotation, *get_args(annotation)))
 
 
 def _resolve(path: str, info: ValidationInfo) -> str:
@@ -121,20 +121,22 @@ def _step_of(name: str, registered: Any) -> Step:
     parameters = dict(inspect.signature(registered, eval_str=True).parameters)
     takes_manifest = parameters.pop("manifest", None) is not None
     offered = {
-        _field_name(each.name): each
-        for each in parameters.values()
-        if each.kind != each.VAR_KEYWORD and each.annotation not in _FROM_THE_RUN
+        _field_name(parameter.name): parameter
+        for parameter in parameters.values()
+        if parameter.kind != parameter.VAR_KEYWORD and parameter.annotation not in _FROM_THE_RUN
     }
     has_target = "target" in offered and is_target(offered["target"].annotation)
     folded = {k: v for k, v in _TARGET_OPTIONS.items() if has_target and k not in parameters}
-    fields: dict[str, Any] = {field: _field(each) for field, each in offered.items()} | folded
+    fields: dict[str, Any] = {
+        field: _field(parameter) for field, parameter in offered.items()
+    } | folded
 
     def make(options: BaseModel, context: FileContext) -> Transform:
-        values = {each.name: getattr(options, field) for field, each in offered.items()}
-        for each in parameters.values():
-            if each.annotation in _FROM_THE_RUN:
-                is_namespace = each.annotation == RunNamespace
-                values[each.name] = context.namespace if is_namespace else context.mentions
+        values = {parameter.name: getattr(options, field) for field, parameter in offered.items()}
+        for parameter in parameters.values():
+            if parameter.annotation in _FROM_THE_RUN:
+                is_namespace = parameter.annotation == RunNamespace
+                values[parameter.name] = context.namespace if is_namespace else context.mentions
         if has_target and values["target"] is not None:
             annotation = offered["target"].annotation
             given = {key: getattr(options, key) for key in folded if getattr(options, key)}

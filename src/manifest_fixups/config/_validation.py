@@ -47,7 +47,11 @@ class FileSource:
             if node.is_list and isinstance(step, int):
                 node = marked = node.children()[step]
             elif node.is_mapping:
-                entries = [e for e in node.entries() if getattr(e[0].event, "value", None) == step]
+                entries = [
+                    entry
+                    for entry in node.entries()
+                    if getattr(entry[0].event, "value", None) == step
+                ]
                 marked, node = entries[-1] if entries else (marked, node)
         return self.first_line + int(marked.event.start_mark.line)
 
@@ -117,7 +121,7 @@ def _fields_in(annotation: object) -> dict[str, object]:
         return _fields_in(TargetFields)
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return {
-            each.alias or name: each.annotation for name, each in annotation.model_fields.items()
+            field.alias or name: field.annotation for name, field in annotation.model_fields.items()
         }
     if isinstance(annotation, type) and is_dataclass(annotation):
         return {to_camel(name): hint for name, hint in get_type_hints(annotation).items()}

@@ -102,9 +102,9 @@ def _unserved(table: SchemaTable, minor: int, api_version: str, kind: str) -> Un
     if api_version in versions:
         is_stable = version[1:].isdigit()
         return None if is_stable else Unserved(f"{api_version} is off by default", is_certain=False)
-    groups = {each.rpartition("/")[0] for each, _ in table.kinds}
+    groups = {api_version.rpartition("/")[0] for api_version, _ in table.kinds}
     # Only Kubernetes' own groups may lack a dot, so anything else may be a namesake's CRD.
-    own_groups = (each.rpartition("/")[0].replace(".", "") for each in versions)
+    own_groups = (version.rpartition("/")[0].replace(".", "") for version in versions)
     is_misspelt = meant_by(group.replace(".", ""), own_groups)
     if "." in group and not (group in groups or is_built_in(group, kind) or is_misspelt):
         return None

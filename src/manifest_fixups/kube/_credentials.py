@@ -57,7 +57,7 @@ _FLAG_AND_VALUE = re.compile(r"""(?<![\w-])(--[\w.-]+) +["']?([^\s"'-][^\s"']*)"
 def may_hold_a_credential(document: str) -> bool:
     """Return False only if the text of a `document` has no credential."""
     return bool(CREDENTIAL_HINT.search(document)) or any(
-        each.search(document) for each in _BY_SHAPE
+        pattern.search(document) for pattern in _BY_SHAPE
     )
 
 

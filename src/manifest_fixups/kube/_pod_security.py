@@ -19,8 +19,8 @@ _DEFAULT_CAPABILITIES = (
 _SAFE_SYSCTLS = (
     *("kernel.shm_rmid_forced", "net.ipv4.ip_local_port_range", "net.ipv4.ping_group_range"),
     *("net.ipv4.ip_unprivileged_port_start", "net.ipv4.ip_local_reserved_ports"),
-    *(f"net.ipv4.tcp_{each}" for each in ("syncookies", "fin_timeout", "rmem", "wmem")),
-    *(f"net.ipv4.tcp_keepalive_{each}" for each in ("time", "intvl", "probes")),
+    *(f"net.ipv4.tcp_{setting}" for setting in ("syncookies", "fin_timeout", "rmem", "wmem")),
+    *(f"net.ipv4.tcp_keepalive_{setting}" for setting in ("time", "intvl", "probes")),
 )
 _SELINUX_TYPES = ("container_t", "container_init_t", "container_kvm_t", "container_engine_t")
 _PROFILES = ("RuntimeDefault", "Localhost")
@@ -54,7 +54,9 @@ _HANDLERS = (
     "lifecycle/postStart",
     "lifecycle/preStop",
 )
-_PROBED_HOSTS = {f"{each}/{way}/host": () for each in _HANDLERS for way in ("httpGet", "tcpSocket")}
+_PROBED_HOSTS = {
+    f"{handler}/{way}/host": () for handler in _HANDLERS for way in ("httpGet", "tcpSocket")
+}
 
 
 class Violation(NamedTuple):
@@ -73,7 +75,9 @@ def violations(body: JsonObject, pod: JsonPath, level: str, minor: int) -> Itera
     if level not in ("baseline", "restricted"):
         return
     spec = dig(body, pod)
-    containers = [each for key in CONTAINER_LISTS for each in values_at(spec, (key, "*"), pod)]
+    containers = [
+        container for key in CONTAINER_LISTS for container in values_at(spec, (key, "*"), pod)
+    ]
     yield from _outside(spec, pod, _BASELINE_IN_PODS)
     for path, container in containers:
         yield from _outside(container, path, _BASELINE_IN_CONTAINERS)
@@ -125,5 +129,7 @@ def _restricted(
             yield Violation((*place, "seccompProfile"), "must be RuntimeDefault or Localhost")
         if is_linux and minor >= 22:
             yield from _outside(own, place, {"capabilities/add/*": ("NET_BIND_SERVICE",)})
-            if all(each != "ALL" for _, each in values_at(own, ("capabilities", "drop", "*"))):
+            if all(
+                dropped != "ALL" for _, dropped in values_at(own, ("capabilities", "drop", "*"))
+            ):
                 yield Violation((*place, "capabilities", "drop"), "must include ALL")

@@ -47,7 +47,7 @@ def matches(constraints: JsonObject, creation: Creation) -> bool | None:
         return True
     if creation.namespace is not None:
         return all_hold(wanted, labels_of(creation.namespace))
-    by_name = [each for each in wanted if each.key == NAME_LABEL]
+    by_name = [requirement for requirement in wanted if requirement.key == NAME_LABEL]
     if not all_hold(by_name, {NAME_LABEL: creation.home}):
         return False
     return True if len(by_name) == len(wanted) else None
@@ -78,7 +78,7 @@ def covers_resource(rule: JsonObject, group: str, plural: str, scope: str) -> bo
 
 
 def lists(listed: JsonValue, *wanted: str) -> bool:
-    return isinstance(listed, list) and any(each in listed for each in ("*", *wanted))
+    return isinstance(listed, list) and any(word in listed for word in ("*", *wanted))
 
 
 class Verdict(NamedTuple):
@@ -100,7 +100,7 @@ def verdicts(
         """True or False, "error" where the server cannot evaluate it either, or else None."""
         return _outcome(_inlined(str(entry.get("expression")), spec), variables, creation)
 
-    conditions = [outcome(each) for each in mappings_at(spec, ("matchConditions", "*"))]
+    conditions = [outcome(condition) for condition in mappings_at(spec, ("matchConditions", "*"))]
     if False in conditions or ("error" in conditions and not fails_closed):
         return
     if None in conditions:

@@ -117,6 +117,8 @@ def _is_meant_as_manifest(path: str, text: str) -> bool:
         return True
     # The words are spelt otherwise in JSON under a YAML name, and behind an indent or quotes.
     try:
-        return "kind" in text and any("kind" in mapping_at(each) for each in loads_data(text))
+        return "kind" in text and any(
+            "kind" in mapping_at(document) for document in loads_data(text)
+        )
     except ConfigError:
         return all(re.search(rf"""{key}["']\s*:""", text) for key in ("apiVersion", "kind"))

@@ -58,7 +58,7 @@ def _paths(resource: Resource, body: JsonValue, pattern: str) -> list[list[str]]
     if pattern[:1] in ("/", ""):
         return [pointer_steps(pattern)]
     try:
-        return [list(map(str, each)) for each in paths_in(body, dotted_steps(pattern))]
+        return [list(map(str, path)) for path in paths_in(body, dotted_steps(pattern))]
     except NoSuchItem as error:
         raise AssertionError(f"{resource} {pattern}: {about_item(error)}") from None
 
@@ -212,14 +212,16 @@ def assert_passes_check(objects: Objects | str, *, strict: bool = False, **optio
     resources = some_of(_resources(objects) if isinstance(objects, str) else objects)
     # Helm installs what names no namespace into that of its release.
     homes = {
-        each.origin.release_namespace or "default" for each in resources if each.origin.release
+        resource.origin.release_namespace or "default"
+        for resource in resources
+        if resource.origin.release
     }
     if len(homes) == 1:
         options.setdefault("namespace", homes.pop())
     fail_with(
-        str(each)
-        for each in check(Manifest(resources), **options)
-        if each.severity == "error" or (strict and each.severity == "warning")
+        str(finding)
+        for finding in check(Manifest(resources), **options)
+        if finding.severity == "error" or (strict and finding.severity == "warning")
     )
 
 

@@ -45,8 +45,8 @@ def with_rendered_lines(error: RenderError, render_with: Callable[[str], object]
     lines, at = found[1].rstrip().split("\n"), _faulty_line(found[1], int(said[2] or 1))
     if re.search(r"""kind["']?: *["']?Secret\b|stringData""", found[1]):
         lines = [
-            re.sub(r"^(\s*(?:[-\w.]+: +(?=\S))?)(?![-\w.]+:$)\S.*", r"\1***", each)
-            for each in lines
+            re.sub(r"^(\s*(?:[-\w.]+: +(?=\S))?)(?![-\w.]+:$)\S.*", r"\1***", line)
+            for line in lines
         ]
     at = min(at, len(lines))
     shown = [
@@ -89,7 +89,7 @@ class ChartRenders:
             raise with_rendered_lines(error, again) from None
         parts = chart_parts(path, Context.of_user())
         name = options.get("chart_name") or (parts and parts[0].data("Chart.yaml").get("name"))
-        return for_a_test(manifest, [f"{name}/{each}" for each in templates_of(parts)])
+        return for_a_test(manifest, [f"{name}/{template}" for template in templates_of(parts)])
 
     def _render(self, path: Path, options: dict[str, Any]) -> Manifest:
         key = _key(path, options)

@@ -46,21 +46,21 @@ def refuse_unknown(given: JsonValue, parts: Sequence[ChartPart]) -> None:
     for part in parts:
         texts = (text for name, text in part.files.items() if name.startswith("templates/"))
         found = _IN_A_TEMPLATE.findall(b"\n".join(texts).decode(errors="replace"))
-        used = {tuple(re.findall(r"\w+", each)) for each in found}
+        used = {tuple(re.findall(r"\w+", use)) for use in found}
         declared = {
             *_keys(part.data("values.yaml")),
             *_schema_keys(json.loads(part.files.get("values.schema.json") or "{}")),
-            *(path for each in part.dependencies for path in _switches(each)),
+            *(path for dependency in part.dependencies for path in _switches(dependency)),
         }
         # Every subchart shares the values below `global`.
         for paths, target in ((used | declared, known), (used, whole)):
             target.update(p if p[0] == "global" else (*part.keys, *p) for p in paths)
     known |= {path[:depth] for path in known for depth in range(1, len(path))}
-    _walk(given, (), known | {each.keys for each in parts}, whole)
+    _walk(given, (), known | {part.keys for part in parts}, whole)
 
 
 def _walk(given: JsonValue, path: _Path, known: set[_Path], whole: set[_Path]) -> None:
-    names = sorted({each[-1] for each in known if each and each[:-1] == path})
+    names = sorted({keys[-1] for keys in known if keys and keys[:-1] == path})
     # A mapping that the chart leaves empty is the user's to fill.
     if path and not names:
         return
@@ -85,5 +85,5 @@ def _schema_keys(schema: JsonValue) -> Iterator[_Path]:
 
 def _switches(dependency: JsonObject) -> Iterator[_Path]:
     conditions = str(dependency.get("condition") or "").split(",")
-    yield from (tuple(each.strip().split(".")) for each in conditions if each)
-    yield from (("tags", str(each)) for each in dependency.get("tags") or ())
+    yield from (tuple(condition.strip().split(".")) for condition in conditions if condition)
+    yield from (("tags", str(tag)) for tag in dependency.get("tags") or ())

@@ -146,14 +146,16 @@ def templates_of(parts: Iterable[ChartPart]) -> list[str]:
 
 def _keep_only(manifest: Manifest, wanted: Iterable[str], templates: Iterable[str]) -> None:
     """A template that the chart has may render nothing. One that it lacks is an error."""
-    sources = {each.key: (each.origin.source or "").partition("/")[2] for each in manifest}
+    sources = {
+        resource.key: (resource.origin.source or "").partition("/")[2] for resource in manifest
+    }
     known, chosen = {*templates, *sources.values()}, set[str]()
     for glob in map(os.path.normpath, wanted):
         globs = (glob, f"templates/{glob}")
-        if not (found := {name for name in known for each in globs if fnmatchcase(name, each)}):
+        if not (found := {name for name in known for glob in globs if fnmatchcase(name, glob)}):
             nearest = suggestion(globs["templates/" not in glob], known)
             if glob.endswith("NOTES.txt"):
                 nearest = "render_notes and render.chart_notes give the notes"
             raise SelectionError(f"the chart has no template {glob!r}; {nearest}")
         chosen |= found
-    manifest.remove(*(each for each in manifest if sources[each.key] not in chosen))
+    manifest.remove(*(resource for resource in manifest if sources[resource.key] not in chosen))

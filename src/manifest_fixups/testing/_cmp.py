@@ -198,8 +198,8 @@ def _run_phase(
         find = mapping_at(spec, "discover", "find")
         name = mapping_at(spec, "discover").get("fileName", "").replace("**", "*")
         if patterns := [name] if name else without_braces(find.get("glob", "")):
-            found = [each for pattern in patterns for each in folder.glob(pattern)]
-            return CmpResult(0, "".join(f"{each.name}\n" for each in found), "")
+            found = [path for pattern in patterns for path in folder.glob(pattern)]
+            return CmpResult(0, "".join(f"{path.name}\n" for path in found), "")
         return run(find) if find else CmpResult(0, "", "")
     if phase == "parameters":
         dynamic = mapping_at(spec, "parameters", "dynamic")

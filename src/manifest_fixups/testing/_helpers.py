@@ -73,4 +73,6 @@ def secret_data(secret: Resource) -> dict[str, str | bytes]:
 
 
 def _pod_holders(objects: Objects) -> list[JsonObject]:
-    return [each.read() for each in each_of(objects) if kube.may_hold_pods(each.group_kind)]
+    return [
+        resource.read() for resource in each_of(objects) if kube.may_hold_pods(resource.group_kind)
+    ]

@@ -34,10 +34,13 @@ class _FakeServer:
             if not (resource.namespace or is_known_cluster_scoped(resource.group_kind)):
                 resource.set_namespace(home)
         self._version = "v" + (cluster.version or f"{cluster.schemas.version}.0").removeprefix("v")
-        self.kinds = {*cluster.schemas.kinds, *((each.api_version, each.kind) for each in objects)}
-        for each in cluster.api_versions:
-            api_version, _, last = each.rpartition("/")
-            self.kinds.add((api_version, last) if last[:1].isupper() else (each, "Placeholder"))
+        self.kinds = {
+            *cluster.schemas.kinds,
+            *((resource.api_version, resource.kind) for resource in objects),
+        }
+        for api in cluster.api_versions:
+            api_version, _, last = api.rpartition("/")
+            self.kinds.add((api_version, last) if last[:1].isupper() else (api, "Placeholder"))
 
     def answer(self, path: str) -> JsonObject | None:
         if path == "/version":
@@ -52,23 +55,27 @@ class _FakeServer:
         api_version, (namespace, plural, name) = found[1] or found[2], found.groups()[2:]
         kinds = {kube.plural_of(kind): kind for known, kind in self.kinds if known == api_version}
         if not plural:
-            resources = [_resource(api_version, *each) for each in kinds.items()]
+            resources = [_resource(api_version, *pair) for pair in kinds.items()]
             return {"kind": "APIResourceList", "groupVersion": api_version, "resources": resources}
         items = [
-            secret_as_stored(each.read())
-            for each in self._objects
-            if (each.api_version, each.kind) == (api_version, kinds.get(plural))
-            and namespace in (None, each.namespace)
-            and name in (None, each.name)
+            secret_as_stored(resource.read())
+            for resource in self._objects
+            if (resource.api_version, resource.kind) == (api_version, kinds.get(plural))
+            and namespace in (None, resource.namespace)
+            and name in (None, resource.name)
         ]
         listed = {"apiVersion": api_version, "kind": f"{kinds.get(plural)}List", "items": items}
         return next(iter(items), None) if name else listed
 
     def _groups(self) -> list[JsonObject]:
         versions: dict[str, list[JsonObject]] = {}
-        for each in sorted({api_version for api_version, _ in self.kinds if "/" in api_version}):
-            group, _, version = each.partition("/")
-            versions.setdefault(group, []).append({"groupVersion": each, "version": version})
+        for group_version in sorted(
+            {api_version for api_version, _ in self.kinds if "/" in api_version}
+        ):
+            group, _, version = group_version.partition("/")
+            versions.setdefault(group, []).append(
+                {"groupVersion": group_version, "version": version}
+            )
         return [{"name": n, "versions": v, "preferredVersion": v[0]} for n, v in versions.items()]
 
 

@@ -143,8 +143,8 @@ def render_applications(request: pytest.FixtureRequest) -> Callable[..., dict[st
         options["repos"] = {url: near(path) for url, path in (options.get("repos") or {}).items()}
         options["clusters"] = options.get("clusters") and near(options["clusters"])
         found = render.applications(*map(near, files), **options)
-        for each in found.values():
-            for_a_test(each.manifest)
+        for app in found.values():
+            for_a_test(app.manifest)
         return found
 
     return near_test
@@ -164,10 +164,10 @@ def run_cmp(request: pytest.FixtureRequest) -> Callable[..., CmpResult]:
             # The command runs in a copy of the repository, where a script of the test's is not.
             inside = near(repository) / options.get("path", ".")
             plugin = [
-                near(each).absolute()
-                if os.path.isfile(near(each)) and not (inside / each).exists()
-                else each
-                for each in plugin
+                near(word).absolute()
+                if os.path.isfile(near(word)) and not (inside / word).exists()
+                else word
+                for word in plugin
             ]
         return run_cmp(plugin, near(repository), **options)
 

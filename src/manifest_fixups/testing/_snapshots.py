@@ -28,7 +28,7 @@ _ADVICE = "if the change is meant, run pytest --update-manifests"
 
 
 def masker_for(resources: Iterable[Resource]) -> Masker:
-    values = (text for each in resources for text in secret_values(each.read()))
+    values = (text for resource in resources for text in secret_values(resource.read()))
     return Masker(text for text in values if not _HIDDEN.fullmatch(text))
 
 
@@ -100,7 +100,7 @@ def assert_snapshot(
     stored = load(file, allow_empty=True) if file.exists() else Manifest()
     # A snapshot may also hold the values themselves, so both sides are treated alike.
     masker = masker_for([*objects, *stored])
-    actual, expected = (without_values(each, masker) for each in (actual, stored))
+    actual, expected = (without_values(manifest, masker) for manifest in (actual, stored))
     problems = list(mismatches(list(actual), list(expected)))
     if not update:
         fail_with(problems, f"(snapshot {file}; {_ADVICE})")

@@ -106,8 +106,12 @@ def _checksums_in(manifest: Manifest) -> Callable[[Resource, JsonObject], str | 
 
     def checksum_of(resource: Resource, template: JsonObject) -> str | None:
         pod = {"apiVersion": "v1", "kind": "Pod", "spec": template.get("spec")}
-        used = {(each.kind, each.name) for each in kube.references(pod) if each.is_mounted}
-        keys = [(resource.namespace, *each) for each in sorted(used)]
+        used = {
+            (reference.kind, reference.name)
+            for reference in kube.references(pod)
+            if reference.is_mounted
+        }
+        keys = [(resource.namespace, *key) for key in sorted(used)]
         digests = [digest(key) for key in keys if key in configs]
         return _hash(digests) if digests else None
 

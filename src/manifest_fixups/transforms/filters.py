@@ -88,8 +88,8 @@ class Hooks:
     def __call__(self, manifest: Manifest) -> None:
         if self._mode == "keep":
             return
-        hooks = [(each, _under("argocd", each)) for each in manifest if each.hooks]
-        hooks = [(each, how) for each, how in hooks if how.is_hook or how.left_alone]
+        hooks = [(resource, _under("argocd", resource)) for resource in manifest if resource.hooks]
+        hooks = [(hook, how) for hook, how in hooks if how.is_hook or how.left_alone]
         manifest.remove(*(hook for hook, how in hooks if self._mode == "none" or not how.turns))
         if self._mode == "install" and any(how.turns for _, how in hooks):
             manifest.sort(_rank)

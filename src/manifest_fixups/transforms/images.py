@@ -62,7 +62,7 @@ class Mirrors:
     ) -> list[Question]:
         """Mirror the images outside the fields that are `done`, and return those in doubt."""
         questions = []
-        for text, found in groupby(list(image_mentions(body, done)), lambda each: each.text):
+        for text, found in groupby(list(image_mentions(body, done)), lambda mention: mention.text):
             reason = "may name an image of a mirrored registry"
             question = Question.about(resource, text, reason, "keepMentions")
             edits = []
@@ -142,8 +142,8 @@ class Images:
         if not self._images and not self._mirrors:
             raise ConfigError("nothing to do: give images or registries")
         self._paths = {
-            kind: list(map(kube.pointer_steps, as_tuple(each)))
-            for kind, each in (paths or {}).items()
+            kind: list(map(kube.pointer_steps, as_tuple(given)))
+            for kind, given in (paths or {}).items()
         }
         self._target = Target(target, exclude=exclude, optional=optional)
         self._optional, self._mentions = optional, mentions or Mentions()

@@ -28,7 +28,7 @@ class _Regex:
 
 def _has_regex(wanted: JsonValue) -> bool:
     return any(
-        isinstance(each, _Regex) for each in (wanted if isinstance(wanted, list) else [wanted])
+        isinstance(item, _Regex) for item in (wanted if isinstance(wanted, list) else [wanted])
     )
 
 
@@ -88,8 +88,8 @@ def from_target(
     Target(fields)  # This refuses an unknown field, and a target that says nothing.
     for name in fields.keys() & {"group", "version", "kind", "name", "namespace"}:
         patterns = [t if re.fullmatch(r"[\w-]+", t) else _Regex(t) for t in as_tuple(fields[name])]
-        for each in patterns:
-            _fits(each, "")  # This refuses an invalid one before any input is read.
+        for pattern in patterns:
+            _fits(pattern, "")  # This refuses an invalid one before any input is read.
         fields[name] = patterns[0] if len(patterns) == 1 else patterns
     return KustomizeTarget(fields, exclude, optional)
 
@@ -110,7 +110,7 @@ def from_patch(
 def _fits(wanted: JsonValue, *texts: str) -> bool:
     patterns = wanted if isinstance(wanted, list) else [wanted]
     return wanted is None or any(
-        each == text if isinstance(each, str) else each.fullmatch(text)
-        for each in patterns
+        pattern == text if isinstance(pattern, str) else pattern.fullmatch(text)
+        for pattern in patterns
         for text in texts
     )

@@ -77,16 +77,18 @@ class Patch:
             patches = loads_data(text or "") if file is None else load_data(file)
         else:
             patches = [plain_data(merge if json is None else json)]
-        patches = [item for each in patches for item in _items_of(each)]
+        patches = [item for patch in patches for item in _items_of(patch)]
         if not patches:
             raise ConfigError("the patch is empty")
         self._patches: list[tuple[Target | KustomizeTarget, JsonValue]] = []
-        for each in patches:
-            if json is not None or not isinstance(each, dict):
-                kube.require_json_patch(each)
-            aimed = self._target_of(each, target, exclude, optional, namespace)
-            is_named = _names_an_object(each) or (self._is_pasted and isinstance(each, dict))
-            own = _without_identity(each, options) if is_named and not rename else each
+        for operations in patches:
+            if json is not None or not isinstance(operations, dict):
+                kube.require_json_patch(operations)
+            aimed = self._target_of(operations, target, exclude, optional, namespace)
+            is_named = _names_an_object(operations) or (
+                self._is_pasted and isinstance(operations, dict)
+            )
+            own = _without_identity(operations, options) if is_named and not rename else operations
             self._patches.append((aimed, own))
 
     def __call__(self, manifest: Manifest) -> None:

@@ -54,7 +54,7 @@ def fill_in_defaults(
 
 def _is_decided(pod: JsonObject, holder: JsonObject, path: JsonPath) -> bool:
     """Whether a field that is unset still has a value, because the pod says so in another."""
-    if holder is pod and any(pod.get(each) is not None for each in _SAID_BY.get(path[0], ())):
+    if holder is pod and any(pod.get(key) is not None for key in _SAID_BY.get(path[0], ())):
         return True
     if path[0] == "resources" and len(path) == 3:
         # The server sets a request that is missing to its limit, and a pod's own are for all.
@@ -130,9 +130,9 @@ def _write(leaves: list[_Leaf]) -> Callable[[], None]:
 
 def _problems(kind: str, pod: JsonObject) -> dict[object, str]:
     found: dict[object, str] = {
-        each: f"{kube.pointer(each.path)} {each.message}"
-        for each in kube.pod_problems(pod)
-        if each.sort in ("type", "value")
+        problem: f"{kube.pointer(problem.path)} {problem.message}"
+        for problem in kube.pod_problems(pod)
+        if problem.sort in ("type", "value")
     }
     if kind in ("DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"):
         if pod.get("activeDeadlineSeconds") is not None:

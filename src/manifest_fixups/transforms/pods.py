@@ -56,9 +56,9 @@ class Pods:
         self._needs_a_pod, self._optional = target != "all" and not optional, optional
         self._pod = _Changes.of(Containers("*", defaults, set, append), is_container=False)
         listed = containers if isinstance(containers, Sequence) else [containers]
-        given = (Containers(**each) if isinstance(each, Mapping) else each for each in listed)
-        self._containers = [_Changes.of(each, is_container=True) for each in given]
-        if not any(each.fields for each in (self._pod, *self._containers)):
+        given = (Containers(**entry) if isinstance(entry, Mapping) else entry for entry in listed)
+        self._containers = [_Changes.of(entry, is_container=True) for entry in given]
+        if not any(changes.fields for changes in (self._pod, *self._containers)):
             raise ConfigError("nothing to do: give defaults, set or append, here or in containers")
 
     def __call__(self, manifest: Manifest) -> None:
@@ -72,7 +72,9 @@ class Pods:
         edit_pod_holders(self._target.find(manifest), partial(self._change, manifest, names))
         if self._needs_a_pod and not names:
             raise SelectionError("the target holds no pod; set optional: true if that is expected")
-        for pattern in (p for each in self._containers for p in each.names if not self._optional):
+        for pattern in (
+            p for container in self._containers for p in container.names if not self._optional
+        ):
             if pattern != "*" and not any(fnmatchcase(name, pattern) for name in names):
                 message = f"no container is named {pattern!r}, and the step is not optional"
                 raise SelectionError(f"{message}; {suggestion(pattern, names - {''})}")
@@ -99,15 +101,17 @@ class Pods:
                 names.add("")
                 for container in containers_of({**pod, "ephemeralContainers": None}):
                     names.add(name := str(container.get("name")))
-                    for each in self._containers:
-                        if any(fnmatchcase(name, pattern) for pattern in each.names):
-                            each.apply(container)
-                            defaults.append((container, each.defaults))
+                    for changes in self._containers:
+                        if any(fnmatchcase(name, pattern) for pattern in changes.names):
+                            changes.apply(container)
+                            defaults.append((container, changes.defaults))
                 fill_in_defaults(resource.kind, pod, defaults, warn)
         except EditError as error:
             raise resource.error(error.message) from None
         if self._containers and has_pods_out_of_sight(body):
-            is_required = any(each.required and "*" in each.names for each in self._containers)
+            is_required = any(
+                container.required and "*" in container.names for container in self._containers
+            )
             report("its operator makes containers that this step cannot reach", is_required)
 
 
@@ -121,7 +125,7 @@ class _Changes:
 
     @classmethod
     def of(cls, given: Containers, is_container: bool) -> "_Changes":
-        parts = [plain_data(each or {}) for each in (given.defaults, given.set, given.append)]
+        parts = [plain_data(part or {}) for part in (given.defaults, given.set, given.append)]
         _require_lists(parts[2])
         return cls(as_tuple(given.name), parts[0], parts[1], parts[2], is_container)
 
@@ -137,9 +141,9 @@ class _Changes:
     def unknown_fields(self) -> Iterator[kube.Problem]:
         """A misspelt field would be written, and then dropped by the server."""
         for part in (self.defaults, self.merge, self.append):
-            for each in kube.pod_problems({"containers": [part]} if self.is_container else part):
-                if each.sort == "unknown" and not str(each.path[-1]).startswith("$"):
-                    yield replace(each, path=each.path[2:]) if self.is_container else each
+            for problem in kube.pod_problems({"containers": [part]} if self.is_container else part):
+                if problem.sort == "unknown" and not str(problem.path[-1]).startswith("$"):
+                    yield replace(problem, path=problem.path[2:]) if self.is_container else problem
 
     def limited_to(self, fields: frozenset[str]) -> "_Changes":
         defaults, merge, append = (

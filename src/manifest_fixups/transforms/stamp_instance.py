@@ -19,11 +19,13 @@ Conflict: TypeAlias = Literal["overwrite", "keep", "error"]
 
 def relabel(manifest: Manifest, resources: list[Resource], key: str, value: str) -> None:
     """A selector follows the label where that is safe. Elsewhere its objects keep their label."""
-    changing = {each.key: each for each in resources}
-    kinds = {each.group_kind for each in resources}
+    changing = {resource.key: resource for resource in resources}
+    kinds = {resource.group_kind for resource in resources}
     selectors = list(selectors_by_label(manifest, key, kinds))
     while True:
-        disturbed = [(each, _disturbed(each, changing, key, value)) for each in selectors]
+        disturbed = [
+            (selector, _disturbed(selector, changing, key, value)) for selector in selectors
+        ]
         following = [selector for selector, objects in disturbed if objects]
         stuck = [
             (selector, objects)
@@ -34,9 +36,9 @@ def relabel(manifest: Manifest, resources: list[Resource], key: str, value: str)
             break
         # An object that keeps its label may keep another selector from following, so look again.
         for selector, objects in stuck:
-            for each in objects:
-                if changing.pop(each.key, None):
-                    manifest.note(each, f"keeps its {key}, by which {selector.owner} selects")
+            for obj in objects:
+                if changing.pop(obj.key, None):
+                    manifest.note(obj, f"keeps its {key}, by which {selector.owner} selects")
     for resource in changing.values():
         resource.set_label(key, value)
         manifest.note(resource, f"{key} set to {value}")
@@ -48,7 +50,7 @@ def relabel(manifest: Manifest, resources: list[Resource], key: str, value: str)
 
 def _is_selected(selector: SelectorByLabel, key: str, value: str | None) -> bool:
     labels = {} if value is None else {key: value}
-    return all(each.holds(labels) for each in selector.on_label)
+    return all(requirement.holds(labels) for requirement in selector.on_label)
 
 
 def _disturbed(
@@ -57,9 +59,10 @@ def _disturbed(
     """The objects that it would lose or gain."""
     afterwards = _is_selected(selector, key, value)
     return [
-        each
-        for each in selector.candidates
-        if each.key in changing and _is_selected(selector, key, each.labels.get(key)) != afterwards
+        candidate
+        for candidate in selector.candidates
+        if candidate.key in changing
+        and _is_selected(selector, key, candidate.labels.get(key)) != afterwards
     ]
 
 
@@ -74,9 +77,9 @@ def _can_follow(
     if dig(selector.owner.get(*selector.reference.path[:-1]), ("namespaceSelector", "any")):
         return False
     return all(
-        _is_selected(selector, key, each.labels.get(key))
-        == (each.key in changing or each.labels.get(key) == value)
-        for each in selector.candidates
+        _is_selected(selector, key, candidate.labels.get(key))
+        == (candidate.key in changing or candidate.labels.get(key) == value)
+        for candidate in selector.candidates
     )
 
 

@@ -38,7 +38,7 @@ class SyncPlan:
     def __call__(self, manifest: Manifest) -> None:
         scopes = self._scopes.resolve(manifest)
         survey = analysis.Survey(manifest, scopes, applier=self._applier)
-        if hooks := [each for each in wiped_by_each_sync(survey) if each[0].hooks]:
+        if hooks := [pair for pair in wiped_by_each_sync(survey) if pair[0].hooks]:
             for hook, lost in hooks:
                 _make_ordinary(manifest, hook, lost)
             survey = analysis.Survey(manifest, scopes, applier=self._applier)
@@ -49,10 +49,11 @@ class SyncPlan:
                 resource.set_annotation(key, value)
             manifest.note(resource, f"moved to {shift.turn}, because {shift.reason}")
         _refuse_overtaking(survey, shifts)
-        for resource in manifest if not self._applier.has(_SKIP_DRY_RUN) else ():
-            kind = resource.group_kind
-            if not (kube.is_built_in(*kind) or kind in survey.definitions):
-                _skip_dry_run(manifest, resource)
+        if not self._applier.has(_SKIP_DRY_RUN):
+            for resource in manifest:
+                kind = resource.group_kind
+                if not (kube.is_built_in(*kind) or kind in survey.definitions):
+                    _skip_dry_run(manifest, resource)
         ServerSideLarge(sync_options=self._applier.sync_options)(manifest)
 
 
@@ -80,12 +81,12 @@ def _refuse_overtaking(survey: analysis.Survey, shifts: list[analysis.Shift]) ->
     """Fail if the plan reorders the PostSync hooks: an object has one wave for all its phases."""
     moved = {shift.resource.key: shift.turn for shift in shifts}
     waves = []
-    for each in survey:
-        turns = survey.handling(each).turns
+    for resource in survey:
+        turns = survey.handling(resource).turns
         if turns and turns[-1].phase == POST:
-            new = moved.get(each.key, turns[0])
+            new = moved.get(resource.key, turns[0])
             if len(turns) > 1 or new.phase == POST:
-                waves.append((each, turns[0], new))
+                waves.append((resource, turns[0], new))
     for hook, old, new in waves:
         if old.wave == new.wave or old.phase == POST:
             continue

@@ -34,11 +34,11 @@ def ignored_pointers(
             if expressions := texts_at(entry, "jqPathExpressions"):
                 found += _selected_by_jq(expressions, versions, context)
     # Argo CD compares a Secret as it is stored.
-    return [*found, *(re.sub("^/stringData", "/data", each) for each in found)]
+    return [*found, *(re.sub("^/stringData", "/data", written) for written in found)]
 
 
 def is_ignored(path: str, pointers: list[str]) -> bool:
-    return any(f"{path}/".startswith(f"{each}/") for each in pointers if each)
+    return any(f"{path}/".startswith(f"{ignored}/") for ignored in pointers if ignored)
 
 
 def _selected_by_jq(

@@ -55,7 +55,7 @@ class Needs(NamedTuple):
 
 def needs_of(old: Manifest, new: Manifest, has_moved: bool, known: Collection[kube.Kind]) -> Needs:
     """`has_moved` says that the app has another destination. The CRDs of `known` are at hand."""
-    before, after = ({each.identity: each for each in side} for side in (old, new))
+    before, after = ({resource.identity: resource for resource in side} for side in (old, new))
     if has_moved or before.keys() - after.keys():
         return Needs(recheck=True)
     changed = [
@@ -75,14 +75,15 @@ def needs_of(old: Manifest, new: Manifest, has_moved: bool, known: Collection[ku
 
 def _links(resource: Resource) -> set[str]:
     """Each reference into an object that has keys or ports, with the words beside it."""
-    found = [each for each in references_of(resource) if each.kind in _LOOKED_INTO]
+    found = [reference for reference in references_of(resource) if reference.kind in _LOOKED_INTO]
     body = resource.read() if found else {}
-    holders = (mapping_at(dig(body, each.path[:-1])) for each in found)
+    holders = (mapping_at(dig(body, reference.path[:-1])) for reference in found)
     beside = (
-        [each.get(key) for key in ("key", "items", "port", "servicePort")] for each in holders
+        [holder.get(key) for key in ("key", "items", "port", "servicePort")] for holder in holders
     )
     return {
-        repr((e.kind, e.namespace, e.name, more)) for e, more in zip(found, beside, strict=True)
+        repr((reference.kind, reference.namespace, reference.name, more))
+        for reference, more in zip(found, beside, strict=True)
     }
 
 

@@ -24,18 +24,18 @@ class Neighbours:
     def __init__(self, side: Side, server: str, given: ClusterContents) -> None:
         self.side, self._given = side, given
         self._names = dict.fromkeys(n for n in sorted(side.manifests) if side.server(n) == server)
-        everything = [each for name in self._names for each in side.manifests[name]]
+        everything = [resource for name in self._names for resource in side.manifests[name]]
         self.crds = analysis.definitions([*everything, *given.crds])
         self._scopes = given.scopes.resolve([*everything, *given.crds])
         self.owners: dict[Identity, list[str]] = defaultdict(list)
         self._by_name: dict[tuple[kube.Kind, str], list[tuple[str, Resource]]] = defaultdict(list)
         self._by_kind: dict[str, list[tuple[str, Resource]]] = defaultdict(list)
         for name in self._names:
-            for each in (*self._managed_namespace(name), *side.manifests[name]):
-                self._by_kind[each.kind].append((name, each))
-                for key in ((each.group_kind, each.name), *made_by(each)):
-                    self._by_name[key].append((name, each))
-            for identity in {self.identity(name, each) for each in side.manifests[name]}:
+            for obj in (*self._managed_namespace(name), *side.manifests[name]):
+                self._by_kind[obj.kind].append((name, obj))
+                for key in ((obj.group_kind, obj.name), *made_by(obj)):
+                    self._by_name[key].append((name, obj))
+            for identity in {self.identity(name, resource) for resource in side.manifests[name]}:
                 self.owners[identity].append(name)
 
     def manifest(self, name: str) -> Manifest | None:
@@ -55,23 +55,27 @@ class Neighbours:
     def cluster_for(self, name: str) -> ClusterContents:
         """Only what concerns the app is in it, so that many apps cost no more for each."""
         manifest = self.side.manifests[name]
-        kinds = {each.group_kind for each in manifest}
-        named = {(kube.NAMESPACE, self.namespace(name, each) or "") for each in manifest}
-        named |= {(r.group_kind, r.name) for each in manifest for r in references_of(each)}
-        policies = [each for kind in POLICIES for each in self._by_kind.get(kind, ())]
+        kinds = {resource.group_kind for resource in manifest}
+        named = {(kube.NAMESPACE, self.namespace(name, resource) or "") for resource in manifest}
+        named |= {(r.group_kind, r.name) for resource in manifest for r in references_of(resource)}
+        policies = [policy for kind in POLICIES for policy in self._by_kind.get(kind, ())]
         parameters = {
-            str(each.get("spec", "paramKind", "kind"))
-            for each in (*self._given.objects, *(policy for _, policy in policies))
-            if each.kind in POLICIES
+            str(resource.get("spec", "paramKind", "kind"))
+            for resource in (*self._given.objects, *(policy for _, policy in policies))
+            if resource.kind in POLICIES
         }
         supplied = [
             *policies,
-            *(each for kind in sorted(parameters) for each in self._by_kind.get(kind, ())),
-            *(each for key in sorted(named) for each in self._by_name.get(key, ())),
+            *(owned for kind in sorted(parameters) for owned in self._by_kind.get(kind, ())),
+            *(owned for key in sorted(named) for owned in self._by_name.get(key, ())),
         ]
         # An app's own Namespace counts too, where it is one that Argo CD creates for it.
-        own = {each.key for each in manifest}
-        others = {e.key: self._placed(owner, e) for owner, e in supplied if e.key not in own}
+        own = {resource.key for resource in manifest}
+        others = {
+            resource.key: self._placed(owner, resource)
+            for owner, resource in supplied
+            if resource.key not in own
+        }
         return replace(
             self._given,
             crds=[self.crds[kind] for kind in sorted(kinds) if kind in self.crds],
@@ -107,25 +111,34 @@ def shared_object(survey: Survey) -> Problems:
     """Two apps own one object, so each sync takes it from the other."""
     assert isinstance(survey, AppSurvey)
     # Argo CD marks neither a CRD nor a hook as an app's own to keep.
-    for each in (each for each in survey if each.name and each.group_kind != kube.CRD):
-        owners = survey.owners.get(each.identity.replace(namespace=survey.namespace_of(each)), [])
-        if len(owners) > 1 and not (survey.handling(each).is_hook or each.hooks):
-            yield each, f"also belongs to the app {next(o for o in owners if o != survey.app)}"
+    for resource in (
+        resource for resource in survey if resource.name and resource.group_kind != kube.CRD
+    ):
+        owners = survey.owners.get(
+            resource.identity.replace(namespace=survey.namespace_of(resource)), []
+        )
+        if len(owners) > 1 and not (survey.handling(resource).is_hook or resource.hooks):
+            yield resource, f"also belongs to the app {next(o for o in owners if o != survey.app)}"
 
 
 @rule("removed-in-use", "warning", "keep it, or remove what needs it")
 def removed_in_use(survey: Survey) -> Problems:
     """The change removes an object that another still names."""
     assert isinstance(survey, AppSurvey)
-    for resource in survey if survey.removed else ():
-        for each in survey.references(resource):
-            homes = (each.namespace or survey.default_namespace, None)
+    if not survey.removed:
+        return
+    for resource in survey:
+        for reference in survey.references(resource):
+            homes = (reference.namespace or survey.default_namespace, None)
             is_gone = any(
-                Identity(*each.group_kind, ns, each.name) in survey.removed for ns in homes
+                Identity(*reference.group_kind, ns, reference.name) in survey.removed
+                for ns in homes
             )
-            if is_gone and not (each.optional or each.kind == "Namespace" or survey.targets(each)):
-                problem = f"names {each.kind}/{each.name}, which this change removes"
-                yield resource, f"{kube.pointer(each.path)} {problem}", each.path
+            if is_gone and not (
+                reference.optional or reference.kind == "Namespace" or survey.targets(reference)
+            ):
+                problem = f"names {reference.kind}/{reference.name}, which this change removes"
+                yield resource, f"{kube.pointer(reference.path)} {problem}", reference.path
         home = survey.namespace_of(resource)
         if home and Identity(*kube.NAMESPACE, None, home) in survey.removed:
             yield resource, f"is in the Namespace {home}, which this change removes"

@@ -49,20 +49,20 @@ def review(
                 apps[name] = AppReview(name, "changed" if name in old.apps else "added", str(error))
         masker = cache(lambda: masker_of(old, new))
         by_server = _needs(old, new, apps, checking.cluster)
-        if choices.apps or any(each.is_wide for each in by_server.values()):
+        if choices.apps or any(needs.is_wide for needs in by_server.values()):
             renderer.map_callers(lambda side: side.find_apps((), clue=""), (old, new))
         choices.require_matches(names := sorted({*old.apps, *new.apps, *new.found.errors}))
         chosen = list(filter(choices.is_chosen, names))
         for server, needs in by_server.items():
             _judge_cluster(server, needs, (old, new), apps, chosen, checking, masker)
-        for each in apps.values():
-            each.changes = [
-                without_unknown_values(change, changed, old, new) for change in each.changes
+        for app in apps.values():
+            app.changes = [
+                without_unknown_values(change, changed, old, new) for change in app.changes
             ]
-            each.findings = [f for f in each.findings if shows_hints or f.severity != "hint"]
-        shown = [each for _, each in sorted(apps.items()) if _has_news(each)]
-        for each in (each for each in shown if each.error):
-            each.error = masker().text(str(each.error))
+            app.findings = [f for f in app.findings if shows_hints or f.severity != "hint"]
+        shown = [app for _, app in sorted(apps.items()) if _has_news(app)]
+        for failed in (app for app in shown if app.error):
+            failed.error = masker().text(str(failed.error))
         doubts = doubts_about(new, choices.checkout, has_news=bool(shown))
         return Review(shown, sorted({*_notes(new, apps, chosen), *doubts}))
 
@@ -73,7 +73,7 @@ def _needs(
     """By each cluster that the change concerns."""
     found: dict[str, Needs] = defaultdict(Needs)
     known = analysis.definitions(given.crds)
-    for name in (name for name, each in apps.items() if not each.error):
+    for name in (name for name, app in apps.items() if not app.error):
         places = {(s.server(name), s.apps[name].namespace) for s in (old, new) if name in s.apps}
         manifests = [side.manifests.get(name, Manifest()) for side in (old, new)]
         needs = needs_of(manifests[0], manifests[1], len(places) > 1, known)
@@ -102,7 +102,11 @@ def _judge_cluster(
     for name, app in apps.items():
         if not app.error and (before.manifest(name), after.manifest(name)) != (None, None):
             changes = changes_of(name, before, after, masker)
-            removed |= {e.identity for e in changes if e.pruned and e.identity not in after.owners}
+            removed |= {
+                change.identity
+                for change in changes
+                if change.pruned and change.identity not in after.owners
+            }
             app.changes += changes
     for name in [*apps, *(needed if needs.recheck else ())]:
         if after.manifest(name) is None:

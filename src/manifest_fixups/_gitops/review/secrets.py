@@ -33,13 +33,18 @@ _WORD = re.compile(r"[^\W_]{4,}")
 
 def masker_of(*sides: Side) -> Masker:
     """Return a Masker for all that the rendered apps, and the settings of any app, keep secret."""
-    objects = (each for side in sides for found in side.manifests.values() for each in found)
-    settings = (
-        each for side in sides for app in side.apps.values() for each in credentials_in(app.body)
+    objects = (
+        resource for side in sides for found in side.manifests.values() for resource in found
     )
-    declared = (each for side in sides for each in _declared_secrets(side))
+    settings = (
+        credential
+        for side in sides
+        for app in side.apps.values()
+        for credential in credentials_in(app.body)
+    )
+    declared = (secret for side in sides for secret in _declared_secrets(side))
     return Masker.of_secrets_in(
-        objects, [*(each for each in settings if not each.isalpha()), *declared]
+        objects, [*(setting for setting in settings if not setting.isalpha()), *declared]
     )
 
 
@@ -50,12 +55,14 @@ def _declared_secrets(side: Side) -> Iterator[str]:
     repository, or has a word that is written nowhere in the repository.
     """
     written = cache(lambda: _keys_and_words(side.tree))
-    for text in (each for found in side.manifests.values() for each in journal_of(found).values):
+    for text in (value for found in side.manifests.values() for value in journal_of(found).values):
         keys, words = written()
         if not words:
             return
         with suppress(FixupError):
-            for path, value in strings_in([each for each, _, _ in parts_of(text, may_repeat=True)]):
+            for path, value in strings_in(
+                [document for document, _, _ in parts_of(text, may_repeat=True)]
+            ):
                 if path[-1] in keys or not words.issuperset(_WORD.findall(value)):
                     yield value
 
@@ -92,7 +99,7 @@ def without_unknown_values(
     )
     if change.renamed_from:
         versions.append((old, change.renamed_from))
-    if all(_is_rendered(kind, each, side, changed) for side, each in versions):
+    if all(_is_rendered(kind, version, side, changed) for side, version in versions):
         return change
     fields = (
         replace(f, old=_masked(f.old, f.path), new=_masked(f.new, f.path)) for f in change.fields
@@ -110,7 +117,7 @@ def _is_rendered(kind: str, name: str, side: Side, changed: Collection[str]) -> 
 
 def _masked(value: JsonValue, path: str) -> JsonValue:
     if isinstance(value, dict):
-        return {key: _masked(each, path + pointer([key])) for key, each in value.items()}
+        return {key: _masked(item, path + pointer([key])) for key, item in value.items()}
     if isinstance(value, list):
-        return [_masked(each, f"{path}/{index}") for index, each in enumerate(value)]
+        return [_masked(item, f"{path}/{index}") for index, item in enumerate(value)]
     return MASK if value is not None and _VALUES.search(path) else value

@@ -55,7 +55,9 @@ class Side:
         if not (app := self.apps.get(name)):
             return None
         versions = (app, *self.found.twins.get(name, ()))
-        inputs = [(self.renderer.fingerprint(each, self.tree), each.spec) for each in versions]
+        inputs = [
+            (self.renderer.fingerprint(version, self.tree), version.spec) for version in versions
+        ]
         return inputs, self.server(name), str(self.found.errors.get(name))
 
     def mentions(self, name: str, pattern: str) -> bool:
@@ -79,10 +81,10 @@ def render(wanted: Iterable[tuple[Side, str]]) -> None:
 
 def applier_of(app: App) -> kube.Applier:
     """Argo CD passes over an option that it does not know."""
-    given = (each.partition("=") for each in texts_at(app.spec, "syncPolicy", "syncOptions"))
+    given = (option.partition("=") for option in texts_at(app.spec, "syncPolicy", "syncOptions"))
     known = [f"{key}={value}" for key, _, value in given if value in APP_OPTIONS.get(key, ())]
     # Here it is known that the app applies on the client's side unless it says otherwise.
-    if not any(each.startswith("ServerSideApply=") for each in known):
+    if not any(option.startswith("ServerSideApply=") for option in known):
         known.append("ServerSideApply=false")
     return kube.Applier("argocd", known)
 
@@ -103,12 +105,12 @@ def both_sides(
     if not renderer.setup.sandbox.is_open:
         _name_remotes(old)
     new = side_of(trees[1])
-    if not (choices.files or any(each.roots.apps or each.roots.errors for each in (old, new))):
+    if not (choices.files or any(side.roots.apps or side.roots.errors for side in (old, new))):
         for side in (old, new):
             side.roots.apps = _helmfile(renderer, side.tree, choices, namespace)
     elif namespace or choices.helmfile_args:
         raise ConfigError("-n and helmfile's arguments are for a checkout without Applications")
-    if not any(each.roots.apps or each.roots.errors for each in (old, new)):
+    if not any(side.roots.apps or side.roots.errors for side in (old, new)):
         raise ConfigError(f"{NO_APPLICATION}, or run this in a folder with a helmfile")
     return old, new
 
@@ -116,7 +118,7 @@ def both_sides(
 def _name_remotes(base: Side) -> None:
     """Learn the remotes of all the base's apps, before anything of the change is fetched."""
     base.find_apps((), clue="")
-    for source in (each for app in base.apps.values() for each in app.sources):
+    for source in (source for app in base.apps.values() for source in app.sources):
         url = chart_repository(text_at(source, "repoURL"), text_at(source, "chart"))
         base.renderer.repositories.named.add(url)
 
@@ -125,8 +127,8 @@ def doubts_about(new: Side, folder: str, has_news: bool) -> Iterator[str]:
     """Where the apps may not be what the user means to have reviewed."""
     repositories = new.renderer.repositories
     sources = [source for app in new.apps.values() for source in app.sources]
-    own = [each for each in sources if repositories.is_own(text_at(each, "repoURL"))]
-    in_git = [each for each in sources if each.get("path")]
+    own = [source for source in sources if repositories.is_own(text_at(source, "repoURL"))]
+    in_git = [source for source in sources if source.get("path")]
     if in_git and not own:
         advice = "if it is one of their repositories, pass --repo URL=."
         problem = f"no app names a remote of this checkout; {advice}"

@@ -30,7 +30,9 @@ def first_verdict(name: str, old: Side, new: Side) -> AppReview:
     # An app whose parent or file fails has not gone. It is only unknown.
     if was and not now:
         top = was.parents[:1] and (old.apps.get(was.parents[0]) or old.found.sets[was.parents[0]])
-        if failed := [e for e in ((top or was).file, *was.parents) if e and _fails(new, e)]:
+        if failed := [
+            origin for origin in ((top or was).file, *was.parents) if origin and _fails(new, origin)
+        ]:
             return AppReview(name, "changed", f"it is not known, since {failed[-1]} fails")
     action: Action = "removed" if not now else "changed" if was else "added"
     app = AppReview(name, action, str(new.failures[name]) if name in new.failures else None)
@@ -55,7 +57,9 @@ def _own_changes(was: App, now: App, new: Side) -> list[str]:
     """A parent's diff shows them. For any other app, the fields are named without their values."""
     if now.parents and now.parents[-1] in new.apps:
         return []
-    paths = ("/".join(each.path.split("/")[1:3]) for each in differences(was.spec, now.spec))
+    paths = (
+        "/".join(difference.path.split("/")[1:3]) for difference in differences(was.spec, now.spec)
+    )
     fields = ", ".join(dict.fromkeys(paths)).replace("/", ".")
     return [f"its Application changes in {fields}"] if fields else []
 
@@ -64,7 +68,7 @@ def takes_objects_along(name: str, old: Side, new: Side) -> bool:
     """Whether the Application is deleted, and has the finalizer that deletes its objects."""
     app = old.apps[name]
     finalizers = texts_at(app.body, "metadata", "finalizers")
-    has_finalizer = any(each.startswith(FINALIZER) for each in finalizers)
+    has_finalizer = any(finalizer.startswith(FINALIZER) for finalizer in finalizers)
     return name not in new.apps and has_finalizer and _is_deleted(app, old, new)
 
 
@@ -100,20 +104,24 @@ def changes_of(
         for resource in manifest or ():
             versions.setdefault(side.identity(name, resource), []).append(resource)
     kept, user = [], after.side.renderer.setup.user
-    for each in found:
-        own = versions.get(each.identity, [])
-        if each.action == "removed":
+    for change in found:
+        own = versions.get(change.identity, [])
+        if change.action == "removed":
             if new is None:
-                each = _with_its_app(
-                    each, app, own, takes_objects_along(name, before.side, after.side)
+                change = _with_its_app(
+                    change, app, own, takes_objects_along(name, before.side, after.side)
                 )
-            if heirs := [other for other in after.owners.get(each.identity, ()) if other != name]:
+            if heirs := [other for other in after.owners.get(change.identity, ()) if other != name]:
                 remark = f"it moves to the app {heirs[0]}, and is safe only if that is synced first"
-                each = replace(each, remarks=(*each.remarks, remark)) if each.pruned else each
-        elif each.action == "changed":
-            each = _without_ignored(each, app, ignored_pointers(app, each.identity, own, user))
-        if each.fields or each.action != "changed":
-            kept.append(each)
+                change = (
+                    replace(change, remarks=(*change.remarks, remark)) if change.pruned else change
+                )
+        elif change.action == "changed":
+            change = _without_ignored(
+                change, app, ignored_pointers(app, change.identity, own, user)
+            )
+        if change.fields or change.action != "changed":
+            kept.append(change)
     return kept
 
 
@@ -121,11 +129,13 @@ def _without_ignored(changed: ObjectDiff, app: App, pointers: list[str]) -> Obje
     """Unless it respects such fields, a sync still applies them, and can fail on them."""
     is_applied = not applier_of(app).has("RespectIgnoreDifferences")
     fields = tuple(
-        each
-        for each in changed.fields
-        if not is_ignored(each.path, pointers) or (is_applied and each.immutable)
+        field
+        for field in changed.fields
+        if not is_ignored(field.path, pointers) or (is_applied and field.immutable)
     )
-    was_refused, is_refused = (any(f.immutable for f in each) for each in (changed.fields, fields))
+    was_refused, is_refused = (
+        any(f.immutable for f in listed) for listed in (changed.fields, fields)
+    )
     if was_refused and not is_refused:
         changed = replace(changed, refusal=None, made_anew=False, loses=None)
     return replace(changed, fields=fields)
@@ -135,10 +145,11 @@ def _with_its_app(
     removed: ObjectDiff, app: App, versions: Sequence[Resource], cascades: bool
 ) -> ObjectDiff:
     """Unless the app's deletion `cascades`, its objects stay. So they do in a cluster it leaves."""
-    for each in versions if cascades else ():
-        if applier_of(app).handling(each.group_kind, each.annotations).deleted_with_app:
-            loses = goes_with(each.group_kind, partial(each.get, "spec"))
-            return replace(removed, pruned=True, loses=loses, remarks=())
+    if cascades:
+        for version in versions:
+            if applier_of(app).handling(version.group_kind, version.annotations).deleted_with_app:
+                loses = goes_with(version.group_kind, partial(version.get, "spec"))
+                return replace(removed, pruned=True, loses=loses, remarks=())
     return replace(removed, pruned=False, loses=None, remarks=())
 
 
@@ -149,13 +160,17 @@ def findings_of(
     make = partial(AppSurvey, app=name, owners=neighbours.owners, removed=removed)
     survey = neighbours.cluster_for(name).survey(manifest, app.namespace, applier_of(app), make)
     found, user = [], neighbours.side.renderer.setup.user
-    for each in findings(survey, rules):
-        if each.rule in _ABOUT_DIFFERENCES and each.path:
-            own = [r for r in manifest if (str(r), r.namespace) == (each.resource, each.namespace)]
+    for finding in findings(survey, rules):
+        if finding.rule in _ABOUT_DIFFERENCES and finding.path:
+            own = [
+                r
+                for r in manifest
+                if (str(r), r.namespace) == (finding.resource, finding.namespace)
+            ]
             pointers = ignored_pointers(app, neighbours.identity(name, own[0]), own, user)
-            if is_ignored(each.path, pointers):
+            if is_ignored(finding.path, pointers):
                 continue
-        found.append(_in_the_repository(each, app, neighbours))
+        found.append(_in_the_repository(finding, app, neighbours))
     return found
 
 

@@ -14,7 +14,7 @@ from manifest_fixups._yaml.reader import read
 from manifest_fixups.kube._schema.json_schemas import argocd_definition
 from manifest_fixups.kube._schema.schemas import version_in
 
-_OWN: dict[str, Any] = {each.__name__: each for each in (str, int, float, bool, list, dict)}
+_OWN: dict[str, Any] = {plain.__name__: plain for plain in (str, int, float, bool, list, dict)}
 
 
 def custom_model(crd: JsonObject, api_version: str, kind: str) -> type[BaseModel]:
@@ -25,7 +25,7 @@ def custom_model(crd: JsonObject, api_version: str, kind: str) -> type[BaseModel
     classes.add_kind(crd, api_version, kind, root)
     known: dict[str, Any] = {**_OWN, "Any": Any, "None": type(None)}
     for name, members in classes.members.items():
-        fields: dict[str, Any] = {each.name: _field(each, known) for each in members}
+        fields: dict[str, Any] = {member.name: _field(member, known) for member in members}
         known[name] = create_model(name, __config__=CONFIG, **fields)
     model: type[BaseModel] = known[root]
     return model
@@ -42,7 +42,7 @@ def _field(member: Member, known: dict[str, Any]) -> tuple[Any, Any]:
 
 
 def _annotation(type_: Type, known: dict[str, Any]) -> Any:
-    parts = tuple(_annotation(each, known) for each in type_.parts)
+    parts = tuple(_annotation(part, known) for part in type_.parts)
     if type_.name == "|":
         return reduce(operator.or_, parts)
     if type_.values:

@@ -148,12 +148,14 @@ class Classes:
             Member("kind", "kind", _literal(kind), "constant"),
             Member("metadata", "metadata", _METADATA, "empty"),
         ]
-        schema, header_keys = Schema(schema_in(crd, api_version)), [each.key for each in header]
+        schema, header_keys = Schema(schema_in(crd, api_version)), [member.key for member in header]
         # Without a schema for it, the spec is still there to be edited as a dict.
         if not schema.properties.keys() - header_keys:
             schema = Schema({"properties": {"spec": {"type": "object"}}})
         own = [
-            each for each in self._members(schema, name, header_keys) if each.key not in header_keys
+            member
+            for member in self._members(schema, name, header_keys)
+            if member.key not in header_keys
         ]
         self.members[name] = (*header, *map(self._with_a_spec, own))
 
@@ -183,8 +185,8 @@ class Classes:
         return tuple(found)
 
     def _type(self, schema: Schema, words: tuple[str, ...]) -> Type:
-        values = [each for each in schema.listed("enum") if each is not None]
-        if values and all(isinstance(each, (str, int)) for each in values):
+        values = [value for value in schema.listed("enum") if value is not None]
+        if values and all(isinstance(value, (str, int)) for value in values):
             return _literal(*dict.fromkeys(values))
         if schema.type == "array":
             return Type("list", (self._inner(schema.items, words),))

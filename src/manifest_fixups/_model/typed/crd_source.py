@@ -31,8 +31,8 @@ def models_source(crds: Iterable[JsonObject]) -> str:
         kind, group = str(dig(crd, ("spec", "names", "kind"))), str(dig(crd, ("spec", "group")))
         words = [kind] if counts[kind] == 1 else [group.partition(".")[0], kind]
         versions = list(mappings_at(crd, ("spec", "versions", "*")))
-        for each in versions:
-            version, is_main = str(each.get("name")), each.get("storage") or len(versions) == 1
+        for entry in versions:
+            version, is_main = str(entry.get("name")), entry.get("storage") or len(versions) == 1
             name = classes.reserve(*words, "" if is_main else version)
             kinds.append((crd, f"{group}/{version}", kind, name))
     for each_kind in kinds:
@@ -74,8 +74,8 @@ def _annotation(type_: Type) -> str:
 
 def _names_in(type_: Type) -> Iterator[str]:
     yield type_.name
-    for each in type_.parts:
-        yield from _names_in(each)
+    for part in type_.parts:
+        yield from _names_in(part)
 
 
 def _code(value: object) -> str:

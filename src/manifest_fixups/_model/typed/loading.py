@@ -71,7 +71,7 @@ def _remember(live: Any, source: JsonValue, dumped: JsonValue) -> None:
 
 def client_type(model: type) -> tuple[str, str, str] | None:
     """The start of the group where the client's class says it, the version and the kind."""
-    own = next((each for each in model.__mro__ if each.__module__.startswith("kubernetes.")), None)
+    own = next((base for base in model.__mro__ if base.__module__.startswith("kubernetes.")), None)
     found = _CLASS_NAME.fullmatch(own.__name__) if own else None
     return (found[1].lower(), found[2].lower(), found[3]) if found else None
 
@@ -81,10 +81,10 @@ def kind_of(model: type) -> tuple[str | None, str] | None:
     if named := client_type(model):
         group, version, kind = named
         fitting = (
-            each
-            for each in api_versions_of(kind)
-            if each.rpartition("/")[2] == version
-            and (each.startswith(group) if group != "core" else each == version)
+            known
+            for known in api_versions_of(kind)
+            if known.rpartition("/")[2] == version
+            and (known.startswith(group) if group != "core" else known == version)
         )
         # The client may know a version that our table does not.
         is_an_object = {"kind", "metadata"} <= getattr(model, "attribute_map", {}).keys()
@@ -155,8 +155,10 @@ def _why_it_is_the_wrong_model(model: type, models_kind: str, body: JsonObject) 
         right = find_model(body["apiVersion"], kind)
         return f"is a {right.__name__}" if right and not issubclass(model, right) else None
     # A custom kind may extend a built-in one, as a Rollout does a Deployment, or only share a name.
-    namesakes = [{"apiVersion": each, "kind": models_kind} for each in api_versions_of(models_kind)]
-    specs = [nearest_schema(each).child("spec") for each in namesakes]
+    namesakes = [
+        {"apiVersion": version, "kind": models_kind} for version in api_versions_of(models_kind)
+    ]
+    specs = [nearest_schema(namesake).child("spec") for namesake in namesakes]
     known = [spec.child(key).exists for spec in specs for key in mapping_at(body, "spec")]
     return f"has no field of a built-in {models_kind}" if known and not any(known) else None
 
@@ -168,7 +170,10 @@ def _validate(model: type[Model], body: JsonObject) -> tuple[Model | None, dict[
         try:
             return model.model_validate(body, extra=extra_policy(model)), {}
         except ValidationError as error:
-            problems = [(data_path(body, e["loc"], e["type"]), e["type"]) for e in error.errors()]
+            problems = [
+                (data_path(body, detail["loc"], detail["type"]), detail["type"])
+                for detail in error.errors()
+            ]
         before = len(repaired)
         for path, kind in problems:
             if path and path not in repaired and _repair(body, path, kind):

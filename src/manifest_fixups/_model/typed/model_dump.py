@@ -64,7 +64,7 @@ def _with_aliases(live: Any, dumped: JsonValue, annotation: Any) -> JsonValue:
     """A dict that stands in a model's place may use that model's Python names for its keys."""
     if not isinstance(live, (dict, list, tuple, BaseModel)) or annotation is None:
         return dumped
-    options = [each for each in _members(annotation) if each is not type(None)]
+    options = [member for member in _members(annotation) if member is not type(None)]
     if len(options) != 1:
         return dumped
     (wanted,) = options

@@ -101,7 +101,9 @@ def _merge_list(
     memories = [memory for memory in map(memory_of, live.values()) if memory is not None]
     result, has_a_stranger = [], False
     unplaced = {index for index in range(len(before)) if _has_more(source[index], before[index])}
-    unplaced -= {index for index in unplaced for each in memories if each.source == source[index]}
+    unplaced -= {
+        index for index in unplaced for memory in memories if memory.source == source[index]
+    }
     for index, old in enumerate(align(before, after)):
         item, value = live.get(index), after[index]
         is_new = memory_of(item) is None
@@ -125,7 +127,7 @@ def _has_more(source: JsonValue, dumped: JsonValue) -> bool:
     if not isinstance(source, (dict, list)):
         return source is not None and dumped is None
     entries = source.items() if isinstance(source, dict) else enumerate(source)
-    return dumped is None or any(_has_more(each, dig(dumped, [key])) for key, each in entries)
+    return dumped is None or any(_has_more(entry, dig(dumped, [key])) for key, entry in entries)
 
 
 def _differ(one: JsonValue, other: JsonValue) -> bool:
@@ -171,7 +173,7 @@ def edited(
     if not same(source, body):
         _refuse_new(_wrong_types, source, body)
         if not schema_for(body) and (definition := crd()):
-            _refuse_new(lambda each: _against(definition, each), source, body)
+            _refuse_new(lambda data: _against(definition, data), source, body)
     return body
 
 
@@ -197,8 +199,8 @@ def _refuse_misfits(model: BaseModel) -> None:
             kind.model_validate_json(json.dumps(dumped), strict=True, extra=extra_policy(kind))
         except ValidationError as error:
             # A dump leaves out what is None, so nothing can be said to be missing.
-            found = (each for each in error.errors() if each["type"] != "missing")
-            return {data_path(dumped, each["loc"]): described(each["type"]) for each in found}
+            found = (detail for detail in error.errors() if detail["type"] != "missing")
+            return {data_path(dumped, detail["loc"]): described(detail["type"]) for detail in found}
         return {}
 
     # Kubernetes' own schema says better what is wrong with one of the client's.
@@ -211,9 +213,11 @@ def _wrong_types(body: JsonObject) -> _Faults:
     found: list[Problem] = []
     if schema := schema_for(body):
         check_shape(body, schema, (), found)
-    return {each.path: each.message for each in found if each.sort == "type"}
+    return {problem.path: problem.message for problem in found if problem.sort == "type"}
 
 
 def _against(crd: JsonObject, body: JsonObject) -> _Faults:
-    found = (each for each in problems(body, crd) if each.sort in ("type", "value", "unknown"))
-    return {each.path: each.message for each in found}
+    found = (
+        problem for problem in problems(body, crd) if problem.sort in ("type", "value", "unknown")
+    )
+    return {problem.path: problem.message for problem in found}

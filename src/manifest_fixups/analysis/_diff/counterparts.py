@@ -41,7 +41,7 @@ def counterparts(
     old_place, new_place = places or (None, None)
     old, new = list(old), list(new)
     # A render that has lost Helm's comments does not tell crds/ from templates/.
-    tells_folders = all(any(each.origin.source for each in side) for side in (old, new))
+    tells_folders = all(any(resource.origin.source for resource in side) for side in (old, new))
     before = _by_key(old, applier, old_place, tells_folders)
     after = _by_key(new, applier, new_place, tells_folders)
     for key in {**before, **after}:
@@ -60,20 +60,20 @@ def _by_key(
     scopes = Scopes().resolve([r for r in resources if r.namespace or r.group_kind == kube.CRD])
     found: dict[_Key, dict[object, Resource]] = {}
     counts: dict[Identity, int] = {}
-    for each in resources:
-        identity, number = each.identity, 0
+    for resource in resources:
+        identity, number = resource.identity, 0
         if place:
-            identity = identity.replace(namespace=place(each))
-        elif each.namespace and scopes[each.group_kind].cluster:
+            identity = identity.replace(namespace=place(resource))
+        elif resource.namespace and scopes[resource.group_kind].cluster:
             identity = identity.replace(namespace=None)
-        if not each.name:
-            identity = identity.replace(name=str(each.get("metadata", "generateName") or ""))
+        if not resource.name:
+            identity = identity.replace(name=str(resource.get("metadata", "generateName") or ""))
             number = counts[identity] = counts.get(identity, 0) + 1
-        handling = handling_of(each, applier)
-        is_hook = handling.is_hook or (handling.left_alone and bool(each.hooks))
+        handling = handling_of(resource, applier)
+        is_hook = handling.is_hook or (handling.left_alone and bool(resource.hooks))
         is_in_crds_folder = tells_folders and handling.is_applied_once and not is_hook
         key = _Key(identity, is_hook, is_in_crds_folder, number)
-        found.setdefault(key, {})[each.origin.file, frozenset(each.hooks)] = each
+        found.setdefault(key, {})[resource.origin.file, frozenset(resource.hooks)] = resource
     return {key: list(twins.values()) for key, twins in found.items()}
 
 
@@ -94,7 +94,7 @@ def _paired(
 def _likeness(was: Resource, now: Resource) -> tuple[int, bool, bool]:
     """How many parts the two files' paths share at their ends, and what else is the same."""
     parts = zip(
-        *((each.origin.file or "").split(os.sep)[::-1] for each in (was, now)), strict=False
+        *((resource.origin.file or "").split(os.sep)[::-1] for resource in (was, now)), strict=False
     )
     shared = len(list(takewhile(lambda pair: pair[0] == pair[1], parts)))
     return shared, set(was.hooks) == set(now.hooks), was.text == now.text
@@ -105,7 +105,9 @@ def renames(
 ) -> dict[Identity, Identity]:
     """The old identity for each new one. Only a pair that has no rival counts."""
     found: dict[Identity, Identity] = {}
-    sorts = {each.replace(name="") for each in gone} & {each.replace(name="") for each in added}
+    sorts = {identity.replace(name="") for identity in gone} & {
+        identity.replace(name="") for identity in added
+    }
     likenesses: tuple[Callable[[Resource], Hashable], ...] = (_stem, _content, lambda _: None)
     for likeness in likenesses:
         groups: dict[Hashable, tuple[list[Identity], list[Identity]]] = defaultdict(
@@ -116,7 +118,7 @@ def renames(
             for identity, resource in objects.items():
                 if identity not in taken and (sort := identity.replace(name="")) in sorts:
                     groups[sort, likeness(resource)][side].append(identity)
-        for old, new in (each for each in groups.values() if len(each[0]) == len(each[1]) == 1):
+        for old, new in (group for group in groups.values() if len(group[0]) == len(group[1]) == 1):
             if likeness is _stem or _are_alike(gone[old[0]], added[new[0]]):
                 found[new[0]] = old[0]
     return found

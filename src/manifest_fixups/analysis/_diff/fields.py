@@ -50,9 +50,9 @@ def _walk(here: Delta, schema: Schema, counts: NullCounts) -> Iterator[Delta]:
     # These mappings mean nothing when they are empty, unlike `emptyDir: {}`.
     is_a_map = here.path[-1:] in (("labels",), ("annotations",), ("data",), ("resources",))
     if schema.is_built_in and is_a_map:
-        old, new = ({} if each is None else each for each in (old, new))
+        old, new = ({} if value is None else value for value in (old, new))
     if schema.is_built_in and (isinstance(old, list) or isinstance(new, list)):
-        old, new = ([] if each in (None, {}) else each for each in (old, new))
+        old, new = ([] if value in (None, {}) else value for value in (old, new))
     if _differ_in_nulls(here._replace(old=old, new=new), counts):
         yield here  # None cannot stand for both null and nothing, so their holder is the delta.
     elif isinstance(old, dict) and isinstance(new, dict):
@@ -89,7 +89,7 @@ def _items(here: Delta, schema: Schema, counts: NullCounts) -> Iterator[Delta]:
     old_keys, new_keys = _keys(here.old, schema), _keys(here.new, schema)
     if old_keys is None or new_keys is None:
         sources = align(here.old, here.new)
-        old_keys, new_keys = (list(map(str, range(len(each)))) for each in (here.old, here.new))
+        old_keys, new_keys = (list(map(str, range(len(items)))) for items in (here.old, here.new))
         is_ordered = True
     else:
         positions = {key: index for index, key in enumerate(old_keys)}

@@ -64,24 +64,28 @@ class Masker:
         self._values = {line for line in lines if len(line) >= _SHORTEST_SOUGHT}
         # Their lengths by their first characters, so that a text is searched once for all of them.
         self._lengths: dict[str, set[int]] = {}
-        for each in self._values:
-            self._lengths.setdefault(each[:_SHORTEST_SOUGHT], set()).add(len(each))
+        for value in self._values:
+            self._lengths.setdefault(value[:_SHORTEST_SOUGHT], set()).add(len(value))
 
     @classmethod
     def of_secrets_in(cls, resources: Iterable[Resource], declared: Iterable[str] = ()) -> "Masker":
         """Return one for the Secrets and credentials in `resources`, and the `declared` values."""
         # A CRD holds no Secret, and to read each of them would cost more than the whole diff.
         holders = {
-            each.text: each
-            for each in resources
-            if each.kind != "CustomResourceDefinition"
-            if may_hold_a_secret(each.text) or may_hold_a_credential(each.text)
+            resource.text: resource
+            for resource in resources
+            if resource.kind != "CustomResourceDefinition"
+            if may_hold_a_secret(resource.text) or may_hold_a_credential(resource.text)
         }
         values = list(declared)
-        for body in (each.read() for each in holders.values()):
+        for body in (holder.read() for holder in holders.values()):
             values += secret_values(body)
             # A name such as `authSecret` may hold an object's name, which other fields repeat.
-            values += (each for each in credentials_in(body) if not _PLAIN_NAME.fullmatch(each))
+            values += (
+                credential
+                for credential in credentials_in(body)
+                if not _PLAIN_NAME.fullmatch(credential)
+            )
         return cls(values)
 
     def text(self, text: str) -> str:
@@ -116,7 +120,7 @@ class Masker:
     def _in_encoded(self, decode: Callable[[str], Iterable[str]], word: re.Match[str]) -> str:
         """Return a mask for a whole `word` that holds a value once it is decoded."""
         readings = set(decode(word[0])) - {word[0]}
-        return MASK if any(self._in_plain(each) != each for each in readings) else word[0]
+        return MASK if any(self._in_plain(reading) != reading for reading in readings) else word[0]
 
 
 def _decoded(word: str) -> str:

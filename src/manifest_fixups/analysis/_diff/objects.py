@@ -116,7 +116,9 @@ def diff(
 def _supplying(namespace: str, resources: list[Resource]) -> Place:
     kube.require_namespace(namespace)
     scopes = Scopes().resolve(resources)
-    return lambda each: None if scopes[each.group_kind].cluster else each.namespace or namespace
+    return lambda resource: (
+        None if scopes[resource.group_kind].cluster else resource.namespace or namespace
+    )
 
 
 def compare(
@@ -136,11 +138,12 @@ def compare(
     had = {identity: was for identity, was, _ in pairs if was}
     former = renames(gone, added)
     emptied = {
-        each.name
-        for key, each in gone.items()
-        if each.group_kind == kube.NAMESPACE and of_removal(each, added.get(key), applier).loses
+        resource.name
+        for key, resource in gone.items()
+        if resource.group_kind == kube.NAMESPACE
+        and of_removal(resource, added.get(key), applier).loses
     }
-    retained = retained_volumes(each for _, was, now in pairs if (each := now or was))
+    retained = retained_volumes(latest for _, was, now in pairs if (latest := now or was))
     found = []
     for identity, was, now in pairs:
         shown = _shown_identity(identity)
@@ -157,12 +160,16 @@ def compare(
             found.append(replace(entry, **outcome._asdict()))
     return sorted(
         found,
-        key=lambda each: (each.identity.namespace or "", each.identity.kind, each.identity.name),
+        key=lambda change: (
+            change.identity.namespace or "",
+            change.identity.kind,
+            change.identity.name,
+        ),
     )
 
 
 def _shown_identity(identity: Identity) -> Identity:
-    kind, name = (shown_word(identity.kind, each) for each in (identity.kind, identity.name))
+    kind, name = (shown_word(identity.kind, word) for word in (identity.kind, identity.name))
     namespace = identity.namespace and shown_word(identity.kind, identity.namespace)
     return identity.replace(kind=kind, name=name, namespace=namespace)
 
@@ -176,7 +183,7 @@ def _added(identity: Identity, now: Resource, was: Resource | None, masker: Mask
         return found
     old = _stored(was)
     own = (("metadata", "name"), ("metadata", "namespace"))
-    changes = [each for each in deltas(old, new, None) if each.path not in own]
+    changes = [delta for delta in deltas(old, new, None) if delta.path not in own]
     fields = _fields(old, new, changes, [], masker)
     return replace(found, fields=fields, renamed_from=shown_word(was.kind, was.name))
 

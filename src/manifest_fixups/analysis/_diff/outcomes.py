@@ -79,14 +79,16 @@ def of_update(
         kept = {key: value for key, value in mapping_at(old, "data").items() if key in lingering}
         new = new | {"data": kept | mapping_at(new, "data")}
     problems = [] if handling.made_anew else update_problems(old, new, crd, handling.method)
-    paths = [each.path for each in problems]
+    paths = [problem.path for problem in problems]
     if handling.made_anew or (problems and handling.remade_if_refused):
         loses = goes_with(kube.group_kind(old), lambda: old.get("spec"))
         return Outcome(made_anew=True, loses=loses), paths
     if problems:
         refusal = f"{kube.pointer(problems[0].path)} {problems[0].message}"
         return Outcome(refusal=refusal), paths
-    loses = goes_by_scaling(kube.group_kind(new), *(mapping_at(e, "spec") for e in (old, new)))
+    loses = goes_by_scaling(
+        kube.group_kind(new), *(mapping_at(body, "spec") for body in (old, new))
+    )
     remarks = tuple(dict.fromkeys(surprises(old, new, handling.method)))
     return Outcome(loses=loses, remarks=(*remarks, _KEYS_STAY) if lingering else remarks), []
 
@@ -106,7 +108,9 @@ def beside_the_others(
 
 
 def retained_volumes(resources: Iterable[Resource]) -> set[str]:
-    volumes = (each for each in resources if each.group_kind == ("", "PersistentVolume"))
+    volumes = (
+        resource for resource in resources if resource.group_kind == ("", "PersistentVolume")
+    )
     # Retain is the default for a volume that is written out.
     policy = ("spec", "persistentVolumeReclaimPolicy")
-    return {each.name for each in volumes if each.get(*policy) in (None, "Retain")}
+    return {volume.name for volume in volumes if volume.get(*policy) in (None, "Retain")}

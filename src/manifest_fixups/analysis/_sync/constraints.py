@@ -34,7 +34,7 @@ def in_order_of_needs(releases: Mapping[str, Resource]) -> dict[str, list[str]]:
         releases: For each release, any one of its objects.
     """
     needs = {
-        name: [each for each in member.origin.needs if each in releases]
+        name: [need for need in member.origin.needs if need in releases]
         for name, member in releases.items()
     }
     try:
@@ -105,8 +105,9 @@ def keep_waves_together(
         needed_releases: The releases that others wait for.
     """
     targets = _targets(survey, before)
-    for node in _meant_to_be_awaited(survey, list(before), needed_releases) if targets else ():
-        targets.pop(node, None)
+    if targets:
+        for node in _meant_to_be_awaited(survey, list(before), needed_releases):
+            targets.pop(node, None)
     staying = [node for node in before if node not in targets]
     while staying:
         node = staying.pop()
@@ -187,6 +188,6 @@ def _chart_of(survey: Survey, resource: Resource) -> tuple[str, str, str | None]
 def _needs_the_unknown(survey: Survey, workload: Resource) -> bool:
     """What the stream lacks may be made by an operator, for an object that has been delayed."""
     return any(
-        each.is_mounted and not each.optional and not survey.providers(each)
-        for each in survey.references(workload)
+        reference.is_mounted and not reference.optional and not survey.providers(reference)
+        for reference in survey.references(workload)
     )

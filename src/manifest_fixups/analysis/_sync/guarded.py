@@ -14,27 +14,27 @@ _NEVER_WAITING = (kube.NAMESPACE, kube.CRD, *kube.WEBHOOK_CONFIGURATIONS)
 
 
 def webhook_needs(survey: Survey, synced: list[Resource], named: list[Need]) -> Iterator[Need]:
-    guards = [each for each in synced if each.group_kind in kube.WEBHOOK_CONFIGURATIONS]
+    guards = [resource for resource in synced if resource.group_kind in kube.WEBHOOK_CONFIGURATIONS]
     if not guards:
         return
     stream, requires = _Stream(survey, synced), defaultdict(list)
     for need in named:
         requires[need.resource.key].append(need.needed)
-    webhooks = [(guard, *each) for guard in guards for each in stream.webhooks_of(guard)]
-    of_any = _closure([each for *_, backend in webhooks for each in backend], requires)
+    webhooks = [(guard, *webhook) for guard in guards for webhook in stream.webhooks_of(guard)]
+    of_any = _closure([resource for *_, backend in webhooks for resource in backend], requires)
     for guard, webhook, backend in webhooks:
         patchers = stream.patchers.get(guard.name, [])
         own = _closure([*backend, *patchers], requires)
         guarded = [
-            each
-            for each in stream.guarded_by(webhook)
+            resource
+            for resource in stream.guarded_by(webhook)
             # One webhook's workload does not wait for another's, but its Certificate does.
-            if each.key not in own
-            and not (each.key in of_any and kube.is_built_in(*each.group_kind))
+            if resource.key not in own
+            and not (resource.key in of_any and kube.is_built_in(*resource.group_kind))
         ]
-        for each in guarded:
-            yield from (Need(each, b, f"serves the webhook of {guard}", guard) for b in backend)
-            yield from (Need(each, p, f"gives {guard} its certificate", guard) for p in patchers)
+        for obj in guarded:
+            yield from (Need(obj, b, f"serves the webhook of {guard}", guard) for b in backend)
+            yield from (Need(obj, p, f"gives {guard} its certificate", guard) for p in patchers)
 
 
 def _closure(start: list[Resource], requires: dict[int, list[Resource]]) -> set[int]:
@@ -51,25 +51,23 @@ class _Stream:
     """Indexes, so that the cost does not grow with webhooks times objects."""
 
     def __init__(self, survey: Survey, synced: list[Resource]) -> None:
-        self._survey, self._synced = survey, {each.key for each in synced}
+        self._survey, self._synced = survey, {resource.key for resource in synced}
         self._by_group: dict[str, dict[str, list[Resource]]] = defaultdict(dict)
         self._backends = Backends(survey, synced)
         self.patchers: dict[str, list[Resource]] = defaultdict(list)
-        for each in (r for r in synced if r.group_kind not in _NEVER_WAITING):
-            self._by_group[each.group].setdefault(survey.plural_of(each.group_kind), []).append(
-                each
-            )
-            if each.kind == "Job":
+        for obj in (r for r in synced if r.group_kind not in _NEVER_WAITING):
+            self._by_group[obj.group].setdefault(survey.plural_of(obj.group_kind), []).append(obj)
+            if obj.kind == "Job":
                 # Many charts have a Job of kube-webhook-certgen write the CA into the webhook.
-                for flag in flags_of(survey.body(each)):
+                for flag in flags_of(survey.body(obj)):
                     if flag.name == "--webhook-name":
-                        self.patchers[flag.value].append(each)
+                        self.patchers[flag.value].append(obj)
 
     def webhooks_of(self, guard: Resource) -> Iterator[tuple[dict[str, object], list[Resource]]]:
         """Each webhook that the stream serves, with its workloads and its Service."""
         for reference in self._survey.references(guard):
             services = self._survey.providers(reference) if reference.kind == "Service" else []
-            for service in (each for each in services if each.key in self._synced):
+            for service in (service for service in services if service.key in self._synced):
                 if workloads := self._backends.behind(service):
                     webhook = self._survey.body(guard)["webhooks"][reference.path[1]]
                     yield webhook, [*workloads, service]
@@ -79,14 +77,14 @@ class _Stream:
             {str(word) for _, word in kube.values_at(webhook, ("rules", "*", field, "*"))}
             for field in ("apiGroups", "resources")
         )
-        plurals = {each.partition("/")[0] for each in plurals}
+        plurals = {plural.partition("/")[0] for plural in plurals}
         for group in list(self._by_group) if "*" in groups else sorted(groups):
             by_plural = self._by_group[group]
             for plural in by_plural if "*" in plurals else sorted(plurals):
-                for each in by_plural.get(plural, ()):
-                    home_labels = self._home_labels(each)
-                    if kube.webhook_guards(webhook, group, plural, each.labels, home_labels):
-                        yield each
+                for resource in by_plural.get(plural, ()):
+                    home_labels = self._home_labels(resource)
+                    if kube.webhook_guards(webhook, group, plural, resource.labels, home_labels):
+                        yield resource
 
     def _home_labels(self, resource: Resource) -> dict[str, str] | None:
         if self._survey.scopes[resource.group_kind].cluster:

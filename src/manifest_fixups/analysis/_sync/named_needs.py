@@ -102,18 +102,22 @@ class _Stream:
             if not (service := self._services.get((home, name))):
                 continue
             ports = kube.values_at(self._survey.body(service), ("spec", "ports", "*", "port"))
-            stores = [each for each in self._backends.behind(service) if each.kind == "StatefulSet"]
+            stores = [
+                resource
+                for resource in self._backends.behind(service)
+                if resource.kind == "StatefulSet"
+            ]
             if stores and port in (None, *(str(number) for _, number in ports)):
-                for each in (*stores, service):
-                    yield Need(job, each, "it connects to", is_for_the_plan=runs_at_install)
+                for obj in (*stores, service):
+                    yield Need(job, obj, "it connects to", is_for_the_plan=runs_at_install)
 
     def _named_by(self, resource: Resource) -> Iterator[tuple[kube.Reference, Resource]]:
         """Each reference that has to be met, with the earliest object that meets it."""
-        for each in self._survey.references(resource):
-            if not each.optional or "imagePullSecrets" in each.path:
-                found = self._survey.providers(each) or self._makers(each, resource)
+        for reference in self._survey.references(resource):
+            if not reference.optional or "imagePullSecrets" in reference.path:
+                found = self._survey.providers(reference) or self._makers(reference, resource)
                 if found := [p for p in found if p.key in self._turns and p is not resource]:
-                    yield each, min(found, key=lambda provider: self._turns[provider.key])
+                    yield reference, min(found, key=lambda provider: self._turns[provider.key])
 
     def _makers(self, reference: kube.Reference, user: Resource) -> list[Resource]:
         if reference.kind not in ("Secret", "ConfigMap"):
@@ -122,7 +126,9 @@ class _Stream:
 
     def _grants_of(self, workload: Resource) -> list[Resource]:
         references = self._survey.references(workload)
-        accounts = [each.name for each in references if each.kind == "ServiceAccount"]
+        accounts = [
+            reference.name for reference in references if reference.kind == "ServiceAccount"
+        ]
         home = self._survey.namespace_of(workload)
         return [
             grant
@@ -148,8 +154,10 @@ class _Stream:
         return self._by_place(("batch", "Job"))
 
     def _by_place(self, kind: kube.Kind) -> dict[_Place, Resource]:
-        chosen = (each for each in self.synced if each.group_kind == kind)
-        return {(self._survey.namespace_of(each), each.name): each for each in chosen}
+        chosen = (resource for resource in self.synced if resource.group_kind == kind)
+        return {
+            (self._survey.namespace_of(resource), resource.name): resource for resource in chosen
+        }
 
     @cached_property
     def _jobs_by_word(self) -> dict[_Place, list[Resource]]:
@@ -157,14 +165,18 @@ class _Stream:
         found: dict[_Place, list[Resource]] = defaultdict(list)
         for (home, _), job in self._jobs.items():
             references = self._survey.references(job)
-            mounted = [each for each in references if each.kind == "ConfigMap"]
+            mounted = [reference for reference in references if reference.kind == "ConfigMap"]
             scripts = [
-                self._survey.body(p) for each in mounted for p in self._survey.providers(each)
+                self._survey.body(p)
+                for reference in mounted
+                for p in self._survey.providers(reference)
             ]
             words = words_of(self._survey.body(job), scripts)
-            roles = (self._survey.body(each).get("rules") for each in self._grants_of(job))
+            roles = (self._survey.body(grant).get("rules") for grant in self._grants_of(job))
             if {"kubectl", "create"} <= words or any(map(_may_create, roles)):
-                for word in words - {each.name for each in references if not each.optional}:
+                for word in words - {
+                    reference.name for reference in references if not reference.optional
+                }:
                     found[home, word].append(job)
         return found
 
@@ -173,12 +185,17 @@ class _Stream:
         """The bindings and roles of each account, by its namespace and name."""
         survey = self._survey
         grants: dict[_Place, list[Resource]] = defaultdict(list)
-        for binding in (each for each in self.synced if each.kind in _BINDINGS):
+        for binding in (resource for resource in self.synced if resource.kind in _BINDINGS):
             references = survey.references(binding)
             roles = [
-                r for each in references if "roleRef" in each.path for r in survey.providers(each)
+                r
+                for reference in references
+                if "roleRef" in reference.path
+                for r in survey.providers(reference)
             ]
-            for subject in (each for each in references if each.kind == "ServiceAccount"):
+            for subject in (
+                reference for reference in references if reference.kind == "ServiceAccount"
+            ):
                 home = subject.namespace or survey.default_namespace
                 grants[home, subject.name] += [binding, *roles]
         return grants

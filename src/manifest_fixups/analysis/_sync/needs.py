@@ -60,19 +60,21 @@ class Backends:
     ) -> None:
         self._survey = survey
         self._by_label: dict[object, list[tuple[Resource, dict[str, str]]]] = defaultdict(list)
-        for each in (each for each in synced if each.kind in kinds):
+        for resource in (resource for resource in synced if resource.kind in kinds):
             labels = kube.mapping_at(
-                next(iter(kube.pod_templates(survey.body(each))), {}), "metadata", "labels"
+                next(iter(kube.pod_templates(survey.body(resource))), {}), "metadata", "labels"
             )
             for key, value in labels.items():
-                self._by_label[survey.namespace_of(each), key, str(value)].append((each, labels))
+                self._by_label[survey.namespace_of(resource), key, str(value)].append(
+                    (resource, labels)
+                )
 
     def behind(self, service: Resource) -> list[Resource]:
         selector = kube.mapping_at(self._survey.body(service), "spec", "selector")
         home = self._survey.namespace_of(service)
         lists = [self._by_label.get((home, key, str(value)), []) for key, value in selector.items()]
         candidates = min(lists, key=len, default=[])
-        return [each for each, labels in candidates if selector.items() <= labels.items()]
+        return [candidate for candidate, labels in candidates if selector.items() <= labels.items()]
 
 
 def awaited_jobs(workload: JsonObject) -> Iterator[str]:
@@ -93,7 +95,7 @@ def called_services(
     by_variable = {variable_prefix(name): name for name in services}
     for text in texts:
         for host in hosts_in(text, services):
-            local = (each for each in host.addresses() if _is_in(home, each))
+            local = (address for address in host.addresses() if _is_in(home, address))
             if (address := next(local, None)) and host.is_certain():
                 yield address.service, host.port
         for found in service_variables(text.value):
@@ -114,10 +116,12 @@ def _is_in(home: str | None, address: Address) -> bool:
 
 def words_of(workload: JsonObject, config_maps: Iterable[JsonObject]) -> set[str]:
     """What could be names, in its commands and variables and in the scripts that it mounts."""
-    parts = [[each.get("command"), each.get("args")] for each in kube.containers(workload)]
-    parts += [
-        [value for _, value in kube.values_at(each, ("env", "*", "value"))]
-        for each in kube.containers(workload)
+    parts = [
+        [container.get("command"), container.get("args")] for container in kube.containers(workload)
     ]
-    parts += [[each.get("data")] for each in config_maps]
+    parts += [
+        [value for _, value in kube.values_at(container, ("env", "*", "value"))]
+        for container in kube.containers(workload)
+    ]
+    parts += [[config_map.get("data")] for config_map in config_maps]
     return {word for _, text in kube.strings_in(parts) for word in _WORD.findall(text)}

@@ -53,14 +53,16 @@ class Edge:
 
 def turns(survey: Survey) -> dict[int, Turn]:
     """The turn of each object in the `survey` that a sync applies, by its `Resource.key`."""
-    return {each.key: when for each in survey if (when := survey.handling(each).turn)}
+    return {resource.key: when for resource in survey if (when := survey.handling(resource).turn)}
 
 
 def needs(survey: Survey) -> list[Need]:
     """What the objects in the `survey` need of each other, once for each pair."""
     when = turns(survey)
     named = list(named_needs(survey, when))
-    guarded = webhook_needs(survey, [each for each in survey if each.key in when], named)
+    guarded = webhook_needs(
+        survey, [resource for resource in survey if resource.key in when], named
+    )
     every: dict[tuple[int, int, int | None], Need] = {}
     for need in (*named, *guarded):
         pair = need.resource.key, need.needed.key, need.guard.key if need.guard else None
@@ -72,11 +74,11 @@ def needs(survey: Survey) -> list[Need]:
 def graph_of(survey: Survey) -> list[Node]:
     when = turns(survey)
     nodes = {
-        each.key: Node(each, when[each.key], survey.handling(each).is_hook)
-        for each in survey
-        if each.key in when
+        resource.key: Node(resource, when[resource.key], survey.handling(resource).is_hook)
+        for resource in survey
+        if resource.key in when
     }
-    for need in (each for each in needs(survey) if each.is_for_the_plan):
+    for need in (need for need in needs(survey) if need.is_for_the_plan):
         own, guard = nodes[need.resource.key], nodes[need.guard.key] if need.guard else None
         own.needs.append(Edge(need, own, nodes[need.needed.key], guard))
     return list(nodes.values())

@@ -16,13 +16,18 @@ def waiting_claims(survey: Survey) -> list[tuple[Resource, list[Resource]]]:
 
     A class that is not in the stream is taken to wait, as the default classes of the clouds do.
     """
-    synced = [each for each in survey if survey.handling(each).turns]
-    claims = [each for each in synced if each.group_kind == _CLAIM and _may_wait(survey, each)]
+    synced = [resource for resource in survey if survey.handling(resource).turns]
+    claims = [
+        resource
+        for resource in synced
+        if resource.group_kind == _CLAIM and _may_wait(survey, resource)
+    ]
     users: dict[tuple[str | None, str], list[Resource]] = defaultdict(list)
-    for each in synced if claims else ():
-        if kube.may_hold_pods(each.group_kind) and _starts_a_pod(each):
-            for name in _claims_of(survey, each):
-                users[survey.namespace_of(each), name].append(each)
+    if claims:
+        for obj in synced:
+            if kube.may_hold_pods(obj.group_kind) and _starts_a_pod(obj):
+                for name in _claims_of(survey, obj):
+                    users[survey.namespace_of(obj), name].append(obj)
     return [(claim, users[survey.namespace_of(claim), claim.name]) for claim in claims]
 
 
@@ -30,8 +35,10 @@ def _may_wait(survey: Survey, claim: Resource) -> bool:
     spec = kube.mapping_at(survey.body(claim), "spec")
     if spec.get("volumeName") or spec.get("selector") or spec.get("storageClassName") == "":
         return False
-    named = [each for each in survey.references(claim) if each.kind == "StorageClass"]
-    classes = [survey.body(found) for each in named for found in survey.providers(each)]
+    named = [
+        reference for reference in survey.references(claim) if reference.kind == "StorageClass"
+    ]
+    classes = [survey.body(found) for reference in named for found in survey.providers(reference)]
     if classes:
         return classes[0].get("volumeBindingMode") == "WaitForFirstConsumer"
     # A volume that several nodes share is in no zone, so its class has no reason to wait.
@@ -44,7 +51,9 @@ def _starts_a_pod(resource: Resource) -> bool:
 
 
 def _claims_of(survey: Survey, user: Resource) -> Iterator[str]:
-    yield from (each.name for each in survey.references(user) if each.group_kind == _CLAIM)
+    yield from (
+        reference.name for reference in survey.references(user) if reference.group_kind == _CLAIM
+    )
     # A StatefulSet takes over a claim that has the name which it would give its own.
     spec = kube.mapping_at(survey.body(user), "spec")
     replicas = spec["replicas"] if type(spec.get("replicas")) is int else 1
@@ -67,14 +76,16 @@ def wiped_by_each_sync(survey: Survey) -> Iterator[tuple[Resource, str]]:
 def lasting_users(survey: Survey) -> dict[int, Resource]:
     """Return, for each hook that alone provides what an ordinary workload names, that workload."""
     users: dict[int, Resource] = {}
-    if not any(survey.handling(each).is_hook for each in survey):
+    if not any(survey.handling(resource).is_hook for resource in survey):
         return users
     for workload in survey:
         if not kube.is_workload(workload.group_kind) or survey.handling(workload).is_hook:
             continue
-        for reference in (each for each in survey.references(workload) if not each.optional):
+        for reference in (
+            reference for reference in survey.references(workload) if not reference.optional
+        ):
             providers = survey.providers(reference)
             if all(survey.handling(p).is_hook and p.kind == reference.kind for p in providers):
-                for hook in (each for each in providers if survey.handling(each).turns):
+                for hook in (provider for provider in providers if survey.handling(provider).turns):
                     users.setdefault(hook.key, workload)
     return users

@@ -28,7 +28,7 @@ def too_large(survey: Survey) -> Problems:
 @rule("generated-name", "error", "give it a name, or make it a hook")
 def generated_name(survey: Survey) -> Problems:
     """An object has only a `generateName`, where it is applied or deleted by its name."""
-    for resource in (each for each in survey if not each.name):
+    for resource in (resource for resource in survey if not resource.name):
         handling = survey.handling(resource)
         is_created = handling.is_hook or handling.method == "replace"
         needs_a_name = handling.needs_a_name or not is_created
@@ -98,7 +98,7 @@ def delete_hook(survey: Survey) -> Problems:
     """A hook is for deletion only. With `--applied-by kubectl`, which runs it, it is a warning."""
     severity: Severity = "hint" if survey.applier.traits.reads_annotations else "warning"
     argocd = kube.Applier()
-    for resource in (each for each in survey if each.hooks):
+    for resource in (resource for resource in survey if resource.hooks):
         if argocd.handling(resource.group_kind, resource.annotations).is_for_removal:
             problem = "is a delete or rollback hook, which kubectl apply would run at install"
             yield Fault(resource, problem, (), severity)

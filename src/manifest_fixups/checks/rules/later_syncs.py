@@ -39,7 +39,7 @@ def drift(survey: Survey) -> Problems:
 @rule("placeholder-ca-bundle", "hint", "remove the field with a patch step")
 def placeholder_ca_bundle(survey: Survey) -> Problems:
     """A `caBundle` is no certificate, so each sync would write over the one that is injected."""
-    for resource in (each for each in survey if each.group_kind in _CA_BUNDLES):
+    for resource in (resource for resource in survey if resource.group_kind in _CA_BUNDLES):
         pattern = _CA_BUNDLES[resource.group_kind].split("/")
         for path, value in kube.values_at(survey.body(resource), pattern):
             if value and isinstance(value, str) and not _may_be_a_certificate(value):
@@ -81,7 +81,11 @@ def autoscaled_replicas(survey: Survey) -> Problems:
 def _scaled_by(survey: Survey, scaler: Resource) -> Iterator[Resource]:
     for reference in survey.references(scaler):
         if "scaleTargetRef" in reference.path:
-            yield from (each for each in survey.providers(reference) if survey.handling(each).turns)
+            yield from (
+                provider
+                for provider in survey.providers(reference)
+                if survey.handling(provider).turns
+            )
 
 
 @rule("wiped-at-sync", "warning", "make it an ordinary object, without Replace=true and Force=true")
@@ -96,7 +100,7 @@ def replace_refused(survey: Survey) -> Problems:
     """A Job, a Pod or a claim has Replace=true, on which every sync but the first fails."""
     if survey.applier.has("ApplyOutOfSyncOnly"):
         return
-    for resource in (each for each in survey if kube.is_built_in(*each.group_kind)):
+    for resource in (resource for resource in survey if kube.is_built_in(*resource.group_kind)):
         handling = survey.handling(resource)
         if (
             handling.method == "replace"
@@ -104,8 +108,11 @@ def replace_refused(survey: Survey) -> Problems:
             and not handling.made_anew
             and resource.name
         ):
-            for each in lost_by_replacing(survey.body(resource)):
-                yield resource, f"{kube.pointer(each.path)} {each.message}, so later syncs fail"
+            for problem in lost_by_replacing(survey.body(resource)):
+                yield (
+                    resource,
+                    f"{kube.pointer(problem.path)} {problem.message}, so later syncs fail",
+                )
 
 
 @rule("hook-left-behind", "warning", "add the delete policy before-hook-creation")
@@ -123,7 +130,11 @@ def hook_left_behind(survey: Survey) -> Problems:
 def hook_in_use(survey: Survey) -> Problems:
     """A workload needs a hook that a sync deletes. If it is only made anew, this is a hint."""
     users = lasting_users(survey)
-    for hook in (each for each in survey if each.key in users and not goes_with(each.group_kind)):
+    for hook in (
+        resource
+        for resource in survey
+        if resource.key in users and not goes_with(resource.group_kind)
+    ):
         handling, user = survey.handling(hook), users[hook.key]
         if handling.deleted_after:
             yield hook, f"is a hook that is deleted when it has succeeded, but {user} needs it"

@@ -24,11 +24,11 @@ def dangling_reference(survey: Survey) -> Problems:
     """An object needs another that the stream neither holds nor makes."""
     for resource in survey:
         said = set()
-        for each in survey.references(resource):
-            if _must_be_in_the_stream(each) and not survey.targets(each):
-                if (key := (each.kind, each.namespace, each.name)) not in said:
-                    problem = f"names a {each.kind} that the stream neither holds nor makes"
-                    yield resource, f"{kube.pointer(each.path)} {problem}", each.path
+        for reference in survey.references(resource):
+            if _must_be_in_the_stream(reference) and not survey.targets(reference):
+                if (key := (reference.kind, reference.namespace, reference.name)) not in said:
+                    problem = f"names a {reference.kind} that the stream neither holds nor makes"
+                    yield resource, f"{kube.pointer(reference.path)} {problem}", reference.path
                 said.add(key)
 
 
@@ -62,14 +62,20 @@ def missing_key(survey: Survey) -> Problems:
             *kube.values_at(holder, ("key",), start),
             *kube.values_at(holder, ("items", "*", "key"), start),
         ]
-        for path, key in named if not is_filled_later else ():
-            if isinstance(key, str) and key and key not in keys and not kube.is_placeholder(key):
-                target = f"{reference.kind}/{reference.name}"
-                yield (
-                    resource,
-                    f"{kube.pointer(path)} names a key that {target} does not have",
-                    path,
-                )
+        if not is_filled_later:
+            for path, key in named:
+                if (
+                    isinstance(key, str)
+                    and key
+                    and key not in keys
+                    and not kube.is_placeholder(key)
+                ):
+                    target = f"{reference.kind}/{reference.name}"
+                    yield (
+                        resource,
+                        f"{kube.pointer(path)} names a key that {target} does not have",
+                        path,
+                    )
 
 
 @rule("missing-port", "warning", mend_with("a patch"))
@@ -79,26 +85,30 @@ def missing_port(survey: Survey) -> Problems:
         ports = [p for body in targets for p in kube.mappings_at(body, ("spec", "ports", "*"))]
         offered = [port.get(field) for port in ports for field in ("name", "port")]
         is_alias = any(dig(body, ("spec", "type")) == "ExternalName" for body in targets)
-        for path, port in _ports_beside(survey.body(resource), reference) if ports else ():
-            if port not in offered and not (is_alias or kube.is_placeholder(port)):
-                problem = f"names a port that Service/{reference.name} does not have"
-                yield resource, f"{kube.pointer(path)} {problem}", path
+        if ports:
+            for path, port in _ports_beside(survey.body(resource), reference):
+                if port not in offered and not (is_alias or kube.is_placeholder(port)):
+                    problem = f"names a port that Service/{reference.name} does not have"
+                    yield resource, f"{kube.pointer(path)} {problem}", path
     backends = Backends(survey, list(survey))
     for service in survey.manifest.select(group="", kind="Service"):
         workloads = backends.behind(service)
-        names = [port.get("name") for each in workloads for port in _ports_of(survey.body(each))]
-        for path, port in kube.values_at(survey.body(service), _TARGET_PORTS) if workloads else ():
-            if (
-                isinstance(port, str)
-                and port
-                and port not in names
-                and not kube.is_placeholder(port)
-            ):
-                yield (
-                    service,
-                    f"{kube.pointer(path)} names a port that {workloads[0]} does not have",
-                    path,
-                )
+        names = [
+            port.get("name") for workload in workloads for port in _ports_of(survey.body(workload))
+        ]
+        if workloads:
+            for path, port in kube.values_at(survey.body(service), _TARGET_PORTS):
+                if (
+                    isinstance(port, str)
+                    and port
+                    and port not in names
+                    and not kube.is_placeholder(port)
+                ):
+                    yield (
+                        service,
+                        f"{kube.pointer(path)} names a port that {workloads[0]} does not have",
+                        path,
+                    )
 
 
 @rule("selects-a-job", "hint", "give the Job's pods labels of their own")
@@ -109,13 +119,14 @@ def selects_a_job(survey: Survey) -> Problems:
         # A port that is given by name leaves out the pods that lack it.
         ports = kube.mappings_at(survey.body(service), _TARGET_PORTS[:-1])
         is_by_number = any(not isinstance(port.get("targetPort"), str) for port in ports)
-        for job in jobs.behind(service) if is_by_number else ():
-            if not _ports_of(survey.body(job)):
-                yield (
-                    service,
-                    f"also selects the pods of {job}, which have no port",
-                    ("spec", "selector"),
-                )
+        if is_by_number:
+            for job in jobs.behind(service):
+                if not _ports_of(survey.body(job)):
+                    yield (
+                        service,
+                        f"also selects the pods of {job}, which have no port",
+                        ("spec", "selector"),
+                    )
 
 
 def _links_to(
@@ -123,10 +134,14 @@ def _links_to(
 ) -> Iterator[tuple[Resource, kube.Reference, list[JsonObject]]]:
     """Each needed reference to one of these kinds, whose target is at hand as such."""
     for resource in survey:
-        for each in survey.references(resource):
-            targets = survey.targets(each) if each.kind in kinds and not each.optional else []
-            if targets and all(target.kind == each.kind for target in targets):
-                yield resource, each, [survey.body(target) for target in targets]
+        for reference in survey.references(resource):
+            targets = (
+                survey.targets(reference)
+                if reference.kind in kinds and not reference.optional
+                else []
+            )
+            if targets and all(target.kind == reference.kind for target in targets):
+                yield resource, reference, [survey.body(target) for target in targets]
 
 
 def _ports_beside(
@@ -145,4 +160,8 @@ def _ports_beside(
 
 
 def _ports_of(workload: JsonObject) -> list[JsonObject]:
-    return [p for each in kube.containers(workload) for p in kube.mappings_at(each, ("ports", "*"))]
+    return [
+        p
+        for container in kube.containers(workload)
+        for p in kube.mappings_at(container, ("ports", "*"))
+    ]

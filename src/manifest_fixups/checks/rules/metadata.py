@@ -18,9 +18,9 @@ def duplicate_object(survey: Survey) -> Problems:
     rivals = list(survey)
     if survey.applier.traits.runs_hooks_singly:
         # Helm runs hooks in turn, so one can only clash with an ordinary object, and if it stays.
-        hooks = [each for each in survey if survey.handling(each).is_hook]
-        staying = {each.identity: each for each in hooks if survey.handling(each).stays}
-        rivals = [each for each in survey if not survey.handling(each).is_hook]
+        hooks = [resource for resource in survey if survey.handling(resource).is_hook]
+        staying = {hook.identity: hook for hook in hooks if survey.handling(hook).stays}
+        rivals = [resource for resource in survey if not survey.handling(resource).is_hook]
         rivals += staying.values()
     for resource, first in earlier_twins(rivals, survey.namespace_of):
         yield Fault(resource, f"has the same identity as {first}", detail=at_place(first))

@@ -16,7 +16,7 @@ def ahead_of_definition(survey: Survey) -> Problems:
     if traits.brings_definitions_forward:
         return
     places = _places(survey)
-    for resource in (each for each in survey if each.key in places):
+    for resource in (resource for resource in survey if resource.key in places):
         namespace = survey.namespace_of(resource) or ""
         home = None if namespace in kube.BUILT_IN_NAMESPACES else survey.namespaces.get(namespace)
         for needed in filter(None, (home, survey.definitions.get(resource.group_kind))):
@@ -87,7 +87,7 @@ def unbound_claim(survey: Survey) -> Problems:
 def never_healthy(survey: Survey) -> Problems:
     """The sync waits for a suspended Job or a paused Deployment, which has no end."""
     switches = {("batch", "Job"): "suspend", ("apps", "Deployment"): "paused"}
-    for resource in (each for each in survey if each.group_kind in switches):
+    for resource in (resource for resource in survey if resource.group_kind in switches):
         switch = switches[resource.group_kind]
         if resource.get("spec", switch) is True and survey.is_awaited(resource):
             problem = f"has {switch}: true, and the sync waits for it to be healthy"
@@ -97,7 +97,10 @@ def never_healthy(survey: Survey) -> Problems:
 def _places(survey: Survey) -> dict[int, _Place]:
     """The order in which the objects are applied, by their keys."""
     return {
-        each.key: (turn, survey.applier.place_in_step(each.group_kind, each.name, position))
-        for position, each in enumerate(survey)
-        if (turn := survey.handling(each).turn)
+        resource.key: (
+            turn,
+            survey.applier.place_in_step(resource.group_kind, resource.name, position),
+        )
+        for position, resource in enumerate(survey)
+        if (turn := survey.handling(resource).turn)
     }

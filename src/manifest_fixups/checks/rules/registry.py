@@ -18,8 +18,8 @@ from manifest_fixups.checks.rules import (
 
 ENTRY_POINTS = "manifest_fixups.rules"
 RULES = {
-    each.name: each
-    for each in (
+    rule.name: rule
+    for rule in (
         server.unreadable,
         namespaces.missing_namespace,
         namespaces.reference_without_namespace,
@@ -77,9 +77,9 @@ RULES = {
 def all_rules(given: Iterable[Rule | Callable[[Survey], Problems]]) -> dict[str, Rule]:
     """The built-in rules, those of installed packages, and the `given` ones."""
     rules = dict(RULES)
-    for each in (*_installed(), *(_as_rule(each, "") for each in given)):
-        if rules.setdefault(each.name, each) != each:
-            raise ConfigError(f"two rules are named {each.name!r}; rename one")
+    for rule in (*_installed(), *(_as_rule(entry, "") for entry in given)):
+        if rules.setdefault(rule.name, rule) != rule:
+            raise ConfigError(f"two rules are named {rule.name!r}; rename one")
     return rules
 
 

@@ -18,7 +18,9 @@ from manifest_fixups.kube._validate.deprecated import deprecations
 @rule("unreadable", "error", "mend it at its source")
 def unreadable(survey: Survey) -> Problems:
     """kubectl cannot read an object's YAML as JSON."""
-    return ((each, error.message) for each in survey if (error := survey.read_error(each)))
+    return (
+        (resource, error.message) for resource in survey if (error := survey.read_error(resource))
+    )
 
 
 @rule("invalid-type", "error", mend_with("a patch"))
@@ -36,7 +38,9 @@ def invalid_value(survey: Survey) -> Problems:
 @rule("unknown-field", "warning", mend_with("a patch"))
 def unknown_field(survey: Survey) -> Problems:
     """A field is not in the schema, and may be newer. A slip of a known field is an error."""
-    slips = {(each.key, problem.path) for each, problem in survey.problems if problem.is_a_slip}
+    slips = {
+        (resource.key, problem.path) for resource, problem in survey.problems if problem.is_a_slip
+    }
     for resource, message, path in problems_of_sort(survey, "unknown"):
         # A CRD of the stream is the very schema that the server will have.
         is_refused = resource.group_kind in survey.definitions and (
@@ -105,8 +109,8 @@ def unserved_version(survey: Survey) -> Problems:
 def removed_api(survey: Survey) -> Problems:
     """The cluster's version no longer serves an object's API."""
     return (
-        Fault(each, why.words, ("apiVersion",))
-        for each, why in _unserved(survey)
+        Fault(resource, why.words, ("apiVersion",))
+        for resource, why in _unserved(survey)
         if why.was_removed
     )
 
@@ -117,7 +121,11 @@ def unknown_api(survey: Survey) -> Problems:
     for resource, why in _unserved(survey):
         if not why.was_removed:
             yield Fault(resource, why.words, ("apiVersion",), None if why.is_certain else "warning")
-    kinds = {each.group_kind for each in survey if survey.scopes[each.group_kind].cluster is None}
+    kinds = {
+        resource.group_kind
+        for resource in survey
+        if survey.scopes[resource.group_kind].cluster is None
+    }
     meant = {
         (group, name): meant_by(
             name,
@@ -125,7 +133,7 @@ def unknown_api(survey: Survey) -> Problems:
         )
         for group, name in kinds
     }
-    for resource in (each for each in survey if meant.get(each.group_kind)):
+    for resource in (resource for resource in survey if meant.get(resource.group_kind)):
         problem = (
             f"{resource.group} has no {resource.kind}; did you mean {meant[resource.group_kind]}?"
         )
@@ -164,11 +172,12 @@ def pod_security(survey: Survey) -> Problems:
         level, pinned = enforced_by(declared.labels if declared else {})
         level = level or (survey.pod_security if home != "kube-system" else None)
         body, minor = survey.body(resource), min(pinned, survey.kube_minor or pinned)
-        for pod in kube.pod_spec_paths(body) if level else ():
-            if found := list(dict(violations(body, pod, str(level), minor)).items()):
-                (path, words), others = found[0], dict.fromkeys(_field(p) for p, _ in found[1:])
-                more = f", and it also objects to {', '.join(others)}" if others else ""
-                yield resource, f"{kube.pointer(path)} {words} at the {level} level{more}", path
+        if level:
+            for pod in kube.pod_spec_paths(body):
+                if found := list(dict(violations(body, pod, str(level), minor)).items()):
+                    (path, words), others = found[0], dict.fromkeys(_field(p) for p, _ in found[1:])
+                    more = f", and it also objects to {', '.join(others)}" if others else ""
+                    yield resource, f"{kube.pointer(path)} {words} at the {level} level{more}", path
 
 
 def _field(path: JsonPath) -> str:
@@ -178,12 +187,17 @@ def _field(path: JsonPath) -> str:
 @rule("admission-policy", "error", mend_with("a patch"))
 def admission_policy(survey: Survey) -> Problems:
     """A policy denies an object. If it only warns, or denies the object's pods, it is a warning."""
-    for each in {(d.resource.key, *d[1:]): d for d in analysis.denials(survey)}.values():
-        if each.words is None:
-            survey.unchecked[f"objects that the policy {each.policy} needs a cluster for"] += 1
+    for denial in {(d.resource.key, *d[1:]): d for d in analysis.denials(survey)}.values():
+        if denial.words is None:
+            survey.unchecked[f"objects that the policy {denial.policy} needs a cluster for"] += 1
         else:
-            subject = "its pods break" if each.is_of_pods else "breaks"
-            severity: Severity = "error" if each.is_enforced and not each.is_of_pods else "warning"
+            subject = "its pods break" if denial.is_of_pods else "breaks"
+            severity: Severity = (
+                "error" if denial.is_enforced and not denial.is_of_pods else "warning"
+            )
             yield Fault(
-                each.resource, f"{subject} the policy {each.policy} ({each.words})", (), severity
+                denial.resource,
+                f"{subject} the policy {denial.policy} ({denial.words})",
+                (),
+                severity,
             )

@@ -45,7 +45,7 @@ def selector_mismatch(survey: Survey) -> Problems:
 @rule("invalid-image", "warning", "mend it at its source, where a tag of digits needs quotes")
 def invalid_image(survey: Survey) -> Problems:
     """The server accepts a container's image, but no kubelet can read its name."""
-    for resource in (each for each in survey if kube.may_hold_pods(each.group_kind)):
+    for resource in (resource for resource in survey if kube.may_hold_pods(resource.group_kind)):
         body = survey.body(resource)
         for pod in kube.pod_spec_paths(body):
             for field in ("initContainers", "containers"):

@@ -69,13 +69,14 @@ def selector_requirements(selector: JsonValue) -> tuple[Requirement, ...]:
         for key, value in (labels.items() if isinstance(labels, dict) else ())
         if isinstance(value, (str, type(None)))
     ]
-    for term in expressions if isinstance(expressions, list) else ():
-        if isinstance(term, dict) and term.get("operator") not in ("<", ">"):
-            values = term.get("values")
-            values = tuple(map(str, values)) if isinstance(values, list) else ()
-            requirements.append(
-                Requirement(str(term.get("key")), str(term.get("operator")), values)
-            )
+    if isinstance(expressions, list):
+        for term in expressions:
+            if isinstance(term, dict) and term.get("operator") not in ("<", ">"):
+                values = term.get("values")
+                values = tuple(map(str, values)) if isinstance(values, list) else ()
+                requirements.append(
+                    Requirement(str(term.get("key")), str(term.get("operator")), values)
+                )
     return tuple(requirements)
 
 

@@ -56,7 +56,9 @@ def _class_for_rust(members: list[str]) -> str:
         )
         ends = members[index : index + 3 : 2] if is_range else [first]
         written.append(
-            "-".join(f"\\{e}" if e in tuple("[]&~-^") else _ESCAPES.get(e, e) for e in ends)
+            "-".join(
+                f"\\{end}" if end in tuple("[]&~-^") else _ESCAPES.get(end, end) for end in ends
+            )
         )
         index += 3 if is_range else 1
     return "".join(written)

@@ -106,8 +106,8 @@ def without_secrets(old: JsonValue, new: JsonValue) -> tuple[JsonValue, JsonValu
     if list in (old_is, new_is) and {old_is, new_is} <= {list, type(None)}:
         earlier = [None if index is None else old[index] for index in align(old or [], new or [])]
         return (
-            old and [without_secrets(each, None)[0] for each in old],
-            new and [without_secrets(*each)[1] for each in zip(earlier, new, strict=True)],
+            old and [without_secrets(version, None)[0] for version in old],
+            new and [without_secrets(*pair)[1] for pair in zip(earlier, new, strict=True)],
         )
     if {old_is, new_is} & {dict, list}:
         return without_secrets(old, None)[0], without_secrets(None, new)[1]
@@ -143,7 +143,7 @@ def plain_secret_values(value: JsonValue) -> Iterator[str]:
 
 
 def _texts_in(data: JsonValue) -> list[str]:
-    numbers = [str(each) for each in mapping_at(data).values() if type(each) in (int, float)]
+    numbers = [str(value) for value in mapping_at(data).values() if type(value) in (int, float)]
     return [text for _, text in strings_in(data)] + numbers
 
 

@@ -66,7 +66,11 @@ def with_sync_option(annotations: Mapping[str, str], option: str) -> str | None:
 def without_protection(annotations: Mapping[str, str]) -> dict[str, str]:
     """The annotations without those that keep Argo CD or Helm from deleting the object."""
     kept = {key: value for key, value in annotations.items() if key != RESOURCE_POLICY}
-    options = [e for e in sync_options(annotations) if not e.startswith(("Prune=", "Delete="))]
+    options = [
+        option
+        for option in sync_options(annotations)
+        if not option.startswith(("Prune=", "Delete="))
+    ]
     if options:
         return kept | {SYNC_OPTIONS: ",".join(options)}
     kept.pop(SYNC_OPTIONS, None)

@@ -100,7 +100,7 @@ class Applier:
         """The steps that wait for the health of ordinary objects, in a stream of `handlings`."""
         if not self.traits.has_waves:
             return set()
-        steps = {(turn, each.is_hook) for each in handlings for turn in each.turns}
+        steps = {(turn, handling.is_hook) for handling in handlings for turn in handling.turns}
         turns = {turn for turn, _ in steps}
         if len(turns) < 2:
             return set()

@@ -30,10 +30,10 @@ def place_in_wave(kind: Kind, name: str, on_server: bool) -> tuple[int, str]:
 
 def handling(subject: Subject, app_options: Mapping[str, str]) -> Handling:
     kind, annotations, has_name, has_namespace, _, live_annotations = subject
-    own, live = (option_values(sync_options(each)) for each in (annotations, live_annotations))
+    own, live = (option_values(sync_options(marks)) for marks in (annotations, live_annotations))
     options = {**app_options, **own}
-    replaces = "true" in (each.get("Replace") for each in (app_options, own, live))
-    forces = "true" in (each.get("Force") for each in (own, live))
+    replaces = "true" in (given.get("Replace") for given in (app_options, own, live))
+    forces = "true" in (given.get("Force") for given in (own, live))
     method: Method = "server-side" if options.get("ServerSideApply") == "true" else "client-side"
     method = "replace" if replaces else method
     phases = hook_phases(annotations)
@@ -56,7 +56,7 @@ def handling(subject: Subject, app_options: Mapping[str, str]) -> Handling:
             deleted_after="HookSucceeded" in policies,
             forced=forces,
             remade_if_refused=is_remade,
-            is_for_removal=not turns and any(_is_removal(each) for each in marks),
+            is_for_removal=not turns and any(_is_removal(mark) for mark in marks),
         )
     # Argo CD stamps no CRD as its own, unless the CRD was rendered with a namespace.
     is_tracked = kind != CRD or has_namespace

@@ -43,12 +43,12 @@ def handling(subject: Subject, options: Mapping[str, str]) -> Handling:
             deleted_with_app=not is_kept,
             refuses_foreign=True,
         )
-    events = [each.lower() for each in helm_events(annotations)]
-    phases = sorted({_PHASES[each] for each in events if each in _PHASES})
+    events = [event.lower() for event in helm_events(annotations)]
+    phases = sorted({_PHASES[event] for event in events if event in _PHASES})
     policies = delete_policies(annotations, helm_alone=True) or {"BeforeHookCreation"}
     # Helm never deletes a CRD that is a hook.
     is_deleted = kind != CRD and policies != {"HookFailed"}
-    runs_on_upgrade = any(each.endswith("-upgrade") for each in events)
+    runs_on_upgrade = any(event.endswith("-upgrade") for event in events)
     makes_room = is_deleted and "BeforeHookCreation" in policies
     return Handling(
         tuple(Turn(phase, hook_weight(annotations)) for phase in phases),
@@ -57,9 +57,10 @@ def handling(subject: Subject, options: Mapping[str, str]) -> Handling:
         is_awaited_as_hook=kind in (("batch", "Job"), ("", "Pod")),
         made_anew=is_deleted and runs_on_upgrade,
         is_applied_once=not runs_on_upgrade,
-        skips_install=not any(each.endswith("-install") for each in events),
+        skips_install=not any(event.endswith("-install") for event in events),
         deleted_after=is_deleted and "HookSucceeded" in policies,
-        is_for_removal=not phases and any(e.endswith(("delete", "rollback")) for e in events),
+        is_for_removal=not phases
+        and any(event.endswith(("delete", "rollback")) for event in events),
         is_foreign=is_foreign,
         needs_a_name=is_deleted or method == "server-side",
         refuses_any=has_name and runs_on_upgrade and not makes_room and method != "server-side",

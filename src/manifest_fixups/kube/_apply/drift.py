@@ -27,7 +27,7 @@ _OMITTED_FROM_A_SCHEMA = (
 )
 _ZEROS: tuple[JsonValue, ...] = (False, "", [], {})
 _RESOURCE_FIELDS = (
-    *(f"{each}/*/env/*/valueFrom/resourceFieldRef" for each in ("containers", "initContainers")),
+    *(f"{key}/*/env/*/valueFrom/resourceFieldRef" for key in ("containers", "initContainers")),
     "volumes/*/downwardAPI/items/*/resourceFieldRef",
 )
 _REMOVE, _WRITE_OUT = "remove it with a patch step", "write it out with a patch step"
@@ -59,9 +59,9 @@ def drifting_fields(body: JsonObject, crd: JsonObject | None, mode: DiffMode) ->
 
 def _in_a_crd(body: JsonObject) -> Iterator[Drift]:
     fields = [
-        each
+        pair
         for pattern in _OMITTED_FROM_A_CRD
-        for each in values_at(body, ["spec", *pattern.split("/")])
+        for pair in values_at(body, ["spec", *pattern.split("/")])
     ]
     for path, schema in values_at(body, ("spec", "versions", "*", "schema", "openAPIV3Schema")):
         fields += _zero_keywords(schema, path)
@@ -112,8 +112,9 @@ def _defaults_in_atoms(
             yield from _defaults_in_atoms(item, schema.items, (*path, index), is_atomic)
     elif isinstance(value, dict):
         is_atomic = is_in_atom or schema.keywords.get("x-kubernetes-map-type") == "atomic"
-        for key in schema.properties if is_atomic else ():
-            if key not in value and schema.child(key).default is not None:
-                yield Drift((*path, key), "is left out, and its CRD adds a default", _WRITE_OUT)
+        if is_atomic:
+            for key in schema.properties:
+                if key not in value and schema.child(key).default is not None:
+                    yield Drift((*path, key), "is left out, and its CRD adds a default", _WRITE_OUT)
         for key, item in value.items():
             yield from _defaults_in_atoms(item, schema.child(key), (*path, key), is_atomic)

@@ -32,7 +32,7 @@ def goes_with(kind: Kind, read_spec: Callable[[], JsonValue] = dict) -> str | No
 def goes_by_scaling(kind: Kind, old_spec: JsonObject, new_spec: JsonObject) -> str | None:
     """Words for the data that a StatefulSet deletes when it gets fewer replicas."""
     was, now = (
-        1 if each.get("replicas") is None else each["replicas"] for each in (old_spec, new_spec)
+        1 if spec.get("replicas") is None else spec["replicas"] for spec in (old_spec, new_spec)
     )
     shrinks = isinstance(was, int) and isinstance(now, int) and now < was
     deletes = dig(new_spec, (_RETENTION, "whenScaled")) == "Delete"

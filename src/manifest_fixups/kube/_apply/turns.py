@@ -61,8 +61,8 @@ def hook_weight(annotations: Mapping[str, str]) -> int:
 def hook_phases(annotations: Mapping[str, str]) -> list[str] | None:
     """The phases in which Argo CD runs an object with these `annotations`. None for no hook."""
     own, events = comma_list(annotations.get(ARGOCD_HOOK, "")), helm_events(annotations)
-    phases = [each for each in own if each in _ARGOCD_HOOKS] or [
-        _PHASES_OF_EVENTS[each] for each in events if each in _PHASES_OF_EVENTS
+    phases = [phase for phase in own if phase in _ARGOCD_HOOKS] or [
+        _PHASES_OF_EVENTS[event] for event in events if event in _PHASES_OF_EVENTS
     ]
     is_marked = ARGOCD_HOOK in annotations
     is_marked |= annotations.get(HELM_HOOK) not in (None, "crd-install")
@@ -83,7 +83,7 @@ def annotations_for_turn(annotations: Mapping[str, str], wanted: Turn) -> dict[s
     if now.phase != wanted.phase:
         # Argo CD's own annotation overrides Helm's, so it has to repeat the other phases.
         old, new = SYNC_PHASES[now.phase], SYNC_PHASES[wanted.phase]
-        phases = [new if each == old else each for each in hook_phases(annotations) or ()]
+        phases = [new if phase == old else phase for phase in hook_phases(annotations) or ()]
         changes[ARGOCD_HOOK] = ",".join(dict.fromkeys(phases))
     if now.wave != wanted.wave:
         changes[SYNC_WAVE] = str(wanted.wave)

@@ -133,7 +133,7 @@ def require_images(
     merged: list[JsonValue], original: list[JsonValue], others: list[str], path: str
 ) -> None:
     """A new container without an image is nearly always a misspelt name."""
-    names = [_name(each) for each in original]
+    names = [_name(container) for container in original]
     known = set(names)
     for container in merged:
         if (name := _name(container)) not in known and not mapping_at(container).get("image"):

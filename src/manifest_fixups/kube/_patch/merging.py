@@ -72,8 +72,9 @@ class Merger:
             schema = with_pod_lists(schema)
         is_replaced = "replace" in (schema.patch_strategy, _directive(patch, path))
         result = {} if is_replaced else dict(original)
-        for key in displaced_keys(field, result, patch) if schema.is_built_in else ():
-            result.pop(key, None)
+        if schema.is_built_in:
+            for key in displaced_keys(field, result, patch):
+                result.pop(key, None)
         for key, value in patch.items():
             if key == "$retainKeys" and isinstance(value, list):
                 result = {name: item for name, item in result.items() if name in value}
@@ -103,8 +104,9 @@ class Merger:
         name = {"name": given.get("name", "")}
         named = ({**original, "containers": [own | name]}, {**patch, "containers": [given | name]})
         result = self._mapping(*named, with_pod_lists(schema), path, field)
-        for container in mappings_at(result, ("containers", "*")) if "name" not in given else ():
-            del container["name"]
+        if "name" not in given:
+            for container in mappings_at(result, ("containers", "*")):
+                del container["name"]
         return result
 
     def _mend_pod(
@@ -176,8 +178,11 @@ def _has_named_containers(mapping: JsonObject) -> bool:
 
 
 def _is_for_a_lone_nameless_container(original: JsonObject, patch: JsonObject) -> bool:
-    lists = [each.get("containers") for each in (original, patch)]
-    if not all(isinstance(e, list) and len(e) == 1 and isinstance(e[0], dict) for e in lists):
+    lists = [mapping.get("containers") for mapping in (original, patch)]
+    if not all(
+        isinstance(items, list) and len(items) == 1 and isinstance(items[0], dict)
+        for items in lists
+    ):
         return False
     own, given = original["containers"][0], patch["containers"][0]
     return "image" in own and "name" not in own and "$patch" not in given

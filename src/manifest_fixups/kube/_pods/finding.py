@@ -191,7 +191,7 @@ def containers(body: JsonObject) -> list[JsonObject]:
 
 
 def containers_of(pod: JsonObject) -> list[JsonObject]:
-    return [each for field in CONTAINER_LISTS for each in mappings_at(pod, (field, "*"))]
+    return [container for field in CONTAINER_LISTS for container in mappings_at(pod, (field, "*"))]
 
 
 def _paths_of_pods(value: JsonValue, path: JsonPath) -> Iterator[JsonPath]:

@@ -136,17 +136,19 @@ def image_fields(body: JsonObject, further: Iterable[Sequence[str]] = ()) -> lis
     containers = []
     for pod in pod_spec_paths(body):
         spec = dig(body, pod)
-        own = [each for field in CONTAINER_LISTS for each in values_at(spec, (field, "*"), pod)]
-        known += [found for path, each in own for found in values_at(each, ["image"], path)]
+        own = [entry for field in CONTAINER_LISTS for entry in values_at(spec, (field, "*"), pod)]
+        known += [
+            found for path, container in own for found in values_at(container, ["image"], path)
+        ]
         known += values_at(spec, ("volumes", "*", "image", "reference"), pod)
         containers += own
     fields = [ImageField(path, image) for path, image in known if isinstance(image, str)]
     if not is_built_in(*kind):
         by_key = list(_by_their_keys(body))
         fields += by_key
-        containers += [(each.path[:-1], dig(body, each.path[:-1])) for each in by_key]
-    fields += (each for pattern in further for each in _asked_for(body, pattern))
-    fields += (each for path, container in containers for each in _passed_to(container, path))
+        containers += [(field.path[:-1], dig(body, field.path[:-1])) for field in by_key]
+    fields += (field for pattern in further for field in _asked_for(body, pattern))
+    fields += (field for path, container in containers for field in _passed_to(container, path))
     return list({field.path: field for field in fields}.values())
 
 

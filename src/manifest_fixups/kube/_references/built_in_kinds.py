@@ -62,15 +62,15 @@ IN_A_POD = (
     Name("resourceClaims/*/resourceClaimName", "ResourceClaim.resource.k8s.io"),
     Name("resourceClaims/*/resourceClaimTemplateName", "ResourceClaimTemplate.resource.k8s.io"),
     *below("volumes/*", *VOLUME),
-    *(each for field in CONTAINER_LISTS for each in below(f"{field}/*", *CONTAINER)),
+    *(finder for field in CONTAINER_LISTS for finder in below(f"{field}/*", *CONTAINER)),
     *(
-        each
+        finder
         for affinity in ("podAffinity", "podAntiAffinity")
         for term in (
             "requiredDuringSchedulingIgnoredDuringExecution/*",
             "preferredDuringSchedulingIgnoredDuringExecution/*/podAffinityTerm",
         )
-        for each in below(f"affinity/{affinity}/{term}", *_AFFINITY_TERM)
+        for finder in below(f"affinity/{affinity}/{term}", *_AFFINITY_TERM)
     ),
 )
 

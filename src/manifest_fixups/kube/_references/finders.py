@@ -216,7 +216,7 @@ def kind_in(given: JsonObject, default: Kind) -> Kind | None:
     kind, version = given.get("kind") or default[1], given.get("apiVersion")
     from_version = version.rpartition("/")[0] if isinstance(version, str) and version else None
     groups = (given.get("apiGroup") or None, given.get("group"), from_version, default[0])
-    group = next(each for each in groups if isinstance(each, str))
+    group = next(group for group in groups if isinstance(group, str))
     # A binding's users and groups are no objects.
     is_object = isinstance(kind, str) and kind not in ("", "User", "Group")
     return ("" if group == "core" else group, kind) if is_object else None
@@ -236,7 +236,7 @@ def _parser(spelling: str) -> re.Pattern[str]:
 
 
 def below(prefix: str, *finders: Finder) -> tuple[Finder, ...]:
-    return tuple(each._replace(path=f"{prefix}/{each.path}".rstrip("/")) for each in finders)
+    return tuple(finder._replace(path=f"{prefix}/{finder.path}".rstrip("/")) for finder in finders)
 
 
 def selects(**kinds: str) -> tuple[Finder, ...]:

@@ -50,8 +50,8 @@ def guessed_references(body: JsonObject, home: str | None) -> Iterator[Reference
     for key, value in body.items():
         if key not in ("apiVersion", "kind", "metadata", "status"):
             yield from (
-                replace(each, is_guess=True)
-                for each in _walk(Site(body, home, (key,), value), key, {})
+                replace(reference, is_guess=True)
+                for reference in _walk(Site(body, home, (key,), value), key, {})
             )
 
 
@@ -95,7 +95,9 @@ def _in_a_string(site: Site, key: str, holder: JsonObject) -> Iterator[Reference
 
 def _in_a_mapping(site: Site, key: str) -> Iterator[Reference]:
     given: JsonObject = site.value
-    for kind in _kinds_of(given, key) if given["name"] else ():
+    if not given["name"]:
+        return
+    for kind in _kinds_of(given, key):
         if kind != _SERVICE or "kind" in given or not _OTHER_SERVICES.search(key):
             at_name = site._replace(path=(*site.path, "name"))
             yield _placed(reference_to(kind, given["name"], at_name, "needed"), given, "namespace")

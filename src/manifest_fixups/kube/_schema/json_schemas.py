@@ -50,7 +50,7 @@ def _converted(schema: JsonValue, root: JsonObject, done: dict[str, JsonObject])
         return done[pointer]
     new = {key: value for key, value in given.items() if key not in ("definitions", "$defs")}
     if isinstance(types := given.get("type"), list):
-        others = [each for each in types if each != "null"]
+        others = [name for name in types if name != "null"]
         new["type"] = others[0] if len(others) == 1 else None
         new["nullable"] = "null" in types
     if "const" in given:
@@ -60,12 +60,12 @@ def _converted(schema: JsonValue, root: JsonObject, done: dict[str, JsonObject])
             new |= {bound.lower(): limit, f"exclusive{bound}": True}
     if "properties" in given:
         fields = mapping_at(given, "properties").items()
-        new["properties"] = {name: _converted(each, root, done) for name, each in fields}
+        new["properties"] = {name: _converted(field, root, done) for name, field in fields}
     for key in ("items", "additionalProperties", "not"):
         if isinstance(given.get(key), dict):
             new[key] = _converted(given[key], root, done)
     for key in (key for key in _ALTERNATIVES if isinstance(given.get(key), list)):
-        new[key] = [_converted(each, root, done) for each in given[key]]
+        new[key] = [_converted(choice, root, done) for choice in given[key]]
     is_closed = given.get("properties") or given.get("additionalProperties") is not None
     if "patternProperties" in given or not (is_closed or "items" in given):
         new[PRESERVES] = True

@@ -183,7 +183,7 @@ def nearest_schema(body: JsonObject, crd: JsonObject | None = None) -> Schema:
     if found := schema_for(body, crd):
         return found
     group, kind = group_kind(body)
-    current = [each for each in api_versions_of(kind) if each.endswith("/v1")]
+    current = [version for version in api_versions_of(kind) if version.endswith("/v1")]
     if current and is_built_in(group, kind):
         found = shipped_table().schema_of_kind(current[0], kind)
     return found or with_header(ANYTHING)

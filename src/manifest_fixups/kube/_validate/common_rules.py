@@ -18,10 +18,10 @@ _STRICT_VERSIONS = (
 
 
 def metadata(field: Field, api_version: str) -> None:
-    for each in field["finalizers"]:
-        each.fits(forms.LABEL_KEY, even_empty=True)
+    for finalizer in field["finalizers"]:
+        finalizer.fits(forms.LABEL_KEY, even_empty=True)
         if api_version in _STRICT_VERSIONS:
-            each.fits(_OWN_FINALIZER)
+            finalizer.fits(_OWN_FINALIZER)
 
 
 def labels(field: Field) -> None:
@@ -46,7 +46,9 @@ def requirement(term: Field, *operators: str, any_values: bool = False) -> None:
         values.forbidden(f"with {operator}")
     elif operator in ("Gt", "Lt") and len(list(values)) != 1:
         values.fail(f"must have one item with {operator}")
-    for value in () if any_values else values:
+    if any_values:
+        return
+    for value in values:
         value.fits(forms.LABEL_VALUE)
 
 
@@ -73,20 +75,20 @@ def count_or_percent(field: Field, *, up_to_100: bool = True) -> int | None:
 
 
 def not_negative(quantities: Field) -> None:
-    for each in quantities.entries():
-        if (each.amount or 0) < 0:
-            each.fail("must not be negative")
+    for quantity in quantities.entries():
+        if (quantity.amount or 0) < 0:
+            quantity.fail("must not be negative")
 
 
 def node_selector_term(term: Field, *, any_values: bool = False) -> None:
-    for each in term["matchExpressions"]:
+    for expression in term["matchExpressions"]:
         requirement(
-            each, "In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt", any_values=any_values
+            expression, "In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt", any_values=any_values
         )
-    for each in term["matchFields"]:
-        each["key"].required().one_of("metadata.name")
-        each["operator"].required().one_of("In", "NotIn")
-        if len(values := list(each["values"])) != 1:
-            each["values"].fail("must have one item")
+    for by_field in term["matchFields"]:
+        by_field["key"].required().one_of("metadata.name")
+        by_field["operator"].required().one_of("In", "NotIn")
+        if len(values := list(by_field["values"])) != 1:
+            by_field["values"].fail("must have one item")
         for value in values:
             value.fits(forms.DNS_NAME, even_empty=True)

@@ -105,14 +105,14 @@ def _number(value: float, schema: JsonObject, path: JsonPath) -> Iterator[Proble
 
 
 def _alternatives(value: JsonValue, schema: JsonObject, path: JsonPath) -> Iterator[Problem]:
-    for each in mappings_at(schema, ("allOf", "*")):
-        yield from schema_problems(value, Schema(each), path)
+    for part in mappings_at(schema, ("allOf", "*")):
+        yield from schema_problems(value, Schema(part), path)
     for keyword, words in (("anyOf", "one"), ("oneOf", "exactly one"), ("not", "none")):
         forms = list(mappings_at(schema, (keyword,) if keyword == "not" else (keyword, "*")))
-        results = [list(schema_problems(value, Schema(each), path)) for each in forms]
+        results = [list(schema_problems(value, Schema(form), path)) for form in forms]
         fitting = results.count([])
         holds = {"anyOf": fitting > 0, "oneOf": fitting == 1, "not": fitting == 0}[keyword]
-        is_certain = all(each.sort != "unchecked" for result in results for each in result)
+        is_certain = all(problem.sort != "unchecked" for result in results for problem in result)
         # Some formats are more lenient here than on the server, so fewer forms may fit there.
         is_certain &= keyword == "anyOf" or not fitting or all("format" not in f for f in forms)
         if forms and not holds and is_certain and not holds_placeholder(value):

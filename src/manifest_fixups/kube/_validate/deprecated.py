@@ -92,7 +92,7 @@ def _in_a_pod(body: JsonObject, start: JsonPath, minor: int) -> _Found:
 def _profile_field(annotation: str, pod: JsonObject, minor: int) -> str | None:
     """The server says nothing of an annotation that only repeats its field."""
     prefix, _, name = annotation.partition("/")
-    own = [each for each in containers_of(pod) if each.get("name") == name]
+    own = [container for container in containers_of(pod) if container.get("name") == name]
     if prefix == "container.apparmor.security.beta.kubernetes.io" and own and minor >= 30:
         field, holders = "appArmorProfile", [*own, pod]
     elif prefix == "container.seccomp.security.alpha.kubernetes.io" and own:
@@ -101,7 +101,9 @@ def _profile_field(annotation: str, pod: JsonObject, minor: int) -> str | None:
         field, holders = "seccompProfile", [pod]
     else:
         return None
-    return None if any(field in mapping_at(each, "securityContext") for each in holders) else field
+    return (
+        None if any(field in mapping_at(holder, "securityContext") for holder in holders) else field
+    )
 
 
 def _node_selector(body: JsonObject, start: JsonPath) -> _Found:

@@ -25,8 +25,9 @@ _IN_PODS = {
 
 def dropped_fields(body: JsonObject) -> Iterator[Problem]:
     places = list(_IN_KINDS.get(body["kind"], {}).items())
-    for pod in pod_spec_paths(body) if is_workload(group_kind(body)) else ():
-        places += [("/".join((*map(str, pod), path)), gate) for path, gate in _IN_PODS.items()]
+    if is_workload(group_kind(body)):
+        for pod in pod_spec_paths(body):
+            places += [("/".join((*map(str, pod), path)), gate) for path, gate in _IN_PODS.items()]
     for place, gate in places:
         for path, value in values_at(body, place.split("/")):
             if value is not None:

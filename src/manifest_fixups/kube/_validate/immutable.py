@@ -97,7 +97,7 @@ def frozen_changes(live: JsonObject, updated: JsonObject) -> Iterator[JsonPath]:
         fields += ("data", "binaryData", "immutable")
     if not fields:
         return
-    live, updated = (with_server_defaults(each, nearest_schema(each)) for each in (live, updated))
+    live, updated = (with_server_defaults(body, nearest_schema(body)) for body in (live, updated))
     may_change = _EXCEPTIONS.get(kind)
     for field in fields:
         start = tuple(field.split("/"))
@@ -107,7 +107,7 @@ def frozen_changes(live: JsonObject, updated: JsonObject) -> Iterator[JsonPath]:
 
 
 def _claim_may_change(old: JsonObject, new: JsonObject, place: str) -> bool:
-    was, now = (dig(each, place.split("/")) for each in (old, new))
+    was, now = (dig(body, place.split("/")) for body in (old, new))
     if place == "spec/resources/requests/storage":
         return (parse_quantity(now) or 0) >= (parse_quantity(was) or 0)
     if place in ("spec/dataSource", "spec/dataSourceRef"):
@@ -126,8 +126,8 @@ def _job_may_change(old: JsonObject, new: JsonObject, place: str) -> bool:
     if place == "spec/completions" and was.get("completionMode") == "Indexed":
         return bool(now.get("completions") == now.get("parallelism"))
     if place == "spec/template/spec/affinity":
-        affinities = (mapping_at(each, "template", "spec", "affinity") for each in (was, now))
-        if any(each.keys() - {"nodeAffinity"} for each in affinities):
+        affinities = (mapping_at(spec, "template", "spec", "affinity") for spec in (was, now))
+        if any(affinity.keys() - {"nodeAffinity"} for affinity in affinities):
             return False
     return was.get("suspend") is True and bool(_IN_A_SUSPENDED_JOB.match(place))
 
@@ -161,16 +161,18 @@ def _items(pod: JsonObject, field: str) -> set[str]:
 
 
 def _service_may_change(old: JsonObject, new: JsonObject, place: str) -> bool:
-    specs = [mapping_at(each, "spec") for each in (old, new)]
-    if any(each.get("type") != "LoadBalancer" for each in specs):
+    specs = [mapping_at(body, "spec") for body in (old, new)]
+    if any(spec.get("type") != "LoadBalancer" for spec in specs):
         return True
     # Where one of the two gives no port, the Service may well keep the one that it has.
-    gives_a_port = all(each.get("healthCheckNodePort") for each in specs)
+    gives_a_port = all(spec.get("healthCheckNodePort") for spec in specs)
     return place == "spec/healthCheckNodePort" and not gives_a_port
 
 
 def _quota_may_change(old: JsonObject, new: JsonObject, _: str) -> bool:
-    was, now = ({str(s) for _, s in values_at(e, ("spec", "scopes", "*"))} for e in (old, new))
+    was, now = (
+        {str(s) for _, s in values_at(body, ("spec", "scopes", "*"))} for body in (old, new)
+    )
     return was == now
 
 

@@ -208,9 +208,10 @@ def as_created(body: JsonObject) -> JsonObject:
         return stored
     for dropped in dropped_fields(body):
         del dig(stored, dropped.path[:-1])[dropped.path[-1]]
-    for pod in pod_specs(stored) if is_workload(group_kind(body)) else ():
-        if account := pod.get("serviceAccountName") or pod.get("serviceAccount"):
-            pod["serviceAccountName"] = pod["serviceAccount"] = account
+    if is_workload(group_kind(body)):
+        for pod in pod_specs(stored):
+            if account := pod.get("serviceAccountName") or pod.get("serviceAccount"):
+                pod["serviceAccountName"] = pod["serviceAccount"] = account
     if fill := _FILLERS.get(str(body.get("kind"))):
         fill(mapping_at(stored, "spec"))
     return stored
@@ -318,7 +319,9 @@ def reads_the_unknown(expression: str, body: JsonObject) -> bool:
 def _fill_in(body: JsonObject) -> None:
     """These defaults depend on other fields."""
     kind, spec = body["kind"], mapping_at(body, "spec")
-    for _, volume in (each for pod in pod_specs(body) for each in values_at(pod, ("volumes", "*"))):
+    for _, volume in (
+        volume for pod in pod_specs(body) for volume in values_at(pod, ("volumes", "*"))
+    ):
         if mapping_at(volume).keys() == {"name"}:
             volume["emptyDir"] = {}
     for subject in mappings_at(body, ("subjects", "*")):
@@ -356,8 +359,9 @@ def _fill_in_pod(spec: JsonObject) -> None:
         resources = mapping_at(container, "resources")
         if limits := mapping_at(resources, "limits"):
             resources["requests"] = limits | mapping_at(resources, "requests")
-        for port in mappings_at(container, ("ports", "*")) if spec.get("hostNetwork") else ():
-            port.setdefault("hostPort", port.get("containerPort"))
+        if spec.get("hostNetwork"):
+            for port in mappings_at(container, ("ports", "*")):
+                port.setdefault("hostPort", port.get("containerPort"))
         if has_a_token and isinstance(container.setdefault("volumeMounts", []), list):
             mount = {"name": "kube-api-access-xxxxx", "mountPath": _TOKEN_PATH, "readOnly": True}
             container["volumeMounts"].append(mount)

@@ -54,7 +54,7 @@ def _in_a_custom_resource(
 ) -> Iterator[Problem]:
     if keywords := schema_in(crd, str(new.get("apiVersion"))):
         schema = Schema(keywords)
-        was, now = (with_defaults(each, schema, (), []) for each in (old, new))
+        was, now = (with_defaults(body, schema, (), []) for body in (old, new))
         yield from transition_problems(was, now, schema, ())
 
 
@@ -63,17 +63,17 @@ def _strategy_of(body: JsonObject) -> object:
 
 
 def _from_leftovers(new: JsonObject, updated: JsonObject) -> Iterator[Problem]:
-    own = {each.path for each in problems(new)}
-    for each in problems(updated):
-        if each.sort == "value" and each.path not in own:
-            words = f"keeps the default at {pointer(each.path)}, which {each.message}"
-            yield Problem(each.path[:2], words)
+    own = {problem.path for problem in problems(new)}
+    for problem in problems(updated):
+        if problem.sort == "value" and problem.path not in own:
+            words = f"keeps the default at {pointer(problem.path)}, which {problem.message}"
+            yield Problem(problem.path[:2], words)
 
 
 def _in_a_service(was: JsonObject, now: JsonObject) -> Iterator[Problem]:
     if "ExternalName" in (was.get("type"), now.get("type")):
         return
-    before, after = (each.get("clusterIP") or dig(each, ("clusterIPs", 0)) for each in (was, now))
+    before, after = (spec.get("clusterIP") or dig(spec, ("clusterIPs", 0)) for spec in (was, now))
     # Where the new one gives no address, the Service keeps the one that it has.
     if after not in (None, before):
         yield Problem(
@@ -87,14 +87,14 @@ def _in_a_service(was: JsonObject, now: JsonObject) -> Iterator[Problem]:
     is_free = before == "None" and not now.get("selector")
     if len({dig(was, family), dig(now, family)} - {None}) > 1 and not is_free:
         yield Problem(("spec", *family), IMMUTABLE_WORDS)
-    has_a_policy = any(each.get("ipFamilyPolicy") for each in (was, now))
+    has_a_policy = any(spec.get("ipFamilyPolicy") for spec in (was, now))
     if before == "None" and now.get("selector") and not (was.get("selector") or has_a_policy):
         words = "cannot be added on a single-stack cluster, unless ipFamilyPolicy is set too"
         yield Problem(("spec", "selector"), words)
 
 
 def _dropped_versions(old: JsonObject, new: JsonObject) -> Iterator[Problem]:
-    kept = [each.get("name") for each in mappings_at(new, ("spec", "versions", "*"))]
+    kept = [version.get("name") for version in mappings_at(new, ("spec", "versions", "*"))]
     for version in mappings_at(old, ("spec", "versions", "*")):
         if version.get("storage") and version.get("name") not in kept:
             yield Problem(("spec", "versions"), "lacks the version in which its objects are stored")
@@ -123,7 +123,7 @@ def surprises(old: JsonObject, new: JsonObject, method: str) -> Iterator[str]:
     is_plain_service = group_kind(new) == ("", "Service") and now.get("type") in (None, "ClusterIP")
     if is_plain_service and was.get("clusterIP") == "None" and not now.get("clusterIP"):
         yield "it stays headless, since a Service keeps its address; delete it to give it one"
-    was_class, now_class = (dig(each, ("storageClassName",)) for each in (was, now))
+    was_class, now_class = (dig(spec, ("storageClassName",)) for spec in (was, now))
     if new.get("kind") == "PersistentVolumeClaim" and was_class is None and now_class is not None:
         yield "the server refuses this, unless the class that it now names is the default one"
 

@@ -41,10 +41,10 @@ def problems(body: JsonObject, crd: JsonObject | None = None) -> list[Problem]:
     common.metadata(Field(body, found)["metadata"], body["apiVersion"])
     # A rule's refusal goes before the table's milder word on the same field.
     verdicts: dict[JsonPath, Problem] = {}
-    for each in sorted(found, key=lambda each: each.sort not in ("type", "value")):
-        if each.sort != "unchecked":
-            verdicts.setdefault(each.path, each)
-    return [*verdicts.values(), *(each for each in found if each.sort == "unchecked")]
+    for problem in sorted(found, key=lambda problem: problem.sort not in ("type", "value")):
+        if problem.sort != "unchecked":
+            verdicts.setdefault(problem.path, problem)
+    return [*verdicts.values(), *(problem for problem in found if problem.sort == "unchecked")]
 
 
 def pod_problems(pod: JsonObject) -> list[Problem]:
@@ -84,10 +84,10 @@ def _built_in(body: JsonObject, schema: Schema, found: list[Problem]) -> None:
 
 def _replaced_volumes(body: JsonObject) -> list[JsonPath]:
     claims = mappings_at(body, ("spec", "volumeClaimTemplates", "*", "metadata"))
-    names, path = [each.get("name") for each in claims], ("spec", "template", "spec", "volumes")
+    names, path = [claim.get("name") for claim in claims], ("spec", "template", "spec", "volumes")
     volumes = dig(body, path) if names else None
     listed = enumerate(volumes if isinstance(volumes, list) else ())
-    return [(*path, index) for index, each in listed if mapping_at(each).get("name") in names]
+    return [(*path, index) for index, volume in listed if mapping_at(volume).get("name") in names]
 
 
 def _custom(body: JsonObject, schema: Schema, drops_status: bool, found: list[Problem]) -> None:
@@ -100,7 +100,7 @@ def _custom(body: JsonObject, schema: Schema, drops_status: bool, found: list[Pr
         stored.pop("status", None)
     found += schema_problems(stored, schema, ())
     # Like the server, this runs the rules only on an object that has the shape that they expect.
-    if not any(each.sort in ("type", "value") for each in found):
+    if not any(problem.sort in ("type", "value") for problem in found):
         found += cel_problems(stored, schema, ())
 
 

@@ -66,7 +66,7 @@ def dependency_repositories(chart: str) -> list[str]:
             raise
         for listed in values_of_key(content, "dependencies"):
             entries = mappings_at(listed, ("*",))
-            urls.update(str(url) for each in entries for url in values_of_key(each, "repository"))
+            urls.update(str(url) for entry in entries for url in values_of_key(entry, "repository"))
     return sorted(filter(None, urls))
 
 
@@ -89,7 +89,9 @@ class ChartPart:
 
     def data(self, name: str) -> JsonObject:
         text = self.files.get(name, b"").decode("utf-8-sig", "replace")
-        return mapping_at(next((each for each, _, _ in parts_of(text, may_repeat=True)), None))
+        return mapping_at(
+            next((document for document, _, _ in parts_of(text, may_repeat=True)), None)
+        )
 
     @property
     def dependencies(self) -> list[JsonObject]:
@@ -120,7 +122,11 @@ def _parts(keys: tuple[str, ...], files: dict[str, bytes]) -> Iterator[ChartPart
             inner[entry] = _unpacked(content)
     for subchart in inner.values():
         name = str(ChartPart((), subchart).data("Chart.yaml").get("name"))
-        aliases = [e.get("alias") or name for e in own.dependencies if e.get("name") == name]
+        aliases = [
+            dependency.get("alias") or name
+            for dependency in own.dependencies
+            if dependency.get("name") == name
+        ]
         for key in aliases or [name]:
             yield from _parts((*keys, str(key)), subchart)
 

@@ -62,7 +62,7 @@ class TemplateCall:
         # Helm reads the name of a values file as a row of CSV.
         if len(positional) != 3 or any("," in name or '"' in name for name in values):
             return None
-        others = tuple(each for each in flags if each[0] not in _VALUES_FLAGS)
+        others = tuple(flag for flag in flags if flag[0] not in _VALUES_FLAGS)
         return cls(positional[1], positional[2], values, others)
 
     @property

@@ -65,7 +65,7 @@ def take_release(folder: Path) -> Release:
     shutil.rmtree(folder)
     fields, _, state_file = os.path.relpath(leaves[0], folder).partition("/state/")
     name, namespace, environment, creates, *needs = (
-        unquote_plus(each.removeprefix("=")) for each in fields.split("/")
+        unquote_plus(field.removeprefix("=")) for field in fields.split("/")
     )
     return Release(
         name,
@@ -97,10 +97,10 @@ def origins(
 def _all_needs(releases: list[Release], fallback: str | None) -> dict[str, tuple[str, ...]]:
     """Indirect needs count too, since the release in between may have no object to carry them."""
     direct = {
-        _with_fallback(f"{each.namespace}/{each.name}", fallback): [
-            _with_fallback(need, fallback) for need in each.needs
+        _with_fallback(f"{release.namespace}/{release.name}", fallback): [
+            _with_fallback(need, fallback) for need in release.needs
         ]
-        for each in releases
+        for release in releases
     }
     every = {}
     for name, own in direct.items():

@@ -49,13 +49,13 @@ class RenderCache:
     def trim(self) -> None:
         """The entries that were used longest ago go first. Other files are never touched."""
         entries, room = [], MOST_BYTES
-        for each in (path for path in self._folder.glob("*") if _ENTRY.fullmatch(path.name)):
+        for entry in (path for path in self._folder.glob("*") if _ENTRY.fullmatch(path.name)):
             with suppress(OSError):
-                entries.append((each.stat().st_mtime, each.stat().st_size, each))
-        for _, size, each in sorted(entries, reverse=True):
+                entries.append((entry.stat().st_mtime, entry.stat().st_size, entry))
+        for _, size, entry in sorted(entries, reverse=True):
             if (room := room - size) < 0:
                 with suppress(OSError):
-                    each.unlink()
+                    entry.unlink()
 
     def _path(self, key: str) -> Path:
         return self._folder / f"{self._owner}-{key}.render"

@@ -73,7 +73,7 @@ class StateFiles:
         """What `helmDefaults` says for the releases of one file."""
         setting = r"(?m)^helmDefaults:.*?(?:\n(?:[ \t].*?)?)*?\bcreateNamespace: *(\w+)"
         values = self._values_of(state, setting)
-        return not any(str(each).lower() in ("false", "no", "off", "n") for each in values)
+        return not any(str(value).lower() in ("false", "no", "off", "n") for value in values)
 
     def _values_of(self, path: str, setting: str, above: tuple[str, ...] = ()) -> set[str | None]:
         """The last value in a file or else in its bases, for each way in which it is rendered."""

@@ -78,7 +78,7 @@ def _mappings_in(text: str) -> list[JsonObject]:
         documents = [read(document + "\n") for _, document, _ in split_text(text)]
     except FixupError:
         return []  # helmfile reads YAML a little differently, and says so if it cannot.
-    return [each for each in documents if isinstance(each, dict)]
+    return [document for document in documents if isinstance(document, dict)]
 
 
 def _keys_of_state_values(sources: Mapping[str, str]) -> Iterator[str]:
@@ -95,7 +95,7 @@ def _keys_of_state_values(sources: Mapping[str, str]) -> Iterator[str]:
 
 
 def _unrendered_in(text: str) -> Iterator[str]:
-    for state in (each for each in _mappings_in(text) if "kind" not in each):
+    for state in (mapping for mapping in _mappings_in(text) if "kind" not in mapping):
         releases = [
             *mappings_at(state, ("releases", "*")),
             *mapping_at(state, "templates").values(),

@@ -42,7 +42,7 @@ def private_copy(
             chart = _copy_chart(context.path(call.chart), place / "chart", context)
         elif _IN_A_REPOSITORY.fullmatch(call.chart):
             # Helm 3 would download every chart of one name and version to one shared file.
-            flags = ["=".join(each) for each in call.flags if each[0] in _FOR_FETCHING]
+            flags = ["=".join(flag) for flag in call.flags if flag[0] in _FOR_FETCHING]
             run_helm(["pull", *flags, f"--destination={place}", call.chart])
             (chart,) = set(place.iterdir()) - set(values)
         else:

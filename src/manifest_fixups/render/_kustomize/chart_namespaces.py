@@ -76,10 +76,11 @@ def _check_call(arguments: list[str], root: str, limits_programs: bool) -> None:
             if is_outside or path.lower().startswith("file:"):
                 raise ConfigError("a chart's entry names a path outside the repository")
     context = Context(os.environ, sandbox, root=root)
-    for word in arguments if arguments[0] == "template" else ():
-        if os.path.isfile(os.path.join(word, "Chart.yaml")) or _is_archive(word):
-            check_paths(word, context)
-            check_schemas(word, context)
+    if arguments[0] == "template":
+        for word in arguments:
+            if os.path.isfile(os.path.join(word, "Chart.yaml")) or _is_archive(word):
+                check_paths(word, context)
+                check_schemas(word, context)
 
 
 def _is_archive(path: str) -> bool:

@@ -115,8 +115,8 @@ def mounted_secrets(env: Mapping[str, str]) -> list[Secret]:
     if not env.get(FOLDER):
         return []
     root = Path(env[FOLDER]).absolute()
-    folders = [root, *sorted(each for each in root.iterdir() if not each.name.startswith("."))]
-    return [Secret.from_folder(each) for each in folders if each.is_dir()]
+    folders = [root, *sorted(path for path in root.iterdir() if not path.name.startswith("."))]
+    return [Secret.from_folder(folder) for folder in folders if folder.is_dir()]
 
 
 def _served_secrets(name: str, token: str) -> list[Secret]:
@@ -124,7 +124,7 @@ def _served_secrets(name: str, token: str) -> list[Secret]:
         connection.connect(f"\0{name}")
         connection.sendall(token.encode())
         with connection.makefile("rb") as answer:
-            return [Secret(*each) for each in json.load(answer).items()]
+            return [Secret(*pair) for pair in json.load(answer).items()]
 
 
 def secret_for(mounted: list[Secret], wanted: Address | None, *, helm: bool) -> Secret | None:
@@ -154,7 +154,7 @@ def authority_for(address: Address | None, secret: Secret | None) -> str | None:
 def serving_secrets(mounted: list[Secret]) -> Iterator[dict[str, str]]:
     """The variable with which `mounted_secrets` finds them. The socket has no file."""
     name, token = secrets.token_hex(16), secrets.token_hex(16)
-    answer = json.dumps({each.folder: each.files for each in mounted}).encode()
+    answer = json.dumps({secret.folder: secret.files for secret in mounted}).encode()
 
     class Handler(socketserver.StreamRequestHandler):
         timeout = 5

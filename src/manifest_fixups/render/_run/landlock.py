@@ -43,7 +43,7 @@ def _restrict_to(words: list[str]) -> None:
         rights.append((path, granted) if granted else (word, to_read))
         handled |= granted or to_read
     rules = _call("syscall", _CREATE_RULESET, struct.pack("Q", handled), 8, 0)
-    for path, allowed in (each for each in rights if os.path.exists(each[0])):
+    for path, allowed in (right for right in rights if os.path.exists(right[0])):
         if not os.path.isdir(path):
             allowed &= _EXECUTE | _READ_FILE | _WRITE_FILE | _TRUNCATE
         rule = struct.pack("=Qi", allowed, os.open(path, os.O_PATH))
@@ -53,7 +53,9 @@ def _restrict_to(words: list[str]) -> None:
 
 
 def _call(name: str, *arguments: int | bytes) -> int:
-    words = [ctypes.c_long(each) if isinstance(each, int) else each for each in arguments]
+    words = [
+        ctypes.c_long(argument) if isinstance(argument, int) else argument for argument in arguments
+    ]
     result: int = getattr(ctypes.CDLL(None, use_errno=True), name)(*words)
     if result < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))

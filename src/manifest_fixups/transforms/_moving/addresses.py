@@ -21,12 +21,12 @@ class OperatedServices:
         """`declared` has the places of the stream's own Services."""
         self._declared = declared
         self._owners: dict[Place, list[Resource]] = {}
-        for each in manifest:
-            former = moves.former_place(each)
-            has_moved = former != (each.namespace, each.name)
-            is_custom = not kube.is_built_in(*each.group_kind) and each.kind != "Rollout"
-            if has_moved and is_custom and each.namespace:
-                self._owners.setdefault(former, []).append(each)
+        for resource in manifest:
+            former = moves.former_place(resource)
+            has_moved = former != (resource.namespace, resource.name)
+            is_custom = not kube.is_built_in(*resource.group_kind) and resource.kind != "Rollout"
+            if has_moved and is_custom and resource.namespace:
+                self._owners.setdefault(former, []).append(resource)
 
     @property
     def owner_names(self) -> set[str]:
@@ -60,11 +60,13 @@ class Addresses:
     def __init__(self, manifest: Manifest, moves: Moves) -> None:
         self._services, self._namespaces = moves.of_kind("Service"), moves.namespaces
         self._stateful_sets = moves.of_kind("StatefulSet")
-        services = (each for each in manifest if each.group_kind == ("", "Service"))
-        self._declared: dict[object, Resource] = {(e.namespace, e.name): e for e in services}
+        services = (resource for resource in manifest if resource.group_kind == ("", "Service"))
+        self._declared: dict[object, Resource] = {
+            (service.namespace, service.name): service for service in services
+        }
         self._operated = OperatedServices(manifest, moves, self._declared)
         stateful_sets = manifest.select(group="apps", kind="StatefulSet")
-        self._pod_owners = {moves.former_place(each)[1] for each in stateful_sets}
+        self._pod_owners = {moves.former_place(resource)[1] for resource in stateful_sets}
         self._emptied = moves.emptied
         self.words = {name for _, name in self._services} | self._namespaces.keys()
         self._labels = self.words | self._operated.owner_names

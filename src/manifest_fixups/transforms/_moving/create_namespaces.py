@@ -57,7 +57,9 @@ class CreateNamespaces:
             kube.require_label(key, value)
         for key, value in self._annotations.items():
             kube.require_annotation(key, value)
-        for key, value in _PROTECTION.items() if protect else ():
+        if not protect:
+            return
+        for key, value in _PROTECTION.items():
             own = "" if key.startswith("helm") else self._annotations.get(key, "")
             given = filter(None, map(str.strip, own.split(",")))
             self._annotations[key] = ",".join(dict.fromkeys([*value.split(","), *given]))
@@ -98,7 +100,7 @@ class CreateNamespaces:
             manifest.sort(lambda resource: resource.key not in created)
 
     def _own_globs(self, manifest: Manifest) -> list[str]:
-        homes = {self._namespace, *(each.origin.release_namespace for each in manifest)}
+        homes = {self._namespace, *(resource.origin.release_namespace for resource in manifest)}
         named = [self._mapped.get(home, home) for home in homes if home]
         return [*named, *self._own] if named else ["*"]
 

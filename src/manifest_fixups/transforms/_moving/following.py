@@ -81,7 +81,7 @@ class Following:
             if not question.is_listed(self._mentions.keep)
         ]
         leftovers = Leftovers(manifest, self.moves)
-        for resource in (each for each in manifest if _may_hold(each, leftovers.words)):
+        for resource in (resource for resource in manifest if _may_hold(resource, leftovers.words)):
             if resource.group_kind == kube.CRD:
                 body = {"kind": resource.kind, "metadata": resource.get("metadata")}
             else:
@@ -125,30 +125,32 @@ class Following:
         moves = self.moves
         home = moves.former_place(holder)[0]
         changes: list[tuple[kube.Reference, Place]] = []
-        for each in analysis.references_of(holder):
-            if each.group_kind == kube.NAMESPACE:
-                if each.name in moves.namespaces and (
-                    each.name in moves.emptied or each.name == home
+        for named in analysis.references_of(holder):
+            if named.group_kind == kube.NAMESPACE:
+                if named.name in moves.namespaces and (
+                    named.name in moves.emptied or named.name == home
                 ):
-                    changes.append((each, (None, moves.namespaces[each.name])))
+                    changes.append((named, (None, moves.namespaces[named.name])))
                 continue
-            is_at_home = each.is_local and each.namespace and each.namespace == holder.namespace
-            looked_in = home if is_at_home else each.namespace
-            if place := moves.new_place(each.group_kind, looked_in, each.name):
-                changes.append((each, (place[0] or each.namespace, place[1])))
-            elif holder.kind == "RoleBinding" and each.namespace == home and home in moves.emptied:
+            is_at_home = named.is_local and named.namespace and named.namespace == holder.namespace
+            looked_in = home if is_at_home else named.namespace
+            if place := moves.new_place(named.group_kind, looked_in, named.name):
+                changes.append((named, (place[0] or named.namespace, place[1])))
+            elif holder.kind == "RoleBinding" and named.namespace == home and home in moves.emptied:
                 # The pods of an account in the binding's own namespace have moved too.
-                changes.append((each, (holder.namespace, each.name)))
+                changes.append((named, (holder.namespace, named.name)))
         # A webhook's own pods write the Secret from which cert-manager injects their authority.
         homes = {old.namespace: new[0] for old, new in changes if old.kind == "Service"}
         changed = {reference.path for reference, _ in changes}
         changes += [
-            (each, (homes[each.namespace], each.name))
-            for each in (analysis.references_of(holder) if homes else ())
-            if "inject-ca-from" in str(each.path[-1]) and each.namespace in homes
-            if each.path not in changed
+            (reference, (homes[reference.namespace], reference.name))
+            for reference in (analysis.references_of(holder) if homes else ())
+            if "inject-ca-from" in str(reference.path[-1]) and reference.namespace in homes
+            if reference.path not in changed
         ]
-        return [(each, place) for each, place in changes if place != (each.namespace, each.name)]
+        return [
+            (change, place) for change, place in changes if place != (change.namespace, change.name)
+        ]
 
     def _point(
         self,
@@ -157,13 +159,15 @@ class Following:
         body: JsonObject,
         changes: list[tuple[kube.Reference, Place]],
     ) -> None:
-        for each, (namespace, name) in changes:
-            if each.point_to(body, name=name, namespace=namespace):
-                manifest.note(holder, f"its reference to a {each.kind} is updated")
-            elif not (each.optional or each.is_guess):
-                reason = f"cannot reach its {each.kind} in another namespace; move both, or neither"
-                question = Question(holder, each.path, reason, "keepMentions")
-                self._broken.append((question, dig(body, each.path)))
+        for change, (namespace, name) in changes:
+            if change.point_to(body, name=name, namespace=namespace):
+                manifest.note(holder, f"its reference to a {change.kind} is updated")
+            elif not (change.optional or change.is_guess):
+                reason = (
+                    f"cannot reach its {change.kind} in another namespace; move both, or neither"
+                )
+                question = Question(holder, change.path, reason, "keepMentions")
+                self._broken.append((question, dig(body, change.path)))
 
     def _check_seal(self, sealed: Resource) -> None:
         """Note a SealedSecret that is encrypted for the namespace or the name that it has left."""

@@ -13,20 +13,22 @@ _DOMAINS = ("cloud", "internal", "local", "example", "invalid")
 
 def namespaces_in_references(manifest: Manifest, objects: Iterable[Resource]) -> set[str]:
     """Return the namespaces that subjects, webhooks and the like give to any of the `objects`."""
-    own = {(each.kind, each.name) for each in objects}
-    written = {(each.kind, each.name, each.namespace) for each in manifest}
+    own = {(resource.kind, resource.name) for resource in objects}
+    written = {(resource.kind, resource.name, resource.namespace) for resource in manifest}
     return {
-        each.namespace
+        reference.namespace
         for holder in manifest
-        for each in analysis.references_of(holder)
-        if each.namespace and not each.is_local and (each.kind, each.name) in own
-        if (each.kind, each.name, each.namespace) not in written
+        for reference in analysis.references_of(holder)
+        if reference.namespace
+        and not reference.is_local
+        and (reference.kind, reference.name) in own
+        if (reference.kind, reference.name, reference.namespace) not in written
     }
 
 
 def namespaces_in_addresses(manifest: Manifest, objects: Iterable[Resource]) -> set[str]:
     """Return the namespaces in the addresses that have the name of a Service among `objects`."""
-    services = {each.name for each in objects if each.group_kind == ("", "Service")}
+    services = {resource.name for resource in objects if resource.group_kind == ("", "Service")}
     found: set[str] = set()
     for holder in manifest:
         is_hidden = bool(services) and has_encoded_texts(holder.group_kind)
@@ -36,7 +38,7 @@ def namespaces_in_addresses(manifest: Manifest, objects: Iterable[Resource]) -> 
 
 
 def _namespaces_of(services: set[str], holder: Resource) -> Iterator[str]:
-    for host in (each for text in texts_of(holder.read()) for each in hosts_in(text, services)):
+    for host in (host for text in texts_of(holder.read()) for host in hosts_in(text, services)):
         for address in host.addresses():
             namespace = address.namespace
             if address.service not in services or kube.broken_text_rule(namespace, "DNS label"):

@@ -29,12 +29,14 @@ class DerivedNames:
     def __init__(self, manifest: Manifest, moves: Moves) -> None:
         self._new_names: dict[tuple[str, str | None, str], str] = {}
         self._claims: dict[tuple[str | None, str], str] = {}
-        self._declared_claims = {e.name for e in manifest if e.kind == "PersistentVolumeClaim"}
+        self._declared_claims = {
+            resource.name for resource in manifest if resource.kind == "PersistentVolumeClaim"
+        }
         # These are the words that may show a use of a name which they do not contain.
         self.words: set[str] = set()
-        for each in manifest:
-            if (former := moves.former_place(each)[1]) != each.name:
-                self._record(each, former)
+        for obj in manifest:
+            if (former := moves.former_place(obj)[1]) != obj.name:
+                self._record(obj, former)
 
     def _record(self, renamed: Resource, former: str) -> None:
         home = renamed.namespace
@@ -96,7 +98,7 @@ class TextUpdater:
     ) -> None:
         """Change each certain mention in `body`, outside the `settled` paths."""
         home = self._moves.former_place(holder)[0]
-        texts = [each for each in texts_of(body) if each.path not in settled and _may_change(each)]
+        texts = [text for text in texts_of(body) if text.path not in settled and _may_change(text)]
         named = [self._with_new_names(text, holder, home) for text in texts]
         variables = {
             text.name: text.value

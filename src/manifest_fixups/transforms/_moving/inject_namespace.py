@@ -86,8 +86,8 @@ class Injection:
             lacking = analysis.references_without_namespace(resource)
             if lacking and (home := self._home_of(resource)):
                 with resource.edit() as body:
-                    for each in lacking:
-                        each.point_to(body, name=each.name, namespace=home)
+                    for reference in lacking:
+                        reference.point_to(body, name=reference.name, namespace=home)
                 manifest.note(resource, f"namespace set in its reference to a {lacking[0].kind}")
 
     def finish(self, manifest: Manifest) -> None:
@@ -115,8 +115,12 @@ class Injection:
         )
 
         step = self._step
-        namespaced = [each for each in manifest if not scopes[each.group_kind].cluster]
-        unplaced = [e for e in namespaced if not (e.namespace or e.origin.release_namespace)]
+        namespaced = [resource for resource in manifest if not scopes[resource.group_kind].cluster]
+        unplaced = [
+            resource
+            for resource in namespaced
+            if not (resource.namespace or resource.origin.release_namespace)
+        ]
         if not (unplaced and step._namespace):
             return None
         others = {step._namespace, *step._spared}
@@ -124,7 +128,7 @@ class Injection:
         addressed = namespaces_in_addresses(manifest, unplaced) - others
         for namespace in referred | addressed:
             self._following.moves.record_namespace(namespace, step._namespace, whole=False)
-        certain = referred or addressed & {each.namespace for each in namespaced}
+        certain = referred or addressed & {resource.namespace for resource in namespaced}
         return certain.pop() if len(certain) == 1 else None
 
     def _place_one(

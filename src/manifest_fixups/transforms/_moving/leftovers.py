@@ -66,7 +66,7 @@ class Leftovers:
                 self._kept.setdefault(former, []).append(resource)
             elif resource.group_kind != kube.NAMESPACE:
                 self._renamed.setdefault(former, []).append(resource)
-        self._current = {each.name for each in manifest} | {*self._namespaces.values()}
+        self._current = {resource.name for resource in manifest} | {*self._namespaces.values()}
         self._namespace_labels = {
             value
             for namespace in manifest.select(group="", kind="Namespace")
@@ -99,7 +99,7 @@ class Leftovers:
 
     def _has_former_name(self, host: Host) -> bool:
         name = host.name
-        return any(each in name for each in self._namespaces) or any(
+        return any(namespace in name for namespace in self._namespaces) or any(
             word in self._renamed for _, word in _name_candidates(host)
         )
 
@@ -123,8 +123,8 @@ class Leftovers:
         for old, new in self._namespaces.items():
             for found in re.finditer(rf"(?<!\w){re.escape(old)}(?!\w)", host.name):
                 start, end = host.start + found.start(), host.start + found.end()
-                addresses = [each for each in host.addresses() if each.namespace == old]
-                if any(each.service == "kubernetes" for each in addresses):
+                addresses = [address for address in host.addresses() if address.namespace == old]
+                if any(address.service == "kubernetes" for address in addresses):
                     continue
                 if addresses and host.is_certain():
                     reason = f"calls a Service in {old} that is not in the stream"
@@ -154,19 +154,23 @@ class Leftovers:
         text = host.text
         for start, name in _name_candidates(host):
             end = start + len(name)
-            meant = [each for each in self._renamed.get(name, ()) if _may_mean(host, each, holder)]
+            meant = [
+                resource
+                for resource in self._renamed.get(name, ())
+                if _may_mean(host, resource, holder)
+            ]
             if not meant or _means_namesake(host, meant, self._kept.get(name, [])):
                 continue
             is_path = text.value.endswith("/", 0, start) and not host.is_certain()
             if is_path and not _KIND_FOLDER.search(text.value[max(0, start - 20) : start]):
                 continue
             # Some namespaces, such as prod and dev, are top-level domains too.
-            has_namespace = any(each.namespace == host.labels[-1] for each in meant)
+            has_namespace = any(resource.namespace == host.labels[-1] for resource in meant)
             if _is_in_domain(host, end) and not has_namespace:
                 continue
             if _is_in_image(text, start) or _is_prose(text, start, end):
                 continue
-            new_names = {each.name for each in meant}
+            new_names = {resource.name for resource in meant}
             new = new_names.pop() if len(new_names) == 1 else None
             kind = "Service" if any(obj.kind == "Service" for obj in meant) else meant[0].kind
             yield Leftover(text, start, end, new, f"may mean the renamed {kind} {name}")
@@ -188,10 +192,10 @@ class _Fields:
     def reference_paths(self) -> set[JsonPath]:
         """The paths of the strings that are nothing but the name of some object."""
         return {
-            each.path
-            for each in kube.references(self._body)
-            if each.spelling == "{name}" and each.group_kind != kube.NAMESPACE
-            if not (each.is_guess and re.search("[./:]", each.name))
+            reference.path
+            for reference in kube.references(self._body)
+            if reference.spelling == "{name}" and reference.group_kind != kube.NAMESPACE
+            if not (reference.is_guess and re.search("[./:]", reference.name))
         }
 
     @cached_property
@@ -236,10 +240,11 @@ def _means_namesake(host: Host, renamed: list[Resource], namesakes: list[Resourc
     """
     text = host.text
     line = text.value[max(0, host.start - 60) : host.start].rpartition("\n")[2]
-    kinds = {each.kind for each in renamed}
+    kinds = {resource.kind for resource in renamed}
     if host.is_certain():
         return all(
-            each.kind != "Service" and kube.is_built_in(*each.group_kind) for each in renamed
+            resource.kind != "Service" and kube.is_built_in(*resource.group_kind)
+            for resource in renamed
         )
     if named := kinds_named_in(line or text.name):
         return kinds.isdisjoint(named)

@@ -73,14 +73,17 @@ class Moves:
 def _is_in_the_stream(manifest: Manifest, kind: kube.Kind, place: Place) -> bool:
     """What the stream holds itself moves by itself, or not at all."""
     namesakes = manifest.select(group=kind[0], kind=kind[1], name=place[1]) if place[1] else []
-    return any(each.namespace == place[0] for each in namesakes)
+    return any(namesake.namespace == place[0] for namesake in namesakes)
 
 
 def _names(resource: Resource, kind: kube.Kind, name: str) -> bool:
-    return any((e.group_kind, e.name) == (kind, name) for e in analysis.references_of(resource))
+    return any(
+        (reference.group_kind, reference.name) == (kind, name)
+        for reference in analysis.references_of(resource)
+    )
 
 
 def _names_its_secret(resource: Resource) -> bool:
     return kube.is_built_in(*resource.group_kind) or any(
-        each.makes for each in analysis.references_of(resource)
+        reference.makes for reference in analysis.references_of(resource)
     )

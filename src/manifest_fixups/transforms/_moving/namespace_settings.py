@@ -94,10 +94,14 @@ def _api_clients(manifest: Manifest) -> set[int]:
     if not accounts:
         return set()
     clients, mounted = set(), set()
-    for resource in (each for each in manifest if kube.may_hold_pods(each.group_kind)):
+    for resource in (resource for resource in manifest if kube.may_hold_pods(resource.group_kind)):
         references = analysis.references_of(resource)
-        used = {each.name for each in references if each.kind == "ServiceAccount"}
+        used = {reference.name for reference in references if reference.kind == "ServiceAccount"}
         if not accounts.isdisjoint(used or {"default"}):
             clients.add(resource.key)
-            mounted |= {(each.kind, each.name) for each in references if each.is_mounted}
-    return clients | {each.key for each in manifest if (each.kind, each.name) in mounted}
+            mounted |= {
+                (reference.kind, reference.name) for reference in references if reference.is_mounted
+            }
+    return clients | {
+        resource.key for resource in manifest if (resource.kind, resource.name) in mounted
+    }

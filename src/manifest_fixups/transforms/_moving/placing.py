@@ -74,15 +74,19 @@ class Placing:
 
     def _set_created_aside(self, manifest: Manifest) -> None:
         """A later step may leave one of them without objects, and then it is not needed."""
-        self._set_aside |= {each.original_identity.name: each.read() for each in self._created}
+        self._set_aside |= {
+            resource.original_identity.name: resource.read() for resource in self._created
+        }
         created = {resource.key for resource in self._created}
         manifest.remove(*(resource for resource in manifest if resource.key in created))
 
 
 def _past_created(step: Transform, manifest: Manifest) -> None:
     """A step sees the Namespaces that an earlier run created no more than those of this run."""
-    created = [(index, each) for index, each in enumerate(manifest) if looks_created(each)]
-    manifest.remove(*(each for _, each in created))
+    created = [
+        (index, resource) for index, resource in enumerate(manifest) if looks_created(resource)
+    ]
+    manifest.remove(*(resource for _, resource in created))
     step(manifest)
-    for index, each in created:
-        manifest.add(each, index=index)
+    for index, obj in created:
+        manifest.add(obj, index=index)

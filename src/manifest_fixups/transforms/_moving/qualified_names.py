@@ -51,8 +51,8 @@ class QualifiedNames:
         self._accounts = moves.of_kind("ServiceAccount")
         self._all = {old: new for old, new in moves.of_kind().items() if old[0]}
         self._by_kind = {k: moves.of_kind(k) for kinds in _KINDS_BY_WORD.values() for k in kinds}
-        workloads = (each for each in manifest if kube.is_workload(each.group_kind))
-        self._workloads = {moves.former_place(each)[1] for each in workloads}
+        workloads = (resource for resource in manifest if kube.is_workload(resource.group_kind))
+        self._workloads = {moves.former_place(workload)[1] for workload in workloads}
         traefik = moves.of_kind(
             "Middleware", "MiddlewareTCP", "TLSOption", "ServersTransport", "TraefikService"
         )

@@ -23,9 +23,9 @@ def refuse_rivals(manifest: Manifest, applier: kube.Applier | None = None) -> No
 def _compare(
     manifest: Manifest, resource: Resource, earlier: list[Resource], applier: kube.Applier
 ) -> None:
-    if any(is_local_config(each.annotations) for each in (resource, *earlier)):
+    if any(is_local_config(resource.annotations) for resource in (resource, *earlier)):
         return
-    applied_together = [each for each in earlier if _run_together(each, resource, applier)]
+    applied_together = [obj for obj in earlier if _run_together(obj, resource, applier)]
     twin = (applied_together or earlier)[0]
     place = f" at {twin.origin.place}" if twin.origin.place else ""
     problem = f"has the same identity as {twin}{place}"
@@ -37,11 +37,13 @@ def _compare(
 
 
 def _run_together(one: Resource, other: Resource, applier: kube.Applier) -> bool:
-    first, second = (applier.handling(each.group_kind, each.annotations) for each in (one, other))
+    first, second = (
+        applier.handling(resource.group_kind, resource.annotations) for resource in (one, other)
+    )
     if first.shares_phase_with(second) or set(one.hooks) & set(other.hooks):
         return True
     # No sync applies these, but a deletion may run both.
-    phases = [set(kube.hook_phases(each.annotations) or ()) for each in (one, other)]
+    phases = [set(kube.hook_phases(resource.annotations) or ()) for resource in (one, other)]
     return not (first.turns or second.turns) and phases[0] == phases[1]
 
 

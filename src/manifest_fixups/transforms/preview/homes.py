@@ -42,9 +42,11 @@ def written_home(resource: Resource) -> str | None:
 
 def new_homes(survey: analysis.Survey, objects: Sequence[Resource], preview: str) -> dict[str, str]:
     """The preview's namespace for each of the original's. `objects` are those to be copied."""
-    namespaced = [each for each in objects if not survey.scopes[each.group_kind].cluster]
-    homes = {written_home(each) for each in namespaced}
-    declared = {each.name for each in objects if each.group_kind == kube.NAMESPACE}
+    namespaced = [
+        resource for resource in objects if not survey.scopes[resource.group_kind].cluster
+    ]
+    homes = {written_home(resource) for resource in namespaced}
+    declared = {resource.name for resource in objects if resource.group_kind == kube.NAMESPACE}
     originals = {name for name in homes | declared if name} - {preview} - SYSTEM_NAMESPACES
     is_inferred = not originals
     if is_inferred:
@@ -66,8 +68,8 @@ def calls_to_other_namespaces(
     resource: Resource, body: JsonObject, preview: str
 ) -> Iterator[Question]:
     """Yield each address of `body` with a namespace, where any may be the unknown original's."""
-    for text in (each for each in texts_of(body) if ".svc" in each.value):
-        for address in (each for host in hosts_in(text) for each in host.addresses()):
+    for text in (text for text in texts_of(body) if ".svc" in text.value):
+        for address in (address for host in hosts_in(text) for address in host.addresses()):
             is_own = address.namespace in (preview, *SYSTEM_NAMESPACES) or "$" in address.namespace
             if address.domain and not is_own and address.service not in ("", "kubernetes"):
                 reason = (

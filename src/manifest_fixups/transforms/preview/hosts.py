@@ -35,12 +35,12 @@ def may_claim_hosts(resource: Resource) -> bool:
 def claimed_hosts(body: JsonObject) -> Iterator[str]:
     """A wildcard that only certifies or listens is none, since it covers the new hosts too."""
     kind = str(body.get("kind"))
-    for text in (each for each in texts_of(body) if _claims_hosts(body, each)):
+    for text in (text for text in texts_of(body) if _claims_hosts(body, text)):
         is_a_rule = text.name == "match"
         written = re.findall(r"Host(?:SNI)?\(([^)]*)\)", text.value) if is_a_rule else [text.value]
         only_covers = "tls" in text.path or kind in ("Certificate", "Gateway", "ListenerSet")
-        names = text._replace(value=" ".join(each.rpartition("/")[2] for each in written))
-        for host in (each.name for each in hosts_in(names) if each.name != "*"):
+        names = text._replace(value=" ".join(entry.rpartition("/")[2] for entry in written))
+        for host in (host.name for host in hosts_in(names) if host.name != "*"):
             is_public = not _INTERNAL.search(host) and ("." in host or kind == "Ingress")
             if is_public and not (host.startswith("*") and only_covers):
                 yield host
@@ -124,7 +124,7 @@ def confine_catch_all(body: JsonObject, host: str) -> bool:
 def has_a_shared_gateway(route: JsonObject) -> bool:
     home = kube.mapping_at(route, "metadata").get("namespace")
     parents = kube.mappings_at(route, ("spec", "parentRefs", "*"))
-    return any(each.get("namespace") not in (None, home) for each in parents)
+    return any(parent.get("namespace") not in (None, home) for parent in parents)
 
 
 def _confine_ingress(spec: JsonObject, host: str) -> None:

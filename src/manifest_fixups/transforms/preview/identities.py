@@ -22,15 +22,19 @@ _UNIQUE_ANNOTATION = re.compile(
 
 def part_pod_labels(objects: Sequence[Resource], preview: str) -> None:
     """Pods that stay in kube-system are within reach of the original's selectors."""
-    neighbours = [each for each in objects if each.namespace in SYSTEM_NAMESPACES]
+    neighbours = [resource for resource in objects if resource.namespace in SYSTEM_NAMESPACES]
     labels = {
         (key, value)
-        for each in neighbours
-        if kube.is_workload(each.group_kind)
-        for key, value in kube.mapping_at(each.read(), "spec", "selector", "matchLabels").items()
+        for neighbour in neighbours
+        if kube.is_workload(neighbour.group_kind)
+        for key, value in kube.mapping_at(
+            neighbour.read(), "spec", "selector", "matchLabels"
+        ).items()
         if isinstance(value, str)
     }
-    for resource in objects if labels else ():
+    if not labels:
+        return
+    for resource in objects:
         with resource.edit() as body:
             for text in list(texts_of(body)):
                 if (_label_key(body, text), text.value) in labels and (
@@ -43,7 +47,7 @@ def _looks_into_system(body: JsonObject, text: Text) -> bool:
     """A monitor's or a network policy's selector has one for namespaces beside it."""
     depth = next((i for i, step in enumerate(text.path) if step in ("selector", "podSelector")), 0)
     namespaces = str(dig(body, (*text.path[:depth], "namespaceSelector")))
-    return any(each in namespaces for each in SYSTEM_NAMESPACES)
+    return any(namespace in namespaces for namespace in SYSTEM_NAMESPACES)
 
 
 def part_namespace_labels(objects: Sequence[Resource], homes: Mapping[str, str]) -> None:
@@ -51,12 +55,15 @@ def part_namespace_labels(objects: Sequence[Resource], homes: Mapping[str, str])
     formers = {new: old for old, new in homes.items()}
     labels = {
         (key, value)
-        for each in objects
-        if each.group_kind == kube.NAMESPACE
-        for key, value in each.labels.items()
-        if value == formers.get(each.name) and re.split("[./]", key)[-1] in ("name", "namespace")
+        for resource in objects
+        if resource.group_kind == kube.NAMESPACE
+        for key, value in resource.labels.items()
+        if value == formers.get(resource.name)
+        and re.split("[./]", key)[-1] in ("name", "namespace")
     }
-    for resource in objects if labels else ():
+    if not labels:
+        return
+    for resource in objects:
         with resource.edit() as body:
             for text in list(texts_of(body)):
                 is_of_a_namespace = resource.kind == "Namespace" or "namespaceSelector" in text.path
@@ -66,19 +73,21 @@ def part_namespace_labels(objects: Sequence[Resource], homes: Mapping[str, str])
 
 def part_controllers(objects: Sequence[Resource], preview: str) -> None:
     """A controller serves every class that names it, the original's too."""
-    classes = [each for each in objects if each.kind in _CONTROLLER_FIELDS]
-    names = [each.get("spec", _CONTROLLER_FIELDS[each.kind]) for each in classes]
+    classes = [resource for resource in objects if resource.kind in _CONTROLLER_FIELDS]
+    names = [resource.get("spec", _CONTROLLER_FIELDS[resource.kind]) for resource in classes]
     renamed = set()
-    for workload in (each for each in objects if classes and kube.is_workload(each.group_kind)):
+    for workload in (
+        resource for resource in objects if classes and kube.is_workload(resource.group_kind)
+    ):
         with workload.edit() as body:
             for text in list(texts_of(body)):
                 if text.sort in ("flag", "variable") and text.value in names:
                     text.set(body, f"{text.value}-{preview}")
                     renamed.add(text.value)
-    for each, name in zip(classes, names, strict=True):
+    for obj, name in zip(classes, names, strict=True):
         if isinstance(name, str) and name in renamed:
-            with each.edit() as body:
-                body["spec"][_CONTROLLER_FIELDS[each.kind]] = f"{name}-{preview}"
+            with obj.edit() as body:
+                body["spec"][_CONTROLLER_FIELDS[obj.kind]] = f"{name}-{preview}"
 
 
 def _label_key(body: JsonObject, text: Text) -> str | None:
@@ -115,7 +124,11 @@ def make_deletable(body: JsonObject) -> None:
 
 def aggregation_keys(role: JsonObject) -> set[str]:
     selectors = kube.mappings_at(role, ("aggregationRule", "clusterRoleSelectors", "*"))
-    return {each.key for selector in selectors for each in kube.selector_requirements(selector)}
+    return {
+        requirement.key
+        for selector in selectors
+        for requirement in kube.selector_requirements(selector)
+    }
 
 
 def aggregate_apart(role: JsonObject, preview: str, own_keys: Collection[str]) -> None:

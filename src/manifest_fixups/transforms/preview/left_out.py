@@ -63,12 +63,12 @@ def is_safe_custom_resource(body: JsonObject) -> bool:
 def only_for_the_original(survey: analysis.Survey, objects: Sequence[Resource]) -> list[Resource]:
     """Return the `objects` that a cluster has once, and the Jobs whose flags name one of those."""
     shared = [
-        each
-        for each in objects
-        if exists_once(each.group_kind, bool(survey.scopes[each.group_kind].cluster))
-        or (each.group_kind == kube.NAMESPACE and each.name in SYSTEM_NAMESPACES)
+        resource
+        for resource in objects
+        if exists_once(resource.group_kind, bool(survey.scopes[resource.group_kind].cluster))
+        or (resource.group_kind == kube.NAMESPACE and resource.name in SYSTEM_NAMESPACES)
     ]
-    named = {(each.kind, each.name) for each in shared}
+    named = {(resource.kind, resource.name) for resource in shared}
     return shared + [
         job
         for job in objects
@@ -84,15 +84,17 @@ def only_for_the_original(survey: analysis.Survey, objects: Sequence[Resource]) 
 def unsafe_to_copy(survey: analysis.Survey, objects: Sequence[Resource]) -> Iterator[Question]:
     """Yield a question for each of the `objects` that is not known to be safe to copy."""
     installers = set(_accounts_that_write_crds(survey))
-    for each in objects:
-        if not (kube.is_built_in(*each.group_kind) or is_safe_custom_resource(survey.body(each))):
-            reason = f"a {kube.kind_name(each.group_kind)} may own something of the original's"
-            yield Question(each, (), reason, "previewDrop")
-        elif each.group_kind == ("batch", "Job") and any(
-            account.kind == "ServiceAccount" and account.name in installers
-            for account in survey.references(each)
+    for resource in objects:
+        if not (
+            kube.is_built_in(*resource.group_kind) or is_safe_custom_resource(survey.body(resource))
         ):
-            yield Question(each, (), "its account may change the cluster's CRDs", "previewDrop")
+            reason = f"a {kube.kind_name(resource.group_kind)} may own something of the original's"
+            yield Question(resource, (), reason, "previewDrop")
+        elif resource.group_kind == ("batch", "Job") and any(
+            account.kind == "ServiceAccount" and account.name in installers
+            for account in survey.references(resource)
+        ):
+            yield Question(resource, (), "its account may change the cluster's CRDs", "previewDrop")
 
 
 def withdraw_rights(role: JsonObject) -> None:
@@ -103,9 +105,9 @@ def withdraw_rights(role: JsonObject) -> None:
         if not shared:
             rules.append(rule)
             continue
-        if others := [each for each in rule["resources"] if each not in shared]:
+        if others := [name for name in rule["resources"] if name not in shared]:
             rules.append(rule | {"resources": others})
-        if verbs := [each for each in _READING if each in rule["verbs"] or "*" in rule["verbs"]]:
+        if verbs := [verb for verb in _READING if verb in rule["verbs"] or "*" in rule["verbs"]]:
             rules.append(rule | {"resources": shared, "verbs": verbs})
     if any(map(_shared_and_written, kube.mappings_at(role, ("rules", "*")))):
         role["rules"] = rules
@@ -114,20 +116,29 @@ def withdraw_rights(role: JsonObject) -> None:
 def _shared_and_written(rule: JsonObject) -> list[str]:
     if all(verb in _READING for _, verb in kube.values_at(rule, ("verbs", "*"))):
         return []
-    resources = [each for _, each in kube.values_at(rule, ("resources", "*"))]
-    groups = [each for _, each in kube.values_at(rule, ("apiGroups", "*"))]
-    if groups and all(each in _SHARED_GROUPS for each in groups):
+    resources = [resource for _, resource in kube.values_at(rule, ("resources", "*"))]
+    groups = [group for _, group in kube.values_at(rule, ("apiGroups", "*"))]
+    if groups and all(group in _SHARED_GROUPS for group in groups):
         return resources
-    return [each for each in resources if str(each).partition("/")[0] in _SHARED_RESOURCES]
+    return [
+        resource for resource in resources if str(resource).partition("/")[0] in _SHARED_RESOURCES
+    ]
 
 
 def _accounts_that_write_crds(survey: analysis.Survey) -> Iterator[str]:
     for binding in survey.manifest.select(kind="ClusterRoleBinding"):
         references = survey.references(binding)
-        roles = [r for each in references if "roleRef" in each.path for r in survey.providers(each)]
+        roles = [
+            r
+            for reference in references
+            if "roleRef" in reference.path
+            for r in survey.providers(reference)
+        ]
         rules = [rule for r in roles for rule in kube.mappings_at(survey.body(r), ("rules", "*"))]
         if any(map(_may_write_crds, rules)):
-            yield from (each.name for each in references if each.kind == "ServiceAccount")
+            yield from (
+                reference.name for reference in references if reference.kind == "ServiceAccount"
+            )
 
 
 def _may_write_crds(rule: JsonObject) -> bool:

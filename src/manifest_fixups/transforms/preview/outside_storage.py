@@ -68,7 +68,7 @@ def _shared_by(text: Text, resource: Resource, own_namespaces: Collection[str]) 
     is_alias = text.path == ("spec", "externalName")
     if not (is_alias or "://" in text.value or _STORE_SETTING.search(text.plain_name)):
         return None
-    for host in (each for each in hosts_in(text) if "." in each.name):
+    for host in (host for host in hosts_in(text) if "." in host.name):
         if (is_alias or _is_store(host)) and not _is_own(host, own_namespaces):
             return (
                 "leads to a server of the original's" if is_alias else "is the original's database"
@@ -86,6 +86,6 @@ def _is_store(host: Host) -> bool:
 def _is_own(host: Host, own_namespaces: Collection[str]) -> bool:
     """Say whether a dotted name is loopback, or an address in one of the preview's namespaces."""
     return host.name.startswith(("127.", "0.0.0.0")) or any(
-        each.namespace in ("", *own_namespaces) or "$" in each.namespace
-        for each in host.addresses()
+        address.namespace in ("", *own_namespaces) or "$" in address.namespace
+        for address in host.addresses()
     )

@@ -80,9 +80,13 @@ class Preview:
     def __call__(self, manifest: Manifest) -> None:
         survey = analysis.Survey(manifest, self._scopes.resolve(manifest))
         # The mark makes a second run change nothing.
-        objects = [each for each in manifest if each.annotations.get(MARK) != self._name]
+        objects = [
+            resource for resource in manifest if resource.annotations.get(MARK) != self._name
+        ]
         questions = self._leave_out(survey, objects)
-        objects = [each for each in manifest if each.annotations.get(MARK) != self._name]
+        objects = [
+            resource for resource in manifest if resource.annotations.get(MARK) != self._name
+        ]
         homes = new_homes(survey, objects, self._name)
         following = Following(self._mentions, shared=self._share)
         for old, new in homes.items():
@@ -99,7 +103,9 @@ class Preview:
         part_controllers(objects, self._name)
         questions += following.open_questions(manifest)
         questions += (
-            e for e in self._shared_things(objects, homes) if not e.is_listed(self._share)
+            shared
+            for shared in self._shared_things(objects, homes)
+            if not shared.is_listed(self._share)
         )
         refuse_undecided(questions)
         self._add_namespaces(manifest)
@@ -108,14 +114,18 @@ class Preview:
     def _leave_out(self, survey: analysis.Survey, objects: Sequence[Resource]) -> list[Question]:
         """Remove what is not to be copied, and return questions about what may not be safe."""
         manifest = survey.manifest
-        manifest.remove(*(each for each in objects if is_listed(each, self._drop)))
-        objects = [each for each in objects if not is_listed(each, self._drop)]
-        gone = {each.key: each for each in left_out.only_for_the_original(survey, objects)}
+        manifest.remove(*(resource for resource in objects if is_listed(resource, self._drop)))
+        objects = [resource for resource in objects if not is_listed(resource, self._drop)]
+        gone = {
+            resource.key: resource for resource in left_out.only_for_the_original(survey, objects)
+        }
         for resource in gone.values():
             manifest.warn("is left out of the preview, since the original has to keep it", resource)
-        unsafe = left_out.unsafe_to_copy(survey, [e for e in objects if e.key not in gone])
-        questions = [each for each in unsafe if not each.is_listed(self._copy)]
-        manifest.remove(*gone.values(), *(each.resource for each in questions))
+        unsafe = left_out.unsafe_to_copy(
+            survey, [resource for resource in objects if resource.key not in gone]
+        )
+        questions = [question for question in unsafe if not question.is_listed(self._copy)]
+        manifest.remove(*gone.values(), *(question.resource for question in questions))
         return questions
 
     def _shared_things(
@@ -174,8 +184,8 @@ class Preview:
             resource.set_annotation(MARK, self._name)
 
     def _add_namespaces(self, manifest: Manifest) -> None:
-        declared = {each.name for each in manifest if each.group_kind == kube.NAMESPACE}
-        used = {each.namespace for each in manifest if each.namespace}
+        declared = {resource.name for resource in manifest if resource.group_kind == kube.NAMESPACE}
+        used = {resource.namespace for resource in manifest if resource.namespace}
         for name in sorted(used - declared - SYSTEM_NAMESPACES, reverse=True):
             metadata = {"name": name, "annotations": {**self._annotations, MARK: self._name}}
             metadata |= {"labels": self._labels} if self._labels else {}

@@ -92,7 +92,7 @@ def _tester(sort: str) -> Callable[[str], bool]:
 def _find_all(text: str, pattern: str, most: int = -1) -> list[str]:
     options = re2.Options()
     options.log_errors = False
-    found = [each.group(0) for each in re2.finditer(pattern, text, options)]
+    found = [match.group(0) for match in re2.finditer(pattern, text, options)]
     return found if most < 0 else found[:most]
 
 
@@ -161,7 +161,7 @@ def _declarations() -> list[Any]:
         "intersects": lambda a, b: any(item in a for item in b),
     }.items():
         declare(f"sets.{name}", [_LIST, _LIST], compare, member=False)
-    return [cel.FunctionDecl(name, each) for name, each in overloads.items()]
+    return [cel.FunctionDecl(name, declared) for name, declared in overloads.items()]
 
 
 FUNCTIONS = _declarations()

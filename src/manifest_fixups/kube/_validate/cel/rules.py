@@ -45,7 +45,7 @@ def transition_problems(
             if rule.get("optionalOldSelf"):
                 text = f"cel.bind(oldSelf, dyn(optional.of(oldSelf)), {text}\n)"
             found = _problems(rule, text, {"self": new, "oldSelf": old}, schema, path)
-            yield from (each for each in found if each.sort != "unchecked")
+            yield from (problem for problem in found if problem.sort != "unchecked")
     if isinstance(new, dict):
         for key, item in new.items():
             earlier = mapping_at(old).get(key)
@@ -63,7 +63,7 @@ def _key_of(item: JsonValue, keys: tuple[str, ...]) -> str:
 
 def _rules_of(schema: Schema) -> list[tuple[JsonObject, str]]:
     rules = schema.listed("x-kubernetes-validations")
-    return [(each, str(each.get("rule"))) for each in rules if isinstance(each, dict)]
+    return [(rule, str(rule.get("rule"))) for rule in rules if isinstance(rule, dict)]
 
 
 def _is_a_transition(text: str) -> bool:

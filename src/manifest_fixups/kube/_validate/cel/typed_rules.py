@@ -26,7 +26,7 @@ def holds(rule: str, values: Mapping[str, JsonValue], schema: Schema) -> bool | 
     """
     sorts = not _SEES_ORDER.search(rule)
     try:
-        outcome = run(rule, {name: _typed(each, schema, sorts) for name, each in values.items()})
+        outcome = run(rule, {name: _typed(value, schema, sorts) for name, value in values.items()})
     except ValueError:
         return None
     if outcome.value is True:
@@ -94,7 +94,7 @@ def _fields_below(schema: Schema) -> Iterator[tuple[str, Schema]]:
 def _depends_on_sets(rule: str, schema: Schema, is_sorted: bool) -> bool:
     """Sorting does not help to unite two sets, nor to compare a set with a list."""
     fields = [("self", schema), ("oldSelf", schema), *_fields_below(schema)]
-    sets = {_escaped(name) for name, each in fields if each.unique_keys is not None}
+    sets = {_escaped(name) for name, field in fields if field.unique_keys is not None}
     if sets and not is_sorted:
         return bool(re.search(r"[=!]=|\+|\bin\b", rule)) and _may_compare_lists(rule, fields)
     for left, operator, right in _OPERANDS.findall(rule):
@@ -106,5 +106,5 @@ def _depends_on_sets(rule: str, schema: Schema, is_sorted: bool) -> bool:
 
 def _may_compare_lists(rule: str, fields: list[tuple[str, Schema]]) -> bool:
     """An item that is taken by its index may be a list or hold one."""
-    wholes = {_escaped(name) for name, each in fields if each.type in ("array", "object")} | {"]"}
+    wholes = {_escaped(name) for name, field in fields if field.type in ("array", "object")} | {"]"}
     return any(left in wholes or right in wholes for left, _, right in _OPERANDS.findall(rule))

@@ -36,7 +36,7 @@ def webhooks(body: Field) -> None:
 
 def review_versions(versions: Field) -> None:
     versions.required().unique()
-    texts = {each.fits(forms.SERVICE_NAME, even_empty=True).text for each in versions}
+    texts = {version.fits(forms.SERVICE_NAME, even_empty=True).text for version in versions}
     if texts and texts.isdisjoint(("v1", "v1beta1", None)):
         versions.fail("must have v1 or v1beta1")
 
@@ -52,12 +52,13 @@ def _matching(holder: Field, *lists_of_rules: str) -> None:
     holder["matchPolicy"].one_of("Exact", "Equivalent", even_empty=True)
     common.label_selector(holder["namespaceSelector"])
     common.label_selector(holder["objectSelector"])
-    for rule in (each for key in lists_of_rules for each in holder[key]):
+    for rule in (item for key in lists_of_rules for item in holder[key]):
         rule["scope"].one_of("Cluster", "Namespaced", "*", even_empty=True)
         for key in ("operations", "apiGroups", "apiVersions", "resources"):
             items = list(rule[key].required())
-            for item in items if key != "apiGroups" else ():
-                item.required()
+            if key != "apiGroups":
+                for item in items:
+                    item.required()
             alone = "*/*" if key == "resources" else "*"
             if len(items) > 1 and any(item.value == alone for item in items):
                 rule[key].fail(f"may have nothing else beside {alone}")
@@ -65,8 +66,8 @@ def _matching(holder: Field, *lists_of_rules: str) -> None:
 
 def _conditions(conditions: Field) -> None:
     conditions.unique("name")
-    for each in conditions:
-        each["name"].fits(forms.LABEL_KEY)
+    for condition in conditions:
+        condition["name"].fits(forms.LABEL_KEY)
 
 
 def policy(body: Field) -> None:
@@ -77,8 +78,8 @@ def policy(body: Field) -> None:
     spec["failurePolicy"].one_of("Ignore", "Fail", even_empty=True)
     if not spec["auditAnnotations"]:
         spec["validations"].required("unless there are auditAnnotations")
-    for each in spec["validations"]:
-        each["reason"].one_of("Forbidden", "Invalid", "RequestEntityTooLarge", "Unauthorized")
+    for validation in spec["validations"]:
+        validation["reason"].one_of("Forbidden", "Invalid", "RequestEntityTooLarge", "Unauthorized")
     for kind in spec.given("paramKind"):
         kind["apiVersion"].required()
         kind["kind"].required()
@@ -88,7 +89,7 @@ def policy_binding(body: Field) -> None:
     spec = body["spec"]
     spec["policyName"].required().fits(forms.DNS_NAME)
     spec["validationActions"].required().unique()
-    if {"Deny", "Warn"} <= {each.required().text for each in spec["validationActions"]}:
+    if {"Deny", "Warn"} <= {action.required().text for action in spec["validationActions"]}:
         spec["validationActions"].fail("may not have both Deny and Warn")
     _matching(spec["matchResources"], "resourceRules", "excludeResourceRules")
     for reference in spec.given("paramRef"):

@@ -41,11 +41,11 @@ def container(field: Field, pod: Field, claims: tuple[object, ...], is_init: boo
     _mounts(field, pod, claims)
     resources(field["resources"], pod)
     _security_context(field["securityContext"], pod)
-    for each in field.given(*_PROBES, "lifecycle"):
+    for action in field.given(*_PROBES, "lifecycle"):
         if is_init and field["restartPolicy"].value != "Always":
-            each.forbidden("on an init container without restartPolicy: Always")
-        elif each.key != "lifecycle":
-            _probe(each)
+            action.forbidden("on an init container without restartPolicy: Always")
+        elif action.key != "lifecycle":
+            _probe(action)
     for handler in field["lifecycle"].given("postStart", "preStop"):
         _handler(handler, "sleep")
         grace = pod["terminationGracePeriodSeconds"]
@@ -121,9 +121,9 @@ def _mounts(field: Field, pod: Field, claims: tuple[object, ...]) -> None:
     field["volumeMounts"].unique("mountPath")
     devices.unique("name")
     devices.unique("devicePath")
-    for each in (*field["volumeMounts"], *devices):
-        if (name := each["name"].required().text) and name not in volumes and name not in claims:
-            each["name"].fail("names no volume of the pod")
+    for use in (*field["volumeMounts"], *devices):
+        if (name := use["name"].required().text) and name not in volumes and name not in claims:
+            use["name"].fail("names no volume of the pod")
     for mount in field["volumeMounts"]:
         mount["mountPath"].required()
         mount.at_most_one("subPath", "subPathExpr")
@@ -148,9 +148,9 @@ def resources(field: Field, pod: Field) -> None:
     for amounts in field.given("limits", "requests"):
         amounts.keys_fit(RESOURCE_NAME)
         common.not_negative(amounts)
-        for each in amounts.entries():
-            if _is_extended(str(each.key)) and (each.amount or 0) != int(each.amount or 0):
-                each.fail("must be a whole number")
+        for amount in amounts.entries():
+            if _is_extended(str(amount.key)) and (amount.amount or 0) != int(amount.amount or 0):
+                amount.fail("must be a whole number")
     for request in field["requests"].entries():
         name, wanted = str(request.key), request.amount
         limit = limits[name]
@@ -175,8 +175,8 @@ def _is_extended(resource: str) -> bool:
 def _probe(probe: Field) -> None:
     _handler(probe, "grpc")
     timings = ("initialDelaySeconds", "timeoutSeconds", "periodSeconds", "failureThreshold")
-    for each in probe.given(*timings, "successThreshold"):
-        each.between(0)
+    for timing in probe.given(*timings, "successThreshold"):
+        timing.between(0)
     if probe.key == "readinessProbe":
         probe["terminationGracePeriodSeconds"].forbidden("on a readiness probe")
     else:
@@ -204,7 +204,7 @@ def _security_context(context: Field, pod: Field) -> None:
     context["procMount"].one_of("Default", "Unmasked", even_empty=True)
     if context["procMount"].value == "Unmasked" and pod["hostUsers"].value is not False:
         context["procMount"].fail("may be Unmasked only with hostUsers: false")
-    added = [each.value for each in context["capabilities"]["add"]]
+    added = [capability.value for capability in context["capabilities"]["add"]]
     escalation = context["allowPrivilegeEscalation"]
     if escalation.value is False and (
         context["privileged"].value is True or "CAP_SYS_ADMIN" in added
@@ -221,8 +221,8 @@ def _security_context(context: Field, pod: Field) -> None:
 
 def identity_and_profiles(context: Field) -> None:
     """The part of a security context that pods and containers share."""
-    for each in context.given("runAsUser", "runAsGroup", "fsGroup"):
-        each.between(0, INT32_MAX)
+    for field in context.given("runAsUser", "runAsGroup", "fsGroup"):
+        field.between(0, INT32_MAX)
     for profile in context.given("seccompProfile", "appArmorProfile"):
         sort = profile["type"].required().one_of("Localhost", "RuntimeDefault", "Unconfined")
         if sort.value == "Localhost":
@@ -236,7 +236,8 @@ def identity_and_profiles(context: Field) -> None:
 def only_for_its_os(context: Field, pod: Field, *further_linux_fields: str) -> None:
     system = pod["os"]["name"].value
     shared = ("seLinuxOptions", "seccompProfile", "appArmorProfile", "runAsUser", "runAsGroup")
-    for each in context.given(*shared, *further_linux_fields) if system == "windows" else ():
-        each.forbidden("in a Windows pod")
+    if system == "windows":
+        for field in context.given(*shared, *further_linux_fields):
+            field.forbidden("in a Windows pod")
     if system == "linux":
         context["windowsOptions"].forbidden("in a Linux pod")

@@ -41,18 +41,18 @@ def crd(body: Field) -> None:
     spec, names = body["spec"], body["spec"]["names"]
     _named_after(body, names["plural"], spec["group"].fits(_GROUP))
     spec["scope"].one_of("Cluster", "Namespaced")
-    for each in (*names.given("plural", "singular"), *names["shortNames"], *names["categories"]):
-        each.fits(forms.SERVICE_NAME, even_empty=True)
-    for each in names.given("kind", "listKind"):
-        each.fits(_KIND)
+    for name in (*names.given("plural", "singular"), *names["shortNames"], *names["categories"]):
+        name.fits(forms.SERVICE_NAME, even_empty=True)
+    for kind in names.given("kind", "listKind"):
+        kind.fits(_KIND)
     if spec["preserveUnknownFields"].value is True:
         spec["preserveUnknownFields"].fail("cannot be true; say it in each version's schema")
     if f".{spec['group'].text}".endswith((".k8s.io", ".kubernetes.io")):
         body["metadata"]["annotations"]["api-approved.kubernetes.io"].required("in this group")
     versions = spec["versions"].required()
     versions.unique("name")
-    stored = [each["storage"] for each in versions if each["storage"].value]
-    if len(stored) != 1 and not any(each.is_unknown for each in stored):
+    stored = [version["storage"] for version in versions if version["storage"].value]
+    if len(stored) != 1 and not any(version.is_unknown for version in stored):
         versions.fail("must have exactly one version with storage: true")
     for version in versions:
         version["name"].fits(forms.SERVICE_NAME)

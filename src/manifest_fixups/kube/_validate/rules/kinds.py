@@ -41,8 +41,8 @@ def role(body: Field) -> None:
         elif body["kind"].value == "Role":
             urls.forbidden("in a Role")
         else:
-            for each in rule.given("apiGroups", "resources", "resourceNames"):
-                each.forbidden("beside nonResourceURLs")
+            for field in rule.given("apiGroups", "resources", "resourceNames"):
+                field.forbidden("beside nonResourceURLs")
     for aggregation in body.given("aggregationRule"):
         for selector in aggregation["clusterRoleSelectors"].required():
             common.label_selector(selector)
@@ -98,7 +98,7 @@ def _content(body: Field, plain: str, encoded: str) -> dict[str | int, bytes | N
                 content[entry.key] = None
             else:
                 content[entry.key] = text.encode() if field.key == plain else base64.b64decode(text)
-    if sum(len(each or b"") for each in content.values()) > _MOST_BYTES:
+    if sum(len(value or b"") for value in content.values()) > _MOST_BYTES:
         body["data"].fail(f"must hold at most {_MOST_BYTES} bytes")
     return content
 

@@ -37,7 +37,7 @@ def disruption_budget(body: Field) -> None:
 def autoscaler(body: Field) -> None:
     spec = body["spec"].required()
     # A feature gate lets an autoscaler of object or external metrics go down to 0.
-    may_be_idle = any(each["type"].value in ("Object", "External") for each in spec["metrics"])
+    may_be_idle = any(metric["type"].value in ("Object", "External") for metric in spec["metrics"])
     least = spec["minReplicas"].between(0 if may_be_idle else 1).number
     spec["maxReplicas"].between(max(least or 1, 1))
     spec["targetCPUUtilizationPercentage"].between(1)
@@ -66,9 +66,9 @@ def _metric(metric: Field) -> None:
     target = source["target"]
     target["type"].one_of("Utilization", "Value", "AverageValue")
     target["averageUtilization"].between(1)
-    for each in target.given("value", "averageValue"):
-        if each.amount is not None and each.amount <= 0:
-            each.fail("must be above 0")
+    for amount in target.given("value", "averageValue"):
+        if amount.amount is not None and amount.amount <= 0:
+            amount.fail("must be above 0")
     source["metric"]["name"].fits(forms.PATH_SEGMENT)
     source["container"].fits(forms.DNS_LABEL)
     if key in ("resource", "containerResource"):
@@ -95,11 +95,12 @@ def limit_range(body: Field) -> None:
         if "/" not in (limit["type"].text or "/"):
             limit["type"].one_of("Pod", "Container", "PersistentVolumeClaim")
         bounds = limit.given("min", "defaultRequest", "default", "max")
-        for each in bounds if limit["type"].value in ("Pod", "Container") else ():
-            each.keys_fit(containers.RESOURCE_NAME)
+        if limit["type"].value in ("Pod", "Container"):
+            for bound in bounds:
+                bound.keys_fit(containers.RESOURCE_NAME)
         if limit["type"].value == "Pod":
-            for each in limit.given("default", "defaultRequest"):
-                each.forbidden("when type is Pod")
+            for amounts in limit.given("default", "defaultRequest"):
+                amounts.forbidden("when type is Pod")
         if limit["type"].value == "PersistentVolumeClaim" and not limit["min"]["storage"]:
             limit["max"]["storage"].required("unless min has storage")
         for lower, upper in combinations(bounds, 2):
@@ -120,5 +121,5 @@ def runtime_class(body: Field) -> None:
     body["overhead"]["podFixed"].keys_fit(containers.RESOURCE_NAME)
     common.labels(body["scheduling"]["nodeSelector"])
     body["scheduling"]["tolerations"].unique()
-    for each in body["scheduling"]["tolerations"]:
-        pods.toleration(each)
+    for toleration in body["scheduling"]["tolerations"]:
+        pods.toleration(toleration)

@@ -24,19 +24,20 @@ def ingress(body: Field) -> None:
     annotated = body["metadata"]["annotations"]["kubernetes.io/ingress.class"].text
     if None not in (annotated, name.text) and annotated != name.text:
         name.fail("must equal the annotation kubernetes.io/ingress.class, where both are set")
-    for each in spec.given("defaultBackend"):
-        _backend(each)
+    for backend in spec.given("defaultBackend"):
+        _backend(backend)
     for tls in spec["tls"]:
         tls["secretName"].fits(forms.DNS_NAME)
         for host in tls["hosts"]:
             host.fits(forms.WILDCARD_HOST, even_empty=True)
     for rule in spec["rules"]:
         rule["host"].fits(_RULE_HOST)
-        for path in rule["http"]["paths"].required() if rule["http"] else ():
-            if path["pathType"].value in ("Exact", "Prefix"):
-                path["path"].required("for this pathType").fits(_PLAIN_PATH)
-            path["path"].fits(forms.ABSOLUTE_PATH)
-            _backend(path["backend"])
+        if rule["http"]:
+            for path in rule["http"]["paths"].required():
+                if path["pathType"].value in ("Exact", "Prefix"):
+                    path["path"].required("for this pathType").fits(_PLAIN_PATH)
+                path["path"].fits(forms.ABSOLUTE_PATH)
+                _backend(path["backend"])
 
 
 def _backend(backend: Field) -> None:
@@ -70,8 +71,8 @@ def ingress_class(body: Field) -> None:
 def network_policy(body: Field) -> None:
     spec = body["spec"]
     common.label_selector(spec["podSelector"])
-    for each in spec["policyTypes"].at_most(2):
-        each.one_of("Ingress", "Egress", even_empty=True)
+    for policy_type in spec["policyTypes"].at_most(2):
+        policy_type.one_of("Ingress", "Egress", even_empty=True)
     for rule in (*spec["ingress"], *spec["egress"]):
         for port in rule["ports"]:
             port["protocol"].one_of("TCP", "UDP", "SCTP", even_empty=True)
@@ -88,13 +89,13 @@ def _peer(peer: Field) -> None:
     selectors, block = peer.given("podSelector", "namespaceSelector"), peer["ipBlock"]
     if bool(selectors) == bool(block):
         peer.fail("must have either an ipBlock or selectors")
-    for each in selectors:
-        common.label_selector(each)
+    for selector in selectors:
+        common.label_selector(selector)
     whole = _network(block["cidr"].fits(forms.CIDR))
-    for each in block["except"]:
-        part = _network(each.fits(forms.CIDR, even_empty=True))
+    for excepted in block["except"]:
+        part = _network(excepted.fits(forms.CIDR, even_empty=True))
         if whole and part and not (part[0] in whole and part.prefixlen > whole.prefixlen):
-            each.fail("must be a smaller range within cidr")
+            excepted.fail("must be a smaller range within cidr")
 
 
 def _network(field: Field) -> ipaddress.IPv4Network | ipaddress.IPv6Network | None:

@@ -16,29 +16,31 @@ _SYSCTL = forms.matching(
 def pod_spec(pod: Field, claims: tuple[object, ...] = ()) -> None:
     """A StatefulSet adds a volume for each of its `claims`."""
     ordinary, first = list(pod["containers"].required()), list(pod["initContainers"])
-    no_repeats([*ordinary, *first], lambda each: each["name"].text, "name")
-    for each in ordinary:
-        containers.container(each, pod, claims, is_init=False)
-    for each in first:
-        containers.container(each, pod, claims, is_init=True)
-    no_repeats((port for each in ordinary for port in each["ports"]), _host_port, "host port")
+    no_repeats([*ordinary, *first], lambda container: container["name"].text, "name")
+    for member in ordinary:
+        containers.container(member, pod, claims, is_init=False)
+    for member in first:
+        containers.container(member, pod, claims, is_init=True)
+    no_repeats(
+        (port for container in ordinary for port in container["ports"]), _host_port, "host port"
+    )
     pod["ephemeralContainers"].forbidden("when a pod is created")
     # A claim takes the place of a volume of its name, which the server then does not look at.
-    own_volumes = [each for each in pod["volumes"] if each["name"].value not in claims]
-    no_repeats(own_volumes, lambda each: each["name"].text or None, "name")
-    for each in own_volumes:
-        volumes.volume(each)
+    own_volumes = [volume for volume in pod["volumes"] if volume["name"].value not in claims]
+    no_repeats(own_volumes, lambda volume: volume["name"].text or None, "name")
+    for field in own_volumes:
+        volumes.volume(field)
     pod["restartPolicy"].one_of("Always", "OnFailure", "Never")
     pod["activeDeadlineSeconds"].between(1, INT32_MAX)
     pod["preemptionPolicy"].one_of("PreemptLowerPriority", "Never", even_empty=True)
     # The older field counts only where the newer is not set.
-    for each in pod.given("serviceAccountName", "serviceAccount")[:1]:
-        each.fits(forms.DNS_NAME)
-    for each in pod.given("nodeName", "priorityClassName"):
-        each.fits(forms.DNS_NAME)
+    for account in pod.given("serviceAccountName", "serviceAccount")[:1]:
+        account.fits(forms.DNS_NAME)
+    for named in pod.given("nodeName", "priorityClassName"):
+        named.fits(forms.DNS_NAME)
     pod["runtimeClassName"].fits(forms.DNS_NAME, even_empty=True)
-    for each in pod.given("os"):
-        each["name"].required().one_of("linux", "windows")
+    for system in pod.given("os"):
+        system["name"].required().one_of("linux", "windows")
     for gate in pod["readinessGates"]:
         gate["conditionType"].required().fits(forms.LABEL_KEY)
     pod["resourceClaims"].unique("name")
@@ -52,11 +54,13 @@ def pod_spec(pod: Field, claims: tuple[object, ...] = ()) -> None:
 
 
 def _apparmor_annotations(pod: Field) -> None:
-    for each in pod.parent["metadata"]["annotations"].entries() if pod.parent else ():
-        prefix, _, name = str(each.key).partition("/")
+    if not pod.parent:
+        return
+    for annotation in pod.parent["metadata"]["annotations"].entries():
+        prefix, _, name = str(annotation.key).partition("/")
         is_known = name in pod["containers"].names() or name in pod["initContainers"].names()
         if prefix == "container.apparmor.security.beta.kubernetes.io" and not is_known:
-            each.fail("must end in the name of a container")
+            annotation.fail("must end in the name of a container")
 
 
 def _host_port(port: Field) -> Hashable:
@@ -65,8 +69,8 @@ def _host_port(port: Field) -> Hashable:
 
 
 def _network(pod: Field) -> None:
-    for each in pod.given("hostname", "subdomain"):
-        each.fits(forms.DNS_LABEL)
+    for field in pod.given("hostname", "subdomain"):
+        field.fits(forms.DNS_LABEL)
     config = pod["dnsConfig"]
     if (
         pod["dnsPolicy"].one_of("ClusterFirstWithHostNet", "ClusterFirst", "Default", "None").value
@@ -94,9 +98,9 @@ _SEARCH_DOMAIN = forms.Form(
 def _security(pod: Field) -> None:
     if pod["shareProcessNamespace"].value is True and pod["hostPID"].value is True:
         pod["shareProcessNamespace"].fail("cannot be true together with hostPID")
-    for each in pod.given("hostNetwork", "hostPID", "hostIPC"):
-        if each.value is True and pod["hostUsers"].value is False:
-            each.fail("cannot be true when hostUsers is false")
+    for field in pod.given("hostNetwork", "hostPID", "hostIPC"):
+        if field.value is True and pod["hostUsers"].value is False:
+            field.fail("cannot be true when hostUsers is false")
     if not (context := pod["securityContext"]):
         return
     containers.identity_and_profiles(context)
@@ -117,8 +121,8 @@ def _security(pod: Field) -> None:
 
 def _scheduling(pod: Field) -> None:
     common.labels(pod["nodeSelector"])
-    for each in pod["tolerations"]:
-        toleration(each)
+    for entry in pod["tolerations"]:
+        toleration(entry)
     pod["schedulingGates"].unique("name")
     for gate in pod["schedulingGates"]:
         gate["name"].required().fits(forms.LABEL_KEY)
@@ -155,10 +159,10 @@ def _affinity(affinity: Field) -> None:
     for preferred in affinity["nodeAffinity"][_PREFERRED]:
         preferred["weight"].required().between(1, 100)
         common.node_selector_term(preferred["preference"], any_values=True)
-    for each in affinity.given("podAffinity", "podAntiAffinity"):
-        for preferred in each[_PREFERRED]:
+    for field in affinity.given("podAffinity", "podAntiAffinity"):
+        for preferred in field[_PREFERRED]:
             preferred["weight"].required().between(1, 100)
-        for term in (*each[_REQUIRED], *(p["podAffinityTerm"] for p in each[_PREFERRED])):
+        for term in (*field[_REQUIRED], *(p["podAffinityTerm"] for p in field[_PREFERRED])):
             term["topologyKey"].required().fits(forms.LABEL_KEY)
             common.label_selector(term["namespaceSelector"])
             _selects_pods(term)

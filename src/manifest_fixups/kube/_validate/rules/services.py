@@ -17,15 +17,15 @@ def service(body: Field) -> None:
     spec = body["spec"]
     sort = spec["type"].value or "ClusterIP"
     addresses = [*spec.given("clusterIP"), *spec["clusterIPs"]]
-    is_headless = any(each.value == "None" or each.is_unknown for each in addresses)
-    for each in (*addresses, *spec["externalIPs"]):
-        each.fits(_CLUSTER_IP if each in addresses else forms.IP_ADDRESS, even_empty=True)
+    is_headless = any(address.value == "None" or address.is_unknown for address in addresses)
+    for ip in (*addresses, *spec["externalIPs"]):
+        ip.fits(_CLUSTER_IP if ip in addresses else forms.IP_ADDRESS, even_empty=True)
     if spec["clusterIPs"]:
         spec["clusterIP"].required("beside clusterIPs")
     if sort == "ExternalName":
         spec["externalName"].required("for this type").fits(_HOST)
-        for each in spec.given("clusterIP", "ipFamilies", "ipFamilyPolicy"):
-            each.forbidden("when type is ExternalName")
+        for field in spec.given("clusterIP", "ipFamilies", "ipFamilyPolicy"):
+            field.forbidden("when type is ExternalName")
     elif not (is_headless or spec["type"].is_unknown):
         spec["ports"].required()
     if sort in ("NodePort", "LoadBalancer") and spec["clusterIP"].value == "None":
@@ -33,8 +33,8 @@ def service(body: Field) -> None:
     _ports(spec["ports"], sort)
     common.labels(spec["selector"])
     spec["ipFamilies"].unique()
-    for each in spec["ipFamilies"]:
-        each.required()
+    for family in spec["ipFamilies"]:
+        family.required()
     spec["ipFamilyPolicy"].one_of(
         "SingleStack", "PreferDualStack", "RequireDualStack", even_empty=True
     )
@@ -74,11 +74,12 @@ def _port_names(ports: Field) -> None:
 
 
 def _outside_traffic(spec: Field, sort: object) -> None:
-    for each in spec.given(*_BALANCER_ONLY) if sort != "LoadBalancer" else ():
-        each.forbidden("unless type is LoadBalancer")
+    if sort != "LoadBalancer":
+        for field in spec.given(*_BALANCER_ONLY):
+            field.forbidden("unless type is LoadBalancer")
     spec["loadBalancerClass"].fits(forms.LABEL_KEY, even_empty=True)
-    for each in spec["loadBalancerSourceRanges"]:
-        each.fits(_PADDED_RANGE, even_empty=True)
+    for cidr in spec["loadBalancerSourceRanges"]:
+        cidr.fits(_PADDED_RANGE, even_empty=True)
     policy = spec["externalTrafficPolicy"]
     if sort not in ("NodePort", "LoadBalancer") and not (
         sort == "ClusterIP" and spec["externalIPs"]

@@ -20,38 +20,38 @@ _DRIVER = forms.Form(
 def volume(field: Field) -> None:
     field["name"].required().fits(forms.DNS_LABEL)
     # A volume without any source is an emptyDir.
-    field.at_most_one(*(str(each.key) for each in field.entries() if each.key != "name"))
+    field.at_most_one(*(str(entry.key) for entry in field.entries() if entry.key != "name"))
     _source(field)
     for source, name in (
         ("secret", "secretName"),
         ("configMap", "name"),
         ("persistentVolumeClaim", "claimName"),
     ):
-        for each in field.given(source):
-            each[name].required()
-    for each in field.given("secret", "configMap", "downwardAPI", "projected"):
-        each["defaultMode"].between(0, 0o777)
-        _files(each)
-    for each in field.given("projected"):
-        _projection(each)
+        for given in field.given(source):
+            given[name].required()
+    for with_files in field.given("secret", "configMap", "downwardAPI", "projected"):
+        with_files["defaultMode"].between(0, 0o777)
+        _files(with_files)
+    for projected in field.given("projected"):
+        _projection(projected)
     if (field["emptyDir"]["sizeLimit"].amount or 0) < 0:
         field["emptyDir"]["sizeLimit"].fail("must not be negative")
-    for each in field.given("ephemeral"):
-        if template := each["volumeClaimTemplate"].required():
+    for ephemeral in field.given("ephemeral"):
+        if template := ephemeral["volumeClaimTemplate"].required():
             common.labels(template["metadata"]["labels"])
             claim_spec(template["spec"])
 
 
 def _source(field: Field) -> None:
-    for each in field.given("hostPath", "local"):
-        each["path"].required().fits(forms.NO_STEP_UP)
-        each["type"].one_of(*_HOST_PATH_TYPES, "CharDevice", "BlockDevice")
-    for each in field.given("nfs"):
-        each["server"].required()
-        each["path"].required().fits(forms.ABSOLUTE_PATH)
-    for each in field.given("csi"):
-        each["driver"].required().fits(_DRIVER)
-        for secret in each.given("nodePublishSecretRef"):
+    for source in field.given("hostPath", "local"):
+        source["path"].required().fits(forms.NO_STEP_UP)
+        source["type"].one_of(*_HOST_PATH_TYPES, "CharDevice", "BlockDevice")
+    for nfs in field.given("nfs"):
+        nfs["server"].required()
+        nfs["path"].required().fits(forms.ABSOLUTE_PATH)
+    for csi in field.given("csi"):
+        csi["driver"].required().fits(_DRIVER)
+        for secret in csi.given("nodePublishSecretRef"):
             secret["name"].required().fits(forms.DNS_NAME)
 
 
@@ -72,12 +72,12 @@ def _files(source: Field) -> None:
 def _projection(projected: Field) -> None:
     files: list[Field] = []
     for source in projected["sources"]:
-        source.at_most_one(*(str(each.key) for each in source.entries()))
-        for each in source.given("secret", "configMap"):
-            each["name"].required()
-        for each in source.given("secret", "configMap", "downwardAPI"):
-            _files(each)
-            files += each["items"]
+        source.at_most_one(*(str(entry.key) for entry in source.entries()))
+        for field in source.given("secret", "configMap"):
+            field["name"].required()
+        for with_files in source.given("secret", "configMap", "downwardAPI"):
+            _files(with_files)
+            files += with_files["items"]
         for token in source.given("serviceAccountToken"):
             token["path"].required().fits(forms.FILE_IN_VOLUME)
             token["expirationSeconds"].between(600, 2**32)
@@ -88,8 +88,8 @@ def claim_spec(spec: Field) -> None:
     _access_modes(spec["accessModes"])
     common.label_selector(spec["selector"])
     _positive(spec["resources"]["requests"]["storage"].required())
-    for each in spec.given("storageClassName", "volumeAttributesClassName"):
-        each.fits(forms.DNS_NAME)
+    for field in spec.given("storageClassName", "volumeAttributesClassName"):
+        field.fits(forms.DNS_NAME)
     spec["volumeMode"].one_of("Block", "Filesystem", even_empty=True)
     for source in spec.given("dataSourceRef"):
         source["name"].required()
@@ -118,11 +118,11 @@ def persistent_volume(body: Field) -> None:
     spec["capacity"].keys_fit(forms.matching("storage", "storage"))
     spec["storageClassName"].fits(forms.DNS_NAME)
     spec["volumeMode"].one_of("Block", "Filesystem", even_empty=True)
-    if len([each for each in spec.entries() if each and each.key not in _NOT_A_SOURCE]) != 1:
+    if len([entry for entry in spec.entries() if entry and entry.key not in _NOT_A_SOURCE]) != 1:
         spec.fail("must have exactly one source, such as csi or nfs")
     _source(spec)
-    for each in spec.given("csi"):
-        each["volumeHandle"].required()
+    for csi in spec.given("csi"):
+        csi["volumeHandle"].required()
     if spec["local"]:
         spec["nodeAffinity"].required("for a local volume")
     for affinity in spec.given("nodeAffinity"):

@@ -76,12 +76,12 @@ def pod_template(body: Field) -> None:
 
 def replica_set(body: Field, claims: tuple[object, ...] = ()) -> None:
     spec = body["spec"]
-    for each in spec.given("replicas", "minReadySeconds"):
-        each.between(0)
+    for field in spec.given("replicas", "minReadySeconds"):
+        field.between(0)
     if body["kind"].value != "ReplicationController":
         selector = spec["selector"]
         common.label_selector(selector)
-        if selector and not any(each.value for each in selector.entries()):
+        if selector and not any(entry.value for entry in selector.entries()):
             selector.fail("must select by at least one label")
     template = spec["template"]["spec"]
     pods.pod_spec(template, claims)
@@ -124,14 +124,14 @@ def daemon_set(body: Field) -> None:
 def stateful_set(body: Field) -> None:
     spec, strategy = body["spec"], body["spec"]["updateStrategy"]
     claims = spec["volumeClaimTemplates"]
-    replica_set(body, tuple(each["metadata"]["name"].value for each in claims))
-    for each in claims:
-        each["metadata"]["name"].required().fits(forms.DNS_LABEL)
-        volumes.claim_spec(each["spec"])
+    replica_set(body, tuple(claim["metadata"]["name"].value for claim in claims))
+    for field in claims:
+        field["metadata"]["name"].required().fits(forms.DNS_LABEL)
+        volumes.claim_spec(field["spec"])
     spec["serviceName"].fits(forms.DNS_LABEL)
     spec["ordinals"]["start"].between(0)
-    for each in spec["persistentVolumeClaimRetentionPolicy"].given("whenDeleted", "whenScaled"):
-        each.one_of("Retain", "Delete")
+    for setting in spec["persistentVolumeClaimRetentionPolicy"].given("whenDeleted", "whenScaled"):
+        setting.one_of("Retain", "Delete")
     if strategy["type"].value == "OnDelete":
         strategy["rollingUpdate"].forbidden("when type is OnDelete")
     strategy["rollingUpdate"]["partition"].between(0)
@@ -149,16 +149,16 @@ def cron_job(body: Field) -> None:
     spec["schedule"].required().fits(SCHEDULE)
     spec["timeZone"].fits(TIME_ZONE, even_empty=True)
     limits = ("startingDeadlineSeconds", "successfulJobsHistoryLimit", "failedJobsHistoryLimit")
-    for each in spec.given(*limits):
-        each.between(0)
+    for field in spec.given(*limits):
+        field.between(0)
     _job_spec(spec["jobTemplate"]["spec"])
     spec["jobTemplate"]["spec"]["selector"].forbidden("in a CronJob")
 
 
 def _job_spec(spec: Field) -> None:
     counts = ("parallelism", "completions", "activeDeadlineSeconds", "ttlSecondsAfterFinished")
-    for each in spec.given(*counts, "backoffLimit", "backoffLimitPerIndex", "maxFailedIndexes"):
-        each.between(0)
+    for field in spec.given(*counts, "backoffLimit", "backoffLimitPerIndex", "maxFailedIndexes"):
+        field.between(0)
     template, mode = spec["template"]["spec"], spec["completionMode"]
     pods.pod_spec(template)
     restart = template["restartPolicy"].required("in a Job").one_of("OnFailure", "Never")
@@ -166,8 +166,8 @@ def _job_spec(spec: Field) -> None:
     if mode.value == "Indexed" and spec["parallelism"]:
         spec["completions"].required("when completionMode is Indexed")
     if mode.value != "Indexed" and not mode.is_unknown:
-        for each in spec.given("backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"):
-            each.forbidden("unless completionMode is Indexed")
+        for setting in spec.given("backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"):
+            setting.forbidden("unless completionMode is Indexed")
     if spec["maxFailedIndexes"]:
         spec["backoffLimitPerIndex"].required("beside maxFailedIndexes")
     spec["managedBy"].fits(forms.PREFIXED_PATH)
