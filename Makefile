@@ -7,7 +7,7 @@ export PATH := $(BIN):$(TOOLS)/tools/bin:$(PATH):$(TOOLS)/argocd/bin
 export HELM3 ?= $(TOOLS)/helm3/bin/helm
 export KUBECONFIG := $(abspath $(VENV))/no-kubeconfig
 
-.PHONY: setup demo test e2e shortcuts stories previews admission lint tools tables verdicts bench generated fuzz compat
+.PHONY: setup demo test e2e shortcuts stories previews admission lint tools tables verdicts mutants bench generated fuzz compat
 
 setup: $(VENV)/installed
 
@@ -71,6 +71,16 @@ tables: setup tools
 
 verdicts: setup tools
 	"$(BIN)/python" scripts/differential.py --record tests/fixtures/verdicts.txt tests/fixtures/accepted.yaml
+	RECORD_VERDICTS=1 ALL_STORIES=1 CI=true $(MAKE) test ARGS="-m e2e -k recorded"
+
+# Counts how many of 100 random mutants the tests without a server kill.
+SRC = src/manifest_fixups
+mutants: setup tools
+	"$(BIN)/python" -m pip install --quiet "mutmut==3.10.*" "coverage>=7.10"
+	"$(BIN)/python" scripts/mutants.py $(ARGS) --source $(SRC)/_gitops $(SRC)/kube/_apply \
+		$(SRC)/kube/_policies.py $(SRC)/kube/_pod_security.py $(SRC)/transforms/preview \
+		--tests tests/_gitops tests/checks tests/analysis tests/transforms/preview \
+		tests/transforms/test_sync_plan.py
 
 bench: setup tools
 	"$(BIN)/python" benchmarks/run.py $(ARGS)

@@ -1,9 +1,14 @@
 """Blind changes to pods' security settings, and policies of the kinds that clusters run."""
 
 import copy
+import json
+from functools import reduce
+from operator import getitem
 
 from lifecycle import ADMISSION
-from support import obj
+from support import deployment, obj
+
+import manifest_fixups as mf
 
 RESTRICTED = {
     "allowPrivilegeEscalation": False,
@@ -84,6 +89,61 @@ def changed_pod(spec, rng):
     return spec
 
 
+ENFORCE = "pod-security.kubernetes.io/enforce"
+_PINNED = {
+    "baseline": ["latest", "v1.33"],
+    "restricted": ["latest", *(f"v1.{minor}" for minor in (18, 19, 21, 22, 23, 24, 25))],
+}
+LEVELS = {
+    f"{level}-{version.replace('.', '-')}": {ENFORCE: level, f"{ENFORCE}-version": version}
+    for level, versions in _PINNED.items()
+    for version in versions
+}
+_APPARMOR = "container.apparmor.security.beta.kubernetes.io/main"
+
+
+def single_changes():
+    """By a name for it, a pod that the restricted level allows, with one field set or removed."""
+
+    def hardened(**fields):
+        main, init = (
+            {"name": name, "image": "a", "securityContext": copy.deepcopy(RESTRICTED)}
+            for name in ("main", "init")
+        )
+        return obj("Pod", "p", spec={"containers": [main], "initContainers": [init], **fields})
+
+    context = ("containers", 0, "securityContext")
+    places = {
+        (): _IN_POD | {"volumes": [[{"name": "v", **source}] for source in _SOURCES]},
+        ("securityContext",): _IN_POD_CONTEXT,
+        ("containers", 0): _IN_CONTAINER,
+        context: _IN_CONTEXT,
+        ("initContainers", 0, "securityContext"): {"privileged": [True], "runAsUser": [0]},
+    }
+    pods = {"unchanged": hardened()}
+    for path, choices in places.items():
+        for key, values in choices.items():
+            for value in [*values, *([None] if key in RESTRICTED else [])]:
+                pod = hardened(securityContext={})
+                reduce(getitem, path, pod["spec"])[key] = value
+                pods[f"{mf.kube.pointer([*path, key])}={json.dumps(value)}"] = pod
+    for key in ("runAsNonRoot", "seccompProfile"):
+        pods[f"inherits {key}"] = pod = hardened(securityContext={key: RESTRICTED[key]})
+        del pod["spec"]["containers"][0]["securityContext"][key]
+    pods["windows"] = pod = hardened(os={"name": "windows"}, initContainers=[])
+    pod["spec"]["containers"][0]["securityContext"] = {"runAsNonRoot": True}
+    for value in ("unconfined", "runtime/default", "localhost/a", ""):
+        pods[f"apparmor={value}"] = pod = hardened()
+        pod["metadata"]["annotations"] = {_APPARMOR: value}
+    # The list of safe sysctls has grown, and only its latest form is modelled.
+    return {
+        f"{level} {name}": (pod | {"metadata": pod["metadata"] | {"namespace": level}}, level)
+        for name, pod in pods.items()
+        for level in LEVELS
+        if "tcp_rmem" not in name or "latest" in level
+    }
+
+
 _POD = "(object.kind == 'Pod' ? object.spec : object.spec.template.spec)"
 _WORKLOADS = ["pods", "deployments", "statefulsets", "daemonsets", "jobs"]
 # Each has the resources that it is for, its expression, and further fields of the policy.
@@ -160,3 +220,85 @@ def policy_objects(name, resources, expression, fields, actions=("Deny",)):
         obj(f"{ADMISSION}/ValidatingAdmissionPolicy", name, spec=spec),
         obj(f"{ADMISSION}/ValidatingAdmissionPolicyBinding", name, spec=binding),
     ]
+
+
+def _rule(**fields):
+    return {
+        "apiGroups": ["*"],
+        "apiVersions": ["*"],
+        "operations": ["*"],
+        "resources": ["*"],
+    } | fields
+
+
+_DENY_ALL = {
+    **{
+        f"rule-{number}": {"matchConstraints": {"resourceRules": [_rule(**fields)]}}
+        for number, fields in enumerate(
+            [
+                {"apiGroups": ["apps"], "scope": "Namespaced"},
+                {"apiGroups": [""], "resources": ["configmaps", "services/status"]},
+                {"apiVersions": ["v2"]},
+                {"apiVersions": ["v1"], "resources": ["*/*"], "scope": "Namespaced"},
+                {"operations": ["UPDATE", "DELETE"], "scope": "Namespaced"},
+                {"resources": ["deployments/*", "networkpolicies", "endpoints"]},
+                {"resources": ["configmaps", "deployments"], "resourceNames": ["web"]},
+                {"resources": ["configmaps"], "scope": "Cluster"},
+            ]
+        )
+    },
+    **{
+        name: {"matchConstraints": {"resourceRules": [_rule(scope="Namespaced")], name: value}}
+        for name, value in {
+            "excludeResourceRules": [_rule(resources=["configmaps"])],
+            "objectSelector": {"matchLabels": {"team": "a"}},
+            "namespaceSelector": {"matchLabels": {"tier": "gold"}},
+        }.items()
+    },
+}
+_EXPRESSIONS = [
+    "request.kind.group == 'apps' && request.kind.version == 'v1' && request.kind.kind == 'Deployment'",
+    "request.resource.group == '' && request.resource.version == 'v1' && request.resource.resource == 'configmaps'",
+    "request.requestKind.kind == 'Service' && request.requestResource.resource == 'services'",
+    "request.name == 'web' && request.namespace == namespaceObject.metadata.name",
+    "request.operation == 'CREATE' && oldObject == null && object.kind == 'ConfigMap'",
+    "namespaceObject.metadata.labels.tier == 'silver' && object.kind != 'Service'",
+    "object.metadata.labels.team == 'a'",
+]
+_CONDITIONS = ["object.kind == 'Service'", "object.metadata.labels.team == 'a'"]
+
+
+def policy_cases():
+    """By a name for it, an object and the cluster whose one policy it meets."""
+    policies = {f"stock-{number}": policy for number, policy in enumerate(POLICIES)}
+    policies |= {name.lower(): (["*"], "false", fields) for name, fields in _DENY_ALL.items()}
+    for way in ("Fail", "Ignore"):
+        fields = {"failurePolicy": way}
+        for number, expression in enumerate(_EXPRESSIONS):
+            policies[f"{way.lower()}-{number}"] = ["*"], expression, fields
+        for number, expression in enumerate(_CONDITIONS):
+            conditions = {"matchConditions": [{"name": "a", "expression": expression}]}
+            policies[f"{way.lower()}-if-{number}"] = ["*"], "false", fields | conditions
+    limited = {"name": "a", "image": "quay.io/a", "resources": {"limits": {"memory": "1Gi"}}}
+    objects = [
+        deployment(),
+        deployment("limited", containers=[limited], hostNetwork=True),
+        obj("ConfigMap", "web", labels={"team": "a", "app": "web"}),
+        obj("ConfigMap", "other", labels={"team": "b"}),
+        obj("Service", "plain", spec={"ports": [{"port": 80}]}),
+        obj("Secret", "login", stringData={"a": "b"}),
+        obj("networking.k8s.io/v1/NetworkPolicy", "none", spec={"podSelector": {}}),
+        obj("Endpoints", "outside"),
+    ]
+    clusters = {name: policy_objects(f"case-{name}", *policy) for name, policy in policies.items()}
+    for action in ("Warn", "Audit"):
+        clusters[action] = policy_objects(f"case-{action.lower()}", ["*"], "false", {}, [action])
+    cases = {}
+    for name, cluster in clusters.items():
+        for body in objects:
+            metadata = body["metadata"] | {"namespace": cluster[0]["metadata"]["name"]}
+            cases[f"{name} {body['kind']}/{metadata['name']}"] = (
+                body | {"metadata": metadata},
+                cluster,
+            )
+    return cases

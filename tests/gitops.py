@@ -1,6 +1,7 @@
 """Repositories of Argo CD Applications, and one that uses every option and generator."""
 
 import json
+from functools import cache
 from itertools import combinations
 
 from support import deployment, execute, obj, output_of, stream, write_tree
@@ -99,6 +100,10 @@ def _helm_apps(url):
         "plain": {},
         "files": {"valueFiles": ["more.yaml", "/values/a.yaml", "../values/$ARGOCD_APP_NAME.yaml"]},
         "glob": {"valueFiles": ["/values/[ab].yaml"]},
+        "repeated": {"valueFiles": ["/values/a.yaml", "/values/b.yaml", "../values/a.yaml"]},
+        "two-globs": {"valueFiles": ["/values/[ab].yaml", "/values/a.y?ml"]},
+        "named-later": {"valueFiles": ["/values/[ab].yaml", "/values/a.yaml"]},
+        "unknown-variable": {"valueFiles": ["/values/a${NONE}.yaml"]},
         "optional": {"valueFiles": ["none.yaml"], "ignoreMissingValueFiles": True},
         "missing": {"valueFiles": ["none.yaml"]},
         "outside": {"valueFiles": ["../../a.yaml"]},
@@ -129,6 +134,7 @@ def _helm_apps(url):
     yield app("overridden", url=url, helm={"parameters": parameters(a="app"), "values": "b: app"})
     yield app("pinned", "echo", url=url, targetRevision="v1.0.0")
     yield app("ranged", "echo", url=url, targetRevision="1.*")
+    yield app("candidate", "echo", url=url, targetRevision=">=2.0.0-0")
     yield app("no-folder", url=url)
     yield app("two-tools", "echo", url=url, helm={"values": "a: 1"}, kustomize={"namePrefix": "a"})
     own = {"repoURL": url, "targetRevision": "main"}
@@ -327,3 +333,25 @@ def every_option(url):
         "envs/old/a.yaml": {"name": "old"},
         "envs/.hidden/a.txt": "",
     }
+
+
+def commit_every_option(folder, url):
+    """Make that repository, with the tags that its apps name."""
+    for tag in ("v1.0.0", "v2.0.0-rc.10", "v2.0.0-rc.9"):
+        commit(folder, chart("echo", values={"tagged": tag}), url)
+        git(folder, "tag", tag)
+    return commit(folder, every_option(url))
+
+
+def comparable(objects, folder):
+    """The objects without Argo CD's own annotation, and without the commit's hash."""
+    for each in objects:
+        (each["metadata"].get("annotations") or {}).pop("argocd.argoproj.io/tracking-id", None)
+        each["metadata"] = {key: value for key, value in each["metadata"].items() if value}
+    text = json.dumps(sorted(objects, key=lambda each: (each["kind"], each["metadata"]["name"])))
+    return json.loads(text.replace(_short_hash(folder), "HASH"))
+
+
+@cache
+def _short_hash(folder):
+    return git(folder, "rev-parse", "HEAD")[:7]

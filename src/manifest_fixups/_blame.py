@@ -10,7 +10,7 @@ _OURS = __name__.partition(".")[0]
 
 
 def describe_exception(error: BaseException) -> str:
-    """Its type, the author's own line, and the field that it is about if that can be told."""
+    """Describe an exception by its type, its author's line, and its field if that is known."""
     fields = [word for word in _words_of(error) if _is_written_as_a_field(word, error)]
     about = f", about the field {fields[-1]!r}" if fields else ""
     return f"raised {type(error).__name__} at {place_of(error)}{about}"
@@ -22,7 +22,7 @@ def place_of(error: BaseException) -> str:
 
 
 def _authors_frame(error: BaseException) -> tuple[FrameType, int]:
-    """The last that is in the package which we called, or in no installed one."""
+    """Return the last frame that is in the author's package, or in no installed package."""
     frames = list(walk_tb(error.__traceback__))
     others = [frame for frame in frames if _package(frame[0]) != _OURS] or frames[-1:]
     paths = sysconfig.get_paths()
@@ -51,7 +51,7 @@ def _words_of(error: BaseException) -> list[str]:
 
 
 def _is_written_as_a_field(word: str, error: BaseException) -> bool:
-    """Only then is it safe to show, since the data did not bring it."""
+    """Say whether the author's code spells `word` as a field, which makes it safe to show."""
     frame, number = _authors_frame(error)
     line = linecache.getline(frame.f_code.co_filename, number)
     is_a_key = f'["{word}"]' in line.replace("'", '"')

@@ -17,7 +17,7 @@ _COLLECTIONS = frozenset((dict, list))
 
 
 def same(one: JsonValue, other: JsonValue) -> bool:
-    """Whether `one` and `other` are equal in JSON. Unlike `==`, this tells 1 from true."""
+    """Say whether `one` and `other` are equal in JSON. Unlike `==`, this tells 1 from true."""
     return one is other or (bool(one == other) and _same_types(one, other))
 
 
@@ -37,7 +37,7 @@ def _same_types(one: JsonValue, other: JsonValue) -> bool:
 
 
 def copy(value: JsonValue) -> JsonValue:
-    """A deep copy. It shares the scalars, which makes a later comparison quick."""
+    """Return a deep copy. It shares the scalars, which makes a later comparison quick."""
     if type(value) is dict:
         value = value.copy()
         for key, item in value.items():
@@ -49,7 +49,7 @@ def copy(value: JsonValue) -> JsonValue:
 
 
 def dig(value: JsonValue, path: Iterable[str | int]) -> JsonValue:
-    """The value at a path of keys and indexes, or None."""
+    """Return the value at a path of keys and indexes, or None."""
     for step in path:
         if isinstance(value, dict):
             value = value.get(step)
@@ -61,7 +61,7 @@ def dig(value: JsonValue, path: Iterable[str | int]) -> JsonValue:
 
 
 def merge_patched(value: JsonValue, patch: JsonValue) -> JsonValue:
-    """The result of a JSON merge patch, in which a null removes and a list replaces."""
+    """Return the result of a JSON merge patch, in which a null removes and a list replaces."""
     if not isinstance(patch, dict):
         return patch
     result = dict(value) if isinstance(value, dict) else {}
@@ -76,7 +76,7 @@ def merge_patched(value: JsonValue, patch: JsonValue) -> JsonValue:
 def values_at(
     value: JsonValue, pattern: Sequence[str], start: JsonPath = ()
 ) -> Iterator[tuple[JsonPath, JsonValue]]:
-    """Each path in `value` that fits `pattern`, with what is there. Paths begin with `start`.
+    """Yield each path in `value` that fits `pattern`, with what is there. Paths begin with `start`.
 
     In the pattern, "*" stands for every item of a list, and a number for one of them.
     """
@@ -92,7 +92,7 @@ def values_at(
 
 
 def strings_in(value: JsonValue, start: JsonPath = ()) -> Iterator[tuple[JsonPath, str]]:
-    """Every string in `value` that is no key, with its path. Paths begin with `start`."""
+    """Yield each string in `value` that is no key, with its path, which begins with `start`."""
     if isinstance(value, str):
         yield start, value
     elif isinstance(value, (dict, list)):
@@ -101,26 +101,26 @@ def strings_in(value: JsonValue, start: JsonPath = ()) -> Iterator[tuple[JsonPat
 
 
 def mappings_at(value: JsonValue, pattern: Sequence[str]) -> Iterator[JsonObject]:
-    """The mappings in `value` at `pattern`, in which "*" stands for every item of a list."""
+    """Yield the mappings in `value` at `pattern`, in which "*" means every item of a list."""
     return (found for _, found in values_at(value, pattern) if isinstance(found, dict))
 
 
 def mapping_at(value: JsonValue, *keys: str) -> JsonObject:
-    """The mapping in `value` below `keys`, or an empty one where there is none."""
+    """Return the mapping in `value` below `keys`, or an empty one where there is none."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
 
 
 def pointer(path: Sequence[str | int]) -> str:
-    """`path` as a JSON Pointer, such as "/spec/ports/0"."""
+    """Return `path` as a JSON Pointer, such as "/spec/ports/0"."""
     from jsonpointer import JsonPointer
 
     return str(JsonPointer.from_parts(path).path)
 
 
 def pointer_steps(text: str) -> list[str]:
-    """The keys of the JSON Pointer `text`. Raises ConfigError if it is none."""
+    """Return the keys of the JSON Pointer `text`. Raises ConfigError if it is none."""
     from jsonpointer import JsonPointer, JsonPointerException
 
     try:
@@ -146,7 +146,10 @@ class Difference(NamedTuple):
 
 
 def differences(old: JsonValue, new: JsonValue, path: JsonPath = ()) -> Iterator[Difference]:
-    """The smallest parts that differ. A list item has its new index, or its old one if it went."""
+    """Yield the smallest parts that differ between two values.
+
+    A list item has its new index, or its old one if it was removed.
+    """
     if same(old, new):
         return
     if isinstance(old, dict) and isinstance(new, dict):
@@ -168,7 +171,10 @@ def differences(old: JsonValue, new: JsonValue, path: JsonPath = ()) -> Iterator
 
 
 def align(old: list[JsonValue], new: list[JsonValue]) -> list[int | None]:
-    """For each new item, the index of an equal old one, or one of that name, or in that place."""
+    """Return, for each new item, the index of the old item that it continues, or None.
+
+    That is an equal item, or else one of the same name, or else the one in its place.
+    """
     sources: list[int | None] = [None] * len(new)
     unclaimed = dict.fromkeys(range(len(old)))
 

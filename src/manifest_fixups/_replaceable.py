@@ -10,5 +10,5 @@ class Replaceable:
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
     def replace(self: Record, **changes: object) -> Record:
-        """A copy in which the fields named in `changes` have new values."""
+        """Return a copy in which the fields named in `changes` have new values."""
         return dataclasses.replace(self, **changes)

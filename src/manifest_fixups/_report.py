@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 
 def interruptibly(job: Callable[[], Result]) -> Result:
-    """During the job, SIGTERM and SIGHUP raise SystemExit, so that `finally` blocks run."""
+    """Run a job during which SIGTERM and SIGHUP raise SystemExit, so that `finally` blocks run."""
 
     def stop(number: int, _: object) -> None:
         # A second signal must not interrupt the cleaning up.
@@ -68,7 +68,7 @@ class Report:
         self._log_file = log_file
 
     def run(self, job: Callable[[], int | None]) -> int:
-        """The job's exit code, with one message in place of any traceback."""
+        """Run a job and return its exit code. An error gives one message, and no traceback."""
         try:
             self._log("")
             return interruptibly(job) or 0
@@ -120,7 +120,7 @@ class Report:
 
 
 def report_for(argv: list[str]) -> Report:
-    """Finds --log-file ahead of the parser, so that a usage error is logged too."""
+    """Return the Report of a command, with its --log-file found before the flags are parsed."""
     path = None
     for argument, following in zip(argv, [*argv[1:], None], strict=False):
         if argument == "--":
@@ -134,7 +134,7 @@ def report_for(argv: list[str]) -> Report:
 
 @contextmanager
 def progress_line(first: str) -> Iterator[Callable[[str], None] | None]:
-    """On a terminal, the latest line of progress is shown in place, and wiped at the end."""
+    """Yield a function that shows one line of progress on a terminal, or None elsewhere."""
     if sys.stderr is None or not sys.stderr.isatty():
         yield None
         return

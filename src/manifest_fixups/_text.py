@@ -10,7 +10,7 @@ LONGEST_COMMENT = 60_000
 
 
 def one_line(text: str) -> str:
-    """The text with escapes in place of line breaks and other control characters."""
+    """Return the text with escapes in place of line breaks and other control characters."""
     if not text.isprintable():
         text = "".join(
             character if character.isprintable() else ascii(character)[1:-1] for character in text
@@ -19,7 +19,7 @@ def one_line(text: str) -> str:
 
 
 def harmless_lines(text: str) -> str:
-    """For a message of several lines, such as another program's."""
+    """Escape a message of several lines, such as another program's, for a terminal or a log."""
     lines = text.replace("\r\n", "\n").expandtabs().split("\n")
     return no_command("\n".join(map(one_line, lines)))
 
@@ -29,19 +29,22 @@ def no_command(lines: str) -> str:
 
 
 def harmless_json(value: object) -> str:
-    """Indented JSON that means `value`, and that no CI runner takes for a command."""
+    """Return `value` as indented JSON that no CI runner takes for a command."""
     import json
 
     return _COMMAND_ANYWHERE.sub(r"\1\\u005b", json.dumps(value, indent=2)) + "\n"
 
 
 def shown_word(kind: str, word: str) -> str:
-    """A Secret's name or the like. A stray line of its values would follow that after a blank."""
+    """Return the part of a name that is safe to show.
+
+    In a malformed Secret, a stray line of its values would follow the name after a blank.
+    """
     return word.partition(" ")[0] if kind.partition(" ")[0] == "Secret" else word
 
 
 def in_markdown(text: str) -> str:
-    """Entities mean the same in Markdown and in HTML, and no mention or link can come of them."""
+    """Escape a text for Markdown and HTML, so that no markup, mention or link can come of it."""
     return re.sub(r"[^A-Za-z0-9 /.,;'()=-]", lambda found: f"&#{ord(found[0])};", one_line(text))
 
 

@@ -7,12 +7,12 @@ _ENOUGH_ALIKE = 0.65
 
 
 def meant_by(word: str, known: Iterable[str]) -> str | None:
-    """The first of the `known` words from which `word` is one slip away."""
+    """Return the first of the `known` words from which `word` is one typo away."""
     return next((candidate for candidate in known if _is_a_slip(word, candidate)), None)
 
 
 def _is_a_slip(word: str, meant: str) -> bool:
-    """Whether they differ by case, by a plural, or by one letter that is wrong, lost or swapped."""
+    """Say whether two words differ by case, a plural, or one wrong, lost or swapped letter."""
     word, meant = word.lower(), meant.lower()
     if word in (meant, f"{meant}s", f"{meant}es", f"{meant[:-1]}ies"):
         return bool(meant)

@@ -23,12 +23,12 @@ def require_choice(what: str, value: object, choices: tuple[str, ...]) -> None:
 
 
 def as_tuple(names: str | Iterable[str]) -> tuple[str, ...]:
-    """`names` as a tuple. A single string counts as one name, and not as its letters."""
+    """Return `names` as a tuple. A single string counts as one name, and not as its letters."""
     return (names,) if isinstance(names, str) else tuple(names)
 
 
 def suggestion(name: str, valid: Iterable[str]) -> str:
-    """The end of a message about an unknown `name`: the nearest of `valid`, or all of them."""
+    """Return the end of a message about an unknown `name`: the nearest of `valid`, or all."""
 
     names = sorted(valid)
     if close := nearest(name, names):

@@ -5,16 +5,7 @@ import os
 
 import pytest
 from gitops import URL, app, app_set, chart, commit, git, layered_values
-from support import (
-    cli,
-    need,
-    obj,
-    output_of,
-    refusal_of,
-    stream,
-    with_a_terminal,
-    write_tree,
-)
+from support import cli, need, obj, output_of, refusal_of, stream, with_a_terminal, write_tree
 
 import manifest_fixups as mf
 from manifest_fixups import render

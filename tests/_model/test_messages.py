@@ -1,10 +1,7 @@
 import traceback
 
 import pytest
-from support import (
-    HEAD,
-    needs_models,
-)
+from support import HEAD, needs_models
 
 import manifest_fixups as mf
 from manifest_fixups._yaml import parser

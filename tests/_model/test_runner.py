@@ -1,12 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 
-from support import (
-    EXAMPLES,
-    FIXTURES,
-    obj,
-    write_tree,
-)
+from support import EXAMPLES, FIXTURES, obj, write_tree
 
 import manifest_fixups as mf
 

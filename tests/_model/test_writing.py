@@ -3,14 +3,7 @@ import resource
 import signal
 import subprocess
 
-from support import (
-    COMMAND,
-    cli,
-    obj,
-    refusal_of,
-    stream,
-    write_tree,
-)
+from support import COMMAND, cli, obj, refusal_of, stream, write_tree
 
 
 def test_a_full_disk(tmp_path):

@@ -5,15 +5,7 @@ from base64 import b64encode
 
 import pytest
 from lifecycle import job
-from support import (
-    cli,
-    crd,
-    deployment,
-    obj,
-    output_of,
-    stream,
-    write_tree,
-)
+from support import cli, crd, deployment, obj, output_of, stream, write_tree
 
 import manifest_fixups as mf
 

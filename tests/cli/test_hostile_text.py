@@ -2,17 +2,7 @@ import json
 import re
 
 import pytest
-from support import (
-    EXAMPLES,
-    HEAD,
-    cli,
-    need,
-    obj,
-    output_of,
-    refusal_of,
-    stream,
-    write_tree,
-)
+from support import EXAMPLES, HEAD, cli, need, obj, output_of, refusal_of, stream, write_tree
 
 import manifest_fixups as mf
 from manifest_fixups import render

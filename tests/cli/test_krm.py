@@ -2,17 +2,7 @@ import json
 import re
 
 import pytest
-from support import (
-    HEAD,
-    cli,
-    deployment,
-    execute,
-    need,
-    obj,
-    output_of,
-    refusal_of,
-    write_tree,
-)
+from support import HEAD, cli, deployment, execute, need, obj, output_of, refusal_of, write_tree
 
 import manifest_fixups as mf
 

@@ -7,12 +7,14 @@ import os
 import random
 import re
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 import admission
 import apiserver
 import pytest
 from live_argocd import wait_for
+from records import hold_to_record
 from support import FIXTURES, need, obj
 from sync_stories import custom, stateful_set
 
@@ -110,6 +112,38 @@ def test_policies(server, objects):
             }
             trials.append((body, cluster, server.create(body)))
     judge(trials, "ValidatingAdmissionPolicy", "admission-policy")
+
+
+def test_the_recorded_verdicts_of_pod_security(server):
+    for name, labels in admission.LEVELS.items():
+        for each in (obj("Namespace", name, labels=labels), obj("ServiceAccount", "default", name)):
+            assert server.create(each, dry_run=False)[0] == 201
+    verdicts = {}
+    for name, (pod, _) in admission.single_changes().items():
+        status, said = server.create(pod)
+        # An invalid pod is refused before its level is looked at.
+        if status == 201 or "violates PodSecurity" in said:
+            checks = said.partition('": ')[2]
+            verdicts[name] = dict(re.findall(r"(?:^|, )([^(,]+) \((.*?)\)(?=, |$)", checks))
+    hold_to_record("pod-security", verdicts)
+
+
+def test_the_recorded_verdicts_of_policies(server):
+    cases = admission.policy_cases()
+    clusters = {cluster[0]["metadata"]["name"]: cluster for _, cluster in cases.values()}
+    for each in chain(
+        *clusters.values(), admission.policy_objects("end", ["secrets"], "false", {})
+    ):
+        status, said = server.create(each, dry_run=False)
+        assert status == 201, said
+    wait_for(lambda: "denied" in server.create(obj("Secret", "s", "end"))[1])
+    verdicts = {}
+    for name, (body, _) in cases.items():
+        status, said = server.create(body)
+        assert status == 201 or "ValidatingAdmissionPolicy" in said, said
+        warns = status == 201 and any("AdmissionPolicy" in each for each in server.warnings)
+        verdicts[name] = "warning" if warns else "allowed" if status == 201 else "error"
+    hold_to_record("policies", verdicts)
 
 
 def test_deprecations_are_the_servers(server, objects):

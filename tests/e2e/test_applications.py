@@ -7,6 +7,7 @@ from pathlib import Path
 import gitops
 import live_argocd
 import pytest
+from records import hold_to_record
 from repositories import PASSWORD, USERNAME
 from support import COMMAND, EXAMPLES, execute, obj, output_of, stream, write_tree
 
@@ -25,13 +26,6 @@ def argocd(may_run_argocd):
     ):
         live.start_generating()
         yield live
-
-
-def comparable(objects):
-    for each in objects:
-        (each["metadata"].get("annotations") or {}).pop("argocd.argoproj.io/tracking-id", None)
-        each["metadata"] = {key: value for key, value in each["metadata"].items() if value}
-    return sorted(objects, key=lambda each: (each["kind"], each["metadata"]["name"]))
 
 
 def elsewhere(argocd, url):
@@ -72,14 +66,11 @@ def elsewhere(argocd, url):
     ]
 
 
-def test_every_option_and_generator(argocd, tmp_path, monkeypatch):
+def test_the_recorded_renders_of_every_option_and_generator(argocd, tmp_path, monkeypatch):
     monkeypatch.setenv("HELM_CONFIG_HOME", str(tmp_path / "helm"))
     url, folder = f"{live_argocd.GIT_URL}/platform.git", argocd.repositories / "platform.git"
-    gitops.commit(folder, gitops.chart("echo", values={"tagged": 1}), url)
-    gitops.git(folder, "tag", "v1.0.0")
-    gitops.commit(
-        folder, gitops.every_option(url) | {"apps/more.yaml": stream(*elsewhere(argocd, url))}
-    )
+    gitops.commit_every_option(folder, url)
+    gitops.commit(folder, {"apps/more.yaml": stream(*elsewhere(argocd, url))})
     argocd.apply(*(each.read() for each in mf.load(folder / "roots", folder / "apps")))
 
     def conditions():
@@ -94,7 +85,9 @@ def test_every_option_and_generator(argocd, tmp_path, monkeypatch):
     }
     for each in argocd.get("-nargocd", "applications")["items"]:
         objects = argocd.manifests(name := each["metadata"]["name"])
-        theirs[name] = objects and comparable(objects)
+        theirs[name] = objects and gitops.comparable(objects, folder)
+    needs_more = ("root", "pulled", "fetched", "plugin")
+    hold_to_record("applications", {k: v for k, v in theirs.items() if k not in needs_more})
 
     helper = f'!f() {{ echo username={USERNAME}; echo password="$LOGIN"; }}; f'
     login = {
@@ -108,7 +101,7 @@ def test_every_option_and_generator(argocd, tmp_path, monkeypatch):
     ours = {
         each["name"]: None
         if each["error"]
-        else comparable([r.read() for r in mf.load(tmp_path / "out" / each["name"])])
+        else gitops.comparable([r.read() for r in mf.load(tmp_path / "out" / each["name"])], folder)
         for each in json.loads(done.stdout)
     }
     wrong = {

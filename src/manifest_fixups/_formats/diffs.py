@@ -39,7 +39,10 @@ def folded_as_text(folded: Folded) -> Iterator[str]:
 def folded_as_markdown(
     folded: Folded, start: Sequence[str], later: Sequence[str] = ()
 ) -> Iterator[str]:
-    """`start` comes first, and `later` after the verdicts. What is last is the first to be cut."""
+    """Yield the changes as Markdown, with `start` first and `later` after the verdicts.
+
+    If the comment is too long, it is cut from the end.
+    """
     listed = [
         f"- {in_markdown(_subject(entry))}: {in_markdown(entry.verdict)}\n"
         for entry in folded.entries
@@ -91,7 +94,7 @@ def _details(entry: Entry, most: int) -> str:
 
 
 def _near_their_changes(lines: Sequence[str]) -> Iterator[str]:
-    """Of two long lines that begin alike, the start is cut, so that what differs is seen."""
+    """Yield the lines, with the common start of two long ones cut so that the change shows."""
     for number, line in enumerate(lines):
         other = {"-": lines[number + 1 : number + 2], "+": lines[number - 1 : number]}.get(line[:1])
         alike = 0
@@ -110,7 +113,7 @@ def _markdown(found: list[ObjectDiff]) -> Iterator[str]:
 
 
 def action_counts(found: Sequence[ObjectDiff]) -> dict[str, int]:
-    """A renamed object counts as one that has changed."""
+    """Count the changes by their action. A renamed object counts as changed."""
     counts: Counter[str] = Counter(
         "changed" if change.renamed_from else change.action for change in found
     )
@@ -141,7 +144,10 @@ def ignore_differences(found: list[ObjectDiff], new: Manifest) -> Iterator[str]:
 
 
 def _pointers(change: ObjectDiff, new: Manifest) -> Iterator[str]:
-    """Argo CD compares a Secret's `data`, but keeps a live value by the field that is rendered."""
+    """Yield the JSON Pointers under which Argo CD would ignore a change.
+
+    Argo CD compares a Secret's `data`, but keeps a live value by the field that is rendered.
+    """
     is_secret = (change.identity.group, change.identity.kind) == ("", "Secret")
     secrets = new.select(group="", kind="Secret", name=change.identity.name) if is_secret else []
     for field in change.fields:

@@ -20,7 +20,7 @@ _NAMED = 3
 
 
 def folded(found: Sequence[Finding]) -> list[list[Finding]]:
-    """The findings that say the same of different objects, together."""
+    """Group the findings that say the same of different objects."""
     groups: dict[tuple[str, ...], list[Finding]] = {}
     for finding in found:
         groups.setdefault(
@@ -90,7 +90,10 @@ def _sarif(found: Sequence[Finding]) -> Iterator[str]:
 
 
 def _sarif_result(finding: Finding) -> dict[str, object]:
-    """Code scanning needs a file for each result, so a piped stream's have their template."""
+    """Return a finding as a SARIF result.
+
+    Code scanning needs a file for each result, so a piped stream's findings name their template.
+    """
     file, line = (finding.file, finding.line) if _has_a_file(finding) else (finding.template, 1)
     uri = quote((file or "stdin").encode(errors="surrogateescape"))
     place = {"artifactLocation": {"uri": uri}, "region": {"startLine": line or 1}}

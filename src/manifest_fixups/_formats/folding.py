@@ -149,7 +149,7 @@ def count_of(number: int, noun: str) -> str:
 
 
 def _with_renames_joined(changes: Sequence[Change]) -> Iterator[Change]:
-    """The new object speaks for the one whose place it takes."""
+    """Yield the changes, with each rename as one change and not a removal and an addition."""
     gone = {
         (change.app, change.diff.identity): change.diff
         for change in changes
@@ -168,7 +168,7 @@ def _with_renames_joined(changes: Sequence[Change]) -> Iterator[Change]:
 
 
 def _as_routine(changed: FieldDiff) -> str | None:
-    """Words for a field that every release of a chart changes."""
+    """Return a summary if the field is one that every release of a chart changes."""
     *above, key = pointer_steps(changed.path)
     are_texts = isinstance(changed.old, str) and isinstance(changed.new, str)
     if changed.immutable or not are_texts or above[-2:-1] != ["metadata"]:
@@ -187,7 +187,7 @@ def _likeness(lines: list[str], change: Change) -> str:
 
 
 def _in_general(lines: list[str], change: Change) -> list[str]:
-    """With words in place of the names of the object, its app and its container."""
+    """Return the lines with placeholders for the names of the object, app and container."""
     names = {change.app: "<its app>", change.diff.identity.name: "<its name>"}
     # A name in a value may be the very thing that has changed, unless the value is new.
     is_new = not any(line[:1] == "-" for line in lines)

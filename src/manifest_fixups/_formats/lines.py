@@ -44,7 +44,7 @@ def _matches(old: list[str], new: list[str]) -> Iterator[tuple[int, int]]:
 
 
 def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
-    """The longest run of unique lines that both have in the same order."""
+    """Return the longest run of unique lines that both have in the same order."""
     in_old, in_new = Counter(old), Counter(new)
     places = {line: j for j, line in enumerate(new) if in_new[line] == in_old[line] == 1}
     pairs = [(i, places[line]) for i, line in enumerate(old) if line in places]
@@ -83,7 +83,7 @@ def _in_windows(old: list[str], new: list[str]) -> Iterator[tuple[int, int]]:
 
 
 def changed_lines(old: str, new: str, labels: tuple[str, str] = ("", "")) -> list[str]:
-    """A unified diff of two texts. Its first two lines have the `labels`."""
+    """Return a unified diff of two texts. Its first two lines have the `labels`."""
     was, now = (text.split("\n")[:-1] for text in (old, new))
     lines = []
     for group in LineMatcher(was, now).get_grouped_opcodes():
@@ -104,7 +104,7 @@ def harmless(line: str) -> str:
 
 
 def for_display(lines: Iterable[str], output: str = "-", indent: str = "") -> Iterator[str]:
-    """They are coloured if `output` is a terminal. A line's sign may come after `indent`."""
+    """Yield diff lines, in colour if `output` is a terminal. A sign may come after `indent`."""
     to_terminal = output == "-" and sys.stdout is not None and sys.stdout.isatty()
     coloured = to_terminal and not os.environ.get("NO_COLOR")
     for line in map(harmless, lines):

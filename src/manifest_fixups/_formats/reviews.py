@@ -59,7 +59,7 @@ def _markdown(review: Review) -> Iterator[str]:
 
 
 def _table(review: Review) -> Iterator[str]:
-    """In a long one, the apps that have the same counts share a row."""
+    """Yield the table of apps. In a long one, apps with the same counts share a row."""
     rows: dict[object, list[AppReview]] = defaultdict(list)
     for app in review.apps:
         is_long = len(review.apps) > _MOST_ROWS

@@ -69,7 +69,7 @@ class App:
 
 
 def text_at(value: JsonValue, *keys: str) -> str:
-    """A field that Argo CD takes as a string, which is empty where it is missing."""
+    """Return a field that Argo CD reads as a string. A missing field is empty."""
     found = dig(value, keys)
     return "" if found is None else as_text(found)
 

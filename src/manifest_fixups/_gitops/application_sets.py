@@ -51,13 +51,13 @@ def _chosen(
 
 
 def _is_folder_match(path: str, glob: str) -> bool:
-    """Here a star stays within one name."""
+    """Say whether a folder matches a glob in which a star does not match a slash."""
     names, globs = path.split("/"), glob.replace("[^", "[!").split("/")
     return len(names) == len(globs) and all(map(fnmatchcase, names, globs))
 
 
 def _is_file_match(path: str, glob: str) -> bool:
-    """This is a pathspec of git's, where a star also matches a slash."""
+    """Say whether a file matches a pathspec of git, in which a star also matches a slash."""
     glob = posixpath.normpath(glob)
     return fnmatchcase(path, glob.replace("[^", "[!")) or path.startswith(f"{glob}/")
 
@@ -97,7 +97,7 @@ class Known:
 
 
 def parameters_of(entry: JsonObject, style: Style, known: Known) -> list[JsonObject]:
-    """`entry` is an item of `generators`."""
+    """Return the parameters that one `entry` of a set's `generators` gives."""
     sort = sort_of(entry)
     found = _GENERATORS[sort](mapping_at(entry, sort), style, known)
     asked = selector_requirements(entry.get("selector"))
@@ -223,6 +223,6 @@ def _application(app_set: App, body: JsonObject, patch: JsonValue) -> JsonObject
 
 
 def _without_blanks(template: JsonObject) -> JsonObject:
-    """A generator's template has to spell out required fields, and leaves them empty."""
+    """Return a generator's template without the required fields that it leaves empty."""
     cleaned = {k: _without_blanks(v) if isinstance(v, dict) else v for k, v in template.items()}
     return {key: value for key, value in cleaned.items() if value}

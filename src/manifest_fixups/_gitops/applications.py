@@ -89,7 +89,7 @@ def applications(
 def render_all(
     choices: Choices, progress: Progress | None = None
 ) -> tuple[list[RenderedApp], list[str]]:
-    """The chosen apps in the order of their names, and warnings."""
+    """Return the chosen apps in the order of their names, and warnings."""
     with open_renderer(Setup.of(choices, user_context(), Sandbox.open()), progress) as renderer:
         tree = renderer.repositories.working_tree
         roots = find_roots(renderer, tree, choices.files, choices.clusters)

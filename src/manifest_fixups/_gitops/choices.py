@@ -43,7 +43,7 @@ class Choices:
         return not is_skipped and any(fnmatchcase(name, glob) for glob in self.apps or ["*"])
 
     def require_matches(self, names: Collection[str]) -> None:
-        """A misspelt name must not pass for an app that is fine."""
+        """Fail if a glob of `apps` matches none of the `names`, since that is a typo."""
         for glob in self.apps:
             if not any(fnmatchcase(name, glob) for name in names):
                 raise ConfigError(f"no app matches {glob!r}; {suggestion(glob, names)}")

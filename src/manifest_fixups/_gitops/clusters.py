@@ -21,7 +21,7 @@ _OWN: JsonObject = {
 
 
 def clusters_in(resources: Iterable[Resource]) -> list[JsonObject]:
-    """Each as the parameters of the clusters generator. Its credentials are not kept."""
+    """Return the clusters generator's parameters for each cluster Secret, without credentials."""
     found = {}
     for resource in resources:
         if resource.kind == "Secret" and resource.labels.get(SECRET_TYPE) == "cluster":
@@ -34,7 +34,10 @@ def clusters_in(resources: Iterable[Resource]) -> list[JsonObject]:
 
 
 def chosen_clusters(generator: JsonObject, known: Sequence[JsonObject]) -> list[JsonObject]:
-    """Argo CD's own cluster needs no Secret, but without one no selector finds it."""
+    """Return the clusters that a generator selects.
+
+    Argo CD's own cluster needs no Secret, but without one no selector finds it.
+    """
     asked = selector_requirements(generator.get("selector"))
     chosen = [cluster for cluster in known if all_hold(asked, cluster["metadata"]["labels"])]
     has_own = any(cluster["server"] == IN_CLUSTER for cluster in known)
@@ -42,7 +45,7 @@ def chosen_clusters(generator: JsonObject, known: Sequence[JsonObject]) -> list[
 
 
 def server_of(destination: JsonObject, known: Sequence[JsonObject]) -> str:
-    """The same for a destination that gives its cluster's name, and one that gives its address."""
+    """Return the address of a destination's cluster, whether that is given by name or address."""
     name = text_at(destination, "name")
     servers = (cluster["server"] for cluster in (*known, _OWN) if cluster["name"] == name)
     return str(text_at(destination, "server") or next(servers, name)).rstrip("/")

@@ -49,7 +49,10 @@ def run_go_templates(
     context: Context,
     is_strict: bool = False,
 ) -> dict[str, list[str]]:
-    """What each text gives with each of the `parameters`. `is_strict` is missingkey=error."""
+    """Return what each text gives with each of the `parameters`.
+
+    `is_strict` is Argo CD's option missingkey=error.
+    """
     texts = list(dict.fromkeys(texts))
     if not (texts and parameters):
         return {text: [] for text in texts}
@@ -71,7 +74,7 @@ def run_go_templates(
 
 
 def _program(text: str, is_strict: bool) -> str:
-    """The text as a template for Helm, with what differs between the two programs spelt out."""
+    """Translate an ApplicationSet's Go template into one that Helm evaluates the same way."""
     helpers = {_NORMALIZE}
 
     def for_helm(word: re.Match[str]) -> str:
@@ -91,7 +94,10 @@ def _program(text: str, is_strict: bool) -> str:
 
 
 def _lookup(root: str, fields: list[str], is_strict: bool) -> str:
-    """Helm passes over a missing key and fails below one. Argo CD does both or neither."""
+    """Return an expression that reads nested `fields` as Argo CD does.
+
+    Helm ignores a missing key and fails below one. Argo CD does both or neither.
+    """
     holder = root or "."
     for field in fields:
         value = f"({holder}).{field}"
@@ -102,7 +108,7 @@ def _lookup(root: str, fields: list[str], is_strict: bool) -> str:
 
 
 def _cause(message: str) -> str:
-    """Helm's message quotes the whole program, whose text may hold a secret, before its end."""
+    """Return the cause in Helm's message, without the quoted template, which may hold a secret."""
     said = [line.strip() for line in message.splitlines() if line.strip()]
     said = [line for line in said if "--debug" not in line]
     return said[-1].rpartition(": ")[2]

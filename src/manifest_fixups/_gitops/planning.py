@@ -35,7 +35,7 @@ _MARKS = {"plugin": HELMFILES, "kustomize": KUSTOMIZATIONS, "helm": ("Chart.yaml
 
 
 def is_pulled(source: JsonObject) -> bool:
-    """Whether it is a chart of a Helm repository or an OCI registry."""
+    """Say whether a source is a chart in a Helm repository or an OCI registry."""
     return bool(source.get("chart")) or text_at(source, "repoURL").startswith("oci://")
 
 
@@ -49,7 +49,10 @@ def referenced_trees(app: App, repositories: Repositories, checkout: Tree) -> di
 def plans(
     app: App, repositories: Repositories, checkout: Tree, setup: Setup, pulls: bool
 ) -> Iterator[Plan]:
-    """Without `pulls`, a chart is not fetched, and its plan only tells its other inputs."""
+    """Yield a plan for each source of an app.
+
+    Without `pulls`, a remote chart is not fetched, and its plan only tells its other inputs.
+    """
     if app.helmfile is not None:
         job = Job(
             app, {"path": app.helmfile}, checkout, app.helmfile, {}, setup, repositories, checkout
@@ -76,7 +79,10 @@ def plans(
 
 
 def _referenced_files(source: JsonObject, refs: dict[str, Tree]) -> FileSets:
-    """For a path with a glob or a variable, that is the whole folder ahead of it."""
+    """Return the files that a remote chart's options name in the `refs`.
+
+    For a path with a glob or a variable, that is the whole folder ahead of it.
+    """
     found = []
     for _, text in strings_in(source.get("helm")):
         first, _, path = text.partition("/")
@@ -96,7 +102,7 @@ def _tree(source: JsonObject, repositories: Repositories, checkout: Tree) -> Tre
 
 
 def _with_overrides(job: Job) -> Job:
-    """Such a file changes how the source is rendered, but not where it is."""
+    """Apply the folder's .argocd-source files, which change a source's options but not its path."""
     source = job.source
     for name in filter(job.has, (".argocd-source.yaml", f".argocd-source-{job.app.name}.yaml")):
         patch = first_value_of(job.tree.path(os.path.join(job.path, name)))

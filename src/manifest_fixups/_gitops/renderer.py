@@ -58,7 +58,7 @@ class Renderer:
         return _map(self._pool, work, items)
 
     def map_callers(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        """For work that itself waits for `map`, and so must not take one of its threads."""
+        """Run `work` on each item in a second pool, for work that itself waits for `map`."""
         return _map(self._callers, work, items)
 
     def render(self, app: App, checkout: Tree) -> Manifest | FixupError:
@@ -70,12 +70,12 @@ class Renderer:
             return self.repositories.shown(error)
 
     def children(self, manifest: Manifest, parents: tuple[str, ...]) -> list[App]:
-        """The same render gives the same Apps each time, so what is known of them stays known."""
+        """Return the Applications and sets in a render, as the same objects at each call."""
         key = (parents, next((resource.key for resource in manifest), None))
         return self._children.get(key, lambda: apps_among(manifest, parents))
 
     def fingerprint(self, app: App, checkout: Tree) -> str:
-        """It differs wherever the render may. No chart is pulled for it."""
+        """Return a hash that differs wherever the app's render may. No chart is pulled for it."""
         return self._fingerprints.get((app, checkout), lambda: self._fingerprint(app, checkout))
 
     def _fingerprint(self, app: App, checkout: Tree) -> str:
@@ -96,7 +96,7 @@ class Renderer:
         return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
     def may_mention(self, app: App, checkout: Tree, pattern: str) -> bool:
-        """Whether its options or its files match. A pulled chart's own files are not read."""
+        """Say whether an app's options or files match `pattern`. A remote chart is not read."""
         if re.search(pattern, self._options(app)):
             return True
         try:
@@ -106,7 +106,7 @@ class Renderer:
         return any(self._mentions(tree, files, pattern) for tree, files in inputs)
 
     def own_files(self, app: App, checkout: Tree) -> set[str]:
-        """The files of the checkout that it names. One that may read all of them names none."""
+        """Return the checkout's files that an app names, or none if it may read any of them."""
         if not any(self.repositories.is_own(text_at(source, "repoURL")) for source in app.sources):
             return set()
         inputs = () if self.failure(app, checkout) else self._inputs(app, checkout)
@@ -116,7 +116,7 @@ class Renderer:
         return set().union(*named)
 
     def failure(self, app: App, checkout: Tree) -> FixupError | None:
-        """Why it cannot be rendered, if that shows without a render."""
+        """Return why an app cannot be rendered, if that shows without a render."""
         try:
             self._inputs(app, checkout)
         except FixupError as error:
@@ -124,7 +124,7 @@ class Renderer:
         return None
 
     def reads_elsewhere(self, app: App, checkout: Tree) -> bool:
-        """Whether it also has files that `may_mention` does not see."""
+        """Say whether an app also reads files that `may_mention` does not see."""
         if self.failure(app, checkout):
             return True
         return any(plan.fetches for plan in self._plans_of(app, checkout, False))
@@ -167,7 +167,7 @@ def _place(resource: Resource, app: App) -> Identity:
 
 
 def _options(app: App) -> str:
-    """The settings of its sources as lines, without the addresses of the sources themselves."""
+    """Return the settings of an app's sources as lines, without their repositories' URLs."""
     settings = ((path, text) for path, text in strings_in(app.sources) if path[1:] != ("repoURL",))
     return "\n".join(f"{'.'.join(map(str, path))}: {text}" for path, text in settings)
 

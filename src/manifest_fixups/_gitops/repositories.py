@@ -165,7 +165,7 @@ class Repositories:
         return tempfile.mkdtemp(dir=self.scratch)
 
     def without_copies(self, text: str) -> str:
-        """A message or a path as it would be if the renderer had run in the repository's root."""
+        """Remove the folders of the temporary copies from a message or a path."""
         return re.sub(re.escape(self.scratch) + r"/tmp\w+/?", "", text)
 
     def shown(self, error: FixupError) -> FixupError:
@@ -218,7 +218,7 @@ class Repositories:
 
 
 def _pins(git: Git, url: str, revision: str) -> bool:
-    """Whether the revision is a tag, a commit or a range, which no change to a branch moves."""
+    """Say whether a revision is a tag, a commit or a range, and so no branch."""
     if revision == "HEAD" or revision.startswith("refs/heads/"):
         return False
     if not is_checkout(git.folder):

@@ -38,7 +38,10 @@ def find_roots(
     cluster_files: Sequence[str],
     versions: Sequence[Tree] = (),
 ) -> Roots:
-    """Without `files` the whole tree is searched. A file need be in only one of the `versions`."""
+    """Find the first Applications and the cluster Secrets, in `files` or else in the whole tree.
+
+    A named file need be in only one of the `versions`.
+    """
     roots = Roots()
 
     def objects(paths: Sequence[str], word: str) -> Iterator[Resource]:
@@ -77,7 +80,7 @@ def _is_a_patch(app: App, tree: Tree) -> bool:
 
 
 def _without_children(apps: list[App], renderer: Renderer, tree: Tree) -> list[App]:
-    """Where another app reads an app's file, that one decides whether it exists, and as what."""
+    """Leave out each app whose file another app reads, since that one decides what it is."""
     by_file: dict[str | None, list[App]] = defaultdict(list)
     for app in apps:
         by_file[app.file].append(app)
@@ -108,7 +111,7 @@ def _without_children(apps: list[App], renderer: Renderer, tree: Tree) -> list[A
 def _plain_objects(
     tree: Tree, names: Iterable[str], word: str | None, errors: dict[str, FixupError]
 ) -> Iterator[Resource]:
-    """With a `word`, only the files are read that have it and are no templates."""
+    """Yield the objects in these files. With a `word`, only plain files that have it are read."""
     charts = [name.removesuffix("Chart.yaml") for name in tree.files if name.endswith("Chart.yaml")]
     templates = tuple(f"{chart}templates/" for chart in charts)
     for name in names:
@@ -127,7 +130,7 @@ def _plain_objects(
 
 
 def _is_meant_as_plain(text: str) -> bool:
-    """A values file may hold an Application, and an ApplicationSet has braces of its own."""
+    """Say whether a text is meant as a plain manifest, and not as a template or as values."""
     kinds = _OWN_KIND.findall(text)
     template = r"\{%|\{\{[^}]*\.(Values|Release)\b" if "ApplicationSet" in kinds else r"\{[{%]"
     return bool(kinds) and not re.search(template, text)

@@ -28,7 +28,7 @@ class Style:
         return cls(spec.get("goTemplate") is True, "missingkey=error" in options, context)
 
     def fill(self, template: JsonValue, parameters: Sequence[JsonObject]) -> list[JsonValue]:
-        """The template with each of the `parameters`. Each key and string is filled by itself."""
+        """Return the template filled in with each of the `parameters`, string by string."""
         texts = {text for text in _strings(template) if "{{" in text}
         if self.is_go:
             filled = run_go_templates(sorted(texts), parameters, self.context, self.is_strict)
@@ -54,7 +54,7 @@ def normalized(name: str) -> str:
 
 
 def _as_go_prints(value: JsonValue) -> str:
-    """Argo CD reads every number as a float, which Go prints with an exponent from a million on."""
+    """Format a value as Go prints it in Argo CD, where every number is a float."""
     if isinstance(value, (int, float)) and not isinstance(value, bool):
         number = Decimal(repr(float(value))).normalize()
         if -4 <= number.adjusted() < 6:
@@ -64,7 +64,7 @@ def _as_go_prints(value: JsonValue) -> str:
 
 
 def _tags_filled(text: str, parameters: JsonObject) -> str:
-    """A tag that names no parameter stays."""
+    """Replace each {{tag}} in a text. A tag that names no parameter stays."""
     return _TAG.sub(lambda tag: str(parameters.get(tag[1].strip(), tag[0])), text)
 
 

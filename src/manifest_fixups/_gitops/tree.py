@@ -42,7 +42,7 @@ class Tree:
         self._reached: dict[str, frozenset[str]] = {}
 
     def path(self, relative: str) -> str:
-        """Its absolute path, unless it or a link on its way leaves the tree."""
+        """Return a file's absolute path, or fail if it or a link on its way leaves the tree."""
         path = os.path.join(self.folder, relative)
         if "\0" in path or not is_below(os.path.realpath(path), self.folder):
             raise ConfigError(_LEAVES, file=relative)
@@ -56,7 +56,7 @@ class Tree:
         return os.path.normpath(path)
 
     def below(self, relative: str) -> list[str]:
-        """The file of that name, or all that are in that folder."""
+        """Return the file at a path, or all the files below the folder at that path."""
         if (relative := os.path.normpath(relative)) == ".":
             return self.files
         at = bisect_left(self.files, relative)
@@ -67,7 +67,7 @@ class Tree:
         return self.files[start:end]
 
     def reached_from(self, relative: str) -> frozenset[str]:
-        """The real files at or below a path, with those that its links lead to."""
+        """Return the real files at or below a path, with those that its links lead to."""
         if relative not in self._reached:
             found: set[str] = set()
             waiting = [relative]
@@ -81,7 +81,7 @@ class Tree:
         return self._reached[relative]
 
     def content(self, name: str) -> bytes:
-        """A link's content is where it leads."""
+        """Return the bytes of a file, or for a link the path that it leads to."""
         if os.path.islink(path := os.path.join(self.folder, name)):
             return os.fsencode(os.readlink(path))
         with open(path, "rb") as file:
@@ -93,7 +93,7 @@ class Tree:
         return self._digests[name]
 
     def mentions(self, name: str, pattern: str) -> bool:
-        """Whether a regular expression matches, also in a packed chart or in UTF-16."""
+        """Say whether a file matches a regular expression, also when packed or in UTF-16."""
         if (name, pattern) not in self._mentions:
             content = self.content(name)
             if name.endswith(".tgz"):
@@ -114,7 +114,7 @@ def is_below(path: str, folder: str) -> bool:
 
 
 def files_in(folder: str) -> list[str]:
-    """A link counts as a file, and is not followed."""
+    """Return the relative paths of the files below a folder. A link counts as a file."""
     found = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if name != ".git"]

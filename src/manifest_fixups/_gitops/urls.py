@@ -40,12 +40,12 @@ def is_local(url: str) -> bool:
 
 
 def is_remote(url: str) -> bool:
-    """Any other sort of URL would have git run a helper of the URL's choice."""
+    """Say whether git may fetch a URL. Any other sort could make git run a helper program."""
     return bool(_FETCHED.match(url))
 
 
 def repository_key(url: str) -> str:
-    """The same for any protocol, user, port and case, and with or without ".git"."""
+    """Return a key that is the same for a URL in any protocol, user, port and case."""
     url = url.strip()
     if is_local(url):
         return re.sub(r"/?\.git$", "", os.path.realpath(url.removeprefix("file://").strip("\0")))

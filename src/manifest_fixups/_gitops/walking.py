@@ -53,7 +53,10 @@ def walk(
     is_wanted: Callable[[str], bool],
     clue: str = "",
 ) -> Found:
-    """An app that is not wanted is rendered only if it may be a parent and mentions the `clue`."""
+    """Find all the apps that the `start` leads to, through parents and ApplicationSets.
+
+    An app that is not wanted is rendered only if it may be a parent and mentions the `clue`.
+    """
     roots, replaced = list(start.apps), set[App]()
     while True:
         walker = _Walker(renderer, tree, start.clusters, is_wanted, clue)
@@ -72,7 +75,7 @@ def walk(
 
 
 def may_be_a_parent(renderer: Renderer, app: App, tree: Tree) -> bool:
-    """No render can hold an Application unless something that it reads says "repoURL"."""
+    """Say whether an app may render Applications, for which it has to read the word "repoURL"."""
     return app.is_a_set or renderer.may_mention(app, tree, "repoURL")
 
 
@@ -92,7 +95,7 @@ class _Walker:
         self.rendered_roots: dict[App, App] = {}
 
     def admit(self, app: App) -> bool:
-        """Whether it is new. So a loop of apps ends."""
+        """Record an app, and say whether it is new. This is what ends a loop of apps."""
         known, name = self.found.sets if app.is_a_set else self.found.apps, app.name
         namesake = known.get(name)
         if namesake and namesake.home and app.home and namesake.home != app.home:

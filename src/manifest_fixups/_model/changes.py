@@ -61,7 +61,7 @@ class Journal:
 def changes_of(
     transform: str, before: list[Resource], after: list[Resource], notes: dict[int, list[str]]
 ) -> Iterator[Change]:
-    """`before` has copies of the objects as they were ahead of the transform."""
+    """Yield what a transform changed, given copies of the objects from `before` it ran."""
 
     def change(resource: Resource, action: Action, paths: tuple[str, ...] = ()) -> Change:
         reasons = tuple(notes.get(resource.key, ()))

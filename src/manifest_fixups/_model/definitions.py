@@ -10,7 +10,7 @@ from manifest_fixups.kube import CRD, Kind
 
 
 def crd_text(kind: Kind, candidates: Iterable[Document]) -> str | None:
-    """The text of the first of the `candidates` that defines `kind`."""
+    """Return the text of the first of the `candidates` that defines `kind`."""
     for candidate in candidates:
         name = as_text(candidate.metadata.get("name"))
         is_of_group = candidate.kind == CRD[1] and name.endswith(f".{kind[0]}")

@@ -45,7 +45,7 @@ def read_text(source: Source) -> str:
 
 
 def manifest_files(path: str, above: tuple[str, ...] = ()) -> Iterator[str]:
-    """The path itself, or a folder's manifests. Hidden entries are left out."""
+    """Yield a file's own path, or the manifests below a folder. Hidden entries are left out."""
     if not os.path.isdir(path):
         yield path
     elif (real := os.path.realpath(path)) not in above:  # A link may lead back up.
@@ -65,17 +65,20 @@ def name_of(file: object) -> str | None:
 
 
 def load_data(path: str | os.PathLike[str]) -> list[JsonValue]:
-    """The documents of the YAML file at `path` as plain data. They need not be objects."""
+    """Return the documents of the YAML file at `path` as plain data. They need not be objects."""
     return [value for value, _, _ in parts_of_file(os.fspath(path))]
 
 
 def loads_data(text: str) -> list[JsonValue]:
-    """The documents of the YAML `text` as plain data. They need not be objects."""
+    """Return the documents of the YAML `text` as plain data. They need not be objects."""
     return [value for value, _, _ in parts_of(text)]
 
 
 def plain_data(value: object) -> JsonValue:
-    """A copy of `value` as Kubernetes would read it back. Raises EditError for what JSON lacks."""
+    """Return a copy of `value` as Kubernetes would read it back.
+
+    Raises EditError for a value that JSON does not have.
+    """
     return plain(value)
 
 
@@ -87,7 +90,10 @@ def parts_of_file(path: str) -> list[Part]:
 
 
 def parts_of(text: str, may_repeat: bool = False) -> list[Part]:
-    """The documents that are not empty. By default a repeated key is refused, as a slip."""
+    """Return each non-empty document's value, text and line. A repeated key is an error.
+
+    With `may_repeat`, the last of repeated keys wins.
+    """
     parts, line = [], 1
     if text.lstrip().startswith("[") and _is_json(text):
         text = json_as_yaml(text.expandtabs(1))
@@ -115,7 +121,7 @@ def _is_json(text: str) -> bool:
 
 
 def confined(path: str, root: str | None) -> str:
-    """The path, unless it or a link on its way leaves `root`. None confines nothing."""
+    """Return a path, or fail if it or a link on its way leaves `root`. None confines nothing."""
     if "\0" in path:
         raise ConfigError("a path cannot hold a NUL character")
     if root is not None:

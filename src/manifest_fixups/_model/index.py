@@ -20,7 +20,7 @@ class Index:
     """
 
     def __init__(self, resources: dict[int, Resource], changed: set[int]) -> None:
-        """Both arguments belong to the manifest, which keeps them up to date."""
+        """Index the `resources`. Both arguments belong to the manifest, which updates them."""
         self._resources = resources
         self._changed = changed
         self._places = count()
@@ -33,7 +33,7 @@ class Index:
         self._changed.add(resource.key)
 
     def candidates(self, lookups: list[Lookup]) -> list[Resource]:
-        """The objects that the most selective of the lookups finds, in the manifest's order."""
+        """Return the objects that the most selective lookup finds, in the manifest's order."""
         # Working on copies lets several threads select at once.
         changed = self._changed.copy()
         for field, table in self._tables.copy().items():

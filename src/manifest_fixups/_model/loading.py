@@ -84,7 +84,7 @@ class Loader:
         return split_json(source)
 
     def _add(self, text: str, line: int, source: str | None) -> None:
-        """`line` is the one on which `text` starts."""
+        """Add the document `text`, which starts on `line`, or keep it as a gap if it is empty."""
         if not text.strip("\n"):
             self._lead.append(text)
             return
@@ -179,7 +179,7 @@ class Loader:
 
 
 def _refuse_two_objects(text: str) -> None:
-    """kubectl would make one object of the two, and lose the first without a word."""
+    """Fail if a document is two objects without `---`, of which kubectl would lose the first."""
     from manifest_fixups._yaml.layout import Layout
 
     entries = [(key.event, value.event) for key, value in Layout(text).root.entries()]
@@ -194,7 +194,7 @@ def _refuse_two_objects(text: str) -> None:
 
 
 def _scan_if_clean(text: str) -> Scan | None:
-    """None if Helm's "Pulled:" lines may be in the text. They break its syntax or add a key."""
+    """Scan a document, or return None if it may hold Helm's "Pulled:" lines."""
     try:
         found = scan(text)
     except InputError:
@@ -205,14 +205,14 @@ def _scan_if_clean(text: str) -> Scan | None:
 
 
 def _line_in_stream(start: int, line: int, removed: list[int]) -> int:
-    """The stream's number for a document's `line`, counting the `removed` lines of noise."""
+    """Return the stream's number for a document's `line`, counting the `removed` lines of noise."""
     for gone in removed:
         line += gone < line
     return start + line - 1
 
 
 def _emptied(blocks: list[str]) -> Iterator[str]:
-    """Takes each block out of the list, so that its memory is freed once it is split."""
+    """Take each block out of the list, so that its memory is freed once it is split."""
     while blocks:
         yield blocks.pop(0)
 

@@ -46,7 +46,7 @@ class Manifest:
             self.add(resource)
 
     def __iter__(self) -> Iterator[Resource]:
-        """It is safe to add and remove resources while iterating."""
+        """Iterate over the resources. It is safe to add and remove some meanwhile."""
         return iter(list(self._resources.values()))
 
     def __len__(self) -> int:
@@ -80,7 +80,7 @@ class Manifest:
         self, where: Predicate | None = None, /, **fields: Unpack[SelectorFields]
     ) -> list[Resource]: ...
     def select(self, where: Any = None, /, **fields: Unpack[SelectorFields]) -> list[Any]:
-        """The objects that match `where` and a Selector's `fields`.
+        """Return the objects that match `where` and a Selector's `fields`.
 
         `where` is any predicate, or a model, which selects its kind.
         """
@@ -111,7 +111,7 @@ class Manifest:
         self, where: Predicate | None = None, /, **fields: Unpack[SelectorFields]
     ) -> Resource: ...
     def one(self, where: Any = None, /, **fields: Unpack[SelectorFields]) -> Resource:
-        """The only match of `where` and `fields`. Raises SelectionError for none, or several."""
+        """Return the only match of `where` and `fields`. None or several is a SelectionError."""
         if isinstance(where, type):
             return TypedResource(self.one(**_kind_fields(where) | fields), where)
         found: list[Resource] = self.select(where, **fields)
@@ -169,11 +169,11 @@ class Manifest:
             resource._owner = None
 
     def sort(self, key: Callable[[Resource], Any]) -> None:
-        """Reorder in place by `key`. Objects with equal keys keep their order."""
+        """Sort the objects in place by `key`. Those with equal keys keep their order."""
         self._arrange(sorted(self._resources.values(), key=key))
 
     def copy(self) -> Manifest:
-        """An independent copy. It is cheap, because text is shared until it changes."""
+        """Return an independent copy. It is cheap, because text is shared until it changes."""
         copy = Manifest()
         for resource in map(Resource.copy, self._resources.values()):
             resource._owner = copy
@@ -186,7 +186,7 @@ class Manifest:
         return copy
 
     def stages(self) -> tuple[Manifest, Manifest]:
-        """The Namespaces and CRDs, and the rest. Neither half is something to prune against."""
+        """Split it into the Namespaces and CRDs, and the rest. Never prune against one half."""
         definitions, rest = self.copy(), self.copy()
         kinds = (NAMESPACE, CRD)
         definitions.remove(*(r for r in definitions if r.group_kind not in kinds))
@@ -195,7 +195,7 @@ class Manifest:
         return definitions, rest
 
     def warn(self, message: str, resource: Resource | None = None) -> None:
-        """For transforms: add a warning, about a `resource` if one is given.
+        """Add a warning from a transform, about a `resource` if one is given.
 
         Keep the values of the object's body out of the `message`.
         """
@@ -204,7 +204,7 @@ class Manifest:
         self._journal.warnings.append(warning)
 
     def note(self, resource: Resource, reason: str) -> None:
-        """For transforms: give the `reason` for what was done to a `resource`, for `--explain`."""
+        """Record for `--explain` the `reason` for what a transform did to a `resource`."""
         if self._journal.notes is not None:
             self._journal.notes.setdefault(resource.key, []).append(reason)
 
@@ -218,7 +218,7 @@ class Manifest:
         return self._candidates(_CRDS)
 
     def _take_note_of(self, resource: Resource) -> None:
-        """If a step fails, the object that it has read last is the one to name."""
+        """Remember the object that was read last, which is the one to name if a transform fails."""
         self._journal.at_hand = resource
 
     def _arrange(self, resources: list[Resource]) -> None:
@@ -267,5 +267,5 @@ def _body_of(model: object) -> Mapping[str, JsonValue]:
 
 
 def as_manifest(resources: Iterable[Resource]) -> Manifest:
-    """A selection becomes a manifest of copies, so that its objects stay where they belong."""
+    """Return a manifest as it is, or a new manifest with copies of a selection."""
     return resources if isinstance(resources, Manifest) else Manifest(r.copy() for r in resources)

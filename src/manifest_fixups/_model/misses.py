@@ -21,7 +21,7 @@ _TEXT_FIELDS = ("group", "kind", "name", "namespace", "hook", "release", "source
 
 
 def nothing_matches(selector: Selector, resources: Iterable[Resource]) -> str:
-    """The message, with the objects that came closest."""
+    """Return the message for a selector that matches nothing, with the closest objects."""
     resources = list(resources)
     for field, cause in _UNKNOWN_ORIGIN.items():
         asked = getattr(selector, field) is not None
@@ -56,7 +56,7 @@ def _likeness(selector: Selector, field: str, resource: Resource) -> float:
 
 
 def first_typo(selector: Selector, resources: Iterable[Resource], is_a_miss: bool) -> str | None:
-    """What to say of a word that no object has, but that is one slip from a word that exists.
+    """Return a message about a selector's word that is one typo from a word that exists.
 
     Of a selector that is no miss, only lists are looked at, since they can hide such a word.
     """
@@ -72,7 +72,7 @@ def first_typo(selector: Selector, resources: Iterable[Resource], is_a_miss: boo
 
 
 def cannot_be_misspelt(selector: Selector, resources: Collection[Resource]) -> bool:
-    """Whether it misses for a reason that is no typo, as `kind: Secret` does without Secrets."""
+    """Say whether a selector misses for certain without a typo, as `kind: Secret` may."""
     given = dict(_words_of(selector))
     known = [field for field, words in given.items() if _vocabulary(field).issuperset(words)]
     if not known:
@@ -105,7 +105,7 @@ def _present(field: str, resource: Resource) -> Iterable[str]:
 
 
 def _vocabulary(field: str) -> frozenset[str]:
-    """The words that mean something in any stream."""
+    """Return the values of a field that are meaningful in any stream."""
     if field == "kind":
         return known_kinds()
     return {"namespace": BUILT_IN_NAMESPACES, "hook": HOOK_NAMES}.get(field, frozenset())
@@ -114,7 +114,7 @@ def _vocabulary(field: str) -> frozenset[str]:
 def refuse_misspelt(
     selector: Selector, resources: list[Resource], templates: Sequence[str]
 ) -> None:
-    """In a test, a selection that is empty for a slip would pass for a feature that is off."""
+    """Fail if a test's selection is empty because of a typo, and not because a feature is off."""
     if selector.kind and (typo := first_typo(Selector(kind=selector.kind), resources, True)):
         raise SelectionError(typo)
     known = {

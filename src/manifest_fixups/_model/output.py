@@ -19,7 +19,7 @@ _MOST_LINKS = 40
 
 
 def encoded(texts: Iterable[str]) -> Iterator[bytes]:
-    """The texts as UTF-8, joined into large blocks so that few system calls are needed."""
+    """Yield the texts as UTF-8, joined into large blocks so that few system calls are needed."""
     block, size = [], 0
     for text in texts:
         block.append(text.encode())
@@ -47,7 +47,7 @@ def write_file(path: str, texts: Iterable[str]) -> None:
 
 
 def _descriptor_named(path: str) -> int | None:
-    """A name such as /dev/stdout means what is open there, and not a file to replace."""
+    """Return the open file descriptor that a name such as /dev/stdout means, if it means one."""
     for _ in range(_MOST_LINKS):
         folder, name = os.path.split(os.path.abspath(path))
         if name.isdigit() and os.path.realpath(folder) in ("/dev/fd", f"/proc/{os.getpid()}/fd"):
@@ -77,7 +77,7 @@ def _replace(path: str, texts: Iterable[str]) -> None:
 
 
 def write_stdout(texts: Iterable[str]) -> None:
-    """It is UTF-8 in any locale."""
+    """Write texts to stdout, as UTF-8 in any locale."""
     if sys.stdout is None:
         raise OutputError("cannot be written: it is closed", file="<stdout>")
     try:
@@ -95,7 +95,7 @@ def write_stdout(texts: Iterable[str]) -> None:
 
 
 def _write_descriptor(descriptor: int, texts: Iterable[str]) -> None:
-    """If it is a file and the writing fails or is interrupted, the part written is taken back."""
+    """Write texts to an open descriptor. If that is a file, a failure undoes the partial write."""
     before = os.fstat(descriptor)
     try:
         # If sys.stdout held the unwritten rest, Python would fail on it again as it exits.
@@ -109,7 +109,7 @@ def _write_descriptor(descriptor: int, texts: Iterable[str]) -> None:
 
 
 def dumps(manifest: Iterable[Resource]) -> str:
-    """A `manifest` or a selection as text. What no transform changed is as it was read."""
+    """Return a `manifest` or a selection as text. What no transform changed is as it was read."""
     return "".join(pieces(manifest))
 
 

@@ -31,7 +31,7 @@ _ASIDE = ".manifest-fixups-"
 
 
 def file_names(resources: Iterable[Resource]) -> Iterator[tuple[str, Resource]]:
-    """NAMESPACE_KIND_NAME.yaml. No part has an underscore, so no two identities share a name."""
+    """Yield each resource with its file's name, NAMESPACE_KIND_NAME.yaml, which is unique."""
     seen: Counter[str] = Counter()
     for resource in resources:
         kind = resource.kind.lower()

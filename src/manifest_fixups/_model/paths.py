@@ -55,7 +55,7 @@ def dotted_steps(text: str) -> list[str | int | Item]:
 def paths_in(
     value: JsonValue, steps: Sequence[str | int | Item], holder: str | int = ""
 ) -> Iterator[tuple[str | int, ...]]:
-    """What `steps` mean in `value`, whose key is `holder`. "*" is each entry.
+    """Yield each path in `value` that the `steps` match. `holder` is the key of `value`.
 
     A path may lead nowhere.
     """
@@ -69,14 +69,14 @@ def paths_in(
 
 
 def _is_one_key(value: JsonValue, steps: Sequence[str | int | Item]) -> bool:
-    """Nothing lies below a label, so all further dots are its own, whether or not it is there."""
+    """Say whether the remaining `steps` are one key with dots in it, such as a label's."""
     entries = value.values() if isinstance(value, dict) else [value]
     is_flat = not any(isinstance(entry, (dict, list)) for entry in entries)
     return is_flat and all(isinstance(step, str) and step != "*" for step in steps)
 
 
 def _choices(value: JsonValue, steps: Sequence[str | int | Item]) -> list[tuple[str | int, int]]:
-    """Each key that the first steps mean, with the number of steps that it takes."""
+    """Return each key that the first steps may spell, with the number of steps that it takes."""
     step, items = steps[0], value if isinstance(value, list) else []
     if isinstance(step, Item):
         present = [str(dig(item, [step.field])) for item in items]
@@ -99,7 +99,10 @@ class _NoSuchField(SelectionError, KeyError):
 
 
 def value_at(body: JsonObject, text: str, is_needed: bool) -> JsonValue:
-    """Unless it `is_needed`, what is missing is None. A misspelt item is always an error."""
+    """Return the value at a dotted path. A missing one is None, or an error if it `is_needed`.
+
+    A misspelt list item is always an error.
+    """
     steps = _steps(body, text)
     try:
         paths = list(paths_in(body, steps))
@@ -120,7 +123,7 @@ def value_at(body: JsonObject, text: str, is_needed: bool) -> JsonValue:
 
 
 def has_value(body: JsonObject, text: str) -> bool:
-    """A slip for a field that is there is an error, since `not in` would pass on it."""
+    """Say whether a dotted path has a value. A typo is an error, since `not in` would pass it."""
     if value_at(body, text, is_needed=False) is not None:
         return True
     with suppress(NoSuchItem):

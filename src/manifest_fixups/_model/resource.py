@@ -60,11 +60,11 @@ class Resource:
 
     @classmethod
     def from_dict(cls, body: Mapping[str, JsonValue]) -> Resource:
-        """A new object, from the plain data `body`."""
+        """Return a new object, from the plain data `body`."""
         return cls(Document.from_value(plain(body)), Origin())
 
     def copy(self) -> Resource:
-        """An independent copy that belongs to no manifest."""
+        """Return an independent copy that belongs to no manifest."""
         copy = Resource(self._document, self._origin, self._lead)
         copy._key, copy._first_header = self._key, self._first_header
         return copy
@@ -174,7 +174,7 @@ class Resource:
         self._set_metadata(("annotations", key), None)
 
     def read(self) -> JsonObject:
-        """The whole object as plain data. It is a copy: to change the object, use `edit`."""
+        """Return the whole object as plain data. It is a copy: to change the object, use `edit`."""
         self._be_noted()
         try:
             return read(self.text)  # type: ignore[no-any-return]
@@ -182,7 +182,7 @@ class Resource:
             raise self._locate(error) from None
 
     def get(self, *path: str | int) -> JsonValue:
-        """A copy of the value at `path`, or None. It reads no more of the document than it must.
+        """Return a copy of the value at `path`, or None. Only that part of the text is parsed.
 
         The path is given step by step, or as one text such as "spec.containers[name=web].image".
         """
@@ -202,7 +202,7 @@ class Resource:
             raise self._locate(error) from None
 
     def __getitem__(self, path: str) -> JsonValue:
-        """As `get`, but a field that is not there is an error, which offers the nearest."""
+        """Return the value at a dotted `path`. A missing field is an error with a hint."""
         from manifest_fixups._model.paths import value_at
 
         try:
@@ -219,7 +219,7 @@ class Resource:
             raise self._locate(error) from None
 
     def model(self, *, crds: Iterable[Resource] = ()) -> type[Any]:
-        """The pydantic class for this kind: the kubernetes client's, or one made from its CRD.
+        """Return the pydantic class of its kind: the client's, or one made from its CRD.
 
         The CRD is in this object's manifest, or among `crds`.
         """
@@ -235,7 +235,7 @@ class Resource:
     @overload
     def typed(self, model: type[Model], *, crds: Iterable[Resource] = ()) -> Model: ...
     def typed(self, model: type[Model] | None = None, *, crds: Iterable[Resource] = ()) -> Any:
-        """A copy as a pydantic `model`, by default what `Resource.model` gives with `crds`."""
+        """Return a copy as a pydantic `model`, by default the one that `Resource.model` gives."""
         from manifest_fixups._model.typed.loading import load_model
 
         body = self.read()
@@ -253,21 +253,23 @@ class Resource:
     def edit(
         self, model: type[Model] | None = None, *, crds: Iterable[Resource] = ()
     ) -> AbstractContextManager[Any]:
-        """For a `with` block: plain data, or a `model`. The difference is written when it ends.
+        """Edit it in a `with` block, as plain data or as a `model`.
+
+        The difference is written to its text when the block ends.
 
         With a model, a custom resource is then held to its CRD, from its manifest or from `crds`.
         """
         return Edit(self, model, crds)
 
     def error(self, problem: str) -> TransformError:
-        """An error to raise about this object, with its name, file and line.
+        """Return an error to raise about this object, with its name, file and line.
 
         `problem` says what is wrong and what to do. Keep the values of the body out of it.
         """
         return self._locate(TransformError(problem))
 
     def line_of(self, *path: str | int) -> int | None:
-        """The line of the field at `path` in the file that the object was read from, if any.
+        """Return the line of the field at `path` in the file that the object was read from, if any.
 
         For a missing field it is the line of what should hold it.
         """
@@ -278,7 +280,7 @@ class Resource:
         return start + line_of(self.text, path) - self._document.first_line
 
     def __eq__(self, other: object) -> bool:
-        """Equal objects mean the same to Kubernetes, however they are written."""
+        """Say whether two objects mean the same to Kubernetes, however they are written."""
         if not isinstance(other, Resource):
             return NotImplemented
         if self.text == other.text:
@@ -343,7 +345,7 @@ class Resource:
             raise self._locate(error) from None
 
     def _replace_document(self, document: Document) -> None:
-        """Every change goes through here, so that the manifest's index hears of it."""
+        """Replace its text, and tell the manifest's index. Every change goes through here."""
         self._document = document
         if self._owner is not None:
             self._owner._changed.add(self._key)

@@ -30,7 +30,7 @@ class Compound(ABC, Generic[Objects]):
 
     @abstractmethod
     def steps(self, manifest: Objects) -> Iterator[Callable[[Objects], None]]:
-        """Each step is run before the next one is asked for."""
+        """Yield the steps. Each is run before the next one is asked for."""
 
     def __call__(self, manifest: Objects) -> None:
         run_in_place(manifest, self.steps(manifest), explain=False)
@@ -103,7 +103,7 @@ def _run(transform: Callable[[Objects], object], name: str, manifest: Objects) -
 def pair_up(
     before: Iterable[Resource], after: Iterable[Resource]
 ) -> list[tuple[Resource | None, Resource | None]]:
-    """Each object before and after `apply`: None for one that was added, or that has gone."""
+    """Pair each object before a run with itself afterwards. An absent side is None."""
     originals = {resource.key: resource for resource in before}
     stayed_or_came = [(originals.pop(resource.key, None), resource) for resource in after]
     return [*stayed_or_came, *((gone, None) for gone in originals.values())]

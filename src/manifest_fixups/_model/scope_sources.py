@@ -20,7 +20,7 @@ _ROW = re.compile(
 
 
 def discover_scopes(groups: Iterable[str]) -> dict[tuple[str, str], bool]:
-    """Whether each kind of these groups is cluster-scoped, by the current kubeconfig context."""
+    """Ask the cluster of the current kubeconfig which kinds of these groups are cluster-scoped."""
     from kubernetes import client, config
 
     settings = client.Configuration()
@@ -45,7 +45,7 @@ def discover_scopes(groups: Iterable[str]) -> dict[tuple[str, str], bool]:
 
 
 def _discover(api: object, groups: set[str]) -> dict[tuple[str, str], bool]:
-    """These calls are the same in old and new versions of the client."""
+    """Read the scopes from the API, with calls that old and new versions of the client share."""
     from kubernetes import client
 
     limit = {"_request_timeout": _TIMEOUT_SECONDS}
@@ -59,7 +59,7 @@ def _discover(api: object, groups: set[str]) -> dict[tuple[str, str], bool]:
                         (group.name, custom.get_api_resources(group.name, version.version, **limit))
                     )
                 except client.ApiException as error:
-                    # An aggregated API is down. Its kinds are left to the tables, as with no cluster.
+                    # An aggregated API is down. Its kinds are left to the tables.
                     if error.status not in (404, 502, 503, 504):
                         raise
     return {
@@ -71,7 +71,7 @@ def _discover(api: object, groups: set[str]) -> dict[tuple[str, str], bool]:
 
 
 def read_scope_file(path: str) -> tuple[Manifest, dict[Kind, bool]]:
-    """Its CRDs, or else whether each kind of its table is cluster-scoped."""
+    """Read a file for `--scopes`: its CRDs, or else the scope of each kind in its table."""
     try:
         text = "" if os.path.isdir(path) else read_text(path)
         if not re.search(r"""(?m)^[\s{-]*["']?kind["']?\s*:""", text) and (table := _table(text)):

@@ -68,7 +68,7 @@ class Scopes:
         self._given |= clustered | scoped
 
     def resolve(self, manifest: Manifest | list[Resource]) -> dict[Kind, Scope]:
-        """The scope of each `Resource.group_kind` in the `manifest`."""
+        """Return the scope of each `Resource.group_kind` in the `manifest`."""
         kinds = {resource.group_kind for resource in manifest}
         # No CRD can redefine a built-in kind, so most streams need none of theirs read.
         custom = any(not is_built_in(*kind) for kind in kinds)

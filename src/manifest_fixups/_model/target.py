@@ -39,11 +39,11 @@ class Target:
             self._excluded.append(_predicate(exclude))
 
     def __call__(self, resource: Resource) -> bool:
-        """Whether `resource` is one of the objects."""
+        """Say whether `resource` is one of the target's objects."""
         return self._where(resource) and not self._excludes(resource)
 
     def find(self, manifest: Manifest | list[Resource]) -> list[Resource]:
-        """The objects in `manifest`. Raises SelectionError, with near misses, if there are none."""
+        """Return the target's objects in `manifest`. Raises SelectionError if there are none."""
         matched = (
             manifest.select(self._where)
             if isinstance(manifest, Manifest)
@@ -77,7 +77,7 @@ class Target:
 
     @classmethod
     def __get_pydantic_core_schema__(cls, _: object, handler: Any) -> Any:
-        """Lets pydantic read a Target wherever it is an annotation, in a list or a model too."""
+        """Let pydantic read a Target wherever it is an annotation, in a list or a model too."""
         from pydantic import AfterValidator
 
         from manifest_fixups._model.target_fields import ReadAsMapping
@@ -87,7 +87,7 @@ class Target:
 
 
 def report_miss(what: str, where: Predicate, manifest: Manifest | list[Resource]) -> None:
-    """For a selector that may match nothing: an error if it is misspelt, a warning if it may be."""
+    """Fail if a selector that may match nothing is misspelt, and warn if it may be."""
     resources = manifest if isinstance(manifest, list) else list(manifest)
     is_a_miss = not any(map(where, resources))
     refuse_typo(where, resources, is_a_miss)

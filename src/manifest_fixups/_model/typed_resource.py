@@ -43,7 +43,7 @@ class TypedResource(Resource, Generic[Model]):
             return TypedResource, (self._viewed, self._model)
 
     def model(self, *, crds: Iterable[Resource] = ()) -> type[Model]:
-        """The one that selected it, whatever the `crds` are."""
+        """Return the model that selected the object, whatever the `crds` are."""
         return self._model
 
     @overload
@@ -51,7 +51,7 @@ class TypedResource(Resource, Generic[Model]):
     @overload
     def typed(self, model: type[Other], *, crds: Iterable[Resource] = ()) -> Other: ...
     def typed(self, model: type[Other] | None = None, *, crds: Iterable[Resource] = ()) -> Any:
-        """A copy as its own model, or as another `model`. It needs no `crds`."""
+        """Return a copy as its own model, or as another `model`. It needs no `crds`."""
         return self._viewed.typed(model or self._model)
 
     @overload  # type: ignore[override]
@@ -63,5 +63,5 @@ class TypedResource(Resource, Generic[Model]):
     def edit(
         self, model: type[Other] | None = None, *, crds: Iterable[Resource] = ()
     ) -> AbstractContextManager[Any]:
-        """As `Resource.edit` with `crds`, but by default with its own `model`."""
+        """Edit it as `Resource.edit` does with `crds`, but by default as its own `model`."""
         return self._viewed.edit(model or self._model, crds=crds)

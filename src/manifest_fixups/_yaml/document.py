@@ -76,7 +76,7 @@ class Document:
         return pick(self.text, path, {} if self._outlines is None else self._outlines, header_end)
 
     def with_value(self, layout: Layout, new: JsonObject) -> Document:
-        """This document with another value. `layout` must be that of its present text."""
+        """Return this document with a `new` value. `layout` must be that of its present text."""
         from manifest_fixups._yaml.verified import rewrite
 
         if same(layout.value, new):

@@ -34,18 +34,18 @@ class Style(NamedTuple):
 
 
 def block(mapping: JsonObject, style: Style, quote: str = "") -> str:
-    """A block mapping at column 0, without the final newline."""
+    """Write a block mapping at column 0, without the final newline."""
     return _emit(mapping, style, flow=False, quote=quote)
 
 
 @lru_cache(maxsize=64, typed=True)
 def tail(scalar: JsonValue, quote: str) -> str:
-    """What follows the colon for a one-line scalar. A step tends to set one value many times."""
+    """Write a one-line scalar as it follows a colon. It is cached, since values repeat."""
     return block({"k": scalar}, Style(), quote)[2:]
 
 
 def flow(value: JsonValue, style: Style, quote: str = "") -> str:
-    """A value on one line, fit to stand inside brackets."""
+    """Write a value on one line, so that it can stand inside brackets."""
     if style.json:
         import json
 
@@ -54,7 +54,7 @@ def flow(value: JsonValue, style: Style, quote: str = "") -> str:
 
 
 def escape_json(text: str) -> str:
-    """JSON allows characters in its strings that YAML refuses, or takes for line breaks."""
+    """Escape the characters that JSON strings allow, but YAML refuses or takes for line breaks."""
     return re.sub(_NEEDS_ESCAPE, lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
@@ -135,7 +135,7 @@ def _spell(value: object) -> str:
 
 
 def _quoting(text: str, preferred: str, flow: bool, literal: bool) -> str | None:
-    """The style to ask for. The emitter adds quotes itself where the syntax needs them."""
+    """Return the quoting style to ask for. The emitter adds quotes where the syntax needs them."""
     if "\n" in text:
         # Leading and trailing blank space would make the block depend on what stands around it.
         fits = literal and text[0] not in " \n" and not text.endswith("\n\n")
@@ -155,7 +155,7 @@ def _quoting(text: str, preferred: str, flow: bool, literal: bool) -> str | None
 
 
 def respellings(written: str, old: str, new: str) -> Iterator[str]:
-    """Ways to write `new` in the manner of `written`, which means `old`.
+    """Yield ways to write the string `new` in the style of `written`, which means `old`.
 
     Each is only a proposal, which the caller reads back.
     """
@@ -166,7 +166,7 @@ def respellings(written: str, old: str, new: str) -> Iterator[str]:
 
 
 def _with_other_words(written: str, old: str, new: str) -> str | None:
-    """In any style, the words of a string stand in its text in their order."""
+    """Replace the words of a written string, if nothing but words differs between old and new."""
     if _WORD.split(old) != _WORD.split(new):
         return None
     position = written.index("\n") if written[0] in "|>" else 0
@@ -184,7 +184,7 @@ def _with_other_words(written: str, old: str, new: str) -> str | None:
 
 
 def _with_other_lines(written: str, old: str, new: str) -> str:
-    """A `|` block keeps its header and its indentation, and an empty line its blanks."""
+    """Replace the lines of a `|` block, and keep its header and its indentation."""
     header, *rows = written.split("\n")
     pairs = list(zip(old.split("\n"), rows, strict=False))
     indent = next((row[: len(row) - len(line)] for line, row in pairs if line), "")

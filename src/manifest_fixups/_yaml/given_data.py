@@ -13,7 +13,7 @@ from manifest_fixups._yaml.scalars import json_number
 
 
 def plain_change(old: JsonValue, new: JsonValue, path: JsonPath = ()) -> JsonValue:
-    """`plain(new)`, sharing with `old` each part that is unchanged, which is most."""
+    """Return `plain(new)`, sharing with `old` every part that is unchanged."""
     kind = type(old)
     if kind is not type(new):
         return plain(new, path)
@@ -39,7 +39,7 @@ def plain_change(old: JsonValue, new: JsonValue, path: JsonPath = ()) -> JsonVal
 
 
 def plain(value: JsonValue, path: JsonPath = ()) -> JsonValue:
-    """A caller's data as Kubernetes would read it back. Raises EditError for what JSON lacks."""
+    """Return a caller's data as Kubernetes would read it back, or raise EditError."""
     if type(value) is str:
         if not value.isascii() and value.encode(errors="ignore").decode() != value:
             raise _unfit(path, "is not valid Unicode")

@@ -74,7 +74,7 @@ def scan(text: str) -> Scan:
 
 
 def _is_plainly_valid(text: str) -> bool:
-    """Whether it surely parses, has no alias and is not too deep. Otherwise read it all."""
+    """Say whether a document surely parses, has no alias and is not too deep."""
     try:
         short = len(text) <= SHORT
         if short and check_syntax(short_stand_in(text)) <= FEW_EVENTS:
@@ -87,7 +87,7 @@ def _is_plainly_valid(text: str) -> bool:
 
 
 def _read_usual_header(text: str) -> Scan | None:
-    """A short cut to the result of `_read_header`."""
+    """Return what `_read_header` would, more quickly, for a document in the usual order."""
     if not (usual := usual_head(text)):
         return None
     head, keys = usual
@@ -113,7 +113,7 @@ def _read_type(lines: str) -> JsonObject | None:
 
 
 def _read_header(text: str, entries: Outline, is_valid: Callable[[str], bool]) -> Scan | None:
-    """Every character is parsed once: the header's for its values, the rest for its syntax."""
+    """Read the values of a document's header, and check only the syntax of the rest."""
     checked = next(iter(entries.values()))[0]
     found = Scan({}, text.count("\n", 0, checked) + 1, entries)
     found.entries = entries
@@ -137,7 +137,7 @@ def _read_header(text: str, entries: Outline, is_valid: Callable[[str], bool]) -
 def pick(
     text: str, path: Sequence[str | int], outlines: dict[int, Outline | None], proven: int
 ) -> JsonValue:
-    """The value at a path of a searchable document.
+    """Return the value at a path of a searchable document.
 
     `outlines` keeps what was cut, by position, and `proven` is a cut that is known to be real.
     """

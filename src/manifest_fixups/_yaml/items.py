@@ -13,7 +13,10 @@ from manifest_fixups._yaml.verified import reads_as, rewrite, write
 
 
 def list_items(text: str) -> Iterator[tuple[str, int]]:
-    """Each item's text, kept as it is where it can stand alone, and its line, counted from 0."""
+    """Yield the text of each item of a List, with its line counted from 0.
+
+    The text is kept as it is wherever it can stand alone.
+    """
     layout = Layout(text)
     wrapper, items = layout.value, layout.value["items"]
     if not isinstance(items, (list, type(None))):
@@ -56,7 +59,7 @@ def list_items(text: str) -> Iterator[tuple[str, int]]:
 
 
 def list_of(value: JsonObject, texts: list[str]) -> str | None:
-    """The List `value`, with its items spelt as in `texts`. None if that would change them."""
+    """Write the List `value` with its items spelt as in `texts`, or None if that changes them."""
     items = "".join(f"- {indented(text, 2)}" for text in texts)
     wrapper = write({key: item for key, item in value.items() if key != "items"})
     text = f"{wrapper}items:\n{items}"

@@ -33,7 +33,7 @@ class Layout:
         self._depths = bytes(accumulate([_DEPTH_STEPS[type(event)] for event in self.events]))
 
     def last_event(self, first: int) -> int:
-        """From the index of a node's first event to that of its last."""
+        """Return the index of a node's last event, given that of its first."""
         return self._depths.index(self._depths[first - 1], first)
 
     @property
@@ -54,12 +54,12 @@ class Layout:
         return not self.text[self.line_start(position) : position].strip(" ")
 
     def indicator(self, position: int) -> int:
-        """Where the next ':' or '-' stands, past blanks, comments, anchors and tags."""
+        """Return the position of the next ':' or '-', past blanks, comments, anchors and tags."""
         skipped = _BEFORE_INDICATOR.match(self.text, position)
         return skipped.end() if skipped else position
 
     def style(self) -> Style:
-        """The indentation of the first nested mapping and list, for new nodes to follow."""
+        """Return the indentation of the first nested mapping and list, for new nodes to copy."""
         events = self.events
         if events[2].flow_style:
             return Style(json=getattr(events[3], "style", None) == '"')
@@ -136,11 +136,11 @@ class Node:
         return int(self.layout.events[following].start_mark.index)
 
     def children(self) -> list[Node]:
-        """A list's items, or a mapping's keys and values in turn."""
+        """Return a list's items, or a mapping's keys and values alternately."""
         return [Node(self.layout, index) for index in self._child_indexes()]
 
     def entries_at(self, positions: Iterable[int]) -> list[tuple[Node, Node]]:
-        """Some of `entries`, without making nodes for the others."""
+        """Return the entries at these `positions`, without making nodes for the others."""
         layout, indexes = self.layout, self._child_indexes()
         return [(Node(layout, indexes[2 * n]), Node(layout, indexes[2 * n + 1])) for n in positions]
 
@@ -149,7 +149,7 @@ class Node:
         return list(zip(nodes[::2], nodes[1::2], strict=True))
 
     def entry_starts(self, entries: list[tuple[Node, Node]]) -> list[int]:
-        """Where each of a mapping's `entries` starts: at its key, or at the "?" ahead of that."""
+        """Return where each of a mapping's `entries` starts: at its key, or at its "?"."""
         layout, starts, position = self.layout, [], self.start
         for key, value in entries:
             first = layout.indicator(position)
@@ -160,7 +160,7 @@ class Node:
         return starts
 
     def item_start(self, items: list[Node], position: int) -> int:
-        """Where one of a list's `children` starts: in block style, at its dash."""
+        """Return where one of a list's `children` starts: in block style, at its dash."""
         if not self.is_block:
             return items[position].start
         return self.layout.indicator(items[position - 1].end if position else self.start)
@@ -175,7 +175,7 @@ class Node:
 
 
 def line_of(text: str, path: JsonPath) -> int:
-    """Counts from 1. For a field that is missing, it is the line of what should hold it."""
+    """Return the line of a field, counted from 1. For a missing one it is that of its parent."""
     node = found = _layout(text).root
     for step in path:
         if (child := _children(node.layout, node.index).get(step)) is None:

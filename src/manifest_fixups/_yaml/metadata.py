@@ -42,7 +42,7 @@ class Block:
         self.size = size
 
     def spliced(self, text: str, start: int, end: int) -> str:
-        """The text, with this block in place of a part of it."""
+        """Return a document's text with this block in place of the old one."""
         parts = [text[:start], self.opening]
         for entry in self.entries:
             parts.append(entry.lines)
@@ -95,7 +95,10 @@ def _changed_entry(entry: Entry, path: Path, value: str | None) -> Entry | None:
 
 
 def changed(mapping: JsonObject, path: Path, value: JsonValue) -> JsonObject:
-    """A copy with the value at a path set, or with None removed. A namespace follows the name."""
+    """Return a copy with the value at `path` set, or removed if it is None.
+
+    A new namespace is placed right after the name.
+    """
     key = path[0]
     if len(path) > 1:
         value = changed(mapping.get(key) or {}, path[1:], value)
@@ -109,7 +112,7 @@ def changed(mapping: JsonObject, path: Path, value: JsonValue) -> JsonObject:
 
 
 def _insertion_point(lines: str) -> int:
-    """Where an entry may follow these lines: ahead of trailing comments, where that is safe."""
+    """Return where to add an entry after these lines: ahead of trailing comments, if safe."""
     end = len(lines)
     if "|" in lines or ">" in lines or ("#" not in lines and "\n\n" not in lines):
         return end
@@ -127,7 +130,7 @@ def _new_entry(column: int, step: int, path: Path, value: str) -> str | None:
 
 
 def _with_string(lines: str, current: JsonValue, path: Path, value: str | None) -> str | None:
-    """An existing entry's lines, changed. `current` is its value."""
+    """Return the lines of an existing entry with a new string. `current` is its value."""
     if len(path) == 1 or value is None or not current or lines.count("\n") != len(current) + 1:
         return _edited(lines, path, value)
     # There are as many lines as keys, so each label has its own line unless brackets are used.

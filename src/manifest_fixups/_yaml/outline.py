@@ -40,7 +40,7 @@ _REMEMBERED_UP_TO = 2048  # characters
 
 
 def usual_head(text: str) -> tuple[re.Match[str], list[str]] | None:
-    """Matches the order in which most templates are written, which is cheaper than an outline.
+    """Match a document that starts as most templates do, which is quicker than an outline.
 
     The groups are two lines that may be `apiVersion` and `kind`, and `metadata`. With them come
     the keys that follow, where "" is a line that could be any key.
@@ -50,7 +50,7 @@ def usual_head(text: str) -> tuple[re.Match[str], list[str]] | None:
 
 
 def top_level(text: str) -> Outline | None:
-    """The document's outline. None if a key is repeated, quoted, merged or written with "?"."""
+    """Return a document's outline, or None if a key is repeated, quoted, merged or has a "?"."""
     first = _key_lines(0).match("\n" + text[: text.find("\n") + 1 or None])
     if first and not first[1]:
         return None
@@ -58,7 +58,7 @@ def top_level(text: str) -> Outline | None:
 
 
 def inside(text: str, entry: Span) -> Outline | None:
-    """The outline of an entry's value. None where that is no ordinary block mapping."""
+    """Return the outline of an entry's value. None where that is no ordinary block mapping."""
     start, end = entry
     opening = _OPENING.match(text, start, end)
     if not opening:
@@ -67,7 +67,7 @@ def inside(text: str, entry: Span) -> Outline | None:
 
 
 def cut_inside(lines: str) -> tuple[str, list[str]]:
-    """An entry's opening line, and the entries of its value: all of them, or none."""
+    """Return an entry's opening line, and the entries of its value: all of them, or none."""
     if opening := _OPENING.match(lines):
         start = opening.start(1)
         parts = _whole_entries(opening[1]).findall(lines, start)
@@ -86,7 +86,7 @@ def _whole_entries(indent: str) -> re.Pattern[str]:
 def _entries(
     text: str, column: int, start: int, end: int, key: str | None = None
 ) -> Outline | None:
-    """The search finds a line by the line break before it, so the first `key` has to be given."""
+    """Return the outline of the entries at one `column`. The first `key` has to be given."""
     outline: Outline = {}
     began = 0
     for line in _key_lines(column).finditer(text, start, end):
@@ -110,7 +110,7 @@ def _key_lines(column: int) -> re.Pattern[str]:
 
 @lru_cache(maxsize=256)
 def is_word(key: object) -> bool:
-    """Whether a key can only be written as itself. "true" cannot, since `on` means it too."""
+    """Say whether a key can only be written as itself. "true" cannot, since `on` means it too."""
     return isinstance(key, str) and key not in ("true", "false") and bool(re.fullmatch(_WORD, key))
 
 
@@ -123,7 +123,7 @@ def stands_alone(text: str) -> bool:
 
 
 def read_entry(lines: str) -> JsonObject | None:
-    """One entry as a mapping, or None if it is faulty. The result is shared, so never change it."""
+    """Parse one entry as a mapping, or return None. The result is cached, so never change it."""
     return _remembered(lines) if len(lines) <= _REMEMBERED_UP_TO else _read_entry(lines)
 
 

@@ -34,7 +34,7 @@ _AFTER_END = "content follows '...' without '---', and kubectl would drop it; ad
 
 
 def open_events(text: str) -> NextEvent:
-    """A function that returns the next event each time, and None after the last."""
+    """Return a function that returns the next event each time, and None after the last."""
     if libyaml:
         return libyaml.CParser(text).get_event  # type: ignore[no-any-return]
     remaining = _ruamel_events(text)
@@ -42,7 +42,7 @@ def open_events(text: str) -> NextEvent:
 
 
 def check_syntax(text: str | bytes) -> int:
-    """The number of events, or `yaml.YAMLError`. libyaml builds no objects for this."""
+    """Parse a text without building objects, and count its events. Raises `yaml.YAMLError`."""
     if libyaml:
         return libyaml.CParser(text).raw_parse()  # type: ignore[no-any-return]
     return sum(1 for _ in _ruamel_events(text))
@@ -65,7 +65,7 @@ def _ruamel_events(text: str | bytes) -> Iterator[Event]:
 
 
 def syntax_error(text: str, error: Exception) -> InputError:
-    """The error for a document that does not parse. Its line counts from the document's start."""
+    """Return the error for a document that does not parse, with a line counted from its start."""
     mark = getattr(error, "problem_mark", None)
     if mark is None:
         return _character_error(text)
@@ -124,7 +124,7 @@ def second_document(line: int) -> InputError:
 
 
 def not_an_object(text: str, value: object, line: int) -> InputError:
-    """The error for a document that parses, but has no apiVersion and kind."""
+    """Return the error for a document that parses, but has no apiVersion and kind."""
     if isinstance(value, dict):
         wrong = [
             k for k in ("apiVersion", "kind") if not (isinstance(value.get(k), str) and value[k])

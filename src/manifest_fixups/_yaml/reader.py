@@ -34,7 +34,7 @@ _UNFINISHED = object()
 
 
 def read(text: str) -> JsonValue:
-    """The value of one document."""
+    """Return the value of one document."""
     return Reader(text).document()
 
 
@@ -62,7 +62,7 @@ class Reader:
         self.expanded = 0
 
     def root(self) -> Event:
-        """The first event of the content, or None where there are only comments."""
+        """Return the first event of the content, or None where there are only comments."""
         self.next_event()
         if type(self.next_event()) is StreamEndEvent:
             return None
@@ -84,7 +84,7 @@ class Reader:
         return value
 
     def value(self, event: Event, depth: int) -> JsonValue:
-        """The value of the node that starts with this event."""
+        """Return the value of the node that starts with this event."""
         kind = type(event)
         if kind is AliasEvent:
             return self._alias(event, depth)
@@ -185,7 +185,7 @@ class Reader:
         return self._expand(value, depth, limit, event)
 
     def _expand(self, value: JsonValue, depth: int, limit: int, alias: Event) -> JsonValue:
-        """A copy, so that a change to one use of an anchor reaches no other."""
+        """Return a copy of an anchor's value, so that a change to one use reaches no other."""
         self.expanded += 1 + (len(value) // 64 if type(value) is str else 0)
         if self.expanded > limit:
             raise refusal(f"aliases expand past this document's limit of {limit} nodes", alias)

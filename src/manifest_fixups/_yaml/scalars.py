@@ -27,7 +27,7 @@ _FLOAT = r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 
 
 def read_value(text: str, tag: str | None, plain: bool) -> JsonValue:
-    """The JSON value of a scalar. Raises ValueError, quoting nothing, where kubectl refuses it."""
+    """Return a scalar's JSON value. Raises ValueError, quoting nothing, if kubectl refuses it."""
     if (
         plain
         and not tag
@@ -42,7 +42,7 @@ def read_value(text: str, tag: str | None, plain: bool) -> JsonValue:
 
 
 def read_key(text: str, tag: str | None, plain: bool) -> str:
-    """The string that a scalar becomes as a mapping key: `on` is "true", `0755` is "493"."""
+    """Return the string that a scalar becomes as a mapping key: `on` is "true", `0755` is "493"."""
     value = _resolve(text, tag, plain)
     if value is None or (type(value) is int and value not in _INT64):
         raise ValueError("a key is null or too large a number; quote it")
@@ -50,14 +50,14 @@ def read_key(text: str, tag: str | None, plain: bool) -> str:
 
 
 def as_text(value: object) -> str:
-    """A value where a string belongs."""
+    """Return a scalar value as the string that it is written as."""
     if isinstance(value, bool):
         return "true" if value else "false"
     return str(value) if isinstance(value, (str, int, float)) else ""
 
 
 def json_number(number: float) -> float:
-    """The number after Go's trip through JSON: 1.0 is 1, and past 64 bits digits are lost."""
+    """Return a number as it is after Go's JSON: 1.0 is 1, and past 64 bits digits are lost."""
     if isinstance(number, int) and -(2**63) <= number < 2**63:
         return number
     if not abs(number) <= 1.7976931348623157e308:
@@ -129,7 +129,7 @@ def _binary(text: str) -> str:
 
 
 def _float32_text(number: float) -> str:
-    """Go's shortest %g for a 32-bit float."""
+    """Format a number as Go's shortest %g does for a 32-bit float."""
     import struct
 
     if number != number:

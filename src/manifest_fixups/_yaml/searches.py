@@ -50,7 +50,7 @@ _MOST_WORDS = 32
 
 
 def only_comments_before(text: str, position: int) -> bool:
-    """Whether only comments precede `position`. No parser sees them, so they are checked here."""
+    """Say whether nothing but valid comments comes before `position`."""
     return (
         bool(_COMMENTS.fullmatch(text, 0, position))
         and text[:position].replace("\n", "").isprintable()
@@ -58,12 +58,14 @@ def only_comments_before(text: str, position: int) -> bool:
 
 
 def has_odd_line_breaks(text: str) -> bool:
-    """YAML ends lines at these characters too, so a search for "\\n" would miss a line."""
+    """Say whether a text has a line break of YAML's that a search for newlines would miss."""
     return "\r" in text or (not text.isascii() and any(c in text for c in "\x85\u2028\u2029"))
 
 
 def stand_in(data: bytes) -> bytes | None:
-    """Text that parses only if this does, within the depth limit, with no alias or template.
+    """Return a simpler text that parses only if `data` does, and has no alias or template.
+
+    The result is None if the nesting may be too deep.
 
     Returns None where only reading every event can tell.
     """
@@ -85,14 +87,14 @@ def stand_in(data: bytes) -> bytes | None:
 
 
 def short_stand_in(text: str) -> str:
-    """`stand_in` for a short text, whose depth the caller bounds by counting its events."""
+    """Do as `stand_in` does for a short text, whose depth the caller checks."""
     # `key: {{ .Values.x }}` would otherwise parse, as a mapping whose key is a mapping.
     text = text.replace("*", "@")
     return text.replace("{{", "@{") if "{" in text else text
 
 
 def _unclosed(data: bytes, outermost_only: bool = False) -> Iterator[int]:
-    """The position of each bracket that may have another one inside it."""
+    """Yield the position of each bracket that may have another one inside it."""
     closed = re.compile(_CLOSED).match
     # Outside brackets, one that follows a visible character is part of a scalar, or an error.
     # That holds for libyaml only: ruamel.yaml takes `&anchor[`.
@@ -109,7 +111,7 @@ def _unclosed(data: bytes, outermost_only: bool = False) -> Iterator[int]:
 
 
 def _may_be_indented_past(data: bytes, columns: int) -> bool:
-    """Whether a line may be indented that far, by blanks or by levels as in `- - ? - a`."""
+    """Say whether a line may be indented that far, by blanks or by levels as in `- - ? - a`."""
     # A run of that length still shows if only every fourth byte is kept, and that is quicker.
     sample = data[::4].translate(bytes.maketrans(b"\t?:-", b"    "))
     run, end = b" " * (columns // 4), 0
@@ -122,7 +124,7 @@ def _may_be_indented_past(data: bytes, columns: int) -> bool:
 
 
 def may_mention(text: str, words: Collection[str]) -> bool:
-    """False only if no string in the document `text`, key or value, holds any of the `words`."""
+    """Return False only if no key or value in the document `text` holds any of the `words`."""
     if len(words) > _MOST_WORDS or any(word in text for word in words):
         return True
     if not all(map(_SPELT_AS_IT_IS.fullmatch, words)):

@@ -58,7 +58,7 @@ class Plan:
         return self._given_style or self._layout.style()
 
     def touched(self, result: str) -> tuple[str, JsonValue] | None:
-        """The lines of the smallest entry that holds every splice, and what they must mean.
+        """Return the lines of the smallest entry that holds every splice, and their new value.
 
         They reach to the next token, because a new `|` string could swallow a comment below it.
         """
@@ -122,7 +122,7 @@ class Plan:
         return False
 
     def _column_of(self, key: Node) -> int:
-        """That of the entry, which for a `? key` is left of the key."""
+        """Return the column of a key's entry, which for a `? key` is left of the key."""
         before = self._layout.text[self._layout.line_start(key.start) : key.start]
         if before.rstrip().endswith("?"):
             return before.rindex("?")
@@ -173,7 +173,7 @@ class Plan:
         return True
 
     def _change_values(self, node: Node, old: JsonValue, new: JsonValue, depth: int) -> None:
-        """The usual case: the keys stay, and each is one entry."""
+        """Plan the usual change to a mapping, in which the keys stay and only values differ."""
         changed = {
             position: name
             for position, (name, before) in enumerate(old.items())
@@ -308,7 +308,7 @@ class Plan:
         return text.replace("\n" + " " * self._style.dash_offset, "\n")[1:]
 
     def _moved(self, span: Span, block: bool) -> str:
-        """An item's own text, at column 0."""
+        """Return the text of a list item that changes its place, indented to column 0."""
         layout, (start, end) = self._layout, span
         if not block:
             return layout.text[start:end]
@@ -317,5 +317,5 @@ class Plan:
 
 
 def _is_entry(value: JsonValue, holder: Holder) -> bool:
-    """Whether it is written as `- key: value`, which has to start right after the dash."""
+    """Say whether a list item is written as `- key: value`."""
     return isinstance(holder, int) and isinstance(value, (dict, list)) and bool(value)

@@ -42,7 +42,7 @@ def check_size(size: int) -> None:
 
 
 def decode(blocks: list[Any]) -> Iterator[str]:
-    """The blocks as text. Each is taken out of the list, so that its memory can be freed."""
+    """Yield blocks of bytes as text. Each is taken out of the list, to free its memory."""
     encoding = "utf-8"
     # These two names mean that there is a BOM. kubectl reads everything else as UTF-8.
     if (
@@ -81,7 +81,7 @@ def split_text(text: str) -> Iterator[Piece]:
 
 
 def split_yaml(blocks: Iterable[str], line: int = 1) -> Iterator[Piece]:
-    """Pieces that add up to the text. Each block must consist of whole lines."""
+    """Cut YAML into pieces that add up to its text. Each block must consist of whole lines."""
     separator = ""
     parts: list[str] = []
     for block in blocks:
@@ -110,7 +110,7 @@ def _check_separator(separator: str, line: int) -> None:
 
 
 def split_json(text: str) -> Iterator[Piece]:
-    """Concatenated JSON objects, each as YAML of the same meaning. What follows them is YAML."""
+    """Cut concatenated JSON objects into pieces of YAML. What follows them is read as YAML."""
     import json
 
     decoder, blank = json.JSONDecoder(), re.compile(r"\s*")
@@ -138,7 +138,7 @@ def split_json(text: str) -> Iterator[Piece]:
 
 
 def json_as_yaml(source: str) -> str:
-    """Respell the little that JSON allows and kubectl's YAML does not."""
+    """Respell the few things that JSON allows and kubectl's YAML does not."""
     import json
 
     def respell(found: re.Match[str]) -> str:
@@ -152,7 +152,7 @@ def json_as_yaml(source: str) -> str:
 
 
 def without_noise(text: str) -> tuple[str, list[int]]:
-    """The text without such lines, and the numbers that they had in it, counted from 0."""
+    """Remove Helm's "Pulled:" and "Digest:" lines. Also return their numbers, counted from 0."""
     if not re.search(_NOISE, text):
         return text, []
     starts = _quote_edges(text)

@@ -11,7 +11,10 @@ from manifest_fixups._yaml.reader import read
 
 
 def rewrite(layout: Layout, new: JsonObject, style: emit.Style | None = None) -> str:
-    """The layout's text with a new value. Where a splice fails, the node around it is rewritten."""
+    """Return a layout's text with a `new` value, changing as few lines as possible.
+
+    Where a splice does not read back correctly, the node around it is written again.
+    """
     from manifest_fixups._yaml.splice import Plan
 
     finest = Plan(layout, style, MAX_DEPTH + 1)
@@ -28,7 +31,7 @@ def rewrite(layout: Layout, new: JsonObject, style: emit.Style | None = None) ->
 
 
 def write(value: JsonObject) -> str:
-    """A new document."""
+    """Write a value as a new YAML document."""
     for style in (emit.Style(), emit.Style(literals=False)):
         if reads_as(text := emit.block(value, style) + "\n", value):
             return text

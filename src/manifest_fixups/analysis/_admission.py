@@ -34,7 +34,7 @@ class Denial(NamedTuple):
 
 
 def denials(survey: Survey) -> Iterator[Denial]:
-    """What the bound policies of the `survey` and of its cluster say, as they would on create."""
+    """Yield what the admission policies of a `survey` and its cluster would say on create."""
     known = [*survey.cluster, *survey]
     policies = {
         resource.name: resource

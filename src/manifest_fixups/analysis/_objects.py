@@ -10,13 +10,13 @@ from manifest_fixups.kube._schema.schemas import schema_in
 
 
 def definitions(resources: Iterable[Resource]) -> dict[Kind, Resource]:
-    """For each kind that `resources` define, the first CRD that does."""
+    """Return, for each kind that `resources` define, the first CRD that does."""
     crds = [resource for resource in resources if resource.group_kind == CRD]
     return {kind: crd for crd in reversed(crds) if (kind := kind_defined_by(crd))}
 
 
 def schema_of(crd: Resource, version: str) -> JsonObject:
-    """The OpenAPI schema that `crd` gives its `version`. It is empty where there is none."""
+    """Return the OpenAPI schema that `crd` gives its `version`. It is empty where there is none."""
     versions = {"spec": {"versions": crd.get("spec", "versions")}}
     return schema_in(versions, version)
 
@@ -25,7 +25,7 @@ def duplicates(
     resources: Iterable[Resource],
     namespace_of: Callable[[Resource], str | None] | None = None,
 ) -> Iterator[tuple[Resource, str]]:
-    """Each of `resources` that has an earlier one's identity, with words that name that one.
+    """Yield each of `resources` that has an earlier one's identity, with words that name that one.
 
     `namespace_of` says where an object ends up, if that is not its own namespace.
     """
@@ -52,7 +52,7 @@ def at_place(resource: Resource) -> str:
 
 
 def handling_of(resource: Resource, applier: Applier, live: Resource | None = None) -> Handling:
-    """`live` is the version of the object that the cluster has."""
+    """Return how an `applier` treats a resource. `live` is the version that the cluster has."""
     return applier.handling(
         resource.group_kind,
         resource.annotations,

@@ -33,7 +33,7 @@ _ISSUER_ANNOTATIONS = {
 
 
 def references_of(resource: Resource) -> list[Reference]:
-    """`kube.references` of `resource`. It is quick for CRDs, ConfigMaps and other large objects."""
+    """Return the references of `resource`, without parsing all of a large CRD or ConfigMap."""
     kind = resource.group_kind
     if may_hold_pods(kind):
         return references(resource.read())
@@ -41,7 +41,7 @@ def references_of(resource: Resource) -> list[Reference]:
 
 
 def references_without_namespace(resource: Resource) -> list[Reference]:
-    """The references of `resource` that the API server would refuse for want of a namespace."""
+    """Return the references of `resource` that the API server refuses without a namespace."""
     if not (parts := parts_that_need_a_namespace(resource.group_kind)):
         return []
     return [
@@ -52,7 +52,7 @@ def references_without_namespace(resource: Resource) -> list[Reference]:
 
 
 def partial_body(resource: Resource, parts: Iterable[tuple[str, ...]]) -> JsonObject:
-    """The object with nothing but its type and these `parts`."""
+    """Return the object with nothing but its type and these `parts`."""
     body: JsonObject = {"apiVersion": resource.api_version, "kind": resource.kind}
     for path in parts:
         if (value := resource.get(*path)) is not None:
@@ -62,7 +62,7 @@ def partial_body(resource: Resource, parts: Iterable[tuple[str, ...]]) -> JsonOb
 
 
 def made_by(resource: Resource) -> list[tuple[Kind, str]]:
-    """The kind and the name of each object that `resource` has made in its own namespace."""
+    """Return the kind and name of each object that a controller makes for `resource`."""
     kind = resource.group_kind
     asks_for_certificates = not _ISSUER_ANNOTATIONS.isdisjoint(resource.annotations)
     may_make_one = _may_name_one(resource) or asks_for_certificates

@@ -45,7 +45,7 @@ class SelectorByLabel(NamedTuple):
 def cut_off_selectors(
     manifest: Manifest, key: str, relabelled: Relabelled
 ) -> Iterator[tuple[Resource, Resource]]:
-    """Each object in `manifest` whose selector has lost a match, with the object that it lost.
+    """Yield each object in `manifest` whose selector lost a match, with the object that it lost.
 
     `relabelled` pairs each object whose label `key` was changed with the labels that it had.
     """
@@ -61,7 +61,7 @@ def cut_off_selectors(
 
 
 def selectors_by_label(manifest: Manifest, key: str, kinds: set[Kind]) -> Iterator[SelectorByLabel]:
-    """The selectors in `manifest` that choose among objects of `kinds` by the label `key`."""
+    """Yield the selectors in `manifest` that choose among objects of `kinds` by the label `key`."""
     index_of = cache(
         lambda kind: _by_label(resource for resource in manifest if resource.group_kind == kind)
     )
@@ -80,7 +80,7 @@ def selectors_by_label(manifest: Manifest, key: str, kinds: set[Kind]) -> Iterat
 
 
 def _by_label(resources: Iterable[Resource]) -> dict[tuple[str, str] | None, list[Resource]]:
-    """All of them are also under None."""
+    """Index objects by each of their labels, and all of them under None."""
     index: dict[tuple[str, str] | None, list[Resource]] = {None: []}
     for resource in resources:
         for label in (None, *resource.labels.items()):

@@ -20,7 +20,7 @@ MARGIN = 2048  # This leaves room for what Argo CD and kubectl add.
 
 
 def json_size(value: JsonValue) -> int:
-    """The bytes that Go writes for it."""
+    """Return the size in bytes of a value as Go writes it in JSON."""
     import json
 
     compact = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
@@ -28,7 +28,7 @@ def json_size(value: JsonValue) -> int:
 
 
 def json_exceeds(text: str, limit: int, *, may_have_aliases: bool) -> bool:
-    """The estimate is a little high, because it counts quotes around numbers and booleans too."""
+    """Say whether a document may exceed `limit` bytes as JSON. The estimate is a little high."""
     if may_have_aliases:
         return json_size(read(text)) > limit
     if len(text) * _MOST_GROWTH <= limit:
@@ -46,7 +46,7 @@ def json_exceeds(text: str, limit: int, *, may_have_aliases: bool) -> bool:
 
 
 def needs_server_side_apply(resource: Resource, applier: Applier | None = None) -> bool:
-    """Whether `resource` is too big for client-side apply, and the `applier` would use that."""
+    """Say whether `resource` is too big for client-side apply, and the `applier` would use that."""
     room = room_in_annotations(resource) - MARGIN
     if not json_exceeds(resource.text, room, may_have_aliases=not resource._document.searchable):
         return False

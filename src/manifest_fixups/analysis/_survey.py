@@ -60,24 +60,24 @@ class Survey:
         return iter(self.manifest)
 
     def namespace_of(self, resource: Resource) -> str | None:
-        """The namespace in which `resource` would end up, if any."""
+        """Return the namespace in which `resource` would end up, if any."""
         if self.scopes[resource.group_kind].cluster:
             return None
         return resource.namespace or self.default_namespace
 
     def handling(self, resource: Resource) -> kube.Handling:
-        """Whether, when and how `resource` is applied, made anew and pruned."""
+        """Return whether, when and how `resource` is applied, recreated and pruned."""
         return self._handlings[resource.key]
 
     def is_awaited(self, resource: Resource) -> bool:
-        """Whether the sync stands still until `resource` is healthy."""
+        """Say whether the sync waits until `resource` is healthy."""
         handling = self.handling(resource)
         if handling.is_hook:
             return handling.is_awaited_as_hook and bool(handling.turns)
         return handling.turn in self._waiting_turns and has_health(resource.group_kind)
 
     def body(self, resource: Resource) -> JsonObject:
-        """`resource` as plain data, parsed once for all rules. Do not change it.
+        """Return `resource` as plain data, which all rules share. Do not change it.
 
         For an object that cannot be read it is empty, and `read_error` says why.
         """
@@ -90,13 +90,13 @@ class Survey:
         return {} if isinstance(found, InputError) else found
 
     def read_error(self, resource: Resource) -> InputError | None:
-        """Why kubectl could not read `resource`, if it could not."""
+        """Return why kubectl could not read `resource`, if it could not."""
         self.body(resource)
         found = self._bodies[resource.key]
         return found if isinstance(found, InputError) else None
 
     def plural_of(self, kind: Kind) -> str:
-        """The name of the resource of `kind`, by which webhooks, policies and roles know it."""
+        """Return the plural of `kind`, by which webhooks, policies and roles name it."""
         if kind not in self._plurals:
             crd = self.known_definitions.get(kind)
             given = crd.get("spec", "names", "plural") if crd else None
@@ -104,7 +104,7 @@ class Survey:
         return self._plurals[kind]
 
     def definition_of(self, resource: Resource) -> JsonObject | None:
-        """The CRD of `resource` as plain data. It may be made from a JSON Schema."""
+        """Return the CRD of `resource` as plain data. It may be made from a JSON Schema."""
         if crd := self.known_definitions.get(resource.group_kind):
             return self.body(crd)
         type_ = resource.api_version, resource.kind
@@ -113,7 +113,7 @@ class Survey:
         return self._converted.get(type_) or argocd_definition(*type_)
 
     def problems_of(self, resource: Resource) -> list[kube.Problem]:
-        """What `kube.problems` finds in `resource`."""
+        """Return what `kube.problems` finds in `resource`."""
         if resource.key not in self._problems:
             body = self.body(resource)
             found = kube.problems(body, self.definition_of(resource)) if body else []
@@ -121,7 +121,7 @@ class Survey:
         return self._problems[resource.key]
 
     def references(self, resource: Resource) -> list[kube.Reference]:
-        """The objects that `resource` names."""
+        """Return the objects that `resource` names."""
         if resource.key not in self._references:
             is_read = resource.key in self._bodies
             found = kube.references(self.body(resource)) if is_read else references_of(resource)
@@ -129,14 +129,14 @@ class Survey:
         return self._references[resource.key]
 
     def providers(self, reference: kube.Reference) -> list[Resource]:
-        """The resources that are, or that make, the object which `reference` names."""
+        """Return the resources that are, or that make, the object which `reference` names."""
         homes = self._providers.get((reference.group_kind, reference.name), {})
         namespace = reference.namespace or self.default_namespace
         # An object without a namespace may yet be given the one that the reference has.
         return homes.get(namespace) or homes.get(None) or []
 
     def targets(self, reference: kube.Reference) -> list[Resource]:
-        """Its `providers`, or else the objects of the `cluster` that it names."""
+        """Return its `providers`, or else the objects of the `cluster` that it names."""
         namespace = reference.namespace or self.default_namespace
         named = self._in_cluster.get((reference.group_kind, reference.name), [])
         return self.providers(reference) or [
@@ -199,5 +199,5 @@ class Survey:
         return found
 
     def _is_readable(self, resource: Resource) -> bool:
-        """This parses nothing, so it knows only of the objects that have been tried."""
+        """Say whether no attempt to parse a resource has failed so far."""
         return not isinstance(self._bodies.get(resource.key), InputError)

@@ -35,7 +35,7 @@ def read_credentials(environ: Mapping[str, str]) -> list[Secret]:
 def credentials_variables(
     secrets: list[Secret], environ: Mapping[str, str]
 ) -> dict[str, str | None]:
-    """What to change in `environ`, where None removes. None of it is secret."""
+    """Return the variables that give git and Helm the credentials. None of them is secret."""
     added = _git_variables([secret for secret in secrets if not secret.is_for_helm], environ)
     if secrets:
         added[FOLDER] = os.path.abspath(environ[FOLDER])
@@ -92,7 +92,7 @@ def _git_variables(secrets: list[Secret], environ: Mapping[str, str]) -> dict[st
 
 
 def _find_askpass(name: str, environ: Mapping[str, str]) -> str:
-    """Argo CD is one program under many names, and a sidecar gets it outside PATH."""
+    """Find the program that answers git's prompts, which a sidecar has outside its PATH."""
     folder = environ.get(ARGOCD_FOLDER) or _DEFAULT_ARGOCD_FOLDER
     mounted = (f"{folder}/argocd", f"{folder}/argocd-cmp-server")
     candidates = (*mounted, name) if name == "argocd" else (name, *mounted)

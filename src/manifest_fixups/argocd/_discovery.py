@@ -27,7 +27,7 @@ def wants_helmfile(folder: str, global_options: str, has_inline_helmfile: bool) 
 
 
 def discover_helmfile() -> int:
-    """Charts and kustomizations are left to Argo CD itself."""
+    """Print a line if this folder is a helmfile app. Others are left to Argo CD itself."""
 
     def setting(name: str) -> str:
         return next(

@@ -74,12 +74,12 @@ class BuildEnvironment:
 
 
 def taken_parameters(app: BuildEnvironment) -> set[str]:
-    """The names that some part of the plugin has read so far. The caller may add to them."""
+    """Return the names that some part of the plugin has read so far. The caller may add to them."""
     return app._taken
 
 
 def repository_root(app: BuildEnvironment, folder: str) -> Path:
-    """`BuildEnvironment.repository_root`, for an app that is in `folder`."""
+    """Return `BuildEnvironment.repository_root` for an app that is in `folder`."""
     here = Path(folder).resolve()
     for path in (here, *here.parents):
         if path.parent.name == "_cmp_server":  # Argo CD unpacks each request in here.

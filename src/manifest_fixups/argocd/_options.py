@@ -21,7 +21,7 @@ from manifest_fixups.options import as_tuple
 
 
 def _parameter_name(field: str) -> str:
-    """Those that come from argo-cd-helmfile keep their names."""
+    """Return a field's parameter name. Those of argo-cd-helmfile are in capitals."""
     return field.upper() if field.startswith(("helm_", "helmfile_")) else field.replace("_", "-")
 
 
@@ -71,7 +71,7 @@ class Options(BaseModel):
 
 
 def _pairs(option: Option, value: object) -> object:
-    """A parameter that is a map may also be written as its flag is, as KEY=VALUE."""
+    """Turn KEY=VALUE strings into a mapping, for a parameter that is a map."""
     if option.shape is not Mapping or not isinstance(value, (str, list)):
         return value
     return dict(
@@ -112,7 +112,7 @@ def with_parameters(
     model: type[BaseModel] | None,
     app: BuildEnvironment,
 ) -> Manifest:
-    """A stock parameter that nothing has read by the end is as unknown as any other."""
+    """Call `build` with a plugin's own parameters, and refuse any that nothing has read."""
     if model is None:
         return build(app, None)
     own = {entry["name"] for entry in announce(model)}

@@ -16,7 +16,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def announce(model: type[BaseModel]) -> list[JsonObject]:
-    """What the dynamic parameters command prints for the pydantic `model`, as data."""
+    """Return what the dynamic parameters command prints for the pydantic `model`, as data."""
     schema, announcements = model.model_json_schema(), []
     for name, field in schema["properties"].items():
         shape = _shape(schema, name)
@@ -70,7 +70,7 @@ def read_parameters(model: type[Model], given: Mapping[str, object]) -> Model:
 
 
 def _shape(schema: JsonObject, name: str) -> JsonObject:
-    """A field's schema, past "or None" and past a reference."""
+    """Return a field's JSON Schema, without its "or None" and with its reference resolved."""
     field = schema["properties"][name]
     shape: JsonObject = next(s for s in field.get("anyOf", [field]) if s.get("type") != "null")
     return schema["$defs"][shape["$ref"].rpartition("/")[2]] if "$ref" in shape else shape

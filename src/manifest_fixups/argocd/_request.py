@@ -66,13 +66,13 @@ class Request:
         return expand_variables(text, {**self.context.env, **self.variables}, ENVSUBST_VARIABLE)
 
     def words(self, setting: str) -> list[str]:
-        """An option string as argo-cd-helmfile reads it: expanded, and split without quoting."""
+        """Expand and split an option string as argo-cd-helmfile does, without quoting."""
         words = self.expand(getattr(self.options, NAMES[setting])).split()
         refuse_operators_flags(setting, self._without_operators(setting, words))
         return words
 
     def own_words(self, setting: str) -> list[str]:
-        """Those of `words` that the Application chose."""
+        """Return those of an option's `words` that the Application chose, and not the operator."""
         return self._without_operators(setting, self.words(setting))
 
     def _without_operators(self, setting: str, words: list[str]) -> list[str]:
@@ -117,7 +117,7 @@ def read_request(
 
 
 def _warning_about(name: str, renderer: str) -> str | None:
-    """For a parameter that is not ours. Raises ConfigError where it has to be a mistake."""
+    """Return a warning for an unknown parameter, if any. A certain mistake is a ConfigError."""
     if re.sub(r"\W", "_", name.upper()) in NAMES:  # It reaches us as a PARAM_ variable.
         return None
     # A helmfile's templates may read any parameter, so there only a typo is an error.

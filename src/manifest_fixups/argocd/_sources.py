@@ -133,7 +133,7 @@ def _helmfile_arguments(request: Request) -> list[str]:
 
 
 def _refuse_to_guess(manifest: Manifest, destination: str) -> None:
-    """Either guess would move someone's workloads."""
+    """Fail if a release's namespace is not the destination, since a guess would move workloads."""
     origins = {(r.origin.release, r.origin.release_namespace) for r in manifest}
     if others := sorted(f"{name} in {ns}" for name, ns in origins if ns != destination):
         raise ConfigError(
@@ -145,7 +145,7 @@ def _refuse_to_guess(manifest: Manifest, destination: str) -> None:
 
 
 def _refuse_to_move(manifest: Manifest, destination: str, scopes: Scopes) -> None:
-    """With HELMFILE_USE_CONTEXT_NAMESPACE, argo-cd-helmfile leaves these to the destination."""
+    """Fail if an object would get its release's namespace, where argo-cd-helmfile gave it none."""
     scope_of = scopes.resolve(manifest)
     for resource in manifest:
         home = resource.origin.release_namespace

@@ -52,7 +52,7 @@ def fix_app(
     folder: str | os.PathLike[str] = "",
     env: Environment | None = None,
 ) -> Manifest:
-    """A copy of `manifest` after the stock plugin's steps, with those of fixups.yaml.
+    """Return a copy of `manifest` after the stock plugin's transforms and those of fixups.yaml.
 
     The other arguments are those of `render_app`. The sidecar's filters are left to `generate`.
     """
@@ -117,7 +117,10 @@ def _wants_empty() -> bool:
 
 
 def _settings(request: Request) -> tuple[Settings, list[str]]:
-    """A parameter wins over fixups.yaml, which wins over the defaults. With that file's parts."""
+    """Return an app's Settings, and the files that its fixups.yaml is made of.
+
+    A parameter wins over fixups.yaml, which wins over the defaults.
+    """
     app = request.app
     from_file, config_files = _read_config(request)
     given = {**from_file, **request.settings}

@@ -32,7 +32,7 @@ _LOGIN_FILES = {
 
 @contextmanager
 def init_context(request: Request) -> Iterator[Context]:
-    """The app's home lasts from init to generate, and is locked meanwhile."""
+    """Yield a context with the app's own home, which lasts from init to generate and is locked."""
     context = request.context
     with _locked_home(request) as home, scratch_folder() as scratch:
         folders = {name: _operators(name, context) or str(home / name.lower()) for name in _HOMES}
@@ -45,7 +45,7 @@ def init_context(request: Request) -> Iterator[Context]:
 
 @contextmanager
 def render_context(request: Request) -> Iterator[Context]:
-    """The context of the app's renderer. Helm's logins are forgotten after it."""
+    """Yield the context of the app's renderer. Helm's logins are forgotten after it."""
     with ExitStack() as stack:
         context = stack.enter_context(init_context(request))
         context = _with_logins_in_memory(context, stack)
@@ -122,7 +122,7 @@ def _wait_for(lock: int, deadline: Deadline) -> None:
 
 @contextmanager
 def inline_helmfile(options: Options, context: Context) -> Iterator[list[str]]:
-    """Flags that name it. As in argo-cd-helmfile, it lies one folder below the app's."""
+    """Write the inline helmfile into a subfolder, and yield the flags that name it."""
     if not (text := options.helmfile_helmfile):
         yield []
         return

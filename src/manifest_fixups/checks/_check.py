@@ -58,7 +58,7 @@ def unused_exceptions(found: Sequence[Finding], ignored: Sequence[Ignored]) -> l
 
 
 def new_since(baseline: Iterable[Finding], found: Iterable[Finding]) -> list[Finding]:
-    """A finding is the same on another line, or at another index of a list."""
+    """Return the findings that the `baseline` lacks, even on another line or list index."""
     old, new = Counter(map(same_fault_key, baseline)), []
     for finding in found:
         old[same_fault_key(finding)] -= 1
@@ -92,7 +92,7 @@ def check(
     baseline: Iterable[Resource] | None = None,
     ignore: Iterable[str] = (),
 ) -> list[Finding]:
-    """What would go wrong at sync with a `manifest` or a selection, in the stream's order.
+    """Return what would go wrong at sync with a `manifest` or a selection, in the stream's order.
 
     Args:
         manifest: The objects.

@@ -65,7 +65,7 @@ class ClusterContents:
         return survey
 
     def _schemas_for(self, manifest: Manifest) -> Iterator[tuple[tuple[str, str], JsonObject]]:
-        """A catalogue has thousands, so only those are read that the stream needs."""
+        """Read the JSON Schemas that the stream needs, out of a catalogue of thousands."""
         custom = (resource for resource in manifest if not kube.is_built_in(*resource.group_kind))
         for type_ in {(resource.api_version, resource.kind) for resource in custom}:
             names = [name for name in schema_file_names(*type_) if name in self.schema_files]
@@ -124,7 +124,7 @@ def _names_of(path: str) -> Iterator[str]:
 
 
 def _is_a_crd(path: str) -> bool:
-    """A file that cannot be opened counts as one, so that the loader says what is wrong."""
+    """Say whether a JSON file is a CRD. An unreadable one is, so that the loader reports it."""
     try:
         with open(path, "rb") as file:
             return b'"apiextensions.k8s.io/v1"' in file.read(300)

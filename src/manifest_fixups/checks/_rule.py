@@ -52,7 +52,7 @@ class Rule:
 def rule(
     name: str, severity: Severity, remedy: str
 ) -> Callable[[Callable[[Survey], Problems]], Rule]:
-    """Makes a Rule with this `name`, `severity` and `remedy` of the function below it."""
+    """Make a Rule with this `name`, `severity` and `remedy` of the function below it."""
     return lambda find: Rule(name, severity, remedy, find)
 
 

@@ -108,7 +108,7 @@ def _outcome(app: RenderedApp) -> str:
 
 
 def _write(apps: list[RenderedApp], folder: str, is_whole: bool) -> None:
-    """An app that fails keeps its files. Those of one that has gone go, once all apps are known."""
+    """Write each app's folder. If all apps are known, also empty the folders of removed ones."""
     for app in apps:
         if not app.error:
             dump_folder(app.manifest, os.path.join(folder, app.name), with_secrets=True)

@@ -38,7 +38,10 @@ def add_check_flags(parser: Parser) -> None:
 
 
 def checking_from(flags: dict[str, Any], settings: Settings, more: Sequence[Rule] = ()) -> Checking:
-    """A flag wins over its key, and one that repeats adds to it. `more` are further rules."""
+    """Return what `check` runs with, from flags and fixups.yaml. `more` are further rules.
+
+    A flag wins over its key, and a repeatable flag adds to it.
+    """
     keys = settings.check or {}
 
     def listed(name: str) -> list[str]:

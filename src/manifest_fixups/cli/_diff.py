@@ -88,7 +88,7 @@ def _compare(argv: list[str], report: Report) -> int:
 
 
 def _warn_of_twins(manifest: Manifest) -> None:
-    """Twins in different files, or with different hooks, are each compared."""
+    """Warn of objects with one identity that cannot be told apart by their file or hooks."""
     groups: dict[object, list[Resource]] = {}
     for obj in manifest:
         groups.setdefault((obj.origin.file, frozenset(obj.hooks)), []).append(obj)
@@ -98,7 +98,7 @@ def _warn_of_twins(manifest: Manifest) -> None:
 
 
 def _read(path: str) -> Manifest:
-    """Nothing is applied here, so an object may start on its separator's line, as YAML allows."""
+    """Read one side of a diff, in which an object may start on its separator's line."""
     loader, mended = Loader(), 0
     for name in manifest_files(path):
         text, count = re.subn(

@@ -42,7 +42,7 @@ class Parser(argparse.ArgumentParser):
         self.register("action", None, _Once)
 
     def flags(self, argv: list[str], hint: str = "") -> dict[str, Any]:
-        """The flags that were given. `hint` is the advice for an unknown one, failing a better."""
+        """Parse `argv` into the flags that were given. `hint` is advice for an unknown flag."""
         parsed, unknown = self.parse_known_args(argv)
         if unknown:
             name = unknown[0].partition("=")[0]
@@ -100,7 +100,7 @@ def _as_mapping(pairs: list[tuple[str, str]], flag: str) -> dict[str, str]:
 
 
 def _keywords(option: Option) -> dict[str, Any]:
-    """What argparse needs to know, by the option's type."""
+    """Return the arguments of `add_argument` for an option, which follow from its type."""
     shape, text = option.shape, option.offer.help
     if shape is bool:
         # Only a key of fixups.yaml needs a --no- form to override it.

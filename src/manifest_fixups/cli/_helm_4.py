@@ -39,7 +39,7 @@ def _as_one_list(text: str) -> str:
 
 
 def _warn_of_cut_newlines(manifest: Manifest) -> None:
-    """The line break is gone before we read, and `|-` may well be what the template says."""
+    """Warn where Helm 4 may have cut the last line break off a block of text."""
     suspects = [
         resource
         for resource, following in pairwise(manifest)

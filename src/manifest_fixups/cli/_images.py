@@ -75,7 +75,7 @@ def _bare_names(body: JsonObject) -> Iterator[JsonPath]:
 
 
 def _may_name_an_image(resource: Resource) -> bool:
-    """The images in a CRD are examples in its descriptions."""
+    """Say whether a resource is worth reading for images. A CRD only has examples."""
     if kube.may_hold_pods(resource.group_kind) or has_encoded_texts(resource.group_kind):
         return True
     return resource.group_kind != kube.CRD and may_mention_images(resource.text)

@@ -98,7 +98,7 @@ def _configuration(layout: Layout) -> dict[str, Any]:
 
 
 def _from_config_map(fields: JsonObject, source: FileSource) -> JsonObject:
-    """kpt passes every value as a string, so those of other options are read as YAML."""
+    """Read options from a ConfigMap, in which kpt passes every value as a string."""
     for key, value in fields.items():
         if value and key != "immutable" and not (key == "data" and isinstance(value, dict)):
             problem = "a ConfigMap's options must be the keys of a mapping under data"

@@ -59,7 +59,7 @@ def write_result(fixed: Manifest, original: Manifest | None, settings: Settings)
 
 
 def refuse_to_overwrite(manifest: Manifest, settings: Settings) -> None:
-    """The whole fixed stream may replace its input. Nothing else may replace what was read."""
+    """Fail if the output would replace an input with anything but the whole fixed stream."""
     if settings.output_dir is not None:
         _refuse_the_folder(manifest, settings, settings.output_dir)
     if settings.output == "-" or not os.path.isfile(settings.output):
@@ -102,7 +102,10 @@ def read_fix_write(
     write: Callable[[Manifest, Manifest | None, Settings], None] = write_result,
     bookkeeping: tuple[str, ...] = (),
 ) -> None:
-    """`bookkeeping` is how the keys start of the annotations that our caller needs back."""
+    """Read a manifest, run the transforms of the `settings`, and write the result.
+
+    `bookkeeping` has the prefixes of the annotations that the calling program needs back.
+    """
     if settings.stage and os.environ.get("ARGOCD_APP_NAME"):
         raise ConfigError("Argo CD would prune the half that --stage leaves out; use --sync-plan")
     chain = build_chain(settings)
@@ -130,7 +133,7 @@ def read_fix_write(
 
 
 def _restore_annotations(before: Manifest, after: Manifest, prefixes: tuple[str, ...]) -> None:
-    """A step that replaces all annotations must not take our caller's bookkeeping with them."""
+    """Put back the annotations with these `prefixes` that a transform has removed."""
     for original, resource in pair_up(before, after):
         if original and resource:
             for key, value in original.annotations.items():

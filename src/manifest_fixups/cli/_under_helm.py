@@ -30,7 +30,7 @@ def post_render(parser: Parser, flags: dict[str, Any], report: Report) -> None:
 
 
 def is_helm_the_caller() -> bool:
-    """Helm 3 sets no variable, so it is known by its name. Without /proc it is not recognised."""
+    """Say whether Helm runs this process. Helm 3 is recognised by its name, on Linux alone."""
     return _is_helm_4() or bool(re.fullmatch(r"helm([-_.]?v?[0-9][0-9.]*)?\n", _of_caller("comm")))
 
 
@@ -50,7 +50,7 @@ def _of_caller(name: str) -> str:
 
 
 def _without_own_namespace(settings: Settings) -> Settings:
-    """Helm stores a release in its namespace before it applies anything, and cannot adopt it."""
+    """Leave the release's namespace out of those to create, since Helm cannot adopt it."""
     if not settings.create_namespaces:
         return settings
     from manifest_fixups.render._run.flags import take_flag

@@ -61,7 +61,7 @@ class CheckSection(BaseModel):
 
 
 def load_config(path: str | os.PathLike[str]) -> list[Transform]:
-    """The transforms that `--config` would run for the file at `path`, for `Manifest.apply`."""
+    """Return the transforms that `--config` would run for a file, for `Manifest.apply`."""
     return build_chain(Settings(**read_file(os.fspath(path))[0]))
 
 
@@ -89,7 +89,7 @@ def read_file(
     flags: Mapping[str, Any] | None = None,
     fallback: str | None = None,
 ) -> tuple[dict[str, Any], list[str]]:
-    """The fields of Settings that it gives, and the files that it is made of.
+    """Read fixups.yaml. Return the fields of Settings that it sets, and the files that it uses.
 
     The fields in `flags` win over the file's, and `fallback` is the namespace if neither has one.
     """
@@ -135,7 +135,7 @@ def read_settings(
 
 
 def _check_alone(name: str, value: object) -> None:
-    """The transforms check their options. Building them with one key shows which is at fault."""
+    """Check one key by building the transforms with it alone, so that an error can name it."""
     lenient = Settings(namespace="x", create_namespaces=True, instance="x", tracking="annotation")
     build_chain(lenient.replace(**{name: value}))
 

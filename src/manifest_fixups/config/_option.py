@@ -65,7 +65,7 @@ class Option(NamedTuple):
 
 
 def option(default: Default, offer: Offer) -> Default:
-    """A dataclass field that carries its offer."""
+    """Declare a field of Settings, with its default and where it is offered."""
     return dataclasses.field(default=default, metadata={"offer": offer})
 
 

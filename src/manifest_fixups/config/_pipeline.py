@@ -16,7 +16,7 @@ from manifest_fixups.transforms._moving.twins import refuse_rivals
 
 
 def build_chain(settings: Settings) -> list[Transform]:
-    """Raises ConfigError for a bad setting, before any input is read."""
+    """Return the transforms that the `settings` ask for. Raises ConfigError for a bad setting."""
     scopes = scopes_of(settings)
     applier = applier_of(settings)
     if settings.sync_plan and not (applier.traits.has_waves or applier.traits.keeps_stream_order):
@@ -80,7 +80,7 @@ def build_chain(settings: Settings) -> list[Transform]:
 
 
 def for_helmfile(settings: Settings, namespace_was_given: bool) -> Settings:
-    """Each release has its own namespace, unless all are to move to one that the user named."""
+    """Return the settings for a helmfile, whose releases keep their namespaces by default."""
     return settings.replace(per_release=not (settings.override_namespace and namespace_was_given))
 
 

@@ -60,7 +60,7 @@ class FileContext:
     mentions: Mentions | None = None
 
     def resolve(self, path: str) -> str:
-        """The path from the current folder. Raises ConfigError if it leaves the root."""
+        """Return a path of fixups.yaml from the current folder, or fail if it leaves the root."""
         start = confined(os.path.join(self.folder, path), self.root)
         self.files.extend(confined(file, self.root) for file in manifest_files(start))
         return start
@@ -151,7 +151,7 @@ def _step_of(name: str, registered: Any) -> Step:
 
 
 def _as_it_is(options: Any, _: FileContext) -> Transform:
-    """A callable model is its own transform."""
+    """Return a step's model as its transform, for a model that is callable itself."""
     transform: Transform = options
     return transform
 

@@ -41,7 +41,7 @@ class FileSource:
     first_line: int = 1
 
     def line_of(self, path: Sequence[str | int]) -> int:
-        """The line of the last key or item on the path that exists."""
+        """Return the line of the last key or item on the path that exists."""
         node = marked = self.layout.root
         for step in path:
             if node.is_list and isinstance(step, int):
@@ -105,7 +105,7 @@ class FileSource:
 
 
 def _keys_at(annotation: object, path: JsonPath) -> list[str]:
-    """The keys that are allowed at a path below a model or a dataclass."""
+    """Return the keys that are allowed at a path below a model or a dataclass."""
     fields = _fields_in(annotation)
     for index, step in enumerate(path):
         if step in fields and _fields_in(fields[str(step)]):
@@ -114,7 +114,7 @@ def _keys_at(annotation: object, path: JsonPath) -> list[str]:
 
 
 def _fields_in(annotation: object) -> dict[str, object]:
-    """Each key and its annotation, for the first model or dataclass in an annotation."""
+    """Return each key and its annotation, for the first model or dataclass in an annotation."""
     if arguments := get_args(annotation):
         return next(filter(None, map(_fields_in, arguments)), {})
     if annotation is Target:

@@ -65,13 +65,13 @@ class Violation(NamedTuple):
 
 
 def enforced_by(namespace_labels: Mapping[str, str]) -> tuple[str | None, int]:
-    """The level that a Namespace enforces, and the minor release whose rules it pins."""
+    """Return the level that a Namespace enforces, and the minor release whose rules it pins."""
     pinned = re.fullmatch(r"v1\.([0-9]{1,3})", namespace_labels.get(f"{_ENFORCE}-version", ""))
     return namespace_labels.get(_ENFORCE), int(pinned[1]) if pinned else _LATEST
 
 
 def violations(body: JsonObject, pod: JsonPath, level: str, minor: int) -> Iterator[Violation]:
-    """What `level` forbids in the pod spec at the path `pod`, by the rules of that release."""
+    """Yield what a `level` forbids in the pod spec at the path `pod`, in the release `minor`."""
     if level not in ("baseline", "restricted"):
         return
     spec = dig(body, pod)

@@ -30,7 +30,7 @@ class Creation(NamedTuple):
 
 
 def matches(constraints: JsonObject, creation: Creation) -> bool | None:
-    """None where it depends on the labels of a Namespace that is not known."""
+    """Say whether `constraints` cover a request. None means that unknown labels decide."""
     rules = list(mappings_at(constraints, ("resourceRules", "*")))
     exclusions = mappings_at(constraints, ("excludeResourceRules", "*"))
     is_covered = not rules or any(_covers(rule, creation) for rule in rules)
@@ -91,13 +91,13 @@ class Verdict(NamedTuple):
 def verdicts(
     policy: JsonObject, creation: Creation, params: JsonObject | None
 ) -> Iterator[Verdict]:
-    """The caller has seen to it that the `policy` and its binding match."""
+    """Yield what a `policy` has against a request that it and its binding match."""
     spec = mapping_at(policy, "spec")
     fails_closed = spec.get("failurePolicy") != "Ignore"
     variables = _variables(creation, params)
 
     def outcome(entry: JsonObject) -> bool | str | None:
-        """True or False, "error" where the server cannot evaluate it either, or else None."""
+        """Evaluate an entry: True, False, "error" if the server fails too, or None if unknown."""
         return _outcome(_inlined(str(entry.get("expression")), spec), variables, creation)
 
     conditions = [outcome(condition) for condition in mappings_at(spec, ("matchConditions", "*"))]
@@ -133,7 +133,7 @@ def _variables(creation: Creation, params: JsonObject | None) -> dict[str, Any]:
 
 
 def _inlined(expression: str, spec: JsonObject) -> str:
-    """The server evaluates a variable only where it is used, and so its text is put there."""
+    """Put each variable's text in its place, as the server evaluates one only where it is used."""
     for variable in reversed(list(mappings_at(spec, ("variables", "*")))):
         use = re.compile(rf"\bvariables\.{re.escape(str(variable.get('name')))}\b")
         if len(expression) < _LONGEST:
@@ -158,7 +158,7 @@ def _outcome(expression: str, variables: dict[str, Any], creation: Creation) -> 
 
 
 def plural_of(kind: str) -> str:
-    """The name of the resource of `kind`, as Kubernetes guesses it where no CRD says."""
+    """Return the name of the resource of `kind`, as Kubernetes guesses it where no CRD says."""
     name = kind.lower()
     if name.endswith("y") and not name.endswith(("ay", "ey", "oy")):
         return f"{name[:-1]}ies"
@@ -172,7 +172,7 @@ def webhook_guards(
     labels: Mapping[str, str],
     namespace_labels: Mapping[str, str] | None,
 ) -> bool:
-    """Whether creating an object fails while a webhook is down.
+    """Say whether creating an object fails while a webhook is down.
 
     Args:
         webhook: An item of a configuration.

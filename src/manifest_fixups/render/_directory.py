@@ -26,7 +26,7 @@ def folder(
     exclude: Iterable[str] = ("fixups.yaml",),
     allow_empty: bool = False,
 ) -> Manifest:
-    """The .yaml, .yml and .json files at `path`, and if `recursive` in the folders below it.
+    """Read the .yaml, .yml and .json files at `path`, and if `recursive` those below it.
 
     Hidden files are left out, and so are the relative paths in `exclude`. A folder without
     objects is an error unless `allow_empty` is set.
@@ -111,7 +111,7 @@ class DirectorySource:
 
 
 def _is_meant_as_manifest(path: str, text: str) -> bool:
-    """Such a file has to be valid. Argo CD asks that of every JSON file."""
+    """Say whether Argo CD takes a file for a manifest, so that it has to be valid."""
     has_the_words = all(word in text for word in ("apiVersion:", "kind:", "metadata:"))
     if path.endswith(".json") or has_the_words or _KIND.search(text):
         return True

@@ -24,7 +24,7 @@ __tracebackhide__ = True  # pytest then points at the test's line, not at ours
 def assert_values(
     objects: Objects, expected: Mapping[str, JsonValue], *, crds: Objects = ()
 ) -> None:
-    """All `objects` have the `expected` values at these paths, where * is each item or key.
+    """Assert that all `objects` have the `expected` values at these paths, where * is any.
 
     A path is a JSON Pointer, or has dots as in "spec.containers[name=web].image".
     A value may also be a matcher, a compiled regular expression, a type or any predicate. ABSENT
@@ -87,7 +87,7 @@ def _misfits(body: JsonValue, steps: list[str], wanted: object) -> Iterator[str]
 
 
 def _shown(body: JsonValue, path: str, found: JsonValue, wanted: object) -> JsonValue:
-    """Of a Secret's values, a failure shows only one that the test has a value for."""
+    """Return a found value for a failure's message, masked if it is an unexpected secret."""
     steps = pointer_steps(path)
     is_asked_for = len(steps) > 1 and wanted is not ABSENT
     holds_values = is_secret(body) and any(step in DATA_FIELDS for step in steps[:1])
@@ -107,7 +107,7 @@ def _values_at(value: JsonValue, steps: list[str], path: str) -> Iterator[tuple[
 
 
 def assert_same(actual: Objects | str, expected: Objects | str) -> None:
-    """`actual` and `expected` mean the same, in any order. Either may be YAML text."""
+    """Assert that `actual` and `expected` mean the same, in any order. Either may be YAML."""
     fail_with(mismatches(_resources(actual), _resources(expected)))
 
 
@@ -140,7 +140,7 @@ def assert_transform(
     added: Iterable[str] = (),
     removed: Iterable[str] = (),
 ) -> Manifest:
-    """On the `given` objects, `transform` does exactly this, and a second run changes nothing.
+    """Assert that `transform` makes exactly these changes to `given`, and none in a second run.
 
     Objects are named Kind/name, in `added`, `removed` and `changes`. The last gives the new value
     at every path that changes, with ABSENT for a removal. Returns the result.
@@ -205,7 +205,9 @@ def _unexpected(old: Resource, new: Resource, wanted: Mapping[str, JsonValue]) -
 
 
 def assert_passes_check(objects: Objects | str, *, strict: bool = False, **options: Any) -> None:
-    """`check`, with its `options`, finds no error in `objects`, and with `strict` no warning.
+    """Assert that `check` finds no error in `objects`, and with `strict` no warning.
+
+    The `options` are those of `check`.
 
     A chart's objects are in their release's namespace. No object at all is a failure.
     """

@@ -31,7 +31,10 @@ _KNOWN_OPTIONS = {
 
 
 def with_rendered_lines(error: RenderError, render_with: Callable[[str], object]) -> RenderError:
-    """`render_with` repeats the render with one more flag."""
+    """Add the rendered lines to Helm's error about invalid YAML.
+
+    `render_with` repeats the render with one more flag.
+    """
     if not (said := _HELMS_WORDS.search(error.message)):
         return error
     printed = b""
@@ -59,7 +62,7 @@ def with_rendered_lines(error: RenderError, render_with: Callable[[str], object]
 
 
 def _faulty_line(text: str, helms: int) -> int:
-    """Helm counts from the start of the document, and a template may render several."""
+    """Return the line of a template's output that is invalid, or else the one that Helm names."""
     try:
         loads(text, allow_empty=True)
     except InputError as error:
@@ -76,7 +79,7 @@ class ChartRenders:
         self._given_to_this_test.clear()
 
     def chart(self, path: Path, options: dict[str, Any]) -> Manifest:
-        """A copy, so that what one test changes, no other sees."""
+        """Render a chart, or return a copy of an earlier test's render with the same inputs."""
         options = {name: _reusable(value) for name, value in options.items()}
         try:
             manifest = self._render(path, options)
@@ -103,7 +106,7 @@ class ChartRenders:
 
 
 def for_a_test(manifest: Manifest, templates: Sequence[str] = ()) -> Manifest:
-    """Makes it refuse a selection whose kind or template is misspelt."""
+    """Make a manifest refuse any selection whose kind or template is misspelt."""
     manifest._templates = templates
     return manifest
 
@@ -126,7 +129,7 @@ def _key(path: Path, options: dict[str, Any]) -> str | None:
 
 @contextmanager
 def locked(path: Path, exclusive: bool) -> Iterator[None]:
-    """helmfile and `helm dependency build` write into a chart, and xdist's workers share it."""
+    """Lock a chart's folder, which helmfile and Helm write to while xdist's workers share it."""
     temporary_root()  # This fails in words on Windows, which has no fcntl.
     import fcntl
 

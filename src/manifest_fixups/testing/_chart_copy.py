@@ -35,7 +35,10 @@ def changed_chart(
     revision: int | None = None,
     notes: bool = False,
 ) -> Iterator[str | os.PathLike[str]]:
-    """`described` has keys of Chart.yaml, where None changes nothing."""
+    """Yield a copy of a chart with other metadata, another revision, or its notes as an object.
+
+    `described` has keys of Chart.yaml, where None changes nothing.
+    """
     changes = {key: value for key, value in described.items() if value is not None}
     if revision is not None and type(revision) is not int:
         raise ConfigError("revision must be a whole number")

@@ -18,7 +18,7 @@ _IN_A_TEMPLATE = re.compile(r"\.Values\)?((?:\)?\.\w+)+)")
 
 
 def parameters_for(values: Mapping[str, JsonValue]) -> Iterator[Parameter]:
-    """As JSON, each value keeps its type, but for an integer, which Helm would make a float."""
+    """Yield a Helm parameter for each value by its dotted path, with the value's type kept."""
     for path, value in values.items():
         key = ""
         for step in dotted_steps(path):
@@ -38,7 +38,7 @@ def nested(path: str, value: JsonValue) -> JsonValue:
 
 
 def refuse_unknown(given: JsonValue, parts: Sequence[ChartPart]) -> None:
-    """A value is known from values.yaml, the schema, a template or a dependency's condition."""
+    """Fail on a value that is not in values.yaml, the schema, a template or a condition."""
     if not parts:
         raise ConfigError("strict_values needs a chart that is on disk")
     known: set[_Path] = set()

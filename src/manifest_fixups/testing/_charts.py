@@ -125,7 +125,7 @@ def chart(
 
 
 def chart_notes(path: str | os.PathLike[str] = ".", **options: Any) -> str:
-    """The rendered NOTES.txt of the chart at `path`. It takes the `options` of `chart`."""
+    """Return the rendered NOTES.txt of the chart at `path`. It takes the `options` of `chart`."""
     # To show only some templates would hide the one that carries the notes.
     options["args"] = take_flag(as_tuple(options.get("args", ())), "-s", "--show-only")[1]
     options.pop("show_only", None)
@@ -134,7 +134,7 @@ def chart_notes(path: str | os.PathLike[str] = ".", **options: Any) -> str:
 
 
 def templates_of(parts: Iterable[ChartPart]) -> list[str]:
-    """From the chart's folder, as Helm names them. A helper and the notes render no object."""
+    """Return the paths of the templates that can render objects, from the chart's folder."""
     return [
         part.prefix + name
         for part in parts
@@ -145,7 +145,7 @@ def templates_of(parts: Iterable[ChartPart]) -> list[str]:
 
 
 def _keep_only(manifest: Manifest, wanted: Iterable[str], templates: Iterable[str]) -> None:
-    """A template that the chart has may render nothing. One that it lacks is an error."""
+    """Remove all objects but those of the `wanted` templates. An unknown one is an error."""
     sources = {
         resource.key: (resource.origin.source or "").partition("/")[2] for resource in manifest
     }

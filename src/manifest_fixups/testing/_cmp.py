@@ -37,7 +37,10 @@ Parameters = Mapping[str, str | Sequence[str] | Mapping[str, str]]
 def run_in_own_group(
     argv: Sequence[str], cwd: os.PathLike[str], env: Mapping[str, str], timeout: float
 ) -> tuple[int, str, str]:
-    """The exit status and both outputs. Like Argo CD, it ends the whole group afterwards."""
+    """Run a command in its own process group, and return its exit status and both outputs.
+
+    As Argo CD does, this ends the whole group afterwards.
+    """
     pipe = subprocess.PIPE
     try:
         process = subprocess.Popen(

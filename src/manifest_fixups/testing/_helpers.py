@@ -24,7 +24,7 @@ def each_of(objects: Objects) -> list[Resource]:
 
 
 def some_of(objects: Objects) -> list[Resource]:
-    """An assertion on no object would hold whatever was rendered."""
+    """Return the objects as a list, or fail if there is none, since any assertion would hold."""
     __tracebackhide__ = True
     if not (found := each_of(objects)):
         why = (
@@ -37,7 +37,7 @@ def some_of(objects: Objects) -> list[Resource]:
 
 
 def containers(objects: Objects, *, name: str | None = None) -> list[JsonObject]:
-    """Every container in `objects` as plain data, or only those with this `name`.
+    """Return every container in `objects` as plain data, or only those with this `name`.
 
     A name that none has, and that is one slip from a real one, fails the test.
     """
@@ -50,12 +50,12 @@ def containers(objects: Objects, *, name: str | None = None) -> list[JsonObject]
 
 
 def images(objects: Objects) -> list[str]:
-    """The images in `objects` as they are written, sorted, once each. See `kube.image_fields`."""
+    """Return the images in `objects` as they are written, sorted and once each."""
     return sorted({image for body in _pod_holders(objects) for image in kube.images(body)})
 
 
 def secret_data(secret: Resource) -> dict[str, str | bytes]:
-    """The `secret`'s data decoded, with `stringData` over it. What is not UTF-8 stays bytes."""
+    """Return a `secret`'s decoded data, with `stringData` over it. Binary values stay bytes."""
     __tracebackhide__ = True
     if secret.group_kind != ("", "Secret"):
         raise AssertionError(f"{secret} is not a Secret")

@@ -104,7 +104,7 @@ def render_with_lookup(source: ChartSource, objects: Manifest, context: Context)
 
 @contextmanager
 def _serving(cluster: _FakeServer) -> Iterator[str]:
-    """The path of a kubeconfig. Its address has a secret prefix, which keeps other users out."""
+    """Serve the fake API on loopback behind a secret prefix, and yield a kubeconfig's path."""
     prefix = f"/{secrets.token_hex(16)}"
 
     class Handler(BaseHTTPRequestHandler):
@@ -123,7 +123,7 @@ def _serving(cluster: _FakeServer) -> Iterator[str]:
             self.wfile.write(json.dumps(found or missing | {"code": 404}).encode())
 
         def log_message(self, *_: object) -> None:
-            """The default would print each request."""
+            """Log nothing, where the default would print each request."""
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         address = f"http://127.0.0.1:{server.server_port}{prefix}"

@@ -29,7 +29,7 @@ class Matcher:
 
 
 def fits(value: JsonValue, wanted: object) -> bool:
-    """A missing value fits ABSENT alone, so that no test passes on a path that leads nowhere."""
+    """Say whether a value fits what is `wanted`. A missing value fits ABSENT alone."""
     if value is ABSENT or wanted is ABSENT:
         return value is wanted
     if isinstance(wanted, re.Pattern):
@@ -48,14 +48,14 @@ def fits(value: JsonValue, wanted: object) -> bool:
 
 
 def why_it_is_blind(value: JsonValue, wanted: object) -> str:
-    """Words to add to a failure, where `wanted` asks for a value of another type."""
+    """Return words to add to a failure, where `wanted` asks for a value of another type."""
     if isinstance(wanted, Matcher) and wanted._is_blind_to(value):
         return ", which compares values of different types and so proves nothing"
     return ""
 
 
 def denied_paths(wanted: object, is_negated: bool = False) -> Iterator[tuple[str, ...]]:
-    """The paths below a value at which `wanted` may find nothing, so that a typo would pass."""
+    """Yield the paths below a value that `wanted` accepts as missing, where a typo would pass."""
     if wanted is ABSENT or is_negated:
         yield ()
     if isinstance(wanted, dict):
@@ -69,7 +69,7 @@ def denied_paths(wanted: object, is_negated: bool = False) -> Iterator[tuple[str
 
 
 def contains(wanted: object, *, times: int | None = None) -> Matcher:
-    """A list has an item that fits `wanted`, a string has it as a part, or a mapping as a key.
+    """Match a list with an item that fits `wanted`, a string with that part, or such a key.
 
     With `times`, it is there exactly that often.
     """
@@ -92,7 +92,7 @@ def contains(wanted: object, *, times: int | None = None) -> Matcher:
 
 
 def subset(entries: Mapping[str, object]) -> Matcher:
-    """A mapping has these `entries`, and may have others. Each value may be a matcher."""
+    """Match a mapping that has these `entries`, and perhaps others. A value may be a matcher."""
     return Matcher(
         lambda value: all(fits(value.get(key, ABSENT), wanted) for key, wanted in entries.items()),
         f"subset({dict(entries)!r})",
@@ -102,17 +102,17 @@ def subset(entries: Mapping[str, object]) -> Matcher:
 
 
 def matches(pattern: str) -> Matcher:
-    """The regular expression `pattern` is found in a string."""
+    """Match a string in which the regular expression `pattern` is found."""
     return Matcher(re.compile(pattern).search, f"matches({pattern!r})", (str,))
 
 
 def length(wanted: int | Callable[[int], object]) -> Matcher:
-    """A list, a mapping or a string has a length that fits `wanted`."""
+    """Match a list, a mapping or a string whose length fits `wanted`."""
     return Matcher(lambda value: fits(len(value), wanted), f"length({wanted!r})", (list, dict, str))
 
 
 def not_(unwanted: object) -> Matcher:
-    """There is a value, and it does not fit `unwanted`, which is a value or a matcher.
+    """Match a value that exists and does not fit `unwanted`, which is a value or a matcher.
 
     It fails for a value of a type that the matcher cannot judge, such as a number for `matches`.
     So it does for a near miss: "true" for true, or a text among mappings.

@@ -65,7 +65,7 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> None:
-    """One of our errors is about the test's input, so the report ends at the test's own line."""
+    """End the traceback of this package's errors at the test's own line, whose input is wrong."""
     failure = call.excinfo
     if not failure or item.config.getoption("fulltrace", False):
         return
@@ -78,7 +78,7 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
 
 
 def _near_test(request: pytest.FixtureRequest, path: str | Path) -> Path:
-    """A fixture in a conftest.py may mean its own folder, whichever test is the first to ask."""
+    """Find a path beside the running test, or beside the conftest.py that asks for it."""
     files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
     caller = Path(next(file for file in files if not file.startswith(_PACKAGE)))
     places = (file.parent / path for file in (request.config.stash[_RUNNING], caller))

@@ -33,7 +33,7 @@ def masker_for(resources: Iterable[Resource]) -> Masker:
 
 
 def without_values(resources: Iterable[Resource], masker: Masker) -> Manifest:
-    """Copies with a hash for each value of a Secret, and a mask wherever one is repeated."""
+    """Return copies with a hash for each value of a Secret, and a mask where one is repeated."""
     result = Manifest()
     for resource in resources:
         body = resource.read()
@@ -83,7 +83,7 @@ def assert_snapshot(
     mask: Mask | None = None,
     update: bool = False,
 ) -> None:
-    """The `objects` mean the same as those at `path`, which `update` writes where they do not.
+    """Assert that the `objects` mean the same as the snapshot at `path`, or `update` that.
 
     `mask` maps Kind/name to JSON Pointers whose values are ignored, and both may hold globs. Any
     other value of a Secret is stored as a hash.

@@ -96,7 +96,7 @@ def _may_have_a_checksum(resource: Resource) -> bool:
 
 
 def _checksums_in(manifest: Manifest) -> Callable[[Resource, JsonObject], str | None]:
-    """What gives the checksum for a workload's pod template, if it uses anything in the stream."""
+    """Return a function that gives the checksum of what a pod template uses in the stream."""
     kinds = (("", "ConfigMap"), ("", "Secret"))
     configs = {(r.namespace, r.kind, r.name): r for r in manifest if r.group_kind in kinds}
 
@@ -119,7 +119,7 @@ def _checksums_in(manifest: Manifest) -> Callable[[Resource, JsonObject], str | 
 
 
 def _content(config: Resource) -> JsonObject:
-    """What a pod would see, whichever field it is written in."""
+    """Return the data of a ConfigMap or a Secret as a pod sees it, from whichever field."""
     body = config.read()
     encoded, text = ("data", "stringData") if config.kind == "Secret" else ("binaryData", "data")
     decoded = {key: _decoded(value) for key, value in kube.mapping_at(body, encoded).items()}

@@ -100,7 +100,7 @@ def _under(tool: Tool, resource: Resource) -> kube.Handling:
 
 
 def _rank(resource: Resource) -> tuple[int, int]:
-    """Helm's weight goes before Argo CD's wave. Ordinary objects keep their order."""
+    """Return an object's sort key for kubectl: its phase, and its weight or else its wave."""
     by_argocd, by_helm = _under("argocd", resource), _under("helm", resource)
     if resource.group_kind in _DEFINITIONS:
         return _DEFINITIONS[resource.group_kind]

@@ -37,7 +37,7 @@ class Mirrors:
         return bool(self._mirrors)
 
     def mirrored(self, name: str) -> str:
-        """The longest prefix wins. What is in a mirror already, or is no image, stays as it is."""
+        """Return an image's name in its mirror, by the longest prefix. Any other name stays."""
         image = kube.ImageName(name)
         full = image.full_name + "/"  # A key may be the whole name.
         prefix = max((p for p in self._mirrors if full.startswith(p)), key=len, default="")
@@ -51,7 +51,7 @@ class Mirrors:
         return f"{kube.ImageName(name).full_name}/".startswith((*self._mirrors, *self._own))
 
     def may_concern(self, text: str) -> bool:
-        """False only if no image in the document `text` is of a registry or of a mirror.
+        """Return False only if no image in the document `text` is of a registry or a mirror.
 
         An image on Docker Hub needs no host.
         """
@@ -198,7 +198,7 @@ class Images:
                 field.set(body, str(image))
 
     def _key(self, name: str) -> str:
-        """The same for every spelling of an image, before and after mirroring."""
+        """Return a key that is the same for every spelling of an image, mirrored or not."""
         return kube.ImageName(self._mirrors.mirrored(name)).full_name
 
     def _require_matches(self, seen: dict[str, str]) -> None:

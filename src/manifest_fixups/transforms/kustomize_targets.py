@@ -71,7 +71,7 @@ class KustomizeTarget:
         return found or self._nothing(manifest)
 
     def _nothing(self, manifest: Manifest) -> list[Resource]:
-        """An ordinary target finds nothing either, and its error names the near misses."""
+        """Handle a miss as an ordinary target does, whose error names the closest objects."""
         if not any(map(_has_regex, self.fields.values())):
             Target(self.fields, exclude=self.exclude, optional=self.optional).find(manifest)
         elif not self.optional:
@@ -83,7 +83,7 @@ class KustomizeTarget:
 def from_target(
     target: Mapping[str, JsonValue], exclude: TargetLike | None, optional: bool
 ) -> KustomizeTarget:
-    """To kustomize, each field is a regular expression, and an empty one matches anything."""
+    """Read a kustomize `target`, whose fields are regular expressions that may be empty."""
     fields = {name: value for name, value in target.items() if value != ""}
     Target(fields)  # This refuses an unknown field, and a target that says nothing.
     for name in fields.keys() & {"group", "version", "kind", "name", "namespace"}:
@@ -97,7 +97,7 @@ def from_target(
 def from_patch(
     patch: JsonObject, namespace: str | None, exclude: TargetLike | None, optional: bool
 ) -> KustomizeTarget:
-    """Without a namespace, the patch means the default one, which may be the run's `namespace`."""
+    """Aim at the object that a patch names. Without a namespace it may be in `namespace`."""
     metadata = kube.mapping_at(patch, "metadata")
     own = metadata.get("namespace")
     fields = {"kind": str(patch["kind"]), "name": str(metadata["name"])}

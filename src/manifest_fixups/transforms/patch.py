@@ -177,13 +177,13 @@ def _without_identity(patch: JsonValue, options: KustomizeOptions | None) -> Jso
 
 
 def _items_of(patch: JsonValue) -> list[JsonValue]:
-    """As in a stream, a List stands for its items."""
+    """Return the items of a patch that is a List, or else the patch alone."""
     is_list = kube.mapping_at(patch).get("kind") == "List" and isinstance(patch.get("items"), list)
     return list(patch["items"]) if is_list else [patch]
 
 
 def _spell_annotations_as_strings(body: JsonObject) -> None:
-    """kustomize does this, so patches written for it often leave a port or `true` unquoted."""
+    """Turn numbers and booleans among the annotations into strings, as kustomize does."""
     annotations = kube.mapping_at(body, "metadata", "annotations")
     for key, value in annotations.items():
         if isinstance(value, (int, float)):

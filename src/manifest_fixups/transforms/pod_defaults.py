@@ -33,7 +33,7 @@ def fill_in_defaults(
     defaults: list[tuple[JsonObject, JsonObject]],
     warn: Callable[[str], None],
 ) -> None:
-    """`defaults` pairs the pod spec, and each of its containers, with what it should get."""
+    """Set the `defaults` of a pod spec and its containers, except those that make it invalid."""
     leaves = [
         _Leaf(holder, path, value, number)
         for number, (holder, given) in enumerate(defaults)
@@ -53,7 +53,7 @@ def fill_in_defaults(
 
 
 def _is_decided(pod: JsonObject, holder: JsonObject, path: JsonPath) -> bool:
-    """Whether a field that is unset still has a value, because the pod says so in another."""
+    """Say whether the pod already decides an unset field through another one."""
     if holder is pod and any(pod.get(key) is not None for key in _SAID_BY.get(path[0], ())):
         return True
     if path[0] == "resources" and len(path) == 3:
@@ -65,7 +65,7 @@ def _is_decided(pod: JsonObject, holder: JsonObject, path: JsonPath) -> bool:
 
 
 def _without_bystanders(pod: JsonObject, leaves: list[_Leaf]) -> JsonObject:
-    """Most of a pod is in fields that no other field's default can make invalid."""
+    """Return a pod without the fields that these defaults cannot make invalid, for speed."""
     touched = {leaf.path[0] for leaf in leaves}
 
     def trimmed(holder: JsonObject) -> JsonObject:
@@ -89,7 +89,7 @@ def _write_what_fits(
     tolerated: dict[object, str],
     warn: Callable[[str], None],
 ) -> None:
-    """Leaves are tried in ever smaller groups, since some are valid only together."""
+    """Write the defaults that keep the pod valid, in ever smaller groups, as some need others."""
     groups: dict[object, list[_Leaf]] = {}
     for leaf in leaves:
         groups.setdefault((leaf.number, leaf.path[: depth + 1]), []).append(leaf)
@@ -108,7 +108,7 @@ def _write_what_fits(
 
 
 def _write(leaves: list[_Leaf]) -> Callable[[], None]:
-    """Returns what takes the leaves out again."""
+    """Write the `leaves`, and return what undoes that."""
     added: list[tuple[JsonObject, str, bool]] = []
     for holder, path, value, _ in leaves:
         for depth, key in enumerate(map(str, path), 1):

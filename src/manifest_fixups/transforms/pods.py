@@ -139,7 +139,7 @@ class _Changes:
         return {*self.merge, *self.append}
 
     def unknown_fields(self) -> Iterator[kube.Problem]:
-        """A misspelt field would be written, and then dropped by the server."""
+        """Yield a problem for each field that no pod has, and that the server would drop."""
         for part in (self.defaults, self.merge, self.append):
             for problem in kube.pod_problems({"containers": [part]} if self.is_container else part):
                 if problem.sort == "unknown" and not str(problem.path[-1]).startswith("$"):
@@ -153,7 +153,7 @@ class _Changes:
         return _Changes(self.names, defaults, merge, append, self.is_container)
 
     def apply(self, value: JsonObject) -> None:
-        """All but the defaults, which have to be weighed against the whole pod."""
+        """Apply `set` and `append`. The defaults are weighed against the whole pod elsewhere."""
         if self.merge:
             kube.merge_into_pod(value, self.merge, is_container=self.is_container)
         if self.append:

@@ -18,7 +18,10 @@ Conflict: TypeAlias = Literal["overwrite", "keep", "error"]
 
 
 def relabel(manifest: Manifest, resources: list[Resource], key: str, value: str) -> None:
-    """A selector follows the label where that is safe. Elsewhere its objects keep their label."""
+    """Set a label on `resources`, and update the selectors that use it where that is safe.
+
+    Where it is not, the selected objects keep their label.
+    """
     changing = {resource.key: resource for resource in resources}
     kinds = {resource.group_kind for resource in resources}
     selectors = list(selectors_by_label(manifest, key, kinds))
@@ -56,7 +59,7 @@ def _is_selected(selector: SelectorByLabel, key: str, value: str | None) -> bool
 def _disturbed(
     selector: SelectorByLabel, changing: dict[int, Resource], key: str, value: str
 ) -> list[Resource]:
-    """The objects that it would lose or gain."""
+    """Return the objects that a selector would lose or gain by the new label."""
     afterwards = _is_selected(selector, key, value)
     return [
         candidate
@@ -69,7 +72,7 @@ def _disturbed(
 def _can_follow(
     selector: SelectorByLabel, changing: dict[int, Resource], key: str, value: str
 ) -> bool:
-    """Whether it selects the very same objects once it asks for `value`."""
+    """Say whether a selector selects the very same objects once it asks for `value`."""
     first, *more = selector.on_label
     asks_for_one_value = not more and first.operator == "In" and len(first.values) == 1
     if not asks_for_one_value or selector.reference.kind not in _SELECTED_IN_THE_STREAM:

@@ -1,11 +1,5 @@
 import pytest
-from support import (
-    HEAD,
-    cli,
-    need,
-    refusal_of,
-    write_tree,
-)
+from support import HEAD, cli, need, refusal_of, write_tree
 
 from manifest_fixups import RenderError, render
 

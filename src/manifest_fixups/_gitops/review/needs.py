@@ -54,7 +54,10 @@ class Needs(NamedTuple):
 
 
 def needs_of(old: Manifest, new: Manifest, has_moved: bool, known: Collection[kube.Kind]) -> Needs:
-    """`has_moved` says that the app has another destination. The CRDs of `known` are at hand."""
+    """Return what a change to one app needs from the other apps of its cluster.
+
+    `has_moved` says that the app has another destination. The CRDs of `known` are at hand.
+    """
     before, after = ({resource.identity: resource for resource in side} for side in (old, new))
     if has_moved or before.keys() - after.keys():
         return Needs(recheck=True)
@@ -74,7 +77,7 @@ def needs_of(old: Manifest, new: Manifest, has_moved: bool, known: Collection[ku
 
 
 def _links(resource: Resource) -> set[str]:
-    """Each reference into an object that has keys or ports, with the words beside it."""
+    """Return a description of each reference to a key or a port of another object."""
     found = [reference for reference in references_of(resource) if reference.kind in _LOOKED_INTO]
     body = resource.read() if found else {}
     holders = (mapping_at(dig(body, reference.path[:-1])) for reference in found)

@@ -39,11 +39,11 @@ class Neighbours:
                 self.owners[identity].append(name)
 
     def manifest(self, name: str) -> Manifest | None:
-        """None where the app is not in this cluster."""
+        """Return the objects of the app `name`, or None if it is not in this cluster."""
         return self.side.manifests[name] if name in self._names else None
 
     def namespace(self, name: str, resource: Resource) -> str | None:
-        """The one in which an object of the app `name` ends up."""
+        """Return the namespace in which an object of the app `name` ends up."""
         scope = self._scopes.get(resource.group_kind)
         if not scope or scope.cluster:
             return None
@@ -53,7 +53,7 @@ class Neighbours:
         return resource.identity.replace(namespace=self.namespace(name, resource))
 
     def cluster_for(self, name: str) -> ClusterContents:
-        """Only what concerns the app is in it, so that many apps cost no more for each."""
+        """Return the cluster with just those objects of other apps that concern one app."""
         manifest = self.side.manifests[name]
         kinds = {resource.group_kind for resource in manifest}
         named = {(kube.NAMESPACE, self.namespace(name, resource) or "") for resource in manifest}

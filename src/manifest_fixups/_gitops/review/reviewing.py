@@ -34,7 +34,10 @@ def review(
     namespace: str | None = None,
     progress: Progress | None = None,
 ) -> Review:
-    """`namespace` is the destination of a helmfile that no Application names."""
+    """Compare and check the apps that differ between `base` and the working tree.
+
+    `namespace` is the destination of a helmfile that no Application names.
+    """
     if not shows_hints:
         checking = checking._replace(rules=[r for r in checking.rules if r.severity != "hint"])
     choices = setup.choices
@@ -70,7 +73,7 @@ def review(
 def _needs(
     old: Side, new: Side, apps: dict[str, AppReview], given: ClusterContents
 ) -> dict[str, Needs]:
-    """By each cluster that the change concerns."""
+    """Return, for each cluster that the change concerns, what is needed of its other apps."""
     found: dict[str, Needs] = defaultdict(Needs)
     known = analysis.definitions(given.crds)
     for name in (name for name, app in apps.items() if not app.error):
@@ -91,7 +94,7 @@ def _judge_cluster(
     checking: Checking,
     masker: Callable[[], Masker],
 ) -> None:
-    """Adds to `apps`, also for one that has not changed itself but is harmed by another."""
+    """Add the changes and findings of one cluster to `apps`, also for an app that another harms."""
     old, new = sides
     others = [name for name in chosen if name in new.apps and name not in apps]
     others = [name for name in others if new.server(name) == server]

@@ -40,7 +40,7 @@ class Side:
         return self.found.apps
 
     def find_apps(self, wanted: Collection[str], clue: str) -> None:
-        """Of the parents that are not `wanted`, only those are followed that mention the `clue`."""
+        """Find this side's apps. A parent is rendered if it is `wanted` or mentions the `clue`."""
         is_wanted = wanted.__contains__
         self.found = walk(self.renderer, self.tree, self.roots, is_wanted, clue)
 
@@ -51,7 +51,7 @@ class Side:
         return server_of(mapping_at(self.apps[name].spec, "destination"), self.roots.clusters)
 
     def state(self, name: str) -> tuple[object, ...] | None:
-        """Everything that decides what a sync of the app does."""
+        """Return everything that decides what a sync of the app does, or None if it is absent."""
         if not (app := self.apps.get(name)):
             return None
         versions = (app, *self.found.twins.get(name, ()))
@@ -80,7 +80,7 @@ def render(wanted: Iterable[tuple[Side, str]]) -> None:
 
 
 def applier_of(app: App) -> kube.Applier:
-    """Argo CD passes over an option that it does not know."""
+    """Return Argo CD with an app's sync options, leaving out those that it does not know."""
     given = (option.partition("=") for option in texts_at(app.spec, "syncPolicy", "syncOptions"))
     known = [f"{key}={value}" for key, _, value in given if value in APP_OPTIONS.get(key, ())]
     # Here it is known that the app applies on the client's side unless it says otherwise.
@@ -124,7 +124,7 @@ def _name_remotes(base: Side) -> None:
 
 
 def doubts_about(new: Side, folder: str, has_news: bool) -> Iterator[str]:
-    """Where the apps may not be what the user means to have reviewed."""
+    """Yield a note for each sign that these are not the apps that the user means to review."""
     repositories = new.renderer.repositories
     sources = [source for app in new.apps.values() for source in app.sources]
     own = [source for source in sources if repositories.is_own(text_at(source, "repoURL"))]
@@ -143,7 +143,10 @@ def doubts_about(new: Side, folder: str, has_news: bool) -> Iterator[str]:
 
 
 def changed_apps(old: Side, new: Side, clue: str) -> list[str]:
-    """Finds both sides' apps. An unchanged parent is followed only if it mentions the `clue`."""
+    """Find both sides' apps, and return the names of those that differ.
+
+    An unchanged parent is rendered only if it mentions the `clue`.
+    """
     parents: set[str] = set()
     while True:
         old.renderer.map_callers(partial(Side.find_apps, wanted=parents, clue=clue), (old, new))

@@ -54,7 +54,7 @@ def _fails(side: Side, name: str) -> bool:
 
 
 def _own_changes(was: App, now: App, new: Side) -> list[str]:
-    """A parent's diff shows them. For any other app, the fields are named without their values."""
+    """Name the fields in which an Application changes, unless its parent's diff shows them."""
     if now.parents and now.parents[-1] in new.apps:
         return []
     paths = (
@@ -65,7 +65,7 @@ def _own_changes(was: App, now: App, new: Side) -> list[str]:
 
 
 def takes_objects_along(name: str, old: Side, new: Side) -> bool:
-    """Whether the Application is deleted, and has the finalizer that deletes its objects."""
+    """Say whether the Application is deleted, and has the finalizer that deletes its objects."""
     app = old.apps[name]
     finalizers = texts_at(app.body, "metadata", "finalizers")
     has_finalizer = any(finalizer.startswith(FINALIZER) for finalizer in finalizers)
@@ -94,7 +94,7 @@ def _is_deleted(app: App, old: Side, new: Side) -> bool:
 def changes_of(
     name: str, before: Neighbours, after: Neighbours, masker: Callable[[], Masker]
 ) -> list[ObjectDiff]:
-    """What the sync does in one cluster, which the app may have left or have only just come to."""
+    """Return what the sync of an app changes in one cluster, which it may be leaving or joining."""
     old, new = before.manifest(name), after.manifest(name)
     app = after.side.apps.get(name) or before.side.apps[name]
     places = partial(before.namespace, name), partial(after.namespace, name)
@@ -126,7 +126,10 @@ def changes_of(
 
 
 def _without_ignored(changed: ObjectDiff, app: App, pointers: list[str]) -> ObjectDiff:
-    """Unless it respects such fields, a sync still applies them, and can fail on them."""
+    """Remove the ignored fields from a change.
+
+    An immutable field stays unless the app has RespectIgnoreDifferences, since a sync fails on it.
+    """
     is_applied = not applier_of(app).has("RespectIgnoreDifferences")
     fields = tuple(
         field
@@ -144,7 +147,7 @@ def _without_ignored(changed: ObjectDiff, app: App, pointers: list[str]) -> Obje
 def _with_its_app(
     removed: ObjectDiff, app: App, versions: Sequence[Resource], cascades: bool
 ) -> ObjectDiff:
-    """Unless the app's deletion `cascades`, its objects stay. So they do in a cluster it leaves."""
+    """Return a removal as pruned if the app's deletion `cascades`, and otherwise as kept."""
     if cascades:
         for version in versions:
             if applier_of(app).handling(version.group_kind, version.annotations).deleted_with_app:
@@ -175,7 +178,7 @@ def findings_of(
 
 
 def _in_the_repository(finding: Finding, app: App, neighbours: Neighbours) -> Finding:
-    """A reviewer needs the file of the repository, and not that of a copy or of a render."""
+    """Return a finding with the repository's file in place of that of a copy or a render."""
     side = neighbours.side
     file = side.renderer.repositories.without_copies(finding.file or "")
     finding = replace(finding, namespace=finding.namespace or app.namespace)

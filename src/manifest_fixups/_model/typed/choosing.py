@@ -66,7 +66,7 @@ def model_for(api_version: str, kind: str, crd_text: str | None) -> type[BaseMod
 
 @lru_cache(maxsize=64)
 def definition_for(api_version: str, kind: str, crd_text: str | None) -> JsonObject | None:
-    """Many objects share a CRD, which can take a second to read."""
+    """Return a kind's CRD as plain data. It is cached, since one can take a second to parse."""
     return read(crd_text) if crd_text else argocd_definition(api_version, kind)
 
 

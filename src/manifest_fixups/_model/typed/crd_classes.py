@@ -35,7 +35,7 @@ CONFIG: ConfigDict = {
 
 
 def field_names(keys: Iterable[str]) -> dict[str, str]:
-    """In snake case, as the kubernetes client has them. A key that is such a name keeps it."""
+    """Return a Python name for each key, in snake case as the kubernetes client has them."""
     names: dict[str, str] = {}
     for key in sorted(keys, key=lambda key: _snake(key) != key):
         name = _snake(key)
@@ -65,7 +65,7 @@ def _snake(key: str) -> str:
 
 
 def client_class(schema: Schema) -> str | None:
-    """The client's name for it, if that model takes all that the schema does."""
+    """Return the name of the client's model for a schema, if that model accepts all of it."""
     for name in _PARTS:
         theirs = built_in_type(f"core.v1.{name}")
         shared = schema.properties.keys() & theirs.properties.keys()
@@ -84,7 +84,7 @@ def client_class(schema: Schema) -> str | None:
 
 
 def _agreements(own: Schema, theirs: Schema) -> Iterator[bool | None]:
-    """For each field whether the two agree, or None where it is newer than our table."""
+    """Yield for each field whether two schemas agree, or None if it is newer than the table."""
     if not theirs.exists:
         yield None
         return
@@ -142,7 +142,7 @@ class Classes:
         return name
 
     def add_kind(self, crd: JsonObject, api_version: str, kind: str, name: str) -> None:
-        """`name` has been reserved."""
+        """Add the class of one version of a kind, under a `name` that has been reserved."""
         header = [
             Member("apiVersion", "api_version", _literal(api_version), "constant"),
             Member("kind", "kind", _literal(kind), "constant"),
@@ -160,7 +160,7 @@ class Classes:
         self.members[name] = (*header, *map(self._with_a_spec, own))
 
     def _with_a_spec(self, member: Member) -> Member:
-        """Few CRDs require their spec, and nobody wants to ask each time whether it is None."""
+        """Make a `spec` member required, so that no caller has to ask whether it is None."""
         inner = member.type.parts[0] if member.absent == "none" and member.type.parts else _ANY
         if member.key == "spec" and (inner.name in self.members or inner.name == "dict"):
             return replace(member, type=inner, absent="empty")

@@ -24,7 +24,10 @@ class _Model(BaseModel):
 
 
 def models_source(crds: Iterable[JsonObject]) -> str:
-    """A class has its kind's name. Where that is not enough, its group or version joins it."""
+    """Return a Python module with the models of the `crds`.
+
+    A class has its kind's name, with the group or version where that alone is ambiguous.
+    """
     crds, classes, kinds = list(crds), Classes(), []
     counts = Counter(str(dig(crd, ("spec", "names", "kind"))) for crd in crds)
     for crd in crds:
@@ -79,6 +82,6 @@ def _names_in(type_: Type) -> Iterator[str]:
 
 
 def _code(value: object) -> str:
-    """Python for the value. A CRD's text can be nothing but a string in it."""
+    """Return a value as a Python literal, so that no text of a CRD can become code."""
     text = ascii(value)
     return f'"{text[1:-1]}"' if isinstance(value, str) and '"' not in value else text

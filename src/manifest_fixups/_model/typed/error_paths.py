@@ -17,7 +17,7 @@ _WORDS = {
 
 
 def data_path(value: JsonValue, location: Sequence[str | int], problem: str = "") -> JsonPath:
-    """pydantic's location, without the names of a union's members."""
+    """Return the location of one of pydantic's errors as a path in the data."""
     path = []
     for step in location:
         in_list = isinstance(value, list) and isinstance(step, int)
@@ -28,7 +28,7 @@ def data_path(value: JsonValue, location: Sequence[str | int], problem: str = ""
 
 
 def described(problem: str) -> str:
-    """Words for the type of one of pydantic's errors, whose own message can quote the value."""
+    """Describe a type of pydantic error, whose own message could quote the value."""
     wanted = problem.removesuffix("_type").removesuffix("_parsing")
     if wanted != problem:
         return f"must be of type {'object' if wanted == 'model' else wanted}"
@@ -40,7 +40,7 @@ class _InvalidValue(ModelError, ValueError):
 
 
 def refuse_without_values(raised: BaseException) -> None:
-    """Raises an error of ours in place of one of pydantic's, which would quote the value."""
+    """Raise a ModelError in place of pydantic's error, which would quote the value."""
     if isinstance(raised, ValidationError):
         first = raised.errors()[0]
         field = ".".join(map(str, (raised.title, *first["loc"][:1])))

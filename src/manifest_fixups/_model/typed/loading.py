@@ -53,7 +53,7 @@ def memory_of(live: object) -> Memory | None:
 
 
 def assigned_keys(live: BaseModel) -> set[str]:
-    """The keys of the fields that were given or assigned, as against left at their defaults."""
+    """Return the keys of the fields that were given or assigned, and not left at defaults."""
     fields = type(live).model_fields
     return {
         key_of(name, fields[name]) if name in fields else name for name in live.model_fields_set
@@ -70,14 +70,14 @@ def _remember(live: Any, source: JsonValue, dumped: JsonValue) -> None:
 
 
 def client_type(model: type) -> tuple[str, str, str] | None:
-    """The start of the group where the client's class says it, the version and the kind."""
+    """Return the group's first word, the version and the kind that a client class is named for."""
     own = next((base for base in model.__mro__ if base.__module__.startswith("kubernetes.")), None)
     found = _CLASS_NAME.fullmatch(own.__name__) if own else None
     return (found[1].lower(), found[2].lower(), found[3]) if found else None
 
 
 def kind_of(model: type) -> tuple[str | None, str] | None:
-    """The apiVersion where the model tells it, and the kind."""
+    """Return the apiVersion that a model tells, if any, and its kind."""
     if named := client_type(model):
         group, version, kind = named
         fitting = (
@@ -101,13 +101,13 @@ def _fixed_value(field: FieldInfo) -> str | None:
 
 
 def with_header(body: JsonObject, model: type) -> JsonObject:
-    """The client leaves `apiVersion` and `kind` unset, so they are taken from its class."""
+    """Fill in `apiVersion` and `kind` from the model's class, which the client leaves unset."""
     api_version, kind = kind_of(model) or (None, None)
     return {"apiVersion": api_version, "kind": kind, **body} if api_version else body
 
 
 def find_model(api_version: str, kind: str) -> type[BaseModel] | None:
-    """The kubernetes client's model. A custom kind never gets that of a built-in namesake."""
+    """Return the kubernetes client's model of a built-in kind, or None for any other kind."""
     group, _, version = api_version.rpartition("/")
     if not is_built_in(group, kind):
         return None
@@ -133,7 +133,7 @@ def require_pydantic(model: type) -> None:
 
 
 def load_model(model: type[Model], body: JsonObject) -> Model:
-    """Fields that the model does not know are only remembered. `body` stays as it is."""
+    """Load `body` into a `model`, and remember the fields that the model does not know."""
     require_pydantic(model)
     named = client_type(model)
     if named and (problem := _why_it_is_the_wrong_model(model, named[2], body)):

@@ -16,7 +16,7 @@ def key_of(name: str, field: FieldInfo) -> str:
 
 
 def children(live: Any) -> dict[Any, Any]:
-    """What a value holds, under the keys of its dump."""
+    """Return the values that a model or a container holds, under the keys of its dump."""
     if isinstance(live, RootModel):
         return children(live.root)
     if isinstance(live, BaseModel):
@@ -52,7 +52,7 @@ def _mended(live: Any, dumped: JsonValue) -> JsonValue:
 
 
 def _refuse_strays(model: BaseModel) -> None:
-    """`model_copy(update=...)` takes any name, and a dump leaves out those that are no field."""
+    """Fail if a model was given a name that is no field, which `model_copy(update=...)` allows."""
     fields = type(model).model_fields
     if stray := min(model.model_fields_set - {*fields, *(model.model_extra or ())}, default=None):
         raise ModelError(
@@ -61,7 +61,7 @@ def _refuse_strays(model: BaseModel) -> None:
 
 
 def _with_aliases(live: Any, dumped: JsonValue, annotation: Any) -> JsonValue:
-    """A dict that stands in a model's place may use that model's Python names for its keys."""
+    """Replace Python field names with Kubernetes' keys, in a dict that is used as a model."""
     if not isinstance(live, (dict, list, tuple, BaseModel)) or annotation is None:
         return dumped
     options = [member for member in _members(annotation) if member is not type(None)]

@@ -33,7 +33,7 @@ _Faults = dict[JsonPath, str]
 
 
 def written_back(model: BaseModel) -> JsonValue:
-    """Its data, with every field that it or a part of it was loaded with and does not know."""
+    """Return a model's data, with the unknown fields that it or its parts were loaded with."""
     dumped = dump_model(model)
     return (
         _merge(model, _ABSENT, _ABSENT, dumped)
@@ -43,7 +43,7 @@ def written_back(model: BaseModel) -> JsonValue:
 
 
 def _whole(live: Any, dumped: JsonValue) -> JsonValue:
-    """A new object is written with its defaults. A part that was loaded is written as it was."""
+    """Return the data of a new value with its defaults, and any loaded part as it was read."""
     if memory_of(live) is not None:
         return _merge(live, _ABSENT, _ABSENT, dumped)
     parts = children(live)
@@ -123,7 +123,7 @@ def _merge_list(
 
 
 def _has_more(source: JsonValue, dumped: JsonValue) -> bool:
-    """Whether the source has a field that the dump lacks."""
+    """Say whether the source has a field that the dump lacks."""
     if not isinstance(source, (dict, list)):
         return source is not None and dumped is None
     entries = source.items() if isinstance(source, dict) else enumerate(source)
@@ -136,7 +136,7 @@ def _differ(one: JsonValue, other: JsonValue) -> bool:
 
 
 def _untouched_defaults(live: Any) -> set[str]:
-    """A default that is a model is left to its own fields, any of which may have been assigned."""
+    """Return the keys that still have their default. A nested model judges its own fields."""
     return {
         key_of(name, field)
         for name, field in type(live).model_fields.items()
@@ -147,7 +147,7 @@ def _untouched_defaults(live: Any) -> set[str]:
 
 
 def body_of(model: Any) -> JsonObject:
-    """A new object."""
+    """Return the data of a new object that is given as a model."""
     if isinstance(model, BaseModel):
         _refuse_misfits(model)
         body: JsonObject = written_back(model)
@@ -167,7 +167,7 @@ def body_of(model: Any) -> JsonObject:
 def edited(
     model: BaseModel, source: JsonObject, crd: Callable[[], JsonObject | None]
 ) -> JsonObject:
-    """The object that was `source`, after the changes to its `model`."""
+    """Return the object that was `source`, after the changes to its `model`."""
     _refuse_misfits(model)
     body: JsonObject = written_back(model)
     if not same(source, body):
@@ -178,7 +178,7 @@ def edited(
 
 
 def _refuse_new(faults: Callable[[Any], _Faults], earlier: JsonValue, now: JsonValue) -> None:
-    """What was wrong before is not the caller's doing, and may stay, wherever it is in a list."""
+    """Fail on a fault that the edit has added. One that was there before may stay."""
     found = faults(now)
     known = {_keys(path) for path in faults(earlier)} if found and earlier else set()
     for path, words in found.items():
@@ -191,7 +191,7 @@ def _keys(path: JsonPath) -> tuple[str, ...]:
 
 
 def _refuse_misfits(model: BaseModel) -> None:
-    """Most models check no assignment, and none checks a list that is changed in place."""
+    """Fail if a model holds a value of the wrong type, which assignment does not check."""
 
     def misfits(dumped: JsonValue) -> _Faults:
         kind = type(model)

@@ -37,7 +37,7 @@ def counterparts(
     applier: kube.Applier,
     places: tuple[Place, Place] | None,
 ) -> Iterator[tuple[Identity, Resource | None, Resource | None]]:
-    """Each identity with its object before and after, where None is a side that lacks it."""
+    """Yield each identity with its object before and after, where None is a side that lacks it."""
     old_place, new_place = places or (None, None)
     old, new = list(old), list(new)
     # A render that has lost Helm's comments does not tell crds/ from templates/.
@@ -52,7 +52,7 @@ def counterparts(
 def _by_key(
     resources: list[Resource], applier: kube.Applier, place: Place | None, tells_folders: bool
 ) -> dict[_Key, list[Resource]]:
-    """Several can have one key, such as those of two environments, or hooks of different events.
+    """Group objects by identity. Several can share one, such as hooks of different events.
 
     Of those in one file with the same events, the last wins, as it does in a sync.
     """
@@ -92,7 +92,7 @@ def _paired(
 
 
 def _likeness(was: Resource, now: Resource) -> tuple[int, bool, bool]:
-    """How many parts the two files' paths share at their ends, and what else is the same."""
+    """Return a sort key for how alike two objects of one identity are, by file and content."""
     parts = zip(
         *((resource.origin.file or "").split(os.sep)[::-1] for resource in (was, now)), strict=False
     )
@@ -103,7 +103,7 @@ def _likeness(was: Resource, now: Resource) -> tuple[int, bool, bool]:
 def renames(
     gone: Mapping[Identity, Resource], added: Mapping[Identity, Resource]
 ) -> dict[Identity, Identity]:
-    """The old identity for each new one. Only a pair that has no rival counts."""
+    """Return the old identity of each renamed object. Only an unambiguous pair counts."""
     found: dict[Identity, Identity] = {}
     sorts = {identity.replace(name="") for identity in gone} & {
         identity.replace(name="") for identity in added
@@ -129,7 +129,7 @@ def _stem(resource: Resource) -> str:
 
 
 def _content(resource: Resource) -> frozenset[str]:
-    """Its texts outside its metadata, where its own name does not count."""
+    """Return an object's strings outside its metadata, without its own name."""
     body = resource.read()
     own = {key: body[key] for key in body.keys() - {"apiVersion", "kind", "metadata"}}
     return frozenset(

@@ -36,7 +36,7 @@ def deltas(old: JsonObject, new: JsonObject, crd: JsonObject | None) -> Iterator
 
 
 def _keeps_null(root: Schema, path: JsonPath) -> bool:
-    """Whether the server stores a null at `path`, as itself or as an empty string."""
+    """Say whether the server stores a null at `path`, as itself or as an empty string."""
     holder = root.at(path[:-1])
     if holder.is_built_in:
         return holder.others.exists
@@ -112,7 +112,7 @@ def _items(here: Delta, schema: Schema, counts: NullCounts) -> Iterator[Delta]:
 
 
 def _keys(items: list[JsonValue], schema: Schema) -> list[str] | None:
-    """What tells the items apart, or None if nothing does. `name` serves where no schema says."""
+    """Return the key of each list item, or None if nothing tells the items apart."""
     fields = ("name",) if schema.merge_keys is None else schema.merge_keys
     if not fields:
         keys = list(map(str, items))

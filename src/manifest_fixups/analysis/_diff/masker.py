@@ -45,7 +45,7 @@ _PLAIN_NAME = re.compile(r"[a-z.]+(?:-[a-z.]+)*|[0-9]+")
 
 
 def may_hold_a_secret(text: str) -> bool:
-    """False only if the document `text` holds none."""
+    """Return False only if the document `text` holds no Secret."""
     return may_mention(text, ("ecret", "ECRET", "stringData"))
 
 
@@ -53,7 +53,7 @@ class Masker:
     """Knows some secret values, in the spellings in which they get repeated."""
 
     def __init__(self, values: Iterable[str], files: Iterable[str] = ()) -> None:
-        """Each of `values` is secret as a whole. Of `files`, only the credentials in them are."""
+        """Mask each of `values` as a whole, and only the credentials in the `files`."""
         lines = {line.strip() for text in values for line in text.splitlines()}
         lines |= {inner for line in lines for inner in _decoded_words(line)}
         lines |= {part for line in lines for part in _credentials_in(line)}
@@ -98,7 +98,7 @@ class Masker:
         return text
 
     def value(self, value: JsonValue) -> JsonValue:
-        """A copy, with `text` applied to every key, string and number in it."""
+        """Return a copy, with `text` applied to every key, string and number in it."""
         if isinstance(value, dict):
             return {self.text(key): self.value(item) for key, item in value.items()}
         if isinstance(value, list):
@@ -129,7 +129,7 @@ def _decoded(word: str) -> str:
 
 
 def _decoded_words(line: str) -> Iterator[str]:
-    """A pull secret's `auth`, a kubeconfig and a Basic header hold base64 of their own."""
+    """Yield the texts that a value holds in base64, as a pull secret or a kubeconfig does."""
     for text in map(_decoded, _BASE64.findall(line)):
         if "\ufffd" not in text:
             yield from (inner.strip() for inner in text.splitlines())
@@ -157,7 +157,7 @@ def _first_word(written: str) -> str:
 
 
 def _unescaped_forms(text: str) -> Iterator[str]:
-    """A Secret may hold a value as a URL, JSON or XML needs it, and another object as it is."""
+    """Yield a text with the escapes of a URL, of JSON and of XML undone."""
     yield from (unquote(text), unquote_plus(text), html.unescape(text))
     if "\\" in text:
         with suppress(ValueError):
@@ -165,7 +165,7 @@ def _unescaped_forms(text: str) -> Iterator[str]:
 
 
 def _escaped_forms(text: str) -> Iterator[str]:
-    """As Helm's `urlquery` and `toJson` write it, as a URL's password, and in single quotes."""
+    """Yield a text as it is written in a URL, in JSON and in single quotes."""
     quoted = json.dumps(text, ensure_ascii=False)[1:-1]
     yield from (quote_plus(text), quote(text, safe=""), quoted, text.replace("'", "''"))
     yield re.sub("[&<>]", lambda found: f"\\u{ord(found[0]):04x}", quoted)

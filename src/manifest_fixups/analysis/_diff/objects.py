@@ -95,7 +95,7 @@ def diff(
     sync_options: Iterable[str] = (),
     crds: Iterable[Resource] = (),
 ) -> list[ObjectDiff]:
-    """How two renders differ in meaning, and what a sync makes of that, sorted by identity.
+    """Return how two renders differ in meaning, and what a sync makes of that, sorted by identity.
 
     Args:
         old: The render that the cluster has.
@@ -129,7 +129,7 @@ def compare(
     crds: Callable[[], Mapping[kube.Kind, Resource]],
     places: tuple[Place, Place] | None = None,
 ) -> list[ObjectDiff]:
-    """`places` say in which namespace each side's objects end up."""
+    """Return how two renders differ. `places` say in which namespace each side's objects end up."""
     known = cache(crds)
     crd_of = cache(lambda kind: known()[kind].read() if kind in known() else None)
     pairs = list(counterparts(old, new, applier, places))
@@ -175,7 +175,7 @@ def _shown_identity(identity: Identity) -> Identity:
 
 
 def _added(identity: Identity, now: Resource, was: Resource | None, masker: Masker) -> ObjectDiff:
-    """`was` has gone, and may have had another name."""
+    """Describe a new object. `was` is a removed one that it may be the renamed form of."""
     new = _stored(now)
     masked = masker.value(mask_credentials(without_secrets(None, new)[1]))
     found = ObjectDiff(identity, "added", body=masked)
@@ -237,5 +237,5 @@ def _fields(
 
 
 def _shown(value: JsonValue, masked: JsonValue) -> JsonValue:
-    """`masked` is None where a mask stands for something that holds the value."""
+    """Return the `masked` form of a value, or the mask if its whole parent is masked."""
     return None if value is None else MASK if masked is None else masked

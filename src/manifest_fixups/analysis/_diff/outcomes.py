@@ -26,7 +26,10 @@ class Outcome(NamedTuple):
 
 
 def of_removal(was: Resource, twin: Resource | None, applier: kube.Applier) -> Outcome:
-    """`twin` has the identity of the object that has gone, but only one of the two is ordinary."""
+    """Return what a sync does to an object that the stream no longer has.
+
+    `twin` has the same identity in the new stream, but only one of the two is a hook.
+    """
     before = handling_of(was, applier)
     loses = goes_with(was.group_kind, lambda: was.get("spec"))
     if twin and applier.traits.tracks_objects:
@@ -48,7 +51,10 @@ def of_removal(was: Resource, twin: Resource | None, applier: kube.Applier) -> O
 
 
 def of_addition(now: Resource, twin: Resource | None, applier: kube.Applier) -> Outcome:
-    """`twin` had its identity in the last sync, but only one of the two is ordinary."""
+    """Return what a sync does with an object that is new in the stream.
+
+    `twin` had the same identity in the last sync, but only one of the two is a hook.
+    """
     handling = handling_of(now, applier)
     if handling.turns and handling.is_applied_once:
         return Outcome(remarks=(_ONLY_AT_INSTALL,))
@@ -63,7 +69,7 @@ def of_update(
     handling: kube.Handling,
     lingering: Collection[str],
 ) -> tuple[Outcome, list[JsonPath]]:
-    """The outcome, and the paths at which the server refuses to update it in place.
+    """Return what a sync does to a changed object, and the paths that the server refuses.
 
     `lingering` has the keys of a Secret that the update leaves in the cluster.
     """
@@ -96,7 +102,7 @@ def of_update(
 def beside_the_others(
     outcome: Outcome, was: Resource, loses_its_home: bool, retained: Collection[str]
 ) -> Outcome:
-    """A removal, given whether its Namespace is deleted, and the volumes that are `retained`."""
+    """Correct a removal's outcome for a deleted Namespace, and for `retained` volumes."""
     if loses_its_home and not outcome.pruned and not was.hooks:
         loses = goes_with(was.group_kind, lambda: was.get("spec"))
         outcome = Outcome(pruned=True, loses=loses, remarks=("it goes with its Namespace",))

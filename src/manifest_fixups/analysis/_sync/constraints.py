@@ -23,12 +23,12 @@ _ACCESSORIES = ("Ingress", "Service", "HorizontalPodAutoscaler", "PersistentVolu
 
 
 def release_of(resource: Resource) -> str:
-    """Spelt as in `Origin.needs`. Objects of no release count as one release."""
+    """Return a resource's release as `Origin.needs` spells it, which is "/" for none."""
     return f"{resource.origin.release_namespace or ''}/{resource.origin.release or ''}"
 
 
 def in_order_of_needs(releases: Mapping[str, Resource]) -> dict[str, list[str]]:
-    """What each release needs among the others. A release comes after all that it needs.
+    """Return each release with those that it needs, ordered so that these come first.
 
     Args:
         releases: For each release, any one of its objects.
@@ -76,7 +76,7 @@ def push_behind_webhooks(nodes: list[Node]) -> None:
 
 
 def _as_whole_waves(positions: Iterable[tuple[Turn, int]]) -> dict[tuple[Turn, int], Turn]:
-    """Each position keeps its wave, unless the one before it has taken that."""
+    """Return a whole wave for each position: its own, unless an earlier one has taken that."""
     waves, last = {}, None
     for turn, step in sorted(set(positions)):
         last = max(turn, Turn(last.phase, last.wave + 1)) if last else turn
@@ -165,7 +165,7 @@ def _may_be_unhealthy(survey: Survey, resource: Resource) -> bool:
 
 
 def _meant_to_be_awaited(survey: Survey, nodes: list[Node], releases: set[str]) -> list[Node]:
-    """A webhook's workload may need the others of its chart, such as one that injects its CA."""
+    """Return the workloads that stay in their wave, because a webhook's workload may need them."""
     serving = {edge.needed for node in nodes for edge in node.needs if edge.guard}
     charts = {_chart_of(survey, node.resource) for node in serving}
 
@@ -186,7 +186,10 @@ def _chart_of(survey: Survey, resource: Resource) -> tuple[str, str, str | None]
 
 
 def _needs_the_unknown(survey: Survey, workload: Resource) -> bool:
-    """What the stream lacks may be made by an operator, for an object that has been delayed."""
+    """Say whether a workload mounts something that the stream lacks.
+
+    An operator may make that for an object which has been delayed.
+    """
     return any(
         reference.is_mounted and not reference.optional and not survey.providers(reference)
         for reference in survey.references(workload)

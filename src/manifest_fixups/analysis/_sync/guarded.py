@@ -64,7 +64,7 @@ class _Stream:
                         self.patchers[flag.value].append(obj)
 
     def webhooks_of(self, guard: Resource) -> Iterator[tuple[dict[str, object], list[Resource]]]:
-        """Each webhook that the stream serves, with its workloads and its Service."""
+        """Yield each webhook that the stream serves, with its workloads and its Service."""
         for reference in self._survey.references(guard):
             services = self._survey.providers(reference) if reference.kind == "Service" else []
             for service in (service for service in services if service.key in self._synced):

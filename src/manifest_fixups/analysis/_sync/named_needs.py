@@ -24,13 +24,13 @@ _Place = tuple[str | None, str]
 
 
 def runs_pods(resource: Resource) -> bool:
-    """Whether applying it starts pods at once."""
+    """Say whether applying a resource starts pods at once."""
     is_workload = kube.is_workload(resource.group_kind) and resource.kind != "CronJob"
     return is_workload or resource.kind in _KINDS_WITH_PODS
 
 
 def named_needs(survey: Survey, turns: dict[int, kube.Turn]) -> Iterator[Need]:
-    """What objects name, what their pods' accounts need, and the workloads behind an APIService."""
+    """Yield what each object needs by name: its references, its account's roles, its backends."""
     stream = _Stream(survey, turns)
     for resource in stream.synced:
         if runs_pods(resource):
@@ -87,7 +87,10 @@ class _Stream:
             yield from self._of_stores(workload, home)
 
     def _of_stores(self, job: Resource, home: str | None) -> Iterator[Need]:
-        """Only a StatefulSet counts. A Job may well name the Deployment that it has to precede."""
+        """Yield a need for each StatefulSet whose Service a Job names as a host.
+
+        A Deployment does not count, since a Job may well name the one that it has to precede.
+        """
         # Any other Job may be a backup, which has to end before its database changes.
         runs_at_install = any(event.endswith("-install") for event in job.hooks)
         survey = self._survey
@@ -112,7 +115,7 @@ class _Stream:
                     yield Need(job, obj, "it connects to", is_for_the_plan=runs_at_install)
 
     def _named_by(self, resource: Resource) -> Iterator[tuple[kube.Reference, Resource]]:
-        """Each reference that has to be met, with the earliest object that meets it."""
+        """Yield each reference that has to be met, with the earliest object that meets it."""
         for reference in self._survey.references(resource):
             if not reference.optional or "imagePullSecrets" in reference.path:
                 found = self._survey.providers(reference) or self._makers(reference, resource)

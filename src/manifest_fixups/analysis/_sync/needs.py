@@ -46,7 +46,7 @@ class Need:
     is_for_the_plan: bool = True
 
     def is_met(self, own: _When, needed: _When, guard: _When | None) -> bool:
-        """Whether all is well if the three have the turns `own`, `needed` and `guard`."""
+        """Say whether the need is met if its objects are applied in these phases and waves."""
         if guard is None:
             return needed <= own
         return own < guard or needed < own
@@ -115,7 +115,7 @@ def _is_in(home: str | None, address: Address) -> bool:
 
 
 def words_of(workload: JsonObject, config_maps: Iterable[JsonObject]) -> set[str]:
-    """What could be names, in its commands and variables and in the scripts that it mounts."""
+    """Return the words in a workload's commands, variables and scripts that could be names."""
     parts = [
         [container.get("command"), container.get("args")] for container in kube.containers(workload)
     ]

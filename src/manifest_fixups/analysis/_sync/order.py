@@ -52,12 +52,12 @@ class Edge:
 
 
 def turns(survey: Survey) -> dict[int, Turn]:
-    """The turn of each object in the `survey` that a sync applies, by its `Resource.key`."""
+    """Return the phase and wave of each object that a sync applies, by its `Resource.key`."""
     return {resource.key: when for resource in survey if (when := survey.handling(resource).turn)}
 
 
 def needs(survey: Survey) -> list[Need]:
-    """What the objects in the `survey` need of each other, once for each pair."""
+    """Return what the objects in the `survey` need of each other, once for each pair."""
     when = turns(survey)
     named = list(named_needs(survey, when))
     guarded = webhook_needs(
@@ -85,7 +85,7 @@ def graph_of(survey: Survey) -> list[Node]:
 
 
 def unmet_needs(survey: Survey) -> Iterator[Need]:
-    """The `needs` in the `survey` that come too late, so that a first sync fails or hangs."""
+    """Yield the `needs` in the `survey` that come too late, so that a first sync fails or hangs."""
     when = turns(survey)
     for need in needs(survey):
         guard = when[need.guard.key] if need.guard else None

@@ -34,7 +34,7 @@ class Shift:
 
 
 def sync_plan(survey: Survey) -> list[Shift]:
-    """The shifts after which the `survey` has no unmet need. Raises TransformError for a cycle."""
+    """Return the shifts that leave the `survey` no unmet need. A cycle is a TransformError."""
     nodes = graph_of(survey)
     before = {node: node.turn for node in nodes}
     releases: dict[str, list[Node]] = defaultdict(list)
@@ -66,7 +66,7 @@ def _waves(nodes: list[Node]) -> set[int]:
 def _move_hooks(
     nodes: list[Node], releases: dict[str, list[Node]], awaited: dict[str, list[str]]
 ) -> None:
-    """An ordinary object never becomes a hook, so a hook that needs one has to come to it."""
+    """Move a PreSync hook into the Sync phase if it needs an ordinary object."""
     moving: dict[Node, str] = {}
     early = [node for node in nodes if node.turn.phase == PRE]
     while newly := dict(_hooks_that_cannot_stay(early, moving, awaited)):

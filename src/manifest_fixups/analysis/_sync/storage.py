@@ -12,7 +12,7 @@ _CLAIM = ("", "PersistentVolumeClaim")
 
 
 def waiting_claims(survey: Survey) -> list[tuple[Resource, list[Resource]]]:
-    """Each claim that a sync applies and whose class may wait for a consumer, with its users.
+    """Return each applied claim whose class may wait for a pod, with the workloads that use it.
 
     A class that is not in the stream is taken to wait, as the default classes of the clouds do.
     """

@@ -132,7 +132,7 @@ def selects_a_job(survey: Survey) -> Problems:
 def _links_to(
     survey: Survey, *kinds: str
 ) -> Iterator[tuple[Resource, kube.Reference, list[JsonObject]]]:
-    """Each needed reference to one of these kinds, whose target is at hand as such."""
+    """Yield each required reference to one of these kinds whose target is at hand."""
     for resource in survey:
         for reference in survey.references(resource):
             targets = (

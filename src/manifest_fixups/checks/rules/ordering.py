@@ -95,7 +95,7 @@ def never_healthy(survey: Survey) -> Problems:
 
 
 def _places(survey: Survey) -> dict[int, _Place]:
-    """The order in which the objects are applied, by their keys."""
+    """Return each object's place in the order of applying, by its key."""
     return {
         resource.key: (
             turn,

@@ -75,7 +75,7 @@ RULES = {
 
 
 def all_rules(given: Iterable[Rule | Callable[[Survey], Problems]]) -> dict[str, Rule]:
-    """The built-in rules, those of installed packages, and the `given` ones."""
+    """Return the built-in rules, those of installed packages, and the `given` ones."""
     rules = dict(RULES)
     for rule in (*_installed(), *(_as_rule(entry, "") for entry in given)):
         if rules.setdefault(rule.name, rule) != rule:

@@ -64,7 +64,7 @@ def problems_of_sort(survey: Survey, sort: str) -> Iterator[tuple[Resource, str,
 
 
 def _has_a_rule_of_its_own(resource: Resource, problem: kube.Problem) -> bool:
-    """Names, labels, annotations and selectors have rules that can say more."""
+    """Say whether a problem is in a name, a label or a selector, which another rule reports."""
     path = problem.path
     if path in (("metadata", "name"), ("metadata", "namespace")):
         return True

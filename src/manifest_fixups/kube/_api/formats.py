@@ -69,7 +69,7 @@ def is_cidr(text: str) -> bool:
 
 
 def is_request_uri(text: str) -> bool:
-    """Whether Go's ParseRequestURI takes it."""
+    """Say whether Go's ParseRequestURI accepts a text."""
     if re.search(r"[\x00-\x1f\x7f]", text) or not (parts := _URI.fullmatch(text)):
         return text == "*"
     has_a_bad_escape = re.search("%(?![0-9a-fA-F]{2})", parts["path"] or "")

@@ -21,12 +21,12 @@ BUILT_IN_NAMESPACES = frozenset(("default", "kube-system", "kube-public", "kube-
 
 
 def group_kind(body: JsonObject) -> Kind:
-    """The API group and the kind of the object `body`. The core group is ""."""
+    """Return the API group and the kind of the object `body`. The core group is ""."""
     return str(body.get("apiVersion") or "").rpartition("/")[0], str(body.get("kind") or "")
 
 
 def kind_name(kind: Kind) -> str:
-    """`kind` as flags and messages spell it, such as "Certificate.cert-manager.io"."""
+    """Spell `kind` as flags and messages do, such as "Certificate.cert-manager.io"."""
     return f"{kind[1]}.{kind[0]}".rstrip(".")
 
 
@@ -36,19 +36,19 @@ def parse_kind(name: str) -> Kind:
 
 
 def built_in_is_cluster_scoped(group: str, kind: str) -> bool | None:
-    """None if Kubernetes has no such kind."""
+    """Say whether a built-in kind is cluster-scoped. Return None for any other kind."""
     if kind in builtin_scopes.NAMESPACED.get(group, ()):
         return False
     return True if kind in builtin_scopes.CLUSTER.get(group, ()) else None
 
 
 def is_built_in(group: str, kind: str) -> bool:
-    """Whether Kubernetes itself has `kind` in `group`, or once had."""
+    """Say whether Kubernetes itself has `kind` in `group`, or once had."""
     return built_in_is_cluster_scoped(group, kind) is not None
 
 
 def catalogue_is_cluster_scoped(group: str, kind: str) -> bool | None:
-    """None if the catalogue does not know the kind."""
+    """Say whether a kind in the catalogue is cluster-scoped. Return None for any other."""
     from manifest_fixups.kube._api import catalogue
 
     if kind in catalogue.NAMESPACED.get(group, "").split():
@@ -79,7 +79,7 @@ def is_known_cluster_scoped(kind: tuple[str, str]) -> bool:
 
 @cache
 def known_kinds() -> frozenset[str]:
-    """The names of the built-in kinds and of those in the catalogue, without their groups."""
+    """Return the names of the built-in kinds and those in the catalogue, without groups."""
     from manifest_fixups.kube._api import catalogue
 
     built_in = (*builtin_scopes.CLUSTER.values(), *builtin_scopes.NAMESPACED.values())

@@ -26,7 +26,7 @@ class Requirement:
     values: tuple[str, ...] = ()
 
     def holds(self, labels: Mapping[str, str]) -> bool:
-        """Whether `labels` meet it."""
+        """Say whether `labels` meet this requirement."""
         value = labels.get(self.key)
         if self.operator in ("In", "NotIn"):
             return (value in self.values) == (self.operator == "In")
@@ -43,7 +43,7 @@ def all_hold(requirements: Iterable[Requirement], labels: Mapping[str, str]) -> 
 
 
 def parse_selector(text: str) -> tuple[Requirement, ...]:
-    """A selector such as `tier in (web, batch), !canary`."""
+    """Parse a selector such as `tier in (web, batch), !canary`."""
     text = " ".join(text.split())  # Runs of blanks would make the pattern backtrack.
     requirements, position, more = [], 0, bool(text)
     while more:
@@ -58,7 +58,7 @@ def parse_selector(text: str) -> tuple[Requirement, ...]:
 
 
 def selector_requirements(selector: JsonValue) -> tuple[Requirement, ...]:
-    """What `selector` asks: a LabelSelector, or a Service's mapping. Faulty parts are left out."""
+    """Return what a LabelSelector or a Service's `selector` requires, without faulty parts."""
     if not isinstance(selector, dict):
         return ()
     labels, expressions = selector.get("matchLabels"), selector.get("matchExpressions")

@@ -56,7 +56,7 @@ def is_key(text: str) -> bool:
 
 
 def broken_text_rule(text: str, form: TextForm) -> str | None:
-    """The rule, in words, that `text` breaks as a `form`. None if it breaks none."""
+    """Return the rule, in words, that `text` breaks as a `form`. None if it breaks none."""
     forms: dict[str, tuple[Callable[[str], bool], str]] = {
         "DNS label": (is_dns_label, DNS_LABEL_RULE),
         "label key": (is_key, KEY_RULE),
@@ -67,7 +67,7 @@ def broken_text_rule(text: str, form: TextForm) -> str | None:
 
 
 def broken_name_rule(kind: Kind, name: str) -> str | None:
-    """What the `name` of an object of `kind` must do and does not, in words. Otherwise None."""
+    """Return the rule, in words, that `name` breaks for an object of `kind`, or None."""
     if kind == ("", "Service"):
         is_valid = is_dns_label(name) and name[0].isalpha()
         return None if is_valid else f"start with a letter, and have {DNS_LABEL_RULE}"
@@ -88,7 +88,7 @@ def broken_name_rule(kind: Kind, name: str) -> str | None:
 
 
 def is_placeholder(text: object) -> bool:
-    """Whether argocd-vault-plugin may yet replace part of `text`."""
+    """Say whether argocd-vault-plugin may yet replace part of `text`."""
     return isinstance(text, str) and 0 <= text.find("<") < text.rfind(">")
 
 

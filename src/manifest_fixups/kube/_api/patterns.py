@@ -17,7 +17,7 @@ _ESCAPE = r"\\(?:[pPx]\{[^{}]*\}|x[0-9a-fA-F]{2}|.)"
 
 @lru_cache(maxsize=1024)
 def go_pattern(pattern: str) -> Callable[[str], bool] | None:
-    """A test of whether `pattern` is found in a string. None if the pattern cannot be read."""
+    """Compile a Go `pattern` into a search in linear time, or return None if it is invalid."""
     from pydantic_core import SchemaError, SchemaValidator, core_schema
 
     try:
@@ -46,7 +46,7 @@ def _for_rust(pattern: str) -> str:
 
 
 def _class_for_rust(members: list[str]) -> str:
-    """Rust reads `[`, `&&`, `~~` and `--` within a class as operations on sets."""
+    """Translate a character class for Rust, which reads `[`, `&&`, `~~` and `--` as operators."""
     written, index = [], 0
     while index < len(members):
         first = members[index]

@@ -12,7 +12,7 @@ _EXPONENTS = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12,
 
 
 def parse_quantity(value: object) -> Decimal | None:
-    """The amount that `value` stands for, or None if the API server would not read it."""
+    """Return the amount that `value` means, or None if the API server would not read it."""
     if isinstance(value, bool) or not isinstance(value, (str, int, float)):
         return None
     if not (text := str(value).strip()) or not (found := _QUANTITY.fullmatch(text)):
@@ -25,7 +25,7 @@ def parse_quantity(value: object) -> Decimal | None:
 
 
 def canonical_quantity(value: JsonValue) -> JsonValue:
-    """One spelling for each amount: the server's, but that a binary amount is always binary."""
+    """Return one spelling for each amount, so that equal quantities compare equal."""
     if (amount := parse_quantity(value)) is None:
         return value
     if amount and amount % 1024 == 0 and amount % 1000:

@@ -82,7 +82,7 @@ SAME_FIELDS = {
 
 
 def api_removal(api_version: str, kind: str) -> tuple[int, str | None] | None:
-    """The minor release that removed `kind` at `api_version`, and the apiVersion to use instead."""
+    """Return the minor release that removed `kind` at `api_version`, and what replaces it."""
     for removed, kinds, minor, successor in _REMOVED:
         if removed == api_version and (not kinds or kind in kinds):
             if successor and "/" not in successor:
@@ -92,6 +92,6 @@ def api_removal(api_version: str, kind: str) -> tuple[int, str | None] | None:
 
 
 def first_release(api_version: str, kind: str) -> int:
-    """The minor release that first served `kind` at `api_version`, or 0 if that is long ago."""
+    """Return the minor release that first served `kind` at `api_version`, or 0 if long ago."""
     added = (m for v, kinds, m in _ADDED if v == api_version and (not kinds or kind in kinds))
     return next(added, 0)

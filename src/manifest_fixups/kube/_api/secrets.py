@@ -27,7 +27,7 @@ _DATA_IN_TEXT = re.compile(r"""\b(?:data|stringData)["']?:""")
 
 
 def spells_a_secret(text: str) -> bool:
-    """Whether `text` has a Secret's content in it, also in a comment or below a repeated key."""
+    """Say whether `text` has a Secret's content, also in a comment or below a repeated key."""
     return "stringData" in text or bool(_KIND_IN_TEXT.search(text) and _DATA_IN_TEXT.search(text))
 
 
@@ -45,7 +45,7 @@ def is_secret(value: JsonValue) -> bool:
 
 
 def with_strays_gathered(value: JsonValue) -> JsonValue:
-    """A copy in which no key of a Secret can be part of a value.
+    """Return a copy of a Secret without the keys that could be stray parts of a value.
 
     A wrong indent or a missing quote turns a value into keys. So whatever has no proper place in a
     Secret becomes one string under the key MASK, which still differs when the original does.
@@ -70,7 +70,7 @@ def with_strays_gathered(value: JsonValue) -> JsonValue:
 
 
 def stray_keys(secret: JsonObject) -> set[str]:
-    """The keys of `secret` that `with_strays_gathered` hides."""
+    """Return the keys of `secret` that `with_strays_gathered` hides."""
 
     def keys_in(value: JsonValue) -> set[str]:
         if isinstance(value, dict):
@@ -95,7 +95,7 @@ def _gathered(mapping: JsonObject, known: tuple[str, ...]) -> JsonObject:
 
 
 def without_secrets(old: JsonValue, new: JsonValue) -> tuple[JsonValue, JsonValue]:
-    """Two versions of a value, with masks. A mask in `new` says whether it differs from `old`."""
+    """Mask the Secrets in two versions of a value. A mask in `new` says whether it changed."""
     if is_secret(old) or is_secret(new):
         return _masked_secret(old, old), _masked_secret(new, old)
     old_is, new_is = type(old), type(new)
@@ -115,7 +115,7 @@ def without_secrets(old: JsonValue, new: JsonValue) -> tuple[JsonValue, JsonValu
 
 
 def secret_values(value: JsonValue) -> Iterator[str]:
-    """The values of every Secret in `value`, each both as it is and in base64."""
+    """Yield the values of every Secret in `value`, each both as it is and in base64."""
     if isinstance(value, dict) and is_secret(value):
         for text in _texts_in(value.get("stringData")):
             yield from (text, b64encode(text.encode()).decode())
@@ -189,7 +189,7 @@ def _mask(value: JsonValue, earlier: JsonValue) -> JsonValue:
 
 
 def secret_as_stored(body: JsonObject) -> JsonObject:
-    """Changes `body` as the server would: a Secret's `stringData` joins its `data`."""
+    """Change `body` as the server would: a Secret's `stringData` joins its `data`."""
     if group_kind(body) == ("", "Secret") and mapping_at(body, "stringData"):
         given = body.pop("stringData").items()
         encoded = {key: base64.b64encode(str(value).encode()).decode() for key, value in given}

@@ -23,17 +23,17 @@ _DELETE_POLICIES = {
 
 
 def is_local_config(annotations: Mapping[str, str]) -> bool:
-    """kustomize and kpt hand such an object to functions, and leave it out of their output."""
+    """Say whether an object is only for KRM functions, so that kustomize and kpt drop it."""
     return annotations.get("config.kubernetes.io/local-config", "false") != "false"
 
 
 def comma_list(text: str) -> list[str]:
-    """The entries in the `text` of an annotation such as the sync options or the hooks."""
+    """Return the entries in the `text` of an annotation such as the sync options or the hooks."""
     return [entry.strip() for entry in text.split(",") if entry.strip()]
 
 
 def sync_options(annotations: Mapping[str, str]) -> list[str]:
-    """The Argo CD sync options among an object's `annotations`, such as "Prune=false"."""
+    """Return the Argo CD sync options among an object's `annotations`, such as "Prune=false"."""
     return comma_list(annotations.get(SYNC_OPTIONS, ""))
 
 
@@ -46,7 +46,7 @@ def is_kept_by_helm(annotations: Mapping[str, str]) -> bool:
 
 
 def delete_policies(annotations: Mapping[str, str], helm_alone: bool = False) -> set[str]:
-    """A hook's delete policies, in Argo CD's spelling. Unknown ones count for nothing."""
+    """Return a hook's delete policies, in Argo CD's spelling. Unknown ones count for nothing."""
     helms = comma_list(annotations.get(HELM_DELETE_POLICY, ""))
     argos = comma_list(annotations.get(ARGOCD_DELETE_POLICY, ""))
     return {
@@ -57,14 +57,14 @@ def delete_policies(annotations: Mapping[str, str], helm_alone: bool = False) ->
 
 
 def with_sync_option(annotations: Mapping[str, str], option: str) -> str | None:
-    """The sync options with `option` added. None if they give its key a value already."""
+    """Return the sync options with `option` added. None if they give its key a value already."""
     options = sync_options(annotations)
     is_decided = option.partition("=")[0] in option_values(options)
     return None if is_decided else ",".join([*options, option])
 
 
 def without_protection(annotations: Mapping[str, str]) -> dict[str, str]:
-    """The annotations without those that keep Argo CD or Helm from deleting the object."""
+    """Return the annotations without those that keep Argo CD or Helm from deleting the object."""
     kept = {key: value for key, value in annotations.items() if key != RESOURCE_POLICY}
     options = [
         option

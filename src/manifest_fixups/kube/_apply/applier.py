@@ -69,7 +69,7 @@ class Applier:
         return _PROGRAMS[self.tool].TRAITS
 
     def has(self, option: str) -> bool:
-        """Whether an `option` such as "CreateNamespace" is true for the whole app."""
+        """Say whether an `option` such as "CreateNamespace" is true for the whole app."""
         return self._values.get(option) == "true"
 
     def handling(
@@ -82,7 +82,7 @@ class Applier:
         template: str | None = None,
         live_annotations: Mapping[str, str] | None = None,
     ) -> Handling:
-        """What becomes of an object.
+        """Return how an object is applied, recreated and pruned.
 
         Args:
             kind: Its group and kind.
@@ -97,7 +97,7 @@ class Applier:
         return _PROGRAMS[self.tool].handling(subject, self._values)
 
     def waiting_turns(self, handlings: Iterable[Handling]) -> set[Turn]:
-        """The steps that wait for the health of ordinary objects, in a stream of `handlings`."""
+        """Return the phases and waves in which a sync of these `handlings` waits for health."""
         if not self.traits.has_waves:
             return set()
         steps = {(turn, handling.is_hook) for handling in handlings for turn in handling.turns}
@@ -108,6 +108,6 @@ class Applier:
         return turns if (last, True) in steps else turns - {last}
 
     def place_in_step(self, kind: Kind, name: str, position: int) -> tuple[int, str, int]:
-        """Sorts the objects of one step, by their `kind`, `name` and `position` in the stream."""
+        """Return the sort key of an object within its wave, from `kind`, `name` and `position`."""
         place = _PROGRAMS[self.tool].place_in_wave(kind, name, self.has("ServerSideApply"))
         return *place, position

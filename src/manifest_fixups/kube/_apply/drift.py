@@ -90,7 +90,7 @@ def _injected_bundles(body: JsonObject, mode: DiffMode) -> Iterator[Drift]:
 
 
 def _built_in_defaults(body: JsonObject) -> Iterator[Drift]:
-    """The merge replaces an atomic value whole, and so loses what the server has added to it."""
+    """Yield the defaults that the server adds inside atomic values, which a merge then loses."""
     words = "is left out, and the server adds it"
     for pod in pod_spec_paths(body):
         for pattern in _RESOURCE_FIELDS:

@@ -78,7 +78,7 @@ class Handling:
         return not is_apart and any(turn.phase in phases for turn in other.turns)
 
     def refusal_after(self, before: "Handling") -> str | None:
-        """Why applying it fails, where the last sync had an object of its name that went so."""
+        """Return why applying fails if the last sync handled an object of that name as `before`."""
         if not before.stays:
             return None
         if self.refuses_any:

@@ -14,7 +14,7 @@ _GROUPS_WITH_ONE_SCRIPT = (".crossplane.io", ".upbound.io", ".cnrm.cloud.google.
 
 
 def has_health(kind: Kind) -> bool:
-    """Whether a sync can wait for an object of this kind. A namesake of such a kind counts too."""
+    """Say whether Argo CD judges the health of this kind, or of another kind of that name."""
     group, name = kind
     if is_built_in(group, name):
         return name in _BUILT_IN

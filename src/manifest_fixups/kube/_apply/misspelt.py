@@ -25,7 +25,7 @@ _OPTIONS = [f"{key}={value}" for key, values in APP_OPTIONS.items() for value in
 
 
 def ignored_annotations(annotations: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """Each such key, with words for what is wrong. One further off may just be newer."""
+    """Yield each misspelt annotation of Argo CD or Helm, with words for what is wrong."""
     for key, value in annotations.items():
         if key not in _KEYS and (meant := meant_by(key, _KEYS)):
             yield key, f"is a slip for {meant}"

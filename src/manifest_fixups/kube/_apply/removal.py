@@ -20,7 +20,7 @@ _ON_REQUEST = {
 
 
 def goes_with(kind: Kind, read_spec: Callable[[], JsonValue] = dict) -> str | None:
-    """Words for the data that deleting an object takes along, if it takes any."""
+    """Return words for the data that is deleted with an object, if any is."""
     if kind in _ON_REQUEST:
         path, words = _ON_REQUEST[kind]
         spec = mapping_at(read_spec())
@@ -30,7 +30,7 @@ def goes_with(kind: Kind, read_spec: Callable[[], JsonValue] = dict) -> str | No
 
 
 def goes_by_scaling(kind: Kind, old_spec: JsonObject, new_spec: JsonObject) -> str | None:
-    """Words for the data that a StatefulSet deletes when it gets fewer replicas."""
+    """Return words for the data that a StatefulSet deletes when it gets fewer replicas."""
     was, now = (
         1 if spec.get("replicas") is None else spec["replicas"] for spec in (old_spec, new_spec)
     )
@@ -42,7 +42,7 @@ def goes_by_scaling(kind: Kind, old_spec: JsonObject, new_spec: JsonObject) -> s
 
 
 def remark_on_removal(kind: Kind, read: Callable[[], JsonObject]) -> str | None:
-    """What a controller leaves behind, or may delete, when an object goes."""
+    """Return words for what a controller leaves behind or may delete with a deleted object."""
     if kind == _STATEFUL_SET and dig(read(), ("spec", "volumeClaimTemplates")):
         return "its claims stay, and a StatefulSet of another name starts without their data"
     if is_built_in(*kind):

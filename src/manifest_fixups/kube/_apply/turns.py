@@ -48,18 +48,18 @@ class Turn(NamedTuple):
 
 
 def helm_events(annotations: Mapping[str, str]) -> list[str]:
-    """The Helm hook events among an object's `annotations`, such as "pre-install"."""
+    """Return the Helm hook events among an object's `annotations`, such as "pre-install"."""
     events = comma_list(annotations.get(HELM_HOOK, ""))
     return [] if events == ["crd-install"] else events
 
 
 def hook_weight(annotations: Mapping[str, str]) -> int:
-    """The Helm hook weight among an object's `annotations`, or 0."""
+    """Return the Helm hook weight among an object's `annotations`, or 0."""
     return wave_number(annotations.get(HOOK_WEIGHT, "")) or 0
 
 
 def hook_phases(annotations: Mapping[str, str]) -> list[str] | None:
-    """The phases in which Argo CD runs an object with these `annotations`. None for no hook."""
+    """Return the phases in which Argo CD runs a hook with these `annotations`, or else None."""
     own, events = comma_list(annotations.get(ARGOCD_HOOK, "")), helm_events(annotations)
     phases = [phase for phase in own if phase in _ARGOCD_HOOKS] or [
         _PHASES_OF_EVENTS[event] for event in events if event in _PHASES_OF_EVENTS
@@ -78,7 +78,7 @@ def argocd_turns(annotations: Mapping[str, str]) -> tuple[Turn, ...]:
 
 
 def annotations_for_turn(annotations: Mapping[str, str], wanted: Turn) -> dict[str, str]:
-    """Those to set on an object that a sync applies, so that its first turn is the `wanted` one."""
+    """Return the annotations to set so that an object is first applied at `wanted`."""
     now, changes = argocd_turns(annotations)[0], {}
     if now.phase != wanted.phase:
         # Argo CD's own annotation overrides Helm's, so it has to repeat the other phases.
@@ -95,5 +95,5 @@ def wave_number(text: str) -> int | None:
 
 
 def kind_rank(kind: str) -> int:
-    """Every kind that the order lacks shares the last rank."""
+    """Return a kind's place in the order of applying. All unknown kinds share the last."""
     return KIND_ORDER.index(kind) if kind in KIND_ORDER else len(KIND_ORDER)

@@ -45,7 +45,7 @@ def json_patch(
     create_parents: bool = False,
     as_kustomize: bool = False,
 ) -> JsonValue:
-    """`body` after the `operations` of a JSON patch. It may be changed in place.
+    """Apply the `operations` of a JSON patch to `body`, which may be changed in place.
 
     `create_parents` lets an operation add below keys that are missing. With `as_kustomize`,
     `replace` may add a key, a missing key tests as null, and annotations are always there. Raises

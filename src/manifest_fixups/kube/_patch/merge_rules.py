@@ -78,7 +78,7 @@ def _hashable(value: JsonValue) -> Hashable:
 
 
 def displaced_keys(field: str, original: JsonObject, patch: JsonObject) -> set[str]:
-    """The keys of `original` that cannot stay beside what the patch sets."""
+    """Return the keys of `original` that cannot stay beside what the patch sets."""
     given = {key for key, value in patch.items() if value is not None and key[:1] != "$"}
     choices = (
         (original.keys() | given) - {"name"} if field == "volumes" else _ALTERNATIVES.get(field, ())
@@ -96,7 +96,7 @@ def displaced_keys(field: str, original: JsonObject, patch: JsonObject) -> set[s
 
 
 def after_what_they_use(variables: list[JsonValue], original: list[JsonValue]) -> list[JsonValue]:
-    """Kubernetes expands $(NAME) only if NAME comes earlier, so that variable is moved up."""
+    """Order variables so that each comes after those that it uses as $(NAME)."""
     place = {_name(item): index for index, item in reversed(list(enumerate(variables)))}
     before = {_name(item): (index, item) for index, item in enumerate(original)}
 
@@ -132,7 +132,7 @@ def after_what_they_use(variables: list[JsonValue], original: list[JsonValue]) -
 def require_images(
     merged: list[JsonValue], original: list[JsonValue], others: list[str], path: str
 ) -> None:
-    """A new container without an image is nearly always a misspelt name."""
+    """Fail if a patch adds a container without an image, which nearly always is a typo."""
     names = [_name(container) for container in original]
     known = set(names)
     for container in merged:

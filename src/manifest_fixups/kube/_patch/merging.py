@@ -26,7 +26,9 @@ def strategic_merge(
     schema: JsonObject | None = None,
     patch_items_first: bool = False,
 ) -> JsonObject:
-    """The object `body` after a strategic merge `patch`. Neither is changed. Raises EditError.
+    """Return the object `body` after a strategic merge `patch`. Raises EditError.
+
+    Neither argument is changed.
 
     `schema` is a custom kind's OpenAPI schema, which says by what keys its lists are merged. Lists
     come out in kubectl's order, or with `patch_items_first` in kustomize's.
@@ -53,7 +55,7 @@ class Merger:
     def merge(
         self, original: JsonValue, patch: JsonValue, schema: Schema, path: str, field: str
     ) -> JsonValue:
-        """`field` is the key under which the value stands, or the list that it is in."""
+        """Merge `patch` into `original`. `field` is the key of the value, or of its list."""
         if isinstance(patch, dict):
             return self._mapping(mapping_at(original), patch, schema, path, field)
         if isinstance(patch, list):
@@ -99,7 +101,7 @@ class Merger:
     def _nameless(
         self, original: JsonObject, patch: JsonObject, schema: Schema, path: str, field: str
     ) -> JsonObject:
-        """Knative's container needs no name, and then the patch's only one can mean no other."""
+        """Merge into the one container of a Knative pod, which needs no name."""
         (own,), (given,) = original["containers"], patch["containers"]
         name = {"name": given.get("name", "")}
         named = ({**original, "containers": [own | name]}, {**patch, "containers": [given | name]})
@@ -198,7 +200,7 @@ def _directive(value: JsonValue, path: str) -> str:
 def _in_order(
     merged: list[JsonValue], order: JsonValue, original: JsonValue, schema: Schema, path: str
 ) -> list[JsonValue]:
-    """Follows $setElementOrder. An item that it leaves out keeps its place, as far as it can."""
+    """Order a list by $setElementOrder. An item that it omits keeps its place if it can."""
     if not isinstance(order, list):
         raise EditError(f"$setElementOrder for {path} must be a list")
     before = KeyedItems(original if isinstance(original, list) else [], schema, path)
@@ -214,7 +216,7 @@ def _in_order(
 
 
 def _interleave(others: list[int], named: list[int], existing: int) -> list[int]:
-    """kubectl's order: an item outside the patch precedes one in it only if it did before."""
+    """Order items as kubectl does: one outside the patch comes first only if it did before."""
     order, waiting = [], others[::-1]
     for index in named:
         while waiting and waiting[-1] < index < existing:

@@ -11,7 +11,7 @@ from manifest_fixups.kube._schema.schemas import POD_SPEC, Schema, built_in_type
 def missing_defaults(
     value: JsonObject, defaults: JsonObject, path: JsonPath = ()
 ) -> Iterator[tuple[JsonPath, JsonValue]]:
-    """The path and a copy of each leaf of `defaults` that `value` lacks, below `path`.
+    """Yield the path and a copy of each leaf of `defaults` that `value` lacks, below `path`.
 
     A default is no leaf of `value` where that has chosen an alternative, such as another handler.
     """

@@ -97,28 +97,28 @@ class PodPlace(NamedTuple):
 
 
 def may_hold_pods(kind: Kind) -> bool:
-    """Whether `kind` is a workload or a custom kind. It spares reading the other objects."""
+    """Say whether `kind` is a workload or a custom kind. It spares reading the other objects."""
     return kind in _TEMPLATE_PATHS or not is_built_in(*kind)
 
 
 def is_workload(kind: Kind) -> bool:
-    """Whether `kind` is one of Kubernetes' own that has a pod spec."""
+    """Say whether `kind` is one of Kubernetes' own that has a pod spec."""
     return kind in _TEMPLATE_PATHS
 
 
 def operator_makes_pods(kind: Kind) -> bool:
-    """Whether `kind` is a well-known one from which an operator makes pods of its own design."""
+    """Say whether `kind` is a well-known one for which an operator makes pods by itself."""
     return kind in MAKE_PODS
 
 
 def operator_pod_fields(kind: Kind) -> frozenset[str]:
-    """The fields of a pod that the `spec` of `kind` has too, and that its operator passes on."""
+    """Return the pod fields that the `spec` of `kind` has too, and that its operator passes on."""
     is_prometheus = kind[0] == "monitoring.coreos.com" and operator_makes_pods(kind)
     return _PROMETHEUS_POD_FIELDS if is_prometheus else frozenset()
 
 
 def pod_spec_paths(body: JsonObject) -> list[JsonPath]:
-    """The path to each of the `pod_specs` of the object `body`."""
+    """Return the path to each of the `pod_specs` of the object `body`."""
     kind = group_kind(body)
     if kind in _TEMPLATE_PATHS:
         path = (*_TEMPLATE_PATHS[kind], "spec")
@@ -129,7 +129,7 @@ def pod_spec_paths(body: JsonObject) -> list[JsonPath]:
 
 
 def pod_places(body: JsonObject) -> list[PodPlace]:
-    """Where house rules go in `body`. A place without any fields stands for pods out of reach."""
+    """Return where house rules apply in `body`. A place without fields is a pod out of reach."""
     kind = group_kind(body)
     if fields := operator_pod_fields(kind):
         body["spec"] = mapping_at(body, "spec")
@@ -139,7 +139,7 @@ def pod_places(body: JsonObject) -> list[PodPlace]:
 
 
 def has_pods_out_of_sight(body: JsonObject) -> bool:
-    """Whether an operator makes containers for `body` that the object itself does not list."""
+    """Say whether an operator makes containers for `body` that the object itself does not list."""
     kind = group_kind(body)
     if is_built_in(*kind) or kind[0].endswith(POLICY_GROUPS + OTHER_IMAGES) or kind in WITH_VALUES:
         return operator_makes_pods(kind)
@@ -168,7 +168,7 @@ def _fields_at(body: JsonObject, path: JsonPath) -> frozenset[str] | None:
 
 
 def pod_specs(body: JsonObject) -> list[JsonObject]:
-    """The pod specs of the object `body`. They are parts of it, so a change to one changes it.
+    """Return the pod specs of the object `body`. They are parts of it, and not copies.
 
     In a custom resource, any mapping with a list of containers counts as one, and so does the spec
     of a pod template that has none. A policy's patterns and a chart's values are no pods.
@@ -177,7 +177,7 @@ def pod_specs(body: JsonObject) -> list[JsonObject]:
 
 
 def pod_templates(body: JsonObject) -> list[JsonObject]:
-    """The mappings in `body` that have a pod's `metadata` and `spec`. A Pod is no template."""
+    """Return the mappings in `body` that have a pod's `metadata` and `spec`. A Pod has none."""
     if (kind := group_kind(body)) in _TEMPLATE_PATHS:
         found = list(mappings_at(body, _TEMPLATE_PATHS[kind]))
     else:
@@ -186,7 +186,7 @@ def pod_templates(body: JsonObject) -> list[JsonObject]:
 
 
 def containers(body: JsonObject) -> list[JsonObject]:
-    """The init, ordinary and ephemeral containers of every pod spec of the object `body`."""
+    """Return the init, ordinary and ephemeral containers of every pod spec of the object `body`."""
     return [container for pod in pod_specs(body) for container in containers_of(pod)]
 
 

@@ -59,7 +59,7 @@ class ImageName:
 
     @classmethod
     def parse(cls, text: str) -> ImageName:
-        """The parts of `text`, such as "nginx:1.27"."""
+        """Return the parts of `text`, such as "nginx:1.27"."""
         if unfinished := re.fullmatch(r"([^<{$]*?):([\w.-]*[<{$].*)", text, re.S):
             # A placeholder in the tag can hold colons and slashes of its own.
             return cls(unfinished[1], unfinished[2])
@@ -94,7 +94,7 @@ def is_registry(segment: str) -> bool:
 
 
 def registry_prefix(text: str) -> str:
-    """How the full names start that are in the registry, or the path in one, that `text` names."""
+    """Return the prefix that full image names have in the registry or path that `text` names."""
     if "://" in text or not is_registry(text.partition("/")[0]):
         raise ConfigError(f"{text!r} is no registry such as docker.io or mirror.example/hub")
     registry, _, path = text.strip("/").partition("/")
@@ -102,7 +102,7 @@ def registry_prefix(text: str) -> str:
 
 
 def is_unreadable_image(text: str) -> bool:
-    """False for a blank or a template, which something else fills in. Go's `<nil>` is none."""
+    """Say whether a text is no valid image name, and no blank or template that is filled later."""
     is_template = re.search(r"[<{$]", text) and not re.search("<nil>|<no value>", text)
     if not text.strip() or is_template:
         return False
@@ -125,7 +125,7 @@ class ImageField:
 
 
 def image_fields(body: JsonObject, further: Iterable[Sequence[str]] = ()) -> list[ImageField]:
-    """Each place for an image in the object `body`, also where a template still stands for one.
+    """Return each field for an image in the object `body`, also one that holds a template.
 
     Those are containers, image volumes, the paths in `further`, and in a custom kind any key that
     ends in "image" and has a registry, a tag or a digest. A container's variable or argument is one
@@ -153,12 +153,12 @@ def image_fields(body: JsonObject, further: Iterable[Sequence[str]] = ()) -> lis
 
 
 def is_push_target(path: JsonPath) -> bool:
-    """Whether an image there is one that is built, and so is nothing to pull."""
+    """Say whether the image at a path is one that is built and pushed, and not pulled."""
     return any(_PUSHED.search(str(step)) for step in path[-2:])
 
 
 def images(body: JsonObject) -> list[str]:
-    """The images that the object `body` names, as they are written, once each."""
+    """Return the images that the object `body` names, as they are written, once each."""
     written = dict.fromkeys(field.image for field in image_fields(body))
     return [text for text in written if ImageName.parse(text).is_complete]
 

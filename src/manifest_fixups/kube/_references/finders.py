@@ -45,7 +45,7 @@ _NAMED_IN_RULES = {
 
 
 def aliases_of(kind: Kind) -> list[Kind]:
-    """The values of `Reference.group_kind` that can mean `kind`."""
+    """Return the values of `Reference.group_kind` that can mean `kind`."""
     return [kind] if is_built_in(*kind) else [kind, (ANY_GROUP, kind[1].capitalize())]
 
 
@@ -199,7 +199,7 @@ Finder: TypeAlias = Name | Ref | Selects | NameInRule
 
 
 def reference_to(kind: Kind, name: str, site: Site, use: Use) -> Reference:
-    """One to an object in the referring object's own namespace."""
+    """Return a reference to an object in the referring object's own namespace."""
     return Reference(
         *kind,
         name,
@@ -212,7 +212,7 @@ def reference_to(kind: Kind, name: str, site: Site, use: Use) -> Reference:
 
 
 def kind_in(given: JsonObject, default: Kind) -> Kind | None:
-    """The kind that a mapping such as `{kind, apiGroup, name}` names. None if that is no object."""
+    """Return the kind that a mapping such as `{kind, apiGroup, name}` names, or None."""
     kind, version = given.get("kind") or default[1], given.get("apiVersion")
     from_version = version.rpartition("/")[0] if isinstance(version, str) and version else None
     groups = (given.get("apiGroup") or None, given.get("group"), from_version, default[0])
@@ -223,7 +223,7 @@ def kind_in(given: JsonObject, default: Kind) -> Kind | None:
 
 
 def in_namespace(namespace: JsonValue, reference: Reference) -> Reference:
-    """The reference in the namespace that it gives, if it gives one."""
+    """Return the reference in the namespace that it gives, if it gives one."""
     if not namespace:
         return reference
     has_none = is_known_cluster_scoped(reference.group_kind)

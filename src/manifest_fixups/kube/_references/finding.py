@@ -43,7 +43,7 @@ IN_ANNOTATIONS = below(
 
 
 def references(body: JsonObject) -> list[Reference]:
-    """The objects that the object `body` names."""
+    """Return the objects that the object `body` names."""
     found: dict[tuple[JsonPath, Kind], Reference] = {}
     for finder, site in _sites(body):
         for reference in finder.find(site):
@@ -59,20 +59,20 @@ def references(body: JsonObject) -> list[Reference]:
 
 
 def _names_an_action(site: Site) -> bool:
-    """With this port, AWS's load balancer controller takes a backend's name for an annotation's."""
+    """Say whether a backend's name is that of an annotation, as AWS's load balancer has it."""
     port = site.holder.get("port") or site.holder.get("servicePort")
     return port in ("use-annotation", {"name": "use-annotation"})
 
 
 def _home_of_guesses(body: JsonObject) -> str | None:
-    """The names in a chart's values are of objects in the namespace that the chart goes to."""
+    """Return the namespace in which the names in a chart's values are looked up."""
     spec = mapping_at(body, "spec") if group_kind(body) in WITH_VALUES else {}
     target = mapping_at(spec, "destination").get("namespace") or spec.get("targetNamespace")
     return str(target or mapping_at(body, "metadata").get("namespace") or "") or None
 
 
 def label_references(body: JsonObject) -> list[LabelReference]:
-    """The selectors with which the object `body` chooses others by their top-level labels."""
+    """Return the selectors with which the object `body` chooses others by their labels."""
     return [
         LabelReference(*parse_kind(finder.kind), site.value, site.path)
         for finder, site in _sites(body)
@@ -82,7 +82,7 @@ def label_references(body: JsonObject) -> list[LabelReference]:
 
 @cache
 def parts_with_references(kind: Kind) -> list[tuple[str, ...]]:
-    """The fields that hold all references of a `kind` without pods, so that the rest is spared."""
+    """Return the fields that hold all references of a `kind` that has no pods."""
     return [("metadata",), *_parts(_finders_of(kind))]
 
 
@@ -99,7 +99,7 @@ def parts_that_select(kind: Kind, selected: frozenset[Kind]) -> list[tuple[str, 
 
 
 def _parts(finders: Iterable[Finder]) -> list[tuple[str, ...]]:
-    """A field of `spec` is a part of its own, which spares the megabytes of a CRD's schema."""
+    """Return the top-level fields, or those of `spec`, that some `finders` look at."""
     return sorted({s[:2] if s[0] == "spec" else s[:1] for s in map(_steps_of, finders)})
 
 
@@ -121,7 +121,7 @@ class _Branch:
 
 @cache
 def _tree(kind: Kind | None) -> _Branch:
-    """The finders of a kind, or with None those of a pod spec."""
+    """Return the finders of a kind, or with None those of a pod spec."""
     root = _Branch()
     for finder in IN_A_POD if kind is None else (*_finders_of(kind), *IN_ANNOTATIONS):
         branch = root

@@ -56,7 +56,7 @@ def guessed_references(body: JsonObject, home: str | None) -> Iterator[Reference
 
 
 def _walk(site: Site, key: str, holder: JsonObject) -> Iterator[Reference]:
-    """The items of a list stand under the list's `key`. `holder` is the mapping with that key."""
+    """Yield the references at or below a site, whose key is `key` in the mapping `holder`."""
     value: JsonValue = site.value
     if isinstance(value, str):
         yield from _in_a_string(site, key, holder)
@@ -133,7 +133,7 @@ def _stated_kind(given: JsonObject, name: str) -> Kind:
 
 
 def _placed(reference: Reference, holder: JsonObject, key: str) -> Reference:
-    """A field that is not there may not be in the schema either, so none is ever added."""
+    """Return a reference with its namespace, where the mapping has a field for that."""
     if not (namespace := holder.get(key)) or not isinstance(namespace, str):
         return reference
     return in_namespace(namespace, replace(reference, namespace_key=key))
@@ -141,7 +141,7 @@ def _placed(reference: Reference, holder: JsonObject, key: str) -> Reference:
 
 @lru_cache(maxsize=4096)
 def _parts_of(key: str) -> tuple[str, bool, bool]:
-    """The key's stem in lower case, and whether it ended in "Ref" and in "Name"."""
+    """Return the key's stem in lower case, and whether it ended in "Ref" and in "Name"."""
     plain = re.sub("[-_]", "", key).lower()
     ending = _ENDINGS.search(plain)
     assert ending  # The pattern matches at the end of any text.

@@ -11,7 +11,7 @@ _ALTERNATIVES = ("allOf", "anyOf", "oneOf")
 
 
 def schema_file_names(api_version: str, kind: str) -> Iterator[str]:
-    """The ends of the paths at which people keep its schema, in lower case, most exact first."""
+    """Yield the names under which people keep a kind's JSON Schema, the most exact first."""
     group, _, version = api_version.lower().rpartition("/")
     kind = kind.lower()
     yield f"{group}/{kind}_{version}.json"
@@ -21,14 +21,14 @@ def schema_file_names(api_version: str, kind: str) -> Iterator[str]:
 
 
 def as_definition(root: JsonObject, version: str) -> JsonObject:
-    """As much of a CRD as is needed to hold this `version` of a kind to the schema `root`."""
+    """Return as much of a CRD as is needed to check one `version` against the schema `root`."""
     schema = _converted(root, root, {})
     return {"spec": {"versions": [{"name": version, "schema": {"openAPIV3Schema": schema}}]}}
 
 
 @cache
 def argocd_definition(api_version: str, kind: str) -> JsonObject | None:
-    """That of an Application, an ApplicationSet or an AppProject."""
+    """Return the CRD of an Application, an ApplicationSet or an AppProject, or else None."""
     if api_version != "argoproj.io/v1alpha1" or not kind.startswith("App"):
         return None
     from importlib.resources import files
@@ -40,7 +40,7 @@ def argocd_definition(api_version: str, kind: str) -> JsonObject | None:
 
 
 def _converted(schema: JsonValue, root: JsonObject, done: dict[str, JsonObject]) -> JsonObject:
-    """`done` has the definitions that are converted already. One that holds itself is left open."""
+    """Convert a JSON Schema into a CRD's. `done` has the definitions converted so far."""
     given = mapping_at(schema)
     if isinstance(pointer := given.get("$ref"), str):
         if pointer not in done:

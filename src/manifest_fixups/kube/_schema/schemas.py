@@ -41,7 +41,7 @@ class Schema:
         self._children: dict[str, Schema] = {}
 
     def child(self, step: str | int) -> Schema:
-        """The schema of a mapping's entry or of a list's item, which "*" and "-" also mean."""
+        """Return the schema of a mapping's entry, or of a list's item for an index, "*" or "-"."""
         if isinstance(step, str) and step in self.properties:
             if step not in self._children:
                 self._children[step] = self._read(self.properties[step])
@@ -57,7 +57,7 @@ class Schema:
         return given if isinstance(given, list) else []
 
     def with_fields(self, fields: Mapping[str, Schema], is_built_in: bool = False) -> Schema:
-        """A copy in which these fields have other schemas."""
+        """Return a copy in which these fields have other schemas."""
         known = {name: self.child(name) for name in self.properties} | dict(fields)
         copy = Schema({**self.keywords, "properties": known}, is_built_in)
         copy.others = self.others
@@ -160,7 +160,7 @@ def api_versions_of(kind: str) -> list[str]:
 
 
 def version_in(crd: JsonObject | None, api_version: str) -> JsonObject:
-    """`api_version` may be given with or without its group."""
+    """Return a CRD's entry for an `api_version`, which may be given without its group."""
     versions = mappings_at(crd, ("spec", "versions", "*"))
     return next((v for v in versions if v.get("name") == api_version.rpartition("/")[2]), {})
 
@@ -170,7 +170,7 @@ def schema_in(crd: JsonObject | None, api_version: str) -> JsonObject:
 
 
 def schema_for(body: JsonObject, crd: JsonObject | None = None) -> Schema | None:
-    """That of the object `body`, by the table or else by its `crd`. None if neither has one."""
+    """Return the schema of the object `body` from the table or its `crd`, or else None."""
     api_version = str(body.get("apiVersion"))
     if built_in := shipped_table().schema_of_kind(api_version, str(body.get("kind"))):
         return built_in
@@ -179,7 +179,7 @@ def schema_for(body: JsonObject, crd: JsonObject | None = None) -> Schema | None
 
 
 def nearest_schema(body: JsonObject, crd: JsonObject | None = None) -> Schema:
-    """Failing `schema_for`, that of a built-in kind's current version, or of any object."""
+    """Return `schema_for`, or else that of a built-in kind's current version or of any object."""
     if found := schema_for(body, crd):
         return found
     group, kind = group_kind(body)
@@ -190,21 +190,21 @@ def nearest_schema(body: JsonObject, crd: JsonObject | None = None) -> Schema:
 
 
 def with_header(own: Schema) -> Schema:
-    """Whatever a CRD says, these fields of an object are Kubernetes' own."""
+    """Return a schema with Kubernetes' own `apiVersion`, `kind` and `metadata`."""
     string = built_in_type("string")
     header = {"apiVersion": string, "kind": string, "metadata": built_in_type(OBJECT_META)}
     return own.with_fields(header)
 
 
 def with_pod_lists(own: Schema) -> Schema:
-    """For a mapping in a custom resource that has containers, and may have other fields too."""
+    """Return a custom mapping's schema with the lists of a pod spec, so that they merge by key."""
     pod = built_in_type(POD_SPEC)
     lists = {name: pod.child(name) for name in pod.properties if pod.child(name).merge_keys}
     return own.with_fields(lists, is_built_in=True)
 
 
 def is_quantity(body: JsonObject, path: JsonPath) -> bool:
-    """A custom kind may hold any of Kubernetes' types, so there the path's end has to tell."""
+    """Say whether the field at `path` is a quantity. In a custom kind its last two keys decide."""
     if schema := schema_for(body):
         return schema.at(path).type == "quantity"
     types = map(built_in_type, shipped_table().type_names)

@@ -31,7 +31,7 @@ _TYPES: dict[str, tuple[Callable[[JsonValue], bool], str]] = {
 
 
 def check_shape(value: JsonValue, schema: Schema, path: JsonPath, found: list[Problem]) -> None:
-    """Adds to `found`. Go reads null as the zero value of any type."""
+    """Check a value against its schema as Go decodes it, and add each problem to `found`."""
     if value is None or is_placeholder(value):
         return
     fits, words = _TYPES[schema.type]

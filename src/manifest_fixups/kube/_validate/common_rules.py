@@ -65,7 +65,7 @@ def protocol(field: Field) -> None:
 
 
 def count_or_percent(field: Field, *, up_to_100: bool = True) -> int | None:
-    """Returns the number, with or without its percent sign."""
+    """Check a count or a percentage, and return its number."""
     text = field.between(0).fits(forms.PERCENT, even_empty=True).text
     if not (text and forms.PERCENT.holds(text)):
         return field.number

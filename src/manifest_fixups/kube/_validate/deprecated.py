@@ -51,7 +51,7 @@ _ANNOTATIONS_OF_PODS = {
 
 
 def deprecations(body: JsonObject, minor: int) -> _Found:
-    """The path of each, and words that complete a sentence about it."""
+    """Yield the path of each deprecated field, and words that complete a sentence about it."""
     group, kind = group_kind(body)
     if not is_built_in(group, kind):
         return
@@ -90,7 +90,7 @@ def _in_a_pod(body: JsonObject, start: JsonPath, minor: int) -> _Found:
 
 
 def _profile_field(annotation: str, pod: JsonObject, minor: int) -> str | None:
-    """The server says nothing of an annotation that only repeats its field."""
+    """Return the field that replaces a profile's annotation, unless the pod sets that too."""
     prefix, _, name = annotation.partition("/")
     own = [container for container in containers_of(pod) if container.get("name") == name]
     if prefix == "container.apparmor.security.beta.kubernetes.io" and own and minor >= 30:

@@ -93,20 +93,20 @@ class Field:
         return Field(value, self.problems, self, key)
 
     def __iter__(self) -> Iterator[Field]:
-        """The items of a list."""
+        """Yield the items of a list."""
         for index, item in enumerate(self.value if type(self.value) is list else ()):
             yield Field(item, self.problems, self, index)
 
     def __bool__(self) -> bool:
-        """Whether it is set. Go cannot tell "" or [] from nothing, but it can tell {}."""
+        """Say whether the field is set. Go cannot tell "" or [] from unset, but it can tell {}."""
         return self.value is not None and self.value != "" and self.value != []
 
     def entries(self) -> Iterator[Field]:
-        """The values of a mapping."""
+        """Yield the values of a mapping."""
         return (self[key] for key in (self.value if type(self.value) is dict else ()))
 
     def given(self, *keys: str) -> list[Field]:
-        """Those of these fields that are set."""
+        """Return those of these fields that are set."""
         present = self.value if type(self.value) is dict else ()
         return [field for key in keys if key in present and (field := self[key])]
 
@@ -183,7 +183,7 @@ class Field:
             both[1].fail(f"may not be set together with {both[0].key}")
 
     def unique(self, *keys: str, default: JsonValue = None) -> None:
-        """No two items of this list have the same values under these keys."""
+        """Require that no two items of this list have the same values under these keys."""
 
         def identity(item: Field) -> Hashable:
             values = [item[key].value or default for key in keys] if keys else [item.value]
@@ -192,7 +192,7 @@ class Field:
         no_repeats(self, identity, " and ".join(keys) or "value")
 
     def names(self) -> Collection[object]:
-        """The names of a list's items. With a placeholder among them, any name may be there."""
+        """Return the names of a list's items. If one is a placeholder, any name counts as there."""
         names = [item["name"].value for item in self]
         return _Anything() if self.is_unknown or any(map(is_placeholder, names)) else names
 

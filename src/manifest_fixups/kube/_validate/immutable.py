@@ -22,7 +22,7 @@ _RBAC = "rbac.authorization.k8s.io"
 
 
 def differences(old: JsonValue, new: JsonValue, path: JsonPath) -> Iterator[JsonPath]:
-    """The paths of the differences between the two values, which stand at `path`."""
+    """Yield the paths of the differences between the two values, which stand at `path`."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in {**old, **new}:
             yield from differences(old.get(key), new.get(key), (*path, key))
@@ -90,7 +90,7 @@ _SET_ONCE = ("spec/volumeName", "spec/nodeAffinity", "spec/csi/controllerExpandS
 
 
 def frozen_changes(live: JsonObject, updated: JsonObject) -> Iterator[JsonPath]:
-    """Where a built-in object may not change from `live` to `updated`."""
+    """Yield where a built-in object may not change from `live` to `updated`."""
     kind = kind_name(group_kind(live))
     fields = IMMUTABLE.get(kind, ())
     if kind in ("Secret", "ConfigMap") and live.get("immutable") is True:
@@ -153,7 +153,7 @@ def _pod_may_change(old: JsonObject, new: JsonObject, place: str) -> bool:
 
 
 def _items(pod: JsonObject, field: str) -> set[str]:
-    """A toleration's time may change."""
+    """Return the tolerations of a pod without their seconds, which may change."""
     return {
         repr(sorted((k, v) for k, v in item.items() if v and k != "tolerationSeconds"))
         for item in mappings_at(pod, (field, "*"))

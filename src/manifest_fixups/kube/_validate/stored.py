@@ -121,7 +121,7 @@ _UNKNOWN_IN_KINDS = {
 
 
 def defaults_at(body: JsonObject, path: JsonPath, schema: Schema) -> JsonObject:
-    """Those of the mapping at `path` of `body`, which has this `schema`."""
+    """Return the defaults of the mapping at `path` of `body`, which has this `schema`."""
     kind, holder = str(body.get("kind")), mapping_at(dig(body, path))
     key = next((step for step in reversed(path) if isinstance(step, str)), "")
     found = _BY_KEY.get(key, {}) if path else _AT_THE_TOP.get(kind, {})
@@ -139,7 +139,7 @@ def defaults_at(body: JsonObject, path: JsonPath, schema: Schema) -> JsonObject:
 
 
 def is_zero(key: str | int, value: JsonValue, holder: Schema) -> bool:
-    """Whether the server reads `value` under `key` as it reads no value."""
+    """Say whether the server reads `value` under `key` as it reads no value."""
     if value is None or not isinstance(key, str) or key not in holder.properties:
         return value is None
     if value == {}:
@@ -150,7 +150,7 @@ def is_zero(key: str | int, value: JsonValue, holder: Schema) -> bool:
 
 
 def with_server_defaults(body: JsonObject, schema: Schema) -> JsonObject:
-    """A copy without unknown fields and zero values, and with the defaults that are known here."""
+    """Return a built-in object with its defaults, and without unknown fields or zero values."""
 
     def filled(value: JsonValue, here: Schema, path: JsonPath) -> JsonValue:
         if isinstance(value, list):
@@ -168,7 +168,10 @@ def with_server_defaults(body: JsonObject, schema: Schema) -> JsonObject:
 def with_defaults(
     value: JsonValue, schema: Schema, path: JsonPath, found: list[Problem]
 ) -> JsonValue:
-    """A copy without unknown fields and stray nulls, and with the defaults. Adds to `found`."""
+    """Return a custom resource with its CRD's defaults, and without unknown fields or nulls.
+
+    Each problem is added to `found`.
+    """
     if schema is ANYTHING:
         return value
     if isinstance(value, list) and schema.type in ("array", "any"):
@@ -218,7 +221,10 @@ def as_created(body: JsonObject) -> JsonObject:
 
 
 def as_updated(old: JsonObject, new: JsonObject, method: str) -> JsonObject:
-    """An apply removes only what the last apply had, so what the server filled in stays."""
+    """Return what the server holds after an update from `old` to `new` by this `method`.
+
+    An apply removes only what the last apply had, so what the server filled in stays.
+    """
     if method == "replace":
         return as_created(new)
     merged = _with_leftovers(as_created(old), old, new, nearest_schema(new), method)
@@ -270,7 +276,7 @@ def _job(spec: JsonObject) -> None:
 
 
 def _claim(spec: JsonObject) -> None:
-    """The two fields mirror each other, once the server has dropped what it does not support."""
+    """Mirror a claim's `dataSource` and `dataSourceRef`, without what the server drops."""
     if mapping_at(spec, "dataSourceRef").get("namespace"):
         del spec["dataSourceRef"]
     source = mapping_at(spec, "dataSource")
@@ -304,7 +310,7 @@ def as_admitted(body: JsonObject, crd: JsonObject | None, namespace: str | None)
 
 
 def reads_the_unknown(expression: str, body: JsonObject) -> bool:
-    """Whether `expression` names a field that the cluster sets in objects such as `body`."""
+    """Say whether `expression` names a field that the cluster sets in objects such as `body`."""
     kind = str(body.get("kind"))
     words = [_UNKNOWN_IN_ALL, "status", _UNKNOWN_IN_KINDS.get(kind, "")]
     if kind == "PersistentVolumeClaim" and "storageClassName" not in mapping_at(body, "spec"):
@@ -317,7 +323,7 @@ def reads_the_unknown(expression: str, body: JsonObject) -> bool:
 
 
 def _fill_in(body: JsonObject) -> None:
-    """These defaults depend on other fields."""
+    """Fill in the defaults that depend on other fields."""
     kind, spec = body["kind"], mapping_at(body, "spec")
     for _, volume in (
         volume for pod in pod_specs(body) for volume in values_at(pod, ("volumes", "*"))

@@ -27,7 +27,10 @@ _WITH_A_STRATEGY = ("Deployment", "StatefulSet")
 def update_problems(
     old: JsonObject, new: JsonObject, crd: JsonObject | None = None, method: str = "client-side"
 ) -> list[Problem]:
-    """What the server refuses when `old` is updated to `new`. A custom kind needs its `crd`."""
+    """Return what the server refuses when `old` is updated to `new`.
+
+    A custom kind needs its `crd`.
+    """
     kind = group_kind(new)
     if not is_built_in(*kind):
         return list(_in_a_custom_resource(old, new, crd))
@@ -45,7 +48,7 @@ def update_problems(
 
 
 def overlap(one: JsonPath, other: JsonPath) -> bool:
-    """Whether one of the two paths leads to the other."""
+    """Say whether one of the two paths leads to the other."""
     return all(a == b for a, b in zip(one, other, strict=False))
 
 
@@ -101,7 +104,7 @@ def _dropped_versions(old: JsonObject, new: JsonObject) -> Iterator[Problem]:
 
 
 def lost_by_replacing(new: JsonObject) -> Iterator[Problem]:
-    """The cluster has set an immutable field, which a full update would take away."""
+    """Yield each immutable field that the cluster sets, and that a full update would remove."""
     spec, kind = mapping_at(new, "spec"), new.get("kind")
     field = {"Job": "selector", "PersistentVolumeClaim": "volumeName", "Pod": "nodeName"}.get(
         str(kind)
@@ -129,7 +132,7 @@ def surprises(old: JsonObject, new: JsonObject, method: str) -> Iterator[str]:
 
 
 def lingering_keys(old: JsonObject, new: JsonObject, method: str) -> set[str]:
-    """The keys that a Secret keeps in the cluster, although `new` no longer has them.
+    """Return the keys that a Secret keeps in the cluster, although `new` no longer has them.
 
     An apply takes a key out of the field that it was written in, but the server has moved those
     of `stringData` into `data`. Both Secrets are given as they are written.

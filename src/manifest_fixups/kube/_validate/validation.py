@@ -25,7 +25,7 @@ from manifest_fixups.kube._validate.stored import with_defaults
 
 
 def problems(body: JsonObject, crd: JsonObject | None = None) -> list[Problem]:
-    """What the API server would not accept in the object `body`, at most one for each field.
+    """Return what the API server would not accept in the object `body`, at most one for each field.
 
     A custom resource needs its `crd`. The object's own name, labels and annotations are held to
     their types only; see `broken_name_rule` and `broken_text_rule`.
@@ -48,7 +48,7 @@ def problems(body: JsonObject, crd: JsonObject | None = None) -> list[Problem]:
 
 
 def pod_problems(pod: JsonObject) -> list[Problem]:
-    """What the API server would refuse in the spec of a `pod`, and the fields that no pod has."""
+    """Return what the API server would refuse in the spec of a `pod`, and its unknown fields."""
     found: list[Problem] = []
     check_shape(pod, built_in_type(POD_SPEC), (), found)
     pod_spec(Field(pod, found))
@@ -56,7 +56,7 @@ def pod_problems(pod: JsonObject) -> list[Problem]:
 
 
 def has_field(body: JsonObject, path: Iterable[str], crd: JsonObject | None = None) -> bool | None:
-    """Whether the kind of `body` has a field at `path`. None if only a `crd` could say."""
+    """Say whether the kind of `body` has a field at `path`. None if only a `crd` could say."""
     steps, schema = list(path), schema_for(body, crd)
     if not schema and steps[:1] not in (["apiVersion"], ["kind"], ["metadata"]):
         return None

@@ -21,7 +21,7 @@ _FILES = ("Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock")
 
 
 def chart_files(chart: str, context: Context) -> Iterator[tuple[str, bytes]]:
-    """Each file's relative path and content, in order. Raises OSError for too large a chart."""
+    """Yield the relative path and content of each file of a chart. Too large is an OSError."""
     count = size = 0
     # Helm follows links too. A loop of them ends at the limit.
     for folder, folders, names in os.walk(chart, followlinks=True, onerror=_raise):
@@ -38,7 +38,7 @@ def chart_files(chart: str, context: Context) -> Iterator[tuple[str, bytes]]:
 
 
 def regular_file(path: str, context: Context) -> bytes:
-    """Raises OSError for a pipe, a huge file, and one that the context's programs cannot read."""
+    """Read a file. Raises OSError for a pipe, a huge file, or one that the sandbox forbids."""
     found = os.stat(path)
     if not stat.S_ISREG(found.st_mode) or found.st_size > MOST_BYTES:
         raise OSError("a pipe can be read only once, and a huge file is better left where it is")
@@ -100,7 +100,7 @@ class ChartPart:
 
 
 def chart_parts(path: str | os.PathLike[str], context: Context) -> list[ChartPart]:
-    """The top chart comes first. There is none for a chart that is remote or too large to read."""
+    """Return a chart and its subcharts, or nothing if it is remote or too large to read."""
     try:
         if os.path.isfile(place := context.path(path)):
             with open(place, "rb") as file:

@@ -46,7 +46,7 @@ class TemplateCall:
 
     @classmethod
     def parse(cls, words: Sequence[str]) -> TemplateCall | None:
-        """None if the words hold anything that is not known to be harmless."""
+        """Parse Helm's arguments, or return None if any is not known to be harmless."""
         flags, positional, remaining = [], [], iter(words)
         for word in remaining:
             name, equals, attached = word.partition("=")
@@ -75,14 +75,14 @@ class TemplateCall:
 
 
 def is_helm_itself(program: str) -> bool:
-    """False for a wrapper, which may read anything and do anything."""
+    """Say whether a program is Helm's own binary, and no wrapper that could read anything."""
     with suppress(OSError, ValueError), open(program, "rb") as file:
         return mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ).rfind(_BUILT_FROM_HELM) >= 0
     return False
 
 
 def digest_of_inputs(helm: str, call: TemplateCall, context: Context) -> str | None:
-    """Equal digests mean equal renders, but for random values and times. None means unknown."""
+    """Return a digest of all that a `helm template` reads, or None if that cannot be known."""
     try:
         inputs = (
             _digest_of_helm(helm, os.stat(helm).st_ctime_ns),
@@ -113,7 +113,7 @@ def _digest_of_chart(chart: str, context: Context) -> str:
 
 
 def _digest_of_files(files: Iterable[tuple[str, bytes]]) -> str:
-    """helmfile packs a local subchart anew at each run, so the times in those are left out."""
+    """Return a digest of a chart's files, without the times in packed subcharts and locks."""
     listing = []
     for name, content in files:
         if name.endswith("values.schema.json") and _OUTSIDE_SCHEMA.search(content):
@@ -139,7 +139,7 @@ def _members(archive: bytes) -> Iterator[tuple[str, bytes]]:
 
 
 def _kubeconfigs(call: TemplateCall, context: Context) -> Iterator[str]:
-    """They hold the default namespace, and they tell one cluster from another."""
+    """Yield a digest of each kubeconfig, which holds the default namespace and the cluster."""
     usual = os.path.join(context.env.get("HOME", ""), ".kube", "config")
     names = call.flag("--kubeconfig") or context.env.get("KUBECONFIG") or usual
     for name in names.split(os.pathsep):

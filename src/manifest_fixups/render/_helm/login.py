@@ -52,7 +52,7 @@ def main(arguments: list[str]) -> int:
 
 
 def _urls_for(arguments: list[str], mounted: list[Secret]) -> list[str]:
-    """Those that the command fetches a chart from."""
+    """Return the URLs that a Helm command fetches a chart from."""
     if "dependency" in arguments:
         return _add_dependency_repositories(arguments, mounted)
     if "registry" in arguments and "login" in arguments:
@@ -70,7 +70,7 @@ def _can_log_in(secret: Secret) -> bool:
 
 
 def _login_flags(arguments: list[str], secret: Secret) -> tuple[list[str], bytes | None]:
-    """The flags, and what Helm should read from stdin."""
+    """Return the flags that log Helm in to a repository, and what it should read from stdin."""
     username = f"--username={secret.read('username')}"
     if "repo" in arguments and "add" in arguments:
         return [username, "--password-stdin"], secret.read("password").encode()
@@ -80,7 +80,7 @@ def _login_flags(arguments: list[str], secret: Secret) -> tuple[list[str], bytes
 
 
 def _add_dependency_repositories(arguments: list[str], mounted: list[Secret]) -> list[str]:
-    """Helm has credentials only for repositories that were added. Returns the registries' URLs."""
+    """Add a chart's repositories to Helm with their credentials. Return its registries' URLs."""
     charts = [word for word in arguments if os.path.isfile(os.path.join(word, "Chart.yaml"))]
     urls: list[str] = []
     with suppress(FixupError):  # Helm has its own words for a broken Chart.yaml.
@@ -98,7 +98,7 @@ def _add_dependency_repositories(arguments: list[str], mounted: list[Secret]) ->
 
 
 def _registry_config(registries: dict[str, Secret]) -> bytes:
-    """The registry logins that Helm has already, and ours for the hosts that have none."""
+    """Return Helm's registry logins, with the mounted ones for the hosts that have none."""
     config = {}
     with suppress(OSError, ValueError):
         config = json.loads(Path(os.environ.get("HELM_REGISTRY_CONFIG", "")).read_bytes())

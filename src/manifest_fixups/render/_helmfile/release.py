@@ -56,7 +56,7 @@ def output_dir_template(folder: Path, with_needs: bool) -> str:
 
 
 def take_release(folder: Path) -> Release:
-    """The release that helmfile has just spelt below `folder`, which is then emptied."""
+    """Return the release that helmfile has just spelt below `folder`, which is then emptied."""
     # For a post-renderer under Helm 3, helmfile makes the last release's folder again, to fill it.
     leaves = [path for path, folders, files in os.walk(folder) if not folders and not files]
     leaves = [path for path in leaves if path.endswith("/end")]
@@ -78,14 +78,14 @@ def take_release(folder: Path) -> Release:
 
 
 def _full_name(need: str, namespace: str) -> str:
-    """A need is NAME, NAMESPACE/NAME or CONTEXT/NAMESPACE/NAME."""
+    """Turn a need, which is NAME, NAMESPACE/NAME or CONTEXT/NAMESPACE/NAME, into the second."""
     return "/".join([namespace, *need.split("/")][-2:])
 
 
 def origins(
     releases: list[Release], fallback: str | None, creates_namespace: Callable[[Release], bool]
 ) -> Iterator[Origin]:
-    """One for each release. `fallback` is the namespace of a release that has none."""
+    """Yield the Origin of each release. `fallback` is the namespace of one that has none."""
     needs = _all_needs(releases, fallback)
     for release in releases:
         yield release_origin(release.name, release.namespace or fallback).replace(
@@ -95,7 +95,10 @@ def origins(
 
 
 def _all_needs(releases: list[Release], fallback: str | None) -> dict[str, tuple[str, ...]]:
-    """Indirect needs count too, since the release in between may have no object to carry them."""
+    """Return each release's direct and indirect needs.
+
+    The release in between may have no object to carry them.
+    """
     direct = {
         _with_fallback(f"{release.namespace}/{release.name}", fallback): [
             _with_fallback(need, fallback) for need in release.needs

@@ -39,7 +39,7 @@ class RenderCache:
         return None
 
     def put(self, key: str, render: bytes) -> None:
-        """A full disk costs only the next run its speed, so it is no error."""
+        """Store a render. A full disk is no error, since it only slows the next run."""
         with suppress(OSError):
             descriptor, temporary = tempfile.mkstemp(prefix=".render-", dir=self._folder)
             with open(descriptor, "wb") as file:
@@ -47,7 +47,7 @@ class RenderCache:
             os.replace(temporary, self._path(key))
 
     def trim(self) -> None:
-        """The entries that were used longest ago go first. Other files are never touched."""
+        """Delete the least recently used entries that exceed the size limit, and no other file."""
         entries, room = [], MOST_BYTES
         for entry in (path for path in self._folder.glob("*") if _ENTRY.fullmatch(path.name)):
             with suppress(OSError):

@@ -49,12 +49,12 @@ class StateFiles:
         return frozenset(re.findall(r"""\bname["']?: *["']?([\w.-]+)""", sections))
 
     def hides(self, key: str) -> bool:
-        """Whether a template or a remote file could decide a top-level `key`."""
+        """Say whether a template or a remote file could decide a top-level `key`."""
         templates = (text for text in self.sources.values() if "{{" in text)
         return not self.is_complete or any(key in text for text in templates)
 
     def helm_binary(self) -> str:
-        """The shim overrides `helmBinary:`, so the one that the files name is followed here."""
+        """Return the Helm that the files name in `helmBinary:`. Two different ones are an error."""
         chosen: dict[str, str] = {}
         for state in self.states:
             if self._values_of(state, r"(?m)^(releases):") != {None}:
@@ -70,13 +70,13 @@ class StateFiles:
         return next(iter(chosen), "helm")
 
     def creates_namespaces(self, state: str) -> bool:
-        """What `helmDefaults` says for the releases of one file."""
+        """Say whether `helmDefaults` lets the releases of one file create their namespaces."""
         setting = r"(?m)^helmDefaults:.*?(?:\n(?:[ \t].*?)?)*?\bcreateNamespace: *(\w+)"
         values = self._values_of(state, setting)
         return not any(str(value).lower() in ("false", "no", "off", "n") for value in values)
 
     def _values_of(self, path: str, setting: str, above: tuple[str, ...] = ()) -> set[str | None]:
-        """The last value in a file or else in its bases, for each way in which it is rendered."""
+        """Return a setting's last value in a file or its bases, for each render of that file."""
         is_pending = self._has_log and os.path.realpath(path) not in self._log.rendered
         if is_pending and path.endswith(".gotmpl"):
             return {None}
@@ -124,7 +124,7 @@ class StateFiles:
                 self._add_states(nested)
 
     def _named_under(self, key: str, text: str, path: str) -> Iterator[str]:
-        """The files that a section lists, and for `helmfiles` the folders too."""
+        """Yield the files that a section lists, and for `helmfiles` the folders too."""
         for word in _WORD.findall(_entries(_sections(key, text))):
             pattern = os.path.join(glob.escape(os.path.dirname(path)), word)
             fetched = self._log.fetched.get(word)
@@ -138,13 +138,16 @@ def _sections(key: str, text: str) -> str:
 
 
 def _entries(section: str) -> str:
-    """The paths of a section, without the values and selectors that an entry may have."""
+    """Return the paths of a section, without the values and selectors that an entry may have."""
     section = re.sub(r"\w+: *\[[^]]*\]", "", section)
     return re.sub(r"(?m)^( +)(?:values|selectors):.*\n(?:\1[ -].*\n)*", "", section)
 
 
 def refuse_programs(sources: Mapping[str, str]) -> None:
-    """This gives the plain cases a clear message. The kernel confines whatever it overlooks."""
+    """Fail with a clear message if a helmfile plainly runs a program.
+
+    The kernel confines whatever this overlooks.
+    """
     for path, text in sources.items():
         text = _COMMENT.sub("", text)
         if found := _RUNS_A_PROGRAM.search(text):

@@ -160,7 +160,7 @@ class _Calls:
 
 @contextmanager
 def _taking_calls(folder: Path, take: Callable[[str, str, list[str]], bool]) -> Iterator[None]:
-    """`take` gets the folder, the namespace and the words, and says whether helmfile may go on."""
+    """Pass the shim's calls to `take`, which says whether helmfile may go on."""
 
     def serve() -> None:
         message = b""

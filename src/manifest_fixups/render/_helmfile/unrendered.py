@@ -43,7 +43,7 @@ _NEEDS_ANOTHER_NAME = (
 
 
 def refuse_unrendered(sources: Mapping[str, str], output: bytes = b"") -> None:
-    """Since 1.0, helmfile leaves most of a .yaml file's templates as they are, and says nothing.
+    """Fail if a plain .yaml file has a template, which helmfile would silently leave as it is.
 
     Args:
         sources: The text of each file of the helmfile, by its path.
@@ -82,7 +82,7 @@ def _mappings_in(text: str) -> list[JsonObject]:
 
 
 def _keys_of_state_values(sources: Mapping[str, str]) -> Iterator[str]:
-    """What `.Values` holds for helmfile itself, in any environment."""
+    """Yield what `.Values` holds for helmfile itself, in any environment."""
     for path, text in sources.items():
         for state in _mappings_in(text):
             for holder in (state, *mapping_at(state, "environments").values()):

@@ -33,7 +33,7 @@ _FOR_FETCHING = ("--version", "--devel")
 def private_copy(
     call: TemplateCall, place: Path, context: Context, run_helm: Callable[[list[str]], object]
 ) -> TemplateCall | None:
-    """The same call on copies in the empty folder `place`. None if they cannot all be made."""
+    """Return the same call on copies in the empty folder `place`, or None if copying fails."""
     try:
         values = [place / f"values-{number}.yaml" for number in range(len(call.values))]
         for name, copy in zip(call.values, values, strict=True):
@@ -64,7 +64,7 @@ def _copy_chart(chart: str, copy: Path, context: Context) -> Path:
 
 
 def usable_cores() -> int:
-    """Those that the process may run on, or fewer under a container's CPU limit."""
+    """Count the cores that this process may use, within its container's CPU limit."""
     cores = (
         len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     )
@@ -129,7 +129,7 @@ class Workers:
         return any(render.done() and render.exception() for render in self._renders)
 
     def results(self) -> list[bytes]:
-        """In the order of submission, so that the same failure is raised each time."""
+        """Return the renders in the order of submission, so that one failure always wins."""
         return [result_of(render) for render in self._renders]
 
     def close(self) -> None:
@@ -180,7 +180,7 @@ class Workers:
 
 
 def _texts_of_values(words: list[str], context: Context) -> Iterator[str]:
-    """They are read only if Helm has something to say, which could quote one of them."""
+    """Yield Helm's arguments and values files, which its messages could quote."""
     yield from words
     yield from _values_files(words, context)
 

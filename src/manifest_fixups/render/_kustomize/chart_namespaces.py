@@ -29,7 +29,7 @@ _HELM = "MANIFEST_FIXUPS_INTERNAL_HELM"
 
 @contextmanager
 def marking_helm(helm: str, context: Context) -> Iterator[tuple[str, Context]]:
-    """What kustomize should run for Helm, and in what context."""
+    """Yield the program that kustomize should run in place of Helm, and its context."""
     own = {
         _HELM: helm,
         PYTHON: sys.executable,

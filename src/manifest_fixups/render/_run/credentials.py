@@ -43,7 +43,7 @@ class Address:
         return f"{self.scheme}://{self.host}:{self.port}"
 
     def covers(self, other: Address) -> bool:
-        """By whole path segments, so that a credential for /team never goes to /team-b."""
+        """Say whether this is a prefix of the `other` by whole segments, unlike /a of /a-b."""
         return self.origin == other.origin and other.path[: len(self.path)] == self.path
 
 
@@ -59,7 +59,7 @@ class Secret:
         return cls(str(folder), files)
 
     def read(self, key: str) -> str:
-        """Empty where the Secret has no such key."""
+        """Return the value of a key, or nothing if the Secret lacks it."""
         return self.files.get(key, "").strip("\r\n")
 
     @property
@@ -79,7 +79,7 @@ class Secret:
         return parse_address(url)
 
     def lacks(self, key: str) -> str | None:
-        """Why it cannot be used where this key is needed, if it cannot."""
+        """Return why this Secret cannot be used where `key` is needed, if it cannot."""
         if not self.read(key):
             supported = "only password and sshPrivateKey credentials are supported"
             return f"manifest-fixups: {self.folder} has no {key}; {supported}"
@@ -91,7 +91,7 @@ class Secret:
 
 
 def parse_address(url: str) -> Address | None:
-    """A URL, or scp's `git@host:path`."""
+    """Parse a URL or scp's `git@host:path`, or return None."""
     host = r"(?:[^/]*@)?(?P<host>\[[^]]+\]|[^/:@]+)"
     with_scheme = rf"(?P<scheme>https?|oci|ssh)://{host}(?::(?P<port>\d+))?(?P<path>/.*)?"
     found = re.fullmatch(with_scheme, url, re.I)
@@ -109,7 +109,7 @@ def parse_address(url: str) -> Address | None:
 
 
 def mounted_secrets(env: Mapping[str, str]) -> list[Secret]:
-    """Each is a folder of files. Kubernetes keeps its own bookkeeping in hidden ones."""
+    """Return the mounted credentials, each of which is a folder of files."""
     if SERVER in env:
         return _served_secrets(*env[SERVER].split())
     if not env.get(FOLDER):
@@ -128,7 +128,7 @@ def _served_secrets(name: str, token: str) -> list[Secret]:
 
 
 def secret_for(mounted: list[Secret], wanted: Address | None, *, helm: bool) -> Secret | None:
-    """The one whose URL is the longest prefix of the address."""
+    """Return the credential whose URL is the longest prefix of the `wanted` address."""
     matches = [
         (len(prefix.path), secret.folder, secret)
         for secret in mounted
@@ -143,7 +143,7 @@ def argocd_certificates() -> list[Path]:
 
 
 def authority_for(address: Address | None, secret: Secret | None) -> str | None:
-    """The file of the address's credential, or else the one that Argo CD has for its host."""
+    """Return the certificate authority's file for an address: its credential's or Argo CD's."""
     if secret and secret.authority:
         return secret.authority
     files = (file for file in argocd_certificates() if address and file.name == address.host)
@@ -152,7 +152,7 @@ def authority_for(address: Address | None, secret: Secret | None) -> str | None:
 
 @contextmanager
 def serving_secrets(mounted: list[Secret]) -> Iterator[dict[str, str]]:
-    """The variable with which `mounted_secrets` finds them. The socket has no file."""
+    """Serve the credentials to confined helpers, and yield the variable that finds the socket."""
     name, token = secrets.token_hex(16), secrets.token_hex(16)
     answer = json.dumps({secret.folder: secret.files for secret in mounted}).encode()
 

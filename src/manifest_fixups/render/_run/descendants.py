@@ -28,7 +28,7 @@ def kill(process: subprocess.Popen[bytes], mark: str) -> None:
 
 
 def waited_for(process: subprocess.Popen[bytes]) -> list[str]:
-    """The names of its descendants that have no children. Their arguments could be secret."""
+    """Return the names of the programs that a process is waiting for, without their arguments."""
     children: dict[int, list[int]] = {}
     for pid, parent, _ in _processes():
         children.setdefault(parent, []).append(pid)

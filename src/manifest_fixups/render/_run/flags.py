@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 
 def take_flag(words: Sequence[str], *names: str) -> tuple[str, list[str]]:
-    """The last value of a flag, and the other words."""
+    """Return the last value of a flag, and the other words."""
     found, rest = _split_flags(words, names)
     return found[-1][1] if found else "", rest
 

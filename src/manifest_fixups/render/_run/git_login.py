@@ -31,7 +31,7 @@ def main(arguments: list[str]) -> int:
 
 
 def _credential(wanted: Address) -> list[str]:
-    """The username and the password, or fewer."""
+    """Return the username and the password for an address, or less if there is none."""
     if secret := secret_for(mounted_secrets(os.environ), wanted, helm=False):
         if not (problem := secret.lacks("password")):
             return [secret.read("username") or "x-access-token", secret.read("password")]
@@ -46,7 +46,10 @@ def _credential(wanted: Address) -> list[str]:
 
 
 def _ssh(arguments: list[str]) -> int:
-    """git passes `[options] [-p PORT] HOST "git-upload-pack 'PATH'"`."""
+    """Run ssh for git with the key that is mounted for the repository.
+
+    git passes `[options] [-p PORT] HOST "git-upload-pack 'PATH'"`.
+    """
     port = arguments[arguments.index("-p") + 1] if "-p" in arguments else "22"
     path = shlex.split(arguments[-1])[-1].lstrip("/")
     wanted = parse_address(f"ssh://{arguments[-2]}:{port}/{path}")

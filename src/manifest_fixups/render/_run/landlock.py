@@ -24,7 +24,7 @@ _NO_NEW_PRIVILEGES = 38
 
 
 def landlock_version() -> int:
-    """The version of Landlock that the kernel offers, or 0 where it offers none."""
+    """Return the version of Landlock that the kernel offers, or 0 where it offers none."""
     try:
         return _call("syscall", _CREATE_RULESET, 0, 0, _ASK_FOR_VERSION)
     except OSError:

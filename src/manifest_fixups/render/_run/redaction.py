@@ -43,7 +43,7 @@ _OPEN_VARIABLES = re.compile(
 
 
 def redacted(stderr: bytes, context: Context, values: Iterable[str] = ()) -> str:
-    """A program's stderr, fit to be shown.
+    """Return a program's stderr with every value masked that may be secret.
 
     Args:
         stderr: All that the program wrote there.

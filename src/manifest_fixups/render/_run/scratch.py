@@ -39,7 +39,7 @@ def temporary_root() -> str:
 
 @contextmanager
 def scratch_folder(context: Context | None = None) -> Iterator[str]:
-    """A private temporary folder, for what other programs insist on writing to disk."""
+    """Yield a private temporary folder, for what other programs insist on writing to disk."""
     # Programs that are confined can read their own temporary folder, and no other.
     parent = context.env["TMPDIR"] if context and not context.sandbox.is_open else None
     try:
@@ -74,7 +74,7 @@ def with_own_folder(context: Context, folder: str) -> Context:
 
 @contextmanager
 def memory_file(content: bytes) -> Iterator[str]:
-    """The path of a private file that is never on a disk, and that goes with this process."""
+    """Yield the path of a private file that is never on a disk, and ends with this process."""
     if sys.platform != "linux":  # Only Linux has such files, and sidecars run on Linux.
         with scratch_folder() as folder, tempfile.NamedTemporaryFile(dir=folder) as stand_in:
             stand_in.write(content)
@@ -99,7 +99,7 @@ def _memory_descriptor() -> int:
 
 
 def python_program(module: str) -> str:
-    """Runs a module's `main` under `python -I -c`, which imports nothing from an app's folder."""
+    """Return code for `python -I -c` that runs a module's `main`."""
     return (
         f"import sys; sys.path.insert(0, {INSTALLED_IN!r});"
         f" from {module} import main; sys.exit(main(sys.argv[1:]))"
@@ -108,7 +108,7 @@ def python_program(module: str) -> str:
 
 @contextmanager
 def runnable(name: str, context: Context) -> Iterator[str]:
-    """The installed script if it may run, since a temporary folder may be mounted noexec."""
+    """Yield the path of one of this package's scripts, or of a copy if it cannot be run there."""
     script = os.path.join(os.path.dirname(__file__), name)
     if os.access(script, os.X_OK):
         yield script
@@ -124,7 +124,7 @@ def runnable(name: str, context: Context) -> Iterator[str]:
 
 @contextmanager
 def helm_with_logins(helm: str, context: Context) -> Iterator[tuple[str, Context]]:
-    """What to run for Helm, and in what context, so that it gets the mounted credentials."""
+    """Yield the program to run for Helm, and its context, so that it has the mounted logins."""
     if HELM_HELPER not in context.env:
         yield helm, context
         return

@@ -18,7 +18,7 @@ class OperatedServices:
     """Operators name them after the resource: `db`, `db-pooler` or `vmselect-db`."""
 
     def __init__(self, manifest: Manifest, moves: Moves, declared: Container[object]) -> None:
-        """`declared` has the places of the stream's own Services."""
+        """Find the operators' objects that have moved. `declared` has the stream's own Services."""
         self._declared = declared
         self._owners: dict[Place, list[Resource]] = {}
         for resource in manifest:
@@ -48,7 +48,7 @@ class OperatedServices:
 
 
 def _makes_unknown_services(owner: Resource) -> bool:
-    """A monitor or a route is often named after a Service that is not its own."""
+    """Say whether an operator may make Services for a resource, unlike for a monitor or route."""
     if any(kind == ("", "Service") for kind, _ in analysis.made_by(owner)):
         return False
     spec = kube.mapping_at(owner.get("spec"))

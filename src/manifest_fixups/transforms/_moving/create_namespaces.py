@@ -106,7 +106,7 @@ class CreateNamespaces:
 
 
 def looks_created(resource: Resource) -> bool:
-    """Whether it is a Namespace with all the marks that `CreateNamespaces` protects one with."""
+    """Say whether a resource is a Namespace with all the marks that `CreateNamespaces` sets."""
     return resource.group_kind == kube.NAMESPACE and all(
         value in resource.annotations.get(key, "") for key, value in _PROTECTION.items()
     )

@@ -170,7 +170,7 @@ class Injection:
             self._following.moves.record_namespace(former, resource.namespace, whole=is_selected)
 
     def _take_namespaces_along(self, manifest: Manifest) -> None:
-        """A stream that has moved must not own a former Namespace, or pruning would delete that."""
+        """Rename each Namespace that its objects have left, so that pruning cannot delete it."""
         step, in_use = self._step, {resource.namespace for resource in manifest}
         for namespace in manifest.select(group="", kind="Namespace"):
             former = namespace.name

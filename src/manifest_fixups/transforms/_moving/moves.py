@@ -38,7 +38,7 @@ class Moves:
                 )
 
     def record_namespace(self, old: str, new: str, whole: bool) -> None:
-        """`whole` says that what others select in it has left, such as its pods and Services."""
+        """Record that a namespace has moved. `whole` says that its pods and Services have left."""
         self.namespaces.setdefault(old, new)
         if whole:
             self.emptied.add(old)
@@ -50,7 +50,7 @@ class Moves:
         return self._came_from.get((resource.group_kind, place), place)
 
     def of_kind(self, *kinds: str) -> dict[Place, Place]:
-        """The former and the new places of the objects of these kinds, or of all."""
+        """Return the former and the new places of the objects of these kinds, or of all."""
         return {
             (namespace, name): place
             for ((_, kind), name), places in self.places.items()
@@ -71,7 +71,7 @@ class Moves:
 
 
 def _is_in_the_stream(manifest: Manifest, kind: kube.Kind, place: Place) -> bool:
-    """What the stream holds itself moves by itself, or not at all."""
+    """Say whether the stream has the object itself, which then moves by itself or not at all."""
     namesakes = manifest.select(group=kind[0], kind=kind[1], name=place[1]) if place[1] else []
     return any(namesake.namespace == place[0] for namesake in namesakes)
 

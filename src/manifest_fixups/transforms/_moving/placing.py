@@ -40,7 +40,10 @@ class Placing:
     def around(
         self, manifest: Manifest, step: Transform, is_aimed_at_namespaces: bool
     ) -> Iterator[Transform]:
-        """Only a step that is aimed at Namespaces sees those that are created."""
+        """Yield a step with the placing of namespaces that it needs before and after it.
+
+        Only a step that is aimed at Namespaces sees those that are created.
+        """
         if journal_of(manifest).additions != self._additions:
             yield from (Named(name, run.place) for name, run in self._runs.items())
             self._additions = journal_of(manifest).additions
@@ -73,7 +76,7 @@ class Placing:
                     body.update(self._set_aside[namespace.name])
 
     def _set_created_aside(self, manifest: Manifest) -> None:
-        """A later step may leave one of them without objects, and then it is not needed."""
+        """Take the created Namespaces out for now, since a later step may leave one unneeded."""
         self._set_aside |= {
             resource.original_identity.name: resource.read() for resource in self._created
         }
@@ -82,7 +85,7 @@ class Placing:
 
 
 def _past_created(step: Transform, manifest: Manifest) -> None:
-    """A step sees the Namespaces that an earlier run created no more than those of this run."""
+    """Run a step while the Namespaces that an earlier run created are hidden from it."""
     created = [
         (index, resource) for index, resource in enumerate(manifest) if looks_created(resource)
     ]

@@ -59,7 +59,7 @@ class QualifiedNames:
         self._traefik = {f"{old[0]}-{old[1]}": f"{new[0]}-{new[1]}" for old, new in traefik.items()}
 
     def followed(self, text: Text, holder: Resource, home: str | None) -> str:
-        """`home` is the namespace that the holder was in."""
+        """Return a text with the names updated that hold a namespace. The holder was in `home`."""
         value = text.value
         if "@kubernetescrd" in value:
             value = _TRAEFIK.sub(lambda found: self._traefik.get(found[0], found[0]), value)

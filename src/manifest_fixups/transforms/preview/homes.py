@@ -20,7 +20,7 @@ SYSTEM_NAMESPACES = kube.BUILT_IN_NAMESPACES - {"default"}
 
 
 def prefixed(preview: str, name: str, limit: int = 63) -> str:
-    """A name that would be too long is cut, and ends in a hash so that it stays unique."""
+    """Return a name with the preview's prefix. A long one is cut, and ends in a hash."""
     whole = f"{preview}-{name}"
     if len(whole) <= limit:
         return whole
@@ -41,7 +41,7 @@ def written_home(resource: Resource) -> str | None:
 
 
 def new_homes(survey: analysis.Survey, objects: Sequence[Resource], preview: str) -> dict[str, str]:
-    """The preview's namespace for each of the original's. `objects` are those to be copied."""
+    """Return the preview's namespace for each of the original's that the `objects` are in."""
     namespaced = [
         resource for resource in objects if not survey.scopes[resource.group_kind].cluster
     ]

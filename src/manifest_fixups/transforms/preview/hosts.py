@@ -33,7 +33,7 @@ def may_claim_hosts(resource: Resource) -> bool:
 
 
 def claimed_hosts(body: JsonObject) -> Iterator[str]:
-    """A wildcard that only certifies or listens is none, since it covers the new hosts too."""
+    """Yield the public hosts that an object claims, without wildcards that cover the new ones."""
     kind = str(body.get("kind"))
     for text in (text for text in texts_of(body) if _claims_hosts(body, text)):
         is_a_rule = text.name == "match"
@@ -151,7 +151,7 @@ def _confined_traefik_rule(rule: str, host: str, is_tcp: bool) -> str:
 
 
 def _choices(rule: str) -> list[str]:
-    """The parts between those `||` that no parentheses or backticks enclose."""
+    """Split a Traefik rule at each `||` that no parentheses or backticks enclose."""
     choices, depth = [""], 0
     for token in re.findall(r"`[^`]*`|\|\||.", rule, re.DOTALL):
         depth += (token == "(") - (token == ")")

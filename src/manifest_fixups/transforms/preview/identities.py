@@ -21,7 +21,7 @@ _UNIQUE_ANNOTATION = re.compile(
 
 
 def part_pod_labels(objects: Sequence[Resource], preview: str) -> None:
-    """Pods that stay in kube-system are within reach of the original's selectors."""
+    """Prefix the labels of pods in kube-system, which the original's selectors would match."""
     neighbours = [resource for resource in objects if resource.namespace in SYSTEM_NAMESPACES]
     labels = {
         (key, value)
@@ -44,14 +44,14 @@ def part_pod_labels(objects: Sequence[Resource], preview: str) -> None:
 
 
 def _looks_into_system(body: JsonObject, text: Text) -> bool:
-    """A monitor's or a network policy's selector has one for namespaces beside it."""
+    """Say whether a selector has a `namespaceSelector` beside it that names kube-system."""
     depth = next((i for i, step in enumerate(text.path) if step in ("selector", "podSelector")), 0)
     namespaces = str(dig(body, (*text.path[:depth], "namespaceSelector")))
     return any(namespace in namespaces for namespace in SYSTEM_NAMESPACES)
 
 
 def part_namespace_labels(objects: Sequence[Resource], homes: Mapping[str, str]) -> None:
-    """A label such as `name: prod` is how the original's network policies know their namespace."""
+    """Update a Namespace's label such as `name: prod`, by which network policies know it."""
     formers = {new: old for old, new in homes.items()}
     labels = {
         (key, value)
@@ -72,7 +72,7 @@ def part_namespace_labels(objects: Sequence[Resource], homes: Mapping[str, str])
 
 
 def part_controllers(objects: Sequence[Resource], preview: str) -> None:
-    """A controller serves every class that names it, the original's too."""
+    """Give the preview's classes a controller name of their own, so that it serves only them."""
     classes = [resource for resource in objects if resource.kind in _CONTROLLER_FIELDS]
     names = [resource.get("spec", _CONTROLLER_FIELDS[resource.kind]) for resource in classes]
     renamed = set()
@@ -91,7 +91,7 @@ def part_controllers(objects: Sequence[Resource], preview: str) -> None:
 
 
 def _label_key(body: JsonObject, text: Text) -> str | None:
-    """The key of the label whose value the text is, in a mapping or in a selector's expression."""
+    """Return the key of the label whose value a text is, in a mapping or a selector."""
     if text.path[-4:-3] == ("matchExpressions",) and text.name == "values":
         return str(dig(body, (*text.path[:-2], "key")))
     return text.name if text.path[-2:-1] in (("labels",), ("matchLabels",), ("selector",)) else None
@@ -132,7 +132,7 @@ def aggregation_keys(role: JsonObject) -> set[str]:
 
 
 def aggregate_apart(role: JsonObject, preview: str, own_keys: Collection[str]) -> None:
-    """The preview's roles aggregate among themselves, by `own_keys` that get its name."""
+    """Make the preview's roles aggregate only among themselves, by renaming `own_keys`."""
 
     def renamed(key: str) -> str:
         return f"{preview}.{key}" if "/" in key else f"{preview}/{key}"

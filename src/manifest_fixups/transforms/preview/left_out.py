@@ -98,7 +98,7 @@ def unsafe_to_copy(survey: analysis.Survey, objects: Sequence[Resource]) -> Iter
 
 
 def withdraw_rights(role: JsonObject) -> None:
-    """Operators write their certificate into their webhooks and CRDs, which are the original's."""
+    """Remove a role's rights to change webhooks and CRDs, which are the original's."""
     rules = []
     for rule in kube.mappings_at(role, ("rules", "*")):
         shared = _shared_and_written(rule)

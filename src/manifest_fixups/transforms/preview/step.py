@@ -140,7 +140,7 @@ class Preview:
     def _move(
         self, manifest: Manifest, resource: Resource, scope: Scope, homes: Mapping[str, str]
     ) -> tuple[str | None, str]:
-        """Returns the place that the object has in the original."""
+        """Move an object into the preview, and return the place that it has in the original."""
         name, home = resource.name, None if scope.cluster else written_home(resource)
         if resource.group_kind == kube.NAMESPACE:
             _rename(resource, homes.get(name, name))

@@ -63,7 +63,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
 
 
 def _opened(value: Any, sort: str = "") -> Any:
-    """The Python object that a map stands for, or that a bare value of this `sort` does."""
+    """Return the Python object that a CEL map, or a bare value of this `sort`, represents."""
     ((sort, text),) = value.items() if isinstance(value, dict) else [(sort, str(value))]
     return _PARSERS[sort](text)
 

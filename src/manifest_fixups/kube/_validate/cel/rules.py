@@ -18,7 +18,7 @@ def has_engine() -> bool:
 
 
 def cel_problems(value: JsonValue, schema: Schema, path: JsonPath) -> Iterator[Problem]:
-    """What the rules say on create."""
+    """Yield what a CRD's CEL rules have against a value when it is created."""
     if value is None or schema is ANYTHING or not schema.exists:
         return
     for rule, text in _rules_of(schema):
@@ -35,7 +35,7 @@ def cel_problems(value: JsonValue, schema: Schema, path: JsonPath) -> Iterator[P
 def transition_problems(
     old: JsonValue, new: JsonValue, schema: Schema, path: JsonPath
 ) -> Iterator[Problem]:
-    """What the rules that use `oldSelf` say. They run only where both sides have a value."""
+    """Yield what the CEL rules that use `oldSelf` have against an update."""
     if old is None or new is None or schema is ANYTHING or same(old, new):
         return
     for rule, text in _rules_of(schema):

@@ -19,7 +19,7 @@ _OPERANDS = re.compile(r"(\w+|[])])\s*([=!]=|\+)\s*(?=(?:[\w.]*\.)?(\w+(?![\w.(\
 
 
 def holds(rule: str, values: Mapping[str, JsonValue], schema: Schema) -> bool | None:
-    """Whether `rule` holds for the `values` of `self` and `oldSelf`. None if that cannot be told.
+    """Say whether `rule` holds for the `values` of `self` and `oldSelf`. None means unknown.
 
     The server compares sets and keyed lists in any order. The engine has only lists, so they are
     sorted for it, and a rule that could tell the difference gives no verdict where it fails.
@@ -39,7 +39,7 @@ def holds(rule: str, values: Mapping[str, JsonValue], schema: Schema) -> bool | 
 
 
 def _typed(value: JsonValue, schema: Schema, sorts: bool) -> Any:
-    """`value` with the types and the field names that Kubernetes gives it in CEL."""
+    """Return `value` with the types and the field names that Kubernetes gives it in CEL."""
     if isinstance(value, dict):
         properties = schema.properties
         return {
@@ -82,7 +82,7 @@ def _escaped(key: str) -> str:
 
 
 def _fields_below(schema: Schema) -> Iterator[tuple[str, Schema]]:
-    """The items of a list and the values of a map have no name."""
+    """Yield the name and the schema of every field below a schema."""
     fields = [(name, schema.child(name)) for name in schema.properties]
     fields += [("", schema.items)] if "items" in schema.keywords else []
     fields += [("", schema.others)] if "additionalProperties" in schema.keywords else []
@@ -92,7 +92,7 @@ def _fields_below(schema: Schema) -> Iterator[tuple[str, Schema]]:
 
 
 def _depends_on_sets(rule: str, schema: Schema, is_sorted: bool) -> bool:
-    """Sorting does not help to unite two sets, nor to compare a set with a list."""
+    """Say whether a rule treats a list as a set in a way that sorting cannot imitate."""
     fields = [("self", schema), ("oldSelf", schema), *_fields_below(schema)]
     sets = {_escaped(name) for name, field in fields if field.unique_keys is not None}
     if sets and not is_sorted:
@@ -105,6 +105,6 @@ def _depends_on_sets(rule: str, schema: Schema, is_sorted: bool) -> bool:
 
 
 def _may_compare_lists(rule: str, fields: list[tuple[str, Schema]]) -> bool:
-    """An item that is taken by its index may be a list or hold one."""
+    """Say whether a rule may compare whole lists, also through an item taken by its index."""
     wholes = {_escaped(name) for name, field in fields if field.type in ("array", "object")} | {"]"}
     return any(left in wholes or right in wholes for left, _, right in _OPERANDS.findall(rule))

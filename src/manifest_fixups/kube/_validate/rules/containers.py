@@ -220,7 +220,7 @@ def _security_context(context: Field, pod: Field) -> None:
 
 
 def identity_and_profiles(context: Field) -> None:
-    """The part of a security context that pods and containers share."""
+    """Check the part of a security context that pods and containers share."""
     for field in context.given("runAsUser", "runAsGroup", "fsGroup"):
         field.between(0, INT32_MAX)
     for profile in context.given("seccompProfile", "appArmorProfile"):

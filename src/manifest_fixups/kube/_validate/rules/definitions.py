@@ -81,7 +81,7 @@ def _default(default: Field, keywords: JsonObject) -> None:
 
 
 def _structural(schema: Field) -> None:
-    """CRDs have thousands of schemas, so this looks at plain values until one is at fault."""
+    """Check that a CRD's schema is structural. For speed it reads plain values until one fails."""
     if type(own := schema.value) is not dict:
         return
     if own.get("type") not in ("string", "object", "integer", "boolean", "number"):

@@ -88,7 +88,7 @@ def secret(body: Field) -> None:
 
 
 def _content(body: Field, plain: str, encoded: str) -> dict[str | int, bytes | None]:
-    """Each key's bytes, or None where they are not known yet."""
+    """Check the data of a ConfigMap or a Secret, and return each key's bytes where known."""
     content: dict[str | int, bytes | None] = {}
     for field in body.given(encoded, plain):
         field.keys_fit(forms.CONFIG_KEY)

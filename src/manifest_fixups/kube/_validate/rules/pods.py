@@ -14,7 +14,7 @@ _SYSCTL = forms.matching(
 
 
 def pod_spec(pod: Field, claims: tuple[object, ...] = ()) -> None:
-    """A StatefulSet adds a volume for each of its `claims`."""
+    """Check a pod spec. A StatefulSet adds a volume for each of its `claims`."""
     ordinary, first = list(pod["containers"].required()), list(pod["initContainers"])
     no_repeats([*ordinary, *first], lambda container: container["name"].text, "name")
     for member in ordinary:
