@@ -78,7 +78,7 @@ def values_at(
 ) -> Iterator[tuple[JsonPath, JsonValue]]:
     """Yield each path in `value` that fits `pattern`, with what is there. Paths begin with `start`.
 
-    In the pattern, "*" stands for every item of a list, and a number for one of them.
+    In the pattern, "*" means every item of a list, and a number for one of them.
     """
     if not pattern:
         yield start, value

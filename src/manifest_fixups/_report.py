@@ -91,7 +91,7 @@ class Report:
                 self.say(step := change.transform)
             self.say(f"  {change}")
         busy = {change.transform for change in manifest.changes}
-        # A step whose name starts like this is one of our guards, which nobody asked for.
+        # A step whose name starts like this is one of the built-in guards, which nobody asked for.
         for name in dict.fromkeys(journal_of(manifest).explained):
             if name not in busy and not name.startswith("refuse_"):
                 self.say(f"{name}\n  changed nothing")

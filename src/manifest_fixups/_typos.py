@@ -8,15 +8,15 @@ _ENOUGH_ALIKE = 0.65
 
 def meant_by(word: str, known: Iterable[str]) -> str | None:
     """Return the first of the `known` words from which `word` is one typo away."""
-    return next((candidate for candidate in known if _is_a_slip(word, candidate)), None)
+    return next((candidate for candidate in known if _is_a_typo(word, candidate)), None)
 
 
-def _is_a_slip(word: str, meant: str) -> bool:
+def _is_a_typo(word: str, meant: str) -> bool:
     """Say whether two words differ by case, a plural, or one wrong, lost or swapped letter."""
     word, meant = word.lower(), meant.lower()
     if word in (meant, f"{meant}s", f"{meant}es", f"{meant[:-1]}ies"):
         return bool(meant)
-    # Siblings such as web-1 and web-2, or zone-a and zone-b, are no slips.
+    # Siblings such as web-1 and web-2, or zone-a and zone-b, are no typos.
     parts = (set(re.findall(r"[a-z]{3,}", text)) for text in (word, meant))
     if next(parts) == next(parts):
         return False

@@ -50,7 +50,7 @@ def test_a_malformed_selector_is_an_error(text):
 
 def test_one_names_near_misses_and_rivals(manifest):
     with pytest.raises(
-        mf.SelectionError, match=r"near misses: Deployment/web-a in shop \(differs in name"
+        mf.SelectionError, match=r"closest: Deployment/web-a in shop \(differs in name"
     ):
         manifest.one(kind="Deployment", name="web")
     with pytest.raises(

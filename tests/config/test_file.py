@@ -91,10 +91,7 @@ def test_a_failing_step_names_its_line(tmp_path):
     message = refusal_of(
         run(tmp_path, "transforms:\n- syncWave: {target: {name: prob}, wave: 1}\n")
     )
-    assert (
-        "syncWave at fixups.yaml:2: nothing matches name='prob'; near misses: Probe/probe"
-        in message
-    )
+    assert "syncWave at fixups.yaml:2: nothing matches name='prob'; closest: Probe/probe" in message
 
 
 def test_a_kustomizations_patches_can_be_pasted_in(tmp_path):

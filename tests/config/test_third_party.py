@@ -105,7 +105,7 @@ def test_a_target_is_read_as_for_a_built_in_step(tmp_path, form):
         return names(mf.loads(output_of(step(**options))).select(labels="hit"))
 
     assert hits(target={"kind": "Secret"}) == ["Secret/a", "Secret/b"]
-    assert "near misses: Secret/a" in refusal_of(step(target={"kind": "Secrte"}))
+    assert "closest: Secret/a" in refusal_of(step(target={"kind": "Secrte"}))
     assert "did you mean 'kind'" in refusal_of(step(target={"knd": "Secret"}), 2)
     if form != "model":
         assert hits(target="all", exclude={"name": "a"}) == ["Secret/b"]

@@ -111,7 +111,7 @@ def test_a_merge_patch_that_names_an_object_is_its_own_target():
 
 
 def test_a_target_that_misses_or_says_nothing():
-    with pytest.raises(mf.SelectionError, match=r"near misses: Deployment/web .*optional"):
+    with pytest.raises(mf.SelectionError, match=r"closest: Deployment/web .*optional"):
         fixed(RENDERED, mf.Patch({"kind": "Deployment", "name": "wbe"}, merge={"a": 1}))
     assert (
         mf.dumps(fixed(RENDERED, mf.Patch({"name": "x"}, merge={"a": 1}, optional=True)))

@@ -27,7 +27,7 @@ def preview(before: Manifest, after: Manifest) -> Iterator[str]:
             without = without_secrets(*map(with_strays_gathered, bodies))
             masked = tuple(body and mask_credentials(body) for body in without)
             if masked != bodies or any(map(is_secret, bodies)) or any(map(spells_a_secret, texts)):
-                # It is written anew from the data, since a comment or an anchor could hold a value.
+                # It is rewritten from the data, since a comment or an anchor could hold a value.
                 texts = [write(body) if body else "" for body in masked]
         lines = changed_lines(texts[0], texts[1], (_label(old), _label(new)))
         yield from (*lines[:2], *map(masker.text, lines[2:]))

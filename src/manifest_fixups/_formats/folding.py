@@ -36,7 +36,7 @@ def verdict_of(change: ObjectDiff) -> str:
     elif change.refusal:
         words = f"changed, and the update is refused: {change.refusal}"
     elif change.made_anew:
-        words = "changed, and made anew" if change.fields else "becomes a hook, and is made anew"
+        words = "changed, and recreated" if change.fields else "becomes a hook, and is recreated"
     elif change.renamed_from:
         fate = "is pruned" if change.pruned else "stays"
         words = f"renamed from {change.renamed_from}, which {fate}"
@@ -75,7 +75,7 @@ def body_lines(added: ObjectDiff) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class Change:
-    """`app` is empty where there is only one stream."""
+    """One object's change in an `app`, which is empty where there is only one stream."""
 
     app: str
     diff: ObjectDiff
@@ -103,7 +103,7 @@ class Entry:
 
 
 class Folded(NamedTuple):
-    """`entries` are in the order of their weight. `routine` has version labels and checksums."""
+    """The changes as `entries`, the gravest first, and a summary of the `routine` ones."""
 
     entries: list[Entry]
     routine: list[str]

@@ -53,7 +53,7 @@ class App:
 
     @property
     def namespace(self) -> str | None:
-        """That of its destination."""
+        """The namespace of its destination."""
         return text_at(self.spec, "destination", "namespace") or None
 
     @property

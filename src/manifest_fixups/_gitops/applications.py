@@ -55,7 +55,7 @@ def applications(
     Args:
         files: Files or folders of the first Applications and ApplicationSets. By default they are
             sought in the whole checkout.
-        checkout: A folder of the repository, which stands for its own remotes.
+        checkout: A folder of the repository, which is used in place of its own remotes.
         repos: By URL, the folders of other repositories. Any others are fetched.
         apps: Globs for the names of the apps that are wanted, by default all.
         skip_apps: Globs for those that are not. Their own apps are still found.

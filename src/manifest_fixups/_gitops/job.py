@@ -38,7 +38,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Job:
-    """The `source` of an `app` is at `path` in `tree`. `refs` are the trees that the app names."""
+    """One `source` of an `app`, at `path` in `tree`. `refs` are the trees that the app names."""
 
     app: App
     source: JsonObject = field(repr=False)

@@ -33,7 +33,10 @@ Progress = Callable[[str], None]
 
 
 class Renderer:
-    """In each method, `checkout` is the version of the user's repository that is meant."""
+    """Renders apps in parallel, and remembers each result.
+
+    In each method, `checkout` is the version of the user's repository that is meant.
+    """
 
     def __init__(
         self,

@@ -84,7 +84,7 @@ class Repositories:
         self._folders = dict.fromkeys(map(repository_key, own), self.top)
         for url, path in mapped.items():
             if not os.path.isdir(path):
-                raise ConfigError(f"stands for {shown_url(url)}, but is no folder", file=path)
+                raise ConfigError(f"is given for {shown_url(url)}, but is no folder", file=path)
             self._folders[repository_key(url)] = os.path.realpath(path)
         self._trees: Once[Tree] = Once()
         self._pinned: Once[bool] = Once()
@@ -119,7 +119,7 @@ class Repositories:
     def tree(self, url: str, revision: str, checkout: Tree, is_in_base: bool = False) -> Tree:
         """Return the files of a repository at a `revision`.
 
-        `checkout` is the version of the user's own repository that its branches stand for.
+        `checkout` is the version of the user's own repository that its branches mean.
         """
         key, revision = repository_key(url), revision or "HEAD"
         if is_in_base := is_in_base or checkout is self._base_checkout:

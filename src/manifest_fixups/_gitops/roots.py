@@ -96,7 +96,7 @@ def _without_children(apps: list[App], renderer: Renderer, tree: Tree) -> list[A
     read_by_another = {child for children in below.values() for child in children}
     kept: list[App] = []
     reached: set[App] = set()
-    # Of apps that read each other in a loop, the first stands for all.
+    # Of apps that read each other in a loop, the first is the root.
     for app in sorted(apps, key=read_by_another.__contains__):
         if app not in reached:
             kept.append(app)

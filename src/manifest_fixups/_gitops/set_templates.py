@@ -16,7 +16,7 @@ _TAG = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
 
 @dataclass(frozen=True)
 class Style:
-    """Go templates take nested parameters. The older style takes strings under dotted names."""
+    """How a set's templates are written: in Go, or with plain tags for dotted names."""
 
     is_go: bool
     is_strict: bool

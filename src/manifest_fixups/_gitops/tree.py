@@ -21,13 +21,13 @@ from manifest_fixups._errors import ConfigError, InputError
 
 # This is the most that Helm unpacks of a chart.
 _LARGEST_CHART = 100 << 20
-# This file stands for a submodule that could not be copied, so that no app is rendered without it.
+# This file replaces a submodule that could not be copied, so that no app is rendered without it.
 _ABSENT = ".absent-submodule.yaml"
 _LEAVES = "leads out of the repository, which a path or link may not"
 
 
 class Tree:
-    """All paths are relative to `folder`, where "." is the whole. What is added later is not seen.
+    """The files in a `folder` at one revision. Paths are relative, and later files are not seen.
 
     `is_chart` says that it is a chart that was pulled, and no git repository.
     """

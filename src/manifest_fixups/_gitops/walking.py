@@ -34,7 +34,7 @@ class Note(NamedTuple):
 
 @dataclass
 class Found:
-    """By name, the `apps`, the `sets`, and the `errors` of any that is wrongly defined.
+    """The `apps` and `sets` that were found, and the `errors` of wrong definitions, by name.
 
     `twins` are the further definitions of a name that has several.
     """

@@ -231,7 +231,7 @@ def _helm_filename(document: Document) -> str | None:
 
 
 def loads(text: str | bytes, *, name: str | None = None, allow_empty: bool = False) -> Manifest:
-    """Read the stream `text`. `name` stands for it in origins and messages.
+    """Read the stream `text`. `name` is its name in origins and messages.
 
     A stream without any object is an error, unless `allow_empty` is set.
     """

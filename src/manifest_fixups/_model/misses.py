@@ -14,7 +14,7 @@ from manifest_fixups.options import suggestion
 
 _MOST_SHOWN = 3
 _UNKNOWN_ORIGIN = {
-    "release": "releases are known only where we run the renderer",
+    "release": "releases are known only where manifest-fixups runs the renderer",
     "source": "no object has Helm's '# Source:' comment",
 }
 _TEXT_FIELDS = ("group", "kind", "name", "namespace", "hook", "release", "source")
@@ -38,7 +38,7 @@ def nothing_matches(selector: Selector, resources: Iterable[Resource]) -> str:
             misses.append((distance, f"{named} (differs in {' and '.join(failed)})"))
     misses.sort(key=lambda miss: miss[0])
     nearest = ", ".join(text for _, text in misses[:_MOST_SHOWN])
-    return f"nothing matches {selector}" + (f"; near misses: {nearest}" if nearest else "")
+    return f"nothing matches {selector}" + (f"; closest: {nearest}" if nearest else "")
 
 
 def _likeness(selector: Selector, field: str, resource: Resource) -> float:

@@ -108,11 +108,11 @@ def refuse_secrets_in_git(resources: Iterable[Resource], folder: str) -> None:
 def _replace_files(folder: Path, files: dict[str, bytes], private: Collection[str]) -> None:
     record = folder / RECORD
     listed = record.read_text("utf-8-sig", "replace").split() if record.exists() else []
-    ours = set(filter(FILE_NAME.fullmatch, listed))
+    written = set(filter(FILE_NAME.fullmatch, listed))
     changed = [name for name, text in files.items() if not _holds(folder / name, text)]
-    leaving = [name for name in sorted(ours - files.keys()) if os.path.lexists(folder / name)]
+    leaving = [name for name in sorted(written - files.keys()) if os.path.lexists(folder / name)]
     for path in (folder / name for name in (*changed, *leaving)):
-        if path.name not in ours and os.path.lexists(path):
+        if path.name not in written and os.path.lexists(path):
             problem = "was not written by manifest-fixups, and is in the way; move it"
             raise OutputError(problem, file=str(path))
         if path.is_dir():
@@ -124,7 +124,7 @@ def _replace_files(folder: Path, files: dict[str, bytes], private: Collection[st
         return
     # The record lists the old and the new files until all is done, so a kill makes it forget none.
     steps = [
-        (RECORD, _record_of(ours | files.keys())),
+        (RECORD, _record_of(written | files.keys())),
         *((name, files[name]) for name in changed),
         *((name, None) for name in leaving),
         (RECORD, _record_of(files)),

@@ -29,7 +29,7 @@ class Item(NamedTuple):
 
 
 class NoSuchItem(LookupError):
-    """The `present` values are those that the list's items have."""
+    """A list has no such item. The `present` values are those that its items have."""
 
     def __init__(self, item: Item, present: list[str]) -> None:
         self.item, self.present = item, present
@@ -95,7 +95,7 @@ def _choices(value: JsonValue, steps: Sequence[str | int | Item]) -> list[tuple[
 
 
 class _NoSuchField(SelectionError, KeyError):
-    """A KeyError is what `[]` is expected to raise."""
+    """A missing field. It is also a KeyError, which `[]` is expected to raise."""
 
 
 def value_at(body: JsonObject, text: str, is_needed: bool) -> JsonValue:

@@ -114,13 +114,13 @@ class Resource:
 
     @property
     def name(self) -> str:
-        """Empty where there is none, as with `generateName`."""
+        """Its name, which is empty if it has only a `generateName`."""
         name = self._document.metadata.get("name")
         return name if type(name) is str else as_text(name)
 
     @property
     def namespace(self) -> str | None:
-        """None where it is missing, empty or null."""
+        """Its namespace, or None if that is missing, empty or null."""
         namespace = self._document.metadata.get("namespace")
         return (namespace if type(namespace) is str else as_text(namespace)) or None
 
@@ -139,12 +139,12 @@ class Resource:
 
     @property
     def labels(self) -> Mapping[str, str]:
-        """Read-only; see `set_label` and `remove_label`."""
+        """Its labels, read-only. See `set_label` and `remove_label`."""
         return self._strings("labels")
 
     @property
     def annotations(self) -> Mapping[str, str]:
-        """Read-only; see `set_annotation` and `remove_annotation`."""
+        """Its annotations, read-only. See `set_annotation` and `remove_annotation`."""
         return self._strings("annotations")
 
     @property

@@ -21,7 +21,7 @@ UnknownScope: TypeAlias = Literal["namespaced", "skip", "error"]
 
 @dataclass(frozen=True)
 class Scope(Replaceable):
-    """`cluster` says whether a kind is cluster-scoped, or is None, and `source` what says so."""
+    """Whether a kind is `cluster`-scoped, or None if unknown, and the `source` that says so."""
 
     cluster: bool | None  # None where no source knows the kind
     source: str = ""

@@ -21,7 +21,7 @@ LabelQueries: TypeAlias = LabelQuery | Sequence[LabelQuery]
 # A field, and values of which every match has one. A label is a pair of its key and its value.
 Lookup: TypeAlias = tuple[str, list[Hashable]]
 
-NAME_START = "name start"  # This stands for the field in the lookup of a glob such as web-*.
+NAME_START = "name start"  # This is used as the field in the lookup of a glob such as web-*.
 _LABEL_FIELDS = ("labels", "annotations")
 _OLD_TEST_HOOKS = {"test-success": "test", "test-failure": "test"}
 

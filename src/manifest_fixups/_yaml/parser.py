@@ -74,7 +74,7 @@ def syntax_error(text: str, error: Exception) -> InputError:
     context = getattr(error, "context_mark", None)
     began = min(context.line, line) if context else line
     problem = str(getattr(error, "problem", ""))
-    if "nesting depth" in problem:  # libyaml has a limit of its own, above ours.
+    if "nesting depth" in problem:  # libyaml has a limit of its own, above this one.
         return InputError(TOO_DEEP, line=line + 1)
     while_doing = str(getattr(error, "context", None) or "")
     if "simple key" in while_doing or "quoted scalar" in while_doing:

@@ -40,7 +40,7 @@ _COMMENT = re.compile(r"[ \t]+#.*")
 
 
 class Plan:
-    """The splices for one change. A node at `rewrite_depth` is written anew, not entered."""
+    """The splices for one change. A node at `rewrite_depth` is rewritten, not entered."""
 
     def __init__(self, layout: Layout, style: emit.Style | None, rewrite_depth: int) -> None:
         self._layout = layout
@@ -131,7 +131,7 @@ class Plan:
         return self._layout.column(colon) if is_below else len(before)
 
     def _change_mapping(self, node: Node, old: JsonValue, new: JsonValue, depth: int) -> bool:
-        """Change a mapping entry by entry. Returns False if it has to be written anew instead."""
+        """Change a mapping entry by entry. Returns False if it has to be rewritten instead."""
         reader = self._layout.reader
         if not (merges := reader.merged) and not reader.duplicates and old.keys() == new.keys():
             self._change_values(node, old, new, depth)

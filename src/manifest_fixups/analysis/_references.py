@@ -12,7 +12,7 @@ from manifest_fixups.kube._references.finding import (
 )
 
 _SECRET, _SERVICE, _CONFIG_MAP = ("", "Secret"), ("", "Service"), ("", "ConfigMap")
-# In each name, "{}" stands for the name of the object that makes it.
+# In each name, "{}" is the name of the object that makes it.
 _MADE: dict[Kind, tuple[tuple[Kind, str], ...]] = {
     ("bitnami.com", "SealedSecret"): ((_SECRET, "{}"),),
     ("external-secrets.io", "ExternalSecret"): ((_SECRET, "{}"),),

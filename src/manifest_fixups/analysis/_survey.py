@@ -150,7 +150,7 @@ class Survey:
 
     @cached_property
     def known_definitions(self) -> dict[Kind, Resource]:
-        """`definitions`, and for other kinds the first of `crds`."""
+        """The stream's `definitions`, and for other kinds the first of `crds`."""
         return definitions(self.crds) | self.definitions
 
     @cached_property
@@ -160,7 +160,7 @@ class Survey:
 
     @cached_property
     def known_namespaces(self) -> dict[str, Resource]:
-        """`namespaces`, and those of the `cluster`."""
+        """The stream's `namespaces`, and those of the `cluster`."""
         return {r.name: r for r in self.cluster if r.group_kind == kube.NAMESPACE} | self.namespaces
 
     @cached_property

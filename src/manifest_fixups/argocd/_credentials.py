@@ -55,7 +55,7 @@ def _git_variables(secrets: list[Secret], environ: Mapping[str, str]) -> dict[st
         if own:
             added |= {"GIT_ASKPASS": "", ARGOCD_ASKPASS: added["GIT_ASKPASS"]}
             addresses.append(own)
-    # git runs both commands through a shell. They hold nothing but our own paths.
+    # git runs both commands through a shell. They hold nothing but this package's paths.
     command = shlex.join(
         [
             sys.executable,

@@ -1,4 +1,4 @@
-"""One call of our plugin: the Application's settings, checked against what the sidecar allows."""
+"""One call of the stock plugin: an Application's settings, checked against the sidecar's."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ _MARKERS = {
     "kustomize": KUSTOMIZATIONS,
     "helm": ("Chart.yaml",),
 }
-# Settings of argo-cd-helmfile that we do not have, and what to do instead.
+# Settings of argo-cd-helmfile that the plugin lacks, and what to do instead.
 _UNSUPPORTED = {
     "HELMFILE_ENV_FILE": "set its variables in plugin.env",
     "HELMFILE_CACHE_CLEANUP": "remove it",
@@ -118,7 +118,7 @@ def read_request(
 
 def _warning_about(name: str, renderer: str) -> str | None:
     """Return a warning for an unknown parameter, if any. A certain mistake is a ConfigError."""
-    if re.sub(r"\W", "_", name.upper()) in NAMES:  # It reaches us as a PARAM_ variable.
+    if re.sub(r"\W", "_", name.upper()) in NAMES:  # It arrives as a PARAM_ variable.
         return None
     # A helmfile's templates may read any parameter, so there only a typo is an error.
     if renderer != "helmfile" or meant_by(name, NAMES):

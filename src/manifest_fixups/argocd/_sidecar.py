@@ -28,7 +28,7 @@ from manifest_fixups.render._run.sandbox import Sandbox, needed_paths
 from manifest_fixups.transforms.checksums import refresh_checksums
 
 # Argo CD kills a plugin after 60 seconds, which include sending it the repository. Failing first
-# lets us say which program was slow.
+# lets the plugin say which program was slow.
 _TIME_BUDGET = 50.0
 _PREFIX = "MANIFEST_FIXUPS_"
 _OURS = [
@@ -52,7 +52,7 @@ _OPERATORS_VARIABLES = re.compile(
     # shells, loaders and interpreters
     r"|BASH.*|SHELL|SHELLOPTS|IFS|PS4|CDPATH|GLOBIGNORE|ZDOTDIR|PROMPT_COMMAND"
     r"|LD_.*|DYLD_.*|GCONV_PATH|GLIBC_TUNABLES|LOCPATH|NLSPATH|PYTHON.*|PERL5.*|NODE_OPTIONS"
-    # what Argo CD and the operator tell us
+    # what Argo CD and the operator tell the plugin
     r"|MANIFEST_FIXUPS_.*|ARGOCD_(APP_|ENV_|ASK_PASS|BINARY|GIT_).*"
 )
 _OPERATORS_FLAGS = re.compile(

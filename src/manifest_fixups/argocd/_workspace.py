@@ -58,7 +58,7 @@ def _with_logins_in_memory(context: Context, stack: ExitStack) -> Context:
         empty = b"{}" if stored.suffix == ".json" else b""
         copy = stack.enter_context(memory_file(stored.read_bytes() if stored.is_file() else empty))
         if copy.startswith("/proc/"):
-            # A confined program cannot reach our open files by their path, so it inherits them.
+            # A confined program cannot open this process's files by path, so it inherits them.
             descriptor = int(os.path.basename(copy))
             context = context.replace(descriptors=(*context.descriptors, descriptor))
             copy = f"/proc/self/fd/{descriptor}"

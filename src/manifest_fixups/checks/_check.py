@@ -97,7 +97,7 @@ def check(
     Args:
         manifest: The objects.
         namespace: The one that the sync supplies where an object has none.
-        kube_version: The cluster's version, by default that of our schemas.
+        kube_version: The cluster's version, by default that of the bundled schemas.
         disable: The names of rules to switch off.
         deny: The names of rules whose findings are errors.
         scopes: Says which kinds have a namespace.

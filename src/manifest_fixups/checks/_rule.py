@@ -56,8 +56,8 @@ def rule(
     return lambda find: Rule(name, severity, remedy, find)
 
 
-def mend_with(step: str) -> str:
-    return f"mend it at its source, or with {step} step"
+def fix_with(step: str) -> str:
+    return f"fix it at its source, or with {step} step"
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,11 @@ def make_parser() -> Parser:
         "--with-secrets", action="store_true", help="Write Secrets even where git would track them."
     )
     add("--format", choices=("text", "json"), help="Default: text")
-    add("--kube-version", metavar="1.X", help="The cluster's version. Default: that of our schemas")
+    add(
+        "--kube-version",
+        metavar="1.X",
+        help="The cluster's version. Default: that of the bundled schemas",
+    )
     add_app_flags(parser)
     return parser
 

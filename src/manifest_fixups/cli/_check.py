@@ -27,7 +27,11 @@ def add_check_flags(parser: Parser) -> None:
         parser.add_argument(flag, action="append", metavar=metavar, help=f"{text} Repeatable.")
 
     add = parser.add_argument
-    add("--kube-version", metavar="1.X", help="The cluster's version. Default: that of our schemas")
+    add(
+        "--kube-version",
+        metavar="1.X",
+        help="The cluster's version. Default: that of the bundled schemas",
+    )
     repeatable("--crds", "FILE|FOLDER", "CRDs that the cluster has, or JSON Schemas of them.")
     repeatable("--policies", "FILE|FOLDER", "Its admission policies, bindings and parameters.")
     add("--pod-security", choices=get_args(Level), help="For a namespace that sets no level.")

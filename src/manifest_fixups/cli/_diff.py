@@ -17,7 +17,7 @@ from manifest_fixups.config._pipeline import applier_of
 
 _DESCRIPTION = """\
 Say what a sync from one render to another would add, change and prune, what would be refused or
-made anew, and which data would be lost. The values of Secrets are masked."""
+recreated, and which data would be lost. The values of Secrets are masked."""
 
 
 _FAILURES: dict[str, Callable[[ObjectDiff], object]] = {
@@ -99,14 +99,14 @@ def _warn_of_twins(manifest: Manifest) -> None:
 
 def _read(path: str) -> Manifest:
     """Read one side of a diff, in which an object may start on its separator's line."""
-    loader, mended = Loader(), 0
+    loader, respelt = Loader(), 0
     for name in manifest_files(path):
         text, count = re.subn(
             r"(?m)^--- +(?=\{)", "---\n", read_text(sys.stdin.buffer if name == "-" else name)
         )
         loader.read([text], Origin("<stdin>" if name == "-" else name))
-        mended += count
+        respelt += count
     manifest = loader.finish(True, path)
-    if mended:
+    if respelt:
         manifest.warn(f"{path} has an object on the line of a '---', which kubectl refuses")
     return manifest

@@ -17,7 +17,7 @@ from manifest_fixups.config._settings import OPTIONS, Settings
 
 
 class _Once(argparse.Action):
-    """argparse would let a second value replace the first without a word."""
+    """Refuses a flag's second value, which argparse would silently let replace the first."""
 
     def __call__(self, parser: Any, given: Any, value: Any, flag: str | None = None) -> None:
         if getattr(given, self.dest, value) != value:
@@ -26,7 +26,7 @@ class _Once(argparse.Action):
 
 
 class Parser(argparse.ArgumentParser):
-    """Flags that are not given stay absent, so that they do not hide a key of fixups.yaml."""
+    """A parser that leaves out the flags not given, so that they hide no key of fixups.yaml."""
 
     def __init__(self, subcommand: str, usage: str, description: str, epilog: str = "") -> None:
         super().__init__(

@@ -1,4 +1,4 @@
-"""Reads what Helm 4 gives a post-renderer, which it has parsed and written anew."""
+"""Reads what Helm 4 gives a post-renderer, which it has parsed and rewritten."""
 
 import os
 import re

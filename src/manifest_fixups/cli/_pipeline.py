@@ -78,7 +78,7 @@ def refuse_to_overwrite(manifest: Manifest, settings: Settings) -> None:
 def _refuse_the_folder(manifest: Manifest, settings: Settings, folder: str) -> None:
     if settings.diff or settings.stage or settings.output != "-" or not folder:
         raise ConfigError(
-            "--output-dir needs a folder, and goes with none of -o, --diff and --stage"
+            "--output-dir needs a folder, and cannot be used with -o, --diff and --stage"
         )
     for name in {resource.origin.file or "" for resource in manifest}:
         if os.path.isfile(name) and os.path.dirname(os.path.realpath(name)) == os.path.realpath(
@@ -113,7 +113,7 @@ def read_fix_write(
     refuse_to_overwrite(manifest, settings)
     # Without a copy, each document's old text is freed as soon as a step has replaced it.
     original = manifest.copy() if settings.diff or bookkeeping else None
-    # Helm calls us even for a chart that has only crds/, where no step has anything to aim at.
+    # Helm calls it even for a chart that has only crds/, where no step has anything to aim at.
     if manifest or settings.allow_empty:
         quietly(lambda: run_in_place(manifest, chain, settings.explain))
     if (

@@ -57,7 +57,7 @@ def _without_own_namespace(settings: Settings) -> Settings:
 
     named, words = take_flag(_of_caller("cmdline").split("\0"), "-n", "--namespace")
     commands = [word for word in words if word in ("template", "install", "upgrade")]
-    # Where Helm's arguments cannot be seen, our own --namespace is the best guess.
+    # Where Helm's arguments cannot be seen, the flag --namespace is the best guess.
     own = named or os.environ.get("HELM_NAMESPACE") or (None if commands else settings.namespace)
     if commands[:1] == ["template"] or not own or own in settings.skip_namespaces:
         return settings

@@ -1,4 +1,4 @@
-"""From Settings to the chain of transforms that they stand for."""
+"""Builds the chain of transforms that Settings ask for."""
 
 from __future__ import annotations
 

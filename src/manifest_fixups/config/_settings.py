@@ -261,7 +261,7 @@ class Settings(Replaceable):
     output_dir: str | None = option(
         None,
         _output(
-            "Write a file for each object, and remove those of an earlier run that have gone.",
+            "Write a file for each object, and remove an earlier run's files that are left over.",
             metavar="FOLDER",
         ),
     )

@@ -18,7 +18,7 @@ from manifest_fixups.testing._matchers import denied_paths, fits, why_it_is_blin
 
 __all__ = ["ABSENT", "assert_passes_check", "assert_same", "assert_transform", "assert_values"]
 
-__tracebackhide__ = True  # pytest then points at the test's line, not at ours
+__tracebackhide__ = True  # pytest then points at the test's line, not at this file
 
 
 def assert_values(
@@ -65,7 +65,7 @@ def _paths(resource: Resource, body: JsonValue, pattern: str) -> list[list[str]]
 
 def _may_have(resource: Resource, steps: list[str], crd: Resource | None) -> bool:
     body = resource.read()
-    # The object itself may show a field that is newer than our schemas.
+    # The object itself may show a field that is newer than the bundled schemas.
     is_there = any(found is not ABSENT for _, found in _values_at(body, steps, ""))
     return is_there or has_field(body, steps, crd.read() if crd else None) is not False
 

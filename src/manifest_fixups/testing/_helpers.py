@@ -39,7 +39,7 @@ def some_of(objects: Objects) -> list[Resource]:
 def containers(objects: Objects, *, name: str | None = None) -> list[JsonObject]:
     """Return every container in `objects` as plain data, or only those with this `name`.
 
-    A name that none has, and that is one slip from a real one, fails the test.
+    A name that none has, and that is one typo from a real one, fails the test.
     """
     __tracebackhide__ = True
     found = [container for body in _pod_holders(objects) for container in kube.containers(body)]

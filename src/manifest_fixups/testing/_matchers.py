@@ -115,19 +115,19 @@ def not_(unwanted: object) -> Matcher:
     """Match a value that exists and does not fit `unwanted`, which is a value or a matcher.
 
     It fails for a value of a type that the matcher cannot judge, such as a number for `matches`.
-    So it does for a near miss: "true" for true, or a text among mappings.
+    So it does for a value of nearly the right type: "true" for true, or a text among mappings.
     """
     return Matcher(
-        lambda value: not (fits(value, unwanted) or _is_a_near_miss(value, unwanted)),
+        lambda value: not (fits(value, unwanted) or _is_nearly(value, unwanted)),
         f"not_({unwanted!r})",
         _types_for(unwanted),
         (((), unwanted),),
         True,
-        lambda value: _is_a_near_miss(value, unwanted),
+        lambda value: _is_nearly(value, unwanted),
     )
 
 
-def _is_a_near_miss(value: JsonValue, wanted: object) -> bool:
+def _is_nearly(value: JsonValue, wanted: object) -> bool:
     if isinstance(wanted, Matcher):
         return wanted._is_blind_to(value)
     scalars = (str, bool, int, float)

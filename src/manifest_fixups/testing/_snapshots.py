@@ -45,7 +45,7 @@ def without_values(resources: Iterable[Resource], masker: Masker) -> Manifest:
         }
         if identity:
             hidden["metadata"] |= identity
-        # It is written anew from the data, since a comment or an anchor could hold a value.
+        # It is rewritten from the data, since a comment or an anchor could hold a value.
         has_one = spells_a_secret(resource.text) or masker.text(resource.text) != resource.text
         result.add(hidden if has_one or hidden != body else resource.copy())
     return result

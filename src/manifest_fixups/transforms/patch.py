@@ -27,7 +27,7 @@ class KustomizeOptions:
 class Patch:
     """Apply a JSON patch or a strategic merge patch.
 
-    If it changes a name or a namespace, references are taken along.
+    If it changes a name or a namespace, references are updated.
 
     Args:
         target: The objects to patch. A merge patch that has a kind and a name needs none.
@@ -109,7 +109,7 @@ class Patch:
                 self._apply(resource, patch, schema(kind, resource.version) if is_merge else {})
                 if kind == resource.group_kind and before != (resource.namespace, resource.name):
                     following.moves.record(manifest, resource, before)
-            following.take_references_along(manifest)
+            following.update_references(manifest)
             following.finish(manifest)
 
     def _target_of(

@@ -67,7 +67,7 @@ class Pods:
                 message = f"{kube.pointer(problem.path)} {problem.message}"
                 if problem.nearest_field:
                     raise ConfigError(message)
-                manifest.warn(message)  # It may be newer than our schemas.
+                manifest.warn(message)  # It may be newer than the bundled schemas.
         names: set[str] = set()
         edit_pod_holders(self._target.find(manifest), partial(self._change, manifest, names))
         if self._needs_a_pod and not names:

@@ -26,7 +26,7 @@ from manifest_fixups.kube._apply.applier import APP_OPTIONS
 
 @dataclass
 class Side:
-    """`manifests` and `failures` have, by name, the apps that were asked for so far."""
+    """The apps before or after a change, with the `manifests` and `failures` known so far."""
 
     renderer: Renderer
     tree: Tree

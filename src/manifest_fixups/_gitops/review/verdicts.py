@@ -18,7 +18,7 @@ from manifest_fixups.analysis._diff.masker import Masker
 from manifest_fixups.analysis._diff.objects import ObjectDiff, compare
 from manifest_fixups.checks._check import findings
 from manifest_fixups.checks._rule import Finding, Rule
-from manifest_fixups.kube._apply.removal import goes_with
+from manifest_fixups.kube._apply.removal import deleted_with
 
 _APPLICATION = ("argoproj.io", "Application")
 # `ignoreDifferences` is the remedy for what these rules find.
@@ -64,7 +64,7 @@ def _own_changes(was: App, now: App, new: Side) -> list[str]:
     return [f"its Application changes in {fields}"] if fields else []
 
 
-def takes_objects_along(name: str, old: Side, new: Side) -> bool:
+def deletes_its_objects(name: str, old: Side, new: Side) -> bool:
     """Say whether the Application is deleted, and has the finalizer that deletes its objects."""
     app = old.apps[name]
     finalizers = texts_at(app.body, "metadata", "finalizers")
@@ -88,7 +88,7 @@ def _is_deleted(app: App, old: Side, new: Side) -> bool:
     handling = applier.handling(_APPLICATION, annotations)
     if parent in new.apps:
         return handling.pruned
-    return handling.deleted_with_app and takes_objects_along(parent, old, new)
+    return handling.deleted_with_app and deletes_its_objects(parent, old, new)
 
 
 def changes_of(
@@ -109,7 +109,7 @@ def changes_of(
         if change.action == "removed":
             if new is None:
                 change = _with_its_app(
-                    change, app, own, takes_objects_along(name, before.side, after.side)
+                    change, app, own, deletes_its_objects(name, before.side, after.side)
                 )
             if heirs := [other for other in after.owners.get(change.identity, ()) if other != name]:
                 remark = f"it moves to the app {heirs[0]}, and is safe only if that is synced first"
@@ -151,7 +151,7 @@ def _with_its_app(
     if cascades:
         for version in versions:
             if applier_of(app).handling(version.group_kind, version.annotations).deleted_with_app:
-                loses = goes_with(version.group_kind, partial(version.get, "spec"))
+                loses = deleted_with(version.group_kind, partial(version.get, "spec"))
                 return replace(removed, pruned=True, loses=loses, remarks=())
     return replace(removed, pruned=False, loses=None, remarks=())
 

@@ -100,7 +100,7 @@ def _agreements(own: Schema, theirs: Schema) -> Iterator[bool | None]:
 
 
 class Type(NamedTuple):
-    """`name` is Python's, a class's or the client's. A union has "|", and a Literal its values."""
+    """The type of a model's field: a `name`, a union of `parts`, or a Literal of `values`."""
 
     name: str
     parts: tuple[Type, ...] = ()
@@ -120,7 +120,7 @@ _METADATA = Type("V1ObjectMeta")
 
 @dataclass(frozen=True)
 class Member:
-    """If it is not given, it is an error, or None, or its one value, or an empty model."""
+    """One field of a model class. `absent` says what happens if the field is not given."""
 
     key: str
     name: str
@@ -130,7 +130,7 @@ class Member:
 
 
 class Classes:
-    """`members` has each class behind those that it uses. Equal parts share a class."""
+    """The model classes of some CRDs, each after those that it uses. Equal parts share one."""
 
     def __init__(self) -> None:
         self.members: dict[str, tuple[Member, ...]] = {}

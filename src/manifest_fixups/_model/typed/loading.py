@@ -34,7 +34,7 @@ _MOST_PROBLEMS_SHOWN = 5
 class Memory(set[str]):
     """Stands in for a model's `model_fields_set`, with its `source` and its first dump on top.
 
-    That set is the one part of any model that each way of copying takes along, and that has no
+    That set is the one part of any model that each way of copying keeps, and that has no
     say in how the model compares or is dumped.
     """
 
@@ -86,7 +86,7 @@ def kind_of(model: type) -> tuple[str | None, str] | None:
             if known.rpartition("/")[2] == version
             and (known.startswith(group) if group != "core" else known == version)
         )
-        # The client may know a version that our table does not.
+        # The client may know a version that the table does not.
         is_an_object = {"kind", "metadata"} <= getattr(model, "attribute_map", {}).keys()
         return (next(fitting, None), kind) if is_an_object else None
     fields = getattr(model, "model_fields", {})

@@ -116,7 +116,7 @@ def _merge_list(
             unplaced -= {old} if is_new else set()
     if unplaced and has_a_stranger:
         raise ModelError(
-            "a new item may stand for one that has fields which its model does not know, and"
+            "a new item may replace one that has fields which its model does not know, and"
             " they would be lost; change the item itself or a model_copy of it, or remove it first"
         )
     return result

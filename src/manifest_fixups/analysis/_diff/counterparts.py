@@ -20,7 +20,7 @@ _SUFFIX = re.compile(r"-(?:[bcdfghkmt]{10}|(?=[a-z]*\d)[a-z0-9.]+)(?:-\d+)*$")
 
 
 class _Key(NamedTuple):
-    """A hook or a CRD of crds/ is kept apart from its ordinary twin.
+    """An identity, with what keeps a hook or a CRD of crds/ apart from its ordinary twin.
 
     So are objects with one `generateName`, by their `number`.
     """

@@ -12,7 +12,7 @@ NullCounts = Callable[[JsonPath], bool]
 
 
 class Delta(NamedTuple):
-    """None stands for a field that is not there.
+    """One field's `old` and `new` value, where None means that the field is absent.
 
     `old_path` differs from `path` in a list whose items have moved. Where the `order_alone` of a
     keyed list differs, the object means the same, but the server still counts it as an update.
@@ -54,7 +54,7 @@ def _walk(here: Delta, schema: Schema, counts: NullCounts) -> Iterator[Delta]:
     if schema.is_built_in and (isinstance(old, list) or isinstance(new, list)):
         old, new = ([] if value in (None, {}) else value for value in (old, new))
     if _differ_in_nulls(here._replace(old=old, new=new), counts):
-        yield here  # None cannot stand for both null and nothing, so their holder is the delta.
+        yield here  # None cannot mean both null and nothing, so their holder is the delta.
     elif isinstance(old, dict) and isinstance(new, dict):
         if "containers" in new and not schema.is_built_in:
             schema = with_pod_lists(schema)

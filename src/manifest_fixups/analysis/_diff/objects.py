@@ -59,7 +59,7 @@ class ObjectDiff:
         pruned: It was removed, and the sync deletes it.
         refusal: Why this way of applying fails, if it does.
         made_anew: The sync deletes it and creates it again.
-        loses: Words for the data that goes when it is pruned or made anew, if any does.
+        loses: Words for the data that is lost when it is pruned or recreated, if any does.
         remarks: What else a reviewer should know.
         body: The whole of one that was added, with secrets masked.
         renamed_from: For one that was added, the name of a removed one whose place it takes. Its

@@ -7,7 +7,7 @@ from manifest_fixups import kube
 from manifest_fixups._data import JsonObject, JsonPath, mapping_at
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis._objects import handling_of
-from manifest_fixups.kube._apply.removal import goes_by_scaling, goes_with, remark_on_removal
+from manifest_fixups.kube._apply.removal import deleted_by_scaling, deleted_with, remark_on_removal
 from manifest_fixups.kube._apply.turns import PRE
 from manifest_fixups.kube._validate.updates import surprises, update_problems
 
@@ -16,7 +16,7 @@ _KEYS_STAY = "a key removed from stringData stays in the cluster until the Secre
 
 
 class Outcome(NamedTuple):
-    """These are the fields of an ObjectDiff that have the same names."""
+    """What a sync does to one object. ObjectDiff describes the fields."""
 
     pruned: bool = False
     refusal: str | None = None
@@ -31,7 +31,7 @@ def of_removal(was: Resource, twin: Resource | None, applier: kube.Applier) -> O
     `twin` has the same identity in the new stream, but only one of the two is a hook.
     """
     before = handling_of(was, applier)
-    loses = goes_with(was.group_kind, lambda: was.get("spec"))
+    loses = deleted_with(was.group_kind, lambda: was.get("spec"))
     if twin and applier.traits.tracks_objects:
         after = handling_of(twin, applier, live=was)
         if after.left_alone or after.turns:
@@ -87,12 +87,12 @@ def of_update(
     problems = [] if handling.made_anew else update_problems(old, new, crd, handling.method)
     paths = [problem.path for problem in problems]
     if handling.made_anew or (problems and handling.remade_if_refused):
-        loses = goes_with(kube.group_kind(old), lambda: old.get("spec"))
+        loses = deleted_with(kube.group_kind(old), lambda: old.get("spec"))
         return Outcome(made_anew=True, loses=loses), paths
     if problems:
         refusal = f"{kube.pointer(problems[0].path)} {problems[0].message}"
         return Outcome(refusal=refusal), paths
-    loses = goes_by_scaling(
+    loses = deleted_by_scaling(
         kube.group_kind(new), *(mapping_at(body, "spec") for body in (old, new))
     )
     remarks = tuple(dict.fromkeys(surprises(old, new, handling.method)))
@@ -104,8 +104,8 @@ def beside_the_others(
 ) -> Outcome:
     """Correct a removal's outcome for a deleted Namespace, and for `retained` volumes."""
     if loses_its_home and not outcome.pruned and not was.hooks:
-        loses = goes_with(was.group_kind, lambda: was.get("spec"))
-        outcome = Outcome(pruned=True, loses=loses, remarks=("it goes with its Namespace",))
+        loses = deleted_with(was.group_kind, lambda: was.get("spec"))
+        outcome = Outcome(pruned=True, loses=loses, remarks=("it is deleted with its Namespace",))
     is_a_claim = was.group_kind == ("", "PersistentVolumeClaim")
     if outcome.loses and is_a_claim and str(was.get("spec", "volumeName")) in retained:
         remark = "its volume keeps the data, but binds no new claim until it is released by hand"

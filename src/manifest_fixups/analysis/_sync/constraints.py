@@ -101,7 +101,7 @@ def keep_waves_together(
 
     Args:
         survey: The stream.
-        before: Each node, with the turn that it had.
+        before: Each node, with the phase and wave that it had.
         needed_releases: The releases that others wait for.
     """
     targets = _targets(survey, before)

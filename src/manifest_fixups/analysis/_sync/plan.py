@@ -26,7 +26,7 @@ from manifest_fixups.kube._apply.turns import PRE, SYNC
 
 @dataclass(frozen=True)
 class Shift:
-    """`resource` should be applied in this `turn`, for the `reason` given in words."""
+    """A move of `resource` to the phase and wave `turn`, for a `reason` given in words."""
 
     resource: Resource
     turn: Turn

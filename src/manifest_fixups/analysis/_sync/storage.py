@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from manifest_fixups import kube
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
-from manifest_fixups.kube._apply.removal import goes_with
+from manifest_fixups.kube._apply.removal import deleted_with
 
 _CLAIM = ("", "PersistentVolumeClaim")
 
@@ -65,7 +65,7 @@ def wiped_by_each_sync(survey: Survey) -> Iterator[tuple[Resource, str]]:
     """Yield each Namespace, claim or CRD that every sync deletes, with words for what is lost."""
     users = lasting_users(survey)
     for resource in survey:
-        handling, lost = survey.handling(resource), goes_with(resource.group_kind)
+        handling, lost = survey.handling(resource), deleted_with(resource.group_kind)
         is_deleted = handling.turns and (handling.made_anew or handling.deleted_after)
         # A claim that only hooks use, and that is deleted when they succeed, is scratch space.
         is_scratch = resource.kind == "PersistentVolumeClaim" and handling.deleted_after

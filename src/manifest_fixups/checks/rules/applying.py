@@ -3,7 +3,7 @@
 from manifest_fixups import kube
 from manifest_fixups.analysis import Survey
 from manifest_fixups.analysis._sizes import MARGIN, json_size, room_in_annotations
-from manifest_fixups.checks._rule import Fault, Problems, Severity, mend_with, rule
+from manifest_fixups.checks._rule import Fault, Problems, Severity, fix_with, rule
 from manifest_fixups.checks.rules.server import problems_of_sort
 from manifest_fixups.kube._apply.misspelt import ignored_annotations
 from manifest_fixups.kube._apply.turns import HOOK_NAMES
@@ -57,7 +57,7 @@ def repeated_item(survey: Survey) -> Problems:
         yield Fault(resource, message, path, None if is_refused else "hint")
 
 
-@rule("null-field", "error", mend_with("a patch"))
+@rule("null-field", "error", fix_with("a patch"))
 def null_field(survey: Survey) -> Problems:
     """A field of a custom resource is null, which server-side apply refuses."""
     for resource, message, path in problems_of_sort(survey, "null"):
@@ -65,7 +65,7 @@ def null_field(survey: Survey) -> Problems:
             yield resource, message, path
 
 
-@rule("unknown-hook", "warning", "mend its spelling, or remove the annotation")
+@rule("unknown-hook", "warning", "fix its spelling, or remove the annotation")
 def unknown_hook(survey: Survey) -> Problems:
     """An object is marked as a hook of no known type, so it is never applied."""
     for resource in survey:
@@ -75,7 +75,7 @@ def unknown_hook(survey: Survey) -> Problems:
             yield resource, problem, ("metadata", "annotations")
 
 
-@rule("ignored-annotation", "warning", "mend its spelling")
+@rule("ignored-annotation", "warning", "fix its spelling")
 def ignored_annotation(survey: Survey) -> Problems:
     """An annotation for Argo CD or Helm is misspelt, so it has no effect."""
     for resource in survey:

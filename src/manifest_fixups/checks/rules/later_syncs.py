@@ -8,9 +8,9 @@ from manifest_fixups._data import dig
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis import Survey
 from manifest_fixups.analysis._sync.storage import lasting_users, wiped_by_each_sync
-from manifest_fixups.checks._rule import Fault, Problems, mend_with, rule
+from manifest_fixups.checks._rule import Fault, Problems, fix_with, rule
 from manifest_fixups.kube._apply.drift import DiffMode, drifting_fields
-from manifest_fixups.kube._apply.removal import goes_with
+from manifest_fixups.kube._apply.removal import deleted_with
 from manifest_fixups.kube._validate.updates import lost_by_replacing
 
 _CA_BUNDLES = {
@@ -20,7 +20,7 @@ _CA_BUNDLES = {
 }
 
 
-@rule("drift", "warning", mend_with("a patch"))
+@rule("drift", "warning", fix_with("a patch"))
 def drift(survey: Survey) -> Problems:
     """The server stores a field otherwise than it is rendered, so the app stays OutOfSync."""
     for resource in survey:
@@ -90,9 +90,9 @@ def _scaled_by(survey: Survey, scaler: Resource) -> Iterator[Resource]:
 
 @rule("wiped-at-sync", "warning", "make it an ordinary object, without Replace=true and Force=true")
 def wiped_at_sync(survey: Survey) -> Problems:
-    """A Namespace, a claim or a CRD is made anew by each sync, as a hook is, and loses its data."""
+    """A Namespace, a claim or a CRD is recreated by each sync, as a hook is, and loses its data."""
     for resource, lost in wiped_by_each_sync(survey):
-        yield resource, f"is deleted by each sync, and {lost} goes with it"
+        yield resource, f"is deleted by each sync, and {lost} is deleted with it"
 
 
 @rule("replace-refused", "warning", "use ServerSideApply=true in place of Replace=true")
@@ -128,17 +128,17 @@ def hook_left_behind(survey: Survey) -> Problems:
 
 @rule("hook-in-use", "warning", "make it an ordinary object")
 def hook_in_use(survey: Survey) -> Problems:
-    """A workload needs a hook that a sync deletes. If it is only made anew, this is a hint."""
+    """A workload needs a hook that a sync deletes. If it is only recreated, this is a hint."""
     users = lasting_users(survey)
     for hook in (
         resource
         for resource in survey
-        if resource.key in users and not goes_with(resource.group_kind)
+        if resource.key in users and not deleted_with(resource.group_kind)
     ):
         handling, user = survey.handling(hook), users[hook.key]
         if handling.deleted_after:
             yield hook, f"is a hook that is deleted when it has succeeded, but {user} needs it"
         elif handling.made_anew:
             yield Fault(
-                hook, f"is a hook that each sync makes anew, while {user} uses it", (), "hint"
+                hook, f"is a hook that each sync recreates, while {user} uses it", (), "hint"
             )

@@ -7,7 +7,7 @@ from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis import Survey
 from manifest_fixups.analysis._sync.needs import Backends
-from manifest_fixups.checks._rule import Problems, mend_with, rule
+from manifest_fixups.checks._rule import Problems, fix_with, rule
 
 _TARGET_PORTS = ("spec", "ports", "*", "targetPort")
 _BROUGHT_BY_CLUSTERS = {
@@ -45,7 +45,7 @@ def _must_be_in_the_stream(reference: kube.Reference) -> bool:
     )
 
 
-@rule("missing-key", "warning", "mend the key, or mark the reference as optional")
+@rule("missing-key", "warning", "fix the key, or mark the reference as optional")
 def missing_key(survey: Survey) -> Problems:
     """An object reads a key that the stream's ConfigMap or Secret does not have."""
     for resource, reference, targets in _links_to(survey, "ConfigMap", "Secret"):
@@ -78,7 +78,7 @@ def missing_key(survey: Survey) -> Problems:
                     )
 
 
-@rule("missing-port", "warning", mend_with("a patch"))
+@rule("missing-port", "warning", fix_with("a patch"))
 def missing_port(survey: Survey) -> Problems:
     """An object names a port that the stream's Service, or the pods behind one, do not have."""
     for resource, reference, targets in _links_to(survey, "Service"):

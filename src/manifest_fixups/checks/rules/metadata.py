@@ -7,7 +7,7 @@ from manifest_fixups._data import JsonPath, JsonValue
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis import Survey
 from manifest_fixups.analysis._objects import at_place, earlier_twins
-from manifest_fixups.checks._rule import Fault, Problems, mend_with, rule
+from manifest_fixups.checks._rule import Fault, Problems, fix_with, rule
 
 _NAME, _NAMESPACE = ("metadata", "name"), ("metadata", "namespace")
 
@@ -42,7 +42,7 @@ def duplicate_node_port(survey: Survey) -> Problems:
                 yield service, f"asks for a node port that {first} has", path
 
 
-@rule("invalid-name", "error", mend_with("a patch"))
+@rule("invalid-name", "error", fix_with("a patch"))
 def invalid_name(survey: Survey) -> Problems:
     """A name or a namespace is missing, or breaks the rule for its kind."""
     for resource in survey.manifest:
@@ -66,14 +66,14 @@ def invalid_name(survey: Survey) -> Problems:
             yield resource, f"its namespace must have {broken}", _NAMESPACE
 
 
-@rule("invalid-label", "error", mend_with("a labels"))
+@rule("invalid-label", "error", fix_with("a labels"))
 def invalid_label(survey: Survey) -> Problems:
     """A label has an invalid key or value, or a value that is not a string."""
     for resource in survey.manifest:
         yield from _in_mappings(survey, resource, "labels")
 
 
-@rule("invalid-annotation", "error", mend_with("an annotations"))
+@rule("invalid-annotation", "error", fix_with("an annotations"))
 def invalid_annotation(survey: Survey) -> Problems:
     """An annotation has an invalid key or is not a string, or all together are too large."""
     for resource in survey.manifest:

@@ -91,7 +91,7 @@ def _installed() -> Iterable[Rule]:
             loaded = point.load()
         except Exception as error:
             problem = f"the rule {point.name!r} cannot be loaded ({type(error).__name__})"
-            raise ConfigError(f"{problem}; mend or uninstall {point.value}") from error
+            raise ConfigError(f"{problem}; fix or uninstall {point.value}") from error
         yield _as_rule(loaded, point.name)
 
 
@@ -101,4 +101,4 @@ def _as_rule(given: object, name: str) -> Rule:
     if not callable(given):
         raise ConfigError(f"a rule is a Rule or a function, not {type(given).__name__}")
     name = name or getattr(given, "__name__", type(given).__name__).replace("_", "-")
-    return Rule(name, "error", "mend it at its source", given)
+    return Rule(name, "error", "fix it at its source", given)

@@ -8,14 +8,14 @@ from manifest_fixups._data import JsonPath
 from manifest_fixups._model import Resource
 from manifest_fixups._typos import meant_by
 from manifest_fixups.analysis import Survey
-from manifest_fixups.checks._rule import Fault, Problems, Severity, mend_with, rule
+from manifest_fixups.checks._rule import Fault, Problems, Severity, fix_with, rule
 from manifest_fixups.kube._api.kinds import catalogued_kinds
 from manifest_fixups.kube._cluster import Cluster, Unserved
 from manifest_fixups.kube._pod_security import enforced_by, violations
 from manifest_fixups.kube._validate.deprecated import deprecations
 
 
-@rule("unreadable", "error", "mend it at its source")
+@rule("unreadable", "error", "fix it at its source")
 def unreadable(survey: Survey) -> Problems:
     """kubectl cannot read an object's YAML as JSON."""
     return (
@@ -23,22 +23,22 @@ def unreadable(survey: Survey) -> Problems:
     )
 
 
-@rule("invalid-type", "error", mend_with("a patch"))
+@rule("invalid-type", "error", fix_with("a patch"))
 def invalid_type(survey: Survey) -> Problems:
     """A value does not have the type of its field, such as a number where a string belongs."""
     return problems_of_sort(survey, "type")
 
 
-@rule("invalid-value", "error", mend_with("a patch"))
+@rule("invalid-value", "error", fix_with("a patch"))
 def invalid_value(survey: Survey) -> Problems:
     """A field is missing, or breaks a rule of Kubernetes, of its CRD's schema or of CEL."""
     return problems_of_sort(survey, "value")
 
 
-@rule("unknown-field", "warning", mend_with("a patch"))
+@rule("unknown-field", "warning", fix_with("a patch"))
 def unknown_field(survey: Survey) -> Problems:
-    """A field is not in the schema, and may be newer. A slip of a known field is an error."""
-    slips = {
+    """A field is not in the schema, and may be newer. A typo of a known field is an error."""
+    typos = {
         (resource.key, problem.path) for resource, problem in survey.problems if problem.is_a_slip
     }
     for resource, message, path in problems_of_sort(survey, "unknown"):
@@ -47,7 +47,7 @@ def unknown_field(survey: Survey) -> Problems:
             survey.handling(resource).method == "server-side"
             or survey.applier.traits.refuses_unknown_fields
         )
-        is_certain = is_refused or (resource.key, path) in slips
+        is_certain = is_refused or (resource.key, path) in typos
         yield Fault(resource, message, path, "error" if is_certain else None)
 
 
@@ -82,7 +82,7 @@ def _has_a_rule_of_its_own(resource: Resource, problem: kube.Problem) -> bool:
     return is_covered and is_mapping and resource.get(*path) is not None
 
 
-@rule("unserved-version", "error", mend_with("a patch"))
+@rule("unserved-version", "error", fix_with("a patch"))
 def unserved_version(survey: Survey) -> Problems:
     """An object has a version that its CRD does not serve."""
 
@@ -105,7 +105,7 @@ def unserved_version(survey: Survey) -> Problems:
             )
 
 
-@rule("removed-api", "error", mend_with("a patch or drop"))
+@rule("removed-api", "error", fix_with("a patch or drop"))
 def removed_api(survey: Survey) -> Problems:
     """The cluster's version no longer serves an object's API."""
     return (
@@ -115,7 +115,7 @@ def removed_api(survey: Survey) -> Problems:
     )
 
 
-@rule("unknown-api", "error", mend_with("a patch or drop"))
+@rule("unknown-api", "error", fix_with("a patch or drop"))
 def unknown_api(survey: Survey) -> Problems:
     """A kind or its API is misspelt, or too new. One that is off by default is a warning."""
     for resource, why in _unserved(survey):
@@ -161,7 +161,7 @@ def _unserved(survey: Survey) -> Iterator[tuple[Resource, Unserved]]:
             yield resource, why
 
 
-@rule("pod-security", "error", mend_with("a pods"))
+@rule("pod-security", "error", fix_with("a pods"))
 def pod_security(survey: Survey) -> Problems:
     """A pod breaks the level that its Namespace enforces, or else that of `--pod-security`."""
     for resource in survey:
@@ -184,7 +184,7 @@ def _field(path: JsonPath) -> str:
     return next(step for step in reversed(path) if isinstance(step, str))
 
 
-@rule("admission-policy", "error", mend_with("a patch"))
+@rule("admission-policy", "error", fix_with("a patch"))
 def admission_policy(survey: Survey) -> Problems:
     """A policy denies an object. If it only warns, or denies the object's pods, it is a warning."""
     for denial in {(d.resource.key, *d[1:]): d for d in analysis.denials(survey)}.values():

@@ -2,7 +2,7 @@
 
 from manifest_fixups import kube
 from manifest_fixups.analysis import Survey
-from manifest_fixups.checks._rule import Problems, mend_with, rule
+from manifest_fixups.checks._rule import Problems, fix_with, rule
 from manifest_fixups.kube._pods.images import is_unreadable_image
 
 _SELECTOR = ("spec", "selector")
@@ -17,7 +17,7 @@ _SELECTING_KINDS = (
 )
 
 
-@rule("selector-mismatch", "error", mend_with("a patch"))
+@rule("selector-mismatch", "error", fix_with("a patch"))
 def selector_mismatch(survey: Survey) -> Problems:
     """A workload's selector is missing, or does not match its pod template."""
     for resource in survey.manifest:
@@ -42,7 +42,7 @@ def selector_mismatch(survey: Survey) -> Problems:
                 yield resource, problem, _SELECTOR
 
 
-@rule("invalid-image", "warning", "mend it at its source, where a tag of digits needs quotes")
+@rule("invalid-image", "warning", "fix it at its source, where a tag of digits needs quotes")
 def invalid_image(survey: Survey) -> Problems:
     """The server accepts a container's image, but no kubelet can read its name."""
     for resource in (resource for resource in survey if kube.may_hold_pods(resource.group_kind)):

@@ -39,9 +39,9 @@ def handling(subject: Subject, app_options: Mapping[str, str]) -> Handling:
     phases = hook_phases(annotations)
     if kind in _EXCLUDED or phases == ["Skip"]:
         return Handling((), method, left_alone=True)
-    # Argo CD only updates these two, since all of their objects would go with them.
+    # Argo CD only updates these two, since all of their objects would be deleted with them.
     is_recreated = replaces and forces and kind not in (CRD, NAMESPACE)
-    # Ahead of an apply it reconciles a binding, which makes one with another role anew.
+    # Ahead of an apply it reconciles a binding, which recreates one that has another role.
     is_binding = kind[0] == "rbac.authorization.k8s.io" and kind[1].endswith("Binding")
     is_remade = (forces and method == "client-side") or (is_binding and not replaces)
     if phases is not None:

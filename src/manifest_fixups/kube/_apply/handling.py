@@ -16,10 +16,10 @@ class Handling:
     """What becomes of one object when its stream is applied.
 
     Args:
-        turns: The steps in which it is applied. There are none if a sync never applies it.
+        turns: Each phase and wave in which it is applied, and none if no sync applies it.
         method: How it reaches the server.
-        is_hook: It runs at its turns, and is no lasting part of the app.
-        is_awaited_as_hook: Its step does not end until it has succeeded.
+        is_hook: It runs in its phases, and is no lasting part of the app.
+        is_awaited_as_hook: Its wave does not end until it has succeeded.
         made_anew: Every later sync deletes it and creates it again.
         deleted_after: It is deleted once the sync has succeeded.
         forced: It has Force=true, which server-side apply refuses.

@@ -28,9 +28,9 @@ def ignored_annotations(annotations: Mapping[str, str]) -> Iterator[tuple[str, s
     """Yield each misspelt annotation of Argo CD or Helm, with words for what is wrong."""
     for key, value in annotations.items():
         if key not in _KEYS and (meant := meant_by(key, _KEYS)):
-            yield key, f"is a slip for {meant}"
+            yield key, f"is a typo for {meant}"
         elif key in (SYNC_WAVE, HOOK_WEIGHT) and value and wave_number(value) is None:
             yield key, "is no whole number"
     for option in sync_options(annotations):
         if option not in _OPTIONS and (meant := meant_by(option.replace(" ", ""), _OPTIONS)):
-            yield SYNC_OPTIONS, f"has a slip for {meant}"
+            yield SYNC_OPTIONS, f"has a typo for {meant}"

@@ -19,7 +19,7 @@ _ON_REQUEST = {
 }
 
 
-def goes_with(kind: Kind, read_spec: Callable[[], JsonValue] = dict) -> str | None:
+def deleted_with(kind: Kind, read_spec: Callable[[], JsonValue] = dict) -> str | None:
     """Return words for the data that is deleted with an object, if any is."""
     if kind in _ON_REQUEST:
         path, words = _ON_REQUEST[kind]
@@ -29,7 +29,7 @@ def goes_with(kind: Kind, read_spec: Callable[[], JsonValue] = dict) -> str | No
     return _CONTENTS.get(kind)
 
 
-def goes_by_scaling(kind: Kind, old_spec: JsonObject, new_spec: JsonObject) -> str | None:
+def deleted_by_scaling(kind: Kind, old_spec: JsonObject, new_spec: JsonObject) -> str | None:
     """Return words for the data that a StatefulSet deletes when it gets fewer replicas."""
     was, now = (
         1 if spec.get("replicas") is None else spec["replicas"] for spec in (old_spec, new_spec)

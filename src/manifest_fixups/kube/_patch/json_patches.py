@@ -1,4 +1,4 @@
-"""RFC 6902 through jsonpatch, with our own messages, since jsonpatch's quote the document."""
+"""RFC 6902 through jsonpatch, with other messages, since jsonpatch's quote the document."""
 
 from __future__ import annotations
 

@@ -78,7 +78,7 @@ def values_of_key(mapping: JsonValue, key: str) -> list[JsonValue]:
 
 @dataclass(frozen=True)
 class ChartPart:
-    """`keys` lead to its values in those of the top chart, which itself has none."""
+    """A chart or a subchart. `keys` lead to its values within those of the top chart."""
 
     keys: tuple[str, ...]
     files: Mapping[str, bytes]

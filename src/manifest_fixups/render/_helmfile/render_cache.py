@@ -14,7 +14,7 @@ _ENTRY = re.compile(r"[0-9a-f]{16}-[0-9a-f]{64}\.render|\.render-\w+")
 
 
 class RenderCache:
-    """An entry is a checksum and the render. It is replaced whole, so runs need no lock.
+    """A folder of renders, each with a checksum. Entries are replaced whole, so need no lock.
 
     No two owners share an entry, since it may hold a generated password.
     """

@@ -75,7 +75,7 @@ def usable_cores() -> int:
 
 @dataclass(frozen=True)
 class Shortcuts:
-    """Those that a run may take.
+    """How a helmfile's releases may be rendered faster than by helmfile itself.
 
     Args:
         jobs: How many releases are rendered at a time. With 1, helmfile waits for each.

@@ -1,7 +1,7 @@
 """Ends all that a program started.
 
-A process group of its own would be simpler, but then a signal to our group, which is how
-Argo CD and a terminal stop us, would not reach the program.
+A process group of its own would be simpler, but then a signal to this one's group, which is how
+Argo CD and a terminal stop a plugin, would not reach the program.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 
-# Inherited by every descendant, so that one whose parent has gone is still found.
+# Inherited by every descendant, so that one whose parent has ended is still found.
 MARK = "MANIFEST_FIXUPS_INTERNAL_RUN"
 
 

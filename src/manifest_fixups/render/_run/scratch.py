@@ -17,8 +17,8 @@ from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.descendants import MARK
 from manifest_fixups.render._run.sandbox import INSTALLED_IN
 
-# It waits for its input to end, which happens however we die. Our children get a few seconds more
-# from Argo CD, and may write in them, so it removes the folder a second time.
+# It waits for its input to end, which happens however this process dies. Children get a few seconds
+# more from Argo CD, and may write in them, so it removes the folder a second time.
 _JANITOR = 'read -r _; rm -rf -- "$1"; sleep 6; rm -rf -- "$1"'
 _CLOSE_ON_EXEC = 1
 PYTHON = "MANIFEST_FIXUPS_INTERNAL_PYTHON"
@@ -55,7 +55,7 @@ def scratch_folder(context: Context | None = None) -> Iterator[str]:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             env={"PATH": os.defpath, MARK: "janitor"},
-            start_new_session=True,  # A signal to our process group does not reach it.
+            start_new_session=True,  # A signal to this process's group does not reach it.
         )
         with janitor:
             try:

@@ -110,7 +110,7 @@ class Addresses:
 
     def _new_address(self, old: Address, caller: Resource) -> Address | None:
         if old.service in ("", "*"):
-            # This is a search domain or a wildcard, which stands for the whole namespace.
+            # This is a search domain or a wildcard, which means the whole namespace.
             is_moved = old.domain and old.namespace in self._emptied
             return replace(old, namespace=self._namespaces[old.namespace]) if is_moved else None
         # A variable in place of the namespace nearly always holds the pod's own.

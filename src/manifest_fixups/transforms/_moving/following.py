@@ -38,7 +38,7 @@ class Following:
         # These fields cannot work any more, unless a later step replaces the value that they had.
         self._broken: list[tuple[Question, JsonValue]] = []
 
-    def take_references_along(self, manifest: Manifest) -> None:
+    def update_references(self, manifest: Manifest) -> None:
         """Update each reference, address and setting that certainly names what has moved."""
         if not self.moves:
             return

@@ -68,7 +68,7 @@ class Injection:
 
     @cached_property
     def _following(self) -> Following:
-        """Only an override moves objects, so no other run loads what updates their mentions."""
+        """What updates the mentions of moved objects. Only an override loads it."""
         from manifest_fixups.transforms._moving.following import Following
 
         return Following(self._step._mentions)
@@ -81,7 +81,7 @@ class Injection:
             if scope.cluster or self._step._override or not resource.namespace:
                 self._place_one(manifest, resource, scope, implied)
         if self._step._override:
-            self._following.take_references_along(manifest)
+            self._following.update_references(manifest)
         for resource in manifest:
             lacking = analysis.references_without_namespace(resource)
             if lacking and (home := self._home_of(resource)):
@@ -95,7 +95,7 @@ class Injection:
             problem = "neither it nor its release has a namespace; give a default one"
             manifest.warn(problem, resource)
         if self._step._override:
-            self._take_namespaces_along(manifest)
+            self._rename_left_namespaces(manifest)
             self._following.finish(manifest)
 
     def _home_of(self, resource: Resource) -> str | None:
@@ -169,7 +169,7 @@ class Injection:
             is_selected = resource.kind == "Service" or kube.is_workload(resource.group_kind)
             self._following.moves.record_namespace(former, resource.namespace, whole=is_selected)
 
-    def _take_namespaces_along(self, manifest: Manifest) -> None:
+    def _rename_left_namespaces(self, manifest: Manifest) -> None:
         """Rename each Namespace that its objects have left, so that pruning cannot delete it."""
         step, in_use = self._step, {resource.namespace for resource in manifest}
         for namespace in manifest.select(group="", kind="Namespace"):

@@ -76,7 +76,7 @@ class Migration:
             else:
                 continue
             self._moves.record(manifest, resource, before)
-        self._following.take_references_along(manifest)
+        self._following.update_references(manifest)
 
     def finish(self, manifest: Manifest) -> None:
         for old, new in self._mapped.items():

@@ -1,4 +1,4 @@
-"""Where objects have gone."""
+"""Records where objects and namespaces have moved to."""
 
 from __future__ import annotations
 

@@ -115,6 +115,6 @@ class QualifiedNames:
 
 
 def kinds_named_in(setting: str) -> tuple[str, ...]:
-    """Return the kinds that the last such word in a name, such as --webhook-secret, stands for."""
+    """Return the kinds that the last such word in a name, such as --webhook-secret, means."""
     words = _KIND_WORD.findall(re.sub("[^a-z]", "", setting.lower()))
     return _KINDS_BY_WORD[words[-1]] if words else ()

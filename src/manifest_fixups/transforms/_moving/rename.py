@@ -70,7 +70,7 @@ class Rename:
             # Two copies of one object, such as a hook and its twin, may be renamed together.
             if resource.identity in renamed and resource.key not in twins:
                 raise resource.error(f"{problem} once it is renamed; narrow the target")
-        following.take_references_along(manifest)
+        following.update_references(manifest)
         following.finish(manifest)
 
     def _new_name(self, resource: Resource) -> str:

@@ -96,7 +96,7 @@ class Preview:
             if before != (resource.namespace, resource.name):
                 following.moves.record(manifest, resource, before)
         InjectNamespace(self._name, scopes=self._scopes)(manifest)
-        following.take_references_along(manifest)
+        following.update_references(manifest)
         self._part_from_the_original(manifest, objects)
         part_pod_labels(objects, self._name)
         part_namespace_labels(objects, homes)

@@ -168,7 +168,7 @@ FUNCTIONS = _declarations()
 
 
 class Outcome(NamedTuple):
-    """The expression has a `value`, or it read a `missing_key`, or else nothing is known."""
+    """The result of an expression: a `value`, a `missing_key` that it read, or nothing known."""
 
     is_known: bool = False
     value: Any = None
