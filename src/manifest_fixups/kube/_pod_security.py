@@ -32,7 +32,6 @@ _RESTRICTED_VOLUMES = (
 _BASELINE_IN_CONTEXTS: dict[str, tuple[JsonValue, ...]] = {
     "securityContext/windowsOptions/hostProcess": (),
     "securityContext/appArmorProfile/type": _PROFILES,
-    "securityContext/seccompProfile/type": _PROFILES,
     "securityContext/seLinuxOptions/type": _SELINUX_TYPES,
     "securityContext/seLinuxOptions/user": (),
     "securityContext/seLinuxOptions/role": (),
@@ -47,6 +46,7 @@ _BASELINE_IN_CONTAINERS = _BASELINE_IN_CONTEXTS | {
     "securityContext/capabilities/add/*": _DEFAULT_CAPABILITIES,
     "ports/*/hostPort": (),
 }
+_SECCOMP: dict[str, tuple[JsonValue, ...]] = {"securityContext/seccompProfile/type": _PROFILES}
 _HANDLERS = (
     "livenessProbe",
     "readinessProbe",
@@ -78,9 +78,10 @@ def violations(body: JsonObject, pod: JsonPath, level: str, minor: int) -> Itera
     containers = [
         container for key in CONTAINER_LISTS for container in values_at(spec, (key, "*"), pod)
     ]
-    yield from _outside(spec, pod, _BASELINE_IN_PODS)
+    seccomp = _SECCOMP if minor >= 19 else {}
+    yield from _outside(spec, pod, _BASELINE_IN_PODS | seccomp)
     for path, container in containers:
-        yield from _outside(container, path, _BASELINE_IN_CONTAINERS)
+        yield from _outside(container, path, _BASELINE_IN_CONTAINERS | seccomp)
         yield from _outside(container, path, _PROBED_HOSTS if minor >= 34 else {})
     place = (*pod[:-1], "metadata", "annotations")
     for key, value in mapping_at(dig(body, place)).items():
