@@ -64,7 +64,7 @@ class App:
 
     @property
     def place(self) -> str:
-        """Words for where it comes from."""
+        """The file, or the parent app, that defines this app, as messages show it."""
         return self.parents[-1] if self.parents else self.file or ""
 
 

@@ -94,7 +94,7 @@ class Repositories:
 
     @cached_property
     def ways_back(self) -> str:
-        """A regular expression for what a text must say to lead to the checkout's files.
+        """A regular expression that matches any text which may refer to the checkout's files.
 
         That is the name of a known repository, or some git address, behind which may be more apps.
         """

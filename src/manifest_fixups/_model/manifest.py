@@ -63,7 +63,7 @@ class Manifest:
 
     @property
     def warnings(self) -> tuple[FixupWarning, ...]:
-        """From reading the stream, and from every transform since."""
+        """The warnings from reading the stream, and from every transform since."""
         return tuple(dict.fromkeys(self._journal.warnings))
 
     @property

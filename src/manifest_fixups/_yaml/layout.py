@@ -111,7 +111,7 @@ class Node:
 
     @property
     def end(self) -> int:
-        """Just past the node's last character. The parser's end would include the next comment."""
+        """The offset past the node's last character. The parser's includes the next comment."""
         if self.is_block:
             return Node(self.layout, self._child_indexes()[-1]).end
         layout, index = self.layout, self.layout.last_event(self.index)

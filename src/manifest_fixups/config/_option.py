@@ -41,7 +41,7 @@ class Option(NamedTuple):
 
     @property
     def shape(self) -> object:
-        """Such as bool, str, Literal, Sequence or Mapping."""
+        """The option's outermost type, such as bool, str, Literal, Sequence or Mapping."""
         return get_origin(self.value_type) or self.value_type
 
     @property

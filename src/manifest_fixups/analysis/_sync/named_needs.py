@@ -164,7 +164,7 @@ class _Stream:
 
     @cached_property
     def _jobs_by_word(self) -> dict[_Place, list[Resource]]:
-        """A Job that can create objects is taken to make one that it mentions and does not use."""
+        """The Jobs that can create objects, by each word that they mention and do not use."""
         found: dict[_Place, list[Resource]] = defaultdict(list)
         for (home, _), job in self._jobs.items():
             references = self._survey.references(job)
