@@ -297,6 +297,7 @@ def test_a_credential_that_is_in_no_secret_is_masked(tmp_path, holder_of, form):
         lambda v: web([("TLS_KEY", f"/etc/{v}.key")]),
         lambda v: deployment(volumes=[{"name": "a", "secret": {"secretName": v}}]),
         lambda v: deployment(tolerations=[{"key": v}]),
+        lambda v: obj("a.example/v1/Set", "a", spec={"goTemplateOptions": [f"missingkey={v}"]}),
         lambda v: obj("a.example/v1/A", "a", spec={"existingSecret": v, "ref": {"key": v}}),
     ],
 )

@@ -24,7 +24,7 @@ _ABOUT_A_CREDENTIAL = re.compile(
 # Before it, these say that the value is the name of something, or is meant to be seen.
 _NAMING_ONLY = re.compile(
     r"existing.*|.*(?:pull|tls)secrets?|.*(?:public|topology|label|annotation|routing|partition|sort"
-    r"|cache|hash|primary|foreign|group|match|message|time|tag)keys?"
+    r"|cache|hash|primary|foreign|group|match|message|time|tag|missing)keys?"
 )
 # A switch, a path, a variable, a template or a reference to a store is not the credential itself.
 _NO_VALUE = re.compile(
