@@ -40,7 +40,7 @@ def test_a_new_field_becomes_a_flag_a_key_a_parameter_and_part_of_the_schema(tmp
         (
             "_pipeline.py",
             "    if settings.drop_tests",
-            '    chain.append(transforms.Labels("all", set={"team": settings.team_name}))\n',
+            '    chain.append(mf.Labels("all", set={"team": settings.team_name}))\n',
         ),
     ):
         path = package / "config" / file
