@@ -154,10 +154,6 @@ def configured(text):
             lambda n: obj("x.example/v1/A", "a", spec={"image": {"repository": n, "tag": "1"}}),
             "a/b",
         ),
-        (
-            lambda n: obj("Secret", "a", data={"image": b64encode(f"{n}:1".encode()).decode()}),
-            "a/b",
-        ),
         (lambda n: configured(f"natsImage: {n}:1\nurl: https://docker.io/a/b:1"), "a/b"),
         (lambda n: configured(f'helper = "{n}:1"'), "docker.io/a/b"),
         (lambda n: configured(f"run ${{TOOL:-{n}:1}} now"), "docker.io/a/b"),
@@ -223,3 +219,13 @@ def test_what_a_build_pushes_is_not_mirrored():
     kaniko = with_container(args=["--destination=quay.io/a/b:1"])
     result = fixed([build, kaniko], mf.Images(registries={"quay.io": "m.example"}))
     assert "m.example" not in mf.dumps(result)
+
+
+def test_an_image_in_a_secret_is_mirrored_but_never_printed():
+    def secret(image):
+        return obj("Secret", "a", data={"image": b64encode(image.encode()).decode()})
+
+    listed = cli("images", stdin=stream(secret("a/b:1")))
+    assert not output_of(listed) and "/data/image" in listed.stderr and "a/b" not in listed.stderr
+    step = mf.Images(registries={"docker.io": "m.example"}, optional=True)
+    assert fixed([secret("a/b:1")], step).one().read() == secret("m.example/a/b:1")
