@@ -143,6 +143,16 @@ def _helm_apps(url):
         {**own, "ref": "v", "path": "plain"},
     ]
     yield app("sources", spec={"sources": sources})
+    refused = {
+        "no-path": [own],
+        "one-ref-twice": [*sources, {**own, "ref": "v"}],
+        "ref-with-a-dot": [*sources, {**own, "ref": "a.b"}],
+        "two-commits": [sources[0] | {"targetRevision": "v1.0.0"}, sources[1]],
+    }
+    yield from (app(f"refused-{name}", spec={"sources": each}) for name, each in refused.items())
+    both = {"server": IN_CLUSTER, "name": "in-cluster", "namespace": "shop"}
+    yield app("refused-name-and-server", "echo", url=url, spec={"destination": both})
+    yield app("refused-no-server", "echo", url=url, spec={"destination": {"namespace": "shop"}})
 
 
 def _other_apps(url):

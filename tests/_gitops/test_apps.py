@@ -91,7 +91,7 @@ def test_parents_are_followed_although_they_are_not_chosen(tmp_path):
         ([app("web", plugin={"name": "cue"})], {}, "plugin 'cue' is not rendered"),
         ([app("web")], {"web/a.jsonnet": "{}"}, "Jsonnet"),
         ([app_set("web", [{"pullRequest": {}}], "a", [])], {}, "needs a service"),
-        ([app_set("web", [{"lists": {}}], "a", [])], {}, "did you mean 'list'"),
+        ([app_set("web", [{"lists": {}}], "a", [])], {}, "did you mean list?"),
         ([app_set("web", [{"list": {"elements": [{}, {}]}}], "a", [])], {}, "several apps"),
         ([app("web"), app("web", "other")], {}, "defined differently"),
         ([app("web", "../..")], {}, "leads out"),
@@ -218,3 +218,17 @@ def test_a_terminal_sees_progress(tmp_path):
     commit(tmp_path, {"a.yaml": app("web"), "web/a.yaml": SETTINGS})
     stdout, shown = with_a_terminal("apps", cwd=tmp_path)
     assert b"rendered 1: web" in shown and b"rendered 1" not in stdout
+
+
+@pytest.mark.parametrize(
+    ("body", "field"),
+    [
+        (app("echo", tagPrefix="shop/"), "/spec/source/tagPrefix"),
+        (app("echo", helm={"valuesFiles": ["a.yaml"]}), "/spec/source/helm/valuesFiles"),
+        (app_set("a", [{"list": {"elements": [], "newer": 1}}], "a", []), "/list/newer"),
+    ],
+)
+def test_a_field_that_is_not_understood_is_an_error_of_its_app(tmp_path, body, field):
+    commit(tmp_path, {"a.yaml": stream(body, app("good", "echo")), **chart("echo")})
+    done = cli("apps", cwd=tmp_path)
+    assert done.returncode == 1 and field in done.stderr and "good: 1 object" in done.stdout

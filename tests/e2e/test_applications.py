@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import gitops
@@ -86,6 +87,15 @@ def test_the_recorded_renders_of_every_option_and_generator(argocd, tmp_path, mo
     for each in argocd.get("-nargocd", "applications")["items"]:
         objects = argocd.manifests(name := each["metadata"]["name"])
         theirs[name] = objects and gitops.comparable(objects, folder)
+
+    def is_refused(name):
+        status = argocd.get("-nargocd", "applications", name).get("status", {})
+        return any(each["type"].endswith("Error") for each in status.get("conditions", ()))
+
+    # The API renders some specs that the controller refuses.
+    for name in [name for name in theirs if name.startswith("refused-")]:
+        live_argocd.wait_for(partial(is_refused, name))
+        theirs[name] = None
     needs_more = ("root", "pulled", "fetched", "plugin")
     hold_to_record("applications", {k: v for k, v in theirs.items() if k not in needs_more})
 
@@ -110,4 +120,4 @@ def test_the_recorded_renders_of_every_option_and_generator(argocd, tmp_path, mo
     wrong = [f"{name}:\n  {a}\n  {b}" for name, (a, b) in sorted(wrong.items()) if a != b]
     assert not wrong, "\n".join([*wrong, done.stderr])
     print(f"{len(theirs)} apps, of which {sum(not each for each in theirs.values())} fail")
-    assert sum(map(bool, theirs.values())) > 70 and sum(not each for each in theirs.values()) < 12
+    assert sum(map(bool, theirs.values())) > 70 and sum(not each for each in theirs.values()) < 18

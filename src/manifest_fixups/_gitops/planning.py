@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from manifest_fixups._data import JsonObject, JsonValue, mapping_at, merge_patched, strings_in
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._gitops.app import App, text_at
+from manifest_fixups._gitops.app import App, text_at, texts_at
 from manifest_fixups._gitops.choices import Setup
 from manifest_fixups._gitops.job import FileSets, Job, Plan
 from manifest_fixups._gitops.repositories import Repositories
@@ -18,7 +18,9 @@ from manifest_fixups._gitops.sources import (
     kustomization_plan,
     plugin_plan,
 )
+from manifest_fixups._gitops.specs import require_valid_spec
 from manifest_fixups._gitops.tree import Tree
+from manifest_fixups._gitops.urls import repository_key
 from manifest_fixups._model import Manifest
 from manifest_fixups._model.files import first_value_of
 from manifest_fixups.argocd._discovery import HELMFILES
@@ -41,8 +43,6 @@ def is_pulled(source: JsonObject) -> bool:
 
 def referenced_trees(app: App, repositories: Repositories, checkout: Tree) -> dict[str, Tree]:
     named = {text_at(source, "ref"): source for source in app.sources if source.get("ref")}
-    if any(source.get("chart") for source in named.values()):
-        raise ConfigError("a source with a ref cannot be a chart")
     return {name: _tree(source, repositories, checkout) for name, source in named.items()}
 
 
@@ -59,15 +59,15 @@ def plans(
         )
         yield helmfile_plan(job)
         return
-    if not (app.sources and "destination" in app.spec):
-        raise ConfigError(f"its spec has no {'destination' if app.sources else 'source'}")
+    require_valid_spec(app)
     refs = referenced_trees(app, repositories, checkout)
     for source in app.sources:
         path = text_at(source, "path")
         if is_pulled(source) and not pulls:
             yield Plan(Manifest, _referenced_files(source, refs), fetches=True)
-        elif path or is_pulled(source) or not source.get("ref"):
+        elif path or is_pulled(source):
             tree = _tree(source, repositories, checkout)
+            _require_one_commit(source, tree, app, refs)
             path = "." if source.get("chart") else os.path.normpath(path)
             if not os.path.isdir(tree.path(path)):
                 raise ConfigError(
@@ -76,6 +76,16 @@ def plans(
             path = os.path.relpath(os.path.realpath(tree.path(path)), tree.folder)
             job = Job(app, source, tree, path, refs, setup, repositories, checkout)
             yield _plan(_with_overrides(job))
+
+
+def _require_one_commit(source: JsonObject, tree: Tree, app: App, refs: dict[str, Tree]) -> None:
+    """Fail if a chart takes values from another commit of its own repository, as Argo CD does."""
+    used = {path.partition("/")[0] for path in texts_at(source, "helm", "valueFiles")}
+    for other in (other for other in app.sources if f"${text_at(other, 'ref')}" in used):
+        ref, urls = text_at(other, "ref"), (text_at(each, "repoURL") for each in (source, other))
+        if len(set(map(repository_key, urls))) == 1 and refs[ref].revision != tree.revision:
+            problem = f"its chart and ${ref} are two commits of one repository"
+            raise ConfigError(f"{problem}, which Argo CD refuses; give both one targetRevision")
 
 
 def _referenced_files(source: JsonObject, refs: dict[str, Tree]) -> FileSets:

@@ -15,6 +15,7 @@ from manifest_fixups._gitops.app import App
 from manifest_fixups._gitops.application_sets import Known, applications_of
 from manifest_fixups._gitops.renderer import Renderer
 from manifest_fixups._gitops.roots import Roots
+from manifest_fixups._gitops.specs import require_known_fields
 from manifest_fixups._gitops.tree import Tree
 from manifest_fixups._model import Manifest
 
@@ -142,6 +143,7 @@ class _Walker:
         return []
 
     def _generated(self, app_set: App, name: str) -> list[App]:
+        require_known_fields(app_set)
         known = Known(
             partial(self._renderer.repositories.tree, checkout=self._tree),
             self._clusters,
