@@ -1,6 +1,6 @@
 """Verdicts of real programs, kept so that the tests without a server have a judge too.
 
-An end-to-end test holds each record to its program, and `make verdicts` writes them anew.
+An end-to-end test holds each record to its program, and `make verdicts` writes them again.
 """
 
 import json

@@ -100,7 +100,8 @@ class Git:
         with scratch_folder() as scratch:
             index = os.path.join(scratch, "index")
             self.run("read-tree", "--no-sparse-checkout", commit, GIT_INDEX_FILE=index)
-            self.run("checkout-index", "--all", f"--prefix={target}/", GIT_INDEX_FILE=index)
+            # With the checkout as its work tree, git would apply that one's .gitattributes too.
+            self.run("checkout-index", "--all", GIT_INDEX_FILE=index, GIT_WORK_TREE=target)
         if not os.path.exists(os.path.join(target, ".gitmodules")):
             return
         for entry in self.run("ls-tree", "-rz", commit).split("\0"):

@@ -98,9 +98,10 @@ class Job:
     @contextmanager
     def private_copy(self, files: FileSets) -> Iterator[Context]:
         """Yield the context of the source's folder in a private copy of these `files`."""
+        own = {name for tree, names in files if tree is self.tree for name in names}
         # Beside the other copies, its name is taken out of messages as theirs are.
         with tempfile.TemporaryDirectory(dir=self.repositories.scratch) as root:
-            copy_files(self.tree.folder, {name for _, names in files for name in names}, root)
+            copy_files(self.tree.folder, own, root)
             yield self.context.replace(folder=os.path.normpath(f"{root}/{self.path}"), root=root)
 
     @contextmanager

@@ -1,4 +1,4 @@
-"""Brings a sandboxed render what it needs from the private remotes that the base names."""
+"""Brings a sandboxed render what it needs from private remotes, and from the checkout's own."""
 
 import os
 from collections.abc import Sequence
@@ -12,7 +12,12 @@ from manifest_fixups._gitops.tree import copy_files
 from manifest_fixups._gitops.urls import remote_base
 from manifest_fixups._model.files import first_value_of
 from manifest_fixups._yaml.verified import write
-from manifest_fixups.render._kustomize.files import FOLDER_KEYS, KUSTOMIZATIONS, named_folders
+from manifest_fixups.render._kustomize.files import (
+    FOLDER_KEYS,
+    KUSTOMIZATIONS,
+    kustomizations_in,
+    named_folders,
+)
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.process import run
 
@@ -60,13 +65,26 @@ def _helm_repositories(context: Context) -> list[dict[str, JsonValue]]:
     return []
 
 
+def has_a_base_in_the_checkout(job: Job, paths: Sequence[str]) -> bool:
+    """Say whether a kustomization at one of the `paths` names the user's repository by its URL."""
+    files = (file for path in paths for file in kustomizations_in(path, job.context))
+    bases = (remote_base(entry) for file in files for entry in named_folders(file))
+    return any(base and job.repositories.is_own(base.url) for base in bases)
+
+
 def copy_remote_bases(job: Job, context: Context) -> None:
-    """Put each named remote base into the copy of the `context`, and point its users at that."""
+    """Put remote bases into the copy of the `context`, and point their users at that.
+
+    These are the bases in the user's repository, and those that a sandbox has no credentials for.
+    """
     root, copies = str(context.root), dict[str, str]()
 
     def local(entry: JsonValue, folder: str) -> JsonValue:
         base = remote_base(entry) if isinstance(entry, str) else None
-        if not (base and job.repositories.gets_credentials(base.url)):
+        if not base:
+            return entry
+        is_private = job.repositories.gets_credentials(base.url) and not context.sandbox.is_open
+        if not (is_private or job.repositories.is_own(base.url)):
             return entry
         if entry not in copies:
             if len(copies) >= _MOST_REMOTE_BASES:

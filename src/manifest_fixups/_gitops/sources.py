@@ -8,7 +8,11 @@ from manifest_fixups._data import JsonObject, mapping_at, mappings_at
 from manifest_fixups._errors import ConfigError, RenderError
 from manifest_fixups._gitops.app import text_at, texts_at
 from manifest_fixups._gitops.job import FileSets, Job, Plan
-from manifest_fixups._gitops.private_remotes import context_for_dependencies, copy_remote_bases
+from manifest_fixups._gitops.private_remotes import (
+    context_for_dependencies,
+    copy_remote_bases,
+    has_a_base_in_the_checkout,
+)
 from manifest_fixups._model import Manifest
 from manifest_fixups._yaml.verified import write
 from manifest_fixups.argocd._discovery import HELMFILES
@@ -31,6 +35,7 @@ from manifest_fixups.render._source import Inputs, expand_variables
 
 # These are the names in the plugin.yaml files that come with the project.
 _STOCK_PLUGINS = re.compile(r"(manifest-fixups|helmfile)(-v?\d.*)?")
+_JSONNET = (".jsonnet", ".libsonnet")
 
 
 def directory_plan(job: Job) -> Plan:
@@ -41,7 +46,12 @@ def directory_plan(job: Job) -> Plan:
         exclude=text_at(options, "exclude"),
         is_strict=False,
     )
-    return job.plan(source.inputs(job.context), lambda _: source.render(job.context))
+    inputs = source.inputs(job.context)
+    if any(path.endswith(".jsonnet") for path in inputs.paths):
+        # It can import from anywhere in the repository.
+        libraries = (name for name in job.tree.files if name.endswith(_JSONNET))
+        inputs = Inputs([job.context.folder, *map(job.tree.path, libraries)])
+    return job.plan(inputs, lambda _: source.render(job.context))
 
 
 def chart_plan(job: Job) -> Plan:
@@ -130,7 +140,7 @@ def kustomization_plan(job: Job) -> Plan:
     def render(files: FileSets) -> Manifest:
         with job.private_copy(files) as copy, job.with_own_folders(copy) as context:
             edited = source.write_overrides(context)
-            if inputs.fetches and not context.sandbox.is_open:
+            if inputs.fetches:
                 copy_remote_bases(job, copy)
             try:
                 return edited.render(context)
@@ -139,7 +149,10 @@ def kustomization_plan(job: Job) -> Plan:
                     error.message += "\nif Argo CD has it, pass --kustomize-option=--enable-helm"
                 raise
 
-    return job.plan(inputs, render)
+    plan = job.plan(inputs, render)
+    if inputs.fetches and has_a_base_in_the_checkout(job, inputs.paths):
+        return replace(plan, inputs=[*plan.inputs, (job.checkout, job.checkout.everything)])
+    return plan
 
 
 def _overrides(job: Job, options: JsonObject) -> Overrides:

@@ -13,8 +13,9 @@ import re
 import shutil
 import zlib
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from manifest_fixups._errors import ConfigError, InputError
@@ -67,18 +68,41 @@ class Tree:
         return self.files[start:end]
 
     def reached_from(self, relative: str) -> frozenset[str]:
-        """Return the real files at or below a path, with those that its links lead to."""
+        """Return the files at or below a path, the links on its way, and what links lead to."""
         if relative not in self._reached:
             found: set[str] = set()
             waiting = [relative]
             for start in waiting:
                 real = os.path.relpath(os.path.realpath(self.path(start)), self.folder)
+                found.update(self._links_on_the_way(start) if self._links else ())
                 new = [name for name in self.below(real) if name not in found]
                 found.update(new)
                 waiting += (name for name in new if name.endswith(_ABSENT))
-                waiting += (name for name in new if os.path.islink(f"{self.folder}/{name}"))
+                waiting += (name for name in new if name in self._links)
             self._reached[relative] = frozenset(found)
         return self._reached[relative]
+
+    def _links_on_the_way(self, relative: str) -> Iterator[str]:
+        """Yield each link that resolving a path passes, also within the targets of links."""
+        seen, waiting = set(), [relative]
+        for path in waiting:
+            for step in (Path(path), *Path(path).parents):
+                folder = os.path.realpath(os.path.join(self.folder, step.parent))
+                name = os.path.relpath(os.path.join(folder, step.name), self.folder)
+                if name in self._links and name not in seen:
+                    seen.add(name)
+                    waiting.append(os.path.join(os.path.dirname(name), self._links[name]))
+                    yield name
+
+    @cached_property
+    def _links(self) -> dict[str, str]:
+        paths = ((name, os.path.join(self.folder, name)) for name in self.files)
+        return {name: os.readlink(path) for name, path in paths if os.path.islink(path)}
+
+    def links_that_leave(self) -> set[str]:
+        """Return the links that are absolute, or that pass above the top at any step."""
+        joined = {n: os.path.join(os.path.dirname(n), to) for n, to in self._links.items()}
+        return {n for n, to in joined.items() if os.path.normpath(to).split("/")[0] in ("", "..")}
 
     def content(self, name: str) -> bytes:
         """Return the bytes of a file, or for a link the path that it leads to."""

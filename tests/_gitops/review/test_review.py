@@ -5,6 +5,7 @@ import signal
 import pytest
 from admission import policy_objects
 from gitops import URL, app, app_set, chart, commit, git
+from reviews import FINALIZER, findings, review, with_metadata
 from support import (
     EXAMPLES,
     cli,
@@ -13,7 +14,6 @@ from support import (
     execute,
     has_ended,
     interrupted,
-    need,
     obj,
     output_of,
     refusal_of,
@@ -25,35 +25,6 @@ from sync_stories import claim, custom, with_container, with_spec
 import manifest_fixups as mf
 
 SETTINGS = obj("ConfigMap", "settings", data={"a": "1"})
-FINALIZER = {"finalizers": ["resources-finalizer.argocd.argoproj.io"]}
-
-
-@pytest.fixture(autouse=True)
-def _programs():
-    need("git", "helm", "kustomize", "helmfile")
-
-
-@pytest.fixture
-def repo(tmp_path):
-    return tmp_path / "repo"
-
-
-def review(repo, before, after, *flags, **options):
-    """None stands for a file that the change removes."""
-    commit(repo, before)
-    write_tree(repo, {name: each for name, each in after.items() if each is not None})
-    for name in (name for name, each in after.items() if each is None):
-        (repo / name).unlink()
-    status = git(repo, "status", "--porcelain", "--ignored")
-    done = cli("review", "--base", "main", *flags, cwd=repo, **options)
-    assert git(repo, "status", "--porcelain", "--ignored") == status
-    assert "Traceback" not in done.stderr
-    return done
-
-
-def findings(done):
-    apps = json.loads(done.stdout)["apps"]
-    return [(each["name"], finding["rule"]) for each in apps for finding in each["findings"]]
 
 
 def two_apps(web, other, **more):
@@ -367,10 +338,6 @@ def test_the_examples_for_github_and_gitlab(repo, tmp_path):
         assert execute("bash", "-c", script, cwd=repo, env=env).returncode == 1
         assert "which the server refuses" in (repo / "comment.md").read_text()
         (repo / "comment.md").unlink()
-
-
-def with_metadata(body, **metadata):
-    return body | {"metadata": body["metadata"] | metadata}
 
 
 def app_of_apps(child, listed=("web.yaml",)):

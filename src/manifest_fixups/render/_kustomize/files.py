@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from manifest_fixups._data import strings_in
+from manifest_fixups._data import JsonValue, mappings_at, strings_in
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model.files import confined, parts_of, read_text
 from manifest_fixups.render._helm.chart_files import values_of_key
@@ -45,6 +45,23 @@ def named_folders(kustomization: str) -> Iterator[str]:
     for content, _, _ in parts:
         entries = [value for key in FOLDER_KEYS for value in values_of_key(content, key)]
         yield from (entry for _, entry in strings_in(entries))
+
+
+def chart_folders(kustomization: str, context: Context) -> Iterator[str]:
+    """Yield the folder of each of the `helmCharts` in the file `kustomization`."""
+
+    def text(mapping: JsonValue, key: str) -> str:
+        return "".join(map(str, values_of_key(mapping, key)[-1:]))
+
+    if "helmcharts" not in (written := read_text(kustomization)).lower():
+        return
+    for content, _, _ in parts_of(written, may_repeat=True):
+        homes = [text(shared, "chartHome") for shared in values_of_key(content, "helmGlobals")]
+        home = os.path.join(os.path.dirname(kustomization), "".join(homes[-1:]) or "charts")
+        for chart in mappings_at(values_of_key(content, "helmCharts"), ("*", "*")):
+            name, version = text(chart, "name"), text(chart, "version")
+            inside = f"{name}-{version}/{name}" if version and text(chart, "repo") else name
+            yield confined(os.path.normpath(os.path.join(home, inside)), context.root)
 
 
 def kustomizations_in(folder: str, context: Context) -> list[str]:

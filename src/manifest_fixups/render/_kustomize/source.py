@@ -10,14 +10,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from manifest_fixups._data import JsonObject, mapping_at, mappings_at
-from manifest_fixups._errors import RenderError
+from manifest_fixups._errors import ConfigError, RenderError
 from manifest_fixups._model import Manifest, loads
 from manifest_fixups._model.files import first_value_of
 from manifest_fixups._yaml.verified import write
 from manifest_fixups.kube._cluster import Cluster
 from manifest_fixups.options import as_tuple
 from manifest_fixups.render._kustomize.chart_namespaces import marking_helm, move_marks_to_origins
-from manifest_fixups.render._kustomize.files import checked_context, kustomizations_in, named_paths
+from manifest_fixups.render._kustomize.files import (
+    chart_folders,
+    checked_context,
+    kustomizations_in,
+    named_paths,
+)
 from manifest_fixups.render._run.context import DEFAULT_TIMEOUT, Context, Environment, Programs
 from manifest_fixups.render._run.flags import take_flag
 from manifest_fixups.render._run.process import run
@@ -88,11 +93,15 @@ class KustomizeSource:
     def inputs(self, context: Context) -> Inputs:
         paths = named_paths(context.path(self.path), [".", *self.overrides.components], context)
         files = [file for path in paths for file in kustomizations_in(path, context)]
-        # A chart can be anywhere, and an option can let a kustomization read any file.
-        has_charts = any(b"helmChart" in Path(file).read_bytes() for file in files)
-        may_read_all = has_charts or any("LoadRestrictionsNone" in word for word in self.args)
-        has_remote_bases = not all(map(os.path.lexists, paths))
-        return Inputs(paths, may_read_all, fetches=has_charts or has_remote_bases)
+        try:
+            charts = [path for file in files for path in chart_folders(file, context)]
+            has_other_charts = any(map(_has_a_chart_generator, (*files, *paths)))
+        except ConfigError:  # Charts may be pulled into a folder outside the repository.
+            charts, has_other_charts = [], True
+        may_read_all = has_other_charts or any("LoadRestrictionsNone" in word for word in self.args)
+        # A remote base is not there, and neither is a chart that has yet to be pulled.
+        fetches = has_other_charts or not all(map(os.path.lexists, (*paths, *charts)))
+        return Inputs([*paths, *charts], may_read_all, fetches)
 
     def render(self, context: Context) -> Manifest:
         self.write_overrides(context)
@@ -178,3 +187,9 @@ def kustomize(
         allow_empty=allow_empty,
     )
     return source.render(Context.of_user(env, programs))
+
+
+def _has_a_chart_generator(path: str) -> bool:
+    return (
+        os.path.isfile(path) and b"helmchartinflationgenerator" in Path(path).read_bytes().lower()
+    )

@@ -1,0 +1,66 @@
+"""A change to any file that an app reads, by whatever way, shows in its review."""
+
+import pytest
+from gitops import app, chart, commit, git
+from reviews import review
+from support import obj, output_of, write_tree
+
+
+def settings(colour):
+    return obj("ConfigMap", "a", data={"colour": colour})
+
+
+@pytest.mark.parametrize("link", ["web/live.yaml", "web/step"])
+def test_a_link_that_is_pointed_at_another_file(repo, link):
+    colours = {f"web/{name}.yaml": settings(name) for name in ("blue", "green")}
+    write_tree(repo, {"a.yaml": app("web", directory={"include": "live.yaml"}), **colours})
+    (repo / link).symlink_to("blue.yaml")
+    if link == "web/step":
+        (repo / "web/live.yaml").symlink_to("step")
+    commit(repo, {})
+    (repo / link).unlink()
+    (repo / link).symlink_to("green.yaml")
+    assert "+ colour: green" in output_of(review(repo, None, {}))
+
+
+def test_the_base_does_not_get_the_attributes_of_the_change(repo):
+    generator = {"configMapGenerator": [{"name": "a", "files": ["run.sh"]}]}
+    files = {"a.yaml": app("web"), "web/kustomization.yaml": generator, "web/run.sh": "a\nb\n"}
+    commit(repo, files)
+    git(repo, "checkout", "-qb", "topic")
+    commit(repo, {".gitattributes": "*.sh text eol=crlf\n"})
+    (repo / "web/run.sh").unlink()
+    git(repo, "checkout", "web/run.sh")
+    assert "concerns 1 app" in output_of(review(repo, None, {}))
+
+
+@pytest.mark.parametrize(
+    ("changed", "is_read"), [("lib/store/values.yaml", True), ("lib/other/values.yaml", False)]
+)
+def test_a_kustomization_reads_its_charts_and_no_others(repo, changed, is_read):
+    inflating = {
+        "helmGlobals": {"chartHome": "../lib"},
+        "helmCharts": [{"name": "store", "valuesFile": "v.yaml"}],
+    }
+    template = "{kind: A, apiVersion: a.example/v1, metadata: {name: a}, a: {{ randAlpha 9 }} }"
+    files = {"web/kustomization.yaml": inflating, **chart("lib/store", template)}
+    files |= {"a.yaml": app("web"), "web/v.yaml": {}, **chart("lib/other")}
+    done = review(repo, files, {changed: {"a": 1}}, "--kustomize-option=--enable-helm")
+    assert ("concerns 1 app" in output_of(done)) == is_read
+
+
+@pytest.mark.parametrize("flags", [[], ["--trust"]])
+def test_a_remote_base_that_is_this_repository(repo, flags):
+    files = {
+        "a.yaml": app("web"),
+        "web/kustomization.yaml": {"resources": ["git@git.example:shop/platform//base?ref=main"]},
+        "base/kustomization.yaml": {"resources": ["a.yaml"]},
+        "base/a.yaml": settings("blue"),
+    }
+    assert "green" in output_of(review(repo, files, {"base/a.yaml": settings("green")}, *flags))
+
+
+def test_a_library_of_an_app_in_jsonnet(repo):
+    files = {"a.yaml": app("web"), "web/a.jsonnet": "{}", "lib/a.libsonnet": "{}"}
+    done = review(repo, files, {"lib/a.libsonnet": "{a: 1}"})
+    assert done.returncode == 1 and "Jsonnet" in done.stdout
