@@ -17,6 +17,7 @@ def _own_environment(tmp_path_factory):
             patch.delenv(name)
         for name in ("HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME", "KUBECONFIG"):
             patch.setenv(name, str(home / name))
+        patch.setenv("XDG_CACHE_HOME", str(home / "cache"))
         patch.setenv("HELMFILE_CACHE_HOME", str(home / "helmfile"))
         patch.delenv("KUBERNETES_SERVICE_HOST", raising=False)
         patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)

@@ -101,7 +101,7 @@ def _json(review: Review) -> Iterator[str]:
         }
         for app in review.apps
     ]
-    yield harmless_json({"apps": apps, "notes": review.notes})
+    yield harmless_json({"apps": apps, "notes": review.notes, "files": vars(review.files)})
 
 
 def _headline(review: Review) -> str:

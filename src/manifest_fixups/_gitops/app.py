@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at, mappings_at, values_at
 from manifest_fixups._model import Resource
@@ -11,6 +12,8 @@ from manifest_fixups._yaml.scalars import as_text
 from manifest_fixups.kube._cluster import ARGOCD_GROUP
 
 IN_CLUSTER = "https://kubernetes.default.svc"
+# Which root is meant: its file, whether it is a set, and its name.
+Definition: TypeAlias = tuple[str | None, bool, str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,7 @@ class App:
     Args:
         body: Its data.
         parents: The names of the apps and sets that led to it, from the root down.
+        is_generated: The last of its `parents` is a set, which may have the name of an app.
         file: The file that a root is written in.
         helmfile: In a checkout without Applications, the folder whose helmfile is the one app.
     """
@@ -28,6 +32,7 @@ class App:
     parents: tuple[str, ...] = ()
     file: str | None = None
     helmfile: str | None = None
+    is_generated: bool = False
 
     @classmethod
     def of_helmfile(cls, folder: str, namespace: str | None) -> App:
@@ -61,6 +66,10 @@ class App:
         several = list(mappings_at(self.spec, ("sources", "*")))
         dry = mapping_at(self.spec, "sourceHydrator", "drySource")
         return several or [source for source in [dry or mapping_at(self.spec, "source")] if source]
+
+    @property
+    def definition(self) -> Definition:
+        return self.file, self.is_a_set, self.name
 
     @property
     def place(self) -> str:

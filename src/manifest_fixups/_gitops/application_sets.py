@@ -44,7 +44,7 @@ def _chosen(
     generator: JsonObject, key: str, paths: list[str], matches: Callable[[str, str], bool]
 ) -> Iterator[str]:
     entries = list(mappings_at(generator, (key, "*")))
-    for path in paths:
+    for path in paths if entries else ():
         found = [entry for entry in entries if matches(path, text_at(entry, "path"))]
         if found and not any(entry.get("exclude") for entry in found):
             yield path
@@ -89,11 +89,15 @@ def _path_parameters(folder: str, file: str | None, prefix: str, style: Style) -
 
 @dataclass(frozen=True)
 class Known:
-    """What generators ask: the `tree` of a URL and a revision, and Argo CD's `clusters`."""
+    """What generators ask: the `tree` of a URL and a revision, and Argo CD's `clusters`.
+
+    They `warn` where they may have missed apps, and tell which files they have `read`.
+    """
 
     tree: Callable[[str, str], Tree]
     clusters: Sequence[JsonObject]
     warn: Callable[[str], None]
+    read: Callable[[Tree, list[str]], None]
 
 
 def parameters_of(entry: JsonObject, style: Style, known: Known) -> list[JsonObject]:
@@ -140,6 +144,7 @@ def _list(generator: JsonObject, style: Style, _: Known) -> list[JsonObject]:
 
 def _git(generator: JsonObject, style: Style, known: Known) -> list[JsonObject]:
     tree = known.tree(text_at(generator, "repoURL"), text_at(generator, "revision"))
+    known.read(tree, list(_chosen(generator, "files", tree.files, _is_file_match)))
     return _with_values(list(git_parameters(generator, tree, style)), generator, style)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError, RenderError
@@ -95,9 +96,11 @@ def render_all(
         roots = find_roots(renderer, tree, choices.files, choices.clusters)
         if not (roots.apps or roots.errors):
             raise ConfigError(NO_APPLICATION)
-        found = walk(renderer, tree, roots, choices.is_chosen)
+        found = walk(renderer, tree, roots)
         names = sorted(found.apps.keys() | found.errors.keys())
         choices.require_matches(names)
+        wanted = [app for name, app in found.apps.items() if choices.is_chosen(name)]
+        renderer.map(partial(renderer.render, checkout=tree), wanted)
         rendered = []
         for name in names:
             app = found.apps.get(name)
@@ -108,4 +111,7 @@ def render_all(
                 rendered.append(RenderedApp(name, app.body if app else {}, manifest, error))
             elif name in found.errors:
                 found.warnings.append(Note(name, str(found.errors[name])))
+            elif name in found.failures and not choices.is_skipped(name):
+                problem = f"it is left out, with any apps of its own: {found.failures[name]}"
+                found.warnings.append(Note(name, problem))
     return rendered, sorted(set(map(str, found.warnings)))

@@ -36,11 +36,15 @@ class Choices:
     kustomize_options: Sequence[str] = ()
     plugin_names: Sequence[str] = ()
     jobs: int | None = None
+    uses_cache: bool = True
     helmfile_args: Sequence[str] = ()
 
     def is_chosen(self, name: str) -> bool:
-        is_skipped = any(fnmatchcase(name, glob) for glob in self.skip_apps)
-        return not is_skipped and any(fnmatchcase(name, glob) for glob in self.apps or ["*"])
+        is_named = any(fnmatchcase(name, glob) for glob in self.apps or ["*"])
+        return is_named and not self.is_skipped(name)
+
+    def is_skipped(self, name: str) -> bool:
+        return any(fnmatchcase(name, glob) for glob in self.skip_apps)
 
     def require_matches(self, names: Collection[str]) -> None:
         """Fail if a glob of `apps` matches none of the `names`, since that is a typo."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import itertools
-import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,13 +12,13 @@ from dataclasses import replace
 from functools import cache
 from typing import TypeVar
 
-from manifest_fixups._data import strings_in
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._gitops.app import App, apps_among, text_at
 from manifest_fixups._gitops.choices import Setup
 from manifest_fixups._gitops.job import Plan
 from manifest_fixups._gitops.planning import is_pulled, plans
 from manifest_fixups._gitops.repositories import Once, Repositories
+from manifest_fixups._gitops.summaries import Summary, SummaryCache
 from manifest_fixups._gitops.tree import Tree
 from manifest_fixups._model import Identity, Manifest, Resource
 from manifest_fixups._model.runner import journal_of
@@ -30,6 +29,7 @@ from manifest_fixups.render._run.scratch import scratch_folder
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Progress = Callable[[str], None]
+_REVISION = "ARGOCD_APP_REVISION"
 
 
 class Renderer:
@@ -43,26 +43,22 @@ class Renderer:
         repositories: Repositories,
         setup: Setup,
         pool: ThreadPoolExecutor,
-        callers: ThreadPoolExecutor,
         progress: Progress | None,
     ) -> None:
         self.repositories, self.setup = repositories, setup
-        self._pool, self._callers, self._progress = pool, callers, progress
+        self._pool, self._progress = pool, progress
+        self.summaries = SummaryCache(setup)
         self._plans: Once[list[Plan]] = Once()
         self._manifests: Once[Manifest] = Once()
         self._children: Once[list[App]] = Once()
         self._numbers = itertools.count(1)
-        self._options = cache(_options)
         self._fingerprints: Once[str] = Once()
         self._digest = cache(_digest)
-        self._mentions = cache(_mentions)
+        self._uses_revision = cache(_uses_revision)
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        return _map(self._pool, work, items)
-
-    def map_callers(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        """Run `work` on each item in a second pool, for work that itself waits for `map`."""
-        return _map(self._callers, work, items)
+        started = [self._pool.submit(work, item) for item in items]
+        return list(map(result_of, started))
 
     def render(self, app: App, checkout: Tree) -> Manifest | FixupError:
         """Return an app's objects, which the caller must not change, or why there are none."""
@@ -71,6 +67,19 @@ class Renderer:
             return self._manifests.get(key, lambda: self._render(app, checkout))
         except FixupError as error:
             return self.repositories.shown(error)
+
+    def summary(self, app: App, checkout: Tree) -> Summary | FixupError:
+        """Return the summary of an app's render, from the cache if that has it."""
+        key = self.fingerprint(app, checkout)
+        if known := self.summaries.get(key):
+            return known
+        if isinstance(result := self.render(app, checkout), FixupError):
+            return result
+        summary = Summary.of(result)
+        # The fingerprint does not cover what is fetched.
+        if not any(plan.fetches for plan in self._plans_of(app, checkout, with_pulled=False)):
+            self.summaries.put(key, summary)
+        return summary
 
     def children(self, manifest: Manifest, parents: tuple[str, ...]) -> list[App]:
         """Return the Applications and sets in a render, as the same objects at each call."""
@@ -82,11 +91,11 @@ class Renderer:
         return self._fingerprints.get((app, checkout), lambda: self._fingerprint(app, checkout))
 
     def _fingerprint(self, app: App, checkout: Tree) -> str:
-        try:
-            inputs = [self._digest(*file_set) for file_set in self._inputs(app, checkout)]
-        except FixupError as error:
-            inputs = [str(self.repositories.shown(error))]
-        if self.may_mention(app, checkout, "ARGOCD_APP_REVISION"):
+        file_sets = self._inputs(app, checkout)
+        inputs = [self._digest(*file_set) for file_set in file_sets]
+        inputs.append(str(self.failure(app, checkout)))
+        # Otherwise every commit would change every app.
+        if _REVISION in repr(app.sources) or any(self._uses_revision(*f) for f in file_sets):
             inputs.append(checkout.revision)
         facts = (
             app.name,
@@ -98,18 +107,17 @@ class Renderer:
         )
         return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
-    def may_mention(self, app: App, checkout: Tree, pattern: str) -> bool:
-        """Say whether an app's options or files match `pattern`. A remote chart is not read."""
-        if re.search(pattern, self._options(app)):
-            return True
-        try:
-            inputs = self._inputs(app, checkout)
-        except FixupError:
-            return False
-        return any(self._mentions(tree, files, pattern) for tree, files in inputs)
+    def files_read(self, app: App, checkout: Tree) -> set[str]:
+        """Return the files of the checkout that an app's render may read."""
+        return {
+            name
+            for tree, names in self._inputs(app, checkout)
+            if tree is checkout
+            for name in names
+        }
 
-    def own_files(self, app: App, checkout: Tree) -> set[str]:
-        """Return the checkout's files that an app names, or none if it may read any of them."""
+    def files_named(self, app: App, checkout: Tree) -> set[str]:
+        """Return the checkout's files that an app names, and not all that it could read."""
         if not any(self.repositories.is_own(text_at(source, "repoURL")) for source in app.sources):
             return set()
         inputs = () if self.failure(app, checkout) else self._inputs(app, checkout)
@@ -121,18 +129,17 @@ class Renderer:
     def failure(self, app: App, checkout: Tree) -> FixupError | None:
         """Return why an app cannot be rendered, if that shows without a render."""
         try:
-            self._inputs(app, checkout)
+            self._plans_of(app, checkout, with_pulled=False)
         except FixupError as error:
             return self.repositories.shown(error)
         return None
 
-    def reads_elsewhere(self, app: App, checkout: Tree) -> bool:
-        """Say whether an app also reads files that `may_mention` does not see."""
-        if self.failure(app, checkout):
-            return True
-        return any(plan.fetches for plan in self._plans_of(app, checkout, False))
-
     def _inputs(self, app: App, checkout: Tree) -> list[tuple[Tree, frozenset[str]]]:
+        """Return the files that an app reads. If it has no plan, these are its sources' folders."""
+        if self.failure(app, checkout):
+            own = (s for s in app.sources if self.repositories.is_own(text_at(s, "repoURL")))
+            paths = filter(None, (text_at(source, "path") for source in own))
+            return [(checkout, frozenset(checkout.below(path))) for path in paths]
         found = self._plans_of(app, checkout, with_pulled=False)
         return [file_set for plan in found for file_set in plan.inputs]
 
@@ -158,21 +165,8 @@ class Renderer:
         return first
 
 
-def _map(
-    pool: ThreadPoolExecutor, work: Callable[[Item], Result], items: Iterable[Item]
-) -> list[Result]:
-    started = [pool.submit(work, item) for item in items]
-    return list(map(result_of, started))
-
-
 def _place(resource: Resource, app: App) -> Identity:
     return resource.identity.replace(namespace=resource.namespace or app.namespace)
-
-
-def _options(app: App) -> str:
-    """Return the settings of an app's sources as lines, without their repositories' URLs."""
-    settings = ((path, text) for path, text in strings_in(app.sources) if path[1:] != ("repoURL",))
-    return "\n".join(f"{'.'.join(map(str, path))}: {text}" for path, text in settings)
 
 
 def _digest(tree: Tree, files: frozenset[str]) -> str:
@@ -180,8 +174,8 @@ def _digest(tree: Tree, files: frozenset[str]) -> str:
     return hashlib.sha256(ascii(digests).encode()).hexdigest()
 
 
-def _mentions(tree: Tree, files: frozenset[str], pattern: str) -> bool:
-    return any(tree.mentions(name, pattern) for name in files)
+def _uses_revision(tree: Tree, files: frozenset[str]) -> bool:
+    return any(tree.mentions(name, _REVISION) for name in files)
 
 
 @contextmanager
@@ -196,10 +190,11 @@ def open_renderer(setup: Setup, progress: Progress | None) -> Iterator[Renderer]
             choices.checkout, choices.repos, scratch, setup.user, setup.sandbox
         )
         # One more than the cores keeps them busy while this process reads a render.
-        pool, callers = ThreadPoolExecutor(jobs or usable_cores() + 1), ThreadPoolExecutor(2)
+        pool = ThreadPoolExecutor(jobs or usable_cores() + 1)
+        renderer = Renderer(repositories, setup, pool, progress)
         try:
-            yield Renderer(repositories, setup, pool, callers, progress)
+            yield renderer
         finally:
             stop.set()
-            for executor in (pool, callers):
-                executor.shutdown(cancel_futures=True)
+            pool.shutdown(cancel_futures=True)
+        renderer.summaries.trim()

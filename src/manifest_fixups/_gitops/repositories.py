@@ -8,7 +8,7 @@ import re
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Generic, TypeVar
@@ -93,17 +93,6 @@ class Repositories:
         self._base_checkout: Tree | None = None
 
     @cached_property
-    def ways_back(self) -> str:
-        """A regular expression that matches any text which may refer to the checkout's files.
-
-        That is the name of a known repository, or some git address, behind which may be more apps.
-        """
-        keys = (key if key == self.top else key.rpartition("/")[2] for key in self._folders)
-        known = rf"({'|'.join(map(re.escape, keys))})(\.git)?/?(?![-\w/])"
-        git = r"git@|ssh://|file://|https://\S*(\.git\b|github\.com|gitlab|bitbucket|/_git/)"
-        return rf"""(?i){known}|SOURCE_REPO_URL|repo_?(url)?["': ]+({git})"""
-
-    @cached_property
     def working_tree(self) -> Tree:
         return self._copy_of(self.top)
 
@@ -115,6 +104,12 @@ class Repositories:
         self._base_checkout = self._exported(self.git, commit)
         self.named.add_tree(self._base_checkout)
         return self._base_checkout
+
+    def name_remotes(self, urls: Iterable[str], checkout: Tree) -> None:
+        """Let the remotes of an app have credentials, if its `checkout` is the trusted base."""
+        if checkout is self._base_checkout:
+            for url in urls:
+                self.named.add(url)
 
     def tree(self, url: str, revision: str, checkout: Tree, is_in_base: bool = False) -> Tree:
         """Return the files of a repository at a `revision`.

@@ -3,15 +3,16 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError, FixupError, InputError
-from manifest_fixups._gitops.app import App, apps_among
+from manifest_fixups._gitops.app import App, Definition, apps_among
 from manifest_fixups._gitops.clusters import SECRET_TYPE, clusters_in
 from manifest_fixups._gitops.renderer import Renderer
+from manifest_fixups._gitops.summaries import Summary
 from manifest_fixups._gitops.tree import Tree, is_below
 from manifest_fixups._model import Resource, load, loads
 from manifest_fixups._model.files import SUFFIXES, confined, read_text
@@ -19,16 +20,30 @@ from manifest_fixups.kube._cluster import ARGOCD_GROUP
 from manifest_fixups.render._kustomize.files import KUSTOMIZATIONS
 
 _KIND = re.compile(r"""kind["']?\s*:\s*["']?(Application(Set)?|Secret)\b""")
-_OWN_KIND = re.compile(r"""(?m)^["']?kind["']?:\s*["']?(ApplicationSet|Application|Secret)\b""")
+# It is at the start of a line in YAML, and has quotes in JSON.
+_OWN_KIND = re.compile(r"""(?m)(?:^'?|")kind["']?:\s*["']?(ApplicationSet|Application|Secret)\b""")
 
 
 @dataclass
 class Roots:
-    """The first `apps`, Argo CD's `clusters`, and the `errors` of invalid files by name."""
+    """Where a walk starts.
+
+    Args:
+        apps: The first Applications and sets.
+        clusters: Argo CD's clusters.
+        errors: Those of invalid files, by name.
+        files: The files of the checkout that all this was read from.
+        not_roots: The Applications in files that a parent renders, and its name.
+    """
 
     apps: list[App] = field(default_factory=list)
     clusters: list[JsonObject] = field(default_factory=list)
     errors: dict[str, FixupError] = field(default_factory=dict)
+    files: set[str] = field(default_factory=set)
+    not_roots: dict[Definition, str] = field(default_factory=dict)
+
+    def without(self, definitions: Collection[Definition]) -> "Roots":
+        return replace(self, apps=[app for app in self.apps if app.definition not in definitions])
 
 
 def find_roots(
@@ -57,10 +72,14 @@ def find_roots(
                 yield from _plain_objects(tree, names, None if is_a_file else word, roots.errors)
 
     roots.apps = apps_among(objects(files, "Application"))
+    secrets = list(objects(cluster_files, SECRET_TYPE))
+    roots.clusters = clusters_in(secrets)
+    roots.files = {*roots.errors, *(str(app.file) for app in roots.apps)}
+    roots.files |= {str(secret.origin.file) for secret in secrets}
     if not files:
-        found = [app for app in roots.apps if not _is_a_patch(app, tree)]
-        roots.apps = _without_children(found, renderer, tree)
-    roots.clusters = clusters_in(objects(cluster_files, SECRET_TYPE))
+        roots.apps = [app for app in roots.apps if not _is_a_patch(app, tree)]
+        roots.not_roots = _children_among(roots.apps, renderer, tree)
+        roots = roots.without(roots.not_roots)
     if cluster_files and not roots.clusters and tree is renderer.repositories.working_tree:
         problem = f"holds no Secret with the label {SECRET_TYPE}=cluster"
         raise ConfigError(problem, file=cluster_files[0])
@@ -79,33 +98,31 @@ def _is_a_patch(app: App, tree: Tree) -> bool:
     return not is_whole and any(tree.below(str(f / n)) for f in folders for n in KUSTOMIZATIONS)
 
 
-def _without_children(apps: list[App], renderer: Renderer, tree: Tree) -> list[App]:
-    """Leave out each app whose file another app reads, since that one decides what it is."""
+def _children_among(apps: list[App], renderer: Renderer, tree: Tree) -> dict[Definition, str]:
+    """Return each app whose file a parent reads, with the name of that parent."""
     by_file: dict[str | None, list[App]] = defaultdict(list)
     for app in apps:
         by_file[app.file].append(app)
-    below = {
-        app: [
-            child
-            for file in by_file.keys() & renderer.own_files(app, tree) - {app.file}
-            for child in by_file[file]
-        ]
-        for app in apps
-        if not app.is_a_set
-    }
+
+    def children_of(app: App) -> list[App]:
+        files = () if app.is_a_set else by_file.keys() & renderer.files_named(app, tree)
+        found = [child for file in files if file != app.file for child in by_file[file]]
+        # A chart passes over the files in its folder that are no templates.
+        summary = renderer.summary(app, tree) if found else None
+        return [] if isinstance(summary, Summary) and not summary.configures_argocd else found
+
+    below = dict(zip(apps, renderer.map(children_of, apps), strict=True))
     read_by_another = {child for children in below.values() for child in children}
-    kept: list[App] = []
-    reached: set[App] = set()
+    parents: dict[App, App] = {}
     # Of apps that read each other in a loop, the first is the root.
     for app in sorted(apps, key=read_by_another.__contains__):
-        if app not in reached:
-            kept.append(app)
-            waiting = [app]
+        if app not in parents:
+            parents[app], waiting = app, [app]
             for reader in waiting:
-                if reader not in reached:
-                    reached.add(reader)
-                    waiting += below.get(reader, ())
-    return kept
+                new = [child for child in below[reader] if child not in parents]
+                parents |= dict.fromkeys(new, reader)
+                waiting += new
+    return {app.definition: parent.name for app, parent in parents.items() if app is not parent}
 
 
 def _plain_objects(

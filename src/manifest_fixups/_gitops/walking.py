@@ -7,17 +7,19 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from manifest_fixups._data import JsonObject, same
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._gitops.app import App
+from manifest_fixups._gitops.app import App, Definition, text_at
 from manifest_fixups._gitops.application_sets import Known, applications_of
 from manifest_fixups._gitops.renderer import Renderer
 from manifest_fixups._gitops.roots import Roots
 from manifest_fixups._gitops.specs import require_known_fields
+from manifest_fixups._gitops.summaries import Summary, is_a_setting
 from manifest_fixups._gitops.tree import Tree
-from manifest_fixups._model import Manifest
+from manifest_fixups._gitops.urls import chart_repository
+from manifest_fixups._model import Resource
 
 _DEEPEST = 12
 _NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
@@ -35,49 +37,81 @@ class Note(NamedTuple):
 
 @dataclass
 class Found:
-    """The `apps` and `sets` that were found, and the `errors` of wrong definitions, by name.
+    """All that a walk has found. Each mapping is keyed by the name of an app or a set.
 
-    `twins` are the further definitions of a name that has several.
+    Args:
+        apps: The Applications.
+        sets: The ApplicationSets.
+        twins: The further definitions of a name that has several.
+        errors: Those of wrong definitions, and of sets that give no apps.
+        failures: Why apps cannot be rendered.
+        summaries: Those of the other apps.
+        warnings: Those of sets that may make more apps than are known.
+        settings: The projects and the `argocd-cm` that apps render.
+        files: The files of the checkout that generators have read.
+        not_roots: The first Applications that turned out to have a parent, and its name.
     """
 
     apps: dict[str, App] = field(default_factory=dict)
     sets: dict[str, App] = field(default_factory=dict)
     twins: dict[str, list[App]] = field(default_factory=dict)
     errors: dict[str, FixupError] = field(default_factory=dict)
+    failures: dict[str, FixupError] = field(default_factory=dict)
+    summaries: dict[str, Summary] = field(default_factory=dict)
     warnings: list[Note] = field(default_factory=list)
+    settings: dict[str, list[Resource]] = field(default_factory=dict)
+    files: set[str] = field(default_factory=set)
+    not_roots: dict[Definition, str] = field(default_factory=dict)
+
+    def owner_of(self, app: App) -> App:
+        """Return the set or the parent that makes an app, which must not be a root."""
+        return (self.sets if app.is_generated else self.apps)[app.parents[-1]]
 
 
-def walk(
-    renderer: Renderer,
-    tree: Tree,
-    start: Roots,
-    is_wanted: Callable[[str], bool],
-    clue: str = "",
-) -> Found:
+# Given a set, and the app that it makes, this returns the app that the cluster then has.
+Updater: TypeAlias = Callable[[App, App], App]
+
+
+def walk(renderer: Renderer, tree: Tree, start: Roots, updater: Updater | None = None) -> Found:
     """Find all the apps that the `start` leads to, through parents and ApplicationSets.
 
-    An app that is not wanted is rendered only if it may be a parent and mentions the `clue`.
+    Each app is rendered for that, unless the cache knows that it makes no others.
     """
-    roots, replaced = list(start.apps), set[App]()
+    roots, not_roots, replaced = list(start.apps), dict(start.not_roots), set[Definition]()
     while True:
-        walker = _Walker(renderer, tree, start.clusters, is_wanted, clue)
+        walker = _Walker(renderer, tree, start.clusters, updater)
         walker.found.errors |= start.errors
+        walker.found.not_roots = not_roots
         level = roots
         while level := [app for app in level if walker.admit(app)]:
-            # A parent goes first, since more work waits behind it.
-            turns = sorted(level, key=lambda app: not may_be_a_parent(renderer, app, tree))
-            children = dict(zip(turns, renderer.map(walker.children, turns), strict=True))
-            level = [child for app in level for child in children[app]]
-        # The cluster has an app as its parent renders it, which may have patched its file.
-        if not (newer := {k: v for k, v in walker.rendered_roots.items() if k not in replaced}):
+            level = [
+                child for children in renderer.map(walker.children, level) for child in children
+            ]
+        dropped: set[tuple[bool, str]] = set()
+        bodies = {}
+        for root, rendered in walker.rendered_roots.items():
+            top = walker.root_above(rendered)
+            # A root that renders itself stays one, in the form that it gives itself.
+            if top is root:
+                if root.definition not in replaced and not same(root.body, rendered.body):
+                    bodies[root] = rendered.body
+            elif (top.is_a_set, top.name) not in dropped:
+                dropped.add((root.is_a_set, root.name))
+                copies = (app for app in roots if _is_namesake(app, root))
+                not_roots |= {app.definition: rendered.parents[-1] for app in copies}
+        if not (dropped or bodies):
             return walker.found
-        roots = [replace(app, body=newer[app].body) if app in newer else app for app in roots]
-        replaced |= {app for app in roots if any(app.body is new.body for new in newer.values())}
+        replaced |= {root.definition for root in bodies}
+        roots = [
+            replace(app, body=bodies[app]) if app in bodies else app
+            for app in roots
+            if app.definition not in not_roots
+        ]
 
 
-def may_be_a_parent(renderer: Renderer, app: App, tree: Tree) -> bool:
-    """Say whether an app may render Applications, for which it has to read the word "repoURL"."""
-    return app.is_a_set or renderer.may_mention(app, tree, "repoURL")
+def _is_namesake(app: App, other: App) -> bool:
+    is_in_one_home = app.home == other.home or not (app.home and other.home)
+    return is_in_one_home and (app.is_a_set, app.name) == (other.is_a_set, other.name)
 
 
 class _Walker:
@@ -86,14 +120,18 @@ class _Walker:
         renderer: Renderer,
         tree: Tree,
         clusters: Sequence[JsonObject],
-        is_wanted: Callable[[str], bool],
-        clue: str,
+        updater: Updater | None,
     ) -> None:
-        self._renderer, self._tree, self._is_wanted = renderer, tree, is_wanted
-        self._clusters, self._clue = clusters, clue
+        self._renderer, self._tree = renderer, tree
+        self._clusters, self._updater = clusters, updater
         self._names: dict[App, str] = {}
         self.found = Found()
         self.rendered_roots: dict[App, App] = {}
+
+    def root_above(self, app: App) -> App:
+        while app.parents:
+            app = self.found.owner_of(app)
+        return app
 
     def admit(self, app: App) -> bool:
         """Record an app, and say whether it is new. This is what ends a loop of apps."""
@@ -109,38 +147,41 @@ class _Walker:
             self.found.errors[name] = ConfigError(problem)
         elif (first := known.setdefault(name, app)) is app:
             self._names[app] = name
+            urls = (
+                chart_repository(text_at(s, "repoURL"), text_at(s, "chart")) for s in app.sources
+            )
+            self._renderer.repositories.name_remotes(urls, self._tree)
             return True
+        elif app.parents and not first.parents:
+            self.rendered_roots.setdefault(first, app)
         elif not same(first.spec, app.spec):
-            if app.parents and not first.parents:
-                self.rendered_roots.setdefault(first, app)
-            else:
-                problem = f"it is defined differently in {first.place} and in {app.place}"
-                advice = "rename one, or name one cluster's files with -f"
-                self.found.errors[name] = ConfigError(f"{problem}; {advice}")
-                self.found.twins.setdefault(name, []).append(app)
+            problem = f"it is defined differently in {first.place} and in {app.place}"
+            advice = "rename one, or name one cluster's files with -f"
+            self.found.errors[name] = ConfigError(f"{problem}; {advice}")
+            self.found.twins.setdefault(name, []).append(app)
         return False
 
     def children(self, app: App) -> list[App]:
-        renderer, tree, name = self._renderer, self._tree, self._names[app]
+        name = self._names[app]
         try:
-            if app.is_a_set:
-                return self._generated(app, name)
-            is_followed = may_be_a_parent(renderer, app, tree)
-            if self._is_wanted(name) or (
-                is_followed and renderer.may_mention(app, tree, self._clue)
-            ):
-                result = renderer.render(app, tree)
-            else:
-                result = renderer.failure(app, tree) or Manifest()
-            if isinstance(result, Manifest):
-                return renderer.children(result, (*app.parents, name))
-            if not self._is_wanted(name):
-                self.found.warnings.append(
-                    Note(name, f"it is left out, with any apps of its own: {result}")
-                )
+            return self._generated(app, name) if app.is_a_set else self._rendered(app, name)
         except FixupError as error:
-            self.found.errors[name] = renderer.repositories.shown(error)
+            self.found.errors[name] = self._renderer.repositories.shown(error)
         return []
+
+    def _rendered(self, app: App, name: str) -> list[App]:
+        summary = self._renderer.summary(app, self._tree)
+        if isinstance(summary, FixupError):
+            self.found.failures[name] = summary
+            return []
+        self.found.summaries[name] = summary
+        if not summary.configures_argocd:
+            return []
+        if isinstance(manifest := self._renderer.render(app, self._tree), FixupError):
+            self.found.failures[name] = manifest
+            return []
+        self.found.settings[name] = list(filter(is_a_setting, manifest))
+        return self._renderer.children(manifest, (*app.parents, name))
 
     def _generated(self, app_set: App, name: str) -> list[App]:
         require_known_fields(app_set)
@@ -148,10 +189,11 @@ class _Walker:
             partial(self._renderer.repositories.tree, checkout=self._tree),
             self._clusters,
             lambda words: self.found.warnings.append(Note(name, words)),
+            lambda tree, names: self.found.files.update(names if tree is self._tree else ()),
         )
         parents = (*app_set.parents, name)
         bodies = applications_of(app_set, known, self._renderer.setup.context)
-        apps = [App(body, parents) for body in bodies]
+        apps = [App(body, parents, is_generated=True) for body in bodies]
         if twins := [twin for twin, count in Counter(a.name for a in apps).items() if count > 1]:
             raise ConfigError(f"it makes several apps with the name {twins[0]!r}")
-        return apps
+        return [self._updater(app_set, app) for app in apps] if self._updater else apps

@@ -35,6 +35,8 @@ def add_app_flags(parser: Parser) -> None:
     repeatable("--kustomize-option", "FLAG", "One of Argo CD's kustomize.buildOptions.")
     repeatable("--plugin-name", "NAME", "A further name of this project's plugin.")
     group.add_argument("--jobs", type=int, metavar="N", help="Render N apps at a time.")
+    text = "Neither read nor write the summaries of earlier renders."
+    group.add_argument("--no-cache", action="store_true", help=text)
 
 
 def choices_from(flags: dict[str, Any], kube_version: str | None) -> Choices:
@@ -55,6 +57,7 @@ def choices_from(flags: dict[str, Any], kube_version: str | None) -> Choices:
         kustomize_options=flags.get("kustomize_option", ()),
         plugin_names=flags.get("plugin_name", ()),
         jobs=flags.get("jobs"),
+        uses_cache=not flags.get("no_cache"),
     )
 
 

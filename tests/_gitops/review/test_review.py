@@ -48,18 +48,16 @@ def reads(key):
         ("b/.argocd-source-b.yaml", {"helm": {"values": "x: 1"}}, {"b"}),
     ],
 )
-def test_only_the_apps_whose_inputs_changed_are_rendered(
+def test_with_a_warm_cache_only_the_apps_whose_inputs_changed_are_rendered(
     repo, tmp_path, changed, content, rendered
 ):
     log = tmp_path / "log"
     write_tree(tmp_path, {"helm": f'#!/bin/sh\necho "$@" >> "{log}"\nexec helm "$@"\n', "log": ""})
     dependency = {"name": "lib", "version": "1.0.0", "repository": "file://../lib"}
-    pulled = app("pulled", url="https://charts.invalid", chart="a")
     apps = [
         app("a", helm={"valueFiles": ["link.yaml"]}),
         app("b", helm={"valueFiles": ["/shared.yaml"]}),
         app("c"),
-        pulled,
     ]
     files = {
         **chart("a"),
@@ -69,12 +67,13 @@ def test_only_the_apps_whose_inputs_changed_are_rendered(
     }
     write_tree(repo, files | {"apps.yaml": stream(*apps), "shared.yaml": {}, "linked.yaml": {}})
     (repo / "a/link.yaml").symlink_to("../linked.yaml")
-    done = review(
-        repo, {}, {changed: content}, "--format=json", env={"HELM_BINARY": tmp_path / "helm"}
-    )
+    env = {"HELM_BINARY": tmp_path / "helm"}
+    assert "no app" in output_of(review(repo, {}, {}, env=env))
+    log.write_text("")
+    done = review(repo, None, {changed: content}, "--format=json", env=env)
     assert {each["name"] for each in json.loads(output_of(done))["apps"]} == rendered
     calls = [line.split() for line in log.read_text().splitlines()]
-    assert {each[-2] for each in calls if each[0] != "dependency"} == rendered
+    assert {each[-2] for each in calls if each[0] == "template"} == rendered
 
 
 def test_a_change_is_traced_through_an_unchanged_parent_and_a_base(repo):

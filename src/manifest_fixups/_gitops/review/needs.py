@@ -1,14 +1,13 @@
 """Which of the apps that a change leaves alone a verdict on it needs."""
 
 import operator
-import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from manifest_fixups import analysis, kube
 from manifest_fixups._data import dig, mapping_at
 from manifest_fixups._gitops.review.neighbours import POLICIES
-from manifest_fixups._gitops.review.sides import Side
+from manifest_fixups._gitops.summaries import Summary
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.analysis._references import references_of
 from manifest_fixups.kube._cluster import ARGOCD_GROUP, ARGOCD_KINDS
@@ -16,15 +15,14 @@ from manifest_fixups.kube._cluster import ARGOCD_GROUP, ARGOCD_KINDS
 _LOOKED_INTO = ("ConfigMap", "Secret", "Service")
 _BINDING_OTHERS = ("CustomResourceDefinition", "Namespace", *POLICIES)
 _ARGOCDS = [(ARGOCD_GROUP, kind) for kind in ARGOCD_KINDS]
-ADMISSION = "ValidatingAdmissionPolicy|pod-security.kubernetes.io"
 
 
 class Needs(NamedTuple):
     """What the change to one app calls for among the other apps of its cluster.
 
     Args:
-        admission: Those with policies or Pod Security labels are rendered.
-        crds: Those that may hold the CRDs of these groups are rendered.
+        admission: Those with policies or Namespaces are rendered.
+        crds: Those that hold the CRDs of these groups are rendered.
         everything: All are rendered, since one may own a new object or hold a reference's target.
         recheck: All are checked again, since they may depend on what has changed.
     """
@@ -37,20 +35,11 @@ class Needs(NamedTuple):
     def __or__(self, other: "Needs") -> "Needs":
         return Needs._make(map(operator.or_, self, other))
 
-    @property
-    def is_wide(self) -> bool:
-        """Whether an app may be needed of which the repository's files say nothing."""
-        return bool(self.everything or self.recheck or self.crds)
-
-    def calls_for(self, side: Side, name: str) -> bool:
-        if self.everything or self.recheck:
+    def calls_for(self, summary: Summary) -> bool:
+        """Say whether an app whose render has this `summary` is needed."""
+        if self.everything or self.recheck or not self.crds.isdisjoint(summary.groups):
             return True
-        if self.admission and side.mentions(name, ADMISSION):
-            return True
-        if self.crds and side.renderer.reads_elsewhere(side.apps[name], side.tree):
-            return True
-        has_crds = bool(self.crds) and side.mentions(name, "CustomResourceDefinition")
-        return has_crds and side.mentions(name, "|".join(map(re.escape, self.crds)))
+        return self.admission and summary.has_any(("Namespace", *POLICIES))
 
 
 def needs_of(old: Manifest, new: Manifest, has_moved: bool, known: Collection[kube.Kind]) -> Needs:

@@ -22,8 +22,26 @@ class AppReview:
 
 
 @dataclass(frozen=True)
+class Files:
+    """The changed files, by who reads them.
+
+    Args:
+        reviewed: Those that define an app, or that a reviewed app reads.
+        left_out: Those that an app reads which the user has left out.
+        unknown: Those that an app which is not known may read.
+        unread: Those that no app reads.
+    """
+
+    reviewed: list[str]
+    left_out: list[str]
+    unknown: list[str]
+    unread: list[str]
+
+
+@dataclass(frozen=True)
 class Review:
-    """The `apps` that the change concerns. `notes` say what was not seen."""
+    """The `apps` that the change concerns, and its `files`. `notes` say what was not seen."""
 
     apps: list[AppReview]
     notes: list[str]
+    files: Files

@@ -1,23 +1,18 @@
 """Finds the apps that a change concerns, renders them before and after, and judges them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 from manifest_fixups import analysis
 from manifest_fixups._gitops.choices import Setup
 from manifest_fixups._gitops.renderer import Progress, open_renderer
-from manifest_fixups._gitops.review.needs import ADMISSION, Needs, needs_of
+from manifest_fixups._gitops.review.accounting import account_for_files, errors_about, notes_about
+from manifest_fixups._gitops.review.needs import Needs, needs_of
 from manifest_fixups._gitops.review.neighbours import Neighbours
 from manifest_fixups._gitops.review.result import AppReview, Review
 from manifest_fixups._gitops.review.secrets import masker_of, without_unknown_values
-from manifest_fixups._gitops.review.sides import (
-    Side,
-    both_sides,
-    changed_apps,
-    doubts_about,
-    render,
-)
+from manifest_fixups._gitops.review.sides import Side, both_sides, doubts_about, render
 from manifest_fixups._gitops.review.verdicts import changes_of, findings_of, first_verdict
 from manifest_fixups._model import Identity, Manifest
 from manifest_fixups.analysis._diff.masker import Masker
@@ -43,7 +38,8 @@ def review(
     choices = setup.choices
     with open_renderer(setup, progress) as renderer:
         old, new = both_sides(renderer, base, choices, namespace)
-        changed = changed_apps(old, new, f"{renderer.repositories.ways_back}|{ADMISSION}")
+        choices.require_matches(names := sorted({*old.apps, *new.apps, *new.found.errors}))
+        changed = [name for name in names if old.state(name) != new.state(name)]
         reviewed = list(filter(choices.is_chosen, changed))
         render((side, name) for name in reviewed for side in (new, old))
         apps = {name: first_verdict(name, old, new) for name in reviewed}
@@ -51,23 +47,23 @@ def review(
             if choices.is_chosen(name) and str(old.found.errors.get(name)) != str(error):
                 apps[name] = AppReview(name, "changed" if name in old.apps else "added", str(error))
         masker = cache(lambda: masker_of(old, new))
-        by_server = _needs(old, new, apps, checking.cluster)
-        if choices.apps or any(needs.is_wide for needs in by_server.values()):
-            renderer.map_callers(lambda side: side.find_apps((), clue=""), (old, new))
-        choices.require_matches(names := sorted({*old.apps, *new.apps, *new.found.errors}))
         chosen = list(filter(choices.is_chosen, names))
-        for server, needs in by_server.items():
+        for server, needs in _needs(old, new, apps, checking.cluster).items():
             _judge_cluster(server, needs, (old, new), apps, chosen, checking, masker)
         for app in apps.values():
             app.changes = [
                 without_unknown_values(change, changed, old, new) for change in app.changes
             ]
             app.findings = [f for f in app.findings if shows_hints or f.severity != "hint"]
+        files = account_for_files(old, new, choices)
         shown = [app for _, app in sorted(apps.items()) if _has_news(app)]
+        shown += errors_about(files, old, new, choices)
         for failed in (app for app in shown if app.error):
             failed.error = masker().text(str(failed.error))
-        doubts = doubts_about(new, choices.checkout, has_news=bool(shown))
-        return Review(shown, sorted({*_notes(new, apps, chosen), *doubts}))
+        notes = {str(note) for note in new.found.warnings if note.app not in apps}
+        notes.update(doubts_about(new, choices.checkout, has_news=bool(shown)))
+        notes.update(notes_about(files, new, choices, shown=apps))
+        return Review(shown, sorted(notes), files)
 
 
 def _needs(
@@ -96,9 +92,10 @@ def _judge_cluster(
 ) -> None:
     """Add the changes and findings of one cluster to `apps`, also for an app that another harms."""
     old, new = sides
+    summaries = new.found.summaries
     others = [name for name in chosen if name in new.apps and name not in apps]
     others = [name for name in others if new.server(name) == server]
-    needed = [name for name in others if needs.calls_for(new, name)]
+    needed = [name for name in others if name in summaries and needs.calls_for(summaries[name])]
     render((side, name) for side in (new, old) for name in needed)
     before, after = (Neighbours(side, server, checking.cluster) for side in sides)
     removed: set[Identity] = set()
@@ -123,10 +120,3 @@ def _judge_cluster(
 
 def _has_news(app: AppReview) -> bool:
     return bool(app.error or app.changes or app.findings or app.remarks or app.action != "changed")
-
-
-def _notes(new: Side, apps: dict[str, AppReview], chosen: Sequence[str]) -> Iterator[str]:
-    yield from (str(note) for note in new.found.warnings if note.app not in apps)
-    for name, error in {**new.found.errors, **new.failures}.items():
-        if name not in apps and name in chosen:
-            yield f"{name} is left out, since it cannot be rendered: {error}"

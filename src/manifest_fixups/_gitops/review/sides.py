@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 
 from manifest_fixups import kube
 from manifest_fixups._data import mapping_at
@@ -17,8 +16,7 @@ from manifest_fixups._gitops.clusters import server_of
 from manifest_fixups._gitops.renderer import Renderer
 from manifest_fixups._gitops.roots import Roots, find_roots
 from manifest_fixups._gitops.tree import Tree
-from manifest_fixups._gitops.urls import chart_repository
-from manifest_fixups._gitops.walking import Found, may_be_a_parent, walk
+from manifest_fixups._gitops.walking import Found, walk
 from manifest_fixups._model import Manifest
 from manifest_fixups.argocd._discovery import wants_helmfile
 from manifest_fixups.kube._apply.applier import APP_OPTIONS
@@ -31,21 +29,13 @@ class Side:
     renderer: Renderer
     tree: Tree
     roots: Roots
-    found: Found = field(default_factory=Found)
+    found: Found
     manifests: dict[str, Manifest] = field(default_factory=dict)
     failures: dict[str, FixupError] = field(default_factory=dict)
 
     @property
     def apps(self) -> dict[str, App]:
         return self.found.apps
-
-    def find_apps(self, wanted: Collection[str], clue: str) -> None:
-        """Find this side's apps. A parent is rendered if it is `wanted` or mentions the `clue`."""
-        is_wanted = wanted.__contains__
-        self.found = walk(self.renderer, self.tree, self.roots, is_wanted, clue)
-
-    def is_a_parent(self, name: str) -> bool:
-        return name in self.apps and may_be_a_parent(self.renderer, self.apps[name], self.tree)
 
     def server(self, name: str) -> str:
         return server_of(mapping_at(self.apps[name].spec, "destination"), self.roots.clusters)
@@ -54,14 +44,11 @@ class Side:
         """Return everything that decides what a sync of the app does, or None if it is absent."""
         if not (app := self.apps.get(name)):
             return None
-        versions = (app, *self.found.twins.get(name, ()))
         inputs = [
-            (self.renderer.fingerprint(version, self.tree), version.spec) for version in versions
+            (self.renderer.fingerprint(version, self.tree), version.spec)
+            for version in (app, *self.found.twins.get(name, ()))
         ]
         return inputs, self.server(name), str(self.found.errors.get(name))
-
-    def mentions(self, name: str, pattern: str) -> bool:
-        return self.renderer.may_mention(self.apps[name], self.tree, pattern)
 
 
 def render(wanted: Iterable[tuple[Side, str]]) -> None:
@@ -97,30 +84,28 @@ def both_sides(
         raise ConfigError("this folder is in no git checkout; to compare two renders, use `diff`")
     trees = repositories.base_at(repositories.git.merge_base(base)), repositories.working_tree
 
-    def side_of(tree: Tree) -> Side:
-        roots = find_roots(renderer, tree, choices.files, choices.clusters, trees)
-        return Side(renderer, tree, roots)
+    def roots_of(tree: Tree) -> Roots:
+        return find_roots(renderer, tree, choices.files, choices.clusters, trees)
 
-    old = side_of(trees[0])
-    if not renderer.setup.sandbox.is_open:
-        _name_remotes(old)
-    new = side_of(trees[1])
-    if not (choices.files or any(side.roots.apps or side.roots.errors for side in (old, new))):
-        for side in (old, new):
-            side.roots.apps = _helmfile(renderer, side.tree, choices, namespace)
+    def side_of(tree: Tree, roots: Roots) -> Side:
+        return Side(renderer, tree, roots, walk(renderer, tree, roots))
+
+    # The base goes first, since it names the remotes that the change may have credentials for.
+    old = side_of(trees[0], roots_of(trees[0]))
+    later = roots_of(trees[1])
+    if not (choices.files or any(roots.apps or roots.errors for roots in (old.roots, later))):
+        earlier, later = (Roots(_helmfile(renderer, tree, choices, namespace)) for tree in trees)
+        old = side_of(trees[0], earlier)
     elif namespace or choices.helmfile_args:
         raise ConfigError("-n and helmfile's arguments are for a checkout without Applications")
-    if not any(side.roots.apps or side.roots.errors for side in (old, new)):
+    if not any(roots.apps or roots.errors for roots in (old.roots, later)):
         raise ConfigError(f"{NO_APPLICATION}, or run this in a folder with a helmfile")
+    # A file that a parent stops or starts to list is no root on the other side.
+    new = side_of(trees[1], later.without(old.found.not_roots))
+    unlisted = {root for root, parent in new.found.not_roots.items() if parent in old.apps}
+    if any(app.definition in unlisted - old.found.not_roots.keys() for app in old.roots.apps):
+        old = side_of(trees[0], old.roots.without(unlisted))
     return old, new
-
-
-def _name_remotes(base: Side) -> None:
-    """Learn the remotes of all the base's apps, before anything of the change is fetched."""
-    base.find_apps((), clue="")
-    for source in (source for app in base.apps.values() for source in app.sources):
-        url = chart_repository(text_at(source, "repoURL"), text_at(source, "chart"))
-        base.renderer.repositories.named.add(url)
 
 
 def doubts_about(new: Side, folder: str, has_news: bool) -> Iterator[str]:
@@ -140,22 +125,6 @@ def doubts_about(new: Side, folder: str, has_news: bool) -> Iterator[str]:
     is_named |= any(os.path.normpath(text_at(source, "path")) == path for source in own)
     if not is_named and wants_helmfile(new.tree.path(path), "", False):
         yield "this folder's helmfile is not reviewed, since none of the Applications names it"
-
-
-def changed_apps(old: Side, new: Side, clue: str) -> list[str]:
-    """Find both sides' apps, and return the names of those that differ.
-
-    An unchanged parent is rendered only if it mentions the `clue`.
-    """
-    parents: set[str] = set()
-    while True:
-        old.renderer.map_callers(partial(Side.find_apps, wanted=parents, clue=clue), (old, new))
-        names = sorted({*old.apps, *new.apps})
-        changed = [name for name in names if old.state(name) != new.state(name)]
-        more = {name for name in changed if old.is_a_parent(name) or new.is_a_parent(name)}
-        if more <= parents:
-            return changed
-        parents |= more
 
 
 def _helmfile(renderer: Renderer, tree: Tree, choices: Choices, namespace: str | None) -> list[App]:

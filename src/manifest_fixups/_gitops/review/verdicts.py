@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 
 from manifest_fixups._data import differences, mapping_at
-from manifest_fixups._errors import FixupError
 from manifest_fixups._gitops.app import App, text_at, texts_at
 from manifest_fixups._gitops.application_sets import FINALIZER
 from manifest_fixups._gitops.review.ignored_differences import ignored_pointers, is_ignored
@@ -29,28 +28,27 @@ def first_verdict(name: str, old: Side, new: Side) -> AppReview:
     was, now = old.apps.get(name), new.apps.get(name)
     # An app whose parent or file fails has not gone. It is only unknown.
     if was and not now:
-        top = was.parents[:1] and (old.apps.get(was.parents[0]) or old.found.sets[was.parents[0]])
-        if failed := [
-            origin for origin in ((top or was).file, *was.parents) if origin and _fails(new, origin)
-        ]:
+        top = was
+        while top.parents:
+            top = old.found.owner_of(top)
+        failing = new.found.errors | new.found.failures
+        if failed := [origin for origin in (top.file, *was.parents) if origin in failing]:
             return AppReview(name, "changed", f"it is not known, since {failed[-1]} fails")
     action: Action = "removed" if not now else "changed" if was else "added"
     app = AppReview(name, action, str(new.failures[name]) if name in new.failures else None)
     if name in old.failures and not app.error:
-        app.remarks.append("it could not be rendered before, so what it had is not known")
+        unknown = "it cannot be rendered in the base, so what it has now is not known"
+        if now or deletes_its_objects(name, old, new):
+            app.error = (
+                f"{unknown}; to merge without knowing, pass --skip-app. {old.failures[name]}"
+            )
+        else:
+            app.remarks.append(unknown)
     if was and now:
         if old.server(name) != new.server(name):
             app.remarks.append("it moves to another cluster, and its objects stay in the former")
         app.remarks += _own_changes(was, now, new)
     return app
-
-
-def _fails(side: Side, name: str) -> bool:
-    if name in side.found.errors:
-        return True
-    return name in side.apps and isinstance(
-        side.renderer.render(side.apps[name], side.tree), FixupError
-    )
 
 
 def _own_changes(was: App, now: App, new: Side) -> list[str]:

@@ -46,9 +46,9 @@ class RenderCache:
                 file.write(self._checksum(key, render) + render)
             os.replace(temporary, self._path(key))
 
-    def trim(self) -> None:
+    def trim(self, most_bytes: int | None = None) -> None:
         """Delete the least recently used entries that exceed the size limit, and no other file."""
-        entries, room = [], MOST_BYTES
+        entries, room = [], most_bytes or MOST_BYTES
         for entry in (path for path in self._folder.glob("*") if _ENTRY.fullmatch(path.name)):
             with suppress(OSError):
                 entries.append((entry.stat().st_mtime, entry.stat().st_size, entry))

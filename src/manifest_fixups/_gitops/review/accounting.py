@@ -1,0 +1,86 @@
+"""Accounts for each changed file, so that no change passes because its app was not seen."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import PurePosixPath
+
+from manifest_fixups._gitops.choices import Choices
+from manifest_fixups._gitops.review.result import AppReview, Files
+from manifest_fixups._gitops.review.sides import Side
+from manifest_fixups._gitops.tree import Tree
+from manifest_fixups.render._kustomize.files import KUSTOMIZATIONS
+
+_RENDERED_SUFFIXES = (".yaml", ".yml", ".json", ".jsonnet", ".libsonnet", ".gotmpl")
+_MOST_NAMES = 5
+
+
+def account_for_files(old: Side, new: Side, choices: Choices) -> Files:
+    """Sort the files that differ between the sides by who reads them."""
+    both = old.tree.everything & new.tree.everything
+    changed = set(old.tree.everything ^ new.tree.everything)
+    changed |= {name for name in both if old.tree.digest(name) != new.tree.digest(name)}
+    reviewed, left_out = set[str](), set[str]()
+    for side in (old, new):
+        reviewed |= changed & (side.roots.files | side.found.files)
+        for name, app in side.apps.items():
+            read = changed & side.renderer.files_read(app, side.tree)
+            (reviewed if choices.is_chosen(name) else left_out).update(read)
+    unread = changed - reviewed - left_out
+    is_unsure = any(_without_an_answer(side, choices) for side in (old, new))
+    unknown = {
+        name
+        for name in unread
+        if is_unsure and any(_could_be_rendered(name, side.tree) for side in (old, new))
+    }
+    return Files(*map(sorted, (reviewed, left_out, unknown, unread - unknown)))
+
+
+def errors_about(files: Files, old: Side, new: Side, choices: Choices) -> Iterator[AppReview]:
+    """Yield an error for each changed file that may concern an unknown app, or stops all apps."""
+    if files.unknown:
+        hiding = _without_an_answer(old, choices) | _without_an_answer(new, choices)
+        first = min(hiding)
+        problem = (
+            f"no known app reads it, but the apps of {_some_of(sorted(hiding))} are not known;"
+            f" make them render, or name them with --skip-app. {first}: {hiding[first]}"
+        )
+        yield from (AppReview(name, "changed", problem) for name in files.unknown)
+    # If the base has such a link, this Argo CD must have been told to allow them.
+    if not old.tree.links_that_leave():
+        problem = "it is a link out of the repository, so Argo CD renders none of its apps"
+        for name in sorted(new.tree.links_that_leave()):
+            yield AppReview(name, "changed", f"{problem}; remove it")
+
+
+def notes_about(files: Files, new: Side, choices: Choices, shown: Collection[str]) -> Iterator[str]:
+    """Yield a line each for the files and the apps that were not reviewed, beyond those `shown`."""
+    if files.left_out:
+        yield f"not reviewed for the apps that are left out: {_some_of(files.left_out)}"
+    if files.unread:
+        yield f"changed files that no app reads: {len(files.unread)}"
+    failing = {*new.found.errors, *new.found.failures}.difference(shown)
+    if names := sorted(name for name in failing if not choices.is_skipped(name)):
+        advice = "`manifest-fixups apps` says why"
+        yield f"not concerned, and cannot be rendered: {_some_of(names)}; {advice}"
+
+
+def _without_an_answer(side: Side, choices: Choices) -> dict[str, str]:
+    """Return the apps, sets and files that may hide apps, each with the reason."""
+    reasons = {note.app: note.text for note in side.found.warnings}
+    reasons |= {name: str(e) for name, e in (side.found.errors | side.found.failures).items()}
+    return {name: reason for name, reason in reasons.items() if not choices.is_skipped(name)}
+
+
+def _could_be_rendered(name: str, tree: Tree) -> bool:
+    """Say whether a file is YAML, JSON or Jsonnet, or is part of a chart or a kustomization."""
+    marks = (
+        os.path.normpath(folder / mark)
+        for folder in PurePosixPath(name).parents
+        for mark in ("Chart.yaml", *KUSTOMIZATIONS)
+    )
+    return name.lower().endswith(_RENDERED_SUFFIXES) or not tree.everything.isdisjoint(marks)
+
+
+def _some_of(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + (f" and {more} more" if more > 0 else "")

@@ -1,0 +1,83 @@
+"""What other apps need to know of an app's render, and the cache that keeps it between runs."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from manifest_fixups import analysis
+from manifest_fixups._errors import ConfigError
+from manifest_fixups._gitops.choices import Setup
+from manifest_fixups._model import Manifest, Resource
+from manifest_fixups._version import __version__
+from manifest_fixups.kube._cluster import ARGOCD_GROUP
+from manifest_fixups.render._helmfile.render_cache import RenderCache
+
+_PARENTS = ((ARGOCD_GROUP, "Application"), (ARGOCD_GROUP, "ApplicationSet"))
+_MOST_BYTES = 4 << 20  # This is room for about 30,000 entries.
+
+
+class Summary(NamedTuple):
+    """The names of the `kinds` in a render, and the `groups` of its CRDs. It holds no value.
+
+    If it `configures_argocd`, the render has an Application, a set, a project or `argocd-cm`.
+    """
+
+    kinds: list[str]
+    groups: list[str]
+    configures_argocd: bool
+
+    @classmethod
+    def of(cls, manifest: Manifest) -> Summary:
+        return cls(
+            sorted({resource.kind for resource in manifest}),
+            sorted({group for group, _ in analysis.definitions(manifest)}),
+            any(is_a_setting(r) or r.group_kind in _PARENTS for r in manifest),
+        )
+
+    def has_any(self, kinds: Iterable[str]) -> bool:
+        return any(kind in self.kinds for kind in kinds)
+
+
+def is_a_setting(resource: Resource) -> bool:
+    """Say whether an object is an AppProject, or the ConfigMap with Argo CD's own settings."""
+    is_argocd_cm = (resource.group_kind, resource.name) == (("", "ConfigMap"), "argocd-cm")
+    return is_argocd_cm or resource.group_kind == (ARGOCD_GROUP, "AppProject")
+
+
+class SummaryCache:
+    """Summaries by the fingerprints of their apps, for one version of each renderer and option."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._files: RenderCache | None = None
+        if not setup.choices.uses_cache:
+            return
+        home = setup.user.env.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+        programs = ((path, os.stat(path)) for path in setup.user.installed())
+        surroundings = (
+            __version__,
+            [(path, stat.st_size, stat.st_mtime_ns) for path, stat in programs],
+            (setup.cluster.api_versions, setup.sidecar.kustomize_options, setup.sandbox.is_open),
+        )
+        self._surroundings = ascii(surroundings)
+        with suppress(ConfigError):  # Without a folder to write to, runs are only slower.
+            self._files = RenderCache(os.path.join(home, "manifest-fixups", "summaries"), "apps")
+
+    def get(self, fingerprint: str) -> Summary | None:
+        stored = self._files and self._files.get(self._key(fingerprint))
+        return Summary(*json.loads(stored)) if stored else None
+
+    def put(self, fingerprint: str, summary: Summary) -> None:
+        if self._files:
+            self._files.put(self._key(fingerprint), json.dumps(summary).encode())
+
+    def trim(self) -> None:
+        if self._files:
+            self._files.trim(_MOST_BYTES)
+
+    def _key(self, fingerprint: str) -> str:
+        return hashlib.sha256(f"{self._surroundings}{fingerprint}".encode()).hexdigest()
