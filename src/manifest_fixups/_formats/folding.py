@@ -35,8 +35,10 @@ def verdict_of(change: ObjectDiff) -> str:
         words = f"added, and refused: {change.refusal}"
     elif change.refusal:
         words = f"changed, and the update is refused: {change.refusal}"
+    elif change.made_anew and not change.fields:
+        words = "is recreated" if change.remarks else "becomes a hook, and is recreated"
     elif change.made_anew:
-        words = "changed, and recreated" if change.fields else "becomes a hook, and is recreated"
+        words = "changed, and recreated"
     elif change.renamed_from:
         fate = "is pruned" if change.pruned else "stays"
         words = f"renamed from {change.renamed_from}, which {fate}"

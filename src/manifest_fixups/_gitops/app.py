@@ -9,9 +9,11 @@ from typing import TypeAlias
 from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at, mappings_at, values_at
 from manifest_fixups._model import Resource
 from manifest_fixups._yaml.scalars import as_text
+from manifest_fixups.kube._apply.applier import APP_OPTIONS, Applier
 from manifest_fixups.kube._cluster import ARGOCD_GROUP
 
 IN_CLUSTER = "https://kubernetes.default.svc"
+FINALIZER = "resources-finalizer.argocd.argoproj.io"
 # Which root is meant: its file, whether it is a set, and its name.
 Definition: TypeAlias = tuple[str | None, bool, str]
 
@@ -68,6 +70,17 @@ class App:
         return several or [source for source in [dry or mapping_at(self.spec, "source")] if source]
 
     @property
+    def owner(self) -> tuple[bool, tuple[str, ...]]:
+        """A value that is equal for the apps of one set or parent."""
+        return self.is_generated, self.parents[-1:]
+
+    @property
+    def has_finalizer(self) -> bool:
+        """Whether deleting the Application deletes its objects."""
+        finalizers = texts_at(self.body, "metadata", "finalizers")
+        return any(finalizer.startswith(FINALIZER) for finalizer in finalizers)
+
+    @property
     def definition(self) -> Definition:
         return self.file, self.is_a_set, self.name
 
@@ -94,3 +107,18 @@ def apps_among(resources: Iterable[Resource], parents: tuple[str, ...] = ()) -> 
         for resource in resources
         if resource.group_kind in kinds
     ]
+
+
+def applier_of(app: App) -> Applier:
+    """Return Argo CD with an app's sync options, leaving out those that it does not know."""
+    given = (option.partition("=") for option in texts_at(app.spec, "syncPolicy", "syncOptions"))
+    known = [f"{key}={value}" for key, _, value in given if value in APP_OPTIONS.get(key, ())]
+    # Argo CD takes this one from an annotation, and passes over it among the sync options.
+    known = [option for option in known if not option.startswith("ServerSideDiff=")]
+    comparing = text_at(app.body, "metadata", "annotations", "argocd.argoproj.io/compare-options")
+    if "ServerSideDiff=true" in map(str.strip, comparing.split(",")):
+        known.append("ServerSideDiff=true")
+    # Here it is known that the app applies on the client's side unless it says otherwise.
+    if not any(option.startswith("ServerSideApply=") for option in known):
+        known.append("ServerSideApply=false")
+    return Applier("argocd", known)

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at, mappings_at, merge_patched
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._gitops.app import App, text_at, texts_at
+from manifest_fixups._gitops.app import FINALIZER, App, text_at, texts_at
 from manifest_fixups._gitops.clusters import chosen_clusters
 from manifest_fixups._gitops.set_templates import Style, flattened, normalized
 from manifest_fixups._gitops.tree import Tree
@@ -21,7 +21,6 @@ from manifest_fixups.options import suggestion
 from manifest_fixups.render._run.context import Context
 
 _NEED_A_SERVICE = ("scmProvider", "pullRequest", "plugin", "clusterDecisionResource")
-FINALIZER = "resources-finalizer.argocd.argoproj.io"
 
 
 def git_parameters(generator: JsonObject, tree: Tree, style: Style) -> Iterator[JsonObject]:
@@ -219,10 +218,16 @@ def _application(app_set: App, body: JsonObject, patch: JsonValue) -> JsonObject
         raise ConfigError("its templatePatch must give a mapping")
     # A patch cannot move an app to another project.
     project = {"spec": {"project": dig(body, ("spec", "project"))}}
+    finalizers = texts_at(body, "metadata", "finalizers")
+    if not (finalizers or dig(app_set.spec, ("syncPolicy", "preserveResourcesOnDeletion"))):
+        finalizers = [FINALIZER]
+    # The patch is a strategic merge, which joins this list unless it sets it to null.
+    if mapping_at(patch, "metadata").get("finalizers", ()) is None:
+        finalizers = []
+    finalizers = list(dict.fromkeys([*texts_at(patch, "metadata", "finalizers"), *finalizers]))
     body = merge_patched(merge_patched(body, patch), project)
     metadata = mapping_at(body, "metadata") | {"namespace": app_set.home}
-    if not dig(app_set.spec, ("syncPolicy", "preserveResourcesOnDeletion")):
-        metadata["finalizers"] = metadata.get("finalizers") or [FINALIZER]
+    metadata |= {"finalizers": finalizers} if finalizers else {}
     type_ = {"apiVersion": f"{ARGOCD_GROUP}/v1alpha1", "kind": "Application"}
     return {**type_, "metadata": metadata, "spec": body["spec"]}
 

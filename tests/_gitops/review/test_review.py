@@ -173,8 +173,9 @@ def test_an_apps_own_sync_options_decide(repo, options, code):
         {"jqPathExpressions": ["]", '.. | objects | select(.name | strings | test("^ma")).image']},
     ],
 )
-def test_ignored_differences_are_no_change(repo, ignored):
+def test_ignored_differences_that_a_sync_respects_are_no_change(repo, ignored):
     spec = {"ignoreDifferences": [{"group": "apps", "kind": "*", **ignored}]}
+    spec["syncPolicy"] = {"syncOptions": ["RespectIgnoreDifferences=true"]}
     files = {"a.yaml": app("web", spec=spec), "web/a.yaml": deployment()}
     shown = output_of(
         review(repo, files, {"web/a.yaml": with_spec(deployment(image="b:2"), replicas=4)})

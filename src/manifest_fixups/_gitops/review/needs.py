@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from manifest_fixups import analysis, kube
 from manifest_fixups._data import dig, mapping_at
+from manifest_fixups._gitops.app import App
 from manifest_fixups._gitops.review.neighbours import POLICIES
 from manifest_fixups._gitops.summaries import Summary
 from manifest_fixups._model import Manifest, Resource
@@ -35,20 +36,26 @@ class Needs(NamedTuple):
     def __or__(self, other: "Needs") -> "Needs":
         return Needs._make(map(operator.or_, self, other))
 
-    def calls_for(self, summary: Summary) -> bool:
-        """Say whether an app whose render has this `summary` is needed."""
+    def calls_for(self, summary: Summary, app: App) -> bool:
+        """Say whether an `app` whose render has this `summary` is needed."""
         if self.everything or self.recheck or not self.crds.isdisjoint(summary.groups):
             return True
-        return self.admission and summary.has_any(("Namespace", *POLICIES))
+        labels_its_namespace = bool(dig(app.spec, ("syncPolicy", "managedNamespaceMetadata")))
+        return self.admission and (
+            labels_its_namespace or summary.has_any(("Namespace", *POLICIES))
+        )
 
 
-def needs_of(old: Manifest, new: Manifest, has_moved: bool, known: Collection[kube.Kind]) -> Needs:
+def needs_of(
+    old: Manifest, new: Manifest, has_new_home: bool, known: Collection[kube.Kind]
+) -> Needs:
     """Return what a change to one app needs from the other apps of its cluster.
 
-    `has_moved` says that the app has another destination. The CRDs of `known` are at hand.
+    `has_new_home` says that the app has another destination, or other labels on its Namespace.
+    The CRDs of `known` are at hand.
     """
     before, after = ({resource.identity: resource for resource in side} for side in (old, new))
-    if has_moved or before.keys() - after.keys():
+    if has_new_home or before.keys() - after.keys():
         return Needs(recheck=True)
     changed = [
         (before.get(key), now)

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 
 from manifest_fixups import analysis, kube
 from manifest_fixups._data import mapping_at
-from manifest_fixups._gitops.review.sides import Side, applier_of
+from manifest_fixups._gitops.app import applier_of
+from manifest_fixups._gitops.review.sides import Side
 from manifest_fixups._model import Identity, Manifest, Resource
 from manifest_fixups.analysis import Survey, references_of
 from manifest_fixups.analysis._references import made_by
@@ -51,6 +52,15 @@ class Neighbours:
 
     def identity(self, name: str, resource: Resource) -> Identity:
         return resource.identity.replace(namespace=self.namespace(name, resource))
+
+    def made_by(self, name: str, identities: Collection[Identity]) -> set[Identity]:
+        """Return what controllers make for these objects of an app, such as a Secret."""
+        return {
+            Identity(*kind, self.namespace(name, resource), made)
+            for resource in self.manifest(name) or ()
+            if identities and self.identity(name, resource) in identities
+            for kind, made in made_by(resource)
+        }
 
     def cluster_for(self, name: str) -> ClusterContents:
         """Return the cluster with just those objects of other apps that concern one app."""

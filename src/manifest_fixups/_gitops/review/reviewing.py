@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from manifest_fixups import analysis
+from manifest_fixups._data import mapping_at
 from manifest_fixups._gitops.choices import Setup
 from manifest_fixups._gitops.renderer import Progress, open_renderer
 from manifest_fixups._gitops.review.accounting import account_for_files, errors_about, notes_about
@@ -75,7 +76,13 @@ def _needs(
     for name in (name for name, app in apps.items() if not app.error):
         places = {(s.server(name), s.apps[name].namespace) for s in (old, new) if name in s.apps}
         manifests = [side.manifests.get(name, Manifest()) for side in (old, new)]
-        needs = needs_of(manifests[0], manifests[1], len(places) > 1, known)
+        labels = [
+            mapping_at(side.apps[name].spec, "syncPolicy", "managedNamespaceMetadata", "labels")
+            for side in (old, new)
+            if name in side.apps
+        ]
+        has_new_labels = labels[0] != labels[-1] if len(labels) > 1 else any(labels)
+        needs = needs_of(manifests[0], manifests[1], len(places) > 1 or has_new_labels, known)
         for server, _ in places:
             found[server] |= needs
     return found
@@ -95,18 +102,19 @@ def _judge_cluster(
     summaries = new.found.summaries
     others = [name for name in chosen if name in new.apps and name not in apps]
     others = [name for name in others if new.server(name) == server]
-    needed = [name for name in others if name in summaries and needs.calls_for(summaries[name])]
+    needed = [
+        name
+        for name in others
+        if name in summaries and needs.calls_for(summaries[name], new.apps[name])
+    ]
     render((side, name) for side in (new, old) for name in needed)
     before, after = (Neighbours(side, server, checking.cluster) for side in sides)
     removed: set[Identity] = set()
     for name, app in apps.items():
         if not app.error and (before.manifest(name), after.manifest(name)) != (None, None):
             changes = changes_of(name, before, after, masker)
-            removed |= {
-                change.identity
-                for change in changes
-                if change.pruned and change.identity not in after.owners
-            }
+            pruned = {c.identity for c in changes if c.pruned and c.identity not in after.owners}
+            removed |= pruned | before.made_by(name, pruned)
             app.changes += changes
     for name in [*apps, *(needed if needs.recheck else ())]:
         if after.manifest(name) is None:

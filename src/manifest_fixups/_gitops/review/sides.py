@@ -5,21 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
-from manifest_fixups import kube
 from manifest_fixups._data import mapping_at
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._gitops.app import App, text_at, texts_at
+from manifest_fixups._gitops.app import App, applier_of, text_at
 from manifest_fixups._gitops.applications import NO_APPLICATION
 from manifest_fixups._gitops.choices import Choices
 from manifest_fixups._gitops.clusters import server_of
 from manifest_fixups._gitops.renderer import Renderer
+from manifest_fixups._gitops.review.ownership import as_updated
 from manifest_fixups._gitops.roots import Roots, find_roots
 from manifest_fixups._gitops.tree import Tree
-from manifest_fixups._gitops.walking import Found, walk
+from manifest_fixups._gitops.walking import Found, Updater, walk
 from manifest_fixups._model import Manifest
 from manifest_fixups.argocd._discovery import wants_helmfile
-from manifest_fixups.kube._apply.applier import APP_OPTIONS
 
 
 @dataclass
@@ -48,7 +48,8 @@ class Side:
             (self.renderer.fingerprint(version, self.tree), version.spec)
             for version in (app, *self.found.twins.get(name, ()))
         ]
-        return inputs, self.server(name), str(self.found.errors.get(name))
+        own = app.parents, app.is_generated, app.has_finalizer, applier_of(app)
+        return inputs, own, self.server(name), str(self.found.errors.get(name))
 
 
 def render(wanted: Iterable[tuple[Side, str]]) -> None:
@@ -66,16 +67,6 @@ def render(wanted: Iterable[tuple[Side, str]]) -> None:
         jobs[0][0].renderer.map(one, jobs)
 
 
-def applier_of(app: App) -> kube.Applier:
-    """Return Argo CD with an app's sync options, leaving out those that it does not know."""
-    given = (option.partition("=") for option in texts_at(app.spec, "syncPolicy", "syncOptions"))
-    known = [f"{key}={value}" for key, _, value in given if value in APP_OPTIONS.get(key, ())]
-    # Here it is known that the app applies on the client's side unless it says otherwise.
-    if not any(option.startswith("ServerSideApply=") for option in known):
-        known.append("ServerSideApply=false")
-    return kube.Applier("argocd", known)
-
-
 def both_sides(
     renderer: Renderer, base: str, choices: Choices, namespace: str | None
 ) -> tuple[Side, Side]:
@@ -87,8 +78,8 @@ def both_sides(
     def roots_of(tree: Tree) -> Roots:
         return find_roots(renderer, tree, choices.files, choices.clusters, trees)
 
-    def side_of(tree: Tree, roots: Roots) -> Side:
-        return Side(renderer, tree, roots, walk(renderer, tree, roots))
+    def side_of(tree: Tree, roots: Roots, updater: Updater | None = None) -> Side:
+        return Side(renderer, tree, roots, walk(renderer, tree, roots, updater))
 
     # The base goes first, since it names the remotes that the change may have credentials for.
     old = side_of(trees[0], roots_of(trees[0]))
@@ -101,7 +92,7 @@ def both_sides(
     if not any(roots.apps or roots.errors for roots in (old.roots, later)):
         raise ConfigError(f"{NO_APPLICATION}, or run this in a folder with a helmfile")
     # A file that a parent stops or starts to list is no root on the other side.
-    new = side_of(trees[1], later.without(old.found.not_roots))
+    new = side_of(trees[1], later.without(old.found.not_roots), partial(as_updated, old.found))
     unlisted = {root for root, parent in new.found.not_roots.items() if parent in old.apps}
     if any(app.definition in unlisted - old.found.not_roots.keys() for app in old.roots.apps):
         old = side_of(trees[0], old.roots.without(unlisted))

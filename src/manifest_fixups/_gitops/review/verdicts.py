@@ -5,13 +5,13 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
-from manifest_fixups._data import differences, mapping_at
-from manifest_fixups._gitops.app import App, text_at, texts_at
-from manifest_fixups._gitops.application_sets import FINALIZER
+from manifest_fixups._data import differences, dig
+from manifest_fixups._gitops.app import App, applier_of, text_at
 from manifest_fixups._gitops.review.ignored_differences import ignored_pointers, is_ignored
 from manifest_fixups._gitops.review.neighbours import AppSurvey, Neighbours
+from manifest_fixups._gitops.review.ownership import deletes_its_objects
 from manifest_fixups._gitops.review.result import Action, AppReview
-from manifest_fixups._gitops.review.sides import Side, applier_of
+from manifest_fixups._gitops.review.sides import Side
 from manifest_fixups._model import Identity, Resource
 from manifest_fixups.analysis._diff.masker import Masker
 from manifest_fixups.analysis._diff.objects import ObjectDiff, compare
@@ -19,7 +19,6 @@ from manifest_fixups.checks._check import findings
 from manifest_fixups.checks._rule import Finding, Rule
 from manifest_fixups.kube._apply.removal import deleted_with
 
-_APPLICATION = ("argoproj.io", "Application")
 # `ignoreDifferences` is the remedy for what these rules find.
 _ABOUT_DIFFERENCES = ("drift", "autoscaled-replicas", "placeholder-ca-bundle")
 
@@ -38,7 +37,7 @@ def first_verdict(name: str, old: Side, new: Side) -> AppReview:
     app = AppReview(name, action, str(new.failures[name]) if name in new.failures else None)
     if name in old.failures and not app.error:
         unknown = "it cannot be rendered in the base, so what it has now is not known"
-        if now or deletes_its_objects(name, old, new):
+        if now or deletes_its_objects(name, old.found, new.found):
             app.error = (
                 f"{unknown}; to merge without knowing, pass --skip-app. {old.failures[name]}"
             )
@@ -47,6 +46,12 @@ def first_verdict(name: str, old: Side, new: Side) -> AppReview:
     if was and now:
         if old.server(name) != new.server(name):
             app.remarks.append("it moves to another cluster, and its objects stay in the former")
+        if was.has_finalizer != now.has_finalizer:
+            verb = "gains" if now.has_finalizer else "loses"
+            app.remarks.append(f"it {verb} the finalizer that deletes its objects with it")
+        if deletes_its_objects(name, old.found, new.found):
+            problem = f"it passes from {was.place} to {now.place}, so it is deleted and recreated"
+            app.remarks.append(f"{problem}; merge the removal of its finalizer first")
         app.remarks += _own_changes(was, now, new)
     return app
 
@@ -62,33 +67,6 @@ def _own_changes(was: App, now: App, new: Side) -> list[str]:
     return [f"its Application changes in {fields}"] if fields else []
 
 
-def deletes_its_objects(name: str, old: Side, new: Side) -> bool:
-    """Say whether the Application is deleted, and has the finalizer that deletes its objects."""
-    app = old.apps[name]
-    finalizers = texts_at(app.body, "metadata", "finalizers")
-    has_finalizer = any(finalizer.startswith(FINALIZER) for finalizer in finalizers)
-    return name not in new.apps and has_finalizer and _is_deleted(app, old, new)
-
-
-def _is_deleted(app: App, old: Side, new: Side) -> bool:
-    if not app.parents:
-        return True
-    parent = app.parents[-1]
-    if not app.is_a_set and (maker := old.found.sets.get(parent)) and parent not in old.apps:
-        if not (kept := new.found.sets.get(parent)):
-            return _is_deleted(maker, old, new)
-        policy = text_at(kept.spec, "syncPolicy", "applicationsSync")
-        return policy not in ("create-only", "create-update")
-    annotations = {
-        k: text_at(v) for k, v in mapping_at(app.body, "metadata", "annotations").items()
-    }
-    applier = applier_of(new.apps.get(parent) or old.apps[parent])
-    handling = applier.handling(_APPLICATION, annotations)
-    if parent in new.apps:
-        return handling.pruned
-    return handling.deleted_with_app and deletes_its_objects(parent, old, new)
-
-
 def changes_of(
     name: str, before: Neighbours, after: Neighbours, masker: Callable[[], Masker]
 ) -> list[ObjectDiff]:
@@ -101,26 +79,70 @@ def changes_of(
     for side, manifest in ((before, old), (after, new)):
         for resource in manifest or ():
             versions.setdefault(side.identity(name, resource), []).append(resource)
-    kept, user = [], after.side.renderer.setup.user
-    for change in found:
-        own = versions.get(change.identity, [])
-        if change.action == "removed":
-            if new is None:
-                change = _with_its_app(
-                    change, app, own, deletes_its_objects(name, before.side, after.side)
-                )
-            if heirs := [other for other in after.owners.get(change.identity, ()) if other != name]:
-                remark = f"it moves to the app {heirs[0]}, and is safe only if that is synced first"
-                change = (
-                    replace(change, remarks=(*change.remarks, remark)) if change.pruned else change
-                )
-        elif change.action == "changed":
-            change = _without_ignored(
-                change, app, ignored_pointers(app, change.identity, own, user)
-            )
+    cascades = old is not None and deletes_its_objects(name, before.side.found, after.side.found)
+    if new is None:
+        found = [_with_its_app(c, app, versions.get(c.identity, []), cascades) for c in found]
+    elif cascades:
+        found = _with_recreated(found, name, before)
+    else:
+        found = _as_synced(found, app, versions, after, is_emptied=not new)
+    return [_with_heir(change, name, after) for change in found]
+
+
+def _as_synced(
+    changes: list[ObjectDiff],
+    app: App,
+    versions: dict[Identity, list[Resource]],
+    after: Neighbours,
+    is_emptied: bool,
+) -> list[ObjectDiff]:
+    """Return the `changes` as the app's `ignoreDifferences` and sync policy let them happen."""
+    user, compared = after.side.renderer.setup.user, []
+    for change in changes:
+        if change.action == "changed":
+            pointers = ignored_pointers(app, change.identity, versions[change.identity], user)
+            change = _without_ignored(change, app, pointers)
         if change.fields or change.action != "changed":
-            kept.append(change)
-    return kept
+            compared.append(change)
+    # Ignored fields alone start no sync. Any other sync applies them, unless it is told not to.
+    if not compared or applier_of(app).has("RespectIgnoreDifferences"):
+        changes = compared
+    automated = dig(app.spec, ("syncPolicy", "automated"))
+    if not isinstance(automated, dict) or automated.get("enabled") is False:
+        return changes
+    if automated.get("prune") and (automated.get("allowEmpty") or not is_emptied):
+        return changes
+    lacking = "allowEmpty" if automated.get("prune") else "prune"
+    remark = f"without automated.{lacking}, that is left for someone to do"
+    return [replace(c, remarks=(*c.remarks, remark)) if c.pruned else c for c in changes]
+
+
+def _with_recreated(changes: list[ObjectDiff], name: str, before: Neighbours) -> list[ObjectDiff]:
+    """Add the data that is lost when an app is deleted with its objects, and then made again."""
+    app, by_identity = before.side.apps[name], {change.identity: change for change in changes}
+    for resource in before.side.manifests[name]:
+        identity = before.identity(name, resource)
+        change = by_identity.get(identity) or ObjectDiff(identity, "changed")
+        deleted = _with_its_app(change, app, [resource], cascades=True)
+        if change.action == "removed":
+            by_identity[identity] = deleted
+        elif deleted.loses:
+            remarks = (*change.remarks, "it is deleted with its app")
+            by_identity[identity] = replace(
+                change, made_anew=True, loses=deleted.loses, remarks=remarks
+            )
+    return list(by_identity.values())
+
+
+def _with_heir(change: ObjectDiff, name: str, after: Neighbours) -> ObjectDiff:
+    """Add a remark to a pruned object that another app has from now on."""
+    heir = next((other for other in after.owners.get(change.identity, ()) if other != name), None)
+    if not (heir and change.pruned):
+        return change
+    remark = f"it moves to the app {heir}, and is safe only if that is synced first"
+    if applier_of(after.side.apps[heir]).has("FailOnSharedResource"):
+        remark = f"it moves to the app {heir}, whose FailOnSharedResource refuses it until then"
+    return replace(change, remarks=(*change.remarks, remark))
 
 
 def _without_ignored(changed: ObjectDiff, app: App, pointers: list[str]) -> ObjectDiff:
@@ -139,6 +161,8 @@ def _without_ignored(changed: ObjectDiff, app: App, pointers: list[str]) -> Obje
     )
     if was_refused and not is_refused:
         changed = replace(changed, refusal=None, made_anew=False, loses=None)
+    if is_ignored("/spec/replicas", pointers) and not changed.made_anew:
+        changed = replace(changed, loses=None)
     return replace(changed, fields=fields)
 
 

@@ -1,8 +1,10 @@
 """Rules about where objects go, and what a sync could delete with them."""
 
 from manifest_fixups import kube
+from manifest_fixups._model import Resource
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Problems, rule
+from manifest_fixups.kube._apply.annotations import option_values, sync_options
 
 _TRACKING_LABELS = {kube.INSTANCE_LABEL, "argocd.argoproj.io/instance"}
 _PROTECT = "give it Prune=false and Delete=false with a syncOptions step"
@@ -68,8 +70,7 @@ def unprotected_namespace(survey: Survey) -> Problems:
     if not survey.applier.traits.reads_annotations:
         return
     for namespace in survey.namespaces.values():
-        handling = survey.handling(namespace)
-        if _is_pruned_unasked(handling) or handling.deleted_with_app:
+        if _is_pruned_unasked(survey.handling(namespace)) or _is_deleted_unasked(survey, namespace):
             yield namespace, "would be pruned or deleted with its app, and all that is in it too"
 
 
@@ -77,12 +78,19 @@ def unprotected_namespace(survey: Survey) -> Problems:
 def half_protected(survey: Survey) -> Problems:
     """A claim is protected from pruning or from the deletion of its app, but not from both."""
     for claim in survey.manifest.select(group="", kind="PersistentVolume*"):
-        handling = survey.handling(claim)
-        if handling.deleted_with_app and not _is_pruned_unasked(handling):
+        is_pruned = _is_pruned_unasked(survey.handling(claim))
+        is_deleted = _is_deleted_unasked(survey, claim)
+        if is_deleted and not is_pruned:
             yield claim, "is protected from pruning, but is deleted with its app"
-        elif _is_pruned_unasked(handling) and not handling.deleted_with_app:
+        elif is_pruned and not is_deleted:
             yield claim, "outlives its app, but is pruned once the stream lacks it"
 
 
 def _is_pruned_unasked(handling: kube.Handling) -> bool:
     return handling.pruned and not handling.needs_approval
+
+
+def _is_deleted_unasked(survey: Survey, resource: Resource) -> bool:
+    options = option_values([*survey.applier.sync_options, *sync_options(resource.annotations)])
+    waits = survey.applier.traits.tracks_objects and options.get("Delete") == "confirm"
+    return survey.handling(resource).deleted_with_app and not waits

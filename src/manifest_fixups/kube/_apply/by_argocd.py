@@ -60,7 +60,7 @@ def handling(subject: Subject, app_options: Mapping[str, str]) -> Handling:
         )
     # Argo CD stamps no CRD as its own, unless the CRD was rendered with a namespace.
     is_tracked = kind != CRD or has_namespace
-    is_kept = options.get("Delete") in ("false", "confirm") or is_kept_by_helm(annotations)
+    is_kept = options.get("Delete") == "false" or is_kept_by_helm(annotations)
     return Handling(
         argocd_turns(annotations),
         method,
