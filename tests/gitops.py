@@ -66,6 +66,36 @@ def app_set(name, generators, suffix, texts, url=URL, go=True, **spec):
     return obj("argoproj.io/v1alpha1/ApplicationSet", name, "argocd", spec=spec)
 
 
+def project(name, **spec):
+    own = {"sourceRepos": ["*"], "destinations": [{"server": "*", "namespace": "shop"}]}
+    return obj("argoproj.io/v1alpha1/AppProject", name, "argocd", spec=own | spec)
+
+
+def _project_cases():
+    """Each is a project, and an app that it may or may not permit."""
+    host, ssh = "https://git.example", "git@git.example:shop/platform.git"
+    repositories = [
+        *([pattern] for pattern in (URL, URL.upper()[:-4], f"{host}/*", f"{host}/**", ssh)),
+        *([pattern] for pattern in (f"{host}/shop/*", f"{host}/{{a,shop}}/plat*", f"!{host}/a/*")),
+        *([], ["*", f"!{host}/shop/*"], ["ssh://git@git.example/shop/*"]),
+    ]
+    limits = [({"sourceRepos": each}, url) for each in repositories for url in (URL, ssh)]
+    places = [
+        {key: cluster, "namespace": namespace}
+        for key, own in (("server", IN_CLUSTER), ("name", "in-cluster"))
+        for cluster in (own, "other", f"!{own}", "!other")
+        for namespace in ("sh*", "other", "!shop", "!other")
+    ]
+    anywhere = {"server": "*", "namespace": "*"}
+    limits += [({"destinations": [one, *more]}, URL) for one in places for more in ([], [anywhere])]
+    for number, (spec, url) in enumerate(limits):
+        name = f"project-{number}"
+        yield name, (project(name, **spec), app(name, url=url, spec={"project": name}))
+
+
+PROJECT_CASES = dict(_project_cases())
+
+
 def cluster_secret(name, server, **labels):
     labels["argocd.argoproj.io/secret-type"] = "cluster"
     data = {"name": name, "server": server, "config": "{}"}

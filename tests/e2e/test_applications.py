@@ -121,3 +121,22 @@ def test_the_recorded_renders_of_every_option_and_generator(argocd, tmp_path, mo
     assert not wrong, "\n".join([*wrong, done.stderr])
     print(f"{len(theirs)} apps, of which {sum(not each for each in theirs.values())} fail")
     assert sum(map(bool, theirs.values())) > 70 and sum(not each for each in theirs.values()) < 18
+
+
+def test_the_recorded_verdicts_of_projects(argocd):
+    argocd.apply(*(body for body, _ in gitops.PROJECT_CASES.values()))
+    argocd.apply(*(member for _, member in gitops.PROJECT_CASES.values()))
+
+    def conditions():
+        apps = argocd.get("-nargocd", "applications")["items"]
+        own = (each for each in apps if each["metadata"]["name"] in gitops.PROJECT_CASES)
+        return {e["metadata"]["name"]: e.get("status", {}).get("conditions") for e in own}
+
+    # An app that is permitted has a condition too, since its repository does not exist.
+    live_argocd.wait_for(lambda: all(conditions().values()))
+    said = conditions()
+    argocd.kubectl("delete", "-nargocd", "applications", "--wait=false", *said)
+    hold_to_record(
+        "projects",
+        {name: all(c["type"] != "InvalidSpecError" for c in found) for name, found in said.items()},
+    )

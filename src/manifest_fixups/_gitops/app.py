@@ -64,6 +64,10 @@ class App:
         return text_at(self.spec, "destination", "namespace") or None
 
     @property
+    def project(self) -> str:
+        return text_at(self.spec, "project") or "default"
+
+    @property
     def sources(self) -> list[JsonObject]:
         several = list(mappings_at(self.spec, ("sources", "*")))
         dry = mapping_at(self.spec, "sourceHydrator", "drySource")

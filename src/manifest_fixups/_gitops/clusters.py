@@ -51,6 +51,13 @@ def server_of(destination: JsonObject, known: Sequence[JsonObject]) -> str:
     return str(text_at(destination, "server") or next(servers, name)).rstrip("/")
 
 
+def name_of(destination: JsonObject, known: Sequence[JsonObject]) -> str:
+    """Return the name of a destination's cluster, or nothing if that is not known."""
+    server = text_at(destination, "server").rstrip("/")
+    names = (cluster["name"] for cluster in (*known, _OWN) if cluster["server"] == server)
+    return str(text_at(destination, "name") or next(names, ""))
+
+
 def _field(secret: JsonObject, key: str) -> str:
     try:
         decoded = base64.b64decode(text_at(secret, "data", key)).decode()

@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
@@ -12,7 +13,7 @@ from manifest_fixups._errors import ConfigError, FixupError, InputError
 from manifest_fixups._gitops.app import App, Definition, apps_among
 from manifest_fixups._gitops.clusters import SECRET_TYPE, clusters_in
 from manifest_fixups._gitops.renderer import Renderer
-from manifest_fixups._gitops.summaries import Summary
+from manifest_fixups._gitops.summaries import Summary, is_a_setting
 from manifest_fixups._gitops.tree import Tree, is_below
 from manifest_fixups._model import Resource, load, loads
 from manifest_fixups._model.files import SUFFIXES, confined, read_text
@@ -86,6 +87,15 @@ def find_roots(
     return roots
 
 
+def written_settings(tree: Tree, names: Iterable[str]) -> list[Resource]:
+    """Return the projects and the `argocd-cm` in these plain files."""
+    found = []
+    for name in _plain_files(tree, names, "AppProject|argocd-cm"):
+        with suppress(FixupError):  # It is a template, or no manifest.
+            found += loads(read_text(tree.path(name)), name=name, allow_empty=True)
+    return list(filter(is_a_setting, found))
+
+
 def _inside(path: str, top: str) -> str:
     if is_below(os.path.abspath(path), top):
         confined(path, top)
@@ -129,13 +139,8 @@ def _plain_objects(
     tree: Tree, names: Iterable[str], word: str | None, errors: dict[str, FixupError]
 ) -> Iterator[Resource]:
     """Yield the objects in these files. With a `word`, only plain files that have it are read."""
-    charts = [name.removesuffix("Chart.yaml") for name in tree.files if name.endswith("Chart.yaml")]
-    templates = tuple(f"{chart}templates/" for chart in charts)
-    for name in names:
-        is_yaml = name.lower().endswith(SUFFIXES) and not name.startswith(templates)
-        if word and not (
-            is_yaml and tree.mentions(name, word) and tree.mentions(name, ARGOCD_GROUP)
-        ):
+    for name in _plain_files(tree, names, word) if word else names:
+        if word and not tree.mentions(name, ARGOCD_GROUP):
             continue
         text = read_text(tree.path(name))
         try:
@@ -144,6 +149,16 @@ def _plain_objects(
         except InputError as error:
             if not word or _is_meant_as_plain(text):
                 errors[name] = error
+
+
+def _plain_files(tree: Tree, names: Iterable[str], pattern: str) -> Iterator[str]:
+    """Yield those of the `names` that are YAML, are no chart's templates and match `pattern`."""
+    charts = [name.removesuffix("Chart.yaml") for name in tree.files if name.endswith("Chart.yaml")]
+    templates = tuple(f"{chart}templates/" for chart in charts)
+    for name in names:
+        is_yaml = name.lower().endswith(SUFFIXES) and not name.startswith(templates)
+        if is_yaml and tree.mentions(name, pattern):
+            yield name
 
 
 def _is_meant_as_plain(text: str) -> bool:

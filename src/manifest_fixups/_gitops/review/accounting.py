@@ -21,7 +21,8 @@ def account_for_files(old: Side, new: Side, choices: Choices) -> Files:
     changed |= {name for name in both if old.tree.digest(name) != new.tree.digest(name)}
     reviewed, left_out = set[str](), set[str]()
     for side in (old, new):
-        reviewed |= changed & (side.roots.files | side.found.files)
+        settings = {setting.origin.file for setting in side.written_settings}
+        reviewed |= changed & (side.roots.files | side.found.files | settings)
         for name, app in side.apps.items():
             read = changed & side.renderer.files_read(app, side.tree)
             (reviewed if choices.is_chosen(name) else left_out).update(read)

@@ -1,4 +1,4 @@
-"""The fields that an Application's `ignoreDifferences` tells Argo CD to overlook."""
+"""The fields that an Application's `ignoreDifferences` and `argocd-cm` tell Argo CD to overlook."""
 
 import json
 import re
@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 from manifest_fixups._data import mappings_at, pointer
 from manifest_fixups._gitops.app import App, text_at, texts_at
+from manifest_fixups._gitops.review.sides import Side
 from manifest_fixups._model import Identity, Resource
 from manifest_fixups.render._run.context import Context, Programs
 from manifest_fixups.render._run.process import ProgramError, run
@@ -18,11 +19,11 @@ _JQ_SECONDS = 10
 
 
 def ignored_pointers(
-    app: App, identity: Identity, versions: list[Resource], context: Context
+    app: App, identity: Identity, versions: list[Resource], side: Side
 ) -> list[str]:
     """Return the JSON Pointers that an `app` ignores in any of the `versions` of one object."""
     found = []
-    for entry in mappings_at(app.spec, ("ignoreDifferences", "*")):
+    for entry in (*mappings_at(app.spec, ("ignoreDifferences", "*")), *side.settings.ignored):
         is_of_kind = all(
             fnmatchcase(getattr(identity, key), text_at(entry, key)) for key in ("group", "kind")
         )
@@ -32,7 +33,7 @@ def ignored_pointers(
         if is_of_kind and is_named:
             found += texts_at(entry, "jsonPointers")
             if expressions := texts_at(entry, "jqPathExpressions"):
-                found += _selected_by_jq(expressions, versions, context)
+                found += _selected_by_jq(expressions, versions, side.renderer.setup.user)
     # Argo CD compares a Secret as it is stored.
     return [*found, *(re.sub("^/stringData", "/data", written) for written in found)]
 

@@ -109,9 +109,10 @@ class Neighbours:
 
 @dataclass(frozen=True)
 class AppSurvey(Survey):
-    """The survey of one `app`, with the `owners` of its cluster's objects, and those `removed`."""
+    """The survey of one `app` on a `side`, with its cluster's `owners` and objects `removed`."""
 
     app: str = ""
+    side: Side = field(kw_only=True)
     owners: Mapping[Identity, list[str]] = field(default_factory=dict)
     removed: Collection[Identity] = ()
 
@@ -154,4 +155,18 @@ def removed_in_use(survey: Survey) -> Problems:
             yield resource, f"is in the Namespace {home}, which this change removes"
 
 
-REVIEW_RULES = (shared_object, removed_in_use)
+@rule("not-permitted", "error", "permit it in the project, or drop it")
+def not_permitted(survey: Survey) -> Problems:
+    """The app's project does not permit an object's kind or namespace, so the whole sync fails."""
+    assert isinstance(survey, AppSurvey)
+    if not (project := survey.side.settings.project_of(survey.side.apps[survey.app])):
+        return
+    for resource in (resource for resource in survey if survey.handling(resource).turns):
+        scope, namespace = survey.scopes[resource.group_kind], survey.namespace_of(resource)
+        if not project.permits_kind(resource.identity, is_namespaced=not scope.cluster):
+            yield resource, f"is of a kind that the project {project.name} does not permit"
+        elif namespace and not survey.side.permits_namespace(survey.app, namespace):
+            yield resource, f"is in a namespace that the project {project.name} does not permit"
+
+
+REVIEW_RULES = (shared_object, removed_in_use, not_permitted)

@@ -5,20 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from manifest_fixups._data import mapping_at
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._gitops.app import App, applier_of, text_at
 from manifest_fixups._gitops.applications import NO_APPLICATION
 from manifest_fixups._gitops.choices import Choices
-from manifest_fixups._gitops.clusters import server_of
+from manifest_fixups._gitops.clusters import name_of, server_of
 from manifest_fixups._gitops.renderer import Renderer
+from manifest_fixups._gitops.review.argocd_settings import ArgoSettings
 from manifest_fixups._gitops.review.ownership import as_updated
-from manifest_fixups._gitops.roots import Roots, find_roots
+from manifest_fixups._gitops.roots import Roots, find_roots, written_settings
 from manifest_fixups._gitops.tree import Tree
 from manifest_fixups._gitops.walking import Found, Updater, walk
-from manifest_fixups._model import Manifest
+from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.argocd._discovery import wants_helmfile
 
 
@@ -40,6 +41,25 @@ class Side:
     def server(self, name: str) -> str:
         return server_of(mapping_at(self.apps[name].spec, "destination"), self.roots.clusters)
 
+    @cached_property
+    def written_settings(self) -> list[Resource]:
+        """The projects and the `argocd-cm` in files that no app names, which someone applies."""
+        named = (self.renderer.files_named(app, self.tree) for app in self.apps.values())
+        return written_settings(self.tree, sorted(self.tree.everything.difference(*named)))
+
+    @cached_property
+    def settings(self) -> ArgoSettings:
+        rendered = (setting for found in self.found.settings.values() for setting in found)
+        return ArgoSettings.of(rendered, self.written_settings)
+
+    def permits_namespace(self, name: str, namespace: str) -> bool:
+        """Say whether the project of an app lets it deploy to a `namespace` of its cluster."""
+        app, server = self.apps[name], self.server(name)
+        cluster = name_of(mapping_at(app.spec, "destination"), self.roots.clusters)
+        project = self.settings.project_of(app)
+        address = "" if server == cluster else server
+        return not project or project.permits_destination(cluster, address, namespace)
+
     def state(self, name: str) -> tuple[object, ...] | None:
         """Return everything that decides what a sync of the app does, or None if it is absent."""
         if not (app := self.apps.get(name)):
@@ -49,7 +69,8 @@ class Side:
             for version in (app, *self.found.twins.get(name, ()))
         ]
         own = app.parents, app.is_generated, app.has_finalizer, applier_of(app)
-        return inputs, own, self.server(name), str(self.found.errors.get(name))
+        project = app.project in self.settings.projects, self.settings.project_of(app)
+        return inputs, own, project, self.server(name), str(self.found.errors.get(name))
 
 
 def render(wanted: Iterable[tuple[Side, str]]) -> None:

@@ -1,7 +1,7 @@
 """Compares and checks one app, and says what becomes of its Application."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,6 +12,7 @@ from manifest_fixups._gitops.review.neighbours import AppSurvey, Neighbours
 from manifest_fixups._gitops.review.ownership import deletes_its_objects
 from manifest_fixups._gitops.review.result import Action, AppReview
 from manifest_fixups._gitops.review.sides import Side
+from manifest_fixups._gitops.urls import shown_url
 from manifest_fixups._model import Identity, Resource
 from manifest_fixups.analysis._diff.masker import Masker
 from manifest_fixups.analysis._diff.objects import ObjectDiff, compare
@@ -35,6 +36,9 @@ def first_verdict(name: str, old: Side, new: Side) -> AppReview:
             return AppReview(name, "changed", f"it is not known, since {failed[-1]} fails")
     action: Action = "removed" if not now else "changed" if was else "added"
     app = AppReview(name, action, str(new.failures[name]) if name in new.failures else None)
+    if now and not app.error:
+        earlier = set(_refusals(name, old, old)) if was else set()
+        app.error = next((why for why in _refusals(name, new, old) if why not in earlier), None)
     if name in old.failures and not app.error:
         unknown = "it cannot be rendered in the base, so what it has now is not known"
         if now or deletes_its_objects(name, old.found, new.found):
@@ -54,6 +58,23 @@ def first_verdict(name: str, old: Side, new: Side) -> AppReview:
             app.remarks.append(f"{problem}; merge the removal of its finalizer first")
         app.remarks += _own_changes(was, now, new)
     return app
+
+
+def _refusals(name: str, side: Side, base: Side) -> Iterator[str]:
+    """Yield each reason for which an app's project keeps Argo CD from rendering it."""
+    app, projects = side.apps[name], side.settings.projects
+    if project := side.settings.project_of(app):
+        for url in (text_at(source, "repoURL") for source in app.sources):
+            if not project.permits_repository(url):
+                yield f"its project {project.name} lacks {shown_url(url)}; add it to sourceRepos"
+        if not side.permits_namespace(name, app.namespace or ""):
+            place = f"{app.namespace} in {side.server(name)}"
+            yield f"its project {project.name} lacks the destination {place}; add it there"
+    elif app.project not in (*projects, "default") and (projects or base.settings.projects):
+        # A project that the base uses and does not define must come from elsewhere.
+        is_in_use = any(other.project == app.project for other in base.apps.values())
+        if app.project in base.settings.projects or not is_in_use:
+            yield f"the repository has no project {app.project}; add it, or name another"
 
 
 def _own_changes(was: App, now: App, new: Side) -> list[str]:
@@ -97,10 +118,10 @@ def _as_synced(
     is_emptied: bool,
 ) -> list[ObjectDiff]:
     """Return the `changes` as the app's `ignoreDifferences` and sync policy let them happen."""
-    user, compared = after.side.renderer.setup.user, []
+    compared = []
     for change in changes:
         if change.action == "changed":
-            pointers = ignored_pointers(app, change.identity, versions[change.identity], user)
+            pointers = ignored_pointers(app, change.identity, versions[change.identity], after.side)
             change = _without_ignored(change, app, pointers)
         if change.fields or change.action != "changed":
             compared.append(change)
@@ -182,9 +203,11 @@ def findings_of(
     name: str, neighbours: Neighbours, rules: list[Rule], removed: Collection[Identity] = ()
 ) -> list[Finding]:
     app, manifest = neighbours.side.apps[name], neighbours.side.manifests[name]
-    make = partial(AppSurvey, app=name, owners=neighbours.owners, removed=removed)
+    make = partial(
+        AppSurvey, app=name, side=neighbours.side, owners=neighbours.owners, removed=removed
+    )
     survey = neighbours.cluster_for(name).survey(manifest, app.namespace, applier_of(app), make)
-    found, user = [], neighbours.side.renderer.setup.user
+    found = []
     for finding in findings(survey, rules):
         if finding.rule in _ABOUT_DIFFERENCES and finding.path:
             own = [
@@ -192,7 +215,9 @@ def findings_of(
                 for r in manifest
                 if (str(r), r.namespace) == (finding.resource, finding.namespace)
             ]
-            pointers = ignored_pointers(app, neighbours.identity(name, own[0]), own, user)
+            pointers = ignored_pointers(
+                app, neighbours.identity(name, own[0]), own, neighbours.side
+            )
             if is_ignored(finding.path, pointers):
                 continue
         found.append(_in_the_repository(finding, app, neighbours))
