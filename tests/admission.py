@@ -197,7 +197,7 @@ def policy_objects(name, resources, expression, fields, actions=("Deny",)):
     rule = {
         "apiGroups": ["*"],
         "apiVersions": ["*"],
-        "operations": ["CREATE"],
+        "operations": ["CREATE", "UPDATE"],
         "resources": resources,
         "scope": "Namespaced",
     }

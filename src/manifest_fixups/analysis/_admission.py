@@ -9,7 +9,7 @@ from manifest_fixups._data import JsonObject
 from manifest_fixups._model import Resource
 from manifest_fixups.analysis._survey import Survey
 from manifest_fixups.kube._api.label_selectors import all_hold
-from manifest_fixups.kube._policies import Creation, labels_of, matches, verdicts
+from manifest_fixups.kube._policies import Request, labels_of, matches, verdicts
 from manifest_fixups.kube._validate.stored import as_admitted
 
 _GROUP = "admissionregistration.k8s.io"
@@ -56,20 +56,22 @@ def denials(survey: Survey) -> Iterator[Denial]:
         for obj in known:
             by_type[obj.api_version, obj.kind].append(obj)
     for resource in (resource for resource in survey if bound and resource.group != _GROUP):
-        for creation, is_of_pods in _creations(survey, resource):
+        for request, is_of_pods in _requests(survey, resource):
             for policy, binding, is_enforced in bound:
-                for words in _judge(survey, survey.body(policy), binding, creation, by_type):
+                for words in _judge(survey, survey.body(policy), binding, request, by_type):
                     yield Denial(resource, policy.name, words, is_enforced, is_of_pods)
 
 
-def _creations(survey: Survey, resource: Resource) -> Iterator[tuple[Creation, bool]]:
+def _requests(survey: Survey, resource: Resource) -> Iterator[tuple[Request, bool]]:
     body, home = survey.body(resource), survey.namespace_of(resource)
     if not body or any(p.sort == "type" for p in survey.problems_of(resource)):
         return
     declared = survey.known_namespaces.get(home or "")
     namespace = as_admitted(survey.body(declared), None, None) if declared else None
     admitted = as_admitted(body, survey.definition_of(resource), home)
-    yield Creation(admitted, survey.plural_of(resource.group_kind), namespace), False
+    live = survey._updated_by(resource)
+    old = as_admitted(live.read(), survey.definition_of(resource), home) if live else None
+    yield Request(admitted, survey.plural_of(resource.group_kind), namespace, old), False
     if not kube.is_workload(resource.group_kind):
         return
     for template in kube.pod_templates(body):
@@ -80,14 +82,14 @@ def _creations(survey: Survey, resource: Resource) -> Iterator[tuple[Creation, b
             "metadata": metadata,
             "spec": template.get("spec"),
         }
-        yield Creation(as_admitted(pod, None, home), "pods", namespace), True
+        yield Request(as_admitted(pod, None, home), "pods", namespace), True
 
 
 def _judge(
     survey: Survey,
     policy: JsonObject,
     binding: JsonObject,
-    creation: Creation,
+    request: Request,
     by_type: dict[tuple[str, str], list[Resource]],
 ) -> Iterator[str | None]:
     spec = kube.mapping_at(policy, "spec")
@@ -95,29 +97,29 @@ def _judge(
         kube.mapping_at(spec, "matchConstraints"),
         kube.mapping_at(binding, "matchResources"),
     )
-    matched = [matches(constraint, creation) for constraint in constraints]
+    matched = [matches(constraint, request) for constraint in constraints]
     if False in matched:
         return
     params: list[JsonObject | None] = [None]
     if (wanted := kube.mapping_at(spec, "paramKind")) and binding.get("paramRef"):
         candidates = by_type.get((str(wanted.get("apiVersion")), str(wanted.get("kind"))), [])
-        params = list(_params(survey, kube.mapping_at(binding, "paramRef"), candidates, creation))
+        params = list(_params(survey, kube.mapping_at(binding, "paramRef"), candidates, request))
     # The cluster may well have a parameter that is not known here.
     if None in matched or not params:
         yield None
         return
     for parameter in params:
-        for verdict in verdicts(policy, creation, parameter):
+        for verdict in verdicts(policy, request, parameter):
             yield verdict.words if verdict.is_known else None
 
 
 def _params(
-    survey: Survey, reference: JsonObject, candidates: list[Resource], creation: Creation
+    survey: Survey, reference: JsonObject, candidates: list[Resource], request: Request
 ) -> Iterator[JsonObject]:
     selector = list(kube.selector_requirements(reference.get("selector")))
     for candidate in candidates:
         home, body = survey.namespace_of(candidate), survey.body(candidate)
-        is_there = home in (None, reference.get("namespace") or creation.home)
+        is_there = home in (None, reference.get("namespace") or request.home)
         is_meant = (
             candidate.name == reference["name"]
             if reference.get("name")

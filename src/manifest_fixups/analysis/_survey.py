@@ -198,6 +198,10 @@ class Survey:
                 found[key].append(resource)
         return found
 
+    def _updated_by(self, resource: Resource) -> Resource | None:
+        """Return the version in the cluster that applying `resource` updates, if that is known."""
+        return None
+
     def _is_readable(self, resource: Resource) -> bool:
         """Say whether no attempt to parse a resource has failed so far."""
         return not isinstance(self._bodies.get(resource.key), InputError)

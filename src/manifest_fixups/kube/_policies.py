@@ -17,38 +17,46 @@ _LONGEST = (
 )
 
 
-class Creation(NamedTuple):
-    """The object as it is admitted, its resource's name, and its Namespace if that is known."""
+class Request(NamedTuple):
+    """The object as it is admitted, its resource's name, and its Namespace if that is known.
+
+    With an `old` object, the request is an update of that.
+    """
 
     body: JsonObject
     plural: str
     namespace: JsonObject | None
+    old: JsonObject | None = None
+
+    @property
+    def operation(self) -> str:
+        return "CREATE" if self.old is None else "UPDATE"
 
     @property
     def home(self) -> str | None:
         return mapping_at(self.body, "metadata").get("namespace")
 
 
-def matches(constraints: JsonObject, creation: Creation) -> bool | None:
+def matches(constraints: JsonObject, request: Request) -> bool | None:
     """Say whether `constraints` cover a request. None means that unknown labels decide."""
     rules = list(mappings_at(constraints, ("resourceRules", "*")))
     exclusions = mappings_at(constraints, ("excludeResourceRules", "*"))
-    is_covered = not rules or any(_covers(rule, creation) for rule in rules)
-    if not is_covered or any(_covers(rule, creation) for rule in exclusions):
+    is_covered = not rules or any(_covers(rule, request) for rule in rules)
+    if not is_covered or any(_covers(rule, request) for rule in exclusions):
         return False
     if not all_hold(
-        selector_requirements(constraints.get("objectSelector")), labels_of(creation.body)
+        selector_requirements(constraints.get("objectSelector")), labels_of(request.body)
     ):
         return False
     wanted = list(selector_requirements(constraints.get("namespaceSelector")))
-    if group_kind(creation.body) == ("", "Namespace"):
-        return all_hold(wanted, labels_of(creation.body))
-    if not creation.home:
+    if group_kind(request.body) == ("", "Namespace"):
+        return all_hold(wanted, labels_of(request.body))
+    if not request.home:
         return True
-    if creation.namespace is not None:
-        return all_hold(wanted, labels_of(creation.namespace))
+    if request.namespace is not None:
+        return all_hold(wanted, labels_of(request.namespace))
     by_name = [requirement for requirement in wanted if requirement.key == NAME_LABEL]
-    if not all_hold(by_name, {NAME_LABEL: creation.home}):
+    if not all_hold(by_name, {NAME_LABEL: request.home}):
         return False
     return True if len(by_name) == len(wanted) else None
 
@@ -57,20 +65,22 @@ def labels_of(body: JsonObject) -> Mapping[str, str]:
     return mapping_at(body, "metadata", "labels")
 
 
-def _covers(rule: JsonObject, creation: Creation) -> bool:
-    group, _, version = str(creation.body.get("apiVersion")).rpartition("/")
-    scope = "Namespaced" if creation.home else "Cluster"
-    name, names = mapping_at(creation.body, "metadata").get("name"), rule.get("resourceNames")
+def _covers(rule: JsonObject, request: Request) -> bool:
+    group, _, version = str(request.body.get("apiVersion")).rpartition("/")
+    scope = "Namespaced" if request.home else "Cluster"
+    name, names = mapping_at(request.body, "metadata").get("name"), rule.get("resourceNames")
     return (
-        covers_resource(rule, group, creation.plural, scope)
+        covers_resource(rule, group, request.plural, scope, request.operation)
         and lists(rule.get("apiVersions"), version)
         and (not names or lists(names, str(name)))
     )
 
 
-def covers_resource(rule: JsonObject, group: str, plural: str, scope: str) -> bool:
+def covers_resource(
+    rule: JsonObject, group: str, plural: str, scope: str, operation: str = "CREATE"
+) -> bool:
     return (
-        lists(rule.get("operations"), "CREATE")
+        lists(rule.get("operations"), operation)
         and lists(rule.get("apiGroups"), group)
         and lists(rule.get("resources"), plural, f"{plural}/*", "*/*")
         and rule.get("scope") in (None, "*", scope)
@@ -88,17 +98,15 @@ class Verdict(NamedTuple):
     is_known: bool = True
 
 
-def verdicts(
-    policy: JsonObject, creation: Creation, params: JsonObject | None
-) -> Iterator[Verdict]:
+def verdicts(policy: JsonObject, request: Request, params: JsonObject | None) -> Iterator[Verdict]:
     """Yield what a `policy` has against a request that it and its binding match."""
     spec = mapping_at(policy, "spec")
     fails_closed = spec.get("failurePolicy") != "Ignore"
-    variables = _variables(creation, params)
+    variables = _variables(request, params)
 
     def outcome(entry: JsonObject) -> bool | str | None:
         """Evaluate an entry: True, False, "error" if the server fails too, or None if unknown."""
-        return _outcome(_inlined(str(entry.get("expression")), spec), variables, creation)
+        return _outcome(_inlined(str(entry.get("expression")), spec), variables, request)
 
     conditions = [outcome(condition) for condition in mappings_at(spec, ("matchConditions", "*"))]
     if False in conditions or ("error" in conditions and not fails_closed):
@@ -118,18 +126,23 @@ def verdicts(
                 yield Verdict(words[:200], is_known=found is False)
 
 
-def _variables(creation: Creation, params: JsonObject | None) -> dict[str, Any]:
-    body = creation.body
+def _variables(request: Request, params: JsonObject | None) -> dict[str, Any]:
+    body = request.body
     group, _, version = str(body.get("apiVersion")).rpartition("/")
     kind = {"group": group, "version": version, "kind": body.get("kind")}
-    resource = {"group": group, "version": version, "resource": creation.plural}
-    request = {"operation": "CREATE", "kind": kind, "requestKind": kind, "resource": resource}
-    request |= {"requestResource": resource}
-    request |= {k: v for k, v in mapping_at(body, "metadata").items() if k in ("name", "namespace")}
+    resource = {"group": group, "version": version, "resource": request.plural}
+    fields = {
+        "operation": request.operation,
+        "kind": kind,
+        "requestKind": kind,
+        "resource": resource,
+    }
+    fields |= {"requestResource": resource}
+    fields |= {k: v for k, v in mapping_at(body, "metadata").items() if k in ("name", "namespace")}
     if body.get("kind") == "Namespace":
-        request["namespace"] = request.get("name", "")
-    known = {"object": body, "oldObject": None, "params": params, "request": request}
-    return known | {"namespaceObject": creation.namespace}
+        fields["namespace"] = fields.get("name", "")
+    known = {"object": body, "oldObject": request.old, "params": params, "request": fields}
+    return known | {"namespaceObject": request.namespace}
 
 
 def _inlined(expression: str, spec: JsonObject) -> str:
@@ -141,18 +154,16 @@ def _inlined(expression: str, spec: JsonObject) -> str:
     return expression
 
 
-def _outcome(expression: str, variables: dict[str, Any], creation: Creation) -> bool | str | None:
-    lacks_namespace = (
-        creation.home and creation.namespace is None and "namespaceObject" in expression
-    )
-    if not has_engine() or lacks_namespace or reads_the_unknown(expression, creation.body):
+def _outcome(expression: str, variables: dict[str, Any], request: Request) -> bool | str | None:
+    lacks_namespace = request.home and request.namespace is None and "namespaceObject" in expression
+    if not has_engine() or lacks_namespace or reads_the_unknown(expression, request.body):
         return None
     from manifest_fixups.kube._validate.cel.engine import run
 
     found = run(expression, variables)
     if found.value is True:
         return True
-    if holds_placeholder(creation.body):
+    if holds_placeholder(request.body):
         return None
     return False if found.value is False else "error" if found.missing_key else None
 

@@ -120,3 +120,24 @@ def test_a_secret_is_removed_with_what_makes_it(repo):
     files = {"a.yaml": stream(app("db"), app("web")), "db/a.yaml": maker, "web/a.yaml": reader}
     done = review(repo, files, {"db/a.yaml": ""}, "--format=json")
     assert findings(done) == [("web", "removed-in-use")]
+
+
+@pytest.mark.parametrize("operation", ["CREATE", "UPDATE"])
+@pytest.mark.parametrize("file", ["web/a.yaml", "web/b.yaml"])
+def test_a_policy_sees_only_the_operations_that_it_lists(repo, operation, file):
+    rule = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["configmaps"]}
+    expression = {"CREATE": "!has(object.data)", "UPDATE": "has(oldObject.data)"}[operation]
+    spec = {
+        "matchConstraints": {"resourceRules": [rule | {"operations": [operation]}]},
+        "validations": [{"expression": expression}],
+    }
+    kind = "admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy"
+    binding = obj(f"{kind}Binding", "a", spec={"policyName": "a", "validationActions": ["Deny"]})
+    files = {
+        "a.yaml": stream(app("db"), app("web")),
+        "db/a.yaml": stream(obj(kind, "a", spec=spec), binding),
+    }
+    body = obj("ConfigMap", file[4], data={"a": "b"})
+    done = review(repo, FOLDERS | files, {file: body}, "--format=json")
+    is_seen = (operation == "UPDATE") == (file == "web/a.yaml")
+    assert findings(done) == [("web", "admission-policy")] * is_seen

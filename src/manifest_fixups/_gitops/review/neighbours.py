@@ -109,12 +109,19 @@ class Neighbours:
 
 @dataclass(frozen=True)
 class AppSurvey(Survey):
-    """The survey of one `app` on a `side`, with its cluster's `owners` and objects `removed`."""
+    """The survey of one `app` on a `side`, with the `owners` of its cluster's objects.
+
+    The change has `removed` some of those, and `updated` has the former versions of others.
+    """
 
     app: str = ""
     side: Side = field(kw_only=True)
     owners: Mapping[Identity, list[str]] = field(default_factory=dict)
     removed: Collection[Identity] = ()
+    updated: Mapping[Identity, Resource] = field(default_factory=dict)
+
+    def _updated_by(self, resource: Resource) -> Resource | None:
+        return self.updated.get(resource.identity.replace(namespace=self.namespace_of(resource)))
 
 
 @rule("shared-object", "error", "drop it from one of them")

@@ -119,7 +119,11 @@ def _judge_cluster(
     for name in [*apps, *(needed if needs.recheck else ())]:
         if after.manifest(name) is None:
             continue
-        found = findings_of(name, after, checking.rules, removed)
+        changes = apps[name].changes if name in apps else []
+        in_place = {c.identity for c in changes if c.action == "changed" and not c.made_anew}
+        earlier = {before.identity(name, r): r for r in before.manifest(name) or ()}
+        updated = {identity: earlier[identity] for identity in in_place & earlier.keys()}
+        found = findings_of(name, after, checking.rules, removed, updated)
         if found and before.manifest(name) is not None:
             found = new_since(findings_of(name, before, checking.rules), found)
         if found := without_ignored(found, checking.ignored):

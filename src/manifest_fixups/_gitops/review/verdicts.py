@@ -1,7 +1,7 @@
 """Compares and checks one app, and says what becomes of its Application."""
 
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -200,11 +200,20 @@ def _with_its_app(
 
 
 def findings_of(
-    name: str, neighbours: Neighbours, rules: list[Rule], removed: Collection[Identity] = ()
+    name: str,
+    neighbours: Neighbours,
+    rules: list[Rule],
+    removed: Collection[Identity] = (),
+    updated: Mapping[Identity, Resource] | None = None,
 ) -> list[Finding]:
     app, manifest = neighbours.side.apps[name], neighbours.side.manifests[name]
     make = partial(
-        AppSurvey, app=name, side=neighbours.side, owners=neighbours.owners, removed=removed
+        AppSurvey,
+        app=name,
+        side=neighbours.side,
+        owners=neighbours.owners,
+        removed=removed,
+        updated=updated or {},
     )
     survey = neighbours.cluster_for(name).survey(manifest, app.namespace, applier_of(app), make)
     found = []
