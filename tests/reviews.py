@@ -8,7 +8,7 @@ from support import cli, write_tree
 FINALIZER = {"finalizers": ["resources-finalizer.argocd.argoproj.io"]}
 
 
-def review(repo, before, after, *flags, **options):
+def review(repo, before, after, *flags, base="main", **options):
     """Commit `before` unless it is None. In `after`, None is a file that the change removes."""
     if before is not None:
         commit(repo, before)
@@ -16,7 +16,7 @@ def review(repo, before, after, *flags, **options):
     for name in (name for name, each in after.items() if each is None):
         (repo / name).unlink()
     status = git(repo, "status", "--porcelain", "--ignored")
-    done = cli("review", "--base", "main", *flags, cwd=repo, **options)
+    done = cli("review", "--base", base, *flags, cwd=repo, **options)
     assert git(repo, "status", "--porcelain", "--ignored") == status
     assert "Traceback" not in done.stderr
     return done

@@ -1,6 +1,7 @@
 """Asks git. Nothing here writes to the user's checkout."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.process import run
 from manifest_fixups.render._run.scratch import scratch_folder
 
+_BRANCH = re.compile("^refs/(heads|remotes/[^/]+)/")
 _SUBMODULE = "160000 "
 
 
@@ -72,6 +74,34 @@ class Git:
                 " `git fetch --unshallow`, or set GitHub's fetch-depth or GitLab's GIT_DEPTH to 0"
             )
         raise ConfigError(f"HEAD and {ref!r} have no merge base, since they share no history")
+
+    def merged_branches(self, base: str | None) -> set[str]:
+        """Return the current branch, and those that it may be about to be merged into.
+
+        That is the branch `base`. For a commit it is any branch that has it, and then as without
+        a `base` also the default branch.
+        """
+        refs = [self.answer("symbolic-ref", "-q", "HEAD")]
+        named = self.answer(
+            "rev-parse",
+            "--symbolic-full-name",
+            "--verify",
+            "-q",
+            "--end-of-options",
+            base or "HEAD",
+        )
+        if base and base != "HEAD" and _BRANCH.match(named):
+            refs.append(named)
+        else:
+            refs += [
+                "main",
+                "master",
+                self.answer("symbolic-ref", "-q", "refs/remotes/origin/HEAD"),
+            ]
+            if base and base != "HEAD":
+                having = f"--contains={self.commit(base)}"
+                refs += self.answer("for-each-ref", "--format=%(refname)", having).splitlines()
+        return {_BRANCH.sub("", ref) for ref in refs if ref}
 
     def working_files(self) -> Iterator[str]:
         """Yield the files that a commit of everything would hold, with those of submodules."""

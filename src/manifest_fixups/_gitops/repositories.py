@@ -87,10 +87,11 @@ class Repositories:
                 raise ConfigError(f"is given for {shown_url(url)}, but is no folder", file=path)
             self._folders[repository_key(url)] = os.path.realpath(path)
         self._trees: Once[Tree] = Once()
-        self._pinned: Once[bool] = Once()
+        self._means_the_folder: Once[bool] = Once()
         self.named = NamedRemotes()
         self.built_charts: Once[None] = Once()  # The folders whose dependencies are fetched.
         self._base_checkout: Tree | None = None
+        self._base: str | None = None
 
     @cached_property
     def working_tree(self) -> Tree:
@@ -99,9 +100,10 @@ class Repositories:
     def is_own(self, url: str) -> bool:
         return self._folders.get(repository_key(url)) == self.top
 
-    def base_at(self, commit: str) -> Tree:
-        """Return the checkout at a `commit` that is trusted, so its remotes get credentials."""
-        self._base_checkout = self._exported(self.git, commit)
+    def base_at(self, ref: str) -> Tree:
+        """Return the checkout at its merge base with `ref`. Its remotes get credentials."""
+        self._base_checkout = self._exported(self.git, self.git.merge_base(ref))
+        self._base = ref
         self.named.add_tree(self._base_checkout)
         return self._base_checkout
 
@@ -114,14 +116,14 @@ class Repositories:
     def tree(self, url: str, revision: str, checkout: Tree, is_in_base: bool = False) -> Tree:
         """Return the files of a repository at a `revision`.
 
-        `checkout` is the version of the user's own repository that its branches mean.
+        `checkout` is the version of the user's own repository that HEAD and its branch mean.
         """
         key, revision = repository_key(url), revision or "HEAD"
         if is_in_base := is_in_base or checkout is self._base_checkout:
             self.named.add(url)
         folder = self._folders.get(key)
-        if folder and not self._pinned.get(
-            (key, revision), lambda: _pins(Git(folder, self.user), url, revision)
+        if folder and self._means_the_folder.get(
+            (key, revision), lambda: self._is_checked_out(folder, url, revision)
         ):
             if folder == self.top:
                 return checkout
@@ -171,6 +173,13 @@ class Repositories:
         error.transform = error.transform and self.without_copies(error.transform)
         return error
 
+    def _is_checked_out(self, folder: str, url: str, revision: str) -> bool:
+        """Say whether a `revision` means the files of a folder, and not those of a commit."""
+        if folder == self.top and self.git_top:
+            own = self.git.merged_branches(self._base)
+            return revision == "HEAD" or revision.removeprefix("refs/heads/") in own
+        return not _pins(Git(folder, self.user), url, revision)
+
     def _for_fetching(self, logs_in: bool) -> Context:
         if logs_in:
             return self.user
@@ -194,8 +203,11 @@ class Repositories:
     def _fetched(
         self, url: str, revision: str, local: str | None, logs_in: bool, for_submodules: bool
     ) -> Tree:
-        if local and (commit := Git(local, self.user).commit(revision)):
-            return self._exported(Git(local, self.user), commit)
+        if local:
+            git, branch = Git(local, self.user), revision.removeprefix("refs/heads/")
+            # Argo CD sees a branch as the remote has it.
+            if commit := git.commit(f"refs/remotes/origin/{branch}") or git.commit(revision):
+                return self._exported(git, commit)
         advice = f"if it is on this machine, pass --repo {shown_url(url)}=FOLDER"
         if not (is_remote(url) or (is_local(url) and (local or self._trusts_all))):
             raise ConfigError(f"{shown_url(url)} is no repository that may be fetched; {advice}")

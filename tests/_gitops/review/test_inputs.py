@@ -64,3 +64,23 @@ def test_a_library_of_an_app_in_jsonnet(repo):
     files = {"a.yaml": app("web"), "web/a.jsonnet": "{}", "lib/a.libsonnet": "{}"}
     done = review(repo, files, {"lib/a.libsonnet": "{a: 1}"})
     assert done.returncode == 1 and "Jsonnet" in done.stdout
+
+
+@pytest.mark.parametrize("base", ["main", "HEAD"])
+def test_another_branch_is_rendered_as_it_is_committed(repo, base):
+    commit(repo, {"a.yaml": app("web", targetRevision="blue"), "web/a.yaml": settings("blue")})
+    git(repo, "branch", "blue")
+    commit(repo, {"web/a.yaml": settings("green")})
+    git(repo, "branch", "green")
+    assert "no app\n" in output_of(review(repo, {}, {"web/a.yaml": settings("red")}, base=base))
+    after = {"a.yaml": app("web", targetRevision="green")}
+    assert "+ colour: green" in output_of(review(repo, None, after, base=base))
+
+
+@pytest.mark.parametrize("base", ["live", "origin/live", "live~0"])
+def test_the_base_branch_means_the_checkout_under_any_name(repo, base):
+    commit(repo, {"a.yaml": app("web", targetRevision="live"), "web/a.yaml": settings("blue")})
+    git(repo, "branch", "live")
+    git(repo, "update-ref", "refs/remotes/origin/live", "HEAD")
+    git(repo, "checkout", "-q", "--detach")
+    assert "red" in output_of(review(repo, None, {"web/a.yaml": settings("red")}, base=base))

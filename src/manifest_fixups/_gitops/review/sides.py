@@ -94,7 +94,7 @@ def both_sides(
     repositories = renderer.repositories
     if not repositories.git_top:
         raise ConfigError("this folder is in no git checkout; to compare two renders, use `diff`")
-    trees = repositories.base_at(repositories.git.merge_base(base)), repositories.working_tree
+    trees = repositories.base_at(base), repositories.working_tree
 
     def roots_of(tree: Tree) -> Roots:
         return find_roots(renderer, tree, choices.files, choices.clusters, trees)
