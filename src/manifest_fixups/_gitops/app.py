@@ -41,6 +41,12 @@ class App:
         body = {"metadata": {"name": "helmfile"}, "spec": {"destination": {"namespace": namespace}}}
         return cls(body, helmfile=folder)
 
+    @classmethod
+    def of_folder(cls, url: str, folder: str) -> App:
+        """Return an app that renders a `folder` of a repository, with no options."""
+        spec = {"source": {"repoURL": url, "path": folder}, "destination": {"server": IN_CLUSTER}}
+        return cls({"metadata": {"name": "roots"}, "spec": spec})
+
     @property
     def name(self) -> str:
         return text_at(self.body, "metadata", "name")

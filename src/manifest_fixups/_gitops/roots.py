@@ -1,4 +1,4 @@
-"""Finds the Applications, ApplicationSets and cluster Secrets that are written as plain YAML."""
+"""Finds the Applications, ApplicationSets and cluster Secrets that a walk starts from."""
 
 import os
 import re
@@ -18,7 +18,7 @@ from manifest_fixups._gitops.tree import Tree, is_below
 from manifest_fixups._model import Resource, load, loads
 from manifest_fixups._model.files import SUFFIXES, confined, read_text
 from manifest_fixups.kube._cluster import ARGOCD_GROUP
-from manifest_fixups.render._kustomize.files import KUSTOMIZATIONS
+from manifest_fixups.render._kustomize.files import KUSTOMIZATIONS, named_paths
 
 _KIND = re.compile(r"""kind["']?\s*:\s*["']?(Application(Set)?|Secret)\b""")
 # It is at the start of a line in YAML, and has quotes in JSON.
@@ -44,7 +44,14 @@ class Roots:
     not_roots: dict[Definition, str] = field(default_factory=dict)
 
     def without(self, definitions: Collection[Definition]) -> "Roots":
-        return replace(self, apps=[app for app in self.apps if app.definition not in definitions])
+        """Return these roots without some. Those that a kustomization builds go by name alone."""
+        names = {definition[1:] for definition in definitions}
+
+        def is_meant(app: App) -> bool:
+            is_built = os.path.basename(app.file or "") in KUSTOMIZATIONS
+            return app.definition[1:] in names if is_built else app.definition in definitions
+
+        return replace(self, apps=[app for app in self.apps if not is_meant(app)])
 
 
 def find_roots(
@@ -77,10 +84,15 @@ def find_roots(
     roots.clusters = clusters_in(secrets)
     roots.files = {*roots.errors, *(str(app.file) for app in roots.apps)}
     roots.files |= {str(secret.origin.file) for secret in secrets}
-    if not files:
+    folders = [_inside(path, renderer.repositories.top) for path in files]
+    folders = [folder for folder in folders if tree.below(folder) != [folder]]
+    if folders or not files:
         roots.apps = [app for app in roots.apps if not _is_a_patch(app, tree)]
+    if not files:
         roots.not_roots = _children_among(roots.apps, renderer, tree)
         roots = roots.without(roots.not_roots)
+    if folders or any(_is_in_a_kustomization(app, tree) for app in roots.apps if not files):
+        _build_kustomizations(roots, folders or ["."], renderer, tree)
     if cluster_files and not roots.clusters and tree is renderer.repositories.working_tree:
         problem = f"holds no Secret with the label {SECRET_TYPE}=cluster"
         raise ConfigError(problem, file=cluster_files[0])
@@ -89,7 +101,7 @@ def find_roots(
 
 def written_settings(tree: Tree, names: Iterable[str]) -> list[Resource]:
     """Return the projects and the `argocd-cm` in these plain files."""
-    found = []
+    found: list[Resource] = []
     for name in _plain_files(tree, names, "AppProject|argocd-cm"):
         with suppress(FixupError):  # It is a template, or no manifest.
             found += loads(read_text(tree.path(name)), name=name, allow_empty=True)
@@ -102,10 +114,40 @@ def _inside(path: str, top: str) -> str:
     return os.path.relpath(os.path.realpath(path), top)
 
 
-def _is_a_patch(app: App, tree: Tree) -> bool:
+def _is_in_a_kustomization(app: App, tree: Tree) -> bool:
     folders = PurePosixPath(app.file or "").parents
+    return any(tree.below(str(folder / name)) for folder in folders for name in KUSTOMIZATIONS)
+
+
+def _is_a_patch(app: App, tree: Tree) -> bool:
     is_whole = "generators" in app.spec or (app.sources and "destination" in app.spec)
-    return not is_whole and any(tree.below(str(f / n)) for f in folders for n in KUSTOMIZATIONS)
+    return not is_whole and _is_in_a_kustomization(app, tree)
+
+
+def _build_kustomizations(
+    roots: Roots, folders: Sequence[str], renderer: Renderer, tree: Tree
+) -> None:
+    """Replace the roots that a kustomization in the `folders` lists with what it builds of them."""
+    context = renderer.setup.context.replace(root=tree.folder)
+    listed: dict[str, set[str]] = {}
+    for file in (name for folder in folders for name in tree.below(folder)):
+        if os.path.basename(file) in KUSTOMIZATIONS:
+            with suppress(FixupError):  # If an app has this one, that app reports the fault.
+                _, *named = named_paths(tree.path(os.path.dirname(file)), ["."], context)
+                listed[file] = {os.path.relpath(path, tree.folder) for path in named}
+    bases, rendered = set().union(*listed.values()), {file for file, _, _ in roots.not_roots}
+    for file, paths in listed.items():
+        folder = os.path.dirname(file) or "."
+        plain = sorted(paths & tree.everything - rendered)
+        if folder in bases or not apps_among(_plain_objects(tree, plain, "Application", {})):
+            continue
+        builder = App.of_folder(renderer.repositories.top, folder)
+        roots.files |= renderer.files_read(builder, tree)
+        if isinstance(built := renderer.render(builder, tree), FixupError):
+            roots.errors[file] = built
+        else:
+            roots.apps = [app for app in roots.apps if app.file not in paths]
+            roots.apps += (replace(app, file=file) for app in apps_among(built))
 
 
 def _children_among(apps: list[App], renderer: Renderer, tree: Tree) -> dict[Definition, str]:

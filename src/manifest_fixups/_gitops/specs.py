@@ -13,7 +13,7 @@ from manifest_fixups.kube._schema.json_schemas import argocd_definition
 def require_known_fields(app: App) -> None:
     """Fail on a field of an app or a set that Argo CD 3.4 lacks, since it may change the render."""
     definition = argocd_definition(text_at(app.body, "apiVersion"), text_at(app.body, "kind"))
-    for problem in kube.problems(app.body, definition):
+    for problem in kube.problems(app.body, definition) if definition else ():
         if problem.sort == "unknown" and problem.path[0] == "spec":
             advice = "if a newer Argo CD has it, leave the app out with --skip-app"
             raise ConfigError(f"{kube.pointer(problem.path)} {problem.message}; {advice}")

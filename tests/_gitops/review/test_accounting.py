@@ -117,3 +117,24 @@ def test_the_cache_changes_no_result(repo, tmp_path):
         damaged = rng.choice(sorted((tmp_path / "cache").rglob("*.render")))
         damaged.write_bytes(damaged.read_bytes().replace(b"true", b"false")[:-1] + b" ]")
     assert len(results) > 5
+
+
+def overlay(name):
+    patch = json.dumps([{"op": "replace", "path": "/spec/source/path", "value": name}])
+    body = {"resources": ["../base"], "patches": [{"target": {"name": "web"}, "patch": patch}]}
+    return {f"start/{name}/kustomization.yaml": body, f"{name}/a.yaml": SETTINGS}
+
+
+BASE = {"start/base/kustomization.yaml": {"resources": ["a.yaml"]}, "start/base/a.yaml": app("web")}
+
+
+@pytest.mark.parametrize("flags", [[], ["-f", "start"], ["-f", "start/live"]])
+def test_the_roots_are_what_a_kustomization_builds(repo, flags):
+    shown = output_of(review(repo, BASE | overlay("live"), {"live/b.yaml": OTHER}, *flags))
+    assert "ConfigMap/b in shop (app web): added" in shown
+
+
+def test_of_two_overlays_one_has_to_be_named(repo):
+    done = review(repo, BASE | overlay("live") | overlay("test"), {"test/b.yaml": OTHER})
+    assert done.returncode == 1 and "with -f" in done.stdout
+    assert "ConfigMap/b" in output_of(review(repo, None, {}, "-f", "start/test"))

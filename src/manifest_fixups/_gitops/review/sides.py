@@ -114,9 +114,9 @@ def both_sides(
         raise ConfigError(f"{NO_APPLICATION}, or run this in a folder with a helmfile")
     # A file that a parent stops or starts to list is no root on the other side.
     new = side_of(trees[1], later.without(old.found.not_roots), partial(as_updated, old.found))
-    unlisted = {root for root, parent in new.found.not_roots.items() if parent in old.apps}
-    if any(app.definition in unlisted - old.found.not_roots.keys() for app in old.roots.apps):
-        old = side_of(trees[0], old.roots.without(unlisted))
+    listed = {root for root, parent in new.found.not_roots.items() if parent in old.apps}
+    if (fewer := old.roots.without(listed - old.found.not_roots.keys())).apps != old.roots.apps:
+        old = side_of(trees[0], fewer)
     return old, new
 
 
