@@ -8,13 +8,14 @@ tests that reach its line, the quickest first, for at most --seconds. So the cou
 """
 
 import argparse
+import ast
 import os
 import random
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import accumulate
@@ -49,6 +50,12 @@ class Mutant:
     change: str
     text: str
 
+    @property
+    def is_in_a_function(self) -> bool:
+        nodes = ast.walk(ast.parse(self.file.read_text()))
+        functions = (node for node in nodes if isinstance(node, ast.FunctionDef))
+        return any(node.body[0].lineno <= self.line <= node.end_lineno for node in functions)
+
 
 def draw(sources: list[Path], count: int, seed: int) -> list[Mutant]:
     files = [file for path in sources for file in (sorted(path.rglob("*.py")) or [path])]
@@ -73,7 +80,7 @@ def measure(
     included = ",".join(f"{path.resolve()}{'/*' * path.is_dir()}" for path in sources)
     (folder / "naming.py").write_text(PLUGIN)
     (folder / "rc").write_text(
-        f"[run]\ninclude = {included}\nparallel = true\npatch = subprocess\n"
+        f"[run]\ninclude = {included}\nparallel = true\n"
         f"data_file = {folder}/data\ncontext = ${{TEST_ID}}\n"
     )
     env = {
@@ -90,6 +97,23 @@ def measure(
     for name, seconds in map(str.split, (folder / "durations").read_text().splitlines()):
         durations[name] += float(seconds) / 2  # Both xdist and its worker report each test.
     return measured.get_data(), durations
+
+
+def tests_for(
+    mutant: Mutant, contexts: dict[int, list[str]], durations: dict[str, float]
+) -> list[str]:
+    """Return the tests that reach a mutant's line, those that may kill it soonest first."""
+    by_line = {
+        line: {name.rpartition("|")[2] for name in names} & durations.keys()
+        for line, names in contexts.items()
+    }
+    lines_reached = Counter(name for names in by_line.values() for name in names)
+    # A statement of several lines may be recorded under an earlier one.
+    reaching = next(filter(None, (by_line.get(mutant.line - back) for back in range(3))), set())
+    if mutant.is_in_a_function:
+        return sorted(reaching, key=durations.__getitem__)
+    # Every test that imports the file reaches this line, so those that use most of it go first.
+    return sorted(lines_reached, key=lambda name: (-lines_reached[name], durations[name]))
 
 
 def is_killed(mutant: Mutant, tests: list[str], seconds: float) -> bool:
@@ -119,10 +143,7 @@ def main() -> None:
         contexts = {m.file: data.contexts_by_lineno(str(m.file.resolve())) for m in mutants}
 
     def judge(mutant: Mutant) -> bool:
-        # A statement of several lines may be recorded under an earlier one.
-        lines = (contexts[mutant.file].get(mutant.line - back) for back in range(3))
-        reaching = {name.rpartition("|")[2] for name in next(filter(None, lines), ())}
-        names = sorted(reaching & durations.keys(), key=durations.__getitem__)
+        names = tests_for(mutant, contexts[mutant.file], durations)
         totals = accumulate(durations[name] for name in names)
         chosen = [n for n, total in zip(names, totals, strict=True) if total <= options.seconds]
         tests = [bytes.fromhex(name).decode() for name in chosen or names[:1]]
