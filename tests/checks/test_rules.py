@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from admission import policy_objects
@@ -299,7 +300,23 @@ def test_each_rule_finds_its_fault_and_can_be_switched_off(rule, objects, tool):
 
 def test_every_rule_has_a_case():
     told = {story.rule for story in STORIES.values() if story.rule}
-    assert {rule for rule, *_ in CASES} | told == RULES.keys()
+    assert {rule for rule, *_ in CASES} | told | {"cel-not-installed"} == RULES.keys()
+
+
+def test_cel_that_cannot_be_evaluated_is_an_error(monkeypatch):
+    crd, oven = custom("Oven", {"heat": {"type": "integer"}}, {"heat": 1})
+    schema = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+    schema["x-kubernetes-validations"] = [{"rule": "self.spec.heat > 0"}]
+    policy = policy_objects("shop", ["deployments"], "true", {})
+    manifest = mf.Manifest([crd, oven, *policy, deployment(), obj("Secret", "a")])
+
+    def unchecked():
+        found = mf.check(manifest, namespace="shop")
+        return [f.resource.partition("/")[0] for f in found if f.rule == "cel-not-installed"]
+
+    assert unchecked() == []
+    monkeypatch.setitem(sys.modules, "cel_expr_python", None)
+    assert unchecked() == ["Oven", "Deployment"]
 
 
 def test_what_is_fine_is_no_finding():

@@ -37,6 +37,7 @@ RULES = {
         server.invalid_value,
         server.pod_security,
         server.admission_policy,
+        server.cel_not_installed,
         workloads.invalid_image,
         links.missing_key,
         links.missing_port,

@@ -12,6 +12,7 @@ from manifest_fixups.checks._rule import Fault, Problems, Severity, fix_with, ru
 from manifest_fixups.kube._api.kinds import catalogued_kinds
 from manifest_fixups.kube._cluster import Cluster, Unserved
 from manifest_fixups.kube._pod_security import enforced_by, violations
+from manifest_fixups.kube._validate.cel.rules import NEEDS_THE_EXTRA, has_engine
 from manifest_fixups.kube._validate.deprecated import deprecations
 
 
@@ -201,3 +202,16 @@ def admission_policy(survey: Survey) -> Problems:
                 (),
                 severity,
             )
+
+
+@rule("cel-not-installed", "error", 'install "manifest-fixups[cel]", or disable this rule')
+def cel_not_installed(survey: Survey) -> Problems:
+    """A CEL rule or an admission policy applies, and the extra `cel` is not installed."""
+    if has_engine():
+        return
+    unchecked = [r for r, problem in survey.problems if problem.message == NEEDS_THE_EXTRA]
+    unchecked += (denial.resource for denial in analysis.denials(survey) if denial.words is None)
+    for resource in {resource.key: resource for resource in unchecked}.values():
+        # In a review, these other words make it a new finding for each object that changes.
+        what = "changes, and has" if survey._updated_by(resource) else "has"
+        yield resource, f"{what} to pass CEL expressions, which cannot be evaluated"
