@@ -24,6 +24,12 @@ if TYPE_CHECKING:
         SelectionError as SelectionError,
         TransformError as TransformError,
     )
+    from manifest_fixups._gitops.review.in_python import review as review
+    from manifest_fixups._gitops.review.result import (
+        AppReview as AppReview,
+        ChangedFiles as ChangedFiles,
+        Review as Review,
+    )
     from manifest_fixups._model import (
         Identity as Identity,
         Manifest as Manifest,
@@ -97,6 +103,8 @@ _EXPORTS = {
     "_data": "JsonObject JsonPath JsonValue",
     "_errors": "ConfigError EditError FixupError FixupWarning InputError ModelError"
     " OutputError RenderError SelectionError TransformError",
+    "_gitops.review.in_python": "review",
+    "_gitops.review.result": "AppReview ChangedFiles Review",
     "_model": "Identity Manifest Origin Resource Scope Scopes Transform dumps load loads",
     "_model.changes": "Change",
     "_model.files": "load_data loads_data plain_data",

@@ -5,7 +5,7 @@ from dataclasses import replace
 from manifest_fixups._formats.reviews import REVIEW_FORMATS
 from manifest_fixups._gitops.choices import Setup, pull_request_sandbox, user_context
 from manifest_fixups._gitops.review.neighbours import REVIEW_RULES
-from manifest_fixups._gitops.review.reviewing import review
+from manifest_fixups._gitops.review.reviewing import review_change
 from manifest_fixups._model.output import write_stdout
 from manifest_fixups._report import Report, progress_line
 from manifest_fixups.cli._apps import add_app_flags, choices_from
@@ -50,7 +50,7 @@ def _review(argv: list[str]) -> int:
     choices, user = replace(choices, helmfile_args=argv[cut + 1 :]), user_context()
     sandbox = Sandbox.open() if flags.get("trust") else pull_request_sandbox(user, choices)
     with progress_line("Reading the repository") as progress:
-        found = review(
+        found = review_change(
             flags["base"],
             Setup.of(choices, user, sandbox),
             checking,

@@ -9,6 +9,8 @@ from reviews import FINALIZER, review, with_metadata
 from support import cli, deployment, obj, output_of, stream, write_tree
 from sync_stories import claim
 
+import manifest_fixups as mf
+
 SETTINGS = obj("ConfigMap", "a")
 OTHER = obj("ConfigMap", "b")
 FINE = {"fine.yaml": app("fine"), "fine/a.yaml": SETTINGS, "web/a.yaml": SETTINGS}
@@ -138,3 +140,15 @@ def test_of_two_overlays_one_has_to_be_named(repo):
     done = review(repo, BASE | overlay("live") | overlay("test"), {"test/b.yaml": OTHER})
     assert done.returncode == 1 and "with -f" in done.stdout
     assert "ConfigMap/b" in output_of(review(repo, None, {}, "-f", "start/test"))
+
+
+def test_in_python_it_is_what_json_prints(repo):
+    printed = json.loads(
+        review(repo, FINE, {"fine/b.yaml": obj("Secret", "A")}, "--format=json").stdout
+    )
+    found = mf.review("main", checkout=repo)
+    assert vars(found.files) == printed["files"] and found.notes == printed["notes"]
+    assert [(a.name, [f.rule for f in a.findings]) for a in found.apps] == [
+        ("fine", ["invalid-name"])
+    ]
+    assert not mf.review("main", checkout=repo, disable="invalid-name").apps[0].findings

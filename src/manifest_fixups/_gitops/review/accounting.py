@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import PurePosixPath
 
 from manifest_fixups._gitops.choices import Choices
-from manifest_fixups._gitops.review.result import AppReview, Files
+from manifest_fixups._gitops.review.result import AppReview, ChangedFiles
 from manifest_fixups._gitops.review.sides import Side
 from manifest_fixups._gitops.tree import Tree
 from manifest_fixups.render._kustomize.files import KUSTOMIZATIONS
@@ -14,7 +14,7 @@ _RENDERED_SUFFIXES = (".yaml", ".yml", ".json", ".jsonnet", ".libsonnet", ".gotm
 _MOST_NAMES = 5
 
 
-def account_for_files(old: Side, new: Side, choices: Choices) -> Files:
+def account_for_files(old: Side, new: Side, choices: Choices) -> ChangedFiles:
     """Sort the files that differ between the sides by who reads them."""
     both = old.tree.everything & new.tree.everything
     changed = set(old.tree.everything ^ new.tree.everything)
@@ -33,10 +33,12 @@ def account_for_files(old: Side, new: Side, choices: Choices) -> Files:
         for name in unread
         if is_unsure and any(_could_be_rendered(name, side.tree) for side in (old, new))
     }
-    return Files(*map(sorted, (reviewed, left_out, unknown, unread - unknown)))
+    return ChangedFiles(*map(sorted, (reviewed, left_out, unknown, unread - unknown)))
 
 
-def errors_about(files: Files, old: Side, new: Side, choices: Choices) -> Iterator[AppReview]:
+def errors_about(
+    files: ChangedFiles, old: Side, new: Side, choices: Choices
+) -> Iterator[AppReview]:
     """Yield an error for each changed file that may concern an unknown app, or stops all apps."""
     if files.unknown:
         hiding = _without_an_answer(old, choices) | _without_an_answer(new, choices)
@@ -53,7 +55,9 @@ def errors_about(files: Files, old: Side, new: Side, choices: Choices) -> Iterat
             yield AppReview(name, "changed", f"{problem}; remove it")
 
 
-def notes_about(files: Files, new: Side, choices: Choices, shown: Collection[str]) -> Iterator[str]:
+def notes_about(
+    files: ChangedFiles, new: Side, choices: Choices, shown: Collection[str]
+) -> Iterator[str]:
     """Yield a line each for the files and the apps that were not reviewed, beyond those `shown`."""
     if files.left_out:
         yield f"not reviewed for the apps that are left out: {_some_of(files.left_out)}"

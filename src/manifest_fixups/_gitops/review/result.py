@@ -11,7 +11,16 @@ Action = Literal["added", "changed", "removed"]
 
 @dataclass
 class AppReview:
-    """One app that the change concerns. Its `findings` are the new ones alone."""
+    """One app that the change concerns, or a file that keeps apps from being known.
+
+    Args:
+        name: The app's, or the file's.
+        action: What has happened to the Application.
+        error: Why it cannot be reviewed, or why Argo CD refuses it.
+        remarks: What else a reviewer should know.
+        changes: What its sync does to each object.
+        findings: Those of `check` that the base does not have.
+    """
 
     name: str
     action: Action
@@ -22,7 +31,7 @@ class AppReview:
 
 
 @dataclass(frozen=True)
-class Files:
+class ChangedFiles:
     """The changed files, by who reads them.
 
     Args:
@@ -44,4 +53,4 @@ class Review:
 
     apps: list[AppReview]
     notes: list[str]
-    files: Files
+    files: ChangedFiles

@@ -21,7 +21,7 @@ from manifest_fixups.checks._check import Checking, new_since, without_ignored
 from manifest_fixups.checks._cluster import ClusterContents
 
 
-def review(
+def review_change(
     base: str,
     setup: Setup,
     checking: Checking,

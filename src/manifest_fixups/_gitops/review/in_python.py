@@ -1,0 +1,61 @@
+"""`review` as a function."""
+
+import os
+from collections.abc import Iterable, Mapping
+
+from manifest_fixups._gitops.choices import Choices, Setup, pull_request_sandbox, user_context
+from manifest_fixups._gitops.review.neighbours import REVIEW_RULES
+from manifest_fixups._gitops.review.result import Review
+from manifest_fixups._gitops.review.reviewing import review_change
+from manifest_fixups.checks._check import Checking, chosen_rules, exceptions
+from manifest_fixups.checks._cluster import Sources, read_cluster
+from manifest_fixups.options import as_tuple
+from manifest_fixups.render._run.sandbox import Sandbox
+
+
+def review(
+    base: str,
+    *files: str | os.PathLike[str],
+    checkout: str | os.PathLike[str] = ".",
+    repos: Mapping[str, str | os.PathLike[str]] | None = None,
+    apps: Iterable[str] = (),
+    skip_apps: Iterable[str] = (),
+    clusters: str | os.PathLike[str] | None = None,
+    kube_version: str | None = None,
+    api_versions: Iterable[str] = (),
+    kustomize_options: Iterable[str] = (),
+    plugin_names: Iterable[str] = (),
+    crds: Sources = (),
+    policies: Sources = (),
+    disable: Iterable[str] = (),
+    deny: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    trust: bool = False,
+) -> Review:
+    """Return what the next sync of each app will do, once the working tree is merged into `base`.
+
+    `files`, `checkout`, `repos`, `apps`, `skip_apps`, `clusters`, `kube_version`, `api_versions`,
+    `kustomize_options` and `plugin_names` are as for `render.applications`. `crds`, `policies`,
+    `disable`, `deny` and `ignore` are as for `check`. With `trust`, the files may run programs and
+    read other files.
+    """
+    choices = Choices(
+        files=[os.fspath(file) for file in files],
+        checkout=os.fspath(checkout),
+        repos={url: os.fspath(folder) for url, folder in (repos or {}).items()},
+        apps=as_tuple(apps),
+        skip_apps=as_tuple(skip_apps),
+        clusters=[os.fspath(clusters)] if clusters else [],
+        kube_version=kube_version,
+        api_versions=as_tuple(api_versions),
+        kustomize_options=as_tuple(kustomize_options),
+        plugin_names=as_tuple(plugin_names),
+    )
+    checking = Checking(
+        read_cluster(kube_version, crds, policies),
+        chosen_rules(REVIEW_RULES, disable, deny),
+        exceptions(ignore, REVIEW_RULES),
+    )
+    user = user_context()
+    sandbox = Sandbox.open() if trust else pull_request_sandbox(user, choices)
+    return review_change(base, Setup.of(choices, user, sandbox), checking)
