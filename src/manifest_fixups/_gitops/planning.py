@@ -75,7 +75,9 @@ def plans(
                 )
             path = os.path.relpath(os.path.realpath(tree.path(path)), tree.folder)
             job = Job(app, source, tree, path, refs, setup, repositories, checkout)
-            yield _plan(_with_overrides(job))
+            plan = _plan(_with_overrides(job))
+            overrides = [job.files_at(tree.path(name)) for name in _override_files(job)]
+            yield replace(plan, inputs=[*plan.inputs, *overrides])
 
 
 def _require_one_commit(source: JsonObject, tree: Tree, app: App, refs: dict[str, Tree]) -> None:
@@ -111,11 +113,16 @@ def _tree(source: JsonObject, repositories: Repositories, checkout: Tree) -> Tre
     return repositories.tree(url, revision, checkout)
 
 
+def _override_files(job: Job) -> list[str]:
+    names = (".argocd-source.yaml", f".argocd-source-{job.app.name}.yaml")
+    return [os.path.join(job.path, name) for name in names if job.has(name)]
+
+
 def _with_overrides(job: Job) -> Job:
     """Apply the folder's .argocd-source files, which change a source's options but not its path."""
     source = job.source
-    for name in filter(job.has, (".argocd-source.yaml", f".argocd-source-{job.app.name}.yaml")):
-        patch = first_value_of(job.tree.path(os.path.join(job.path, name)))
+    for name in _override_files(job):
+        patch = first_value_of(job.tree.path(name))
         source = merge_patched(source, {k: v for k, v in mapping_at(patch).items() if k in _TOOLS})
     return replace(job, source=source)
 

@@ -84,3 +84,9 @@ def test_the_base_branch_means_the_checkout_under_any_name(repo, base):
     git(repo, "update-ref", "refs/remotes/origin/live", "HEAD")
     git(repo, "checkout", "-q", "--detach")
     assert "red" in output_of(review(repo, None, {"web/a.yaml": settings("red")}, base=base))
+
+
+def test_a_file_that_overrides_the_options_of_a_directory(repo):
+    files = {"a.yaml": app("web"), "web/a.yaml": settings("blue")}
+    after = {"web/.argocd-source.yaml": {"directory": {"exclude": "a.yaml"}}}
+    assert "removed, and so pruned" in output_of(review(repo, files, after))
