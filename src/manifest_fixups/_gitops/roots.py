@@ -82,7 +82,7 @@ def find_roots(
     roots.apps = apps_among(objects(files, "Application"))
     secrets = list(objects(cluster_files, SECRET_TYPE))
     roots.clusters = clusters_in(secrets)
-    roots.files = {*roots.errors, *(str(app.file) for app in roots.apps)}
+    roots.files = {str(app.file) for app in roots.apps}
     roots.files |= {str(secret.origin.file) for secret in secrets}
     folders = [_inside(path, renderer.repositories.top) for path in files]
     folders = [folder for folder in folders if tree.below(folder) != [folder]]

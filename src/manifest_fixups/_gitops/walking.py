@@ -185,15 +185,19 @@ class _Walker:
 
     def _generated(self, app_set: App, name: str) -> list[App]:
         require_known_fields(app_set)
+        warnings, files = list[str](), set[str]()
         known = Known(
             partial(self._renderer.repositories.tree, checkout=self._tree),
             self._clusters,
-            lambda words: self.found.warnings.append(Note(name, words)),
-            lambda tree, names: self.found.files.update(names if tree is self._tree else ()),
+            warnings.append,
+            lambda tree, names: files.update(names if tree is self._tree else ()),
         )
         parents = (*app_set.parents, name)
         bodies = applications_of(app_set, known, self._renderer.setup.context)
         apps = [App(body, parents, is_generated=True) for body in bodies]
         if twins := [twin for twin, count in Counter(a.name for a in apps).items() if count > 1]:
             raise ConfigError(f"it makes several apps with the name {twins[0]!r}")
+        self.found.warnings += [Note(name, words) for words in warnings]
+        # What a file does to apps that may be missing is not known.
+        self.found.files.update(() if warnings else files)
         return [self._updater(app_set, app) for app in apps] if self._updater else apps

@@ -1,5 +1,6 @@
 """No change passes because its app was not seen."""
 
+import copy
 import json
 import random
 
@@ -7,7 +8,7 @@ import pytest
 from gitops import URL, app, app_set, chart, commit
 from reviews import FINALIZER, review, with_metadata
 from support import cli, deployment, obj, output_of, stream, write_tree
-from sync_stories import claim
+from sync_stories import claim, with_spec
 
 import manifest_fixups as mf
 
@@ -35,6 +36,21 @@ def test_a_file_that_an_unknown_app_may_read_fails_and_no_other_does(repo, hider
         "unread": ["README.md"],
     }
     assert "no app reads: 2" in output_of(review(repo, None, {}, "--skip-app=hider"))
+
+
+@pytest.mark.parametrize("sort", ["service", "clusters"])
+@pytest.mark.parametrize("is_removed", [False, True])
+def test_a_change_to_a_set_whose_apps_are_not_known(repo, sort, is_removed):
+    after = None if is_removed else with_spec(copy.deepcopy(HIDING[sort]), goTemplate=False)
+    done = review(repo, FINE | {"hider.yaml": HIDING[sort]}, {"hider.yaml": after})
+    assert done.returncode == 1 and "its apps are not known" in done.stdout
+    output_of(review(repo, None, {}, "--skip-app=hider"))
+
+
+def test_a_file_that_a_generator_reads_for_apps_that_are_not_known(repo):
+    generators = [{"git": {"repoURL": URL, "files": [{"path": "list.json"}]}}, {"pullRequest": {}}]
+    files = {"hider.yaml": app_set("hider", [{"matrix": {"generators": generators}}], "a", [])}
+    assert review(repo, FINE | files | {"list.json": "{}"}, {"list.json": "[]"}).returncode == 1
 
 
 def test_a_change_in_the_folder_of_an_app_that_fails(repo):

@@ -39,9 +39,15 @@ def account_for_files(old: Side, new: Side, choices: Choices) -> ChangedFiles:
 def errors_about(
     files: ChangedFiles, old: Side, new: Side, choices: Choices
 ) -> Iterator[AppReview]:
-    """Yield an error for each changed file that may concern an unknown app, or stops all apps."""
+    """Yield an error for each changed set or file that may concern unknown apps, or stops all."""
+    hiding = _without_an_answer(old, choices) | _without_an_answer(new, choices)
+    for name, reason in hiding.items():
+        was, now = (side.found.sets.get(name) for side in (old, new))
+        if (was and (was.spec, was.owner)) != (now and (now.spec, now.owner)):
+            problem = "the set changes, and its apps are not known on both sides"
+            advice = "to merge without knowing, pass --skip-app"
+            yield AppReview(name, "changed", f"{problem}; {advice}. {reason}")
     if files.unknown:
-        hiding = _without_an_answer(old, choices) | _without_an_answer(new, choices)
         first = min(hiding)
         problem = (
             f"no known app reads it, but the apps of {_some_of(sorted(hiding))} are not known;"

@@ -57,8 +57,10 @@ def review_change(
             ]
             app.findings = [f for f in app.findings if shows_hints or f.severity != "hint"]
         files = account_for_files(old, new, choices)
+        for failed in errors_about(files, old, new, choices):
+            app = apps.setdefault(failed.name, failed)
+            app.error = app.error or failed.error
         shown = [app for _, app in sorted(apps.items()) if _has_news(app)]
-        shown += errors_about(files, old, new, choices)
         for failed in (app for app in shown if app.error):
             failed.error = masker().text(str(failed.error))
         notes = {str(note) for note in new.found.warnings if note.app not in apps}
