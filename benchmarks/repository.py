@@ -10,6 +10,7 @@ from measure import Result, measure
 
 _URL = "https://git.example/platform.git"
 _LOOP = 'for file in values/*; do helm template web chart -n shop -f "$file"; done'
+_COLD = 'rm -rf "$XDG_CACHE_HOME"'
 _CHILDREN = """\
 {{- range $file, $_ := .Files.Glob "names/*" }}
 ---
@@ -48,14 +49,16 @@ def measure_repository(scratch: Path, count: int, runs: int) -> dict[str, Result
     _generate(folder := scratch / f"repository-{count}", count)
 
     def timed(name: str, script: str, expected: str) -> dict[str, Result]:
-        found = measure({name: ["sh", "-c", f'cd "$0" && {script}', folder]}, runs, scratch)
+        script = f'cd "$0" && export XDG_CACHE_HOME="$0.cache" && {script}'
+        found = measure({name: ["sh", "-c", script, folder]}, runs, scratch)
         verify.require(expected in found[name].output.read_text(), f"{name} lacks {expected}")
         return found
 
     review = "exec manifest-fixups review --base main --format markdown"
-    results = timed("ours", "exec manifest-fixups apps", f"app-{count - 1}: 1 object")
+    results = timed("ours", f"{_COLD} && exec manifest-fixups apps", f"app-{count - 1}: 1 object")
     results |= timed("a loop over Helm", _LOOP, "kind: Deployment")
     (folder / "values/app-0.yaml").write_text("replicas: 2\nimage: web:2\n")
-    results |= timed("review of one", review, "concerns 1 app")
+    results |= timed("review of one, cold", f"{_COLD} && {review}", "concerns 1 app")
+    results |= timed("review of one, warm", review, "concerns 1 app")
     (folder / "chart/values.yaml").write_text("image: web:3\nlabel: web\n")
-    return results | timed("review of all", review, f"concerns {count} apps")
+    return results | timed("review of all", f"{_COLD} && {review}", f"concerns {count} apps")
