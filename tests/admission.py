@@ -102,6 +102,43 @@ LEVELS = {
 _APPARMOR = "container.apparmor.security.beta.kubernetes.io/main"
 
 
+def _listed_values(hardened):
+    """Yield a pod for each value in the standard's lists, and for some that are not in them."""
+    tcp = "syncookies fin_timeout rmem wmem keepalive_time keepalive_intvl keepalive_probes mem"
+    ip = "local_port_range unprivileged_port_start local_reserved_ports forward"
+    sysctls = [f"net.ipv4.tcp_{name}" for name in tcp.split()]
+    sysctls += [f"net.ipv4.ip_{name}" for name in ip.split()]
+    for name in (*sysctls, "kernel.shm_rmid_forced", "net.ipv4.ping_group_range"):
+        yield (
+            f"sysctl {name}",
+            hardened(securityContext={"sysctls": [{"name": name, "value": "1"}]}),
+        )
+    for name in ("container_init_t", "container_kvm_t", "container_engine_t"):
+        yield f"type {name}", hardened(securityContext={"seLinuxOptions": {"type": name}})
+    yield "role", hardened(securityContext={"seLinuxOptions": {"role": "a"}})
+    claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1"}}}
+    sources = {
+        "configMap": {"name": "a"},
+        "csi": {"driver": "a"},
+        "downwardAPI": {},
+        "ephemeral": {"volumeClaimTemplate": {"spec": claim}},
+        "persistentVolumeClaim": {"claimName": "a"},
+        "projected": {},
+        "secret": {"secretName": "a"},
+    }
+    for key, source in sources.items():
+        yield f"volume {key}", hardened(volumes=[{"name": "v", key: source}])
+    capabilities = "AUDIT_WRITE DAC_OVERRIDE FOWNER FSETID KILL MKNOD SETFCAP SETGID SETPCAP SETUID"
+    for name in (*capabilities.split(), "SYS_CHROOT", "NET_RAW"):
+        pod = hardened()
+        pod["spec"]["containers"][0]["securityContext"]["capabilities"]["add"] = [name]
+        yield f"capability {name}", pod
+    for key in ("readinessProbe", "startupProbe", "postStart", "preStop"):
+        pod, handler = hardened(), {key: {"httpGet": {"port": 80, "host": "a"}}}
+        pod["spec"]["containers"][0] |= handler if "Probe" in key else {"lifecycle": handler}
+        yield f"host in {key}", pod
+
+
 def single_changes():
     """By a name for it, a pod that the restricted level allows, with one field set or removed."""
 
@@ -135,12 +172,13 @@ def single_changes():
     for value in ("unconfined", "runtime/default", "localhost/a", ""):
         pods[f"apparmor={value}"] = pod = hardened()
         pod["metadata"]["annotations"] = {_APPARMOR: value}
-    # The list of safe sysctls has grown, and only its latest form is modelled.
+    listed = dict(_listed_values(hardened))
+    # Such lists have grown, and only their latest form is modelled.
     return {
         f"{level} {name}": (pod | {"metadata": pod["metadata"] | {"namespace": level}}, level)
-        for name, pod in pods.items()
+        for name, pod in (pods | listed).items()
         for level in LEVELS
-        if "tcp_rmem" not in name or "latest" in level
+        if "latest" in level or not ("tcp_rmem" in name or name in listed)
     }
 
 

@@ -232,3 +232,33 @@ def test_a_field_that_is_not_understood_is_an_error_of_its_app(tmp_path, body, f
     commit(tmp_path, {"a.yaml": stream(body, app("good", "echo")), **chart("echo")})
     done = cli("apps", cwd=tmp_path)
     assert done.returncode == 1 and field in done.stderr and "good: 1 object" in done.stdout
+
+
+def test_a_mapped_checkout_means_any_branch_but_no_tag_or_commit(tmp_path):
+    other = commit(tmp_path / "other", {"web/a.yaml": SETTINGS})
+    git(other, "tag", "stable")
+    git(other, "branch", "1.0")
+    counts = {"stable": 1, "refs/tags/stable": 1, git(other, "rev-parse", "HEAD"): 1}
+    counts |= dict.fromkeys(("HEAD", "1.0", "refs/heads/a", "master"), 2)
+    write_tree(other, {"web/b.yaml": obj("Secret", "b")})
+    url = f"file://{tmp_path}/gone"
+    apps = [
+        app(f"a{n}", "web", url=url, targetRevision=r) for n, r in enumerate([*counts, "v9.0.0"])
+    ]
+    folder = commit(tmp_path / "repo", {"a.yaml": stream(*apps)})
+    *found, missing = outcomes(folder, "--repo", f"{url}={other}").values()
+    assert found == list(counts.values()) and "fetch that revision into the checkout" in missing
+
+
+def test_the_env_of_a_plugin_reaches_its_helmfile(tmp_path):
+    need("helmfile")
+    text = 'releases: [{name: "a-{{ env "ARGOCD_ENV_WHO" }}", chart: ../echo}]'
+    plugin = {"env": [{"name": "WHO", "value": "$ARGOCD_APP_NAME"}]}
+    files = {"a.yaml": app("web", plugin=plugin), "web/helmfile.yaml.gotmpl": text}
+    found = render.applications(checkout=commit(tmp_path, files | chart("echo")))
+    assert found["web"].manifest.one(kind="ConfigMap").name == "a-web"
+
+
+def test_without_cluster_secrets_a_clusters_generator_warns(tmp_path):
+    commit(tmp_path, {"a.yaml": app_set("all", [{"clusters": {}}], "a", []), **chart("echo")})
+    assert "all: no cluster Secret is known" in cli("apps", cwd=tmp_path).stderr

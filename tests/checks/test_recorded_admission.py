@@ -6,6 +6,7 @@ from records import recorded
 from support import obj
 
 import manifest_fixups as mf
+from manifest_fixups._data import dig
 from manifest_fixups.kube._pod_security import enforced_by, violations
 
 # Each of the server's checks, with the fields that it is about.
@@ -18,7 +19,7 @@ FIELDS = {
     "forbidden sysctls": {"sysctls"},
     "forbidden AppArmor profile": {"appArmorProfile", "annotations"},
     "forbidden AppArmor profiles": {"appArmorProfile", "annotations"},
-    "probe or lifecycle host": {"livenessProbe"},
+    "probe or lifecycle host": {"livenessProbe", "readinessProbe", "startupProbe", "lifecycle"},
 }
 
 
@@ -42,6 +43,7 @@ def test_pod_security_objects_to_the_fields_that_the_server_does(level):
         assert all(any(is_about(*check, path) for check in said.items()) for path in paths), name
         assert all(any(is_about(*check, path) for path in paths) for check in said.items()), name
         found = [f for f in mf.check(mf.Manifest([pod]), policies=home) if f.rule == "pod-security"]
+        assert all(dig(pod, path[:2]) is not None for path in paths), name
         assert [finding.path for finding in found] == list(map(mf.kube.pointer, paths[:1])), name
         assert all(
             " at the " in finding.message and "None" not in finding.message for finding in found

@@ -342,3 +342,74 @@ def test_the_previews_own_selectors_follow_its_pods_in_kube_system():
 def test_a_policy_claims_no_host():
     spec = {"ingress": [{"toPorts": [{"rules": {"http": [{"host": "api.partner.example"}]}}]}]}
     assert spec_in_preview("cilium.io/v2/CiliumNetworkPolicy", spec) == (spec, [])
+
+
+def copied(*bodies):
+    return fixed([deployment(namespace="prod"), *bodies], COPYING)
+
+
+def test_its_namespace_is_declared():
+    assert copied().one(kind="Namespace").api_version == "v1"
+
+
+@pytest.mark.parametrize(
+    ("kind", "fields", "path"),
+    [
+        (
+            "scheduling.k8s.io/v1/PriorityClass",
+            {"value": 1, "globalDefault": True},
+            "globalDefault",
+        ),
+        ("route.openshift.io/v1/Route", {"spec": {"subdomain": "a"}}, "spec.subdomain"),
+        ("gateway.networking.k8s.io/v1/Gateway", {"spec": {"addresses": [{}]}}, "spec.addresses"),
+        ("PersistentVolumeClaim", {"spec": {"volumeName": "a"}}, "spec.volumeName"),
+        ("PersistentVolumeClaim", {"spec": {"selector": {"a": "b"}}}, "spec.selector"),
+        (
+            "PersistentVolumeClaim",
+            {"spec": {"volumeName": "a", "storageClassName": ""}},
+            "spec.storageClassName",
+        ),
+        ("Service", {"spec": {"clusterIP": "10.0.0.1"}}, "spec.clusterIP"),
+        ("Service", {"spec": {"clusterIPs": ["10.0.0.1"]}}, "spec.clusterIPs"),
+    ],
+)
+def test_what_only_one_object_can_have_is_dropped(kind, fields, path):
+    original = obj(kind, "a", None if "Class" in kind else "prod", **fields)
+    copy = copied(original).one(kind=original["kind"]).read()
+    *parents, key = path.split(".")
+    assert key in mf.kube.mapping_at(original, *parents)
+    assert key not in mf.kube.mapping_at(copy, *parents)
+
+
+@pytest.mark.parametrize(
+    ("key", "renamed"), [("a.example/to", "pr-7.a.example/to"), ("to", "pr-7/to")]
+)
+def test_its_roles_aggregate_only_among_themselves(key, renamed):
+    kind = "rbac.authorization.k8s.io/v1/ClusterRole"
+    selectors = [
+        {"matchLabels": {key: "a"}},
+        {"matchExpressions": [{"key": key, "operator": "Exists"}]},
+    ]
+    whole = obj(kind, "whole", aggregationRule={"clusterRoleSelectors": selectors})
+    labels = {key: "a", "rbac.authorization.k8s.io/aggregate-to-view": "true", "team": "a"}
+    preview = copied(whole, obj(kind, "part", labels=labels))
+    assert preview.one(name="pr-7-part").labels == {renamed: "a", "team": "a"}
+    assert preview.one(name="pr-7-whole").get("aggregationRule", "clusterRoleSelectors") == [
+        {"matchLabels": {renamed: "a"}},
+        {"matchExpressions": [{"key": renamed, "operator": "Exists"}]},
+    ]
+
+
+@pytest.mark.parametrize(
+    "key", ["destination", "filters", "redirect", "rewrite", "mirror", "upstreams"]
+)
+def test_a_host_that_requests_go_to_is_not_claimed(key):
+    spec = {
+        "hosts": ["shop.example.com"],
+        "gateways": ["a"],
+        "http": [{key: {"host": "api.example.org"}}],
+    }
+    route = copied(obj("networking.istio.io/v1/VirtualService", "a", "prod", spec=spec)).one(
+        name="a"
+    )
+    assert route.get("spec", "http") == spec["http"] and route.get("spec", "hosts") != spec["hosts"]
