@@ -413,3 +413,13 @@ def test_a_host_that_requests_go_to_is_not_claimed(key):
         name="a"
     )
     assert route.get("spec", "http") == spec["http"] and route.get("spec", "hosts") != spec["hosts"]
+
+
+@pytest.mark.parametrize(
+    ("host", "is_foreign"),
+    [("web", False), ("web.prod.svc", False), ("api.example.org", True), ("*", True)],
+)
+def test_a_route_of_the_mesh_for_anothers_host_stays_in_the_preview(host, is_foreign):
+    route = obj("networking.istio.io/v1/VirtualService", "a", "prod", spec={"hosts": [host]})
+    preview = fixed([obj("Service", "web", "prod"), route], STEP)
+    assert preview.one(name="a").get("spec", "exportTo") == (["."] if is_foreign else None)

@@ -80,11 +80,7 @@ def _claims_hosts(body: JsonObject, text: Text) -> bool:
         return text.path == ("metadata", "name")
     if kind == "Certificate":
         return text.name in ("dnsNames", "commonName")
-    # Without a gateway, Istio's hosts are those that the mesh calls.
-    if kind == "VirtualService" and kube.mapping_at(body, "spec").get("gateways") in (
-        None,
-        ["mesh"],
-    ):
+    if _routes_only_the_mesh(body):
         return False
     is_incoming = text.path[0] == "spec" and not any(step in _OUTGOING for step in text.path)
     is_traefik_rule = text.name == "match" and kind.startswith("IngressRoute")
@@ -95,6 +91,20 @@ def _claims_hosts(body: JsonObject, text: Text) -> bool:
     )
     routes = bool(_ROUTING_KINDS.search(kind)) or is_an_ingress
     return routes and is_incoming and (text.name in _HOST_KEYS or is_traefik_rule)
+
+
+def _routes_only_the_mesh(body: JsonObject) -> bool:
+    """Say whether it is a VirtualService without a gateway, whose hosts pods call."""
+    gateways = kube.mapping_at(body, "spec").get("gateways")
+    return body.get("kind") == "VirtualService" and gateways in (None, [], ["mesh"])
+
+
+def confine_mesh_routes(body: JsonObject, preview: str) -> None:
+    """Keep a route for another's host to its own namespace. By default Istio gives it to all."""
+    hosts = (str(host) for _, host in kube.values_at(body, ("spec", "hosts", "*")))
+    own = re.compile(rf"[^.*]+|[^.]+\.{re.escape(preview)}(-[^.]+)?(\.svc(\..*)?)?")
+    if _routes_only_the_mesh(body) and not all(map(own.fullmatch, hosts)):
+        body["spec"]["exportTo"] = ["."]
 
 
 def confine_catch_all(body: JsonObject, host: str) -> bool:

@@ -23,6 +23,7 @@ from manifest_fixups.transforms.preview.homes import (
 from manifest_fixups.transforms.preview.hosts import (
     claimed_hosts,
     confine_catch_all,
+    confine_mesh_routes,
     may_claim_hosts,
     rename_hosts,
 )
@@ -178,6 +179,7 @@ class Preview:
                     left_out.withdraw_rights(body)
                 if hosts:
                     rename_hosts(body, hosts, self._name)
+                confine_mesh_routes(body, self._name)
                 if confine_catch_all(body, stand_in):
                     problem = f"answered for every host, and now does for {stand_in} alone"
                     manifest.warn(f"{problem}; give it a host with a patch", resource)
