@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterable, Mapping
 
+from manifest_fixups._errors import ConfigError
 from manifest_fixups._gitops.choices import Choices, Setup, pull_request_sandbox, user_context
-from manifest_fixups._gitops.review.neighbours import REVIEW_RULES
 from manifest_fixups._gitops.review.result import Review
-from manifest_fixups._gitops.review.reviewing import review_change
+from manifest_fixups._systems import IS_POSIX, NOT_ON_WINDOWS
 from manifest_fixups.checks._check import Checking, chosen_rules, exceptions
 from manifest_fixups.checks._cluster import Sources, read_cluster
 from manifest_fixups.options import as_tuple
@@ -39,6 +39,12 @@ def review(
     `disable`, `deny` and `ignore` are as for `check`. With `trust`, the files may run programs and
     read other files.
     """
+    if not IS_POSIX:
+        raise ConfigError(f"review {NOT_ON_WINDOWS}")
+    # These modules cannot be imported on Windows, where the package's names still have to be.
+    from manifest_fixups._gitops.review.neighbours import REVIEW_RULES
+    from manifest_fixups._gitops.review.reviewing import review_change
+
     choices = Choices(
         files=[os.fspath(file) for file in files],
         checkout=os.fspath(checkout),
