@@ -60,6 +60,7 @@ def flags_of(command: str) -> dict[str, tuple[str, str]]:
     for action in module.make_parser()._actions[1:] if hasattr(module, "make_parser") else ():
         value = "|".join(action.choices) if action.choices else action.metavar or ""
         names = [name for name in action.option_strings if not name.startswith("--no-")]
+        names = names or action.option_strings
         flags[action.dest] = (f"{', '.join(names)} {value}".strip(), action.help)
     return flags
 
