@@ -13,6 +13,7 @@ from manifest_fixups.kube._apply.applier import APP_OPTIONS, Applier
 from manifest_fixups.kube._cluster import ARGOCD_GROUP
 
 IN_CLUSTER = "https://kubernetes.default.svc"
+APP_KINDS = ((ARGOCD_GROUP, "Application"), (ARGOCD_GROUP, "ApplicationSet"))
 FINALIZER = "resources-finalizer.argocd.argoproj.io"
 # Which root is meant: its file, whether it is a set, and its name.
 Definition: TypeAlias = tuple[str | None, bool, str]
@@ -111,11 +112,10 @@ def texts_at(value: JsonValue, *keys: str) -> list[str]:
 
 
 def apps_among(resources: Iterable[Resource], parents: tuple[str, ...] = ()) -> list[App]:
-    kinds = ((ARGOCD_GROUP, "Application"), (ARGOCD_GROUP, "ApplicationSet"))
     return [
         App(resource.read(), parents, None if parents else resource.origin.file)
         for resource in resources
-        if resource.group_kind in kinds
+        if resource.group_kind in APP_KINDS
     ]
 
 

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from manifest_fixups import analysis
 from manifest_fixups._errors import ConfigError
+from manifest_fixups._gitops.app import APP_KINDS
 from manifest_fixups._gitops.choices import Setup
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups._version import __version__
 from manifest_fixups.kube._cluster import ARGOCD_GROUP
 from manifest_fixups.render._helmfile.render_cache import RenderCache
 
-_PARENTS = ((ARGOCD_GROUP, "Application"), (ARGOCD_GROUP, "ApplicationSet"))
 _MOST_BYTES = 4 << 20  # This is room for about 30,000 entries.
 
 
@@ -36,7 +36,7 @@ class Summary(NamedTuple):
         return cls(
             sorted({resource.kind for resource in manifest}),
             sorted({group for group, _ in analysis.definitions(manifest)}),
-            any(is_a_setting(r) or r.group_kind in _PARENTS for r in manifest),
+            any(is_a_setting(r) or r.group_kind in APP_KINDS for r in manifest),
         )
 
     def has_any(self, kinds: Iterable[str]) -> bool:
