@@ -14,7 +14,6 @@ from manifest_fixups._gitops.renderer import Progress, open_renderer
 from manifest_fixups._gitops.roots import find_roots
 from manifest_fixups._gitops.walking import Note, walk
 from manifest_fixups._model import Manifest
-from manifest_fixups.options import as_tuple
 from manifest_fixups.render._run.sandbox import Sandbox
 
 NO_APPLICATION = "no Application and no ApplicationSet was found; name their files with -f"
@@ -68,17 +67,17 @@ def applications(
         jobs: How many apps to render at a time.
         allow_errors: An app that cannot be rendered gets an `error`, and raises none.
     """
-    choices = Choices(
-        files=[os.fspath(file) for file in files],
-        checkout=os.fspath(checkout),
-        repos={url: os.fspath(folder) for url, folder in (repos or {}).items()},
-        apps=as_tuple(apps),
-        skip_apps=as_tuple(skip_apps),
-        clusters=[os.fspath(clusters)] if clusters else [],
+    choices = Choices.of_arguments(
+        files,
+        checkout,
+        repos,
+        clusters,
+        apps=apps,
+        skip_apps=skip_apps,
         kube_version=kube_version,
-        api_versions=as_tuple(api_versions),
-        kustomize_options=as_tuple(kustomize_options),
-        plugin_names=as_tuple(plugin_names),
+        api_versions=api_versions,
+        kustomize_options=kustomize_options,
+        plugin_names=plugin_names,
         jobs=jobs,
     )
     rendered, _ = render_all(choices)

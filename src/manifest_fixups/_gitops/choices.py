@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -13,7 +13,7 @@ from manifest_fixups._errors import ConfigError
 from manifest_fixups._gitops.named_remotes import without_secrets
 from manifest_fixups.argocd._sidecar import Sidecar
 from manifest_fixups.kube._cluster import Cluster
-from manifest_fixups.options import suggestion
+from manifest_fixups.options import as_tuple, suggestion
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.sandbox import Sandbox, files_named_in, needed_paths
 
@@ -38,6 +38,37 @@ class Choices:
     jobs: int | None = None
     uses_cache: bool = True
     helmfile_args: Sequence[str] = ()
+
+    @classmethod
+    def of_arguments(
+        cls,
+        files: Iterable[str | os.PathLike[str]],
+        checkout: str | os.PathLike[str],
+        repos: Mapping[str, str | os.PathLike[str]] | None,
+        clusters: str | os.PathLike[str] | None,
+        *,
+        apps: Iterable[str],
+        skip_apps: Iterable[str],
+        kube_version: str | None,
+        api_versions: Iterable[str],
+        kustomize_options: Iterable[str],
+        plugin_names: Iterable[str],
+        jobs: int | None = None,
+    ) -> Choices:
+        """Return the choices for the arguments that `applications` and `review` share."""
+        return cls(
+            files=[os.fspath(file) for file in files],
+            checkout=os.fspath(checkout),
+            repos={url: os.fspath(folder) for url, folder in (repos or {}).items()},
+            apps=as_tuple(apps),
+            skip_apps=as_tuple(skip_apps),
+            clusters=[os.fspath(clusters)] if clusters else [],
+            kube_version=kube_version,
+            api_versions=as_tuple(api_versions),
+            kustomize_options=as_tuple(kustomize_options),
+            plugin_names=as_tuple(plugin_names),
+            jobs=jobs,
+        )
 
     def is_chosen(self, name: str) -> bool:
         is_named = any(fnmatchcase(name, glob) for glob in self.apps or ["*"])

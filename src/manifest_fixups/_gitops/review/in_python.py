@@ -9,7 +9,6 @@ from manifest_fixups._gitops.review.result import Review
 from manifest_fixups._systems import IS_POSIX, NOT_ON_WINDOWS
 from manifest_fixups.checks._check import Checking, chosen_rules, exceptions
 from manifest_fixups.checks._cluster import Sources, read_cluster
-from manifest_fixups.options import as_tuple
 from manifest_fixups.render._run.sandbox import Sandbox
 
 
@@ -45,17 +44,17 @@ def review(
     from manifest_fixups._gitops.review.neighbours import REVIEW_RULES
     from manifest_fixups._gitops.review.reviewing import review_change
 
-    choices = Choices(
-        files=[os.fspath(file) for file in files],
-        checkout=os.fspath(checkout),
-        repos={url: os.fspath(folder) for url, folder in (repos or {}).items()},
-        apps=as_tuple(apps),
-        skip_apps=as_tuple(skip_apps),
-        clusters=[os.fspath(clusters)] if clusters else [],
+    choices = Choices.of_arguments(
+        files,
+        checkout,
+        repos,
+        clusters,
+        apps=apps,
+        skip_apps=skip_apps,
         kube_version=kube_version,
-        api_versions=as_tuple(api_versions),
-        kustomize_options=as_tuple(kustomize_options),
-        plugin_names=as_tuple(plugin_names),
+        api_versions=api_versions,
+        kustomize_options=kustomize_options,
+        plugin_names=plugin_names,
     )
     checking = Checking(
         read_cluster(kube_version, crds, policies),
