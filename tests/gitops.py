@@ -144,7 +144,9 @@ def _helm_apps(url):
                 *parameters(
                     a="1", b="x,y", c="{x,y}", d="x\\,y", e="$$A $B ${ARGOCD_APP_NAMESPACE}"
                 ),
-                *parameters(f="$ARGOCD_APP_REVISION_SHORT", g="null", h="a=b", i="$1 $ $-", j=""),
+                # Helm would read a hash that happens to have only digits as a number.
+                *parameters(f="at-$ARGOCD_APP_REVISION_SHORT"),
+                *parameters(g="null", h="a=b", i="$1 $ $-", j=""),
                 {"name": "k[0].l\\.m", "value": "true", "forceString": True},
             ],
             "fileParameters": [

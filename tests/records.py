@@ -21,4 +21,9 @@ def hold_to_record(name, verdicts):
         lines = (json.dumps(pair, sort_keys=True) + "\n" for pair in sorted(verdicts.items()))
         (FIXTURES / "records" / f"{name}.jsonl").write_text("".join(lines))
     record = recorded(name)
-    assert verdicts and verdicts == {case: record.get(case) for case in verdicts}
+    differing = [
+        f"{case}:\n  recorded: {record.get(case)}\n  now: {verdict}"
+        for case, verdict in verdicts.items()
+        if verdict != record.get(case)
+    ]
+    assert verdicts and not differing, "\n".join(differing)
