@@ -4,7 +4,7 @@
 
 The mutations are mutmut's. Its own runner cannot tell which tests reach a line through the command,
 which most of these do, so one run under coverage.py finds that out. Each mutant then meets the
-tests that reach its line, the quickest first, for at most --seconds. So the count is a lower bound.
+tests that reach its line, the likeliest first, for at most --seconds. The count is a lower bound.
 """
 
 import argparse
@@ -15,7 +15,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections import Counter, defaultdict
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import accumulate
@@ -26,6 +26,7 @@ import libcst
 from mutmut.mutation.file_mutation import create_mutations
 
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-m", "not e2e", "-p", "no:cacheprovider"]
+QUICK_SECONDS = 0.05
 # Each test's lines are recorded under its name, also those of the programs that it starts.
 PLUGIN = """
 import os, coverage
@@ -102,18 +103,23 @@ def measure(
 def tests_for(
     mutant: Mutant, contexts: dict[int, list[str]], durations: dict[str, float]
 ) -> list[str]:
-    """Return the tests that reach a mutant's line, those that may kill it soonest first."""
+    """Return the tests that reach a mutant's line, those that are likeliest to kill it first.
+
+    After the very quick ones come those that reach lines of the file which few others do.
+    """
     by_line = {
         line: {name.rpartition("|")[2] for name in names} & durations.keys()
         for line, names in contexts.items()
     }
-    lines_reached = Counter(name for names in by_line.values() for name in names)
+    rarity: dict[str, float] = defaultdict(float)
+    for names in by_line.values():
+        for name in names:
+            rarity[name] += 1 / len(names)
     # A statement of several lines may be recorded under an earlier one.
-    reaching = next(filter(None, (by_line.get(mutant.line - back) for back in range(3))), set())
-    if mutant.is_in_a_function:
-        return sorted(reaching, key=durations.__getitem__)
-    # Every test that imports the file reaches this line, so those that use most of it go first.
-    return sorted(lines_reached, key=lambda name: (-lines_reached[name], durations[name]))
+    reaching = next(filter(None, (by_line.get(mutant.line - back) for back in range(8))), set())
+    # A table is read once in a process, but any test of the file may use it.
+    names = reaching if mutant.is_in_a_function else rarity
+    return sorted(names, key=lambda name: (durations[name] > QUICK_SECONDS, -rarity[name], name))
 
 
 def is_killed(mutant: Mutant, tests: list[str], seconds: float) -> bool:
@@ -133,7 +139,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=100)
-    parser.add_argument("--seconds", type=float, default=40)
+    parser.add_argument("--seconds", type=float, default=90)
     parser.add_argument("--source", type=Path, nargs="+", required=True)
     parser.add_argument("--tests", nargs="+", required=True)
     options = parser.parse_args()
