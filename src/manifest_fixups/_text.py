@@ -1,6 +1,7 @@
 """Escapes users' text, so that it cannot pose as Markdown, a log line or a command."""
 
 import re
+from collections.abc import Iterable
 
 # A CI runner takes a line for a command if it starts with the first, or has the second anywhere.
 _COMMAND_AT_THE_START = re.compile(r"(?m)^(\s*)(?=::)")
@@ -33,6 +34,13 @@ def harmless_json(value: object) -> str:
     import json
 
     return _COMMAND_ANYWHERE.sub(r"\1\\u005b", json.dumps(value, indent=2)) + "\n"
+
+
+def some_of(names: Iterable[str], most: int = 3) -> str:
+    """Return the first of some names, and how many more there are."""
+    names = list(dict.fromkeys(names))
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def shown_word(kind: str, word: str) -> str:

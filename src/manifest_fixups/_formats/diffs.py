@@ -7,11 +7,10 @@ from dataclasses import asdict
 from itertools import takewhile
 
 from manifest_fixups._data import JsonObject, pointer, pointer_steps
-from manifest_fixups._formats.findings import some_of
 from manifest_fixups._formats.folding import Change, Entry, Folded, count_of, fold
 from manifest_fixups._formats.lines import for_display, harmless
 from manifest_fixups._model import Manifest
-from manifest_fixups._text import LONGEST_COMMENT, harmless_json, in_markdown
+from manifest_fixups._text import LONGEST_COMMENT, harmless_json, in_markdown, some_of
 from manifest_fixups._yaml.verified import write
 from manifest_fixups.analysis._diff.objects import ObjectDiff
 

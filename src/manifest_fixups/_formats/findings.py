@@ -10,13 +10,13 @@ from manifest_fixups._text import (
     harmless_lines,
     in_markdown,
     one_line,
+    some_of,
     workflow_command,
 )
 from manifest_fixups._version import __version__
 from manifest_fixups.checks._rule import Finding, finding_as_data
 
 SEVERITIES = ("error", "warning", "hint")
-_NAMED = 3
 
 
 def folded(found: Sequence[Finding]) -> list[list[Finding]]:
@@ -27,12 +27,6 @@ def folded(found: Sequence[Finding]) -> list[list[Finding]]:
             (finding.rule, finding.severity, finding.message, finding.remedy), []
         ).append(finding)
     return list(groups.values())
-
-
-def some_of(names: Sequence[str]) -> str:
-    names = list(dict.fromkeys(names))
-    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more
 
 
 def text_lines(found: Sequence[Finding]) -> Iterator[str]:

@@ -16,7 +16,6 @@ from manifest_fixups._formats.findings import (
     folded,
     github_lines,
     markdown_item,
-    some_of,
     text_lines,
 )
 from manifest_fixups._formats.folding import Change, Folded, count_of, fold
@@ -26,6 +25,7 @@ from manifest_fixups._text import (
     harmless_lines,
     in_markdown,
     one_line,
+    some_of,
     workflow_command,
 )
 from manifest_fixups.checks._rule import Finding, finding_as_data

@@ -1,10 +1,14 @@
 """Asks git. Nothing here writes to the user's checkout."""
 
+from __future__ import annotations
+
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from manifest_fixups._errors import ConfigError, RenderError
 from manifest_fixups._gitops.tree import mark_absent
@@ -13,7 +17,23 @@ from manifest_fixups.render._run.process import run
 from manifest_fixups.render._run.scratch import scratch_folder
 
 _BRANCH = re.compile("^refs/(heads|remotes/[^/]+)/")
-_SUBMODULE = "160000 "
+_SUBMODULE, _LINK = "160000", "120000"
+
+
+class Entry(NamedTuple):
+    """A file, a link or a submodule of a commit."""
+
+    name: str
+    mode: str
+    hash: str
+
+    @property
+    def is_a_submodule(self) -> bool:
+        return self.mode == _SUBMODULE
+
+    @property
+    def is_a_link(self) -> bool:
+        return self.mode == _LINK
 
 
 @dataclass(frozen=True)
@@ -23,10 +43,10 @@ class Git:
     folder: str
     context: Context
 
-    def run(self, *words: str, **env: str) -> str:
+    def run(self, *words: str, stdin: bytes = b"", **env: str) -> str:
         context = self.context.with_env({"GIT_TERMINAL_PROMPT": "0", **env})
         argv = [context.find_program("git", "PATH"), "-C", self.folder, *words]
-        return os.fsdecode(run(f"git {words[0]}", argv, context).stdout)
+        return os.fsdecode(run(f"git {words[0]}", argv, context, stdin=stdin).stdout)
 
     def answer(self, *words: str) -> str:
         """Return what git prints, or nothing if it fails."""
@@ -124,20 +144,47 @@ class Git:
                 if entry.startswith(_SUBMODULE):
                     yield entry.partition("\t")[2], entry.split()[1]
 
+    def entries(self, commit: str) -> list[Entry]:
+        """Return the files, links and submodules of a `commit`. This needs none of their content."""
+        lines = (line.partition("\t") for line in self.run("ls-tree", "-rz", commit).split("\0"))
+        return [Entry(name, facts.split()[0], facts.split()[2]) for facts, _, name in lines if name]
+
+    def changed_since(self, commit: str) -> set[str]:
+        """Return the files of a `commit` that the working tree has changed or removed."""
+        with self._with_index_of(commit) as git:
+            git.run("update-index", "-q", "--ignore-submodules", "--refresh")
+            listed = git.run("diff-files", "-z", "--name-only", "--ignore-submodules")
+        return set(filter(None, listed.split("\0")))
+
     def export(self, commit: str, target: str) -> None:
         """Write all files of a `commit`, also those that `git archive` would leave out."""
+        entries = self.entries(commit)
+        self.export_files(commit, [e.name for e in entries if not e.is_a_submodule], target)
+        self.export_submodules(entries, target)
+
+    def export_files(self, commit: str, names: Collection[str], target: str) -> None:
+        """Write some files of a `commit`. A partial clone fetches these, and no others."""
         os.makedirs(target, exist_ok=True)
-        with scratch_folder() as scratch:
-            index = os.path.join(scratch, "index")
-            self.run("read-tree", "--no-sparse-checkout", commit, GIT_INDEX_FILE=index)
-            # With the checkout as its work tree, git would apply that one's .gitattributes too.
-            self.run("checkout-index", "--all", GIT_INDEX_FILE=index, GIT_WORK_TREE=target)
-        if not os.path.exists(os.path.join(target, ".gitmodules")):
+        if not names:
             return
-        for entry in self.run("ls-tree", "-rz", commit).split("\0"):
-            if entry.startswith(_SUBMODULE):
-                name = entry.partition("\t")[2]
-                self._export_submodule(name, entry.split()[2], os.path.join(target, name))
+        with self._with_index_of(commit) as git:
+            listed = b"".join(os.fsencode(name) + b"\0" for name in names)
+            # With the checkout as its work tree, git would apply that one's .gitattributes too.
+            git.run("checkout-index", "-f", "-z", "--stdin", stdin=listed, GIT_WORK_TREE=target)
+
+    def export_submodules(self, entries: Iterable[Entry], target: str) -> None:
+        if os.path.exists(os.path.join(target, ".gitmodules")):
+            for entry in (entry for entry in entries if entry.is_a_submodule):
+                self._export_submodule(entry.name, entry.hash, os.path.join(target, entry.name))
+
+    @contextmanager
+    def _with_index_of(self, commit: str) -> Iterator[Git]:
+        """Yield git with an index of its own, which holds a `commit`."""
+        with scratch_folder() as scratch:
+            context = self.context.with_env({"GIT_INDEX_FILE": os.path.join(scratch, "index")})
+            git = Git(self.folder, context)
+            git.run("read-tree", "--no-sparse-checkout", commit)
+            yield git
 
     def _export_submodule(self, name: str, commit: str, target: str) -> None:
         checked_out = Git(os.path.join(self.folder, name), self.context)

@@ -16,6 +16,7 @@ from typing import Generic, TypeVar
 from manifest_fixups._errors import ConfigError, FixupError, RenderError
 from manifest_fixups._gitops import fetching
 from manifest_fixups._gitops.git import Git, is_checkout
+from manifest_fixups._gitops.merge_base import base_tree
 from manifest_fixups._gitops.named_remotes import UNNAMED, NamedRemotes, without_secrets
 from manifest_fixups._gitops.tree import Tree, copy_files, files_in, mark_absent
 from manifest_fixups._gitops.urls import (
@@ -102,7 +103,8 @@ class Repositories:
 
     def base_at(self, ref: str) -> Tree:
         """Return the checkout at its merge base with `ref`. Its remotes get credentials."""
-        self._base_checkout = self._exported(self.git, self.git.merge_base(ref))
+        commit = self.git.merge_base(ref)
+        self._base_checkout = base_tree(self.git, commit, self.working_tree, self.new_folder())
         self._base = ref
         self.named.add_tree(self._base_checkout)
         return self._base_checkout

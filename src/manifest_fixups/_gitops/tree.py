@@ -11,19 +11,22 @@ import hashlib
 import os
 import re
 import shutil
+import threading
 import zlib
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from manifest_fixups._errors import ConfigError, InputError
+from manifest_fixups.render._kustomize.files import KUSTOMIZATIONS
 
 # This is the most that Helm unpacks of a chart.
 _LARGEST_CHART = 100 << 20
 # This file replaces a submodule that could not be copied, so that no app is rendered without it.
 _ABSENT = ".absent-submodule.yaml"
+_RENDERED_SUFFIXES = (".yaml", ".yml", ".json", ".jsonnet", ".libsonnet", ".gotmpl")
 _LEAVES = "leads out of the repository, which a path or link may not"
 
 
@@ -41,6 +44,25 @@ class Tree:
         self._digests: dict[str, str] = {}
         self._mentions: dict[tuple[str, str], bool] = {}
         self._reached: dict[str, frozenset[str]] = {}
+        self._deferred: dict[str, Callable[[str], None]] = {}
+        self._writing = threading.Lock()
+
+    def defer(self, names: Iterable[str], write: Callable[[str], None]) -> None:
+        """Have `write` replace each of these empty files with the real one, once that is read."""
+        self._deferred = dict.fromkeys(names, write)
+
+    def _complete(self, name: str) -> None:
+        if name in self._deferred:
+            with self._writing:
+                if write := self._deferred.get(name):
+                    write(name)
+                    del self._deferred[name]
+
+    def differences(self, other: Tree) -> set[str]:
+        """Return the files that only one tree has, or that differ. A deferred file differs."""
+        both = self.everything & other.everything
+        changed = {n for n in both if n in self._deferred or self.digest(n) != other.digest(n)}
+        return changed | (self.everything ^ other.everything)
 
     def path(self, relative: str) -> str:
         """Return a file's absolute path, or fail if it or a link on its way leaves the tree."""
@@ -54,6 +76,8 @@ class Tree:
                     " not here; run `git submodule update --init`, or fetch that commit into it",
                     file=name,
                 )
+        if self._deferred:
+            self._complete(os.path.relpath(os.path.realpath(path), self.folder))
         return os.path.normpath(path)
 
     def below(self, relative: str) -> list[str]:
@@ -106,6 +130,7 @@ class Tree:
 
     def content(self, name: str) -> bytes:
         """Return the bytes of a file, or for a link the path that it leads to."""
+        self._complete(name)
         if os.path.islink(path := os.path.join(self.folder, name)):
             return os.fsencode(os.readlink(path))
         with open(path, "rb") as file:
@@ -126,6 +151,16 @@ class Tree:
             found = re.search(os.fsencode(pattern), content.replace(b"\0", b""))
             self._mentions[name, pattern] = bool(found)
         return self._mentions[name, pattern]
+
+
+def could_be_rendered(name: str, files: Collection[str]) -> bool:
+    """Say whether a file is YAML, JSON or Jsonnet, or is in a chart or kustomization of `files`."""
+    marks = (
+        os.path.normpath(folder / mark)
+        for folder in PurePosixPath(name).parents
+        for mark in ("Chart.yaml", *KUSTOMIZATIONS)
+    )
+    return name.lower().endswith(_RENDERED_SUFFIXES) or any(mark in files for mark in marks)
 
 
 def mark_absent(folder: str, commit: str) -> None:

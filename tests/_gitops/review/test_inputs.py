@@ -1,7 +1,7 @@
 """A change to any file that an app reads, by whatever way, shows in its review."""
 
 import pytest
-from gitops import app, chart, commit, git
+from gitops import URL, app, chart, commit, git
 from reviews import review
 from support import obj, output_of, write_tree
 
@@ -90,3 +90,27 @@ def test_a_file_that_overrides_the_options_of_a_directory(repo):
     files = {"a.yaml": app("web"), "web/a.yaml": settings("blue")}
     after = {"web/.argocd-source.yaml": {"directory": {"exclude": "a.yaml"}}}
     assert "removed, and so pruned" in output_of(review(repo, files, after))
+
+
+def test_a_partial_clone_fetches_only_what_apps_read(repo, tmp_path):
+    helm = {"fileParameters": [{"name": "motto", "path": "/texts/motto.txt"}]}
+    files = {"a.yaml": app("web", helm=helm), **chart("web")}
+    origin = commit(tmp_path / "origin", files | {"texts/motto.txt": "old", "film.mp4": "old film"})
+    git(origin, "checkout", "-qb", "topic")
+    commit(origin, {"texts/motto.txt": "new", "film.mp4": "new film"})
+    git(origin, "config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "-q", "--filter=blob:none", f"file://{origin}", repo)
+    done = review(repo, None, {}, f"--repo={URL}=.", base="origin/main")
+    assert '"old"' in output_of(done) and "no app reads: 1" in done.stdout
+    listed = git(repo, "rev-list", "--objects", "--all", "--missing=print").split()
+    assert [line[1:] for line in listed if line[0] == "?"] == [
+        git(origin, "rev-parse", "main:film.mp4")
+    ]
+
+
+def test_a_file_that_becomes_a_folder_and_a_folder_that_becomes_a_link(repo):
+    files = {"a.yaml": app("web"), "web/a.yaml": settings("blue"), "notes": ""}
+    commit(repo, files | {"next/a.yaml": settings("green")})
+    git(repo, "rm", "-qr", "web", "notes")
+    (repo / "web").symlink_to("next")
+    assert "+ colour: green" in output_of(review(repo, None, {"notes/a.txt": ""}))

@@ -1,24 +1,19 @@
 """Accounts for each changed file, so that no change passes because its app was not seen."""
 
-import os
-from collections.abc import Collection, Iterator, Sequence
-from pathlib import PurePosixPath
+from collections.abc import Collection, Iterator
 
 from manifest_fixups._gitops.choices import Choices
 from manifest_fixups._gitops.review.result import AppReview, ChangedFiles
 from manifest_fixups._gitops.review.sides import Side
-from manifest_fixups._gitops.tree import Tree
-from manifest_fixups.render._kustomize.files import KUSTOMIZATIONS
+from manifest_fixups._gitops.tree import could_be_rendered
+from manifest_fixups._text import some_of
 
-_RENDERED_SUFFIXES = (".yaml", ".yml", ".json", ".jsonnet", ".libsonnet", ".gotmpl")
 _MOST_NAMES = 5
 
 
 def account_for_files(old: Side, new: Side, choices: Choices) -> ChangedFiles:
     """Sort the files that differ between the sides by who reads them."""
-    both = old.tree.everything & new.tree.everything
-    changed = set(old.tree.everything ^ new.tree.everything)
-    changed |= {name for name in both if old.tree.digest(name) != new.tree.digest(name)}
+    changed = old.tree.differences(new.tree)
     reviewed, left_out = set[str](), set[str]()
     for side in (old, new):
         settings = {setting.origin.file for setting in side.written_settings}
@@ -31,7 +26,7 @@ def account_for_files(old: Side, new: Side, choices: Choices) -> ChangedFiles:
     unknown = {
         name
         for name in unread
-        if is_unsure and any(_could_be_rendered(name, side.tree) for side in (old, new))
+        if is_unsure and any(could_be_rendered(name, side.tree.everything) for side in (old, new))
     }
     return ChangedFiles(*map(sorted, (reviewed, left_out, unknown, unread - unknown)))
 
@@ -50,7 +45,7 @@ def errors_about(
     if files.unknown:
         first = min(hiding)
         problem = (
-            f"no known app reads it, but the apps of {_some_of(sorted(hiding))} are not known;"
+            f"no known app reads it, but the apps of {some_of(sorted(hiding), _MOST_NAMES)} are not known;"
             f" make them render, or name them with --skip-app. {first}: {hiding[first]}"
         )
         yield from (AppReview(name, "changed", problem) for name in files.unknown)
@@ -66,13 +61,13 @@ def notes_about(
 ) -> Iterator[str]:
     """Yield a line each for the files and the apps that were not reviewed, beyond those `shown`."""
     if files.left_out:
-        yield f"not reviewed for the apps that are left out: {_some_of(files.left_out)}"
+        yield f"not reviewed for the apps that are left out: {some_of(files.left_out, _MOST_NAMES)}"
     if files.unread:
         yield f"changed files that no app reads: {len(files.unread)}"
     failing = {*new.found.errors, *new.found.failures}.difference(shown)
     if names := sorted(name for name in failing if not choices.is_skipped(name)):
         advice = "`manifest-fixups apps` says why"
-        yield f"not concerned, and cannot be rendered: {_some_of(names)}; {advice}"
+        yield f"not concerned, and cannot be rendered: {some_of(names, _MOST_NAMES)}; {advice}"
 
 
 def _without_an_answer(side: Side, choices: Choices) -> dict[str, str]:
@@ -80,18 +75,3 @@ def _without_an_answer(side: Side, choices: Choices) -> dict[str, str]:
     reasons = {note.app: note.text for note in side.found.warnings}
     reasons |= {name: str(e) for name, e in (side.found.errors | side.found.failures).items()}
     return {name: reason for name, reason in reasons.items() if not choices.is_skipped(name)}
-
-
-def _could_be_rendered(name: str, tree: Tree) -> bool:
-    """Say whether a file is YAML, JSON or Jsonnet, or is part of a chart or a kustomization."""
-    marks = (
-        os.path.normpath(folder / mark)
-        for folder in PurePosixPath(name).parents
-        for mark in ("Chart.yaml", *KUSTOMIZATIONS)
-    )
-    return name.lower().endswith(_RENDERED_SUFFIXES) or not tree.everything.isdisjoint(marks)
-
-
-def _some_of(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + (f" and {more} more" if more > 0 else "")
