@@ -132,7 +132,8 @@ def is_killed(mutant: Mutant, tests: list[str], seconds: float) -> bool:
             done = subprocess.run(argv, env=env, capture_output=True, timeout=4 * seconds + 60)
         except subprocess.TimeoutExpired:
             return True
-    return done.returncode == 1
+    fails_to_import = b"ERROR collecting" in done.stdout or b"loading conftest" in done.stderr
+    return done.returncode == 1 or fails_to_import
 
 
 def main() -> None:
