@@ -10,9 +10,10 @@ from functools import partial
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError, RenderError
 from manifest_fixups._gitops.choices import Choices, Setup, user_context
+from manifest_fixups._gitops.installation import explore
 from manifest_fixups._gitops.renderer import Progress, open_renderer
 from manifest_fixups._gitops.roots import find_roots
-from manifest_fixups._gitops.walking import Note, walk
+from manifest_fixups._gitops.walking import Note
 from manifest_fixups._model import Manifest
 from manifest_fixups.render._run.sandbox import Sandbox
 
@@ -95,7 +96,8 @@ def render_all(
         roots = find_roots(renderer, tree, choices.files, choices.clusters)
         if not (roots.apps or roots.errors):
             raise ConfigError(NO_APPLICATION)
-        found = walk(renderer, tree, roots)
+        installation = explore(renderer, tree, roots)
+        renderer, found = installation.renderer, installation.found
         names = sorted(found.apps.keys() | found.errors.keys())
         choices.require_matches(names)
         wanted = [app for name, app in found.apps.items() if choices.is_chosen(name)]

@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from manifest_fixups._errors import ConfigError
+from manifest_fixups._gitops.app import App
 from manifest_fixups._gitops.named_remotes import without_secrets
 from manifest_fixups.argocd._sidecar import Sidecar
 from manifest_fixups.kube._cluster import Cluster
@@ -93,17 +94,26 @@ class Setup:
         sandbox: What the renderers may read, write and start.
         cluster: What they are told of the cluster.
         choices: The rest of what the user has chosen.
+        build_options: The `kustomize.buildOptions` of argocd-cm, by kustomize's version.
+        namespace: Argo CD's own, if that is known.
     """
 
     user: Context
     sandbox: Sandbox
     cluster: Cluster
     choices: Choices
+    build_options: Mapping[str, str] = field(default_factory=dict)
+    namespace: str = ""
 
     @classmethod
     def of(cls, choices: Choices, user: Context, sandbox: Sandbox) -> Setup:
         cluster = Cluster(choices.kube_version, tuple(choices.api_versions))
         return cls(user, sandbox, cluster.as_argocd_sees_it(), choices)
+
+    def instance_name(self, app: App) -> str:
+        """Return the name by which Argo CD tracks an app, which has any other namespace in it."""
+        is_elsewhere = self.namespace and app.home not in ("", self.namespace)
+        return f"{app.home}_{app.name}" if is_elsewhere else app.name
 
     @cached_property
     def context(self) -> Context:

@@ -20,11 +20,15 @@ _OWN: JsonObject = {
 }
 
 
+def is_a_cluster(resource: Resource) -> bool:
+    return resource.kind == "Secret" and resource.labels.get(SECRET_TYPE) == "cluster"
+
+
 def clusters_in(resources: Iterable[Resource]) -> list[JsonObject]:
     """Return the clusters generator's parameters for each cluster Secret, without credentials."""
     found = {}
     for resource in resources:
-        if resource.kind == "Secret" and resource.labels.get(SECRET_TYPE) == "cluster":
+        if is_a_cluster(resource):
             body = resource.read()
             cluster = {key: _field(body, key) for key in ("name", "server", "project")}
             metadata = {"labels": dict(resource.labels), "annotations": dict(resource.annotations)}
@@ -56,6 +60,13 @@ def name_of(destination: JsonObject, known: Sequence[JsonObject]) -> str:
     server = text_at(destination, "server").rstrip("/")
     names = (cluster["name"] for cluster in (*known, _OWN) if cluster["server"] == server)
     return str(text_at(destination, "name") or next(names, ""))
+
+
+def is_known(destination: JsonObject, known: Sequence[JsonObject]) -> bool:
+    """Say whether a destination is Argo CD's own cluster, or one of the `known` ones."""
+    key = "server" if destination.get("server") else "name"
+    wanted = text_at(destination, key).rstrip("/")
+    return any(cluster[key].rstrip("/") == wanted for cluster in (*known, _OWN))
 
 
 def _field(secret: JsonObject, key: str) -> str:

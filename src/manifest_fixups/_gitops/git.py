@@ -145,7 +145,7 @@ class Git:
                     yield entry.partition("\t")[2], entry.split()[1]
 
     def entries(self, commit: str) -> list[Entry]:
-        """Return the files, links and submodules of a `commit`. This needs none of their content."""
+        """Return the files, links and submodules of a `commit`. It reads none of them."""
         lines = (line.partition("\t") for line in self.run("ls-tree", "-rz", commit).split("\0"))
         return [Entry(name, facts.split()[0], facts.split()[2]) for facts, _, name in lines if name]
 

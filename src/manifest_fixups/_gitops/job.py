@@ -28,12 +28,14 @@ FileSets = Sequence[tuple[Tree, frozenset[str]]]
 class Plan:
     """How to `render` a source, and the files that this may read.
 
-    If it `fetches`, it also reads files of which nothing is known beforehand.
+    If it `fetches`, it also reads files of which nothing is known beforehand. `options` are those
+    that it has from anywhere but its Application.
     """
 
     render: Callable[[], Manifest]
     inputs: FileSets
     fetches: bool
+    options: object = None
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Job:
     def environment(self) -> BuildEnvironment:
         """What Argo CD tells any renderer of the app."""
         return BuildEnvironment(
-            instance_name=self.app.name,
+            instance_name=self.setup.instance_name(self.app),
             destination_namespace=self.app.namespace,
             project=text_at(self.app.spec, "project") or None,
             revision=self.tree.revision or None,

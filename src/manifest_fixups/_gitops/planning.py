@@ -114,7 +114,7 @@ def _tree(source: JsonObject, repositories: Repositories, checkout: Tree) -> Tre
 
 
 def _override_files(job: Job) -> list[str]:
-    names = (".argocd-source.yaml", f".argocd-source-{job.app.name}.yaml")
+    names = (".argocd-source.yaml", f".argocd-source-{job.environment.instance_name}.yaml")
     return [os.path.join(job.path, name) for name in names if job.has(name)]
 
 

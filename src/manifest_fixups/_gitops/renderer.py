@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import itertools
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,6 +15,7 @@ from typing import TypeVar
 
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._gitops.app import App, apps_among, text_at
+from manifest_fixups._gitops.argocd_settings import ArgoSettings
 from manifest_fixups._gitops.choices import Setup
 from manifest_fixups._gitops.job import Plan
 from manifest_fixups._gitops.planning import is_pulled, plans
@@ -56,6 +58,22 @@ class Renderer:
         self._digest = cache(_digest)
         self._uses_revision = cache(_uses_revision)
 
+    def with_setup(self, setup: Setup) -> Renderer:
+        """Return a renderer with another `setup`, which shares the results of this one."""
+        if setup == self.setup:
+            return self
+        other = copy.copy(self)
+        other.setup, other._plans, other._fingerprints = setup, Once(), Once()
+        return other
+
+    def with_argocd_cm(self, settings: ArgoSettings, roots: Sequence[App]) -> Renderer:
+        """Return the renderer for the Argo CD that has these `settings` and first apps."""
+        homes = [app.home for app in roots if app.home]
+        likeliest = "argocd" if "argocd" in homes else next(iter(homes), "")
+        namespace = text_at(settings.config_map, "metadata", "namespace") or likeliest
+        options = settings.build_options
+        return self.with_setup(replace(self.setup, build_options=options, namespace=namespace))
+
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         started = [self._pool.submit(work, item) for item in items]
         return list(map(result_of, started))
@@ -93,16 +111,19 @@ class Renderer:
     def _fingerprint(self, app: App, checkout: Tree) -> str:
         file_sets = self._inputs(app, checkout)
         inputs = [self._digest(*file_set) for file_set in file_sets]
-        inputs.append(str(self.failure(app, checkout)))
+        if failure := self.failure(app, checkout):
+            inputs.append(str(failure))
+        else:
+            inputs += (ascii(plan.options) for plan in self._plans_of(app, checkout, False))
         # Otherwise every commit would change every app.
         if _REVISION in repr(app.sources) or any(self._uses_revision(*f) for f in file_sets):
             inputs.append(checkout.revision)
         facts = (
-            app.name,
+            self.setup.instance_name(app),
             app.namespace,
             app.spec.get("project"),
             app.sources,
-            self.setup.cluster.version,
+            self.setup.cluster,
             inputs,
         )
         return hashlib.sha256(ascii(facts).encode()).hexdigest()

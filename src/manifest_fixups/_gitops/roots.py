@@ -11,9 +11,10 @@ from pathlib import PurePosixPath
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError, FixupError, InputError
 from manifest_fixups._gitops.app import App, Definition, apps_among
+from manifest_fixups._gitops.argocd_settings import ArgoSettings, is_a_setting
 from manifest_fixups._gitops.clusters import SECRET_TYPE, clusters_in
 from manifest_fixups._gitops.renderer import Renderer
-from manifest_fixups._gitops.summaries import Summary, is_a_setting
+from manifest_fixups._gitops.summaries import Summary, configures_argocd
 from manifest_fixups._gitops.tree import Tree, is_below
 from manifest_fixups._model import Resource, load, loads
 from manifest_fixups._model.files import SUFFIXES, confined, read_text
@@ -35,6 +36,8 @@ class Roots:
         errors: Those of invalid files, by name.
         files: The files of the checkout that all this was read from.
         not_roots: The Applications in files that a parent renders, and its name.
+        settings: The projects and the `argocd-cm` in plain files.
+        built: The settings that were built together with the `apps`.
     """
 
     apps: list[App] = field(default_factory=list)
@@ -42,6 +45,14 @@ class Roots:
     errors: dict[str, FixupError] = field(default_factory=dict)
     files: set[str] = field(default_factory=set)
     not_roots: dict[Definition, str] = field(default_factory=dict)
+    settings: list[Resource] = field(default_factory=list)
+    built: list[Resource] = field(default_factory=list)
+
+    @property
+    def guessed_settings(self) -> ArgoSettings:
+        """What plain files and patches say of argocd-cm. Rendering the real one may need that."""
+        having = (s for s in self.settings if ArgoSettings.of([s], []).build_options)
+        return ArgoSettings.of(self.built, having)
 
     def without(self, definitions: Collection[Definition]) -> "Roots":
         """Return these roots without some. Those that a kustomization builds go by name alone."""
@@ -82,6 +93,8 @@ def find_roots(
     roots.apps = apps_among(objects(files, "Application"))
     secrets = list(objects(cluster_files, SECRET_TYPE))
     roots.clusters = clusters_in(secrets)
+    roots.settings = _written_settings(tree, tree.files)
+    renderer = renderer.with_argocd_cm(roots.guessed_settings, roots.apps)
     roots.files = {str(app.file) for app in roots.apps}
     roots.files |= {str(secret.origin.file) for secret in secrets}
     folders = [_inside(path, renderer.repositories.top) for path in files]
@@ -99,7 +112,7 @@ def find_roots(
     return roots
 
 
-def written_settings(tree: Tree, names: Iterable[str]) -> list[Resource]:
+def _written_settings(tree: Tree, names: Iterable[str]) -> list[Resource]:
     """Return the projects and the `argocd-cm` in these plain files."""
     found: list[Resource] = []
     for name in _plain_files(tree, names, "AppProject|argocd-cm"):
@@ -148,6 +161,7 @@ def _build_kustomizations(
         else:
             roots.apps = [app for app in roots.apps if app.file not in paths]
             roots.apps += (replace(app, file=file) for app in apps_among(built))
+            roots.built += filter(configures_argocd, built)
 
 
 def _children_among(apps: list[App], renderer: Renderer, tree: Tree) -> dict[Definition, str]:

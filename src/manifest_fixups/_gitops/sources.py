@@ -35,6 +35,15 @@ from manifest_fixups.render._source import Inputs, expand_variables
 
 # These are the names in the plugin.yaml files that come with the project.
 _STOCK_PLUGINS = re.compile(r"(manifest-fixups|helmfile)(-v?\d.*)?")
+_FLAG_AND_VALUE = re.compile(r"(--(?:load-restrictor|reorder|helm-(?!debug)[-a-z]+))\s+")
+_BUILD_OPTION = re.compile(
+    r"--(enable-helm|enable-managedby-label|load-restrictor|reorder|helm-api-versions"
+    r"|helm-kube-version)(=.*)?"
+)
+# Without these, kustomize fails on what would need them.
+_STARTS_PROGRAMS = re.compile(
+    r"--(enable-alpha-plugins|enable-exec|enable-star|network|helm-command|helm-debug)(=.*)?"
+)
 _JSONNET = (".jsonnet", ".libsonnet")
 
 
@@ -132,7 +141,7 @@ def kustomization_plan(job: Job) -> Plan:
     options = mapping_at(job.source, "kustomize")
     source = KustomizeSource(
         cluster=job.cluster_for(options),
-        args=job.setup.sidecar.kustomize_options,
+        args=job.setup.sidecar.kustomize_options or _build_options(job, options),
         overrides=_overrides(job, options),
     )
     inputs = source.inputs(job.context)
@@ -149,10 +158,22 @@ def kustomization_plan(job: Job) -> Plan:
                     error.message += "\nif Argo CD has it, pass --kustomize-option=--enable-helm"
                 raise
 
-    plan = job.plan(inputs, render)
+    plan = replace(job.plan(inputs, render), options=source.args)
     if inputs.fetches and has_a_base_in_the_checkout(job, inputs.paths):
         return replace(plan, inputs=[*plan.inputs, (job.checkout, job.checkout.everything)])
     return plan
+
+
+def _build_options(job: Job, options: JsonObject) -> list[str]:
+    """Return the `kustomize.buildOptions` of argocd-cm, without those that start programs."""
+    by_version = job.setup.build_options
+    text = by_version.get(text_at(options, "version"), by_version.get("", ""))
+    words = _FLAG_AND_VALUE.sub(r"\1=", text).split()
+    words = [word for word in words if not _STARTS_PROGRAMS.fullmatch(word)]
+    if unknown := next((word for word in words if not _BUILD_OPTION.fullmatch(word)), None):
+        advice = "pass the options that apply with --kustomize-option"
+        raise ConfigError(f"kustomize.buildOptions has {unknown!r}, which is not known; {advice}")
+    return words
 
 
 def _overrides(job: Job, options: JsonObject) -> Overrides:
@@ -223,4 +244,5 @@ def _stock_plugin_plan(job: Job, app: BuildEnvironment, parameters: dict[str, st
             return fix_request(request, render_request(request))
 
     # A helmfile or a fixups.yaml can read any file of the repository.
-    return job.plan(Inputs(may_read_all=True, fetches=True), render)
+    plan = job.plan(Inputs(may_read_all=True, fetches=True), render)
+    return replace(plan, options=job.setup.sidecar.kustomize_options)

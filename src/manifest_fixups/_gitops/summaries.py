@@ -12,10 +12,11 @@ from typing import NamedTuple
 from manifest_fixups import analysis
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._gitops.app import APP_KINDS
+from manifest_fixups._gitops.argocd_settings import is_a_setting
 from manifest_fixups._gitops.choices import Setup
+from manifest_fixups._gitops.clusters import is_a_cluster
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups._version import __version__
-from manifest_fixups.kube._cluster import ARGOCD_GROUP
 from manifest_fixups.render._helmfile.render_cache import RenderCache
 
 _MOST_BYTES = 4 << 20  # This is room for about 30,000 entries.
@@ -24,7 +25,7 @@ _MOST_BYTES = 4 << 20  # This is room for about 30,000 entries.
 class Summary(NamedTuple):
     """The names of the `kinds` in a render, and the `groups` of its CRDs. It holds no value.
 
-    If it `configures_argocd`, the render has an Application, a set, a project or `argocd-cm`.
+    If it `configures_argocd`, the render has an Application, a set or one of Argo CD's settings.
     """
 
     kinds: list[str]
@@ -36,21 +37,20 @@ class Summary(NamedTuple):
         return cls(
             sorted({resource.kind for resource in manifest}),
             sorted({group for group, _ in analysis.definitions(manifest)}),
-            any(is_a_setting(r) or r.group_kind in APP_KINDS for r in manifest),
+            any(configures_argocd(r) or r.group_kind in APP_KINDS for r in manifest),
         )
 
     def has_any(self, kinds: Iterable[str]) -> bool:
         return any(kind in self.kinds for kind in kinds)
 
 
-def is_a_setting(resource: Resource) -> bool:
-    """Say whether an object is an AppProject, or the ConfigMap with Argo CD's own settings."""
-    is_argocd_cm = (resource.group_kind, resource.name) == (("", "ConfigMap"), "argocd-cm")
-    return is_argocd_cm or resource.group_kind == (ARGOCD_GROUP, "AppProject")
+def configures_argocd(resource: Resource) -> bool:
+    """Say whether an object is a project, `argocd-cm` or the Secret of a cluster."""
+    return is_a_setting(resource) or is_a_cluster(resource)
 
 
 class SummaryCache:
-    """Summaries by the fingerprints of their apps, for one version of each renderer and option."""
+    """Summaries by the fingerprints of their apps, for one version of each renderer."""
 
     def __init__(self, setup: Setup) -> None:
         self._files: RenderCache | None = None
@@ -61,7 +61,7 @@ class SummaryCache:
         surroundings = (
             __version__,
             [(path, stat.st_size, stat.st_mtime_ns) for path, stat in programs],
-            (setup.cluster.api_versions, setup.sidecar.kustomize_options, setup.sandbox.is_open),
+            setup.sandbox.is_open,
         )
         self._surroundings = ascii(surroundings)
         with suppress(ConfigError):  # Without a folder to write to, runs are only slower.

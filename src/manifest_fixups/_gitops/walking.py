@@ -16,7 +16,7 @@ from manifest_fixups._gitops.application_sets import Known, applications_of
 from manifest_fixups._gitops.renderer import Renderer
 from manifest_fixups._gitops.roots import Roots
 from manifest_fixups._gitops.specs import require_known_fields
-from manifest_fixups._gitops.summaries import Summary, is_a_setting
+from manifest_fixups._gitops.summaries import Summary, configures_argocd
 from manifest_fixups._gitops.tree import Tree
 from manifest_fixups._gitops.urls import chart_repository
 from manifest_fixups._model import Resource
@@ -47,7 +47,7 @@ class Found:
         failures: Why apps cannot be rendered.
         summaries: Those of the other apps.
         warnings: Those of sets that may make more apps than are known.
-        settings: The projects and the `argocd-cm` that apps render.
+        settings: The projects, cluster Secrets and `argocd-cm` that apps render.
         files: The files of the checkout that generators have read.
         not_roots: The first Applications that turned out to have a parent, and its name.
     """
@@ -180,7 +180,7 @@ class _Walker:
         if isinstance(manifest := self._renderer.render(app, self._tree), FixupError):
             self.found.failures[name] = manifest
             return []
-        self.found.settings[name] = list(filter(is_a_setting, manifest))
+        self.found.settings[name] = list(filter(configures_argocd, manifest))
         return self._renderer.children(manifest, (*app.parents, name))
 
     def _generated(self, app_set: App, name: str) -> list[App]:

@@ -26,6 +26,8 @@ def policy(name):
 _KEEPS = {"syncPolicy": {"preserveResourcesOnDeletion": True}}
 _PATCH = {"templatePatch": "metadata: {finalizers: [a.example/audit]}"}
 _PATH = {"ignoreApplicationDifferences": [{"jsonPointers": ["/spec/source/path"]}]}
+_BY_JQ = {"ignoreApplicationDifferences": [{"jqPathExpressions": [".spec.source.path"]}]}
+_OF_WEB = {"ignoreApplicationDifferences": [{"name": "web", "jsonPointers": ["/spec/source"]}]}
 _OWN = with_metadata(app("db"), **FINALIZER)
 CHANGES = {
     "reordered": ([making("a", "db", "web")], [making("a", "web", "db")], False),
@@ -40,6 +42,8 @@ CHANGES = {
     "never deleted": ([making("a", "db")], [making("a", "web", **policy("create-update"))], False),
     "another path": ([making("a", "db")], [making("a", "db", path="web")], True),
     "an ignored path": ([making("a", "db")], [making("a", "db", path="web", **_PATH)], False),
+    "ignored by jq": ([making("a", "db")], [making("a", "db", path="web", **_BY_JQ)], False),
+    "another's is ignored": ([making("a", "db")], [making("a", "db", path="web", **_OF_WEB)], True),
     **{
         name: ([making("a", "db")], [making("a", "db", path="web", **policy(name))], False)
         for name in ("create-only", "create-delete")

@@ -1,10 +1,12 @@
 """Argo CD's own settings in the repository: projects and argocd-cm."""
 
+import json
+
 import pytest
-from gitops import PROJECT_CASES, app, project
+from gitops import PROJECT_CASES, app, app_set, chart, cluster_secret, project
 from records import recorded
 from reviews import findings, review
-from support import obj, output_of, stream
+from support import cli, obj, output_of, stream
 
 from manifest_fixups._gitops.projects import Project
 
@@ -74,3 +76,143 @@ def test_the_differences_that_argocd_cm_ignores(repo, kind, is_ignored):
     files = WEB | {"argo.yaml": stream(obj("ConfigMap", "argocd-cm", "argocd", data=data))}
     shown = output_of(review(repo, files, {"web/a.yaml": SETTINGS | {"data": {"stamp": "2"}}}))
     assert ("no app" in shown) == is_ignored
+
+
+def argocd_cm(**data):
+    data = {key.replace("_", "."): value for key, value in data.items()}
+    return obj("ConfigMap", "argocd-cm", "argocd", data=data)
+
+
+def only_app(done):
+    [found] = json.loads(done.stdout)["apps"]
+    return found
+
+
+@pytest.mark.parametrize(
+    ("key", "entry", "is_synced"),
+    [
+        ("exclusions", {"apiGroups": [""], "kinds": ["ConfigMap"]}, False),
+        ("exclusions", {"kinds": ["*"], "clusters": ["https://kubernetes.*"]}, False),
+        ("exclusions", {"apiGroups": ["*"]}, False),
+        ("exclusions", {"kinds": ["Config*"]}, True),
+        ("exclusions", {"apiGroups": ["apps"]}, True),
+        ("exclusions", {"clusters": ["https://other"]}, True),
+        ("inclusions", {"kinds": ["Secret"]}, False),
+        ("inclusions", {"kinds": ["Secret", "ConfigMap"]}, True),
+        ("inclusions", {"kinds": ["Secret"], "clusters": ["https://other"]}, True),
+    ],
+)
+def test_an_object_whose_kind_is_excluded_is_not_synced(repo, key, entry, is_synced):
+    files = WEB | {"argo.yaml": argocd_cm(**{f"resource_{key}": json.dumps([entry])})}
+    found = only_app(review(repo, files, {"web/a.yaml": SETTINGS | {"data": {}}}, "--format=json"))
+    remark = "Argo CD does not sync ConfigMap/a, since its settings exclude the kind"
+    assert (len(found["changes"]), found["remarks"]) == ((1, []) if is_synced else (0, [remark]))
+
+
+@pytest.mark.parametrize(
+    "type_", ["Event", "coordination.k8s.io/v1/Lease", "events.k8s.io/v1/Event"]
+)
+def test_some_kinds_are_always_excluded(repo, type_):
+    found = only_app(review(repo, WEB, {"web/b.yaml": obj(type_, "a")}, "--format=json"))
+    assert not found["changes"] and "does not sync" in found["remarks"][0]
+
+
+def test_a_new_exclusion_prunes_nothing_and_its_end_adds_the_objects(repo):
+    excluding = {"argo.yaml": argocd_cm(resource_exclusions="- kinds: [ConfigMap]")}
+    assert "concerns no app" in output_of(review(repo, WEB, excluding))
+    assert "ConfigMap/a in shop (app web): added" in output_of(
+        review(repo, {}, {"argo.yaml": None})
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "label"),
+    [
+        ({"resourceTrackingMethod": "label"}, "app.kubernetes.io/instance"),
+        ({"resourceTrackingMethod": "annotation+label", "instanceLabelKey": "a.b/c"}, "a.b/c"),
+        ({"resourceTrackingMethod": "annotation", "instanceLabelKey": "a.b/c"}, None),
+    ],
+)
+def test_a_tracking_method_with_a_label_changes_every_object(repo, settings, label):
+    data = {f"application_{key}": value for key, value in settings.items()}
+    shown = output_of(review(repo, WEB, {"argo.yaml": argocd_cm(**data)}))
+    assert f"{label}: web" in shown if label else "concerns no app" in shown
+
+
+def test_argo_cd_overwrites_the_label_that_it_tracks_by(repo):
+    files = WEB | {"argo.yaml": argocd_cm(application_resourceTrackingMethod="label")}
+    labelled = obj(
+        "ConfigMap", "a", labels={"app.kubernetes.io/instance": "b"}, data={"stamp": "1"}
+    )
+    assert "concerns no app" in output_of(review(repo, files, {"web/a.yaml": labelled}))
+
+
+OUTSIDE = {"web.yaml": app("web"), "web/kustomization.yaml": {"resources": ["../a.yaml"]}}
+OPEN = argocd_cm(
+    kustomize_buildOptions="--enable-exec --load-restrictor LoadRestrictionsNone --helm-command /no"
+)
+HOLDERS = {
+    "a plain file": {"argo.yaml": OPEN},
+    "a chart": {"argo.yaml": app("argo"), **chart("argo", stream(OPEN))},
+    "an app that needs them": {
+        "argo.yaml": app("argo"),
+        "argo/kustomization.yaml": {"resources": ["cm.yaml", "../b.yaml"]},
+        "argo/cm.yaml": OPEN,
+        "b.yaml": obj("ConfigMap", "b"),
+    },
+}
+
+
+@pytest.mark.parametrize("holder", HOLDERS.values(), ids=HOLDERS)
+def test_kustomize_gets_the_build_options_of_argocd_cm(repo, holder):
+    files = OUTSIDE | holder | {"a.yaml": SETTINGS}
+    assert "stamp" in output_of(review(repo, files, {"a.yaml": SETTINGS | {"data": {}}}))
+    assert "web: 1 object" in output_of(cli("apps", cwd=repo))
+
+
+@pytest.mark.parametrize(
+    ("options", "words"), [("", "is not in or below"), ("-o /a", "has '-o', which is not known")]
+)
+def test_a_change_to_the_build_options_concerns_kustomizations(repo, options, words):
+    files = OUTSIDE | {"a.yaml": SETTINGS, "argo.yaml": OPEN}
+    done = review(repo, files, {"argo.yaml": argocd_cm(kustomize_buildOptions=options)})
+    assert done.returncode == 1 and words in done.stdout
+
+
+def to(cluster, name="new", key="name"):
+    return app(name, "web", name, spec={"destination": {key: cluster, "namespace": name}})
+
+
+EAST = {"east.yaml": cluster_secret("east", "https://east")}
+LACKS = "the repository has no Secret for its cluster west; add it, or name another"
+DOUBT = "no other app deploys to west; make sure that Argo CD knows it"
+
+
+@pytest.mark.parametrize(
+    ("before", "new", "error", "remarks"),
+    [
+        (EAST, to("east"), None, []),
+        (EAST, to("https://east/", key="server"), None, []),
+        (EAST, to("west"), LACKS, []),
+        ({}, to("west"), None, [DOUBT]),
+        (EAST | {"old.yaml": to("north", "old")}, to("west"), None, [DOUBT]),
+        (EAST | {"old.yaml": to("west", "old")}, to("west"), None, []),
+    ],
+)
+def test_a_destination_has_to_be_a_cluster_that_argo_cd_knows(repo, before, new, error, remarks):
+    found = only_app(review(repo, WEB | before, {"new.yaml": new}, "--format=json"))
+    assert (found["error"], found["remarks"]) == (error, remarks)
+
+
+def test_removing_the_secret_of_a_cluster_fails_its_apps(repo):
+    files = WEB | EAST | {"old.yaml": stream(to("east", "old"), to("north", "other"))}
+    found = only_app(review(repo, files, {"east.yaml": None}, "--format=json"))
+    assert found["name"] == "old" and "no Secret for its cluster east" in found["error"]
+
+
+def test_a_cluster_secret_that_an_app_renders_reaches_the_generators(repo):
+    making = app_set("all", [{"clusters": {"selector": {"matchLabels": {"a": "b"}}}}], "a", [])
+    files = {"a.yaml": stream(app("argo"), making), **chart("echo")}
+    secret = stream(cluster_secret("east", "https://east", a="b"))
+    done = review(repo, files | chart("argo", secret), {"echo/values.yaml": {"a": 1}})
+    assert "  all-a: changed: 1" in output_of(done)

@@ -43,9 +43,9 @@ def errors_about(
             advice = "to merge without knowing, pass --skip-app"
             yield AppReview(name, "changed", f"{problem}; {advice}. {reason}")
     if files.unknown:
-        first = min(hiding)
+        first, names = min(hiding), some_of(sorted(hiding), _MOST_NAMES)
         problem = (
-            f"no known app reads it, but the apps of {some_of(sorted(hiding), _MOST_NAMES)} are not known;"
+            f"no known app reads it, but the apps of {names} are not known;"
             f" make them render, or name them with --skip-app. {first}: {hiding[first]}"
         )
         yield from (AppReview(name, "changed", problem) for name in files.unknown)

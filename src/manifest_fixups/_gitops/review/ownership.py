@@ -4,12 +4,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from jsonpatch import JsonPatchException, apply_patch
-from jsonpointer import JsonPointerException, resolve_pointer
+from jsonpointer import JsonPointerException
 
-from manifest_fixups._data import JsonObject, mapping_at, mappings_at
-from manifest_fixups._gitops.app import App, applier_of, text_at, texts_at
+from manifest_fixups._data import JsonObject, JsonValue, mapping_at, mappings_at, same
+from manifest_fixups._gitops.app import App, applier_of, text_at
+from manifest_fixups._gitops.review.ignored_differences import pointers_of
 from manifest_fixups._gitops.walking import Found
 from manifest_fixups.kube._cluster import ARGOCD_GROUP
+from manifest_fixups.render._run.context import Context
 
 
 def deletes_its_objects(name: str, old: Found, new: Found) -> bool:
@@ -40,29 +42,36 @@ def _is_deleted(name: str, app: App, old: Found, new: Found) -> bool:
     return handling.pruned
 
 
-def as_updated(old: Found, app_set: App, app: App) -> App:
+def as_updated(old: Found, context: Context, app_set: App, app: App) -> App:
     """Return the app that the cluster has once a set has made `app`, given the `old` ones."""
     live = old.apps.get(app.name)
-    if not live or live.owner != app.owner:
+    if not live or live.owner != app.owner or same(live.body, app.body):
         return app
     if _policy(app_set) in ("create-only", "create-delete"):
         return replace(app, body=live.body)
-    body = app.body
-    for entry in mappings_at(app_set.spec, ("ignoreApplicationDifferences", "*")):
-        for pointer in texts_at(entry, "jsonPointers"):
-            if text_at(entry, "name") in ("", app.name):
-                body = _with_field_of(live.body, body, pointer)
-    return replace(app, body=body)
+    entries = mappings_at(app_set.spec, ("ignoreApplicationDifferences", "*"))
+    own = [entry for entry in entries if text_at(entry, "name") in ("", app.name)]
+    if not own:
+        return app
+    was, now = (_without_ignored(version.body, own, context) for version in (live, app))
+    return replace(app, body=_with_changes(live.body, was, now))
 
 
-def _with_field_of(live: JsonObject, body: JsonObject, pointer: str) -> JsonObject:
-    """Return a copy of `body` in which the field at `pointer` is as in `live`, if it can be."""
-    with suppress(JsonPointerException, JsonPatchException):
-        kept = resolve_pointer(live, pointer, None)
-        is_set = resolve_pointer(body, pointer, None) is not None
-        operation = "remove" if kept is None else "replace" if is_set else "add"
-        return mapping_at(apply_patch(body, [{"op": operation, "path": pointer, "value": kept}]))
+def _without_ignored(body: JsonObject, entries: list[JsonObject], context: Context) -> JsonObject:
+    for entry in entries:
+        # Later items of a list are removed first, so that the indexes of the others stay.
+        for path in reversed(pointers_of(entry, [body], context)):
+            with suppress(JsonPointerException, JsonPatchException, TypeError):
+                body = apply_patch(body, [{"op": "remove", "path": path}])
     return body
+
+
+def _with_changes(live: JsonValue, was: JsonValue, now: JsonValue) -> JsonValue:
+    """Change `live` as `was` differs from `now`. As in a merge patch, a list is replaced whole."""
+    if not all(isinstance(value, dict) for value in (live, was, now)):
+        return live if same(was, now) else now
+    kept = {key: value for key, value in live.items() if key in now or key not in was}
+    return kept | {key: _with_changes(live.get(key), was.get(key), now[key]) for key in now}
 
 
 def _policy(app_set: App) -> str:

@@ -42,7 +42,7 @@ def review_change(
         choices.require_matches(names := sorted({*old.apps, *new.apps, *new.found.errors}))
         changed = [name for name in names if old.state(name) != new.state(name)]
         reviewed = list(filter(choices.is_chosen, changed))
-        render((side, name) for name in reviewed for side in (new, old))
+        render(reviewed, old, new)
         apps = {name: first_verdict(name, old, new) for name in reviewed}
         for name, error in new.found.errors.items():
             if choices.is_chosen(name) and str(old.found.errors.get(name)) != str(error):
@@ -109,7 +109,7 @@ def _judge_cluster(
         for name in others
         if name in summaries and needs.calls_for(summaries[name], new.apps[name])
     ]
-    render((side, name) for side in (new, old) for name in needed)
+    render(needed, old, new)
     before, after = (Neighbours(side, server, checking.cluster) for side in sides)
     removed: set[Identity] = set()
     for name, app in apps.items():

@@ -33,9 +33,8 @@ _WORD = re.compile(r"[^\W_]{4,}")
 
 def masker_of(*sides: Side) -> Masker:
     """Return a Masker for all that the rendered apps, and the settings of any app, keep secret."""
-    objects = (
-        resource for side in sides for found in side.manifests.values() for resource in found
-    )
+    objects = [obj for side in sides for found in side.manifests.values() for obj in found]
+    objects += (obj for side in sides for found in side.excluded.values() for obj in found)
     settings = (
         credential
         for side in sides

@@ -5,57 +5,71 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 
 from manifest_fixups._data import mapping_at
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._gitops.app import App, applier_of, text_at
 from manifest_fixups._gitops.applications import NO_APPLICATION
+from manifest_fixups._gitops.argocd_settings import ArgoSettings
 from manifest_fixups._gitops.choices import Choices
-from manifest_fixups._gitops.clusters import name_of, server_of
+from manifest_fixups._gitops.clusters import is_known, name_of, server_of
+from manifest_fixups._gitops.installation import Installation, explore
 from manifest_fixups._gitops.renderer import Renderer
-from manifest_fixups._gitops.review.argocd_settings import ArgoSettings
 from manifest_fixups._gitops.review.ownership import as_updated
-from manifest_fixups._gitops.roots import Roots, find_roots, written_settings
+from manifest_fixups._gitops.roots import Roots, find_roots
 from manifest_fixups._gitops.tree import Tree
-from manifest_fixups._gitops.walking import Found, Updater, walk
+from manifest_fixups._gitops.walking import Updater
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups.argocd._discovery import wants_helmfile
+from manifest_fixups.kube import CRD
+from manifest_fixups.kube._api.names import shorten_label
 
 
-@dataclass
-class Side:
-    """The apps before or after a change, with the `manifests` and `failures` known so far."""
+@dataclass(frozen=True, eq=False)
+class Side(Installation):
+    """The apps before or after a change.
 
-    renderer: Renderer
-    tree: Tree
-    roots: Roots
-    found: Found
+    Args:
+        manifests: The objects of the apps that have been rendered, as Argo CD would apply them.
+        failures: Why the others of those apps have none.
+        excluded: The objects that Argo CD passes over, because of their kinds.
+    """
+
     manifests: dict[str, Manifest] = field(default_factory=dict)
     failures: dict[str, FixupError] = field(default_factory=dict)
-
-    @property
-    def apps(self) -> dict[str, App]:
-        return self.found.apps
+    excluded: dict[str, list[Resource]] = field(default_factory=dict)
 
     def server(self, name: str) -> str:
-        return server_of(mapping_at(self.apps[name].spec, "destination"), self.roots.clusters)
+        return server_of(mapping_at(self.apps[name].spec, "destination"), self.clusters)
 
-    @cached_property
-    def written_settings(self) -> list[Resource]:
-        """The projects and the `argocd-cm` in files that no app names, which someone applies."""
-        named = (self.renderer.files_named(app, self.tree) for app in self.apps.values())
-        return written_settings(self.tree, sorted(self.tree.everything.difference(*named)))
+    def knows_cluster_of(self, name: str) -> bool:
+        app = self.apps[name]
+        destination = mapping_at(app.spec, "destination")
+        return app.helmfile is not None or is_known(destination, self.clusters)
 
-    @cached_property
-    def settings(self) -> ArgoSettings:
-        rendered = (setting for found in self.found.settings.values() for setting in found)
-        return ArgoSettings.of(rendered, self.written_settings)
+    def add_render(self, name: str, manifest: Manifest, later: ArgoSettings) -> None:
+        """Keep an app's objects. Those that the `later` settings exclude are not even pruned."""
+        app, server, label = self.apps[name], self.server(name), self.settings.tracking_label
+        kinds = {
+            kind
+            for kind in {resource.group_kind for resource in manifest}
+            if self.settings.excludes(kind, server) or later.excludes(kind, server)
+        }
+        if app.helmfile is None and (kinds or label):
+            manifest = manifest.copy()
+            self.excluded[name] = [obj for obj in manifest if obj.group_kind in kinds]
+            manifest.remove(*self.excluded[name])
+            instance = shorten_label(self.renderer.setup.instance_name(app))
+            for resource in manifest:
+                if label and resource.group_kind != CRD:
+                    resource.set_label(label, instance)
+        self.manifests[name] = manifest
 
     def permits_namespace(self, name: str, namespace: str) -> bool:
         """Say whether the project of an app lets it deploy to a `namespace` of its cluster."""
         app, server = self.apps[name], self.server(name)
-        cluster = name_of(mapping_at(app.spec, "destination"), self.roots.clusters)
+        cluster = name_of(mapping_at(app.spec, "destination"), self.clusters)
         project = self.settings.project_of(app)
         address = "" if server == cluster else server
         return not project or project.permits_destination(cluster, address, namespace)
@@ -70,10 +84,12 @@ class Side:
         ]
         own = app.parents, app.is_generated, app.has_finalizer, applier_of(app)
         project = app.project in self.settings.projects, self.settings.project_of(app)
-        return inputs, own, project, self.server(name), str(self.found.errors.get(name))
+        cluster = self.server(name), self.knows_cluster_of(name)
+        applying = self.settings.filters, self.settings.tracking_label
+        return inputs, own, project, cluster, applying, str(self.found.errors.get(name))
 
 
-def render(wanted: Iterable[tuple[Side, str]]) -> None:
+def render(names: Iterable[str], old: Side, new: Side) -> None:
     """Render these apps side by side, as far as each side has them."""
 
     def one(job: tuple[Side, str]) -> None:
@@ -82,10 +98,10 @@ def render(wanted: Iterable[tuple[Side, str]]) -> None:
         if isinstance(result, FixupError):
             side.failures[name] = result
         else:
-            side.manifests[name] = result
+            side.add_render(name, result, new.settings)
 
-    if jobs := [(s, name) for s, name in wanted if name in s.apps and name not in s.manifests]:
-        jobs[0][0].renderer.map(one, jobs)
+    wanted = ((side, name) for name in names for side in (new, old) if name in side.apps)
+    new.renderer.map(one, [(side, name) for side, name in wanted if name not in side.manifests])
 
 
 def both_sides(
@@ -100,7 +116,8 @@ def both_sides(
         return find_roots(renderer, tree, choices.files, choices.clusters, trees)
 
     def side_of(tree: Tree, roots: Roots, updater: Updater | None = None) -> Side:
-        return Side(renderer, tree, roots, walk(renderer, tree, roots, updater))
+        known = explore(renderer, tree, roots, updater)
+        return Side(known.renderer, tree, roots, known.found)
 
     # The base goes first, since it names the remotes that the change may have credentials for.
     old = side_of(trees[0], roots_of(trees[0]))
@@ -113,7 +130,8 @@ def both_sides(
     if not any(roots.apps or roots.errors for roots in (old.roots, later)):
         raise ConfigError(f"{NO_APPLICATION}, or run this in a folder with a helmfile")
     # A file that a parent stops or starts to list is no root on the other side.
-    new = side_of(trees[1], later.without(old.found.not_roots), partial(as_updated, old.found))
+    updater = partial(as_updated, old.found, renderer.setup.user)
+    new = side_of(trees[1], later.without(old.found.not_roots), updater)
     listed = {root for root, parent in new.found.not_roots.items() if parent in old.apps}
     if (fewer := old.roots.without(listed - old.found.not_roots.keys())).apps != old.roots.apps:
         old = side_of(trees[0], fewer)

@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from manifest_fixups._data import differences, dig
+from manifest_fixups._data import differences, dig, mapping_at
 from manifest_fixups._gitops.app import App, applier_of, text_at
+from manifest_fixups._gitops.clusters import is_known
 from manifest_fixups._gitops.review.ignored_differences import ignored_pointers, is_ignored
 from manifest_fixups._gitops.review.neighbours import AppSurvey, Neighbours
 from manifest_fixups._gitops.review.ownership import deletes_its_objects
@@ -14,6 +15,7 @@ from manifest_fixups._gitops.review.result import Action, AppReview
 from manifest_fixups._gitops.review.sides import Side
 from manifest_fixups._gitops.urls import shown_url
 from manifest_fixups._model import Identity, Resource
+from manifest_fixups._text import some_of
 from manifest_fixups.analysis._diff.masker import Masker
 from manifest_fixups.analysis._diff.objects import ObjectDiff, compare
 from manifest_fixups.checks._check import findings
@@ -39,6 +41,8 @@ def first_verdict(name: str, old: Side, new: Side) -> AppReview:
     if now and not app.error:
         earlier = set(_refusals(name, old, old)) if was else set()
         app.error = next((why for why in _refusals(name, new, old) if why not in earlier), None)
+    if now and not app.error:
+        app.remarks += _doubts(name, old, new)
     if name in old.failures and not app.error:
         unknown = "it cannot be rendered in the base, so what it has now is not known"
         if now or deletes_its_objects(name, old.found, new.found):
@@ -61,8 +65,15 @@ def first_verdict(name: str, old: Side, new: Side) -> AppReview:
 
 
 def _refusals(name: str, side: Side, base: Side) -> Iterator[str]:
-    """Yield each reason for which an app's project keeps Argo CD from rendering it."""
+    """Yield each reason for which an app's cluster or project keeps Argo CD from rendering it."""
     app, projects = side.apps[name], side.settings.projects
+    # Where the base deploys to a cluster that it has no Secret for, there must be further ones.
+    if not side.knows_cluster_of(name) and (
+        is_known(mapping_at(app.spec, "destination"), base.clusters)
+        or (base.clusters and all(map(base.knows_cluster_of, base.apps)))
+    ):
+        cluster = shown_url(side.server(name))
+        yield f"the repository has no Secret for its cluster {cluster}; add it, or name another"
     if project := side.settings.project_of(app):
         for url in (text_at(source, "repoURL") for source in app.sources):
             if not project.permits_repository(url):
@@ -75,6 +86,16 @@ def _refusals(name: str, side: Side, base: Side) -> Iterator[str]:
         is_in_use = any(other.project == app.project for other in base.apps.values())
         if app.project in base.settings.projects or not is_in_use:
             yield f"the repository has no project {app.project}; add it, or name another"
+
+
+def _doubts(name: str, old: Side, new: Side) -> Iterator[str]:
+    """Yield a remark for a cluster that may not exist, and for changes that will not be synced."""
+    server = new.server(name)
+    if not (new.knows_cluster_of(name) or server in map(old.server, old.apps)):
+        yield f"no other app deploys to {shown_url(server)}; make sure that Argo CD knows it"
+    earlier = {resource.text for resource in old.excluded.get(name, ())}
+    if names := [str(obj) for obj in new.excluded.get(name, ()) if obj.text not in earlier]:
+        yield f"Argo CD does not sync {some_of(names)}, since its settings exclude the kind"
 
 
 def _own_changes(was: App, now: App, new: Side) -> list[str]:
