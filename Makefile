@@ -7,7 +7,7 @@ export PATH := $(BIN):$(TOOLS)/tools/bin:$(PATH):$(TOOLS)/argocd/bin
 export HELM3 ?= $(TOOLS)/helm3/bin/helm
 export KUBECONFIG := $(abspath $(VENV))/no-kubeconfig
 
-.PHONY: setup demo test e2e shortcuts stories previews admission lint tools tables verdicts mutants bench generated fuzz compat
+.PHONY: setup demo test e2e shortcuts stories merges previews admission lint tools tables verdicts mutants bench generated fuzz compat
 
 setup: $(VENV)/installed
 
@@ -39,6 +39,10 @@ shortcuts: tools
 # all sorts of hook and object, where `test` does a few of each.
 stories: tools
 	ALL_STORIES=1 CI=true $(MAKE) test ARGS="tests/e2e/test_stories.py tests/e2e/test_helm_verdicts.py"
+
+# Merges blind changes to apps, sets and projects under a real Argo CD. SEED=N draws others.
+merges: tools
+	MERGES=40 CI=true $(MAKE) test ARGS="-rP tests/e2e/test_merges.py"
 
 # Applies each chart of REFERENCE_DATA and then its preview to one API server.
 previews: tools

@@ -3,6 +3,7 @@
 import copy
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from gitops import URL, app, app_set, chart, commit
@@ -168,3 +169,16 @@ def test_in_python_it_is_what_json_prints(repo):
         ("fine", ["invalid-name"])
     ]
     assert not mf.review("main", checkout=repo, disable="invalid-name").apps[0].findings
+
+
+def test_runs_at_the_same_time_share_a_cache(repo, tmp_path):
+    names = [f"app-{number}" for number in range(20)]
+    files = {f"{name}/a.yaml": obj("ConfigMap", name) for name in names}
+    commit(repo, files | {"apps.yaml": stream(*map(app, names))})
+    write_tree(repo, {"app-0/a.yaml": obj("ConfigMap", "app-1")})
+    env = {"XDG_CACHE_HOME": tmp_path / "cache"}
+    with ThreadPoolExecutor(3) as pool:
+        runs = pool.map(lambda _: cli("review", "--base=main", cwd=repo, env=env), range(6))
+    [said] = {(done.returncode, done.stdout, done.stderr) for done in runs}
+    assert said == (1, review(repo, None, {}, "--no-cache").stdout, "")
+    assert "also belongs to the app app-1" in said[1]
