@@ -7,15 +7,17 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeVar
 
 from manifest_fixups._errors import ConfigError, FixupError, OutputError
 from manifest_fixups._model import Manifest
 from manifest_fixups._model.runner import journal_of
+from manifest_fixups._systems import IS_POSIX
 from manifest_fixups._text import harmless_lines
 
 Result = TypeVar("Result")
+_SECONDS_TO_CLEAN_UP = 10
 
 
 def interruptibly(job: Callable[[], Result]) -> Result:
@@ -25,9 +27,13 @@ def interruptibly(job: Callable[[], Result]) -> Result:
         # A second signal must not interrupt the cleaning up.
         for handler in previous:
             signal.signal(handler, signal.SIG_IGN)
+        # The cleaning up waits for other threads, and one of those may be at work for long.
+        if IS_POSIX:
+            signal.alarm(_SECONDS_TO_CLEAN_UP)
+            ending.callback(signal.alarm, 0)
         raise SystemExit(128 + number)
 
-    previous = {}
+    previous, ending = {}, ExitStack()
     with suppress(ValueError):  # Only the main thread may handle signals.
         for number in (number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")):
             if signal.getsignal(number) != signal.SIG_IGN:  # `nohup` asks for that.
@@ -35,6 +41,7 @@ def interruptibly(job: Callable[[], Result]) -> Result:
     try:
         return job()
     finally:
+        ending.close()
         for number, handler in previous.items():
             signal.signal(number, handler)
 

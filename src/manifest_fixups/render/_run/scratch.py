@@ -17,9 +17,13 @@ from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.descendants import MARK
 from manifest_fixups.render._run.sandbox import INSTALLED_IN
 
-# It waits for its input to end, which happens however this process dies. Children get a few seconds
-# more from Argo CD, and may write in them, so it removes the folder a second time.
-_JANITOR = 'read -r _; rm -rf -- "$1"; sleep 6; rm -rf -- "$1"'
+# It waits for its input to end, which happens however this process dies. It then ends the programs
+# that have the folder as their mark. Where it cannot find them, they get a few seconds more from
+# Argo CD, and may write in them, so it removes the folder a second time.
+_JANITOR = f"""read -r _
+kill -KILL $(grep -lsFxz -e "{MARK}=$1" /proc/[0-9]*/environ | cut -d / -f 3)
+rm -rf -- "$1"; sleep 6; rm -rf -- "$1"
+"""
 _CLOSE_ON_EXEC = 1
 PYTHON = "MANIFEST_FIXUPS_INTERNAL_PYTHON"
 HELM_HELPER = "MANIFEST_FIXUPS_INTERNAL_HELM_HELPER"
