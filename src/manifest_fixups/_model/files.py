@@ -41,7 +41,14 @@ def read_source(source: Source) -> list[Any]:
 
 
 def read_text(source: Source) -> str:
-    return "".join(decode(read_source(source)))
+    blocks = read_source(source)
+    try:
+        return "".join(decode(blocks))
+    except InputError as error:
+        error.file = (
+            os.fspath(source) if isinstance(source, (str, os.PathLike)) else name_of(source)
+        )
+        raise
 
 
 def manifest_files(path: str, above: tuple[str, ...] = ()) -> Iterator[str]:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple, Protocol
 
+from manifest_fixups._errors import ConfigError
 from manifest_fixups._model import Manifest, Origin
 from manifest_fixups.kube._cluster import Cluster
 from manifest_fixups.render._run.context import Context
@@ -12,6 +14,7 @@ from manifest_fixups.render._run.context import Context
 _ARGOCD_VARIABLE = re.compile(r"\$(?:\{([^}]*)\}|([-*#$@!?0-9]|\w+))", re.ASCII)
 # argo-cd-helmfile reads them with envsubst, which leaves any other dollar alone.
 ENVSUBST_VARIABLE = re.compile(r"\$(?:\{([A-Za-z_]\w*)\}|([A-Za-z_]\w*))", re.ASCII)
+_MOST_ALTERNATIVES = 1000
 _API_VERSIONS_PER_FLAG = 200  # One argument is limited to 128 KiB.
 
 
@@ -47,13 +50,20 @@ def expand_variables(
     return syntax.sub(lambda found: known.get(found[1] or found[2], ""), text)
 
 
-def without_braces(glob: str) -> list[str]:
+@lru_cache
+def without_braces(glob: str) -> tuple[str, ...]:
     """Return the plain globs that one with alternatives, such as *.{yaml,yml}, is short for."""
-    if not (group := re.search(r"\{([^{}]*)\}", glob)):
-        return [glob] if glob else []
-    before, after = glob[: group.start()], glob[group.end() :]
-    choices = (before + word + after for word in group[1].split(","))
-    return [plain for choice in choices for plain in without_braces(choice)]
+    found, waiting = [], [glob] if glob else []
+    while waiting:
+        if group := re.search(r"\{([^{}]*)\}", text := waiting.pop()):
+            before, after = text[: group.start()], text[group.end() :]
+            waiting += (before + word + after for word in group[1].split(","))
+        else:
+            found.append(text)
+        if len(found) + len(waiting) > _MOST_ALTERNATIVES:
+            problem = f"a glob has more than the limit of {_MOST_ALTERNATIVES:,} alternatives"
+            raise ConfigError(f"{problem}; use * in place of some")
+    return tuple(found)
 
 
 def capability_flags(cluster: Cluster) -> list[str]:
