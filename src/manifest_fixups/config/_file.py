@@ -20,6 +20,7 @@ from manifest_fixups._yaml.layout import Layout
 from manifest_fixups.config._around_steps import AimedAtNamespaces
 from manifest_fixups.config._pipeline import build_chain, mentions_of
 from manifest_fixups.config._releases import ForReleases
+from manifest_fixups.config._repository import RepositorySection
 from manifest_fixups.config._settings import OPTIONS, Settings
 from manifest_fixups.config._steps import BUILT_IN_STEPS, KEYS, FileContext, find_step, written_as
 from manifest_fixups.config._validation import FileSource
@@ -79,6 +80,7 @@ def file_model() -> type[BaseModel]:
         version=(_VERSION, 1),
         **keys,
         check=(CheckSection | None, None),
+        repository=(RepositorySection | None, None),
         transforms=(list[JsonObject] | None, Field(None, description="The steps, in order.")),
     )
 
@@ -93,17 +95,29 @@ def read_file(
 
     The fields in `flags` win over the file's, and `fallback` is the namespace if neither has one.
     """
-    parts = parts_of_file(path)
-    if len(parts) > 1:
-        raise ConfigError("holds more than one document", file=path, line=parts[1][2])
-    if not parts:
+    if not (document := _only_document(path)):
         return {}, [path]
-    [(data, text, line)] = parts
+    data, source = document
     own = data.get("namespace") if isinstance(data, dict) else None
     namespace = (flags or {}).get("namespace") or own or fallback
     context = FileContext(os.path.dirname(path), root, namespace, [path])
-    source = FileSource(path, Layout(text), line)
     return read_settings(data, source, (), context, flags), context.files
+
+
+def read_repository_section(path: str) -> RepositorySection:
+    """Return the key `repository` of a fixups.yaml. The steps beside it are left unread."""
+    if not (document := _only_document(path)):
+        return RepositorySection()
+    (data, source), folder = document, os.path.dirname(path)
+    file = source.validate(file_model(), data, (), FileContext(folder, folder), strict=True)
+    return getattr(file, "repository", None) or RepositorySection()
+
+
+def _only_document(path: str) -> tuple[JsonValue, FileSource] | None:
+    parts = parts_of_file(path)
+    if len(parts) > 1:
+        raise ConfigError("holds more than one document", file=path, line=parts[1][2])
+    return next(((data, FileSource(path, Layout(text), line)) for data, text, line in parts), None)
 
 
 def read_settings(
