@@ -55,7 +55,7 @@ def generate(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("sub/b.jsonnet", "{}", "Jsonnet is not supported"),
+        ("sub/b.jsonnet", "{}", "each with a kind"),
         ("B.YAML", stream(obj("Secret", "b")), "lower case"),
         ("b.yaml", stream(obj("Secret", "b")) + "a: [\n", "invalid YAML"),
         ("b.yaml", "kind: Secret\n", "no apiVersion"),

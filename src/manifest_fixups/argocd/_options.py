@@ -47,6 +47,13 @@ class Options(BaseModel):
     values_files: list[str] = Field([], description="For a chart: files in the repository.")
     values: str | None = Field(None, description="For a chart: values as YAML.")
     recurse: bool = Field(False, description="For plain manifests: read subfolders too.")
+    jsonnet_ext_vars: dict[str, str] = Field({}, description="For Jsonnet: variables, as strings.")
+    jsonnet_ext_code: dict[str, str] = Field({}, description="For Jsonnet: variables, as code.")
+    jsonnet_tlas: dict[str, str] = Field({}, description="For Jsonnet: arguments, as strings.")
+    jsonnet_tla_code: dict[str, str] = Field({}, description="For Jsonnet: arguments, as code.")
+    jsonnet_libs: list[str] = Field(
+        [], description="For Jsonnet: folders, from the repository's top."
+    )
 
     helmfile_environment: str = Field(
         "", alias="helmfile-environment", description="For a helmfile: its environment."
@@ -97,6 +104,7 @@ ONLY_FOR = {
     "keep_release_namespaces": ("helmfile", "kustomize"),
     "helm_template_options": ("helmfile", "helm"),
     "recurse": ("directory",),
+    **{field: ("directory",) for field in Options.model_fields if field.startswith("jsonnet_")},
 }
 
 

@@ -41,7 +41,7 @@ _OURS = [
 _OPERATORS_VARIABLES = re.compile(
     # programs, and where they are looked for
     r"PATH|HOME|TMPDIR|XDG_.*|(HELM|HELMFILE|KUSTOMIZE)_(.*_)?(BIN|BINARY|HOME)|KUSTOMIZE_PLUGIN.*"
-    r"|SOPS_.*(EXEC|CMD)|GNUPGHOME|KUBECONFIG"
+    r"|SOPS_.*(EXEC|CMD)|GNUPGHOME|KUBECONFIG|JSONNET_(BINARY|PATH)"
     # Helm's and helmfile's folders, plugins and safety switches
     r"|HELM_(PLUGINS?|REGISTRY_CONFIG|REPOSITORY_(CACHE|CONFIG)|CONTENT_CACHE|NAMESPACE|DEBUG)"
     r"|HELM_(PLUGIN_|KUBE|DRIVER|SECRETS_|GIT_).*|HELMFILE_(TEMPDIR|NAMESPACE|(EN|DIS)ABLE_.*)"
@@ -106,6 +106,7 @@ class Sidecar:
                 helm=environ.get("HELM_BINARY") or "helm",
                 helmfile=environ.get("HELMFILE_BINARY") or "helmfile",
                 kustomize=environ.get("KUSTOMIZE_BINARY") or "kustomize",
+                jsonnet=environ.get("JSONNET_BINARY") or "jsonnet",
                 timeout=float(timeout),
             ),
             kustomize_options=environ.get("MANIFEST_FIXUPS_KUSTOMIZE_OPTIONS", "").split(),

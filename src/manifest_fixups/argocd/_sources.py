@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -22,15 +23,21 @@ from manifest_fixups.render._directory import DirectorySource
 from manifest_fixups.render._helm.source import ChartSource
 from manifest_fixups.render._helm.values_paths import ValuesPaths
 from manifest_fixups.render._helmfile.source import HelmfileSource
+from manifest_fixups.render._jsonnet import Jsonnet, Variable
 from manifest_fixups.render._kustomize.source import KustomizeSource
+from manifest_fixups.render._source import expand_variables
 from manifest_fixups.transforms.filters import DeduplicateCRDs
 
 
 def render_folder(request: Request, settings: Settings, not_manifests: list[str]) -> Manifest:
     """Build the Source that a `request` asks for, and render it. The result may be empty."""
     if request.renderer == "directory":
-        recurse = request.options.recurse
-        source = DirectorySource(recurse=recurse, not_manifests=not_manifests, is_strict=True)
+        source = DirectorySource(
+            recurse=request.options.recurse,
+            not_manifests=not_manifests,
+            jsonnet=_jsonnet(request),
+            is_strict=True,
+        )
         return source.render(request.context)
     with render_context(request) as context:
         if request.renderer == "helm":
@@ -50,6 +57,26 @@ def render_folder(request: Request, settings: Settings, not_manifests: list[str]
 
 def _cluster(request: Request) -> Cluster:
     return Cluster(request.app.kube_version, request.app.api_versions)
+
+
+def _jsonnet(request: Request) -> Jsonnet:
+    options, context, known = request.options, request.context, build_variables(request.app)
+
+    def variables(strings: dict[str, str], code: dict[str, str]) -> list[Variable]:
+        entries = (strings | code).items()
+        return [
+            Variable(name, expand_variables(text, known), name in code) for name, text in entries
+        ]
+
+    own_path = path_in_repository(request.app, context.folder)
+    return Jsonnet(
+        variables=variables(options.jsonnet_ext_vars, options.jsonnet_ext_code),
+        arguments=variables(options.jsonnet_tlas, options.jsonnet_tla_code),
+        libraries=[
+            context.path(os.path.relpath(path.lstrip("/") or ".", own_path))
+            for path in options.jsonnet_libs
+        ],
+    )
 
 
 def _chart(request: Request, namespace: str | None) -> ChartSource:

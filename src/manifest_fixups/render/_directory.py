@@ -3,14 +3,15 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from manifest_fixups._data import mapping_at
 from manifest_fixups._errors import ConfigError, InputError, RenderError
-from manifest_fixups._model import Manifest, load
+from manifest_fixups._model import Manifest, Origin, load
 from manifest_fixups._model.files import SUFFIXES, confined, loads_data, manifest_files, read_text
 from manifest_fixups.options import as_tuple
+from manifest_fixups.render._jsonnet import Jsonnet
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._source import Inputs, without_braces
 
@@ -48,6 +49,7 @@ class DirectorySource:
         include: A glob for the files to read, by default all.
         exclude: A glob for the files to leave out.
         not_manifests: Files that configure the app, and are left out.
+        jsonnet: How the Jsonnet files are evaluated.
         is_strict: Refuse the files and links that Argo CD would silently pass over.
     """
 
@@ -55,24 +57,20 @@ class DirectorySource:
     include: str = ""
     exclude: str = ""
     not_manifests: Sequence[str] = ()
+    jsonnet: Jsonnet = field(default_factory=Jsonnet)
     is_strict: bool
 
     def inputs(self, context: Context) -> Inputs:
-        return Inputs(list(self._candidates(context.folder)))
+        programs = (path for path in self._chosen(context) if path.endswith(".jsonnet"))
+        imports = [file for path in programs for file in self.jsonnet.imports(path, context)]
+        return Inputs([*self._candidates(context.folder), *imports])
 
     def render(self, context: Context) -> Manifest:
-        left_out = {os.path.realpath(path) for path in self.not_manifests}
-        manifests, skipped = [], []
-        for path in self._candidates(context.folder):
-            if not self._is_chosen(os.path.relpath(path, context.folder or ".")):
-                continue
-            if os.path.realpath(confined(path, context.root)) in left_out or not os.path.isfile(
-                path
-            ):
-                continue
+        manifests, programs, skipped = [], [], []
+        for path in self._chosen(context):
             if path.endswith(".jsonnet"):
-                remedy = "let Argo CD render this app itself, or move the file out of its folder"
-                raise InputError(f"Jsonnet is not supported; {remedy}", file=path)
+                programs.append(path)
+                continue
             if _SKIP_MARKER in (text := read_text(path)):
                 continue
             if not _is_meant_as_manifest(path, text):
@@ -83,9 +81,21 @@ class DirectorySource:
                 problem = "Argo CD reads only names that end in lower case"
                 raise InputError(f"{problem}; rename the file, or remove it", file=path)
         manifest = load(*manifests, allow_empty=True)
+        for path in programs:
+            for resource in self.jsonnet.evaluate(path, context):
+                resource._origin = Origin(path)
+                manifest.add(resource)
         for path in skipped:
             manifest.warn(f"{path} is no manifest, and is skipped as Argo CD would skip it")
         return manifest
+
+    def _chosen(self, context: Context) -> Iterator[str]:
+        left_out = {os.path.realpath(path) for path in self.not_manifests}
+        for path in self._candidates(context.folder):
+            if self._is_chosen(os.path.relpath(path, context.folder or ".")):
+                real = os.path.realpath(confined(path, context.root))
+                if real not in left_out and os.path.isfile(path):
+                    yield path
 
     def _is_chosen(self, path: str) -> bool:
         def matches(glob: str) -> bool:

@@ -51,6 +51,7 @@ class Programs:
     helm: str = "helm"
     helmfile: str = "helmfile"
     kustomize: str = "kustomize"
+    jsonnet: str = "jsonnet"
     timeout: float | None = DEFAULT_TIMEOUT
 
 
@@ -113,7 +114,8 @@ class Context(Replaceable):
 
     def installed(self, *others: str) -> list[str]:
         """Return the paths of those renderers and `others` that are installed."""
-        names = (self.programs.helm, self.programs.helmfile, self.programs.kustomize, *others)
+        programs = self.programs
+        names = (programs.helm, programs.helmfile, programs.kustomize, programs.jsonnet, *others)
         return list(filter(None, map(self.which, names)))
 
     def find_program(self, name: str, option: str) -> str:
