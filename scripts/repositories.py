@@ -1,6 +1,7 @@
 """A password-protected server of git repositories, Helm repositories and an OCI registry.
 
 Run as `repositories.py FOLDER PORT`, or use `serving` within a test. It listens on loopback only.
+With a certificate as a third argument, it speaks TLS and asks for no password.
 """
 
 import base64
@@ -19,6 +20,7 @@ from pathlib import Path
 
 USERNAME, PASSWORD = "robot", 'p@ss $(word) / "x"'
 _BASIC = "Basic " + base64.b64encode(f"{USERNAME}:{PASSWORD}".encode()).decode()
+_TOKEN = "Bearer granted"
 _MANIFEST = "application/vnd.oci.image.manifest.v1+json"
 
 
@@ -29,8 +31,17 @@ class Handler(BaseHTTPRequestHandler):
         request = self.rfile.read(int(self.headers["Content-Length"] or 0))
         file = self.server.root / path.lstrip("/")
         is_public = self.server.public and path.startswith(self.server.public)
-        if self.headers["Authorization"] != _BASIC and not is_public:
-            self.answer(401, b'WWW-Authenticate: Basic realm="test"', b"")
+        wants_a_token = self.server.gives_tokens and path != "/token"
+        if self.server.failures:
+            self.answer(self.server.failures.pop(), b"Content-Type: text/plain", b"")
+        elif (
+            self.headers["Authorization"] != (_TOKEN if wants_a_token else _BASIC) and not is_public
+        ):
+            bearer = f'Bearer realm="{self.server.url}/token",service="test"'
+            challenge = bearer if wants_a_token else 'Basic realm="test"'
+            self.answer(401, f"WWW-Authenticate: {challenge}".encode(), b"")
+        elif path == "/token" and query == "service=test":
+            self.answer(200, b"Content-Type: application/json", b'{"token": "granted"}')
         elif path.startswith("/v2/"):
             self.registry(path)
         elif ".git/" in path:
@@ -60,17 +71,19 @@ class Handler(BaseHTTPRequestHandler):
         self.answer(200, *done.stdout.partition(b"\r\n\r\n")[::2])
 
     def registry(self, path: str) -> None:
-        """Serves each NAME-1.0.0.tgz below the root as a chart."""
+        """Serves each NAME-1.0.0.tgz as a chart, and each NAME-1.0.0.tar.gz as an artifact."""
         if not (asked := re.fullmatch(r"/v2/(.+)/(manifests|blobs|tags)/(.+)", path)):
             return self.answer(200, b"Content-Type: application/json", b"{}")
         name = asked[1]
         config = json.dumps({"name": Path(name).name, "version": "1.0.0", "apiVersion": "v2"})
-        blobs = {
-            "application/vnd.cncf.helm.config.v1+json": config.encode(),
-            "application/vnd.cncf.helm.chart.content.v1.tar+gzip": (
-                self.server.root / f"{name}-1.0.0.tgz"
-            ).read_bytes(),
-        }
+        kinds = ("cncf.helm.config.v1+json", "cncf.helm.chart.content.v1.tar+gzip")
+        if not (file := self.server.root / f"{name}-1.0.0.tgz").exists():
+            kinds = ("oci.image.config.v1+json", "oci.image.layer.v1.tar+gzip")
+            file = self.server.root / f"{name}-1.0.0.tar.gz"
+        if not (file.exists() and re.fullmatch(r"1\.0\.0|list|sha256:.*", asked[3])):
+            return self.answer(404, b"Content-Type: application/json", b"{}")
+        contents = (config.encode(), file.read_bytes())
+        blobs = {f"application/vnd.{k}": blob for k, blob in zip(kinds, contents, strict=True)}
         first, *layers = [
             {"mediaType": kind, "digest": _digest(blob), "size": len(blob)}
             for kind, blob in blobs.items()
@@ -110,6 +123,7 @@ def serving(
         if certificate:
             with_tls(server, certificate)
         server.root, server.seen, server.public = root, [], ""
+        server.failures, server.gives_tokens = [], False  # The first holds statuses to answer with.
         server.url = f"{'https' if certificate else 'http'}://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
@@ -119,5 +133,6 @@ def serving(
 
 
 if __name__ == "__main__":
-    with serving(Path(sys.argv[1]), int(sys.argv[2])):
+    with serving(Path(sys.argv[1]), int(sys.argv[2]), *map(Path, sys.argv[3:])) as running:
+        running.public = "/" if sys.argv[3:] else ""
         threading.Event().wait()
