@@ -7,7 +7,7 @@ export PATH := $(BIN):$(TOOLS)/tools/bin:$(PATH):$(TOOLS)/argocd/bin
 export HELM3 ?= $(TOOLS)/helm3/bin/helm
 export KUBECONFIG := $(abspath $(VENV))/no-kubeconfig
 
-.PHONY: setup demo test e2e shortcuts stories merges previews admission lint tools tables verdicts mutants bench generated fuzz compat
+.PHONY: setup demo test e2e shortcuts stories merges combinations previews admission lint tools tables verdicts mutants bench generated fuzz compat
 
 setup: $(VENV)/installed
 
@@ -43,6 +43,11 @@ stories: tools
 # Merges blind changes to apps, sets and projects under a real Argo CD. SEED=N draws others.
 merges: tools
 	MERGES=40 CI=true $(MAKE) test ARGS="-rP tests/e2e/test_merges.py"
+
+# Has a real Argo CD render sources and sets that combine options blindly. SEED=N draws others.
+SEED ?= 2
+combinations: tools
+	SEED=$(SEED) CI=true $(MAKE) test ARGS="-rP tests/e2e/test_applications.py -k renders"
 
 # Applies each chart of REFERENCE_DATA and then its preview to one API server.
 previews: tools

@@ -6,6 +6,8 @@ from itertools import combinations
 
 from support import deployment, execute, obj, output_of, stream, write_tree
 
+from manifest_fixups import render
+
 URL = "https://git.example/shop/platform.git"
 IN_CLUSTER = "https://kubernetes.default.svc"
 ECHO = """\
@@ -167,6 +169,10 @@ def _helm_apps(url):
     yield app("pinned", "echo", url=url, targetRevision="v1.0.0")
     yield app("ranged", "echo", url=url, targetRevision="1.*")
     yield app("candidate", "echo", url=url, targetRevision=">=2.0.0-0")
+    yield app("exactly", "echo", url=url, targetRevision="=1.0.0")
+    yield app("either", "echo", url=url, targetRevision="0.1.0||1.0.0")
+    yield app("any-case", url=url, helm={"releaseName": "own"})
+    yield app("nulls", "full", url=url, helm={"valuesObject": {"kept": None, "a": [{"b": None}]}})
     yield app("no-folder", url=url)
     yield app("two-tools", "echo", url=url, helm={"values": "a: 1"}, kustomize={"namePrefix": "a"})
     own = {"repoURL": url, "targetRevision": "main"}
@@ -268,7 +274,7 @@ def _sets(url):
     gold = {
         "clusters": {
             "selector": {"matchLabels": {"tier": "gold"}},
-            "values": {"v": "{{name}} {{env}}"},
+            "values": {"v": "{{name}} {{none}}"},
         }
     }
     yield from both("all", [{"clusters": {}}], "{{nameNormalized}}", ["{{name}} {{server}}"])
@@ -278,7 +284,7 @@ def _sets(url):
         "{{nameNormalized}}",
         ["{{values.v}} {{metadata.labels.tier}} {{metadata.annotations.zone}}"],
     )
-    inner = in_git(files=[{"path": "envs/{{env}}/*.yaml"}], values={"v": "{{env}} {{name}}"})
+    inner = in_git(files=[{"path": "envs/{{env}}/*.yaml"}], values={"v": "{{name}}"})
     matrix = {"matrix": {"generators": [listed({"env": "dev"}, {"env": "Prod_1"}), inner]}}
     yield from both("matrix", [matrix], "{{name}}", ["{{env}}", "{{values.v}}"])
     matrix = {"matrix": {"generators": [listed({"env": "dev"}), gold]}}
@@ -318,6 +324,8 @@ def _sets(url):
     yield app_set("yaml", [listed(elementsYaml="- {a: x}")], "{{ .a }}", [], url)
     flat = {"clusters": {"flatList": True}}
     yield app_set("flat", [flat], "a", ["{{ len .clusters }} {{ (last .clusters).name }}"], url)
+    none = {"clusters": {"flatList": True, "selector": {"matchLabels": {"tier": "none"}}}}
+    yield app_set("flat-none", [none], "a", ["{{ len .clusters }}"], url)
     gold = {"clusters": {"selector": {"matchLabels": {"tier": "gold"}}}}
     yield app_set(
         "index", [gold], "{{ .nameNormalized }}", ['<{{ index .metadata.labels "none" }}>'], url
@@ -354,6 +362,10 @@ def every_option(url):
         "full/crds/a.yaml": obj("ConfigMap", "among-crds"),
         "full/templates/test.yaml": obj("Pod", "test", annotations={"helm.sh/hook": "test"}),
         **chart("umbrella", "", dependencies=[dependency]),
+        **chart("any-case"),
+        "any-case/.argocd-source.yaml": {
+            "Helm": {"parameters": [{"NAME": "a", "value": "1", "forcestring": True}]}
+        },
         **chart("overridden"),
         "overridden/.argocd-source.yaml": {"helm": {"releaseName": "all", "values": "b: all"}},
         "overridden/.argocd-source-overridden.yaml": {
@@ -377,12 +389,12 @@ def every_option(url):
     }
 
 
-def commit_every_option(folder, url):
-    """Make that repository, with the tags that its apps name."""
+def commit_every_option(folder, url, more):
+    """Make that repository with `more` files, and with the tags that its apps name."""
     for tag in ("v1.0.0", "v2.0.0-rc.10", "v2.0.0-rc.9"):
         commit(folder, chart("echo", values={"tagged": tag}), url)
         git(folder, "tag", tag)
-    return commit(folder, every_option(url))
+    return commit(folder, every_option(url) | more)
 
 
 def comparable(objects, folder):
@@ -390,10 +402,39 @@ def comparable(objects, folder):
     for each in objects:
         (each["metadata"].get("annotations") or {}).pop("argocd.argoproj.io/tracking-id", None)
         each["metadata"] = {key: value for key, value in each["metadata"].items() if value}
-    text = json.dumps(sorted(objects, key=lambda each: (each["kind"], each["metadata"]["name"])))
+    # Argo CD's API lists an object of two sources twice, and its controller takes the last.
+    last = {
+        (body["kind"], body["metadata"]["name"], body["metadata"].get("namespace", "shop")): body
+        for body in objects
+    }
+    text = json.dumps([last[key] for key in sorted(last)])
     return json.loads(text.replace(_short_hash(folder), "HASH"))
 
 
 @cache
 def _short_hash(folder):
     return git(folder, "rev-parse", "HEAD")[:7]
+
+
+def rendered(folder, files=None, *roots, **options):
+    """Commit any `files`, and return the objects or else the error of each app."""
+    if files is not None:
+        commit(folder, files)
+    apps = render.applications(*roots, checkout=folder, allow_errors=True, **options)
+    return {name: app.error or [obj.read() for obj in app.manifest] for name, app in apps.items()}
+
+
+def echoed(objects, key="values"):
+    """What the chart ECHO says that it was given."""
+    assert isinstance(objects, list), objects
+    text = objects[-1]["data"][key]
+    return json.loads(text) if key == "values" else text
+
+
+def settings(**section):
+    return {"fixups.yaml": {"repository": section}}
+
+
+def pasted(message):
+    """The fixups.yaml that a message ends in."""
+    return {"fixups.yaml": message.rpartition("add this to fixups.yaml:\n")[2] + "\n"}

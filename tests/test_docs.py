@@ -13,6 +13,7 @@ import manifest_fixups as mf
 from manifest_fixups.argocd._options import NAMES
 from manifest_fixups.checks.rules.registry import RULES
 from manifest_fixups.cli._subcommands import SUBCOMMANDS
+from manifest_fixups.config._file import read_repository_section
 
 needs_current_pydantic = pytest.mark.skipif(
     pydantic.VERSION.startswith("2.12."), reason="it describes dataclasses in a schema differently"
@@ -71,6 +72,14 @@ def test_configurations_change_the_example(tmp_path):
         assert fixed.one(kind="Deployment").get("spec") != rendered.one(kind="Deployment").get(
             "spec"
         )
+
+
+def test_the_settings_of_a_repository_are_valid(tmp_path):
+    examples = blocks(ROOT / "docs/how-to/repository.md", "yaml")
+    for text in examples:
+        (tmp_path / "fixups.yaml").write_text(text)
+        assert read_repository_section(str(tmp_path / "fixups.yaml")).model_fields_set
+    assert len(examples) == 4
 
 
 def test_the_tutorials_application_is_the_one_that_is_synced_under_argo_cd():

@@ -89,7 +89,7 @@ def test_parents_are_followed_although_they_are_not_chosen(tmp_path):
     ("apps", "files", "words"),
     [
         ([app("web", plugin={"name": "cue"})], {}, "plugin 'cue' is not rendered"),
-        ([app("web")], {"web/a.jsonnet": "{}"}, "Jsonnet"),
+        ([app("web")], {"web/a.jsonnet": "{}"}, "each with a kind"),
         ([app_set("web", [{"pullRequest": {}}], "a", [])], {}, "needs a service"),
         ([app_set("web", [{"lists": {}}], "a", [])], {}, "did you mean list?"),
         ([app_set("web", [{"list": {"elements": [{}, {}]}}], "a", [])], {}, "several apps"),
@@ -206,7 +206,7 @@ def test_the_fixture(render_applications):
     apps = render_applications(
         checkout=example, repos={"https://git.example/platform.git": example}
     )
-    assert apps["shop-production"].manifest.one(kind="Deployment").get("spec", "replicas") == 3
+    assert apps["production/shop"].manifest.one(kind="Deployment").get("spec", "replicas") == 3
 
 
 def test_text_has_a_line_for_each_app(tmp_path):
@@ -223,7 +223,7 @@ def test_a_terminal_sees_progress(tmp_path):
 @pytest.mark.parametrize(
     ("body", "field"),
     [
-        (app("echo", tagPrefix="shop/"), "/spec/source/tagPrefix"),
+        (app("echo", tagSuffix="-shop"), "/spec/source/tagSuffix"),
         (app("echo", helm={"valuesFiles": ["a.yaml"]}), "/spec/source/helm/valuesFiles"),
         (app_set("a", [{"list": {"elements": [], "newer": 1}}], "a", []), "/list/newer"),
     ],

@@ -4,6 +4,7 @@ import random
 
 import gitops
 import pytest
+from blind_apps import blind_files
 from records import recorded
 from support import need, stream
 
@@ -12,7 +13,7 @@ from manifest_fixups import render
 
 @pytest.fixture(autouse=True)
 def _programs():
-    need("git", "helm", "kustomize")
+    need("git", "helm", "kustomize", "jsonnet")
 
 
 def test_every_option_and_generator(tmp_path, monkeypatch):
@@ -20,7 +21,7 @@ def test_every_option_and_generator(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_COUNT", "1")
     monkeypatch.setenv("GIT_CONFIG_KEY_0", f"url.{tmp_path}.insteadOf")
     monkeypatch.setenv("GIT_CONFIG_VALUE_0", gitops.URL)
-    folder = gitops.commit_every_option(tmp_path, gitops.URL)
+    folder = gitops.commit_every_option(tmp_path, gitops.URL, blind_files(gitops.URL))
     apps = render.applications(folder / "roots", checkout=folder, allow_errors=True)
     said = {
         name: None

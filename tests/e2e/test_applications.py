@@ -1,6 +1,8 @@
 """`apps` beside a real Argo CD, on a repository that uses every option and generator."""
 
 import json
+import os
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -8,9 +10,10 @@ from pathlib import Path
 import gitops
 import live_argocd
 import pytest
+from blind_apps import blind_files
 from records import hold_to_record
-from repositories import PASSWORD, USERNAME
-from support import COMMAND, EXAMPLES, execute, obj, output_of, stream, write_tree
+from repositories import PASSWORD, USERNAME, make_certificate
+from support import COMMAND, EXAMPLES, ROOT, execute, obj, output_of, stream, write_tree
 
 import manifest_fixups as mf
 
@@ -30,7 +33,7 @@ def argocd(may_run_argocd):
 
 
 def elsewhere(argocd, url):
-    """Apps of a Helm repository, of another git repository, and of the plugin."""
+    """Apps of a Helm repository, an OCI registry, another git repository and the plugin."""
     charts = argocd.repositories / "charts"
     write_tree(charts, gitops.chart("echo"))
     output_of(execute("helm", "package", "echo", cwd=charts))
@@ -58,9 +61,32 @@ def elsewhere(argocd, url):
         {"name": "values", "string": "a: 1"},
         {"name": "values-files", "array": ["/values/a.yaml"]},
     ]
+    write_tree(charts / "plain", {"deep/a.yaml": obj("ConfigMap", "of-an-artifact")})
+    output_of(execute("tar", "czf", "../plain-1.0.0.tar.gz", "deep", cwd=charts / "plain"))
+    server = [sys.executable, ROOT / "scripts/repositories.py", argocd.repositories, 8443]
+    argocd.start("registry", [*server, make_certificate(argocd.folder / "registry")])
+    registry, labels = "127.0.0.1:8443/charts", {"argocd.argoproj.io/secret-type": "repository"}
+    for name, own in {
+        "of-charts": {"type": "helm", "url": registry, "enableOCI": "true"},
+        **{name: {"type": "oci", "url": f"oci://{registry}/{name}"} for name in ("echo", "plain")},
+    }.items():
+        own |= {"name": name, "insecure": "true"}
+        argocd.apply(obj("Secret", name, "argocd", labels, stringData=own))
+    in_registry = {
+        "chart": {"repoURL": registry, "chart": "echo", "targetRevision": "1.0.0"},
+        "by-its-url": {"repoURL": f"oci://{registry}/echo", "path": ".", "targetRevision": "1.x"},
+        "named": {"repoURL": f"oci://{registry}/echo", "chart": "other", "targetRevision": "1.0.0"},
+        "artifact": {
+            "repoURL": f"oci://{registry}/plain",
+            "path": "deep",
+            "targetRevision": "1.0.0",
+        },
+        "no-tag": {"repoURL": f"oci://{registry}/plain", "path": "deep", "targetRevision": "2.0.0"},
+    }
     return [
-        gitops.app("pulled", spec={"sources": sources}),
-        gitops.app("fetched", "echo", url=argocd.commit("other")),
+        *(gitops.app(f"remote-{name}", spec={"source": own}) for name, own in in_registry.items()),
+        gitops.app("remote-pulled", spec={"sources": sources}),
+        gitops.app("remote-fetched", "echo", url=argocd.commit("other")),
         gitops.app(
             "plugin", "echo", url=url, plugin={"name": "manifest-fixups", "parameters": parameters}
         ),
@@ -70,7 +96,8 @@ def elsewhere(argocd, url):
 def test_the_recorded_renders_of_every_option_and_generator(argocd, tmp_path, monkeypatch):
     monkeypatch.setenv("HELM_CONFIG_HOME", str(tmp_path / "helm"))
     url, folder = f"{live_argocd.GIT_URL}/platform.git", argocd.repositories / "platform.git"
-    gitops.commit_every_option(folder, url)
+    seed = os.environ.get("SEED")  # `make combinations` sets it. The record is of another seed.
+    gitops.commit_every_option(folder, url, blind_files(url, *([seed, 80] if seed else [])))
     gitops.commit(folder, {"apps/more.yaml": stream(*elsewhere(argocd, url))})
     argocd.apply(*(each.read() for each in mf.load(folder / "roots", folder / "apps")))
 
@@ -96,8 +123,9 @@ def test_the_recorded_renders_of_every_option_and_generator(argocd, tmp_path, mo
     for name in [name for name in theirs if name.startswith("refused-")]:
         live_argocd.wait_for(partial(is_refused, name))
         theirs[name] = None
-    needs_more = ("root", "pulled", "fetched", "plugin")
-    hold_to_record("applications", {k: v for k, v in theirs.items() if k not in needs_more})
+    if not seed:
+        local = (name for name in theirs if not name.startswith(("root", "remote-", "plugin")))
+        hold_to_record("applications", {name: theirs[name] for name in local})
 
     helper = f'!f() {{ echo username={USERNAME}; echo password="$LOGIN"; }}; f'
     login = {
@@ -105,6 +133,7 @@ def test_the_recorded_renders_of_every_option_and_generator(argocd, tmp_path, mo
         "GIT_CONFIG_KEY_0": "credential.helper",
         "GIT_CONFIG_VALUE_0": helper,
         "LOGIN": PASSWORD,
+        "SSL_CERT_FILE": argocd.folder / "registry/tls.crt",
     }
     flags = ["-f", "roots", "--format=json", "--output-dir", tmp_path / "out"]
     done = execute(*argocd.inside, *COMMAND, "apps", *flags, cwd=folder, env=login, timeout=300)
@@ -120,7 +149,7 @@ def test_the_recorded_renders_of_every_option_and_generator(argocd, tmp_path, mo
     wrong = [f"{name}:\n  {a}\n  {b}" for name, (a, b) in sorted(wrong.items()) if a != b]
     assert not wrong, "\n".join([*wrong, done.stderr])
     print(f"{len(theirs)} apps, of which {sum(not each for each in theirs.values())} fail")
-    assert sum(map(bool, theirs.values())) > 70 and sum(not each for each in theirs.values()) < 18
+    assert sum(map(bool, theirs.values())) > 4 * sum(not each for each in theirs.values())
 
 
 def test_the_recorded_verdicts_of_projects(argocd):

@@ -1,2 +1,3 @@
 image: nginx:1.27
 label: web
+replicas: 1

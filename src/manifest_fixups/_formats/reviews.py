@@ -63,9 +63,9 @@ def _table(review: Review) -> Iterator[str]:
     rows: dict[object, list[AppReview]] = defaultdict(list)
     for app in review.apps:
         is_long = len(review.apps) > _MOST_ROWS
-        rows[(app.action, bool(app.error), *_counts(app).values()) if is_long else app.name].append(
-            app
-        )
+        rows[
+            (app.action, bool(app.error), *_counts(app).values()) if is_long else app.full_name
+        ].append(app)
     if rows:
         yield f"| App | {' | '.join(map(str.capitalize, _COLUMNS))} |\n"
         yield f"|---|{'--:|' * len(_COLUMNS)}\n"
@@ -109,7 +109,7 @@ def _headline(review: Review) -> str:
 
 
 def _title(app: AppReview) -> str:
-    return app.name if app.action == "changed" else f"{app.name} ({app.action})"
+    return app.full_name if app.action == "changed" else f"{app.full_name} ({app.action})"
 
 
 def _counts(app: AppReview) -> dict[str, int]:
@@ -128,7 +128,7 @@ def _errors(review: Review) -> dict[str, list[str]]:
     found = defaultdict(list)
     for app in review.apps:
         if app.error:
-            found[app.error].append(one_line(app.name))
+            found[app.error].append(one_line(app.full_name))
     return found
 
 
@@ -136,14 +136,14 @@ def _remarks(review: Review) -> list[str]:
     apps = defaultdict(list)
     for app in review.apps:
         for remark in app.remarks:
-            apps[remark].append(app.name)
+            apps[remark].append(app.full_name)
     own = [f"{some_of(names)}: {remark}" for remark, names in apps.items()]
     return [*own, *(" ".join(note.split("\n")[:2]) for note in review.notes)]
 
 
 def _findings(review: Review) -> list[Finding]:
     found = [
-        replace(f, resource=f"{f.resource} (app {app.name})")
+        replace(f, resource=f"{f.resource} (app {app.full_name})")
         for app in review.apps
         for f in app.findings
     ]
@@ -151,7 +151,7 @@ def _findings(review: Review) -> list[Finding]:
 
 
 def _changes(review: Review) -> Folded:
-    return fold([Change(app.name, change) for app in review.apps for change in app.changes])
+    return fold([Change(app.full_name, change) for app in review.apps for change in app.changes])
 
 
 REVIEW_FORMATS: dict[str, Callable[[Review], Iterator[str]]] = {

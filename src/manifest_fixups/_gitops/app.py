@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeAlias
 
 from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at, mappings_at, values_at
@@ -14,6 +16,7 @@ from manifest_fixups.kube._cluster import ARGOCD_GROUP
 
 IN_CLUSTER = "https://kubernetes.default.svc"
 APP_KINDS = ((ARGOCD_GROUP, "Application"), (ARGOCD_GROUP, "ApplicationSet"))
+MOST_APPS = 20_000
 FINALIZER = "resources-finalizer.argocd.argoproj.io"
 # Which root is meant: its file, whether it is a set, and its name.
 Definition: TypeAlias = tuple[str | None, bool, str]
@@ -28,6 +31,7 @@ class App:
         parents: The names of the apps and sets that led to it, from the root down.
         is_generated: The last of its `parents` is a set, which may have the name of an app.
         file: The file that a root is written in.
+        keeps_nulls: It is applied on the server's side. Otherwise `valuesObject` loses its nulls.
         helmfile: In a checkout without Applications, the folder whose helmfile is the one app.
     """
 
@@ -36,6 +40,7 @@ class App:
     file: str | None = None
     helmfile: str | None = None
     is_generated: bool = False
+    keeps_nulls: bool = False
 
     @classmethod
     def of_helmfile(cls, folder: str, namespace: str | None) -> App:
@@ -43,10 +48,12 @@ class App:
         return cls(body, helmfile=folder)
 
     @classmethod
-    def of_folder(cls, url: str, folder: str) -> App:
-        """Return an app that renders a `folder` of a repository, with no options."""
-        spec = {"source": {"repoURL": url, "path": folder}, "destination": {"server": IN_CLUSTER}}
-        return cls({"metadata": {"name": "roots"}, "spec": spec})
+    def of_source(cls, source: JsonObject, name: str = "roots", namespace: str = "argocd") -> App:
+        """Return an app that renders one `source`, as someone does who installs the first apps."""
+        destination = {"server": IN_CLUSTER, "namespace": namespace}
+        return cls(
+            {"metadata": {"name": name}, "spec": {"source": source, "destination": destination}}
+        )
 
     @property
     def name(self) -> str:
@@ -74,11 +81,12 @@ class App:
     def project(self) -> str:
         return text_at(self.spec, "project") or "default"
 
-    @property
+    @cached_property
     def sources(self) -> list[JsonObject]:
         several = list(mappings_at(self.spec, ("sources", "*")))
         dry = mapping_at(self.spec, "sourceHydrator", "drySource")
-        return several or [source for source in [dry or mapping_at(self.spec, "source")] if source]
+        found = several or [source for source in [dry or mapping_at(self.spec, "source")] if source]
+        return found if self.keeps_nulls else list(map(_without_nulls, found))
 
     @property
     def owner(self) -> tuple[bool, tuple[str, ...]]:
@@ -101,6 +109,12 @@ class App:
         return self.parents[-1] if self.parents else self.file or ""
 
 
+def _without_nulls(value: JsonValue) -> JsonValue:
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return list(map(_without_nulls, value)) if isinstance(value, list) else value
+
+
 def text_at(value: JsonValue, *keys: str) -> str:
     """Return a field that Argo CD reads as a string. A missing field is empty."""
     found = dig(value, keys)
@@ -111,12 +125,22 @@ def texts_at(value: JsonValue, *keys: str) -> list[str]:
     return [text_at(item) for _, item in values_at(value, (*keys, "*"))]
 
 
-def apps_among(resources: Iterable[Resource], parents: tuple[str, ...] = ()) -> list[App]:
-    return [
-        App(resource.read(), parents, None if parents else resource.origin.file)
-        for resource in resources
-        if resource.group_kind in APP_KINDS
-    ]
+def apps_among(
+    resources: Iterable[Resource], parents: tuple[str, ...] = (), applier: Applier | None = None
+) -> list[App]:
+    """Return the Applications and sets that the `applier` of a parent applies, or else kubectl."""
+
+    def app_of(resource: Resource) -> App:
+        handling = (applier or Applier()).handling(resource.group_kind, resource.annotations)
+        file = None if parents else resource.origin.file
+        return App(resource.read(), parents, file, keeps_nulls=handling.method == "server-side")
+
+    return [app_of(resource) for resource in resources if resource.group_kind in APP_KINDS]
+
+
+def normalized(name: str) -> str:
+    """Return a name as Argo CD makes it fit for DNS."""
+    return re.sub("[^-a-z0-9.]", "-", name.lower())[:253].strip("-.")
 
 
 def applier_of(app: App) -> Applier:

@@ -9,22 +9,31 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._gitops.app import App
-from manifest_fixups._gitops.named_remotes import without_secrets
+from manifest_fixups._gitops.remotes.named import without_secrets
 from manifest_fixups.argocd._sidecar import Sidecar
+from manifest_fixups.config._repository import ChartRoot, Plugin
 from manifest_fixups.kube._cluster import Cluster
 from manifest_fixups.options import as_tuple, suggestion
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.sandbox import Sandbox, files_named_in, needed_paths
 
+FETCH_TIMEOUT = 300.0
+# helmfile and plugins fetch by themselves. They then go through a proxy that cannot exist.
+_OFFLINE = {
+    "GIT_ALLOW_PROTOCOL": "file",
+    **dict.fromkeys(("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"), "http://0.0.0.0:0"),
+    **dict.fromkeys(("no_proxy", "NO_PROXY"), ""),
+}
 # The loader of programs and git's helpers are in these.
 _LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/libexec")
 
 
 @dataclass(frozen=True)
 class Choices:
-    """The arguments of `applications`, and those for the helmfile of a checkout without apps."""
+    """The arguments of `applications` and `review`, and then what fixups.yaml adds to them."""
 
     files: Sequence[str] = ()
     checkout: str = "."
@@ -39,6 +48,16 @@ class Choices:
     jobs: int | None = None
     uses_cache: bool = True
     helmfile_args: Sequence[str] = ()
+    environments: Sequence[str] = ()
+    is_offline: bool = False
+    fetch_timeout: float = FETCH_TIMEOUT
+
+    environment: str = ""
+    has_other_environments: bool = False
+    root_charts: Sequence[ChartRoot] = ()
+    argocd_namespace: str | None = None
+    plugins: Mapping[str, Plugin] = field(default_factory=dict)
+    generators: Mapping[str, Sequence[JsonObject]] = field(default_factory=dict)
 
     @classmethod
     def of_arguments(
@@ -54,6 +73,8 @@ class Choices:
         api_versions: Iterable[str],
         kustomize_options: Iterable[str],
         plugin_names: Iterable[str],
+        environments: Iterable[str],
+        offline: bool,
         jobs: int | None = None,
     ) -> Choices:
         """Return the choices for the arguments that `applications` and `review` share."""
@@ -68,21 +89,45 @@ class Choices:
             api_versions=as_tuple(api_versions),
             kustomize_options=as_tuple(kustomize_options),
             plugin_names=as_tuple(plugin_names),
+            environments=as_tuple(environments),
+            is_offline=offline,
             jobs=jobs,
         )
 
+    @property
+    def names_roots(self) -> bool:
+        return bool(self.files or self.root_charts)
+
+    @property
+    def shown_environment(self) -> str | None:
+        """The name of the environment, where that is needed to tell apps apart."""
+        return self.environment if self.has_other_environments else None
+
     def is_chosen(self, name: str) -> bool:
-        is_named = any(fnmatchcase(name, glob) for glob in self.apps or ["*"])
-        return is_named and not self.is_skipped(name)
+        return self.is_among(name, self.apps or ["*"]) and not self.is_skipped(name)
 
     def is_skipped(self, name: str) -> bool:
-        return any(fnmatchcase(name, glob) for glob in self.skip_apps)
+        return self.is_among(name, self.skip_apps)
 
-    def require_matches(self, names: Collection[str]) -> None:
-        """Fail if a glob of `apps` matches none of the `names`, since that is a typo."""
-        for glob in self.apps:
-            if not any(fnmatchcase(name, glob) for name in names):
-                raise ConfigError(f"no app matches {glob!r}; {suggestion(glob, names)}")
+    def is_among(self, name: str, globs: Iterable[str]) -> bool:
+        """Say whether a glob matches an app's name. One with a slash has the environment too."""
+        full = f"{self.environment}/{name}"
+        return any(
+            fnmatchcase(name, glob) or ("/" in glob and fnmatchcase(full, glob)) for glob in globs
+        )
+
+
+def require_matches(found: Sequence[tuple[Choices, Collection[str]]]) -> None:
+    """Fail if a glob of `apps` matches no name in any environment, since that is a typo."""
+    named = [(choices, name) for choices, names in found for name in names]
+    for glob in found[0][0].apps:
+        if not any(choices.is_among(name, [glob]) for choices, name in named):
+            advice = suggestion(glob, sorted({name for _, name in named}))
+            raise ConfigError(f"no app matches {glob!r}; {advice}")
+
+
+def full_name(environment: str | None, name: str) -> str:
+    return f"{environment}/{name}" if environment else name
 
 
 @dataclass(frozen=True)
@@ -119,7 +164,9 @@ class Setup:
     def context(self) -> Context:
         """The context of the renderers. Those that are confined get no secret in a variable."""
         start = self.user if self.sandbox.is_open else without_secrets(self.user)
-        return start.replace(sandbox=self.sandbox)
+        return start.replace(sandbox=self.sandbox).with_env(
+            _OFFLINE if self.choices.is_offline else {}
+        )
 
     @cached_property
     def sidecar(self) -> Sidecar:

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._gitops.app import IN_CLUSTER, text_at
-from manifest_fixups._gitops.set_templates import normalized
+from manifest_fixups._gitops.app import IN_CLUSTER, normalized, text_at
 from manifest_fixups._model import Resource
 from manifest_fixups.kube import selector_requirements
 from manifest_fixups.kube._api.label_selectors import all_hold

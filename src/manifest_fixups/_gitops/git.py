@@ -204,3 +204,8 @@ class Git:
 
 def is_checkout(folder: str) -> bool:
     return os.path.exists(os.path.join(folder, ".git"))
+
+
+def has_history(folder: str) -> bool:
+    """Say whether a folder is a bare repository, as `git clone --mirror` makes it."""
+    return all(os.path.exists(os.path.join(folder, name)) for name in ("HEAD", "objects"))

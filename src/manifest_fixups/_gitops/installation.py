@@ -9,6 +9,7 @@ from functools import cached_property
 from manifest_fixups._data import JsonObject
 from manifest_fixups._gitops.app import App
 from manifest_fixups._gitops.argocd_settings import ArgoSettings
+from manifest_fixups._gitops.choices import Choices
 from manifest_fixups._gitops.clusters import clusters_in
 from manifest_fixups._gitops.renderer import Renderer
 from manifest_fixups._gitops.roots import Roots
@@ -33,6 +34,15 @@ class Installation:
     def apps(self) -> dict[str, App]:
         return self.found.apps
 
+    @property
+    def choices(self) -> Choices:
+        return self.renderer.setup.choices
+
+    @property
+    def names(self) -> list[str]:
+        """The names of the apps, and of the sets and files that fail, in order."""
+        return sorted({*self.apps, *self.found.errors})
+
     @cached_property
     def written_settings(self) -> list[Resource]:
         """The projects and the `argocd-cm` in files that no app names, which someone applies."""
@@ -50,7 +60,7 @@ class Installation:
     @cached_property
     def clusters(self) -> Sequence[JsonObject]:
         """The clusters of the Secrets that apps render, and of those in files."""
-        if self.renderer.setup.choices.clusters:
+        if self.choices.clusters:
             return self.roots.clusters
         known = (*self.roots.clusters, *clusters_in(self._rendered_settings))
         return list({cluster["name"]: cluster for cluster in known}.values())

@@ -12,6 +12,7 @@ from functools import cached_property
 from manifest_fixups._data import JsonObject
 from manifest_fixups._gitops.app import App, text_at, texts_at
 from manifest_fixups._gitops.choices import Setup
+from manifest_fixups._gitops.remotes.remote import Remote
 from manifest_fixups._gitops.repositories import Repositories
 from manifest_fixups._gitops.tree import Tree, copy_files, is_below
 from manifest_fixups._model import Manifest
@@ -26,15 +27,20 @@ FileSets = Sequence[tuple[Tree, frozenset[str]]]
 
 @dataclass(frozen=True)
 class Plan:
-    """How to `render` a source, and the files that this may read.
+    """How to render a source.
 
-    If it `fetches`, it also reads files of which nothing is known beforehand. `options` are those
-    that it has from anywhere but its Application.
+    Args:
+        render: Returns its objects.
+        inputs: The files that it may read.
+        fetched: After the render, the digest of each remote that it has read.
+        is_opaque: A program may fetch for it, so that its inputs are not all known.
+        options: Those that it has from anywhere but its Application.
     """
 
     render: Callable[[], Manifest]
     inputs: FileSets
-    fetches: bool
+    fetched: Mapping[Remote, str] = field(default_factory=dict)
+    is_opaque: bool = False
     options: object = None
 
 
@@ -50,6 +56,18 @@ class Job:
     setup: Setup
     repositories: Repositories
     checkout: Tree
+    fetched: dict[Remote, str] = field(default_factory=dict)
+
+    def fetch(self, remote: Remote, is_in_base: bool = False) -> Tree:
+        """Return the files of a remote, and note that the render depends on them."""
+        tree = self.repositories.tree(remote, self.checkout, is_in_base)
+        self.fetched[remote] = tree.digest_of(tree.everything)
+        return tree
+
+    def download(self, url: str) -> str:
+        """Return the path of a file that has the content at a URL."""
+        tree = self.fetch(Remote("file", url))
+        return tree.path(tree.files[0])
 
     @cached_property
     def context(self) -> Context:
@@ -95,7 +113,11 @@ class Job:
         files = list(map(self.files_at, inputs.paths))
         if inputs.may_read_all:
             files.append((self.tree, self.tree.everything))
-        return Plan(lambda: render(files), files, inputs.fetches)
+        mirrored = self.repositories.mirrors.files_in(self.checkout)
+        may_use_mirrors = mirrored and (inputs.fetches or self.tree is not self.checkout)
+        everything = [*files, (self.checkout, mirrored)] if may_use_mirrors else files
+        is_opaque = inputs.fetches and inputs.may_read_all
+        return Plan(lambda: render(files), everything, self.fetched, is_opaque)
 
     @contextmanager
     def private_copy(self, files: FileSets) -> Iterator[Context]:
@@ -104,12 +126,17 @@ class Job:
         # Beside the other copies, its name is taken out of messages as theirs are.
         with tempfile.TemporaryDirectory(dir=self.repositories.scratch) as root:
             copy_files(self.tree.folder, own, root)
-            yield self.context.replace(folder=os.path.normpath(f"{root}/{self.path}"), root=root)
+            yield self.in_copy(root)
+
+    def in_copy(self, root: str) -> Context:
+        """Return the context of the source's folder in a copy of its tree, open to writing."""
+        folder, sandbox = os.path.normpath(f"{root}/{self.path}"), self.context.sandbox
+        return self.context.replace(folder=folder, root=root, sandbox=sandbox.also_writing(root))
 
     @contextmanager
     def with_own_folders(self, context: Context) -> Iterator[Context]:
-        """Yield the `context` with a sandbox that has its root, the `refs` and an empty home."""
-        sandbox = context.sandbox.also_writing(str(context.root))
-        sandbox = sandbox.also_reading(*(tree.folder for tree in self.refs.values()))
+        """Yield the `context` with a sandbox that has the app's trees and an empty home."""
+        trees = (self.tree, *self.refs.values())
+        sandbox = context.sandbox.also_reading(*(tree.folder for tree in trees))
         with tempfile.TemporaryDirectory(dir=self.repositories.scratch) as home:
             yield with_own_folder(context.replace(sandbox=sandbox), home)

@@ -10,17 +10,17 @@ from manifest_fixups._errors import ConfigError
 from manifest_fixups._gitops.app import App, text_at, texts_at
 from manifest_fixups._gitops.choices import Setup
 from manifest_fixups._gitops.job import FileSets, Job, Plan
+from manifest_fixups._gitops.remotes.remote import Remote
+from manifest_fixups._gitops.remotes.versions import is_a_range, is_a_version
 from manifest_fixups._gitops.repositories import Repositories
-from manifest_fixups._gitops.sources import (
-    chart_plan,
-    directory_plan,
-    helmfile_plan,
-    kustomization_plan,
-    plugin_plan,
-)
-from manifest_fixups._gitops.specs import require_valid_spec
+from manifest_fixups._gitops.sources.charts import chart_plan
+from manifest_fixups._gitops.sources.directories import directory_plan
+from manifest_fixups._gitops.sources.encrypted import without_scheme
+from manifest_fixups._gitops.sources.kustomizations import kustomization_plan
+from manifest_fixups._gitops.sources.plugins import helmfile_plan, plugin_plan
+from manifest_fixups._gitops.specs import require_valid_spec, with_known_spelling
 from manifest_fixups._gitops.tree import Tree
-from manifest_fixups._gitops.urls import repository_key
+from manifest_fixups._gitops.urls import repository_key, shown_url
 from manifest_fixups._model import Manifest
 from manifest_fixups._model.files import first_value_of
 from manifest_fixups.argocd._discovery import HELMFILES
@@ -64,17 +64,20 @@ def plans(
     for source in app.sources:
         path = text_at(source, "path")
         if is_pulled(source) and not pulls:
-            yield Plan(Manifest, _referenced_files(source, refs), fetches=True)
+            mirrored = (checkout, repositories.mirrors.files_in(checkout))
+            yield Plan(Manifest, [*_referenced_files(source, refs), mirrored])
         elif path or is_pulled(source):
             tree = _tree(source, repositories, checkout)
             _require_one_commit(source, tree, app, refs)
-            path = "." if source.get("chart") else os.path.normpath(path)
+            path = "." if _remote_of(source).sort == "chart" else os.path.normpath(path)
             if not os.path.isdir(tree.path(path)):
                 raise ConfigError(
                     "is its source's path, but the repository has no such folder", file=path
                 )
             path = os.path.relpath(os.path.realpath(tree.path(path)), tree.folder)
             job = Job(app, source, tree, path, refs, setup, repositories, checkout)
+            if is_pulled(source):
+                job.fetch(_remote_of(source))
             plan = _plan(_with_overrides(job))
             overrides = [job.files_at(tree.path(name)) for name in _override_files(job)]
             yield replace(plan, inputs=[*plan.inputs, *overrides])
@@ -97,7 +100,7 @@ def _referenced_files(source: JsonObject, refs: dict[str, Tree]) -> FileSets:
     """
     found = []
     for _, text in strings_in(source.get("helm")):
-        first, _, path = text.partition("/")
+        first, _, path = without_scheme(text).partition("/")
         if first[:1] == "$" and (tree := refs.get(first[1:])):
             certain = re.sub(r"[^/]*[*?[{$].*", "", path.lstrip("/"), flags=re.DOTALL)
             found.append((tree, tree.reached_from(certain or ".")))
@@ -105,12 +108,24 @@ def _referenced_files(source: JsonObject, refs: dict[str, Tree]) -> FileSets:
 
 
 def _tree(source: JsonObject, repositories: Repositories, checkout: Tree) -> Tree:
+    return repositories.tree(_remote_of(source), checkout)
+
+
+def _remote_of(source: JsonObject) -> Remote:
     url, revision = text_at(source, "repoURL"), text_at(source, "targetRevision")
     if not url:
         raise ConfigError("a source has no repoURL")
-    if is_pulled(source):
-        return repositories.chart(url, text_at(source, "chart"), revision)
-    return repositories.tree(url, revision, checkout)
+    # With oci://, Argo CD takes the URL for the artifact's own, and passes over `chart`.
+    if url.startswith("oci://"):
+        return Remote("artifact", url, revision)
+    if chart := text_at(source, "chart"):
+        if "://" in url and not url.startswith(("http://", "https://")):
+            raise ConfigError(f"{shown_url(url)} is neither a Helm repository nor an OCI registry")
+        return Remote("chart", url, revision, chart)
+    prefix = text_at(source, "tagPrefix")
+    if is_a_range(revision):
+        return Remote("git", url, revision, prefix)
+    return Remote("git", url, prefix + revision if is_a_version(revision) else revision)
 
 
 def _override_files(job: Job) -> list[str]:
@@ -122,8 +137,8 @@ def _with_overrides(job: Job) -> Job:
     """Apply the folder's .argocd-source files, which change a source's options but not its path."""
     source = job.source
     for name in _override_files(job):
-        patch = first_value_of(job.tree.path(name))
-        source = merge_patched(source, {k: v for k, v in mapping_at(patch).items() if k in _TOOLS})
+        patch = with_known_spelling(mapping_at(first_value_of(job.tree.path(name))))
+        source = merge_patched(source, {k: v for k, v in patch.items() if k in _TOOLS})
     return replace(job, source=source)
 
 

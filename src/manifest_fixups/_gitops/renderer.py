@@ -5,22 +5,26 @@ from __future__ import annotations
 import copy
 import hashlib
 import itertools
+import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._gitops.app import App, apps_among, text_at
+from manifest_fixups._gitops.app import App, applier_of, apps_among, text_at
 from manifest_fixups._gitops.argocd_settings import ArgoSettings
 from manifest_fixups._gitops.choices import Setup
 from manifest_fixups._gitops.job import Plan
+from manifest_fixups._gitops.once import Once
 from manifest_fixups._gitops.planning import is_pulled, plans
-from manifest_fixups._gitops.repositories import Once, Repositories
-from manifest_fixups._gitops.summaries import Summary, SummaryCache
+from manifest_fixups._gitops.remotes.fetcher import MOST_CACHED_BYTES, Fetcher
+from manifest_fixups._gitops.remotes.remote import Remote
+from manifest_fixups._gitops.repositories import Repositories
+from manifest_fixups._gitops.summaries import Summary, SummaryCache, cache_for
 from manifest_fixups._gitops.tree import Tree
 from manifest_fixups._model import Identity, Manifest, Resource
 from manifest_fixups._model.runner import journal_of
@@ -32,6 +36,15 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Progress = Callable[[str], None]
 _REVISION = "ARGOCD_APP_REVISION"
+
+
+class _Render(NamedTuple):
+    """An app's objects. The last two fields are those of its plans."""
+
+    manifest: Manifest
+    summary: Summary
+    fetched: dict[Remote, str]
+    is_opaque: bool
 
 
 class Renderer:
@@ -51,11 +64,10 @@ class Renderer:
         self._pool, self._progress = pool, progress
         self.summaries = SummaryCache(setup)
         self._plans: Once[list[Plan]] = Once()
-        self._manifests: Once[Manifest] = Once()
+        self._renders: Once[_Render] = Once()
         self._children: Once[list[App]] = Once()
         self._numbers = itertools.count(1)
         self._fingerprints: Once[str] = Once()
-        self._digest = cache(_digest)
         self._uses_revision = cache(_uses_revision)
 
     def with_setup(self, setup: Setup) -> Renderer:
@@ -71,6 +83,7 @@ class Renderer:
         homes = [app.home for app in roots if app.home]
         likeliest = "argocd" if "argocd" in homes else next(iter(homes), "")
         namespace = text_at(settings.config_map, "metadata", "namespace") or likeliest
+        namespace = self.setup.choices.argocd_namespace or namespace
         options = settings.build_options
         return self.with_setup(replace(self.setup, build_options=options, namespace=namespace))
 
@@ -80,29 +93,41 @@ class Renderer:
 
     def render(self, app: App, checkout: Tree) -> Manifest | FixupError:
         """Return an app's objects, which the caller must not change, or why there are none."""
-        try:
-            key = self.fingerprint(app, checkout)
-            return self._manifests.get(key, lambda: self._render(app, checkout))
-        except FixupError as error:
-            return self.repositories.shown(error)
+        result = self._result(app, checkout)
+        return result if isinstance(result, FixupError) else result.manifest
 
     def summary(self, app: App, checkout: Tree) -> Summary | FixupError:
         """Return the summary of an app's render, from the cache if that has it."""
         key = self.fingerprint(app, checkout)
-        if known := self.summaries.get(key):
-            return known
-        if isinstance(result := self.render(app, checkout), FixupError):
+        if key not in self._renders and (known := self.summaries.get(key)):
+            summary, fetched = known
+            if all(self._digest_of(remote, checkout) == was for remote, was in fetched.items()):
+                return summary
+        if isinstance(result := self._result(app, checkout), FixupError):
             return result
-        summary = Summary.of(result)
-        # The fingerprint does not cover what is fetched.
-        if not any(plan.fetches for plan in self._plans_of(app, checkout, with_pulled=False)):
-            self.summaries.put(key, summary)
-        return summary
+        if not result.is_opaque:
+            self.summaries.put(key, result.summary, result.fetched)
+        return result.summary
 
-    def children(self, manifest: Manifest, parents: tuple[str, ...]) -> list[App]:
+    def _digest_of(self, remote: Remote, checkout: Tree) -> str | None:
+        try:
+            tree = self.repositories.tree(remote, checkout)
+        except FixupError:
+            return None
+        return tree.digest_of(tree.everything)
+
+    def _result(self, app: App, checkout: Tree) -> _Render | FixupError:
+        try:
+            key = self.fingerprint(app, checkout)
+            return self._renders.get(key, lambda: self._render(app, checkout))
+        except FixupError as error:
+            return self.repositories.shown(error)
+
+    def children(self, parent: App, manifest: Manifest, parents: tuple[str, ...]) -> list[App]:
         """Return the Applications and sets in a render, as the same objects at each call."""
-        key = (parents, next((resource.key for resource in manifest), None))
-        return self._children.get(key, lambda: apps_among(manifest, parents))
+        applier = applier_of(parent)
+        key = (parents, applier, next((resource.key for resource in manifest), None))
+        return self._children.get(key, lambda: apps_among(manifest, parents, applier))
 
     def fingerprint(self, app: App, checkout: Tree) -> str:
         """Return a hash that differs wherever the app's render may. No chart is pulled for it."""
@@ -110,7 +135,7 @@ class Renderer:
 
     def _fingerprint(self, app: App, checkout: Tree) -> str:
         file_sets = self._inputs(app, checkout)
-        inputs = [self._digest(*file_set) for file_set in file_sets]
+        inputs = [tree.digest_of(files) for tree, files in file_sets]
         if failure := self.failure(app, checkout):
             inputs.append(str(failure))
         else:
@@ -128,14 +153,10 @@ class Renderer:
         )
         return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
-    def files_read(self, app: App, checkout: Tree) -> set[str]:
-        """Return the files of the checkout that an app's render may read."""
-        return {
-            name
-            for tree, names in self._inputs(app, checkout)
-            if tree is checkout
-            for name in names
-        }
+    def files_read(self, app: App, checkout: Tree, among: Set[str] | None = None) -> set[str]:
+        """Return the files of the checkout that an app's render may read, `among` these."""
+        own = (names for tree, names in self._inputs(app, checkout) if tree is checkout)
+        return set().union(*(names if among is None else among & names for names in own))
 
     def files_named(self, app: App, checkout: Tree) -> set[str]:
         """Return the checkout's files that an app names, and not all that it could read."""
@@ -171,9 +192,9 @@ class Renderer:
             lambda: list(plans(app, self.repositories, checkout, self.setup, pulls)),
         )
 
-    def _render(self, app: App, checkout: Tree) -> Manifest:
-        rendered = [plan.render() for plan in self._plans_of(app, checkout, with_pulled=True)]
-        first, *others = rendered or [Manifest()]
+    def _render(self, app: App, checkout: Tree) -> _Render:
+        planned = self._plans_of(app, checkout, with_pulled=True)
+        first, *others = [plan.render() for plan in planned] or [Manifest()]
         # Of an object that several sources have, Argo CD takes the last one's.
         for later in others:
             names = {_place(resource, app) for resource in later if resource.name}
@@ -183,16 +204,12 @@ class Renderer:
             journal_of(first).values += journal_of(later).values
         if self._progress:
             self._progress(f"rendered {next(self._numbers)}: {app.name}")
-        return first
+        fetched = {remote: digest for plan in planned for remote, digest in plan.fetched.items()}
+        return _Render(first, Summary.of(first), fetched, any(plan.is_opaque for plan in planned))
 
 
 def _place(resource: Resource, app: App) -> Identity:
     return resource.identity.replace(namespace=resource.namespace or app.namespace)
-
-
-def _digest(tree: Tree, files: frozenset[str]) -> str:
-    digests = [(name, tree.digest(name)) for name in sorted(files)]
-    return hashlib.sha256(ascii(digests).encode()).hexdigest()
 
 
 def _uses_revision(tree: Tree, files: frozenset[str]) -> bool:
@@ -205,10 +222,20 @@ def open_renderer(setup: Setup, progress: Progress | None) -> Iterator[Renderer]
     choices, jobs, stop = setup.choices, setup.choices.jobs, threading.Event()
     if jobs is not None and jobs < 1:
         raise ConfigError("the number of jobs must be at least 1")
+    if not choices.fetch_timeout > 0:
+        raise ConfigError("the timeout of a fetch must be a number of seconds above 0")
     setup = replace(setup, user=setup.user.replace(stops=(stop,)))
     with scratch_folder() as scratch:
+        fetched = cache_for("fetched", setup)
+        fetcher = Fetcher(
+            setup.user,
+            os.path.realpath(scratch),
+            fetched,
+            choices.is_offline,
+            choices.fetch_timeout,
+        )
         repositories = Repositories(
-            choices.checkout, choices.repos, scratch, setup.user, setup.sandbox
+            choices.checkout, choices.repos, scratch, setup.user, setup.sandbox, fetcher
         )
         # One more than the cores keeps them busy while this process reads a render.
         pool = ThreadPoolExecutor(jobs or usable_cores() + 1)
@@ -219,3 +246,5 @@ def open_renderer(setup: Setup, progress: Progress | None) -> Iterator[Renderer]
             stop.set()
             pool.shutdown(cancel_futures=True)
         renderer.summaries.trim()
+        if fetched:
+            fetched.trim(MOST_CACHED_BYTES)

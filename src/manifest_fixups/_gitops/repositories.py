@@ -5,19 +5,19 @@ from __future__ import annotations
 import copy
 import os
 import re
-import shutil
 import tempfile
-import threading
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Generic, TypeVar
 
 from manifest_fixups._errors import ConfigError, FixupError, RenderError
-from manifest_fixups._gitops import fetching
-from manifest_fixups._gitops.git import Git, is_checkout
+from manifest_fixups._gitops.git import Git, has_history, is_checkout
 from manifest_fixups._gitops.merge_base import base_tree
-from manifest_fixups._gitops.named_remotes import UNNAMED, NamedRemotes, without_secrets
+from manifest_fixups._gitops.once import Once
+from manifest_fixups._gitops.remotes.fetcher import Access, Fetcher
+from manifest_fixups._gitops.remotes.mirrors import Mirrors, from_mirror
+from manifest_fixups._gitops.remotes.named import NamedRemotes, unnamed_advice
+from manifest_fixups._gitops.remotes.remote import Remote
+from manifest_fixups._gitops.remotes.versions import is_a_range, is_exact, newest_in_range
 from manifest_fixups._gitops.tree import Tree, copy_files, files_in, mark_absent
 from manifest_fixups._gitops.urls import (
     chart_repository,
@@ -26,35 +26,13 @@ from manifest_fixups._gitops.urls import (
     repository_key,
     shown_url,
 )
+from manifest_fixups._gitops.whole_copies import WholeCopies
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.sandbox import Sandbox
 
-Result = TypeVar("Result")
-
-
-class Once(Generic[Result]):
-    """Keeps each key's result, or its failure."""
-
-    def __init__(self) -> None:
-        self._locks: dict[Hashable, threading.Lock] = {}
-        self._results: dict[Hashable, Result | FixupError] = {}
-
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._results
-
-    def lock(self, key: Hashable) -> threading.Lock:
-        return self._locks.setdefault(key, threading.Lock())
-
-    def get(self, key: Hashable, work: Callable[[], Result]) -> Result:
-        with self.lock(key):
-            if key not in self._results:
-                try:
-                    self._results[key] = work()
-                except FixupError as error:
-                    self._results[key] = error
-        if isinstance(result := self._results[key], FixupError):
-            raise result
-        return result
+_REFUSED = re.compile(
+    r"(?i)\b40[134]\b|unauthori|authenticat|credential|denied|not allowed|not found"
+)
 
 
 class Repositories:
@@ -67,10 +45,17 @@ class Repositories:
         user: The context in which git and Helm have the user's credentials.
         sandbox: That of the renderers. Where it is open, any remote gets the credentials, and an
             app may name a repository on this machine that is not mapped.
+        fetcher: What fetches all others.
     """
 
     def __init__(
-        self, folder: str, mapped: Mapping[str, str], scratch: str, user: Context, sandbox: Sandbox
+        self,
+        folder: str,
+        mapped: Mapping[str, str],
+        scratch: str,
+        user: Context,
+        sandbox: Sandbox,
+        fetcher: Fetcher,
     ) -> None:
         if not os.path.isdir(folder):
             raise ConfigError("is no folder", file=folder)
@@ -90,13 +75,23 @@ class Repositories:
         self._trees: Once[Tree] = Once()
         self._means_the_folder: Once[bool] = Once()
         self.named = NamedRemotes()
-        self.built_charts: Once[None] = Once()  # The folders whose dependencies are fetched.
+        self.fetcher, self.mirrors = fetcher, Mirrors(self.top)
+        self.mirrors.add(
+            {url: os.path.realpath(path) for url, path in mapped.items() if not self.is_own(url)}
+        )
+        self.whole_copies = WholeCopies(self.new_folder)
+        # These are copies of charts with their dependencies, and what was fetched for each.
+        self.built_charts: Once[tuple[str, dict[Remote, str]]] = Once()
         self._base_checkout: Tree | None = None
         self._base: str | None = None
 
     @cached_property
     def working_tree(self) -> Tree:
         return self._copy_of(self.top)
+
+    def add_settings(self, mirrors: Mapping[str, str], trusted_remotes: Iterable[str]) -> None:
+        self.mirrors.add(mirrors)
+        self.named.trusted += trusted_remotes
 
     def is_own(self, url: str) -> bool:
         return self._folders.get(repository_key(url)) == self.top
@@ -115,47 +110,77 @@ class Repositories:
             for url in urls:
                 self.named.add(url)
 
-    def tree(self, url: str, revision: str, checkout: Tree, is_in_base: bool = False) -> Tree:
-        """Return the files of a repository at a `revision`.
+    def tree(self, remote: Remote, checkout: Tree, is_in_base: bool = False) -> Tree:
+        """Return the files of a remote, from a folder or else from its server.
 
         `checkout` is the version of the user's own repository that HEAD and its branch mean.
         """
-        key, revision = repository_key(url), revision or "HEAD"
-        if is_in_base := is_in_base or checkout is self._base_checkout:
-            self.named.add(url)
-        folder = self._folders.get(key)
-        if folder and self._means_the_folder.get(
-            (key, revision), lambda: self._is_checked_out(folder, url, revision)
-        ):
-            if folder == self.top:
-                return checkout
-            tree = self._trees.get(folder, lambda: self._copy_of(folder))
-        else:
-            logs_in = bool(folder) or self.gets_credentials(url)
-            # A pull request can point at its own branch, and list any repository as a submodule.
-            for_submodules = self._trusts_all or is_in_base or (logs_in and folder != self.top)
-            tree = self._trees.get(
-                (key, revision, logs_in),
-                lambda: self._fetched(url, revision, folder, logs_in, for_submodules),
-            )
+        is_in_base = is_in_base or checkout is self._base_checkout
+        url = chart_repository(remote.url, remote.name) if remote.sort == "chart" else remote.url
         if is_in_base:
+            self.named.add(url)
+        if remote.sort == "git":
+            tree = self._repository(
+                remote._replace(revision=remote.revision or "HEAD"), checkout, is_in_base
+            )
+        elif path := self.mirrors.path_for(remote.url, checkout):
+            tree = self._trees.get(
+                (remote, path), lambda: from_mirror(remote, path, self.new_folder(), self.user)
+            )
+        else:
+            tree = self._fetched(remote, Access(self.gets_credentials(url)))
+        if is_in_base and tree is not checkout:
             self.named.add_tree(tree)
         return tree
 
-    def chart(self, url: str, name: str, version: str) -> Tree:
-        logs_in = self.gets_credentials(chart_repository(url, name))
+    def _repository(self, remote: Remote, checkout: Tree, is_in_base: bool) -> Tree:
+        key = repository_key(remote.url)
+        folder = self._folders.get(key) or self.mirrors.path_for(remote.url, checkout)
+        if folder and not os.path.isdir(folder := os.path.realpath(folder)):
+            raise ConfigError(f"its mirror lacks {remote}; add a clone of it")
+        if folder and self._means_the_folder.get(
+            (folder, remote.revision), lambda: self._is_checked_out(folder, remote)
+        ):
+            if folder == self.top:
+                return checkout
+            return self._trees.get(folder, lambda: self._copy_of(folder))
+        if folder and (commit := self._local_commit(Git(folder, self.user), remote, key)):
+            return self._trees.get(commit, lambda: self._exported(Git(folder, self.user), commit))
+        advice = f"if it is on this machine, pass --repo {shown_url(remote.url)}=FOLDER"
+        if not (is_remote(remote.url) or (is_local(remote.url) and (folder or self._trusts_all))):
+            problem = f"{shown_url(remote.url)} is no repository that may be fetched"
+            raise ConfigError(f"{problem}; {advice}")
+        logs_in = bool(folder) or self.gets_credentials(remote.url)
+        # A pull request can point at its own branch, and list any repository as a submodule.
+        for_submodules = self._trusts_all or is_in_base or (logs_in and folder != self.top)
+        advice = "fetch that revision into the checkout" if folder else advice
+        return self._fetched(remote, Access(logs_in, for_submodules), advice)
 
-        def pull() -> Tree:
+    def _local_commit(self, git: Git, remote: Remote, key: str) -> str:
+        """Return the commit that a folder has for a revision, if it can tell."""
+        revision = remote.revision
+        if is_a_range(revision):
+            # A CI job's clone may lack tags, so only a mirror answers for the server.
+            if key in self._folders and not self.fetcher.is_offline:
+                return ""
+            if not (tags := git.answer("tag", "--list").split()):
+                return ""
+            revision = newest_in_range(tags, revision, self.user, remote.name)
+        # Argo CD sees a branch as the remote has it.
+        branch = revision.removeprefix("refs/heads/")
+        return git.commit(f"refs/remotes/origin/{branch}") or git.commit(revision)
+
+    def _fetched(self, remote: Remote, access: Access, advice: str = "") -> Tree:
+        def fetch() -> Tree:
             try:
-                context = self._for_fetching(logs_in)
-                folder = fetching.pull_chart(url, name, version, self.new_folder(), context)
+                return self.fetcher.fetch(remote, access)
             except RenderError as error:
-                raise RenderError(
-                    error.message if logs_in else f"{error.message}\n{UNNAMED}"
-                ) from None
-            return Tree(folder, version, is_chart=True)
+                is_refused = not access.logs_in and _REFUSED.search(error.message)
+                more = unnamed_advice(remote.url) if is_refused else advice
+                raise RenderError(f"{error.message.rstrip()}\n{more}".rstrip()) from None
 
-        return self._trees.get((url.rstrip("/"), name, version, logs_in), pull)
+        url = repository_key(remote.url) if remote.sort == "git" else remote.url.rstrip("/")
+        return self._trees.get((remote._replace(url=url), access.logs_in), fetch)
 
     def gets_credentials(self, url: str) -> bool:
         return self._trusts_all or url in self.named
@@ -175,17 +200,27 @@ class Repositories:
         error.transform = error.transform and self.without_copies(error.transform)
         return error
 
-    def _is_checked_out(self, folder: str, url: str, revision: str) -> bool:
-        """Say whether a `revision` means the files of a folder, and not those of a commit."""
+    def _is_checked_out(self, folder: str, remote: Remote) -> bool:
+        """Say whether a revision means the files of a folder, and not those of a commit."""
+        revision = remote.revision
         if folder == self.top and self.git_top:
             own = self.git.merged_branches(self._base)
             return revision == "HEAD" or revision.removeprefix("refs/heads/") in own
-        return not _pins(Git(folder, self.user), url, revision)
-
-    def _for_fetching(self, logs_in: bool) -> Context:
-        if logs_in:
-            return self.user
-        return without_secrets(self.user).with_env({"HOME": self.new_folder()})
+        if not is_checkout(folder):
+            return not has_history(folder)
+        if revision == "HEAD" or revision.startswith("refs/heads/"):
+            return True
+        refs = Git(folder, self.user).answer("for-each-ref", "--format=%(refname)").splitlines()
+        branch = re.compile(rf"refs/(heads|remotes/[^/]+)/{re.escape(revision)}")
+        if any(map(branch.fullmatch, refs)) or revision in ("main", "master"):
+            return True
+        is_pinned = is_exact(revision) or is_a_range(revision) or revision.startswith("refs/")
+        # A CI job's clone may lack a tag. Where the remote cannot be asked, a word is a branch.
+        return not (
+            is_pinned
+            or f"refs/tags/{revision}" in refs
+            or revision in self.fetcher.tags(remote.url)
+        )
 
     def _exported(self, git: Git, commit: str) -> Tree:
         git.export(commit, folder := self.new_folder())
@@ -201,48 +236,3 @@ class Repositories:
             if not is_checkout(os.path.join(source, name)):
                 mark_absent(os.path.join(folder, name), commit)
         return Tree(folder, git.commit("HEAD"))
-
-    def _fetched(
-        self, url: str, revision: str, local: str | None, logs_in: bool, for_submodules: bool
-    ) -> Tree:
-        if local:
-            git, branch = Git(local, self.user), revision.removeprefix("refs/heads/")
-            # Argo CD sees a branch as the remote has it.
-            if commit := git.commit(f"refs/remotes/origin/{branch}") or git.commit(revision):
-                return self._exported(git, commit)
-        advice = f"if it is on this machine, pass --repo {shown_url(url)}=FOLDER"
-        if not (is_remote(url) or (is_local(url) and (local or self._trusts_all))):
-            raise ConfigError(f"{shown_url(url)} is no repository that may be fetched; {advice}")
-        folder = self.new_folder()
-        try:
-            commit = fetching.clone(url, revision, Git(folder, self._for_fetching(logs_in)))
-            fetching.fetch_submodules(Git(folder, self._for_fetching(for_submodules)))
-        except RenderError as error:
-            advice = "fetch that revision into the checkout" if local else advice
-            advice = advice if logs_in else UNNAMED
-            problem = f"{shown_url(url)} cannot be fetched at {revision}; {advice}"
-            raise RenderError(f"{problem}. {shown_url(error.message)}") from None
-        shutil.rmtree(os.path.join(folder, ".git"))
-        return Tree(folder, commit)
-
-
-def _pins(git: Git, url: str, revision: str) -> bool:
-    """Say whether a revision is a tag, a commit or a range, and so no branch."""
-    if revision == "HEAD" or revision.startswith("refs/heads/"):
-        return False
-    if not is_checkout(git.folder):
-        return False
-    refs = git.answer("for-each-ref", "--format=%(refname)").splitlines()
-    branch = re.compile(rf"refs/(heads|remotes/[^/]+)/{re.escape(revision)}")
-    if any(map(branch.fullmatch, refs)):
-        return False
-    if fetching.looks_pinned(revision) or revision.startswith("refs/"):
-        return True
-    if f"refs/tags/{revision}" in refs:
-        return True
-    # A CI job's clone may lack the tag. Where the remote cannot be asked, a word is a branch.
-    with suppress(RenderError):
-        return revision not in ("main", "master") and revision in fetching.remote_tags(
-            url, git.context
-        )
-    return False

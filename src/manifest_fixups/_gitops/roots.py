@@ -18,9 +18,11 @@ from manifest_fixups._gitops.summaries import Summary, configures_argocd
 from manifest_fixups._gitops.tree import Tree, is_below
 from manifest_fixups._model import Resource, load, loads
 from manifest_fixups._model.files import SUFFIXES, confined, read_text
+from manifest_fixups.config._repository import ChartRoot
 from manifest_fixups.kube._cluster import ARGOCD_GROUP
 from manifest_fixups.render._kustomize.files import KUSTOMIZATIONS, named_paths
 
+_BUILT = (*KUSTOMIZATIONS, "Chart.yaml")
 _KIND = re.compile(r"""kind["']?\s*:\s*["']?(Application(Set)?|Secret)\b""")
 # It is at the start of a line in YAML, and has quotes in JSON.
 _OWN_KIND = re.compile(r"""(?m)(?:^'?|")kind["']?:\s*["']?(ApplicationSet|Application|Secret)\b""")
@@ -55,61 +57,80 @@ class Roots:
         return ArgoSettings.of(self.built, having)
 
     def without(self, definitions: Collection[Definition]) -> "Roots":
-        """Return these roots without some. Those that a kustomization builds go by name alone."""
+        """Return these roots without some. Those that are built go by their names alone."""
         names = {definition[1:] for definition in definitions}
 
         def is_meant(app: App) -> bool:
-            is_built = os.path.basename(app.file or "") in KUSTOMIZATIONS
+            is_built = os.path.basename(app.file or "") in _BUILT
             return app.definition[1:] in names if is_built else app.definition in definitions
 
         return replace(self, apps=[app for app in self.apps if not is_meant(app)])
 
 
-def find_roots(
-    renderer: Renderer,
-    tree: Tree,
-    files: Sequence[str],
-    cluster_files: Sequence[str],
-    versions: Sequence[Tree] = (),
-) -> Roots:
-    """Find the first Applications and the cluster Secrets, in `files` or else in the whole tree.
+def find_roots(renderer: Renderer, tree: Tree, versions: Sequence[Tree] = ()) -> Roots:
+    """Find the first Applications and Argo CD's settings, where the user says or else anywhere.
 
     A named file need be in only one of the `versions`.
     """
-    roots = Roots()
+    roots, choices, top = Roots(), renderer.setup.choices, renderer.repositories.top
+    places = {path: _place_of(path, top) for path in (*choices.files, *choices.clusters)}
 
-    def objects(paths: Sequence[str], word: str) -> Iterator[Resource]:
-        if not paths:
-            yield from _plain_objects(tree, tree.files, word, roots.errors)
-        for path in paths:
-            inside = _inside(path, renderer.repositories.top)
-            if not any(tree.below(inside) for tree in (tree, *versions)):
-                yield from load(path, allow_empty=True)  # It is ignored, or outside the checkout.
-            else:
-                names = sorted(tree.reached_from(inside))
-                is_a_file = tree.below(inside) == [inside] and len(names) == 1
-                yield from _plain_objects(tree, names, None if is_a_file else word, roots.errors)
+    def objects(path: str, word: str) -> Iterable[Resource]:
+        place = places[path]
+        if not any(tree.below(place) for tree in (tree, *versions)):
+            return load(path, allow_empty=True)  # It is ignored, or outside the checkout.
+        names = sorted(tree.reached_from(place))
+        is_a_file = tree.below(place) == [place] and len(names) == 1
+        return _plain_objects(tree, names, None if is_a_file else word, roots.errors)
 
-    roots.apps = apps_among(objects(files, "Application"))
-    secrets = list(objects(cluster_files, SECRET_TYPE))
-    roots.clusters = clusters_in(secrets)
-    roots.settings = _written_settings(tree, tree.files)
-    renderer = renderer.with_argocd_cm(roots.guessed_settings, roots.apps)
+    named = [places[path] for path in choices.files]
+    charts = [ChartRoot(chart=place) for place in named if tree.below(f"{place}/Chart.yaml")]
+    # Among several environments, the settings in other files may be another's.
+    own = sorted({name for place in named for name in tree.below(place)})
+    searched = own if choices.has_other_environments else tree.files
+    if choices.names_roots:
+        roots.apps = apps_among(o for path in choices.files for o in objects(path, "Application"))
+    else:
+        roots.apps = apps_among(_plain_objects(tree, tree.files, "Application", roots.errors))
+    secrets = [secret for path in choices.clusters for secret in objects(path, SECRET_TYPE)]
+    if not choices.clusters:
+        secrets = list(_plain_objects(tree, searched, SECRET_TYPE, roots.errors))
+    elif not clusters_in(secrets) and tree is renderer.repositories.working_tree:
+        problem = f"holds no Secret with the label {SECRET_TYPE}=cluster"
+        raise ConfigError(problem, file=choices.clusters[0])
+    roots.clusters, roots.settings = clusters_in(secrets), _written_settings(tree, searched)
     roots.files = {str(app.file) for app in roots.apps}
     roots.files |= {str(secret.origin.file) for secret in secrets}
-    folders = [_inside(path, renderer.repositories.top) for path in files]
-    folders = [folder for folder in folders if tree.below(folder) != [folder]]
-    if folders or not files:
+    renderer = renderer.with_argocd_cm(roots.guessed_settings, roots.apps)
+    folders = [place for place in named if tree.below(place) != [place]]
+    if folders or not choices.names_roots:
         roots.apps = [app for app in roots.apps if not _is_a_patch(app, tree)]
-    if not files:
+    if not choices.names_roots:
         roots.not_roots = _children_among(roots.apps, renderer, tree)
         roots = roots.without(roots.not_roots)
-    if folders or any(_is_in_a_kustomization(app, tree) for app in roots.apps if not files):
-        _build_kustomizations(roots, folders or ["."], renderer, tree)
-    if cluster_files and not roots.clusters and tree is renderer.repositories.working_tree:
-        problem = f"holds no Secret with the label {SECRET_TYPE}=cluster"
-        raise ConfigError(problem, file=cluster_files[0])
+        folders = ["."] if any(_is_in_a_kustomization(app, tree) for app in roots.apps) else []
+    _build_kustomizations(roots, folders, named, renderer, tree)
+    for chart in (*charts, *choices.root_charts):
+        if tree.below(chart.chart) or not any(other.below(chart.chart) for other in versions):
+            _add_built(roots, _builder_of(chart, top), f"{chart.chart}/Chart.yaml", renderer, tree)
     return roots
+
+
+def _builder_of(root: ChartRoot, top: str) -> App:
+    helm = root.model_dump(by_alias=True, exclude={"chart"}, exclude_none=True)
+    source = {"repoURL": top, "path": root.chart, "helm": helm}
+    return App.of_source(source, os.path.basename(root.chart).strip(".") or "roots", root.namespace)
+
+
+def _add_built(roots: Roots, builder: App, file: str, renderer: Renderer, tree: Tree) -> bool:
+    """Add the apps and settings that a `builder` renders to the `roots`. Return whether it can."""
+    roots.files |= renderer.files_read(builder, tree)
+    if isinstance(built := renderer.render(builder, tree), FixupError):
+        roots.errors[file] = built
+        return False
+    roots.apps += (replace(app, file=file) for app in apps_among(built))
+    roots.built += filter(configures_argocd, built)
+    return True
 
 
 def _written_settings(tree: Tree, names: Iterable[str]) -> list[Resource]:
@@ -121,10 +142,12 @@ def _written_settings(tree: Tree, names: Iterable[str]) -> list[Resource]:
     return list(filter(is_a_setting, found))
 
 
-def _inside(path: str, top: str) -> str:
+def _place_of(path: str, top: str) -> str:
+    """Return a path from the `top`. The file of a kustomization or a chart means its folder."""
     if is_below(os.path.abspath(path), top):
         confined(path, top)
-    return os.path.relpath(os.path.realpath(path), top)
+    folder, name = os.path.split(place := os.path.relpath(os.path.realpath(path), top))
+    return folder or "." if name in _BUILT else place
 
 
 def _is_in_a_kustomization(app: App, tree: Tree) -> bool:
@@ -138,30 +161,31 @@ def _is_a_patch(app: App, tree: Tree) -> bool:
 
 
 def _build_kustomizations(
-    roots: Roots, folders: Sequence[str], renderer: Renderer, tree: Tree
+    roots: Roots, folders: Sequence[str], named: Sequence[str], renderer: Renderer, tree: Tree
 ) -> None:
-    """Replace the roots that a kustomization in the `folders` lists with what it builds of them."""
+    """Replace the roots that a kustomization in the `folders` lists with what it builds of them.
+
+    One that the user has `named` is built whatever it lists.
+    """
     context = renderer.setup.context.replace(root=tree.folder)
     listed: dict[str, set[str]] = {}
     for file in (name for folder in folders for name in tree.below(folder)):
         if os.path.basename(file) in KUSTOMIZATIONS:
-            with suppress(FixupError):  # If an app has this one, that app reports the fault.
-                _, *named = named_paths(tree.path(os.path.dirname(file)), ["."], context)
-                listed[file] = {os.path.relpath(path, tree.folder) for path in named}
+            listed[file] = set()
+            with suppress(FixupError):  # Whoever builds this one reports the fault.
+                _, *found = named_paths(tree.path(os.path.dirname(file)), ["."], context)
+                listed[file] = {os.path.relpath(path, tree.folder) for path in found}
     bases, rendered = set().union(*listed.values()), {file for file, _, _ in roots.not_roots}
     for file, paths in listed.items():
         folder = os.path.dirname(file) or "."
         plain = sorted(paths & tree.everything - rendered)
-        if folder in bases or not apps_among(_plain_objects(tree, plain, "Application", {})):
-            continue
-        builder = App.of_folder(renderer.repositories.top, folder)
-        roots.files |= renderer.files_read(builder, tree)
-        if isinstance(built := renderer.render(builder, tree), FixupError):
-            roots.errors[file] = built
-        else:
-            roots.apps = [app for app in roots.apps if app.file not in paths]
-            roots.apps += (replace(app, file=file) for app in apps_among(built))
-            roots.built += filter(configures_argocd, built)
+        lists_apps = folder not in bases and apps_among(
+            _plain_objects(tree, plain, "Application", {})
+        )
+        if lists_apps or folder in named:
+            builder = App.of_source({"repoURL": renderer.repositories.top, "path": folder})
+            if _add_built(roots, builder, file, renderer, tree):
+                roots.apps = [app for app in roots.apps if app.file not in paths]
 
 
 def _children_among(apps: list[App], renderer: Renderer, tree: Tree) -> dict[Definition, str]:
@@ -198,7 +222,11 @@ def _plain_objects(
     for name in _plain_files(tree, names, word) if word else names:
         if word and not tree.mentions(name, ARGOCD_GROUP):
             continue
-        text = read_text(tree.path(name))
+        try:
+            text = read_text(tree.path(name))
+        except InputError as error:
+            errors[name] = InputError(error.message, file=name, line=error.line)
+            continue
         try:
             if not word or _KIND.search(text):
                 yield from loads(text, name=name, allow_empty=True)

@@ -15,6 +15,8 @@ from manifest_fixups._gitops.app import APP_KINDS
 from manifest_fixups._gitops.argocd_settings import is_a_setting
 from manifest_fixups._gitops.choices import Setup
 from manifest_fixups._gitops.clusters import is_a_cluster
+from manifest_fixups._gitops.remotes.remote import Remote
+from manifest_fixups._gitops.urls import shown_url
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups._version import __version__
 from manifest_fixups.render._helmfile.render_cache import RenderCache
@@ -49,14 +51,20 @@ def configures_argocd(resource: Resource) -> bool:
     return is_a_setting(resource) or is_a_cluster(resource)
 
 
+def cache_for(name: str, setup: Setup) -> RenderCache | None:
+    """Return the user's cache of this `name`, unless there is to be none."""
+    home = setup.user.env.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    if setup.choices.uses_cache:
+        with suppress(ConfigError):  # Without a folder to write to, runs are only slower.
+            return RenderCache(os.path.join(home, "manifest-fixups", name), "apps")
+    return None
+
+
 class SummaryCache:
     """Summaries by the fingerprints of their apps, for one version of each renderer."""
 
     def __init__(self, setup: Setup) -> None:
-        self._files: RenderCache | None = None
-        if not setup.choices.uses_cache:
-            return
-        home = setup.user.env.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+        self._files = cache_for("summaries", setup)
         programs = ((path, os.stat(path)) for path in setup.user.installed())
         surroundings = (
             __version__,
@@ -64,16 +72,19 @@ class SummaryCache:
             setup.sandbox.is_open,
         )
         self._surroundings = ascii(surroundings)
-        with suppress(ConfigError):  # Without a folder to write to, runs are only slower.
-            self._files = RenderCache(os.path.join(home, "manifest-fixups", "summaries"), "apps")
 
-    def get(self, fingerprint: str) -> Summary | None:
-        stored = self._files and self._files.get(self._key(fingerprint))
-        return Summary(*json.loads(stored)) if stored else None
+    def get(self, fingerprint: str) -> tuple[Summary, dict[Remote, str]] | None:
+        """Return a summary, and the digest of each remote that its render has read."""
+        if not (stored := self._files and self._files.get(self._key(fingerprint))):
+            return None
+        summary, fetched = json.loads(stored)
+        return Summary(*summary), {Remote(*remote): digest for remote, digest in fetched}
 
-    def put(self, fingerprint: str, summary: Summary) -> None:
-        if self._files:
-            self._files.put(self._key(fingerprint), json.dumps(summary).encode())
+    def put(self, fingerprint: str, summary: Summary, fetched: dict[Remote, str]) -> None:
+        # A URL with a password in it is not written down.
+        if self._files and all(remote.url == shown_url(remote.url) for remote in fetched):
+            stored = json.dumps([summary, list(fetched.items())])
+            self._files.put(self._key(fingerprint), stored.encode())
 
     def trim(self) -> None:
         if self._files:

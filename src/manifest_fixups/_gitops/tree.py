@@ -6,6 +6,7 @@ ignored files nor .git, where a CI job keeps its token.
 
 from __future__ import annotations
 
+import errno
 import gzip
 import hashlib
 import os
@@ -19,7 +20,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from manifest_fixups._errors import ConfigError, InputError
+from manifest_fixups._errors import ConfigError, InputError, RenderError
 from manifest_fixups.render._kustomize.files import KUSTOMIZATIONS
 
 # This is the most that Helm unpacks of a chart.
@@ -31,17 +32,15 @@ _LEAVES = "leads out of the repository, which a path or link may not"
 
 
 class Tree:
-    """The files in a `folder` at one revision. Paths are relative, and later files are not seen.
+    """The files in a `folder` at one revision. Paths are relative, and nothing writes to it."""
 
-    `is_chart` says that it is a chart that was pulled, and no git repository.
-    """
-
-    def __init__(self, folder: str, revision: str = "", is_chart: bool = False) -> None:
-        self.folder, self.revision, self.is_chart = os.path.realpath(folder), revision, is_chart
+    def __init__(self, folder: str, revision: str = "") -> None:
+        self.folder, self.revision = os.path.realpath(folder), revision
         self.files = sorted(files_in(self.folder))
         self.everything = frozenset(self.files)
         self._absent = [os.path.dirname(file) for file in self.files if file.endswith(_ABSENT)]
         self._digests: dict[str, str] = {}
+        self._set_digests: dict[frozenset[str], str] = {}
         self._mentions: dict[tuple[str, str], bool] = {}
         self._reached: dict[str, frozenset[str]] = {}
         self._deferred: dict[str, Callable[[str], None]] = {}
@@ -90,6 +89,13 @@ class Tree:
         # "0" is the character after "/".
         start, end = (bisect_left(self.files, relative + character) for character in "/0")
         return self.files[start:end]
+
+    @cached_property
+    def folders(self) -> list[str]:
+        """The folders that hold a file at any depth, in order and without the top."""
+        inner = {os.path.dirname(name) for name in self.files} - {""}
+        outer = {str(parent) for folder in inner for parent in PurePosixPath(folder).parents}
+        return sorted(inner | outer - {"."})
 
     def reached_from(self, relative: str) -> frozenset[str]:
         """Return the files at or below a path, the links on its way, and what links lead to."""
@@ -140,6 +146,12 @@ class Tree:
         if name not in self._digests:
             self._digests[name] = hashlib.sha256(self.content(name)).hexdigest()
         return self._digests[name]
+
+    def digest_of(self, names: frozenset[str]) -> str:
+        if names not in self._set_digests:
+            digests = [(name, self.digest(name)) for name in sorted(names)]
+            self._set_digests[names] = hashlib.sha256(ascii(digests).encode()).hexdigest()
+        return self._set_digests[names]
 
     def mentions(self, name: str, pattern: str) -> bool:
         """Say whether a file matches a regular expression, also when packed or in UTF-16."""
@@ -193,8 +205,16 @@ def copy_files(source: str, names: Iterable[str], target: str) -> None:
             folders[parent] = os.path.realpath(path) == path
             if folders[parent]:
                 os.makedirs(os.path.join(target, parent), exist_ok=True)
-        try:
-            if folders[parent]:
-                shutil.copy(f"{source}/{name}", f"{target}/{name}", follow_symlinks=False)
-        except OSError as error:
-            raise InputError(f"cannot be read: {error.strerror or error}", file=name) from None
+        if folders[parent]:
+            _copy_file(source, name, target)
+
+
+def _copy_file(source: str, name: str, target: str) -> None:
+    try:
+        shutil.copy(f"{source}/{name}", f"{target}/{name}", follow_symlinks=False)
+    except OSError as error:
+        cause = error.strerror or error
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            problem = f"the repository cannot be copied to the temporary folder: {cause}"
+            raise RenderError(f"{problem}; make room there, or name another in TMPDIR") from None
+        raise InputError(f"cannot be read: {cause}", file=name) from None

@@ -59,5 +59,20 @@ def chart_repository(url: str, chart: str) -> str:
     return f"{url.rstrip('/')}/{chart}".rpartition("/")[0]
 
 
+def url_steps(url: str) -> list[str]:
+    """Return the host of a URL with its port, and then each step of its path."""
+    address = re.sub(r"^([\w+]+://)?([^/]*@)?", "", url.strip()).partition("?")[0]
+    return re.sub(r"^([^/:]+):(?!\d+(/|$))", r"\1/", address).strip("/").split("/")
+
+
+def host_of(url: str) -> str:
+    return url_steps(url)[0]
+
+
+def file_name(url: str) -> str:
+    """Return the name to save the file at a URL under."""
+    return url_steps(url)[-1][-200:].strip(".") or "file"
+
+
 def shown_url(url: str) -> str:
-    return re.sub(r"(?<=://)[^/]*@", "", url)
+    return re.sub(r"(?<=://)[^/\s]*@", "", url)

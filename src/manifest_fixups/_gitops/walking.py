@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import re
+import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from manifest_fixups._data import JsonObject, same
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._gitops.app import App, Definition, text_at
-from manifest_fixups._gitops.application_sets import Known, applications_of
+from manifest_fixups._gitops.advice import lines_for_environment, lines_to_add
+from manifest_fixups._gitops.app import MOST_APPS, App, Definition, text_at
+from manifest_fixups._gitops.remotes.remote import Remote
 from manifest_fixups._gitops.renderer import Renderer
 from manifest_fixups._gitops.roots import Roots
+from manifest_fixups._gitops.sets.applications import applications_of
+from manifest_fixups._gitops.sets.generators import Known
 from manifest_fixups._gitops.specs import require_known_fields
 from manifest_fixups._gitops.summaries import Summary, configures_argocd
 from manifest_fixups._gitops.tree import Tree
@@ -48,7 +53,7 @@ class Found:
         summaries: Those of the other apps.
         warnings: Those of sets that may make more apps than are known.
         settings: The projects, cluster Secrets and `argocd-cm` that apps render.
-        files: The files of the checkout that generators have read.
+        files: The files of the checkout that the generators of each set have read.
         not_roots: The first Applications that turned out to have a parent, and its name.
     """
 
@@ -60,7 +65,7 @@ class Found:
     summaries: dict[str, Summary] = field(default_factory=dict)
     warnings: list[Note] = field(default_factory=list)
     settings: dict[str, list[Resource]] = field(default_factory=dict)
-    files: set[str] = field(default_factory=set)
+    files: dict[str, set[str]] = field(default_factory=dict)
     not_roots: dict[Definition, str] = field(default_factory=dict)
 
     def owner_of(self, app: App) -> App:
@@ -125,6 +130,7 @@ class _Walker:
         self._renderer, self._tree = renderer, tree
         self._clusters, self._updater = clusters, updater
         self._names: dict[App, str] = {}
+        self._apps_made, self._counting = 0, threading.Lock()
         self.found = Found()
         self.rendered_roots: dict[App, App] = {}
 
@@ -157,17 +163,31 @@ class _Walker:
         elif not same(first.spec, app.spec):
             problem = f"it is defined differently in {first.place} and in {app.place}"
             advice = "rename one, or name one cluster's files with -f"
+            files = sorted({str(self.root_above(twin).file) for twin in (first, app)})
+            if len(files) > 1:
+                apart = [{"name": f"cluster-{n}", "roots": [f]} for n, f in enumerate(files, 1)]
+                advice += f", or for two Argo CDs {lines_to_add(environments=apart)}"
             self.found.errors[name] = ConfigError(f"{problem}; {advice}")
             self.found.twins.setdefault(name, []).append(app)
         return False
 
     def children(self, app: App) -> list[App]:
         name = self._names[app]
+        self._count(0)
         try:
-            return self._generated(app, name) if app.is_a_set else self._rendered(app, name)
+            children = self._generated(app, name) if app.is_a_set else self._rendered(app, name)
         except FixupError as error:
             self.found.errors[name] = self._renderer.repositories.shown(error)
-        return []
+            return []
+        self._count(len(children))
+        return children
+
+    def _count(self, new_apps: int) -> None:
+        with self._counting:
+            self._apps_made += new_apps
+        if self._apps_made > MOST_APPS:
+            problem = f"sets and parents make more than the limit of {MOST_APPS:,} apps"
+            raise ConfigError(f"{problem}; divide them among environments")
 
     def _rendered(self, app: App, name: str) -> list[App]:
         summary = self._renderer.summary(app, self._tree)
@@ -181,23 +201,39 @@ class _Walker:
             self.found.failures[name] = manifest
             return []
         self.found.settings[name] = list(filter(configures_argocd, manifest))
-        return self._renderer.children(manifest, (*app.parents, name))
+        return self._renderer.children(app, manifest, (*app.parents, name))
 
     def _generated(self, app_set: App, name: str) -> list[App]:
         require_known_fields(app_set)
-        warnings, files = list[str](), set[str]()
+        warnings, files, repositories = list[str](), set[str](), self._renderer.repositories
         known = Known(
-            partial(self._renderer.repositories.tree, checkout=self._tree),
+            lambda url, revision: repositories.tree(Remote("git", url, revision), self._tree),
             self._clusters,
-            warnings.append,
+            lambda: warnings.append(self._no_clusters()),
             lambda tree, names: files.update(names if tree is self._tree else ()),
+            partial(self._given_results, name),
         )
         parents = (*app_set.parents, name)
-        bodies = applications_of(app_set, known, self._renderer.setup.context)
+        bodies = islice(
+            applications_of(app_set, known, self._renderer.setup.context), MOST_APPS + 1
+        )
         apps = [App(body, parents, is_generated=True) for body in bodies]
         if twins := [twin for twin, count in Counter(a.name for a in apps).items() if count > 1]:
             raise ConfigError(f"it makes several apps with the name {twins[0]!r}")
         self.found.warnings += [Note(name, words) for words in warnings]
-        # What a file does to apps that may be missing is not known.
-        self.found.files.update(() if warnings else files)
+        self.found.files[name] = files
         return [self._updater(app_set, app) for app in apps] if self._updater else apps
+
+    def _no_clusters(self) -> str:
+        lines = lines_for_environment(self._renderer.setup.choices.environment, clusters="FILE")
+        problem = "no cluster Secret is known, so it has only Argo CD's own"
+        return f"{problem}; pass --clusters, or {lines}"
+
+    def _given_results(self, name: str, sort: str) -> Sequence[JsonObject]:
+        if (given := self._renderer.setup.choices.generators.get(name)) is None:
+            sample = (
+                {"number": "1", "branch": "main"} if sort == "pullRequest" else {"KEY": "VALUE"}
+            )
+            advice = f"to give a sample of its results, {lines_to_add(generators={name: [sample]})}"
+            raise ConfigError(f"its {sort} generator needs a service; {advice}")
+        return given

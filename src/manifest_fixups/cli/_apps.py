@@ -7,7 +7,7 @@ from typing import Any
 
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._gitops.applications import RenderedApp, render_all
-from manifest_fixups._gitops.choices import Choices
+from manifest_fixups._gitops.choices import FETCH_TIMEOUT, Choices
 from manifest_fixups._model.output import write_stdout
 from manifest_fixups._model.output_folder import RECORD, dump_folder, refuse_secrets_in_git
 from manifest_fixups._report import Report, progress_line
@@ -26,8 +26,9 @@ def add_app_flags(parser: Parser) -> None:
         help_ = f"{text} Repeatable."
         group.add_argument(*more, flag, action="append", metavar=metavar, help=help_)
 
-    repeatable("--filename", "FILE|FOLDER", "The first Applications. Default: all.", "-f")
-    repeatable("--repo", "URL=FOLDER", "Read that repository from a folder.")
+    repeatable("--filename", "PATH", "The first Applications, or what builds them.", "-f")
+    repeatable("--environment", "NAME", "Only this one of those in fixups.yaml.")
+    repeatable("--repo", "URL=FOLDER", "Read that git or Helm repository from a folder.")
     repeatable("--app", "GLOB", "Only these apps.")
     repeatable("--skip-app", "GLOB", "Not these, although their own apps are followed.")
     repeatable("--clusters", "FILE|FOLDER", "Cluster Secrets. Default: those in the checkout.")
@@ -35,8 +36,11 @@ def add_app_flags(parser: Parser) -> None:
     repeatable("--kustomize-option", "FLAG", "One of Argo CD's kustomize.buildOptions.")
     repeatable("--plugin-name", "NAME", "A further name of this project's plugin.")
     group.add_argument("--jobs", type=int, metavar="N", help="Render N apps at a time.")
-    text = "Neither read nor write the summaries of earlier renders."
-    group.add_argument("--no-cache", action="store_true", help=text)
+    group.add_argument("--no-cache", action="store_true", help="Neither read nor write the cache.")
+    text = "Fetch nothing, and use the cache and the mirrors."
+    group.add_argument("--offline", action="store_true", help=text)
+    text = f"How long one chart or repository may take. Default: {FETCH_TIMEOUT:g}"
+    group.add_argument("--fetch-timeout", type=float, metavar="SECONDS", help=text)
 
 
 def choices_from(flags: dict[str, Any], kube_version: str | None) -> Choices:
@@ -58,6 +62,9 @@ def choices_from(flags: dict[str, Any], kube_version: str | None) -> Choices:
         plugin_names=flags.get("plugin_name", ()),
         jobs=flags.get("jobs"),
         uses_cache=not flags.get("no_cache"),
+        environments=flags.get("environment", ()),
+        is_offline=flags.get("offline", False),
+        fetch_timeout=flags.get("fetch_timeout", FETCH_TIMEOUT),
     )
 
 
@@ -87,25 +94,34 @@ def _render(argv: list[str], report: Report) -> int:
     flags = make_parser().flags(argv)
     choices = choices_from(flags, flags.get("kube_version"))
     with progress_line("Reading the repository") as progress:
-        apps, warnings = render_all(choices, progress)
+        apps, warnings, are_all = render_all(choices, progress)
     failed = [app for app in apps if app.error]
     if "output_dir" in flags:
         if not flags.get("with_secrets"):
             for app in apps:
-                refuse_secrets_in_git(app.manifest, os.path.join(flags["output_dir"], app.name))
-        is_whole = not (failed or choices.apps or choices.skip_apps)
-        _write(apps, flags["output_dir"], is_whole)
+                refuse_secrets_in_git(
+                    app.manifest, os.path.join(flags["output_dir"], app.full_name)
+                )
+        _write(apps, flags["output_dir"], is_whole=are_all and not failed)
     for warning in warnings:
         report.say(f"manifest-fixups: warning: {warning}")
     for app in failed:
-        report.say(f"manifest-fixups: error: {one_line(app.name)}: {app.error}")
+        report.say(f"manifest-fixups: error: {one_line(app.full_name)}: {app.error}")
     if flags.get("format") == "json":
         listed = [
-            {"name": app.name, "objects": len(app.manifest), "error": app.error} for app in apps
+            {
+                "name": app.name,
+                "objects": len(app.manifest),
+                "error": app.error,
+                "environment": app.environment,
+            }
+            for app in apps
         ]
         write_stdout([harmless_json(listed)])
     else:
-        write_stdout([harmless_lines(f"{one_line(app.name)}: {_outcome(app)}\n") for app in apps])
+        write_stdout(
+            [harmless_lines(f"{one_line(app.full_name)}: {_outcome(app)}\n") for app in apps]
+        )
     return int(bool(failed))
 
 
@@ -118,12 +134,13 @@ def _write(apps: list[RenderedApp], folder: str, is_whole: bool) -> None:
     """Write each app's folder. If all apps are known, also empty the folders of removed ones."""
     for app in apps:
         if not app.error:
-            dump_folder(app.manifest, os.path.join(folder, app.name), with_secrets=True)
-    names = {app.name for app in apps}
+            dump_folder(app.manifest, os.path.join(folder, app.full_name), with_secrets=True)
     if not is_whole:
         return
-    for record in Path(folder).glob(f"*/{RECORD}"):
-        if record.parent.name not in names:
+    kept = {Path(folder, app.full_name) for app in apps}
+    parents = {path.parent for path in kept} or {Path(folder)}
+    for record in [record for parent in parents for record in parent.glob(f"*/{RECORD}")]:
+        if record.parent not in kept:
             dump_folder([], record.parent)
             record.unlink()
             with suppress(OSError):  # It may hold files of the user's.

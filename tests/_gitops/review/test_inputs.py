@@ -3,7 +3,7 @@
 import pytest
 from gitops import URL, app, chart, commit, git
 from reviews import review
-from support import obj, output_of, write_tree
+from support import need, obj, output_of, write_tree
 
 
 def settings(colour):
@@ -60,10 +60,54 @@ def test_a_remote_base_that_is_this_repository(repo, flags):
     assert "green" in output_of(review(repo, files, {"base/a.yaml": settings("green")}, *flags))
 
 
-def test_a_library_of_an_app_in_jsonnet(repo):
-    files = {"a.yaml": app("web"), "web/a.jsonnet": "{}", "lib/a.libsonnet": "{}"}
-    done = review(repo, files, {"lib/a.libsonnet": "{a: 1}"})
-    assert done.returncode == 1 and "Jsonnet" in done.stdout
+@pytest.mark.parametrize(
+    ("changed", "is_read"),
+    [("lib/a.libsonnet", True), ("texts/colour", True), ("lib/b.libsonnet", False)],
+)
+def test_an_app_in_jsonnet_reads_what_it_imports(repo, changed, is_read):
+    need("jsonnet")
+    head = "{apiVersion: 'v1', kind: 'ConfigMap', metadata: {name: 'a'}"
+    files = {
+        "a.yaml": app("web", directory={"jsonnet": {"libs": ["lib"]}}),
+        "web/a.jsonnet": f"{head}, data: import /* 'b.libsonnet' */ @'a.libsonnet'}}",
+        "lib/a.libsonnet": "{a: importstr '../texts/colour', b: |||\n  import 'b.libsonnet'\n|||}",
+        "texts/colour": "{}",
+        "lib/b.libsonnet": "{}",
+    }
+    shown = output_of(review(repo, files, {changed: "{a: 'green'}"}))
+    assert ("green" in shown, "no app reads: 1" in shown) == (is_read, not is_read)
+
+
+@pytest.mark.parametrize(
+    ("kustomization", "changed"),
+    [
+        ({"patches": [{"path": "../shared/a.yaml"}]}, "shared/a.yaml"),
+        ({"configMapGenerator": [{"name": "b", "files": ["k=../shared/a.yaml"]}]}, "shared/a.yaml"),
+        ({"transformers": ["patching.yaml"]}, "shared/a.yaml"),
+        ({"patches": [{"path": "../shared/a.yaml"}]}, "shared/b.yaml"),
+    ],
+)
+def test_a_kustomization_reads_the_files_above_it_that_it_names(repo, kustomization, changed):
+    files = {
+        "a.yaml": app("web"),
+        "web/kustomization.yaml": {"resources": ["a.yaml"], **kustomization},
+        "web/patching.yaml": obj("builtin/PatchTransformer", "a", path="../shared/a.yaml"),
+        **dict.fromkeys(("web/a.yaml", "shared/a.yaml", "shared/b.yaml"), settings("blue")),
+    }
+    option = "--kustomize-option=--load-restrictor=LoadRestrictionsNone"
+    shown = output_of(review(repo, files, {changed: settings("green")}, option))
+    assert "green" in shown if changed == "shared/a.yaml" else "no app reads: 1" in shown
+
+
+def test_a_base_behind_a_link_that_is_pointed_elsewhere(repo):
+    files = {"a.yaml": app("web"), "web/kustomization.yaml": {"resources": ["../current/base"]}}
+    for colour in ("blue", "green"):
+        files[f"{colour}/base/kustomization.yaml"] = {"resources": ["a.yaml"]}
+        files[f"{colour}/base/a.yaml"] = settings(colour)
+    (write_tree(repo, files) / "current").symlink_to("blue")
+    (commit(repo, {}) / "current").unlink()
+    (repo / "current").symlink_to("green")
+    assert "+ colour: green" in output_of(review(repo, None, {}))
 
 
 @pytest.mark.parametrize("base", ["main", "HEAD"])

@@ -1,77 +1,106 @@
 """Accounts for each changed file, so that no change passes because its app was not seen."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
-from manifest_fixups._gitops.choices import Choices
+from manifest_fixups._errors import ConfigError
+from manifest_fixups._gitops.advice import SETTINGS_FILE, lines_to_skip
+from manifest_fixups._gitops.choices import full_name
+from manifest_fixups._gitops.environments import settings_of
 from manifest_fixups._gitops.review.result import AppReview, ChangedFiles
 from manifest_fixups._gitops.review.sides import Side
-from manifest_fixups._gitops.tree import could_be_rendered
+from manifest_fixups._gitops.tree import Tree, could_be_rendered
 from manifest_fixups._text import some_of
 
 _MOST_NAMES = 5
+_ASK_APPS = "`manifest-fixups apps` says more"
 
 
-def account_for_files(old: Side, new: Side, choices: Choices) -> ChangedFiles:
-    """Sort the files that differ between the sides by who reads them."""
-    changed = old.tree.differences(new.tree)
-    reviewed, left_out = set[str](), set[str]()
-    for side in (old, new):
+def account_for_files(changed: set[str], sides: Sequence[Side]) -> ChangedFiles:
+    """Sort the `changed` files by who reads them, on either side of any environment."""
+    reviewed, left_out = changed & {SETTINGS_FILE}, set[str]()
+    hiding = _without_an_answer(sides)
+    for side in sides:
         settings = {setting.origin.file for setting in side.written_settings}
-        reviewed |= changed & (side.roots.files | side.found.files | settings)
+        reviewed |= changed & (side.roots.files | settings)
+        for name, read in side.found.files.items():
+            # What a file does to apps that may be missing on one side is not known.
+            if (side.choices.shown_environment, name) not in hiding:
+                reviewed |= changed & read
         for name, app in side.apps.items():
-            read = changed & side.renderer.files_read(app, side.tree)
-            (reviewed if choices.is_chosen(name) else left_out).update(read)
+            read = side.renderer.files_read(app, side.tree, changed)
+            (reviewed if side.choices.is_chosen(name) else left_out).update(read)
     unread = changed - reviewed - left_out
-    is_unsure = any(_without_an_answer(side, choices) for side in (old, new))
+    trees = {side.tree for side in sides} if hiding else ()
     unknown = {
-        name
-        for name in unread
-        if is_unsure and any(could_be_rendered(name, side.tree.everything) for side in (old, new))
+        name for name in unread for tree in trees if could_be_rendered(name, tree.everything)
     }
     return ChangedFiles(*map(sorted, (reviewed, left_out, unknown, unread - unknown)))
 
 
-def errors_about(
-    files: ChangedFiles, old: Side, new: Side, choices: Choices
-) -> Iterator[AppReview]:
-    """Yield an error for each changed set or file that may concern unknown apps, or stops all."""
-    hiding = _without_an_answer(old, choices) | _without_an_answer(new, choices)
-    for name, reason in hiding.items():
+def errors_about_sets(old: Side, new: Side) -> Iterator[AppReview]:
+    """Yield an error for each changed set whose apps are not known."""
+    for (_, name), reason in _without_an_answer((old, new)).items():
         was, now = (side.found.sets.get(name) for side in (old, new))
         if (was and (was.spec, was.owner)) != (now and (now.spec, now.owner)):
             problem = "the set changes, and its apps are not known on both sides"
             advice = "to merge without knowing, pass --skip-app"
             yield AppReview(name, "changed", f"{problem}; {advice}. {reason}")
+
+
+def errors_about_files(
+    files: ChangedFiles, sides: Sequence[Side], base: Tree, later: Tree
+) -> Iterator[AppReview]:
+    """Yield an error for each changed file that may concern unknown apps, or that stops all."""
     if files.unknown:
+        hiding = {full_name(*key): why for key, why in _without_an_answer(sides).items()}
         first, names = min(hiding), some_of(sorted(hiding), _MOST_NAMES)
         problem = (
-            f"no known app reads it, but the apps of {names} are not known;"
-            f" make them render, or name them with --skip-app. {first}: {hiding[first]}"
+            f"no known app reads it, but the apps of {names} are not known. {first}:"
+            f" {hiding[first]}\nto leave that one out, {lines_to_skip(first)}"
         )
         yield from (AppReview(name, "changed", problem) for name in files.unknown)
     # If the base has such a link, this Argo CD must have been told to allow them.
-    if not old.tree.links_that_leave():
+    if not base.links_that_leave():
         problem = "it is a link out of the repository, so Argo CD renders none of its apps"
-        for name in sorted(new.tree.links_that_leave()):
+        for name in sorted(later.links_that_leave()):
             yield AppReview(name, "changed", f"{problem}; remove it")
+    try:
+        settings_of(later)
+    except ConfigError as error:
+        yield AppReview(SETTINGS_FILE, "changed", str(error))
 
 
-def notes_about(
-    files: ChangedFiles, new: Side, choices: Choices, shown: Collection[str]
-) -> Iterator[str]:
-    """Yield a line each for the files and the apps that were not reviewed, beyond those `shown`."""
+def notes_about_files(files: ChangedFiles) -> Iterator[str]:
     if files.left_out:
         yield f"not reviewed for the apps that are left out: {some_of(files.left_out, _MOST_NAMES)}"
     if files.unread:
         yield f"changed files that no app reads: {len(files.unread)}"
-    failing = {*new.found.errors, *new.found.failures}.difference(shown)
-    if names := sorted(name for name in failing if not choices.is_skipped(name)):
-        advice = "`manifest-fixups apps` says why"
-        yield f"not concerned, and cannot be rendered: {some_of(names, _MOST_NAMES)}; {advice}"
 
 
-def _without_an_answer(side: Side, choices: Choices) -> dict[str, str]:
-    """Return the apps, sets and files that may hide apps, each with the reason."""
-    reasons = {note.app: note.text for note in side.found.warnings}
-    reasons |= {name: str(e) for name, e in (side.found.errors | side.found.failures).items()}
-    return {name: reason for name, reason in reasons.items() if not choices.is_skipped(name)}
+def notes_about_apps(later_sides: Sequence[Side], shown: Collection[str]) -> Iterator[str]:
+    """Yield a line for the apps that cannot be rendered, and one for each warning about others."""
+    failing = []
+    for side in later_sides:
+        warnings = {note.app: note.text for note in side.found.warnings}
+        for name in {*side.found.errors, *side.found.failures, *warnings}:
+            full = full_name(side.choices.shown_environment, name)
+            if full in shown or side.choices.is_skipped(name):
+                continue
+            if name in warnings:
+                yield f"{full}: {warnings[name].partition(';')[0]}; {_ASK_APPS}"
+            else:
+                failing.append(full)
+    if failing:
+        names = some_of(sorted(failing), _MOST_NAMES)
+        yield f"not concerned, and cannot be rendered: {names}; {_ASK_APPS}"
+
+
+def _without_an_answer(sides: Sequence[Side]) -> dict[tuple[str | None, str], str]:
+    """Return why each app, set or file may hide apps, by its environment and its name."""
+    hiding = {}
+    for side in sides:
+        reasons = {note.app: note.text for note in side.found.warnings}
+        reasons |= {name: str(e) for name, e in (side.found.errors | side.found.failures).items()}
+        for name in (name for name in reasons if not side.choices.is_skipped(name)):
+            hiding[side.choices.shown_environment, name] = reasons[name]
+    return hiding

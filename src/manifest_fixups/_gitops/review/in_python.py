@@ -24,6 +24,8 @@ def review(
     api_versions: Iterable[str] = (),
     kustomize_options: Iterable[str] = (),
     plugin_names: Iterable[str] = (),
+    environments: Iterable[str] = (),
+    offline: bool = False,
     crds: Sources = (),
     policies: Sources = (),
     disable: Iterable[str] = (),
@@ -34,9 +36,9 @@ def review(
     """Return what the next sync of each app will do, once the working tree is merged into `base`.
 
     `files`, `checkout`, `repos`, `apps`, `skip_apps`, `clusters`, `kube_version`, `api_versions`,
-    `kustomize_options` and `plugin_names` are as for `render.applications`. `crds`, `policies`,
-    `disable`, `deny` and `ignore` are as for `check`. With `trust`, the files may run programs and
-    read other files.
+    `kustomize_options`, `plugin_names`, `environments` and `offline` are as for
+    `render.applications`. `crds`, `policies`, `disable`, `deny` and `ignore` are as for `check`.
+    With `trust`, the files may run programs and read other files.
     """
     if not IS_POSIX:
         raise ConfigError(f"review {NOT_ON_WINDOWS}")
@@ -55,6 +57,8 @@ def review(
         api_versions=api_versions,
         kustomize_options=kustomize_options,
         plugin_names=plugin_names,
+        environments=environments,
+        offline=offline,
     )
     checking = Checking(
         read_cluster(kube_version, crds, policies),

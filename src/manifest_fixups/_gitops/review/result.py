@@ -20,6 +20,7 @@ class AppReview:
         remarks: What else a reviewer should know.
         changes: What its sync does to each object.
         findings: Those of `check` that the base does not have.
+        environment: Which one it is in, if the repository has several.
     """
 
     name: str
@@ -28,6 +29,12 @@ class AppReview:
     remarks: list[str] = field(default_factory=list)
     changes: list[ObjectDiff] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    environment: str | None = None
+
+    @property
+    def full_name(self) -> str:
+        """Its name, after that of any environment and a slash."""
+        return f"{self.environment}/{self.name}" if self.environment else self.name
 
 
 @dataclass(frozen=True)

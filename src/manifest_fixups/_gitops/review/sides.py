@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 from manifest_fixups._data import mapping_at
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._gitops.app import App, applier_of, text_at
-from manifest_fixups._gitops.applications import NO_APPLICATION
+from manifest_fixups._gitops.applications import no_application
 from manifest_fixups._gitops.argocd_settings import ArgoSettings
 from manifest_fixups._gitops.choices import Choices
 from manifest_fixups._gitops.clusters import is_known, name_of, server_of
@@ -104,16 +104,12 @@ def render(names: Iterable[str], old: Side, new: Side) -> None:
     new.renderer.map(one, [(side, name) for side, name in wanted if name not in side.manifests])
 
 
-def both_sides(
-    renderer: Renderer, base: str, choices: Choices, namespace: str | None
-) -> tuple[Side, Side]:
-    repositories = renderer.repositories
-    if not repositories.git_top:
-        raise ConfigError("this folder is in no git checkout; to compare two renders, use `diff`")
-    trees = repositories.base_at(base), repositories.working_tree
+def both_sides(renderer: Renderer, base: Tree, namespace: str | None) -> tuple[Side, Side]:
+    """Return the apps of one environment in the `base`, and those in the working tree."""
+    choices, trees = renderer.setup.choices, (base, renderer.repositories.working_tree)
 
     def roots_of(tree: Tree) -> Roots:
-        return find_roots(renderer, tree, choices.files, choices.clusters, trees)
+        return find_roots(renderer, tree, trees)
 
     def side_of(tree: Tree, roots: Roots, updater: Updater | None = None) -> Side:
         known = explore(renderer, tree, roots, updater)
@@ -122,13 +118,13 @@ def both_sides(
     # The base goes first, since it names the remotes that the change may have credentials for.
     old = side_of(trees[0], roots_of(trees[0]))
     later = roots_of(trees[1])
-    if not (choices.files or any(roots.apps or roots.errors for roots in (old.roots, later))):
+    if not (choices.names_roots or any(roots.apps or roots.errors for roots in (old.roots, later))):
         earlier, later = (Roots(_helmfile(renderer, tree, choices, namespace)) for tree in trees)
         old = side_of(trees[0], earlier)
     elif namespace or choices.helmfile_args:
         raise ConfigError("-n and helmfile's arguments are for a checkout without Applications")
     if not any(roots.apps or roots.errors for roots in (old.roots, later)):
-        raise ConfigError(f"{NO_APPLICATION}, or run this in a folder with a helmfile")
+        raise no_application(choices, "run this in a folder with a helmfile, ")
     # A file that a parent stops or starts to list is no root on the other side.
     updater = partial(as_updated, old.found, renderer.setup.user)
     new = side_of(trees[1], later.without(old.found.not_roots), updater)
@@ -138,22 +134,25 @@ def both_sides(
     return old, new
 
 
-def doubts_about(new: Side, folder: str, has_news: bool) -> Iterator[str]:
+def doubts_about(later_sides: Sequence[Side], folder: str, has_news: bool) -> Iterator[str]:
     """Yield a note for each sign that these are not the apps that the user means to review."""
-    repositories = new.renderer.repositories
-    sources = [source for app in new.apps.values() for source in app.sources]
+    repositories = later_sides[0].renderer.repositories
+    apps = {app: side for side in later_sides for app in side.apps.values()}
+    sources = [source for app in apps for source in app.sources]
     own = [source for source in sources if repositories.is_own(text_at(source, "repoURL"))]
     in_git = [source for source in sources if source.get("path")]
     if in_git and not own:
         advice = "if it is one of their repositories, pass --repo URL=."
         problem = f"no app names a remote of this checkout; {advice}"
-        if not has_news and all(new.renderer.failure(app, new.tree) for app in new.apps.values()):
+        if not has_news and all(
+            side.renderer.failure(app, side.tree) for app, side in apps.items()
+        ):
             raise ConfigError(problem)
         yield problem
     path = os.path.relpath(os.path.realpath(folder), repositories.top)
-    is_named = any(app.helmfile for app in new.apps.values())
+    is_named = any(app.helmfile for app in apps)
     is_named |= any(os.path.normpath(text_at(source, "path")) == path for source in own)
-    if not is_named and wants_helmfile(new.tree.path(path), "", False):
+    if not is_named and wants_helmfile(repositories.working_tree.path(path), "", False):
         yield "this folder's helmfile is not reviewed, since none of the Applications names it"
 
 

@@ -13,6 +13,7 @@ from manifest_fixups._gitops.review.neighbours import AppSurvey, Neighbours
 from manifest_fixups._gitops.review.ownership import deletes_its_objects
 from manifest_fixups._gitops.review.result import Action, AppReview
 from manifest_fixups._gitops.review.sides import Side
+from manifest_fixups._gitops.sources.encrypted import ENCRYPTED
 from manifest_fixups._gitops.urls import shown_url
 from manifest_fixups._model import Identity, Resource
 from manifest_fixups._text import some_of
@@ -89,10 +90,13 @@ def _refusals(name: str, side: Side, base: Side) -> Iterator[str]:
 
 
 def _doubts(name: str, old: Side, new: Side) -> Iterator[str]:
-    """Yield a remark for a cluster that may not exist, and for changes that will not be synced."""
+    """Yield a remark for an unknown cluster, an encrypted file, and what will not be synced."""
     server = new.server(name)
     if not (new.knows_cluster_of(name) or server in map(old.server, old.apps)):
         yield f"no other app deploys to {shown_url(server)}; make sure that Argo CD knows it"
+    for file in sorted(new.renderer.files_named(new.apps[name], new.tree) & old.tree.everything):
+        if old.tree.digest(file) != new.tree.digest(file) and new.tree.mentions(file, ENCRYPTED):
+            yield f"{file} is encrypted, so what its values become is not known"
     earlier = {resource.text for resource in old.excluded.get(name, ())}
     if names := [str(obj) for obj in new.excluded.get(name, ()) if obj.text not in earlier]:
         yield f"Argo CD does not sync {some_of(names)}, since its settings exclude the kind"

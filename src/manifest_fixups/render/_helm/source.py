@@ -75,12 +75,16 @@ class ChartSource:
     allow_empty: bool = True
 
     def inputs(self, context: Context) -> Inputs:
-        folders = list(_chart_folders(context.path(self.chart), context, set()))
+        folders = self.folders(context)
         files = [file for file in self.values_files if "://" not in file]
         urls = [url for folder in folders for url in dependency_repositories(folder)]
         fetches = len(files) < len(self.values_files) or any(map(_is_remote, urls))
         files += [given.value for given in self.parameters if given.flag == "set-file"]
         return Inputs([*folders, *map(context.path, files)], fetches=fetches)
+
+    def folders(self, context: Context) -> list[str]:
+        """Return the chart's folder, and those of the charts that it names with file://."""
+        return list(_chart_folders(context.path(self.chart), context, set()))
 
     def render(self, context: Context) -> Manifest:
         if context.root is not None:
@@ -150,7 +154,6 @@ def _is_remote(url: str) -> bool:
 
 
 def _chart_folders(folder: str, context: Context, seen: set[str]) -> Iterator[str]:
-    """Yield a chart's folder, and those of the charts that it names with file://."""
     real = os.path.realpath(confined(folder, context.root))
     if real in seen:
         return

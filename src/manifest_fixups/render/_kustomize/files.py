@@ -7,6 +7,7 @@ repository. So only the folders that a kustomization names, and Helm, can lead e
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from manifest_fixups._data import JsonValue, mappings_at, strings_in
 from manifest_fixups._errors import ConfigError, InputError
@@ -16,8 +17,9 @@ from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.flags import take_flag
 
 KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+_PLUGIN_KEYS = ("generators", "transformers", "validators")
 # These keys name other kustomizations, which may be anywhere.
-FOLDER_KEYS = ("resources", "bases", "components", "generators", "transformers", "validators")
+FOLDER_KEYS = ("resources", "bases", "components", *_PLUGIN_KEYS)
 # Any other option may let a kustomization read more, or start a program.
 _SAFE_OPTIONS = re.compile(
     r"--enable-helm(=\w+)?|--helm-(api-versions|kube-version|command)=.*|--reorder=\w+"
@@ -38,18 +40,21 @@ def checked_context(args: Sequence[str], context: Context) -> Context:
 
 def named_folders(kustomization: str) -> Iterator[str]:
     """Yield each entry of the file `kustomization` that may be a folder or a remote base."""
-    try:
-        parts = parts_of(read_text(kustomization), may_repeat=True)
-    except ConfigError as error:
-        raise InputError(error.message, file=kustomization, line=error.line) from None
-    for content, _, _ in parts:
+    for content in _documents(kustomization):
         entries = [value for key in FOLDER_KEYS for value in values_of_key(content, key)]
         yield from (entry for _, entry in strings_in(entries))
 
 
-def chart_folders(kustomization: str, context: Context) -> Iterator[str]:
-    """Yield the folder of each of the `helmCharts` in the file `kustomization`."""
+class ChartEntry(NamedTuple):
+    """One of a kustomization's `helmCharts`, and the `folder` in which kustomize seeks it."""
 
+    folder: str
+    repo: str
+    name: str
+    version: str
+
+
+def chart_entries(kustomization: str) -> Iterator[ChartEntry]:
     def text(mapping: JsonValue, key: str) -> str:
         return "".join(map(str, values_of_key(mapping, key)[-1:]))
 
@@ -59,9 +64,33 @@ def chart_folders(kustomization: str, context: Context) -> Iterator[str]:
         homes = [text(shared, "chartHome") for shared in values_of_key(content, "helmGlobals")]
         home = os.path.join(os.path.dirname(kustomization), "".join(homes[-1:]) or "charts")
         for chart in mappings_at(values_of_key(content, "helmCharts"), ("*", "*")):
-            name, version = text(chart, "name"), text(chart, "version")
-            inside = f"{name}-{version}/{name}" if version and text(chart, "repo") else name
-            yield confined(os.path.normpath(os.path.join(home, inside)), context.root)
+            repo, name, version = (text(chart, key) for key in ("repo", "name", "version"))
+            inside = f"{name}-{version}/{name}" if version and repo else name
+            yield ChartEntry(os.path.normpath(os.path.join(home, inside)), repo, name, version)
+
+
+def files_above(kustomization: str, context: Context) -> Iterator[str]:
+    """Yield the files that a kustomization, its generators or transformers name with "..".
+
+    kustomize reads these only with LoadRestrictionsNone, and ksops always does.
+    """
+    folder, contents = os.path.dirname(kustomization), _documents(kustomization)
+    listed = (values_of_key(content, key) for content in contents for key in _PLUGIN_KEYS)
+    for _, entry in strings_in(list(listed)):
+        if os.path.isfile(path := os.path.join(folder, entry)):
+            contents += _documents(confined(path, context.root))
+    for _, text in strings_in(contents):
+        # A path may follow a key and "=", or be inside a configuration that is written inline.
+        for word in {text, text.partition("=")[2], *re.split(r"""[\s"',\[\]{}=]""", text)}:
+            if "../" in word and os.path.isfile(path := os.path.normpath(f"{folder}/{word}")):
+                yield confined(path, context.root)
+
+
+def _documents(path: str) -> list[JsonValue]:
+    try:
+        return [content for content, _, _ in parts_of(read_text(path), may_repeat=True)]
+    except ConfigError as error:
+        raise InputError(error.message, file=path, line=error.line) from None
 
 
 def kustomizations_in(folder: str, context: Context) -> list[str]:

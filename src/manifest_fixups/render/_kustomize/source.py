@@ -12,14 +12,15 @@ from pathlib import Path
 from manifest_fixups._data import JsonObject, mapping_at, mappings_at
 from manifest_fixups._errors import ConfigError, RenderError
 from manifest_fixups._model import Manifest, loads
-from manifest_fixups._model.files import first_value_of
+from manifest_fixups._model.files import confined, first_value_of
 from manifest_fixups._yaml.verified import write
 from manifest_fixups.kube._cluster import Cluster
 from manifest_fixups.options import as_tuple
 from manifest_fixups.render._kustomize.chart_namespaces import marking_helm, move_marks_to_origins
 from manifest_fixups.render._kustomize.files import (
-    chart_folders,
+    chart_entries,
     checked_context,
+    files_above,
     kustomizations_in,
     named_paths,
 )
@@ -94,14 +95,15 @@ class KustomizeSource:
         paths = named_paths(context.path(self.path), [".", *self.overrides.components], context)
         files = [file for path in paths for file in kustomizations_in(path, context)]
         try:
-            charts = [path for file in files for path in chart_folders(file, context)]
+            entries = (entry for file in files for entry in chart_entries(file))
+            charts = [confined(entry.folder, context.root) for entry in entries]
             has_other_charts = any(map(_has_a_chart_generator, (*files, *paths)))
         except ConfigError:  # Charts may be pulled into a folder outside the repository.
             charts, has_other_charts = [], True
-        may_read_all = has_other_charts or any("LoadRestrictionsNone" in word for word in self.args)
+        above = [path for file in files for path in files_above(file, context)]
         # A remote base is not there, and neither is a chart that has yet to be pulled.
         fetches = has_other_charts or not all(map(os.path.lexists, (*paths, *charts)))
-        return Inputs([*paths, *charts], may_read_all, fetches)
+        return Inputs([*paths, *charts, *above], has_other_charts, fetches)
 
     def render(self, context: Context) -> Manifest:
         self.write_overrides(context)

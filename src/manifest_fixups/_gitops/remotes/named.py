@@ -4,20 +4,19 @@ import os
 import re
 import threading
 from contextlib import suppress
+from fnmatch import fnmatchcase
 
 from manifest_fixups._errors import FixupError
+from manifest_fixups._gitops.advice import lines_to_add
 from manifest_fixups._gitops.tree import Tree
-from manifest_fixups._gitops.urls import remote_base, repository_key
+from manifest_fixups._gitops.urls import remote_base, repository_key, shown_url, url_steps
 from manifest_fixups.render._helm.chart_files import dependency_repositories
-from manifest_fixups.render._kustomize.files import KUSTOMIZATIONS, named_folders
+from manifest_fixups.render._kustomize.files import KUSTOMIZATIONS, chart_entries, named_folders
 from manifest_fixups.render._run.context import Context
 
-UNNAMED = (
-    "it gets no credentials, since the base does not name it; if you trust the author, pass --trust"
-)
 # A helmfile can print any variable, and a CI job keeps its secrets in them.
 _HARMLESS = re.compile(
-    r"PATH|LANG|LC_.*|TZ|SSL_CERT_(FILE|DIR)|(?i:(https?|no)_proxy)|(HELM|HELMFILE|KUSTOMIZE)_BINARY"
+    r"PATH|LANG|LC_.*|TZ|SSL_CERT_(FILE|DIR)|(?i:(https?|no)_proxy)|(HELM|HELMFILE|KUSTOMIZE|JSONNET)_BINARY"
     r"|HELMFILE_(ENVIRONMENT|FILE_PATH|RENDER_YAML|UPGRADE_NOTICE_DISABLED)"
     r"|MANIFEST_FIXUPS_(TIMEOUT|JOBS)|GOGC|GIT_SSL_CAINFO"
 )
@@ -35,6 +34,7 @@ class NamedRemotes:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._keys: set[tuple[str, str]] = set()
+        self.trusted: list[str] = []  # These are globs.
         self._bases: set[str] = set()
         self._is_read: dict[Tree, bool] = {}
 
@@ -46,7 +46,9 @@ class NamedRemotes:
             self._is_read.setdefault(tree, False)
 
     def __contains__(self, url: str) -> bool:
-        return _key(url) in self._keys or _key(url) in self._read_trees()._keys
+        if _key(url) in self._keys or any(_is_covered(url, glob) for glob in self.trusted):
+            return True
+        return _key(url) in self._read_trees()._keys
 
     def has_remote_base(self, entry: str) -> bool:
         """Say whether a kustomization of the base has this very entry, with its path and ref."""
@@ -66,10 +68,31 @@ class NamedRemotes:
         if file == "Chart.yaml":
             self._keys.update(map(_key, dependency_repositories(tree.path(folder))))
         elif file in KUSTOMIZATIONS:
+            self._keys.update(_key(chart.repo) for chart in chart_entries(tree.path(name)))
             for entry in named_folders(tree.path(name)):
                 if base := remote_base(entry):
                     self._keys.add(_key(base.url))
                     self._bases.add(entry)
+
+
+def _is_covered(url: str, glob: str) -> bool:
+    """Say whether a glob matches a URL in any protocol. No star reaches across its host's end."""
+    (host, *steps), (hosts, *globs) = (url_steps(text.lower()) for text in (url, glob))
+    path, paths = ("/".join(parts).removesuffix(".git") for parts in (steps, globs))
+    is_plain = re.fullmatch(r"[-\w.:]+", host) and ".." not in steps and "%" not in path
+    is_weaker = url.startswith(("http://", "git://")) and glob.startswith(("https://", "ssh://"))
+    return (
+        bool(is_plain) and not is_weaker and fnmatchcase(host, hosts) and fnmatchcase(path, paths)
+    )
+
+
+def unnamed_advice(url: str) -> str:
+    """Return what to say where a remote that got no credentials cannot be fetched."""
+    lines = lines_to_add(trustedRemotes=[shown_url(url)])
+    return (
+        "it gets no credentials, since the base does not name it;"
+        f" if you trust the author pass --trust, or in the base {lines}"
+    )
 
 
 def _key(url: str) -> tuple[str, str]:

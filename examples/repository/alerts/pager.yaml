@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: Secret
+metadata: {name: pager}
+stringData:
+  token: <path:secret/data/pager#token>

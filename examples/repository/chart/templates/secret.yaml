@@ -1,0 +1,8 @@
+{{- with .Values.password }}
+apiVersion: v1
+kind: Secret
+metadata:
+  name: database
+stringData:
+  password: {{ quote . }}
+{{- end }}

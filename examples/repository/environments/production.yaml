@@ -1,2 +1,0 @@
-environment: production
-replicas: 3

@@ -1,2 +1,0 @@
-environment: staging
-replicas: 1

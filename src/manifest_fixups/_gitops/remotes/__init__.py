@@ -1,0 +1,1 @@
+"""Fetches charts, repositories and files, and keeps them for later runs."""

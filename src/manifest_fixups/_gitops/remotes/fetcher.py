@@ -1,0 +1,163 @@
+"""Fetches a Remote with a deadline and retries, unless the cache has what its server offers."""
+
+import hashlib
+import json
+import re
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+from manifest_fixups._errors import FixupError, RenderError
+from manifest_fixups._gitops.advice import lines_to_add
+from manifest_fixups._gitops.remotes.chart_servers import ChartServers
+from manifest_fixups._gitops.remotes.git_servers import offered_by_git, remote_tags
+from manifest_fixups._gitops.remotes.named import without_secrets
+from manifest_fixups._gitops.remotes.remote import Offered, Remote, unpack
+from manifest_fixups._gitops.remotes.versions import is_exact
+from manifest_fixups._gitops.remotes.web_servers import offered_artifact, offered_file
+from manifest_fixups._gitops.tree import Tree
+from manifest_fixups._gitops.urls import host_of, is_local, shown_url
+from manifest_fixups.render._helmfile.render_cache import RenderCache
+from manifest_fixups.render._run.context import Context, Deadline
+
+Result = TypeVar("Result")
+
+MOST_CACHED_BYTES = 2 << 30
+_PAUSES = (0.5, 2)
+_UNREACHABLE = re.compile(
+    r"(?i)connection refused|could not resolve|no such host|name resolution|name or service not"
+    r"|network is unreachable|no route to host|(failed|couldn.t|could not) (to )?connect"
+    r"|server misbehaving|nodename nor servname"
+)
+_PASSING = re.compile(
+    r"(?i)(error|status|code|http|:)\s+(429|50[0234])\b|timed? ?out|reset by peer|\bEOF\b"
+    r"|hung up|closed connection|empty reply|incomplete ?read"
+)
+
+
+class Access(NamedTuple):
+    """Whether a remote gets the user's credentials, and whether its submodules do."""
+
+    logs_in: bool
+    for_submodules: bool = False
+
+
+class _Entry(NamedTuple):
+    stamp: str
+    revision: str
+    archive: bytes
+
+
+class Fetcher:
+    """Fetches for one run. Its `notes` say where a server was down, and the cache was used.
+
+    Args:
+        user: The context in which git and Helm have the user's credentials.
+        scratch: Where the files are unpacked.
+        cache: Where they are kept for later runs, if anywhere.
+        is_offline: Ask no server.
+        timeout: The seconds that one remote may take, with all its attempts.
+    """
+
+    def __init__(
+        self,
+        user: Context,
+        scratch: str,
+        cache: RenderCache | None,
+        is_offline: bool,
+        timeout: float,
+    ) -> None:
+        self._user = user.replace(programs=replace(user.programs, timeout=None))
+        self._scratch, self._cache, self._timeout = scratch, cache, timeout
+        self.is_offline = is_offline
+        self._charts = ChartServers(scratch)
+        self._unreachable: set[str] = set()
+        self.notes: set[str] = set()
+
+    def fetch(self, remote: Remote, access: Access) -> Tree:
+        """Return the files of a remote. What needed credentials is never served without them."""
+        key = hashlib.sha256(ascii((*remote, *access)).encode()).hexdigest()
+        entry = self._stored(key)
+        if self.is_offline and not is_local(remote.url):
+            if not entry:
+                advice = lines_to_add(mirrors={shown_url(remote.url): "FOLDER"})
+                problem = f"{remote} is not in the cache"
+                raise RenderError(f"{problem}; run once without --offline, or {advice}")
+        elif (latest := self._latest(remote, access, entry)) is not entry:
+            entry = latest
+            if self._cache:
+                self._cache.put(key, json.dumps(entry[:2]).encode() + b"\n" + entry.archive)
+        assert entry
+        unpack(entry.archive, folder := tempfile.mkdtemp(dir=self._scratch))
+        return Tree(folder, entry.revision)
+
+    def tags(self, url: str) -> list[str]:
+        """Return the tags of one of the user's git repositories, or none if it cannot be asked."""
+        with suppress(RenderError):
+            if not self.is_offline:
+                return remote_tags(url, self._user.replace(deadline=self._deadline()))
+        return []
+
+    def _stored(self, key: str) -> _Entry | None:
+        if not (stored := self._cache and self._cache.get(key)):
+            return None
+        header, _, archive = stored.partition(b"\n")
+        stamp, revision = json.loads(header)
+        return _Entry(stamp, revision, archive)
+
+    def _latest(self, remote: Remote, access: Access, stored: _Entry | None) -> _Entry:
+        deadline = self._deadline()
+
+        def attempt() -> _Entry:
+            stamp, download = self._offered(remote, access, deadline)
+            if stored and stamp and stamp == stored.stamp:
+                return stored
+            return _Entry(stamp, *download())
+
+        try:
+            return self._with_retries(attempt, host_of(remote.url), deadline)
+        except FixupError as error:
+            cause = shown_url(error.message)
+        is_an_outage = deadline.has_passed or _UNREACHABLE.search(cause) or _PASSING.search(cause)
+        if stored and is_an_outage and is_exact(remote.revision):
+            self.notes.add(f"{host_of(remote.url)} is down, so its cached versions are used")
+            return stored
+        advice = "; --offline would use the cache's" if stored and is_an_outage else ""
+        raise RenderError(f"{remote} cannot be fetched{advice}: {cause}")
+
+    def _with_retries(self, attempt: Callable[[], Result], host: str, deadline: Deadline) -> Result:
+        for pause in _PAUSES:
+            try:
+                return attempt()
+            except RenderError as error:
+                is_unreachable = bool(_UNREACHABLE.search(error.message))
+                may_pass = bool(_PASSING.search(error.message))
+                if is_unreachable:  # Once a host is found to be down, no other fetch waits for it.
+                    may_pass = host not in self._unreachable
+                if not may_pass or time.monotonic() + pause > deadline.end:
+                    raise
+                if is_unreachable and pause == _PAUSES[-1]:
+                    self._unreachable.add(host)
+            time.sleep(pause)
+        return attempt()
+
+    def _offered(self, remote: Remote, access: Access, deadline: Deadline) -> Offered:
+        context = self._context(access.logs_in, deadline)
+        if remote.sort == "git":
+            return offered_by_git(remote, context, self._context(access.for_submodules, deadline))
+        if remote.sort == "chart":
+            return self._charts.offered(remote, context, access.logs_in)
+        return (offered_file if remote.sort == "file" else offered_artifact)(remote, context)
+
+    def _context(self, logs_in: bool, deadline: Deadline) -> Context:
+        context = self._user.replace(deadline=deadline)
+        if logs_in:
+            return context
+        return without_secrets(context).with_env({"HOME": tempfile.mkdtemp(dir=self._scratch)})
+
+    def _deadline(self) -> Deadline:
+        name = f"{self._timeout:g} s (--fetch-timeout allows more)"
+        return Deadline(time.monotonic() + self._timeout, name)

@@ -1,0 +1,1 @@
+"""Makes the Applications of an ApplicationSet."""
