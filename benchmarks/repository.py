@@ -37,6 +37,10 @@ def _generate(folder: Path, count: int) -> None:
         **{f"root/names/app-{number}": "" for number in range(count)},
         **{f"values/app-{number}.yaml": "replicas: 2\n" for number in range(count)},
     }
+    _commit(folder, files)
+
+
+def _commit(folder: Path, files: dict[str, str]) -> None:
     for path, text in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(text)
@@ -62,3 +66,43 @@ def measure_repository(scratch: Path, count: int, runs: int) -> dict[str, Result
     results |= timed("review of one, warm", review, "concerns 1 app")
     (folder / "chart/values.yaml").write_text("image: web:3\nlabel: web\n")
     return results | timed("review of all", f"{_COLD} && {review}", f"concerns {count} apps")
+
+
+def _teams(count: int, has_helmfiles: bool) -> dict[str, str]:
+    """Return a matrix of two git generators, which finds one app for each of `count` teams."""
+    in_git = {"repoURL": _URL, "revision": "HEAD"}
+    generators = [
+        {"git": in_git | {"files": [{"path": "teams/*/team.json"}], "pathParamPrefix": "file"}},
+        {"git": in_git | {"directories": [{"path": "teams/{{team}}/apps/*"}]}},
+    ]
+    template = yaml.safe_load(_application("{{team}}-{{path.basename}}", "{{path}}", "shop"))
+    spec = {
+        "generators": [{"matrix": {"generators": generators}}],
+        "template": {key: template[key] for key in ("metadata", "spec")},
+    }
+    head = template | {"kind": "ApplicationSet", "metadata": {"name": "teams"}}
+    files = {"set.yaml": yaml.safe_dump(head | {"spec": spec})}
+    for team in (f"t{number}" for number in range(count)):
+        files[f"teams/{team}/team.json"] = f'{{"team": "{team}"}}'
+        own = {
+            f"{n}.yaml": f"{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {n}}}}}"
+            for n in "abcde"
+        }
+        if has_helmfiles:
+            own = {f"chart/templates/{name}": text for name, text in own.items()}
+            own["chart/Chart.yaml"] = "{apiVersion: v2, name: web, version: 1.0.0}"
+            own["helmfile.yaml"] = "releases: [{name: web, namespace: shop, chart: ./chart}]"
+        files |= {f"teams/{team}/apps/web/{name}": text for name, text in own.items()}
+    return files
+
+
+def measure_growth(scratch: Path, sort: str, runs: int) -> dict[str, Result]:
+    """Time `apps` on teams with plain manifests or with helmfiles, and on a tenth of them."""
+    count, commands = 1000 if sort == "teams" else 200, {}
+    for name, size in {"ours": count, "ours on a tenth": count // 10}.items():
+        _commit(folder := scratch / f"{sort}-{size}", _teams(size, has_helmfiles=sort != "teams"))
+        commands[name] = ["sh", "-c", 'cd "$0" && exec manifest-fixups apps --no-cache', folder]
+    results = measure(commands, runs, scratch)
+    rendered = results["ours"].output.read_text().count(": 5 objects")
+    verify.require(rendered == count, f"only {rendered} apps are rendered")
+    return results

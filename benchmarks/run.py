@@ -15,7 +15,7 @@ import streams
 import verify
 import yaml
 from measure import Result, measure
-from repository import measure_repository
+from repository import measure_growth, measure_repository
 
 import manifest_fixups
 
@@ -36,6 +36,7 @@ CASES = (
     "templated",
     "discover",
     "repository",
+    "teams",
     "typed",
 )
 JOB = ["manifest-fixups", "-n", "apps", "--create-namespaces", "--instance", "demo", "-f"]
@@ -227,6 +228,13 @@ class Bench:
     def repository(self) -> None:
         for count in (100, 1000):
             report(f"apps: {count} apps", measure_repository(self.folder, count, self.options.runs))
+
+    def teams(self) -> None:
+        for sort in ("teams", "plugin apps"):
+            results = measure_growth(self.folder, sort, self.options.runs)
+            report(f"apps: ten times the {sort}", results)
+            many, few = (result.cpu_seconds for result in results.values())
+            print(f"  CPU time: {many:.1f} s, which is {many / few:.1f} times as much")
 
     def typed(self) -> None:
         """The generated stream has no Prometheus, so pass kube-prometheus-stack as --crds."""
