@@ -11,7 +11,8 @@ from pathlib import Path
 from manifest_fixups._data import JsonObject, mappings_at
 from manifest_fixups._errors import FixupError, RenderError
 from manifest_fixups._gitops.app import text_at
-from manifest_fixups._gitops.remotes.remote import Offered, Remote
+from manifest_fixups._gitops.once import Once
+from manifest_fixups._gitops.remotes.remote import Offered, Remote, may_pass
 from manifest_fixups._gitops.remotes.web_servers import offered_artifact, without_top_folder
 from manifest_fixups._model.files import first_value_of
 from manifest_fixups.render._run.context import Context
@@ -32,8 +33,10 @@ _LOGIN_FLAGS = {
 class ChartServers:
     """Reads the index of each Helm repository once, into a folder of its own below `scratch`."""
 
-    def __init__(self, scratch: str) -> None:
-        self._scratch = scratch
+    def __init__(self, scratch: str, user: Context) -> None:
+        self._scratch, self._user = scratch, user
+        self._added: Once[list[JsonObject]] = Once()
+        self._failures: dict[object, str] = {}
         self._locks: dict[object, threading.Lock] = defaultdict(threading.Lock)
         self._indexes: dict[object, tuple[dict[str, str], str]] = {}
 
@@ -46,16 +49,27 @@ class ChartServers:
                 stamp = offered_artifact(remote._replace(url=chart), context).stamp
             return Offered(stamp, lambda: _pull(chart, remote.revision, context))
         with self._locks[key := (url, logs_in)]:
-            if key not in self._indexes:
-                self._indexes[key] = self._read_index(url, context)
+            if key in self._failures:
+                raise RenderError(self._failures[key])
+            try:
+                if key not in self._indexes:
+                    self._indexes[key] = self._read_index(url, context, logs_in)
+            except RenderError as error:
+                if not may_pass(error.message):
+                    self._failures[key] = error.message
+                raise
         env, stamp = self._indexes[key]
         context = context.with_env(env)
         return Offered(stamp, lambda: _pull(f"own/{remote.name}", remote.revision, context))
 
-    def _read_index(self, url: str, context: Context) -> tuple[dict[str, str], str]:
+    def added(self) -> list[JsonObject]:
+        """Return the repositories that the user has added to Helm, with their credentials."""
+        return self._added.get((), lambda: _added_repositories(self._user))
+
+    def _read_index(self, url: str, context: Context, logs_in: bool) -> tuple[dict[str, str], str]:
         """Return the variables with which Helm knows a repository as "own", and its digest."""
-        added = (entry for entry in added_repositories(context) if entry["url"].rstrip("/") == url)
-        login = next(added, {})
+        added = self.added() if logs_in else []
+        login = next((entry for entry in added if entry["url"].rstrip("/") == url), {})
         flags = [f"{flag}={text_at(login, k)}" for k, flag in _LOGIN_FLAGS.items() if login.get(k)]
         flags += ["--password-stdin"] if login.get("password") else []
         folder = tempfile.mkdtemp(dir=self._scratch)
@@ -66,8 +80,7 @@ class ChartServers:
         return env, hashlib.sha256(Path(folder, "own-index.yaml").read_bytes()).hexdigest()
 
 
-def added_repositories(context: Context) -> list[JsonObject]:
-    """Return the repositories that the user has added to Helm, with their credentials."""
+def _added_repositories(context: Context) -> list[JsonObject]:
     file = run("helm env", [context.find_helm(), "env", "HELM_REPOSITORY_CONFIG"], context).stdout
     with suppress(FixupError):
         added = mappings_at(first_value_of(os.fsdecode(file.strip())), ("repositories", "*"))

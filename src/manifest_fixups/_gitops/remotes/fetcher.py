@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 import tempfile
 import time
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from manifest_fixups._gitops.advice import lines_to_add
 from manifest_fixups._gitops.remotes.chart_servers import ChartServers
 from manifest_fixups._gitops.remotes.git_servers import offered_by_git, remote_tags
 from manifest_fixups._gitops.remotes.named import without_secrets
-from manifest_fixups._gitops.remotes.remote import Offered, Remote, unpack
+from manifest_fixups._gitops.remotes.remote import UNREACHABLE, Offered, Remote, may_pass, unpack
 from manifest_fixups._gitops.remotes.versions import is_exact
 from manifest_fixups._gitops.remotes.web_servers import offered_artifact, offered_file
 from manifest_fixups._gitops.tree import Tree
@@ -27,15 +26,6 @@ Result = TypeVar("Result")
 
 MOST_CACHED_BYTES = 2 << 30
 _PAUSES = (0.5, 2)
-_UNREACHABLE = re.compile(
-    r"(?i)connection refused|could not resolve|no such host|name resolution|name or service not"
-    r"|network is unreachable|no route to host|(failed|couldn.t|could not) (to )?connect"
-    r"|server misbehaving|nodename nor servname"
-)
-_PASSING = re.compile(
-    r"(?i)(error|status|code|http|:)\s+(429|50[0234])\b|timed? ?out|reset by peer|\bEOF\b"
-    r"|hung up|closed connection|empty reply|incomplete ?read"
-)
 
 
 class Access(NamedTuple):
@@ -73,8 +63,8 @@ class Fetcher:
         self._user = user.replace(programs=replace(user.programs, timeout=None))
         self._scratch, self._cache, self._timeout = scratch, cache, timeout
         self.is_offline = is_offline
-        self._charts = ChartServers(scratch)
-        self._unreachable: set[str] = set()
+        self.charts = ChartServers(scratch, user)
+        self._failing: set[str] = set()
         self.notes: set[str] = set()
 
     def fetch(self, remote: Remote, access: Access) -> Tree:
@@ -121,7 +111,7 @@ class Fetcher:
             return self._with_retries(attempt, host_of(remote.url), deadline)
         except FixupError as error:
             cause = shown_url(error.message)
-        is_an_outage = deadline.has_passed or _UNREACHABLE.search(cause) or _PASSING.search(cause)
+        is_an_outage = deadline.has_passed or may_pass(cause) or UNREACHABLE.search(cause)
         if stored and is_an_outage and is_exact(remote.revision):
             self.notes.add(f"{host_of(remote.url)} is down, so its cached versions are used")
             return stored
@@ -133,23 +123,23 @@ class Fetcher:
             try:
                 return attempt()
             except RenderError as error:
-                is_unreachable = bool(_UNREACHABLE.search(error.message))
-                may_pass = bool(_PASSING.search(error.message))
-                if is_unreachable:  # Once a host is found to be down, no other fetch waits for it.
-                    may_pass = host not in self._unreachable
-                if not may_pass or time.monotonic() + pause > deadline.end:
+                # Once a host has failed all attempts, no other fetch waits for it.
+                is_hopeless = host in self._failing or time.monotonic() + pause > deadline.end
+                if is_hopeless or not may_pass(error.message):
                     raise
-                if is_unreachable and pause == _PAUSES[-1]:
-                    self._unreachable.add(host)
             time.sleep(pause)
-        return attempt()
+        try:
+            return attempt()
+        except RenderError:
+            self._failing.add(host)
+            raise
 
     def _offered(self, remote: Remote, access: Access, deadline: Deadline) -> Offered:
         context = self._context(access.logs_in, deadline)
         if remote.sort == "git":
             return offered_by_git(remote, context, self._context(access.for_submodules, deadline))
         if remote.sort == "chart":
-            return self._charts.offered(remote, context, access.logs_in)
+            return self.charts.offered(remote, context, access.logs_in)
         return (offered_file if remote.sort == "file" else offered_artifact)(remote, context)
 
     def _context(self, logs_in: bool, deadline: Deadline) -> Context:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import tarfile
 import zlib
 from collections.abc import Callable, Iterable
@@ -12,6 +13,16 @@ from manifest_fixups._errors import RenderError
 from manifest_fixups._gitops.urls import shown_url
 
 MOST_BYTES = 1 << 30
+# These are the words of git, Helm and Python for a host that cannot be reached at all.
+UNREACHABLE = re.compile(
+    r"(?i)could not resolve|no such host|name resolution|name or service not|nodename nor servname"
+    r"|network is unreachable|no route to host"
+)
+_PASSING = re.compile(
+    r"(?i)(error|status|code|http|:)\s+(429|50[0234])\b|timed? ?out|reset by peer|\bEOF\b|hung up"
+    r"|closed connection|empty reply|incomplete ?read|connection refused|failed to connect"
+    r"|server misbehaving"
+)
 
 
 class Remote(NamedTuple):
@@ -40,6 +51,11 @@ class Offered(NamedTuple):
 
     stamp: str
     download: Callable[[], tuple[str, bytes]]
+
+
+def may_pass(failure: str) -> bool:
+    """Say whether a fetch that has failed with these words may succeed a moment later."""
+    return bool(_PASSING.search(failure)) and not UNREACHABLE.search(failure)
 
 
 def packed(folder: str, names: Iterable[str], top: str = "") -> bytes:

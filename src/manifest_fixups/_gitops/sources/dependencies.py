@@ -12,7 +12,6 @@ from manifest_fixups._data import JsonObject, mapping_at, mappings_at
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._gitops.app import text_at
 from manifest_fixups._gitops.job import Job
-from manifest_fixups._gitops.remotes.chart_servers import added_repositories
 from manifest_fixups._gitops.remotes.remote import Remote, packed
 from manifest_fixups._gitops.tree import copy_files
 from manifest_fixups._model.files import first_value_of
@@ -98,7 +97,7 @@ def _with_url(entry: JsonObject, job: Job) -> JsonObject:
     if not written.startswith(("@", "alias:")):
         return entry
     name = written.removeprefix("@").removeprefix("alias:")
-    for added in added_repositories(job.setup.user):
+    for added in job.repositories.fetcher.charts.added():
         if added.get("name") == name:
             if job.repositories.gets_credentials(written):
                 job.repositories.named.add(added["url"])
