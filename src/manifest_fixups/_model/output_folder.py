@@ -58,11 +58,14 @@ def holds_secret_values(resource: Resource) -> bool:
     )
 
 
+def _checkout_of(path: Path) -> Path | None:
+    return next((folder for folder in (path, *path.parents) if (folder / ".git").exists()), None)
+
+
 def refuse_tracked(paths: Sequence[Path]) -> None:
     """Fail unless git ignores each of these files, or they are in no checkout."""
     for path in (Path(os.path.realpath(path)) for path in paths):
-        checkout = next((parent for parent in path.parents if (parent / ".git").exists()), None)
-        if checkout and not _is_ignored(path, checkout):
+        if (checkout := _checkout_of(path)) and not _is_ignored(path, checkout):
             raise OutputError(
                 "would put a Secret's values where git tracks them; drop the Secret with a step,"
                 " list the file in .gitignore, or pass --with-secrets",
@@ -99,6 +102,8 @@ def dump_folder(
 
 def refuse_secrets_in_git(resources: Iterable[Resource], folder: str) -> None:
     """Fail where `dump_folder` would, so that a caller can check several folders first."""
+    if not _checkout_of(Path(os.path.realpath(folder))):
+        return
     named = file_names(resources)
     refuse_tracked(
         [Path(folder, name) for name, resource in named if holds_secret_values(resource)]

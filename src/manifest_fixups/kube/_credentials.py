@@ -112,7 +112,7 @@ def _credential_places(body: JsonObject) -> Iterator[tuple[Text, list[tuple[int,
         is_named = _has_own_name(text, is_built_in(*kind)) and is_credential_name(text.name)
         if is_named and not _NO_VALUE.fullmatch(text.value.strip()):
             yield text, [(0, len(text.value))]
-        elif spans := _joined(credential_spans(text.value)):
+        elif spans := _joined_spans(text.value):
             yield text, spans
 
 
@@ -140,9 +140,10 @@ def _value_span(text: str, start: int, end: int) -> tuple[int, int]:
     return start, end if is_alone or not first_word else start + first_word.end()
 
 
-def _joined(spans: Iterator[tuple[int, int]]) -> list[tuple[int, int]]:
+@lru_cache(maxsize=4096)  # Both sides of a comparison mostly have the same texts.
+def _joined_spans(text: str) -> list[tuple[int, int]]:
     joined: list[tuple[int, int]] = []
-    for start, end in sorted(spans):
+    for start, end in sorted(credential_spans(text)):
         if joined and start <= joined[-1][1]:
             joined[-1] = joined[-1][0], max(end, joined[-1][1])
         else:
