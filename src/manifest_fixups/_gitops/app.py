@@ -12,6 +12,7 @@ from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at, mappin
 from manifest_fixups._model import Resource
 from manifest_fixups._yaml.scalars import as_text
 from manifest_fixups.kube._apply.applier import APP_OPTIONS, Applier
+from manifest_fixups.kube._apply.handling import Handling
 from manifest_fixups.kube._cluster import ARGOCD_GROUP
 
 IN_CLUSTER = "https://kubernetes.default.svc"
@@ -125,17 +126,16 @@ def texts_at(value: JsonValue, *keys: str) -> list[str]:
     return [text_at(item) for _, item in values_at(value, (*keys, "*"))]
 
 
-def apps_among(
-    resources: Iterable[Resource], parents: tuple[str, ...] = (), applier: Applier | None = None
-) -> list[App]:
-    """Return the Applications and sets that the `applier` of a parent applies, or else kubectl."""
+def apps_among(resources: Iterable[Resource]) -> list[App]:
+    """Return the Applications and sets in files, as kubectl would apply them."""
+    own = (resource for resource in resources if resource.group_kind in APP_KINDS)
+    return [App(resource.read(), file=resource.origin.file) for resource in own]
 
-    def app_of(resource: Resource) -> App:
-        handling = (applier or Applier()).handling(resource.group_kind, resource.annotations)
-        file = None if parents else resource.origin.file
-        return App(resource.read(), parents, file, keeps_nulls=handling.method == "server-side")
 
-    return [app_of(resource) for resource in resources if resource.group_kind in APP_KINDS]
+def handling_by(parent: App, body: JsonObject) -> Handling:
+    """Return what the sync of a `parent` does with an Application or a set that it renders."""
+    annotations = {k: text_at(v) for k, v in mapping_at(body, "metadata", "annotations").items()}
+    return applier_of(parent).handling((ARGOCD_GROUP, text_at(body, "kind")), annotations)
 
 
 def normalized(name: str) -> str:

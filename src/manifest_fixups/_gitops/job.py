@@ -33,6 +33,7 @@ class Plan:
         render: Returns its objects.
         inputs: The files that it may read.
         fetched: After the render, the digest of each remote that it has read.
+        fetches: It may need a remote.
         is_opaque: A program may fetch for it, so that its inputs are not all known.
         options: Those that it has from anywhere but its Application.
     """
@@ -40,6 +41,7 @@ class Plan:
     render: Callable[[], Manifest]
     inputs: FileSets
     fetched: Mapping[Remote, str] = field(default_factory=dict)
+    fetches: bool = False
     is_opaque: bool = False
     options: object = None
 
@@ -117,7 +119,7 @@ class Job:
         may_use_mirrors = mirrored and (inputs.fetches or self.tree is not self.checkout)
         everything = [*files, (self.checkout, mirrored)] if may_use_mirrors else files
         is_opaque = inputs.fetches and inputs.may_read_all
-        return Plan(lambda: render(files), everything, self.fetched, is_opaque)
+        return Plan(lambda: render(files), everything, self.fetched, inputs.fetches, is_opaque)
 
     @contextmanager
     def private_copy(self, files: FileSets) -> Iterator[Context]:

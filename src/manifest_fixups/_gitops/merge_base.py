@@ -20,7 +20,7 @@ def base_tree(git: Git, commit: str, working_tree: Tree, folder: str) -> Tree:
     if any(os.path.basename(name) == ".gitattributes" for name in changed | added):
         git.export(commit, folder)
         return Tree(folder, commit)
-    copy_files(working_tree.folder, names - changed, folder)
+    copy_files(working_tree.folder, names - changed, folder, os.link)  # Nothing writes to a tree.
     links = {entry.name for entry in entries if entry.is_a_link}
     others = changed - links - {".gitmodules"}
     deferred = {name for name in others if not could_be_rendered(name, names)}

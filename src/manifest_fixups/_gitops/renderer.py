@@ -15,7 +15,7 @@ from functools import cache
 from typing import NamedTuple, TypeVar
 
 from manifest_fixups._errors import ConfigError, FixupError
-from manifest_fixups._gitops.app import App, applier_of, apps_among, text_at
+from manifest_fixups._gitops.app import App, text_at
 from manifest_fixups._gitops.argocd_settings import ArgoSettings
 from manifest_fixups._gitops.choices import Setup
 from manifest_fixups._gitops.job import Plan
@@ -42,7 +42,6 @@ class _Render(NamedTuple):
     """An app's objects. The last two fields are those of its plans."""
 
     manifest: Manifest
-    summary: Summary
     fetched: dict[Remote, str]
     is_opaque: bool
 
@@ -65,7 +64,7 @@ class Renderer:
         self.summaries = SummaryCache(setup)
         self._plans: Once[list[Plan]] = Once()
         self._renders: Once[_Render] = Once()
-        self._children: Once[list[App]] = Once()
+        self._summaries: Once[Summary] = Once()
         self._numbers = itertools.count(1)
         self._fingerprints: Once[str] = Once()
         self._uses_revision = cache(_uses_revision)
@@ -93,21 +92,38 @@ class Renderer:
 
     def render(self, app: App, checkout: Tree) -> Manifest | FixupError:
         """Return an app's objects, which the caller must not change, or why there are none."""
-        result = self._result(app, checkout)
-        return result if isinstance(result, FixupError) else result.manifest
+        try:
+            key = self.fingerprint(app, checkout)
+            return self._renders.get(key, lambda: self._render(app, checkout)).manifest
+        except FixupError as error:
+            return self.repositories.shown(error)
+
+    def start(self, app: App, checkout: Tree) -> None:
+        """Begin to make an app's summary, if that needs nothing but the checkout."""
+        is_own = all(self.repositories.is_own(text_at(s, "repoURL")) for s in app.sources)
+        if app.is_a_set or not is_own or self.failure(app, checkout):
+            return
+        if not any(plan.fetches for plan in self._plans_of(app, checkout, with_pulled=False)):
+            self._pool.submit(self.summary, app, checkout)
 
     def summary(self, app: App, checkout: Tree) -> Summary | FixupError:
         """Return the summary of an app's render, from the cache if that has it."""
-        key = self.fingerprint(app, checkout)
-        if key not in self._renders and (known := self.summaries.get(key)):
+        try:
+            key = self.fingerprint(app, checkout)
+            return self._summaries.get(key, lambda: self._summary(key, app, checkout))
+        except FixupError as error:
+            return self.repositories.shown(error)
+
+    def _summary(self, key: str, app: App, checkout: Tree) -> Summary:
+        if known := self.summaries.get(key):
             summary, fetched = known
             if all(self._digest_of(remote, checkout) == was for remote, was in fetched.items()):
                 return summary
-        if isinstance(result := self._result(app, checkout), FixupError):
-            return result
+        result = self._renders.get(key, lambda: self._render(app, checkout))
+        summary = Summary.of(result.manifest)
         if not result.is_opaque:
-            self.summaries.put(key, result.summary, result.fetched)
-        return result.summary
+            self.summaries.put(key, summary, result.fetched)
+        return summary
 
     def _digest_of(self, remote: Remote, checkout: Tree) -> str | None:
         try:
@@ -115,19 +131,6 @@ class Renderer:
         except FixupError:
             return None
         return tree.digest_of(tree.everything)
-
-    def _result(self, app: App, checkout: Tree) -> _Render | FixupError:
-        try:
-            key = self.fingerprint(app, checkout)
-            return self._renders.get(key, lambda: self._render(app, checkout))
-        except FixupError as error:
-            return self.repositories.shown(error)
-
-    def children(self, parent: App, manifest: Manifest, parents: tuple[str, ...]) -> list[App]:
-        """Return the Applications and sets in a render, as the same objects at each call."""
-        applier = applier_of(parent)
-        key = (parents, applier, next((resource.key for resource in manifest), None))
-        return self._children.get(key, lambda: apps_among(manifest, parents, applier))
 
     def fingerprint(self, app: App, checkout: Tree) -> str:
         """Return a hash that differs wherever the app's render may. No chart is pulled for it."""
@@ -205,7 +208,7 @@ class Renderer:
         if self._progress:
             self._progress(f"rendered {next(self._numbers)}: {app.name}")
         fetched = {remote: digest for plan in planned for remote, digest in plan.fetched.items()}
-        return _Render(first, Summary.of(first), fetched, any(plan.is_opaque for plan in planned))
+        return _Render(first, fetched, any(plan.is_opaque for plan in planned))
 
 
 def _place(resource: Resource, app: App) -> Identity:

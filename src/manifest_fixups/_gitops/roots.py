@@ -199,7 +199,7 @@ def _children_among(apps: list[App], renderer: Renderer, tree: Tree) -> dict[Def
         found = [child for file in files if file != app.file for child in by_file[file]]
         # A chart passes over the files in its folder that are no templates.
         summary = renderer.summary(app, tree) if found else None
-        return [] if isinstance(summary, Summary) and not summary.configures_argocd else found
+        return [] if isinstance(summary, Summary) and not summary.apps else found
 
     below = dict(zip(apps, renderer.map(children_of, apps), strict=True))
     read_by_another = {child for children in below.values() for child in children}

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from manifest_fixups import analysis
+from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._gitops.app import APP_KINDS
 from manifest_fixups._gitops.argocd_settings import is_a_setting
@@ -19,31 +20,43 @@ from manifest_fixups._gitops.remotes.remote import Remote
 from manifest_fixups._gitops.urls import shown_url
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups._version import __version__
+from manifest_fixups.kube._api.secrets import secret_values
+from manifest_fixups.kube._credentials import credentials_in
 from manifest_fixups.render._helmfile.render_cache import RenderCache
 
-_MOST_BYTES = 4 << 20  # This is room for about 30,000 entries.
+_MOST_BYTES = 64 << 20
 
 
 class Summary(NamedTuple):
-    """The names of the `kinds` in a render, and the `groups` of its CRDs. It holds no value.
+    """What other apps need to know of a render.
 
-    If it `configures_argocd`, the render has an Application, a set or one of Argo CD's settings.
+    Args:
+        kinds: The names of its kinds.
+        groups: Those of its CRDs.
+        apps: Its Applications and sets.
+        settings: Its projects, cluster Secrets and `argocd-cm`.
     """
 
     kinds: list[str]
     groups: list[str]
-    configures_argocd: bool
+    apps: list[JsonObject]
+    settings: list[JsonObject]
 
     @classmethod
     def of(cls, manifest: Manifest) -> Summary:
         return cls(
             sorted({resource.kind for resource in manifest}),
             sorted({group for group, _ in analysis.definitions(manifest)}),
-            any(configures_argocd(r) or r.group_kind in APP_KINDS for r in manifest),
+            [resource.read() for resource in manifest if resource.group_kind in APP_KINDS],
+            [resource.read() for resource in manifest if configures_argocd(resource)],
         )
 
     def has_any(self, kinds: Iterable[str]) -> bool:
         return any(kind in self.kinds for kind in kinds)
+
+    def has_secrets(self) -> bool:
+        bodies = (*self.apps, *self.settings)
+        return any(any(secret_values(body)) or any(credentials_in(body)) for body in bodies)
 
 
 def configures_argocd(resource: Resource) -> bool:
@@ -68,6 +81,7 @@ class SummaryCache:
         programs = ((path, os.stat(path)) for path in setup.user.installed())
         surroundings = (
             __version__,
+            Summary._fields,
             [(path, stat.st_size, stat.st_mtime_ns) for path, stat in programs],
             setup.sandbox.is_open,
         )
@@ -81,8 +95,9 @@ class SummaryCache:
         return Summary(*summary), {Remote(*remote): digest for remote, digest in fetched}
 
     def put(self, fingerprint: str, summary: Summary, fetched: dict[Remote, str]) -> None:
-        # A URL with a password in it is not written down.
-        if self._files and all(remote.url == shown_url(remote.url) for remote in fetched):
+        """Store a summary, unless it or one of the URLs has a secret in it."""
+        has_logins = any(remote.url != shown_url(remote.url) for remote in fetched)
+        if self._files and not (has_logins or summary.has_secrets()):
             stored = json.dumps([summary, list(fetched.items())])
             self._files.put(self._key(fingerprint), stored.encode())
 

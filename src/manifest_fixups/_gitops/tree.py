@@ -28,6 +28,7 @@ _LARGEST_CHART = 100 << 20
 # This file replaces a submodule that could not be copied, so that no app is rendered without it.
 _ABSENT = ".absent-submodule.yaml"
 _RENDERED_SUFFIXES = (".yaml", ".yml", ".json", ".jsonnet", ".libsonnet", ".gotmpl")
+_Copier = Callable[..., object]
 _LEAVES = "leads out of the repository, which a path or link may not"
 
 
@@ -195,7 +196,7 @@ def files_in(folder: str) -> list[str]:
     return found
 
 
-def copy_files(source: str, names: Iterable[str], target: str) -> None:
+def copy_files(source: str, names: Iterable[str], target: str, copy: _Copier = shutil.copy) -> None:
     os.makedirs(target, exist_ok=True)
     # A file that git still lists may be behind what has become a link.
     source, folders = os.path.realpath(source), {"": True}
@@ -206,12 +207,12 @@ def copy_files(source: str, names: Iterable[str], target: str) -> None:
             if folders[parent]:
                 os.makedirs(os.path.join(target, parent), exist_ok=True)
         if folders[parent]:
-            _copy_file(source, name, target)
+            _copy_file(source, name, target, copy)
 
 
-def _copy_file(source: str, name: str, target: str) -> None:
+def _copy_file(source: str, name: str, target: str, copy: _Copier) -> None:
     try:
-        shutil.copy(f"{source}/{name}", f"{target}/{name}", follow_symlinks=False)
+        copy(f"{source}/{name}", f"{target}/{name}", follow_symlinks=False)
     except OSError as error:
         cause = error.strerror or error
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):

@@ -14,14 +14,14 @@ from typing import NamedTuple, TypeAlias
 from manifest_fixups._data import JsonObject, same
 from manifest_fixups._errors import ConfigError, FixupError
 from manifest_fixups._gitops.advice import lines_for_environment, lines_to_add
-from manifest_fixups._gitops.app import MOST_APPS, App, Definition, text_at
+from manifest_fixups._gitops.app import MOST_APPS, App, Definition, handling_by, text_at
 from manifest_fixups._gitops.remotes.remote import Remote
 from manifest_fixups._gitops.renderer import Renderer
 from manifest_fixups._gitops.roots import Roots
 from manifest_fixups._gitops.sets.applications import applications_of
 from manifest_fixups._gitops.sets.generators import Known
 from manifest_fixups._gitops.specs import require_known_fields
-from manifest_fixups._gitops.summaries import Summary, configures_argocd
+from manifest_fixups._gitops.summaries import Summary
 from manifest_fixups._gitops.tree import Tree
 from manifest_fixups._gitops.urls import chart_repository
 from manifest_fixups._model import Resource
@@ -195,13 +195,15 @@ class _Walker:
             self.found.failures[name] = summary
             return []
         self.found.summaries[name] = summary
-        if not summary.configures_argocd:
-            return []
-        if isinstance(manifest := self._renderer.render(app, self._tree), FixupError):
-            self.found.failures[name] = manifest
-            return []
-        self.found.settings[name] = list(filter(configures_argocd, manifest))
-        return self._renderer.children(app, manifest, (*app.parents, name))
+        self.found.settings[name] = list(map(Resource.from_dict, summary.settings))
+        return [
+            App(
+                body,
+                (*app.parents, name),
+                keeps_nulls=handling_by(app, body).method == "server-side",
+            )
+            for body in summary.apps
+        ]
 
     def _generated(self, app_set: App, name: str) -> list[App]:
         require_known_fields(app_set)

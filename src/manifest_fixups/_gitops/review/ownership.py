@@ -6,11 +6,10 @@ from dataclasses import replace
 from jsonpatch import JsonPatchException, apply_patch
 from jsonpointer import JsonPointerException
 
-from manifest_fixups._data import JsonObject, JsonValue, mapping_at, mappings_at, same
-from manifest_fixups._gitops.app import App, applier_of, text_at
+from manifest_fixups._data import JsonObject, JsonValue, mappings_at, same
+from manifest_fixups._gitops.app import App, handling_by, text_at
 from manifest_fixups._gitops.review.ignored_differences import pointers_of
 from manifest_fixups._gitops.walking import Found
-from manifest_fixups.kube._cluster import ARGOCD_GROUP
 from manifest_fixups.render._run.context import Context
 
 
@@ -29,10 +28,7 @@ def _is_deleted(name: str, app: App, old: Found, new: Found) -> bool:
         return now is None
     owner_name, owner = app.parents[-1], old.owner_of(app)
     later_owner = (new.sets if owner.is_a_set else new.apps).get(owner_name)
-    annotations = mapping_at(app.body, "metadata", "annotations")
-    handling = applier_of(later_owner or owner).handling(
-        (ARGOCD_GROUP, text_at(app.body, "kind")), {k: text_at(v) for k, v in annotations.items()}
-    )
+    handling = handling_by(later_owner or owner, app.body)
     if _is_deleted(owner_name, owner, old, new):
         return owner.is_a_set or (owner.has_finalizer and handling.deleted_with_app)
     if not later_owner or (now and now.owner == app.owner):

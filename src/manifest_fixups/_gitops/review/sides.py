@@ -116,7 +116,13 @@ def both_sides(renderer: Renderer, base: Tree, namespace: str | None) -> tuple[S
         return Side(known.renderer, tree, roots, known.found)
 
     # The base goes first, since it names the remotes that the change may have credentials for.
-    old = side_of(trees[0], roots_of(trees[0]))
+    earlier = roots_of(trees[0])
+    if len(earlier.apps) == 1:
+        # All other apps wait for the one root, so a core is free for its later version.
+        renderer.with_argocd_cm(earlier.guessed_settings, earlier.apps).start(
+            earlier.apps[0], trees[1]
+        )
+    old = side_of(trees[0], earlier)
     later = roots_of(trees[1])
     if not (choices.names_roots or any(roots.apps or roots.errors for roots in (old.roots, later))):
         earlier, later = (Roots(_helmfile(renderer, tree, choices, namespace)) for tree in trees)
