@@ -24,6 +24,7 @@ class Server:
     certificate: Path
     kubeconfig: Path
     warnings: list[str] = field(default_factory=list)  # These are of the last request.
+    stored: dict[str, Any] = field(default_factory=dict)  # This is its object, if it was taken.
     _paths: dict[tuple[str, str], str] = field(default_factory=dict)
 
     @cached_property
@@ -67,6 +68,8 @@ class Server:
             )
             with self._opener.open(request, timeout=30) as response:
                 self.warnings[:] = response.headers.get_all("Warning", [])
+                self.stored.clear()
+                self.stored.update(json.load(response))
                 return response.status, ""
         except urllib.error.HTTPError as error:
             with error:

@@ -5,9 +5,12 @@ import random
 
 import differential
 import pytest
+from drifting import zero_fields
+from records import hold_to_record
 from support import FIXTURES, deployment, execute, obj, output_of, stream
 
 import manifest_fixups as mf
+from manifest_fixups._data import dig
 from manifest_fixups.kube._schema.schemas import api_versions_of
 
 pytestmark = [pytest.mark.e2e, pytest.mark.xdist_group("cluster")]
@@ -84,3 +87,11 @@ def test_the_fields_that_are_said_to_be_dropped_are_dropped():
         stored = mf.Resource.from_dict(json.loads(output_of(execute(*create, stdin=stream(body)))))
         dropped += [stored.get(*p.path) for p in mf.kube.problems(body) if p.sort == "dropped"]
     assert dropped == [None] * 5
+
+
+def test_the_recorded_zero_values_of_a_crd(server):
+    is_dropped = {}
+    for path, body in zero_fields().items():
+        assert server.create(body) == (201, "")
+        is_dropped[mf.kube.pointer(path)] = dig(server.stored, path) is None
+    hold_to_record("crd-zeros", is_dropped)
