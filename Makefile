@@ -89,7 +89,7 @@ mutants: setup tools
 	"$(BIN)/python" scripts/mutants.py $(ARGS) --source $(SRC)/_gitops $(SRC)/kube/_apply \
 		$(SRC)/kube/_policies.py $(SRC)/kube/_pod_security.py $(SRC)/transforms/preview \
 		--tests tests/_gitops tests/checks tests/analysis tests/transforms/preview \
-		tests/transforms/test_sync_plan.py
+		tests/kube/_apply tests/kube/test_admission_words.py tests/transforms/test_sync_plan.py
 
 bench: setup tools
 	"$(BIN)/python" benchmarks/run.py $(ARGS)
