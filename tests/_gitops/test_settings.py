@@ -140,6 +140,7 @@ MAKING = chart("start", MAKER, {"app": "default"}) | {"start/live.yaml": {"app":
     [
         (OVERLAY, "start", "web-built"),
         (OVERLAY, "start/kustomization.yaml", "web-built"),
+        ({"start/a.jsonnet": json.dumps([app("made", "echo")])}, "start/a.jsonnet", "made"),
         (MAKING, "start", "default-start-argocd"),
         (MAKING, "start/Chart.yaml", "default-start-argocd"),
         (MAKING, {"chart": "start", "valueFiles": ["live.yaml"]}, "live-start-argocd"),

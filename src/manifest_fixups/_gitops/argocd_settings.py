@@ -19,7 +19,7 @@ from manifest_fixups.kube import INSTANCE_LABEL, Kind
 from manifest_fixups.kube._cluster import ARGOCD_GROUP
 
 _IGNORING = "resource.customizations.ignoreDifferences."
-_BUILD_OPTIONS = "kustomize.buildOptions"
+BUILD_OPTIONS = "kustomize.buildOptions"
 _ALWAYS_EXCLUDED = (
     {"apiGroups": ["events.k8s.io", "metrics.k8s.io"]},
     {"apiGroups": [""], "kinds": ["Event"]},
@@ -62,8 +62,8 @@ class ArgoSettings:
     @property
     def build_options(self) -> dict[str, str]:
         """kustomize's options, by the version that a source names. The default is under ""."""
-        keys = (key for key in self._data if key.startswith(_BUILD_OPTIONS))
-        return {key[len(_BUILD_OPTIONS) + 1 :]: text_at(self._data, key) for key in keys}
+        keys = (key for key in self._data if key.startswith(BUILD_OPTIONS))
+        return {key[len(BUILD_OPTIONS) + 1 :]: text_at(self._data, key) for key in keys}
 
     @property
     def tracking_label(self) -> str | None:

@@ -8,16 +8,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
-from manifest_fixups._data import JsonObject
+from manifest_fixups._data import JsonObject, strings_in
 from manifest_fixups._errors import ConfigError, FixupError, InputError
 from manifest_fixups._gitops.app import App, Definition, apps_among
-from manifest_fixups._gitops.argocd_settings import ArgoSettings, is_a_setting
+from manifest_fixups._gitops.argocd_settings import BUILD_OPTIONS, ArgoSettings, is_a_setting
 from manifest_fixups._gitops.clusters import SECRET_TYPE, clusters_in
 from manifest_fixups._gitops.renderer import Renderer
 from manifest_fixups._gitops.summaries import Summary, configures_argocd
 from manifest_fixups._gitops.tree import Tree, is_below
 from manifest_fixups._model import Resource, load, loads
-from manifest_fixups._model.files import SUFFIXES, confined, read_text
+from manifest_fixups._model.files import SUFFIXES, confined, loads_data, read_text
 from manifest_fixups.config._repository import ChartRoot
 from manifest_fixups.kube._cluster import ARGOCD_GROUP
 from manifest_fixups.render._kustomize.files import KUSTOMIZATIONS, named_paths
@@ -40,6 +40,7 @@ class Roots:
         not_roots: The Applications in files that a parent renders, and its name.
         settings: The projects and the `argocd-cm` in plain files.
         built: The settings that were built together with the `apps`.
+        guessed_settings: What any files say of argocd-cm. Rendering the real one may need that.
     """
 
     apps: list[App] = field(default_factory=list)
@@ -49,12 +50,7 @@ class Roots:
     not_roots: dict[Definition, str] = field(default_factory=dict)
     settings: list[Resource] = field(default_factory=list)
     built: list[Resource] = field(default_factory=list)
-
-    @property
-    def guessed_settings(self) -> ArgoSettings:
-        """What plain files and patches say of argocd-cm. Rendering the real one may need that."""
-        having = (s for s in self.settings if ArgoSettings.of([s], []).build_options)
-        return ArgoSettings.of(self.built, having)
+    guessed_settings: ArgoSettings = field(default_factory=lambda: ArgoSettings({}, {}))
 
     def without(self, definitions: Collection[Definition]) -> "Roots":
         """Return these roots without some. Those that are built go by their names alone."""
@@ -89,7 +85,8 @@ def find_roots(renderer: Renderer, tree: Tree, versions: Sequence[Tree] = ()) ->
     own = sorted({name for place in named for name in tree.below(place)})
     searched = own if choices.has_other_environments else tree.files
     if choices.names_roots:
-        roots.apps = apps_among(o for path in choices.files for o in objects(path, "Application"))
+        plain = (path for path in choices.files if not path.endswith(".jsonnet"))
+        roots.apps = apps_among(obj for path in plain for obj in objects(path, "Application"))
     else:
         roots.apps = apps_among(_plain_objects(tree, tree.files, "Application", roots.errors))
     secrets = [secret for path in choices.clusters for secret in objects(path, SECRET_TYPE)]
@@ -101,6 +98,7 @@ def find_roots(renderer: Renderer, tree: Tree, versions: Sequence[Tree] = ()) ->
     roots.clusters, roots.settings = clusters_in(secrets), _written_settings(tree, searched)
     roots.files = {str(app.file) for app in roots.apps}
     roots.files |= {str(secret.origin.file) for secret in secrets}
+    roots.guessed_settings = _guessed_settings(tree)
     renderer = renderer.with_argocd_cm(roots.guessed_settings, roots.apps)
     folders = [place for place in named if tree.below(place) != [place]]
     if folders or not choices.names_roots:
@@ -113,6 +111,10 @@ def find_roots(renderer: Renderer, tree: Tree, versions: Sequence[Tree] = ()) ->
     for chart in (*charts, *choices.root_charts):
         if tree.below(chart.chart) or not any(other.below(chart.chart) for other in versions):
             _add_built(roots, _builder_of(chart, top), f"{chart.chart}/Chart.yaml", renderer, tree)
+    for folder, name in map(os.path.split, (file for file in named if file.endswith(".jsonnet"))):
+        source = {"repoURL": top, "path": folder or ".", "directory": {"include": name}}
+        if (file := os.path.join(folder, name)) in tree.everything:
+            _add_built(roots, App.of_source(source), file, renderer, tree)
     return roots
 
 
@@ -131,6 +133,19 @@ def _add_built(roots: Roots, builder: App, file: str, renderer: Renderer, tree: 
     roots.apps += (replace(app, file=file) for app in apps_among(built))
     roots.built += filter(configures_argocd, built)
     return True
+
+
+def _guessed_settings(tree: Tree) -> ArgoSettings:
+    """Return the build options that all files agree on, be they patches or a chart's values."""
+    found = defaultdict(set)
+    for name in _plain_files(tree, tree.files, re.escape(BUILD_OPTIONS)):
+        with suppress(FixupError):  # It is a template.
+            for path, text in strings_in(loads_data(read_text(tree.path(name)))):
+                if str(path[-1]).startswith(BUILD_OPTIONS):
+                    found[path[-1]].add(text)
+    return ArgoSettings(
+        {}, {"data": {key: min(texts) for key, texts in found.items() if len(texts) == 1}}
+    )
 
 
 def _written_settings(tree: Tree, names: Iterable[str]) -> list[Resource]:

@@ -154,6 +154,7 @@ OPEN = argocd_cm(
 HOLDERS = {
     "a plain file": {"argo.yaml": OPEN},
     "a chart": {"argo.yaml": app("argo"), **chart("argo", stream(OPEN))},
+    "the values of a chart that cannot be had": {"values.yaml": {"configs": {"cm": OPEN["data"]}}},
     "an app that needs them": {
         "argo.yaml": app("argo"),
         "argo/kustomization.yaml": {"resources": ["cm.yaml", "../b.yaml"]},
