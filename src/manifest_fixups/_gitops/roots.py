@@ -52,7 +52,9 @@ class Roots:
     built: list[Resource] = field(default_factory=list)
     guessed_settings: ArgoSettings = field(default_factory=lambda: ArgoSettings({}, {}))
 
-    def without(self, definitions: Collection[Definition]) -> "Roots":
+    def without(
+        self, definitions: Collection[Definition], kept: Collection[Definition] = ()
+    ) -> "Roots":
         """Return these roots without some. Those that are built go by their names alone."""
         names = {definition[1:] for definition in definitions}
 
@@ -60,7 +62,7 @@ class Roots:
             is_built = os.path.basename(app.file or "") in _BUILT
             return app.definition[1:] in names if is_built else app.definition in definitions
 
-        return replace(self, apps=[app for app in self.apps if not is_meant(app)])
+        return replace(self, apps=[a for a in self.apps if a.definition in kept or not is_meant(a)])
 
 
 def find_roots(renderer: Renderer, tree: Tree, versions: Sequence[Tree] = ()) -> Roots:

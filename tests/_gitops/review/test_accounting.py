@@ -106,6 +106,17 @@ def test_a_file_that_its_parent_stops_listing_is_no_root(repo):
     assert "db (added)" in output_of(review(repo, {}, listing("one", "two")))
 
 
+def test_no_change_concerns_no_app_where_a_failing_app_may_be_a_parent(repo):
+    files = {
+        "argo/kustomization.yaml": {"resources": ["missing.yaml"]},
+        "argo/apps/kustomization.yaml": {"resources": ["argo.yaml", "fine.yaml"]},
+        "argo/apps/argo.yaml": app("argo"),
+        "argo/apps/fine.yaml": app("fine"),
+        "fine/a.yaml": SETTINGS,
+    }
+    assert "concerns no app" in output_of(review(repo, files, {"README.md": "a"}))
+
+
 def test_a_committed_render_of_an_application_is_no_root(repo):
     files = {"root.yaml": app("parent"), **chart("parent", stream(DATABASE)), "db/a.yaml": claim()}
     output_of(cli("apps", "--output-dir=rendered", cwd=commit(repo, files)))

@@ -133,7 +133,11 @@ def both_sides(renderer: Renderer, base: Tree, namespace: str | None) -> tuple[S
         raise no_application(choices, "run this in a folder with a helmfile, ")
     # A file that a parent stops or starts to list is no root on the other side.
     updater = partial(as_updated, old.found, renderer.setup.user)
-    new = side_of(trees[1], later.without(old.found.not_roots), updater)
+    # But what a kustomization makes a root of the base all the same stays one.
+    kept = {
+        app.definition for app in (*old.apps.values(), *old.found.sets.values()) if not app.parents
+    }
+    new = side_of(trees[1], later.without(old.found.not_roots, kept), updater)
     listed = {root for root, parent in new.found.not_roots.items() if parent in old.apps}
     if (fewer := old.roots.without(listed - old.found.not_roots.keys())).apps != old.roots.apps:
         old = side_of(trees[0], fewer)
