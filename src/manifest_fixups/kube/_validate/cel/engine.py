@@ -2,7 +2,6 @@
 
 A URL, an address, a range and a quantity each travel as a map of one string, under their sort.
 
-
 The engine is the CEL project's own. It matches with RE2, and gives up after 10,000 iterations.
 """
 
@@ -21,6 +20,7 @@ from cel_expr_python.ext import ext_bindings, ext_lists, ext_optional, ext_strin
 
 from manifest_fixups.kube._api.formats import FORMATS
 from manifest_fixups.kube._api.quantities import parse_quantity
+from manifest_fixups.kube._validate.cel.cost import is_too_costly
 
 _STRING, _LIST, _MAP, _INT = cel.Type.STRING, cel.Type.LIST, cel.Type.MAP, cel.Type.INT
 _VARIABLES = ("self", "oldSelf", "object", "oldObject", "params", "request", "namespaceObject")
@@ -180,6 +180,8 @@ def run(expression: str, variables: Mapping[str, Any]) -> Outcome:
     expression = re.sub(rf"(?<=[.?])__({_RESERVED})__", r"\1", expression)
     # On a duration, this engine gives only a part of the milliseconds, and the server gives all.
     if "getMilliseconds" in expression or (program := _compiled(expression)) is None:
+        return Outcome()
+    if is_too_costly(expression, dict(variables)):
         return Outcome()
     try:
         result = program.eval(data=dict(variables))
