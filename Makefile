@@ -5,9 +5,10 @@ BIN := $(abspath $(VENV))/bin
 
 export PATH := $(BIN):$(TOOLS)/tools/bin:$(PATH):$(TOOLS)/argocd/bin
 export HELM3 ?= $(TOOLS)/helm3/bin/helm
+export OLDER_SERVERS ?= $(TOOLS)/servers
 export KUBECONFIG := $(abspath $(VENV))/no-kubeconfig
 
-.PHONY: setup demo test e2e shortcuts stories merges combinations previews admission lint tools tables verdicts mutants bench generated fuzz compat
+.PHONY: setup demo test e2e shortcuts stories merges combinations previews admission versions servers lint tools tables verdicts mutants bench generated fuzz compat
 
 setup: $(VENV)/installed
 
@@ -57,6 +58,10 @@ previews: tools
 admission: tools
 	ADMISSION_TRIALS=2000 CI=true $(MAKE) test ARGS="-rP tests/e2e/test_admission.py"
 
+# Compares `check` with the API servers of older releases too, where `test` has only the newest.
+versions: tools servers
+	ALL_SERVERS=1 CI=true $(MAKE) test ARGS="-rP tests/e2e/test_versions.py"
+
 lint: setup
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
@@ -75,8 +80,14 @@ $(TOOLS)/argocd/bin/argocd:
 $(TOOLS)/helm3/bin/helm:
 	micromamba create -y -q -p "$(TOOLS)/helm3" -c conda-forge kubernetes-helm=3.19
 
-tables: setup tools
-	"$(BIN)/python" scripts/generate_tables.py
+servers: $(foreach version,1.29 1.30 1.31 1.32 1.33,$(OLDER_SERVERS)/$(version)/bin/kube-apiserver)
+
+$(OLDER_SERVERS)/%/bin/kube-apiserver:
+	micromamba create -y -q -p "$(OLDER_SERVERS)/$*" -c conda-forge kubernetes-server=$*
+
+tables: setup tools servers
+	"$(BIN)/python" -m pip download --quiet --no-deps --dest build kubernetes-validate==1.37.0
+	"$(BIN)/python" scripts/generate_tables.py build/kubernetes_validate-1.37.0-*.whl
 
 verdicts: setup tools
 	"$(BIN)/python" scripts/differential.py --record tests/fixtures/verdicts.txt tests/fixtures/accepted.yaml

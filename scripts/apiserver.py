@@ -94,7 +94,9 @@ class Server:
 
 
 @contextmanager
-def running(folder: Path, *flags: str, inside: Sequence[str] = ()) -> Iterator[Server]:
+def running(
+    folder: Path, *flags: str, inside: Sequence[str] = (), program: str = "kube-apiserver"
+) -> Iterator[Server]:
     """`inside` is a command that runs another in a network namespace."""
     client, peer, port = _free_ports(3)
     etcd, peers = f"http://127.0.0.1:{client}", f"http://127.0.0.1:{peer}"
@@ -112,7 +114,7 @@ def running(folder: Path, *flags: str, inside: Sequence[str] = ()) -> Iterator[S
             *(f"--listen-peer-urls={peers}", f"--initial-advertise-peer-urls={peers}"),
         ],
         [
-            *("kube-apiserver", f"--etcd-servers={etcd}", "--cert-dir=certs"),
+            *(program, f"--etcd-servers={etcd}", "--cert-dir=certs"),
             *("--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", f"--secure-port={port}"),
             *("--token-auth-file=tokens.csv", "--authorization-mode=RBAC"),
             *("--service-account-key-file=sa.key", "--service-account-signing-key-file=sa.key"),

@@ -4,12 +4,20 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 import textwrap
 from pathlib import Path
 
-import apiserver
 from argocd_schemas import argocd_schemas
+from releases import (
+    NEWEST_SERVER,
+    RELEASES,
+    SERVERS,
+    gate_table,
+    gates_of,
+    published_schemas,
+    served_schemas,
+    server_of,
+)
 from schema_table import schema_table
 
 KUBE = Path(__file__).parents[1] / "src" / "manifest_fixups" / "kube"
@@ -75,16 +83,16 @@ def health_module(binary: bytes) -> str:
 
 
 def main() -> None:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        apiserver.running(Path(folder), *EVERYTHING_ON) as server,
-    ):
+    published = {minor: published_schemas(Path(sys.argv[1]), minor) for minor in RELEASES}
+    served, gates = {}, {}
+    for minor in SERVERS:
+        with server_of(minor) as server:
+            served[minor], gates[minor] = served_schemas(server), gates_of(server)
+    with server_of(NEWEST_SERVER, *EVERYTHING_ON) as server:
         version = server.json("/version")["gitVersion"].partition("+")[0]
         scopes = REMOVED | client_scopes() | server.scopes()
-        schemas = {}
-        for each in server.json("/openapi/v3")["paths"].values():
-            schemas |= server.json(each["serverRelativeURL"])["components"].get("schemas", {})
-    (KUBE / "_schema/schemas.tsv").write_text(schema_table(schemas, version))
+        table = schema_table(published, served, served_schemas(server), gate_table(gates))
+    (KUBE / "_schema/schemas.tsv").write_text(table)
     (KUBE / "_api/builtin_scopes.py").write_text(scope_module(scopes, version))
     argocd = Path(shutil.which("argocd")).read_bytes()
     (KUBE / "_apply/health_scripts.py").write_text(health_module(argocd))

@@ -199,3 +199,12 @@ NO_LANDLOCK = [sys.executable, "-c", _WITHOUT_LANDLOCK] if sys.platform == "linu
 
 def turn_of(resource):
     return mf.kube.Applier().handling(resource.group_kind, resource.annotations).turn
+
+
+def small_pod(container=None, **spec):
+    containers = [{"name": "c", "image": "web:1", **(container or {})}]
+    return obj("Pod", "web", spec={"containers": containers, **spec})
+
+
+def small_service(name="web", **spec):
+    return obj("Service", name, spec={"ports": [{"port": 80}], **spec})

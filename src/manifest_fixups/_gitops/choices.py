@@ -54,6 +54,7 @@ class Choices:
 
     environment: str = ""
     has_other_environments: bool = False
+    feature_gates: Mapping[str, bool] = field(default_factory=dict)
     root_charts: Sequence[ChartRoot] = ()
     argocd_namespace: str | None = None
     plugins: Mapping[str, Plugin] = field(default_factory=dict)

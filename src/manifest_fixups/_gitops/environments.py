@@ -74,6 +74,7 @@ def _with_environment(
         root_charts=[root for root in roots if isinstance(root, ChartRoot)],
         clusters=given.clusters or clusters,
         kube_version=given.kube_version or environment.kube_version,
+        feature_gates=environment.feature_gates,
         api_versions=[*environment.api_versions, *given.api_versions],
         kustomize_options=given.kustomize_options or environment.kustomize_options,
         argocd_namespace=environment.argocd_namespace,

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from manifest_fixups import kube
@@ -67,10 +68,11 @@ def _requests(survey: Survey, resource: Resource) -> Iterator[tuple[Request, boo
     if not body or any(p.sort == "type" for p in survey.problems_of(resource)):
         return
     declared = survey.known_namespaces.get(home or "")
-    namespace = as_admitted(survey.body(declared), None, None) if declared else None
-    admitted = as_admitted(body, survey.definition_of(resource), home)
+    admit = partial(as_admitted, cluster=survey.api)
+    namespace = admit(survey.body(declared), None, None) if declared else None
+    admitted = admit(body, survey.definition_of(resource), home)
     live = survey._updated_by(resource)
-    old = as_admitted(live.read(), survey.definition_of(resource), home) if live else None
+    old = admit(live.read(), survey.definition_of(resource), home) if live else None
     yield Request(admitted, survey.plural_of(resource.group_kind), namespace, old), False
     if not kube.is_workload(resource.group_kind):
         return
@@ -82,7 +84,7 @@ def _requests(survey: Survey, resource: Resource) -> Iterator[tuple[Request, boo
             "metadata": metadata,
             "spec": template.get("spec"),
         }
-        yield Request(as_admitted(pod, None, home), "pods", namespace), True
+        yield Request(admit(pod, None, home), "pods", namespace), True
 
 
 def _judge(
@@ -126,4 +128,4 @@ def _params(
             else all_hold(selector, labels_of(body))
         )
         if is_there and is_meant:
-            yield as_admitted(body, survey.definition_of(candidate), home)
+            yield as_admitted(body, survey.definition_of(candidate), home, survey.api)

@@ -31,6 +31,7 @@ class Survey:
         cluster: Other objects that the cluster has, such as Namespaces and admission policies.
         pod_security: The level for a namespace that does not set its own.
         json_schemas: By apiVersion and kind, those of the kinds that have no CRD here.
+        feature_gates: Those that the cluster has switched on or off.
     """
 
     manifest: Manifest
@@ -42,6 +43,7 @@ class Survey:
     cluster: Sequence[Resource] = ()
     pod_security: str | None = None
     json_schemas: Mapping[tuple[str, str], JsonObject] = field(default_factory=dict)
+    feature_gates: Mapping[str, bool] = field(default_factory=dict)
     # This counts what the rules could not judge, by words for it.
     unchecked: Counter[str] = field(default_factory=Counter, init=False, repr=False)
     _problems: dict[int, list[kube.Problem]] = field(default_factory=dict, init=False, repr=False)
@@ -116,7 +118,7 @@ class Survey:
         """Return what `kube.problems` finds in `resource`."""
         if resource.key not in self._problems:
             body = self.body(resource)
-            found = kube.problems(body, self.definition_of(resource)) if body else []
+            found = kube.problems(body, self.definition_of(resource), self.api) if body else []
             self._problems[resource.key] = found
         return self._problems[resource.key]
 
@@ -142,6 +144,12 @@ class Survey:
         return self.providers(reference) or [
             resource for resource in named if resource.namespace in (namespace, None)
         ]
+
+    @cached_property
+    def api(self) -> kube.Cluster:
+        """The cluster's version and feature gates, and what follows from them."""
+        version = f"1.{self.kube_minor}" if self.kube_minor else None
+        return kube.Cluster.of(version, self.feature_gates)
 
     @cached_property
     def definitions(self) -> dict[Kind, Resource]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -91,13 +91,15 @@ def check(
     pod_security: Level | None = None,
     baseline: Iterable[Resource] | None = None,
     ignore: Iterable[str] = (),
+    feature_gates: Mapping[str, bool] | None = None,
+    upgrade_to: str | None = None,
 ) -> list[Finding]:
     """Return what would go wrong at sync with a `manifest` or a selection, in the stream's order.
 
     Args:
         manifest: The objects.
         namespace: The one that the sync supplies where an object has none.
-        kube_version: The cluster's version, by default that of the bundled schemas.
+        kube_version: The cluster's version, by default 1.34.
         disable: The names of rules to switch off.
         deny: The names of rules whose findings are errors.
         scopes: Says which kinds have a namespace.
@@ -109,14 +111,21 @@ def check(
         pod_security: The level for a namespace that does not set its own.
         baseline: An older render. The findings that it has too are left out.
         ignore: Findings to leave out, each as "RULE:KIND/NAME" with globs.
+        feature_gates: Those that the cluster has switched on or off.
+        upgrade_to: A later version. The findings are then those that an upgrade to it would bring.
     """
     rules = list(rules)
     chosen = chosen_rules(rules, disable, deny)
     ignored = exceptions(ignore, rules)
     applier = kube.Applier(applied_by, as_tuple(sync_options))
-    cluster = read_cluster(kube_version, crds, policies, pod_security, scopes)
-    older = None if baseline is None else cluster.survey(baseline, namespace, applier)
-    return quiet_findings(cluster.survey(manifest, namespace, applier), older, chosen, ignored)
+    cluster = read_cluster(
+        kube.Cluster.of(kube_version, feature_gates), crds, policies, pod_security, scopes
+    )
+    later = cluster.upgraded_to(upgrade_to) if upgrade_to else cluster
+    survey = later.survey(manifest, namespace, applier)
+    older = [] if baseline is None else [later.survey(baseline, namespace, applier)]
+    older += [cluster.survey(survey.manifest, namespace, applier)] if upgrade_to else []
+    return quiet_findings(survey, older, chosen, ignored)
 
 
 def exceptions(
@@ -126,10 +135,12 @@ def exceptions(
 
 
 def quiet_findings(
-    survey: Survey, baseline: Survey | None, rules: list[Rule], ignored: list[Ignored]
+    survey: Survey, baselines: Iterable[Survey], rules: list[Rule], ignored: list[Ignored]
 ) -> list[Finding]:
-    found = findings(survey, rules)
-    new = new_since(findings(baseline, rules), found) if baseline and found else found
+    """Return the findings that none of the `baselines` has, and that are not `ignored`."""
+    new = found = findings(survey, rules)
+    for baseline in baselines:
+        new = new and new_since(findings(baseline, rules), new)
     return without_ignored(new, ignored) + unused_exceptions(found, ignored)
 
 

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias, get_args
 
 from manifest_fixups import analysis, kube
@@ -59,10 +59,20 @@ class ClusterContents:
             cluster=self.objects,
             pod_security=self.pod_security,
             json_schemas=schemas,
+            feature_gates=dict(self.cluster.feature_gates),
         )
         for resource in manifest:
             survey.body(resource)
         return survey
+
+    def upgraded_to(self, version: str) -> "ClusterContents":
+        """Return the same cluster at a later `version`."""
+        later = replace(self.cluster, version=version)
+        if later.minor <= self.cluster.minor:
+            now = self.cluster.parsed_version().number
+            problem = f"{version} is no upgrade from {now}"
+            raise ConfigError(f"{problem}; give the cluster's present version with --kube-version")
+        return replace(self, cluster=later)
 
     def _schemas_for(self, manifest: Manifest) -> Iterator[tuple[tuple[str, str], JsonObject]]:
         """Read the JSON Schemas that the stream needs, out of a catalogue of thousands."""
@@ -74,14 +84,12 @@ class ClusterContents:
 
 
 def read_cluster(
-    kube_version: str | None = None,
+    cluster: Cluster,
     crds: Sources = (),
     policies: Sources = (),
     pod_security: str | None = None,
     scopes: Scopes | None = None,
 ) -> ClusterContents:
-    cluster = Cluster(kube_version)
-    cluster.parsed_version()  # This reports a wrong version before any file is read.
     if pod_security is not None:
         require_choice("the Pod Security level", pod_security, get_args(Level))
     definitions: list[Resource] = []

@@ -17,9 +17,21 @@ from manifest_fixups.checks._rule import Rule
 from manifest_fixups.checks.rules.registry import RULES
 from manifest_fixups.cli._flags import Parser, add_options, settings_from
 from manifest_fixups.cli._pipeline import add_filename_flag, read_input
+from manifest_fixups.cli._versions import (
+    Upgrade,
+    add_version_flags,
+    cluster_from,
+    versions_in_words,
+)
 from manifest_fixups.config._pipeline import applier_of, scopes_of
 from manifest_fixups.config._settings import Settings
+from manifest_fixups.kube._cluster import notes_on_versions
 from manifest_fixups.kube._pod_security import Level
+
+
+def add_upgrade_flag(parser: Parser) -> None:
+    text = "List only what works now, and would be refused, dropped or deprecated in this version."
+    parser.add_argument("--upgrade-to", metavar="1.X", help=text)
 
 
 def add_check_flags(parser: Parser) -> None:
@@ -27,11 +39,7 @@ def add_check_flags(parser: Parser) -> None:
         parser.add_argument(flag, action="append", metavar=metavar, help=f"{text} Repeatable.")
 
     add = parser.add_argument
-    add(
-        "--kube-version",
-        metavar="1.X",
-        help="The cluster's version. Default: that of the bundled schemas",
-    )
+    add_version_flags(parser)
     repeatable("--crds", "FILE|FOLDER", "CRDs that the cluster has, or JSON Schemas of them.")
     repeatable("--policies", "FILE|FOLDER", "Its admission policies, bindings and parameters.")
     add("--pod-security", choices=get_args(Level), help="For a namespace that sets no level.")
@@ -54,12 +62,26 @@ def checking_from(flags: dict[str, Any], settings: Settings, more: Sequence[Rule
     disable, deny = (
         [r for names in listed(n) for r in names.split(",")] for n in ("disable", "deny")
     )
-    version, level = (flags.get(n, keys.get(n)) for n in ("kube_version", "pod_security"))
+    cluster, level = (
+        cluster_from(flags, settings),
+        flags.get("pod_security", keys.get("pod_security")),
+    )
     return Checking(
-        read_cluster(version, listed("crds"), listed("policies"), level, scopes_of(settings)),
+        read_cluster(cluster, listed("crds"), listed("policies"), level, scopes_of(settings)),
         chosen_rules(more, disable, deny),
         exceptions(listed("ignore"), more),
     )
+
+
+def say_summary(
+    report: Report, subject: str | None, counts: Counter[str], versions: Sequence[Upgrade]
+) -> None:
+    """Say how many findings a `subject` has, if there is one, and for which `versions`."""
+    if subject:
+        totals = ", ".join(f"{name}s: {counts[name]}" for name in SEVERITIES)
+        report.say(f"{subject}, {totals}, Kubernetes: {versions_in_words(versions)}")
+    for note in notes_on_versions(cluster for pair in versions for cluster in pair):
+        report.say(note)
 
 
 def run(argv: list[str]) -> int:
@@ -79,6 +101,7 @@ def make_parser() -> Parser:
     add = parser.add_argument
     add("files", nargs="*", metavar="FILE", help="The same as -f FILE.")
     add_check_flags(parser)
+    add_upgrade_flag(parser)
     add("--baseline", metavar="FILE|FOLDER", help="An older render, whose findings are left out.")
     add("--format", choices=FINDING_FORMATS, help="Default: text")
     add_options(parser)
@@ -91,22 +114,24 @@ def _check(argv: list[str], report: Report) -> int:
     settings = settings_from(flags)
     applier, form = applier_of(settings), flags.get("format", "text")
     # This reports a wrong flag before any input is awaited.
-    cluster, rules, ignored = checking_from(flags, settings)
+    present, rules, ignored = checking_from(flags, settings)
+    cluster = present.upgraded_to(flags["upgrade_to"]) if "upgrade_to" in flags else present
     older = load(flags["baseline"], allow_empty=True) if "baseline" in flags else Manifest()
-    baseline = cluster.survey(older, settings.namespace, applier)
+    baselines = [cluster.survey(older, settings.namespace, applier)]
     files = [*flags.get("filename", ()), *flags.get("files", ())]
     manifest = read_input(parser, files, settings.allow_empty)
     report.warnings(manifest)
     survey = cluster.survey(manifest, settings.namespace, applier)
-    found = quiet_findings(survey, baseline, rules, ignored)
+    if cluster is not present:
+        baselines.append(present.survey(manifest, settings.namespace, applier))
+    found = quiet_findings(survey, baselines, rules, ignored)
     shows_hints = flags.get("hints") or form == "json"
     write_stdout(
         list(FINDING_FORMATS[form]([f for f in found if shows_hints or f.severity != "hint"]))
     )
     counts: Counter[str] = Counter(finding.severity for finding in found)
-    if form != "json":
-        totals = (f"{name}s: {counts[name]}" for name in SEVERITIES)
-        report.say(f"objects: {len(manifest)}, {', '.join(totals)}")
+    versions = [(present.cluster, cluster.cluster)]
+    say_summary(report, f"objects: {len(manifest)}" if form != "json" else None, counts, versions)
     unchecked = Counter(
         problem.message for _, problem in survey.problems if problem.sort == "unchecked"
     )

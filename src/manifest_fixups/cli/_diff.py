@@ -13,6 +13,7 @@ from manifest_fixups._report import Report
 from manifest_fixups.analysis import duplicates
 from manifest_fixups.analysis._diff.objects import ObjectDiff, diff
 from manifest_fixups.cli._flags import Parser, add_options, settings_from
+from manifest_fixups.cli._versions import add_version_flags, cluster_from
 from manifest_fixups.config._pipeline import applier_of
 
 _DESCRIPTION = """\
@@ -49,6 +50,7 @@ def make_parser() -> Parser:
     add("new", metavar="NEW", help="The same for the render that is to be synced.")
     add("--format", choices=(*FORMATS, "ignore-differences"), help="Default: text")
     add_failure_flag(parser)
+    add_version_flags(parser)
     add_options(parser)
     return parser
 
@@ -59,7 +61,7 @@ def _compare(argv: list[str], report: Report) -> int:
     if flags["old"] == flags["new"] == "-":
         parser.error("only one of OLD and NEW can be stdin")
     settings = settings_from(flags)
-    applier = applier_of(settings)
+    applier, cluster = applier_of(settings), cluster_from(flags, settings)
     old, new = _read(flags["old"]), _read(flags["new"])
     for side in (old, new):
         _warn_of_twins(side)
@@ -69,6 +71,8 @@ def _compare(argv: list[str], report: Report) -> int:
         namespace=settings.namespace,
         applied_by=applier.tool,
         sync_options=applier.sync_options,
+        kube_version=cluster.version,
+        feature_gates=dict(cluster.feature_gates),
     )
     form = flags.get("format", "text")
     if form == "ignore-differences" and (

@@ -44,9 +44,7 @@ def _review(argv: list[str]) -> int:
     flags = parser.flags(argv[:cut], hint="helmfile's own arguments go after --")
     settings, form = settings_from(flags), flags.get("format", "text")
     checking = checking_from(flags, settings, REVIEW_RULES)
-    choices = choices_from(
-        flags, flags.get("kube_version", (settings.check or {}).get("kube_version"))
-    )
+    choices = choices_from(flags, checking.cluster.cluster.version)
     choices, user = replace(choices, helmfile_args=argv[cut + 1 :]), user_context()
     sandbox = Sandbox.open() if flags.get("trust") else pull_request_sandbox(user, choices)
     with progress_line("Reading the repository") as progress:

@@ -20,7 +20,7 @@ from manifest_fixups._yaml.layout import Layout
 from manifest_fixups.config._around_steps import AimedAtNamespaces
 from manifest_fixups.config._pipeline import build_chain, mentions_of
 from manifest_fixups.config._releases import ForReleases
-from manifest_fixups.config._repository import RepositorySection
+from manifest_fixups.config._repository import FeatureGates, RepositorySection
 from manifest_fixups.config._settings import OPTIONS, Settings
 from manifest_fixups.config._steps import BUILT_IN_STEPS, KEYS, FileContext, find_step, written_as
 from manifest_fixups.config._validation import FileSource
@@ -47,6 +47,7 @@ class CheckSection(BaseModel):
     model_config = KEYS
 
     kube_version: str | None = Field(None, description='Such as "1.34", in quotes.')
+    feature_gates: FeatureGates = Field({}, description="Those that are switched on or off.")
     crds: list[_Path] = Field([], description="Files or folders of CRDs or JSON Schemas.")  # type: ignore[valid-type]
     policies: list[_Path] = Field([], description="Files or folders of admission policies.")  # type: ignore[valid-type]
     pod_security: Literal["privileged", "baseline", "restricted"] | None = None

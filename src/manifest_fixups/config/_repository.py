@@ -11,7 +11,7 @@ from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import ConfigError
 from manifest_fixups.config._steps import KEYS
 from manifest_fixups.kube._api.names import is_dns_label
-from manifest_fixups.kube._cluster import Cluster
+from manifest_fixups.kube._cluster import Cluster, gates_from
 
 
 def _in_the_checkout(path: str) -> str:
@@ -21,6 +21,7 @@ def _in_the_checkout(path: str) -> str:
 
 
 _Path = Annotated[str, AfterValidator(_in_the_checkout)]
+FeatureGates = Annotated[dict[str, bool], AfterValidator(lambda gates: dict(gates_from(gates)))]
 
 
 class ChartRoot(BaseModel):
@@ -47,6 +48,9 @@ class Environment(BaseModel):
         [], description="Files, folders, kustomizations or charts with its first Applications."
     )
     kube_version: str | None = Field(None, description='Such as "1.34", in quotes.')
+    feature_gates: FeatureGates = Field(
+        default={}, description="Those that are switched on or off."
+    )
     api_versions: list[str] = Field(
         default=[], description="What charts see beside the built-in APIs."
     )

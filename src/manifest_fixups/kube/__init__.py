@@ -58,6 +58,7 @@ if TYPE_CHECKING:
         hook_phases as hook_phases,
         hook_weight as hook_weight,
     )
+    from manifest_fixups.kube._cluster import Cluster as Cluster
     from manifest_fixups.kube._patch.json_patches import (
         json_patch as json_patch,
         require_json_patch as require_json_patch,
@@ -117,6 +118,7 @@ _EXPORTS = {
     "kube._apply.annotations": "ARGOCD_HOOK INSTALLATION_ID INSTANCE_LABEL SYNC_OPTIONS"
     " SYNC_WAVE TRACKING_ID sync_options",
     "kube._apply.applier": "Applier",
+    "kube._cluster": "Cluster",
     "kube._apply.handling": "Handling",
     "kube._apply.turns": "SYNC_PHASES Turn helm_events hook_phases hook_weight",
     "kube._patch.json_patches": "json_patch require_json_patch",

@@ -1,4 +1,4 @@
-"""The Pod Security Standards, as the admission plugin of Kubernetes 1.34 enforces them."""
+"""The Pod Security Standards, as the admission plugin of each release enforces them."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -16,13 +16,24 @@ _DEFAULT_CAPABILITIES = (
     *("AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD"),
     *("NET_BIND_SERVICE", "SETFCAP", "SETGID", "SETPCAP", "SETUID", "SYS_CHROOT"),
 )
-_SAFE_SYSCTLS = (
-    *("kernel.shm_rmid_forced", "net.ipv4.ip_local_port_range", "net.ipv4.ping_group_range"),
-    *("net.ipv4.ip_unprivileged_port_start", "net.ipv4.ip_local_reserved_ports"),
-    *(f"net.ipv4.tcp_{setting}" for setting in ("syncookies", "fin_timeout", "rmem", "wmem")),
-    *(f"net.ipv4.tcp_keepalive_{setting}" for setting in ("time", "intvl", "probes")),
-)
-_SELINUX_TYPES = ("container_t", "container_init_t", "container_kvm_t", "container_engine_t")
+# Each of these is under the release that first allows it.
+_SAFE_SYSCTLS = {
+    0: (
+        *("kernel.shm_rmid_forced", "net.ipv4.ip_local_port_range", "net.ipv4.ping_group_range"),
+        *("net.ipv4.ip_unprivileged_port_start", "net.ipv4.tcp_syncookies"),
+    ),
+    27: ("net.ipv4.ip_local_reserved_ports",),
+    29: (
+        "net.ipv4.tcp_fin_timeout",
+        *(f"net.ipv4.tcp_keepalive_{setting}" for setting in ("time", "intvl", "probes")),
+    ),
+    32: ("net.ipv4.tcp_rmem", "net.ipv4.tcp_wmem"),
+    37: ("net.ipv4.tcp_slow_start_after_idle", "net.ipv4.tcp_notsent_lowat"),
+}
+_SELINUX_TYPES = {
+    0: ("container_t", "container_init_t", "container_kvm_t"),
+    31: ("container_engine_t",),
+}
 _PROFILES = ("RuntimeDefault", "Localhost")
 _RESTRICTED_VOLUMES = (
     *("name", "configMap", "csi", "downwardAPI", "emptyDir", "ephemeral", "image"),
@@ -32,17 +43,14 @@ _RESTRICTED_VOLUMES = (
 _BASELINE_IN_CONTEXTS: dict[str, tuple[JsonValue, ...]] = {
     "securityContext/windowsOptions/hostProcess": (),
     "securityContext/appArmorProfile/type": _PROFILES,
-    "securityContext/seLinuxOptions/type": _SELINUX_TYPES,
     "securityContext/seLinuxOptions/user": (),
     "securityContext/seLinuxOptions/role": (),
 }
 _BASELINE_IN_PODS = _BASELINE_IN_CONTEXTS | {
     **dict.fromkeys(("hostNetwork", "hostPID", "hostIPC", "volumes/*/hostPath"), ()),
-    "securityContext/sysctls/*/name": _SAFE_SYSCTLS,
 }
 _BASELINE_IN_CONTAINERS = _BASELINE_IN_CONTEXTS | {
     "securityContext/privileged": (),
-    "securityContext/procMount": ("Default",),
     "securityContext/capabilities/add/*": _DEFAULT_CAPABILITIES,
     "ports/*/hostPort": (),
 }
@@ -78,10 +86,14 @@ def violations(body: JsonObject, pod: JsonPath, level: str, minor: int) -> Itera
     containers = [
         container for key in CONTAINER_LISTS for container in values_at(spec, (key, "*"), pod)
     ]
-    seccomp = _SECCOMP if minor >= 19 else {}
-    yield from _outside(spec, pod, _BASELINE_IN_PODS | seccomp)
+    in_both = {"securityContext/seLinuxOptions/type": _allowed_in(minor, _SELINUX_TYPES)}
+    in_both |= _SECCOMP if minor >= 19 else {}
+    sysctls = {"securityContext/sysctls/*/name": _allowed_in(minor, _SAFE_SYSCTLS)}
+    yield from _outside(spec, pod, _BASELINE_IN_PODS | sysctls | in_both)
     for path, container in containers:
-        yield from _outside(container, path, _BASELINE_IN_CONTAINERS | seccomp)
+        yield from _outside(container, path, _BASELINE_IN_CONTAINERS | in_both)
+        if level == "restricted" or not _has_its_own_users(spec, minor):
+            yield from _outside(container, path, {"securityContext/procMount": ("Default",)})
         yield from _outside(container, path, _PROBED_HOSTS if minor >= 34 else {})
     place = (*pod[:-1], "metadata", "annotations")
     for key, value in mapping_at(dig(body, place)).items():
@@ -90,6 +102,15 @@ def violations(body: JsonObject, pod: JsonPath, level: str, minor: int) -> Itera
             yield Violation((*place, key), "is not allowed")
     if level == "restricted":
         yield from _restricted(spec, pod, containers, minor)
+
+
+def _allowed_in(minor: int, values: Mapping[int, tuple[str, ...]]) -> tuple[JsonValue, ...]:
+    return tuple(value for first, listed in values.items() if first <= minor for value in listed)
+
+
+def _has_its_own_users(spec: JsonValue, minor: int) -> bool:
+    """Say whether a pod is in a user namespace, in a release that allows more for that."""
+    return minor >= 35 and mapping_at(spec).get("hostUsers") is False
 
 
 def _outside(
@@ -109,7 +130,8 @@ def _restricted(
             if key not in _RESTRICTED_VOLUMES and source is not None:
                 yield Violation((*path, key), "is not allowed")
     shared = mapping_at(spec, "securityContext")
-    for path, holder in [(pod, spec), *containers]:
+    may_be_root = _has_its_own_users(spec, minor)
+    for path, holder in [] if may_be_root else [(pod, spec), *containers]:
         context = mapping_at(holder, "securityContext")
         if context.get("runAsNonRoot") is False:
             yield Violation((*path, "securityContext", "runAsNonRoot"), "must be true")
@@ -118,7 +140,11 @@ def _restricted(
     is_linux = dig(spec, ("os", "name")) != "windows" or minor < 25
     for path, container in containers:
         own, place = mapping_at(container, "securityContext"), (*path, "securityContext")
-        if own.get("runAsNonRoot") is None and shared.get("runAsNonRoot") is None:
+        if (
+            not may_be_root
+            and own.get("runAsNonRoot") is None
+            and shared.get("runAsNonRoot") is None
+        ):
             yield Violation((*place, "runAsNonRoot"), "must be true")
         if is_linux and own.get("allowPrivilegeEscalation") in (None, True):
             yield Violation((*place, "allowPrivilegeEscalation"), "must be false")

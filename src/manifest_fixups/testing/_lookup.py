@@ -15,7 +15,7 @@ from manifest_fixups._errors import RenderError
 from manifest_fixups._model import Manifest
 from manifest_fixups.kube._api.kinds import is_known_cluster_scoped
 from manifest_fixups.kube._api.secrets import secret_as_stored
-from manifest_fixups.kube._cluster import Cluster
+from manifest_fixups.kube._cluster import DEFAULT_VERSION, Cluster
 from manifest_fixups.render._helm.source import ChartSource
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.scratch import memory_file
@@ -33,7 +33,7 @@ class _FakeServer:
         for resource in self._objects:
             if not (resource.namespace or is_known_cluster_scoped(resource.group_kind)):
                 resource.set_namespace(home)
-        self._version = "v" + (cluster.version or f"{cluster.schemas.version}.0").removeprefix("v")
+        self._version = "v" + (cluster.version or f"{DEFAULT_VERSION}.0").removeprefix("v")
         self.kinds = {
             *cluster.schemas.kinds,
             *((resource.api_version, resource.kind) for resource in objects),

@@ -9,6 +9,7 @@ from manifest_fixups._gitops.review.result import Review
 from manifest_fixups._systems import IS_POSIX, NOT_ON_WINDOWS
 from manifest_fixups.checks._check import Checking, chosen_rules, exceptions
 from manifest_fixups.checks._cluster import Sources, read_cluster
+from manifest_fixups.kube._cluster import Cluster
 from manifest_fixups.render._run.sandbox import Sandbox
 
 
@@ -31,14 +32,15 @@ def review(
     disable: Iterable[str] = (),
     deny: Iterable[str] = (),
     ignore: Iterable[str] = (),
+    feature_gates: Mapping[str, bool] | None = None,
     trust: bool = False,
 ) -> Review:
     """Return what the next sync of each app will do, once the working tree is merged into `base`.
 
     `files`, `checkout`, `repos`, `apps`, `skip_apps`, `clusters`, `kube_version`, `api_versions`,
     `kustomize_options`, `plugin_names`, `environments` and `offline` are as for
-    `render.applications`. `crds`, `policies`, `disable`, `deny` and `ignore` are as for `check`.
-    With `trust`, the files may run programs and read other files.
+    `render.applications`. `crds`, `policies`, `disable`, `deny`, `ignore` and `feature_gates` are
+    as for `check`. With `trust`, the files may run programs and read other files.
     """
     if not IS_POSIX:
         raise ConfigError(f"review {NOT_ON_WINDOWS}")
@@ -61,7 +63,7 @@ def review(
         offline=offline,
     )
     checking = Checking(
-        read_cluster(kube_version, crds, policies),
+        read_cluster(Cluster.of(kube_version, feature_gates), crds, policies),
         chosen_rules(REVIEW_RULES, disable, deny),
         exceptions(ignore, REVIEW_RULES),
     )

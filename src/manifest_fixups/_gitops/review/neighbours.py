@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from manifest_fixups import analysis, kube
 from manifest_fixups._data import mapping_at
 from manifest_fixups._gitops.app import applier_of
+from manifest_fixups._gitops.choices import Choices
 from manifest_fixups._gitops.review.sides import Side
 from manifest_fixups._model import Identity, Manifest, Resource
 from manifest_fixups.analysis import Survey, references_of
@@ -19,11 +20,17 @@ from manifest_fixups.checks._rule import Problems, rule
 POLICIES = ("ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding")
 
 
+def cluster_of(choices: Choices, given: ClusterContents) -> ClusterContents:
+    """Return the `given` cluster with the version and the feature gates of one environment."""
+    gates = {**choices.feature_gates, **dict(given.cluster.feature_gates)}
+    return replace(given, cluster=kube.Cluster.of(choices.kube_version, gates))
+
+
 class Neighbours:
     """The rendered apps of one `server` on one `side`. `given` is what the user has said of it."""
 
     def __init__(self, side: Side, server: str, given: ClusterContents) -> None:
-        self.side, self._given = side, given
+        self.side, self._given, self.api = side, given, given.cluster
         self._names = dict.fromkeys(n for n in sorted(side.manifests) if side.server(n) == server)
         everything = [resource for name in self._names for resource in side.manifests[name]]
         self.crds = analysis.definitions([*everything, *given.crds])

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 
 from manifest_fixups import analysis
@@ -21,7 +20,7 @@ from manifest_fixups._gitops.review.accounting import (
     notes_about_files,
 )
 from manifest_fixups._gitops.review.needs import Needs, needs_of
-from manifest_fixups._gitops.review.neighbours import Neighbours
+from manifest_fixups._gitops.review.neighbours import Neighbours, cluster_of
 from manifest_fixups._gitops.review.result import AppReview, Review
 from manifest_fixups._gitops.review.secrets import masker_of, without_unknown_values
 from manifest_fixups._gitops.review.sides import Side, both_sides, doubts_about, render
@@ -32,7 +31,7 @@ from manifest_fixups.analysis._diff.masker import Masker
 from manifest_fixups.checks._check import Checking, new_since, without_ignored
 from manifest_fixups.checks._cluster import ClusterContents
 from manifest_fixups.config._repository import RepositorySection
-from manifest_fixups.kube._cluster import Cluster
+from manifest_fixups.kube._cluster import notes_on_versions
 
 
 def review_change(
@@ -77,6 +76,7 @@ def review_change(
         for failed in (app for app in shown if app.error):
             failed.error = masker().text(str(failed.error))
         notes |= repositories.fetcher.notes
+        notes.update(notes_on_versions(side.renderer.setup.cluster for side in later_sides))
         notes.update(doubts_about(later_sides, setup.choices.checkout, has_news=bool(shown)))
         notes.update(notes_about_files(files), notes_about_apps(later_sides, shown=apps))
         return Review(shown, sorted(notes), files)
@@ -108,8 +108,7 @@ def _judge_environment(
     concerned: list[str], old: Side, new: Side, checking: Checking, masker: Callable[[], Masker]
 ) -> Iterable[AppReview]:
     choices = new.choices
-    cluster = replace(checking.cluster, cluster=Cluster(choices.kube_version))
-    checking = checking._replace(cluster=cluster)
+    checking = checking._replace(cluster=cluster_of(choices, checking.cluster))
     apps = {name: first_verdict(name, old, new) for name in filter(choices.is_chosen, concerned)}
     for name, error in new.found.errors.items():
         if choices.is_chosen(name) and str(old.found.errors.get(name)) != str(error):

@@ -120,7 +120,9 @@ def changes_of(
     old, new = before.manifest(name), after.manifest(name)
     app = after.side.apps.get(name) or before.side.apps[name]
     places = partial(before.namespace, name), partial(after.namespace, name)
-    found = compare(old or (), new or (), applier_of(app), masker, lambda: after.crds, places)
+    found = compare(
+        old or (), new or (), applier_of(app), after.api, masker, lambda: after.crds, places
+    )
     versions: dict[Identity, list[Resource]] = {}
     for side, manifest in ((before, old), (after, new)):
         for resource in manifest or ():

@@ -11,6 +11,7 @@ from manifest_fixups._model import Identity, Resource, Scopes
 from manifest_fixups._text import shown_word
 from manifest_fixups.analysis._diff.counterparts import Place, counterparts, renames
 from manifest_fixups.analysis._diff.fields import Delta, deltas
+from manifest_fixups.analysis._diff.held_values import clashes
 from manifest_fixups.analysis._diff.masker import Masker
 from manifest_fixups.analysis._diff.outcomes import (
     beside_the_others,
@@ -94,6 +95,8 @@ def diff(
     applied_by: Tool = "argocd",
     sync_options: Iterable[str] = (),
     crds: Iterable[Resource] = (),
+    kube_version: str | None = None,
+    feature_gates: Mapping[str, bool] | None = None,
 ) -> list[ObjectDiff]:
     """Return how two renders differ in meaning, and what a sync makes of that, sorted by identity.
 
@@ -104,13 +107,16 @@ def diff(
         applied_by: Who applies it.
         sync_options: The Application's own, such as "ServerSideApply=true".
         crds: CRDs that the cluster has, beside those in `new`.
+        kube_version: The cluster's version, by default 1.34.
+        feature_gates: Those that the cluster has switched on or off.
     """
     old, new, applier = list(old), list(new), kube.Applier(applied_by, as_tuple(sync_options))
     masker = cache(lambda: Masker.of_secrets_in([*old, *new]))
     crds = list(crds)
     place = _supplying(namespace, [*old, *new, *crds]) if namespace else None
     places = (place, place) if place else None
-    return compare(old, new, applier, masker, lambda: definitions([*new, *crds]), places)
+    cluster = kube.Cluster.of(kube_version, feature_gates)
+    return compare(old, new, applier, cluster, masker, lambda: definitions([*new, *crds]), places)
 
 
 def _supplying(namespace: str, resources: list[Resource]) -> Place:
@@ -125,6 +131,7 @@ def compare(
     old: Iterable[Resource],
     new: Iterable[Resource],
     applier: kube.Applier,
+    cluster: kube.Cluster,
     masker: Callable[[], Masker],
     crds: Callable[[], Mapping[kube.Kind, Resource]],
     places: tuple[Place, Place] | None = None,
@@ -144,12 +151,13 @@ def compare(
         and of_removal(resource, added.get(key), applier).loses
     }
     retained = retained_volumes(latest for _, was, now in pairs if (latest := now or was))
+    refusals = {_shown_identity(key): why for key, why in clashes(pairs, applier).items()}
     found = []
     for identity, was, now in pairs:
         shown = _shown_identity(identity)
         if was and now and was.text != now.text:
             crd = None if kube.is_built_in(*now.group_kind) else crd_of(now.group_kind)
-            found += _changed(shown, was, now, crd, applier, masker())
+            found += _changed(shown, was, now, crd, applier, cluster, masker())
         elif was and not now:
             outcome = of_removal(was, added.get(identity), applier)
             outcome = beside_the_others(outcome, was, identity.namespace in emptied, retained)
@@ -158,6 +166,9 @@ def compare(
             entry = _added(shown, now, gone.get(former.get(identity, identity)), masker())
             outcome = of_addition(now, had.get(identity), applier)
             found.append(replace(entry, **outcome._asdict()))
+    for index, change in enumerate(found):
+        if change.identity in refusals and not change.refusal:
+            found[index] = replace(change, refusal=masker().text(refusals[change.identity]))
     return sorted(
         found,
         key=lambda change: (
@@ -198,6 +209,7 @@ def _changed(
     now: Resource,
     crd: JsonObject | None,
     applier: kube.Applier,
+    cluster: kube.Cluster,
     masker: Masker,
 ) -> list[ObjectDiff]:
     old, new = _stored(was), _stored(now)
@@ -208,7 +220,7 @@ def _changed(
     before, after = handling_of(was, applier), handling_of(now, applier, live=was)
     is_secret = now.group_kind == ("", "Secret")
     lingering = lingering_keys(was.read(), now.read(), after.method) if is_secret else set()
-    outcome, refused = of_update(old, new, crd, before, after, lingering)
+    outcome, refused = of_update(old, new, crd, before, after, lingering, cluster)
     fields = _fields(old, new, changes, refused, masker)
     if outcome.refusal:
         outcome = outcome._replace(refusal=masker.text(outcome.refusal))

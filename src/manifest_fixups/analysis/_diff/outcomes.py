@@ -68,6 +68,7 @@ def of_update(
     before: kube.Handling,
     handling: kube.Handling,
     lingering: Collection[str],
+    cluster: kube.Cluster,
 ) -> tuple[Outcome, list[JsonPath]]:
     """Return what a sync does to a changed object, and the paths that the server refuses.
 
@@ -84,7 +85,9 @@ def of_update(
     if lingering:
         kept = {key: value for key, value in mapping_at(old, "data").items() if key in lingering}
         new = new | {"data": kept | mapping_at(new, "data")}
-    problems = [] if handling.made_anew else update_problems(old, new, crd, handling.method)
+    problems = (
+        [] if handling.made_anew else update_problems(old, new, crd, handling.method, cluster)
+    )
     paths = [problem.path for problem in problems]
     if handling.made_anew or (problems and handling.remade_if_refused):
         loses = deleted_with(kube.group_kind(old), lambda: old.get("spec"))

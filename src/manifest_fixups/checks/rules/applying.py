@@ -7,6 +7,7 @@ from manifest_fixups.checks._rule import Fault, Problems, Severity, fix_with, ru
 from manifest_fixups.checks.rules.server import problems_of_sort
 from manifest_fixups.kube._apply.misspelt import ignored_annotations
 from manifest_fixups.kube._apply.turns import HOOK_NAMES
+from manifest_fixups.kube._validate.updates import cleared_by_null
 
 
 @rule("too-large", "warning", "fix it with --server-side-large")
@@ -59,7 +60,11 @@ def repeated_item(survey: Survey) -> Problems:
 
 @rule("null-field", "error", fix_with("a patch"))
 def null_field(survey: Survey) -> Problems:
-    """A field of a custom resource is null, which server-side apply refuses."""
+    """Server-side apply refuses a null. One that only a later update fails on is a warning."""
+    for resource in (resource for resource in survey if not survey.handling(resource).made_anew):
+        for problem in cleared_by_null(survey.body(resource)):
+            words = f"{kube.pointer(problem.path)} {problem.message}, so the next sync fails"
+            yield Fault(resource, words, problem.path, "warning")
     for resource, message, path in problems_of_sort(survey, "null"):
         if survey.handling(resource).method == "server-side":
             yield resource, message, path

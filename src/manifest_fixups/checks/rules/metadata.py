@@ -53,7 +53,7 @@ def invalid_name(survey: Survey) -> Problems:
         elif not isinstance(name, str):
             yield resource, "its name is not a string", _NAME
         elif not kube.is_placeholder(name) and (
-            broken := kube.broken_name_rule(resource.group_kind, name)
+            broken := kube.broken_name_rule(_named_like(resource, survey), name)
         ):
             yield resource, f"its name must {broken}", _NAME
         if namespace in (None, "") or kube.is_placeholder(namespace):
@@ -64,6 +64,14 @@ def invalid_name(survey: Survey) -> Problems:
             broken := kube.broken_text_rule(namespace, "DNS label")
         ):
             yield resource, f"its namespace must have {broken}", _NAMESPACE
+
+
+def _named_like(resource: Resource, survey: Survey) -> kube.Kind:
+    """Return the kind whose rule for names applies to a `resource`."""
+    is_service = resource.group_kind == ("", "Service")
+    if is_service and survey.api.has_gate("RelaxedServiceNameValidation"):
+        return kube.NAMESPACE
+    return resource.group_kind
 
 
 @rule("invalid-label", "error", fix_with("a labels"))

@@ -10,10 +10,11 @@ from manifest_fixups._typos import meant_by
 from manifest_fixups.analysis import Survey
 from manifest_fixups.checks._rule import Fault, Problems, Severity, fix_with, rule
 from manifest_fixups.kube._api.kinds import catalogued_kinds
-from manifest_fixups.kube._cluster import Cluster, Unserved
+from manifest_fixups.kube._cluster import Unserved
 from manifest_fixups.kube._pod_security import enforced_by, violations
 from manifest_fixups.kube._validate.cel.rules import NEEDS_THE_EXTRA, has_engine
 from manifest_fixups.kube._validate.deprecated import deprecations
+from manifest_fixups.kube._validate.stored import without_fields
 
 
 @rule("unreadable", "error", "fix it at its source")
@@ -33,7 +34,9 @@ def invalid_type(survey: Survey) -> Problems:
 @rule("invalid-value", "error", fix_with("a patch"))
 def invalid_value(survey: Survey) -> Problems:
     """A field is missing, or breaks a rule of Kubernetes, of its CRD's schema or of CEL."""
-    return problems_of_sort(survey, "value")
+    yield from problems_of_sort(survey, "value")
+    for resource, message, path in problems_of_sort(survey, "pods"):
+        yield Fault(resource, message, path, "warning")
 
 
 @rule("unknown-field", "warning", fix_with("a patch"))
@@ -43,8 +46,9 @@ def unknown_field(survey: Survey) -> Problems:
         (resource.key, problem.path) for resource, problem in survey.problems if problem.is_a_slip
     }
     for resource, message, path in problems_of_sort(survey, "unknown"):
-        # A CRD of the stream is the very schema that the server will have.
-        is_refused = resource.group_kind in survey.definitions and (
+        # A CRD of the stream is the very schema that the server will have, as is a given release's.
+        is_exact = survey.api.is_described and kube.is_built_in(*resource.group_kind)
+        is_refused = (is_exact or resource.group_kind in survey.definitions) and (
             survey.handling(resource).method == "server-side"
             or survey.applier.traits.refuses_unknown_fields
         )
@@ -52,9 +56,9 @@ def unknown_field(survey: Survey) -> Problems:
         yield Fault(resource, message, path, "error" if is_certain else None)
 
 
-@rule("dropped-field", "hint", "without that gate, remove it, or the app stays OutOfSync")
+@rule("dropped-field", "warning", "remove it, or pass --feature-gate if the cluster has that on")
 def dropped_field(survey: Survey) -> Problems:
-    """The server drops a field without a word, unless a feature gate is on."""
+    """The server drops a field without a word, mostly because its feature gate is off."""
     return problems_of_sort(survey, "dropped")
 
 
@@ -73,7 +77,7 @@ def _has_a_rule_of_its_own(resource: Resource, problem: kube.Problem) -> bool:
         return not resource.get(*path) and bool(kube.mapping_at(resource.get("spec"), "template"))
     if path[-1:] == ("namespace",) and "service" in path:
         return resource.get(*path) in (None, "") and kube.is_built_in(*resource.group_kind)
-    if "metadata" not in path or problem.sort == "value":
+    if "metadata" not in path or problem.sort in ("value", "pods"):
         return False
     start = path.index("metadata")
     is_covered = not start or (
@@ -144,20 +148,15 @@ def unknown_api(survey: Survey) -> Problems:
 @rule("deprecated", "warning", "replace it at its source")
 def deprecated(survey: Survey) -> Problems:
     """The server would warn that an API, a field, a label or an annotation is deprecated."""
-    minor = _cluster(survey).minor
+    minor = survey.api.minor
     for resource in survey:
         for path, words in deprecations(survey.body(resource), minor):
             yield resource, f"{kube.pointer(path)} {words}", path
 
 
-def _cluster(survey: Survey) -> Cluster:
-    return Cluster(f"1.{survey.kube_minor}" if survey.kube_minor else None)
-
-
 def _unserved(survey: Survey) -> Iterator[tuple[Resource, Unserved]]:
-    cluster = _cluster(survey)
     for resource in survey:
-        why = cluster.unserved(resource.api_version, resource.kind)
+        why = survey.api.unserved(resource.api_version, resource.kind)
         if why and resource.group_kind not in survey.known_definitions:
             yield resource, why
 
@@ -172,8 +171,12 @@ def pod_security(survey: Survey) -> Problems:
         declared = survey.known_namespaces.get(home)
         level, pinned = enforced_by(declared.labels if declared else {})
         level = level or (survey.pod_security if home != "kube-system" else None)
-        body, minor = survey.body(resource), min(pinned, survey.kube_minor or pinned)
         if level:
+            dropped = [p.path for p in survey.problems_of(resource) if p.sort == "dropped"]
+            body, minor = (
+                without_fields(survey.body(resource), dropped),
+                min(pinned, survey.api.minor),
+            )
             for pod in kube.pod_spec_paths(body):
                 if found := list(dict(violations(body, pod, str(level), minor)).items()):
                     (path, words), others = found[0], dict.fromkeys(_field(p) for p, _ in found[1:])

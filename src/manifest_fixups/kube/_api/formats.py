@@ -68,6 +68,15 @@ def is_cidr(text: str) -> bool:
     return text.partition("/")[2].isdigit() and _address(ipaddress.ip_interface)(text)
 
 
+def is_unambiguous(text: str) -> bool:
+    """Say whether all programs read an address or a range alike."""
+    try:
+        first = ipaddress.ip_network(text).network_address
+    except ValueError:
+        return False
+    return not getattr(first, "ipv4_mapped", None) and not re.search("/0[0-9]", text)
+
+
 def is_request_uri(text: str) -> bool:
     """Say whether Go's ParseRequestURI accepts a text."""
     if re.search(r"[\x00-\x1f\x7f]", text) or not (parts := _URI.fullmatch(text)):

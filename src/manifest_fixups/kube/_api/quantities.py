@@ -24,11 +24,11 @@ def parse_quantity(value: object) -> Decimal | None:
     return number.scaleb(int(exponent) if exponent else _EXPONENTS[decimal])
 
 
-def canonical_quantity(value: JsonValue) -> JsonValue:
-    """Return one spelling for each amount, so that equal quantities compare equal."""
+def stored_quantity(value: JsonValue) -> JsonValue:
+    """Return a quantity as the server writes it, which keeps a suffix binary or decimal."""
     if (amount := parse_quantity(value)) is None:
         return value
-    if amount and amount % 1024 == 0 and amount % 1000:
+    if str(value).endswith("i") and amount and amount % 1024 == 0:
         power = max(n for n in range(1, 7) if amount % 1024**n == 0)
         return f"{int(amount) // 1024**power}{'KMGTPE'[power - 1]}i"
     nanos = int(amount.scaleb(9).to_integral_value("ROUND_UP"))

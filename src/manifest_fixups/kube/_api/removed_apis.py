@@ -5,7 +5,6 @@ from __future__ import annotations
 _ALL = ()
 _FLOW_CONTROL = "flowcontrol.apiserver.k8s.io"
 _POLICIES = ("ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding")
-_MUTATING_POLICIES = ("MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding")
 # The version, its kinds where not all went, the minor release that removed it, and its successor.
 _REMOVED: tuple[tuple[str, tuple[str, ...], int, str | None], ...] = (
     ("extensions/v1beta1", ("DaemonSet", "Deployment", "ReplicaSet"), 16, "apps/v1"),
@@ -43,12 +42,10 @@ _REMOVED: tuple[tuple[str, tuple[str, ...], int, str | None], ...] = (
     ("batch/v2alpha1", _ALL, 21, "v1"),
     ("admissionregistration.k8s.io/v1beta1", _POLICIES, 34, "v1"),
 )
-# The version, its kinds where not all came together, and the minor release that brought it.
+# The version, its kinds where not all came together, and the minor release that brought it. The
+# table of schemas has this for the releases that it describes.
 _ADDED: tuple[tuple[str, tuple[str, ...], int], ...] = (
-    ("admissionregistration.k8s.io/v1", _POLICIES, 30),
     ("admissionregistration.k8s.io/v1", _ALL, 16),
-    ("admissionregistration.k8s.io/v1beta1", _MUTATING_POLICIES, 34),
-    ("admissionregistration.k8s.io/v1alpha1", _MUTATING_POLICIES, 32),
     ("apiextensions.k8s.io/v1", _ALL, 16),
     ("autoscaling/v2", _ALL, 23),
     ("batch/v1", ("CronJob",), 21),
@@ -59,16 +56,10 @@ _ADDED: tuple[tuple[str, tuple[str, ...], int], ...] = (
     (f"{_FLOW_CONTROL}/v1beta3", _ALL, 26),
     (f"{_FLOW_CONTROL}/v1beta2", _ALL, 23),
     ("networking.k8s.io/v1", ("Ingress", "IngressClass"), 19),
-    ("networking.k8s.io/v1", ("IPAddress", "ServiceCIDR"), 33),
     ("node.k8s.io/v1", _ALL, 20),
     ("policy/v1", _ALL, 21),
-    ("resource.k8s.io/v1", _ALL, 34),
-    ("resource.k8s.io/v1beta2", _ALL, 33),
-    ("resource.k8s.io/v1beta1", _ALL, 32),
     ("storage.k8s.io/v1", ("CSIDriver",), 18),
     ("storage.k8s.io/v1", ("CSIStorageCapacity",), 24),
-    ("storage.k8s.io/v1", ("VolumeAttributesClass",), 34),
-    ("storage.k8s.io/v1beta1", ("VolumeAttributesClass",), 31),
 )
 # Removed versions that charts still render, and the version that has the same fields.
 SAME_FIELDS = {

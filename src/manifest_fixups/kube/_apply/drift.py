@@ -1,12 +1,14 @@
 """The fields that keep an object OutOfSync in Argo CD, right after a sync has applied it."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Literal, NamedTuple, TypeAlias
 
-from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mapping_at, values_at
+from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, mapping_at, values_at
 from manifest_fixups.kube._api.kinds import CRD, WEBHOOK_CONFIGURATIONS, group_kind, is_built_in
 from manifest_fixups.kube._pods.finding import pod_spec_paths
 from manifest_fixups.kube._schema.schemas import Schema, schema_in
+from manifest_fixups.kube._validate.stored import as_stored
 
 # Argo CD predicts an apply by a three-way merge, by a merge of field owners, or by a dry run.
 DiffMode: TypeAlias = Literal["client", "merge", "server"]
@@ -91,16 +93,16 @@ def _injected_bundles(body: JsonObject, mode: DiffMode) -> Iterator[Drift]:
 
 def _built_in_defaults(body: JsonObject) -> Iterator[Drift]:
     """Yield the defaults that the server adds inside atomic values, which a merge then loses."""
-    words = "is left out, and the server adds it"
-    for pod in pod_spec_paths(body):
-        for pattern in _RESOURCE_FIELDS:
-            for path, reference in values_at(body, [*map(str, pod), *pattern.split("/")]):
-                if "divisor" not in mapping_at(reference):
-                    yield Drift((*path, "divisor"), words, _WRITE_OUT)
-    for path, claim in values_at(body, ("spec", "volumeClaimTemplates", "*")):
-        for key in ("apiVersion", "kind"):
-            if key not in mapping_at(claim):
-                yield Drift((*path, key), words, _WRITE_OUT)
+    pods = [[*map(str, pod)] for pod in pod_spec_paths(body)]
+    atoms: list[tuple[list[str], tuple[str, ...]]]
+    atoms = [(pod + place.split("/"), ("divisor",)) for pod in pods for place in _RESOURCE_FIELDS]
+    atoms.append((["spec", "volumeClaimTemplates", "*"], ("apiVersion", "kind")))
+    stored = cache(lambda: as_stored(body))
+    for pattern, keys in atoms:
+        for path, atom in values_at(body, pattern):
+            for key in (key for key in keys if key not in mapping_at(atom)):
+                if dig(stored(), (*path, key)) is not None:
+                    yield Drift((*path, key), "is left out, and the server adds it", _WRITE_OUT)
 
 
 def _defaults_in_atoms(

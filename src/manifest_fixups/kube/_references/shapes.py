@@ -125,7 +125,8 @@ def _stated_kind(given: JsonObject, name: str) -> Kind:
     version = given.get("apiVersion")
     from_version = version.rpartition("/")[0] if isinstance(version, str) and version else None
     group = given.get("apiGroup") or given.get("group") or from_version
-    if group is None and (versions := api_versions_of(name)):
+    # Alpha kinds have names such as Workload, which custom kinds have had for long.
+    if group is None and (versions := [v for v in api_versions_of(name) if v.endswith("v1")]):
         group = versions[0].rpartition("/")[0]
     group = "" if group == "core" else group
     is_known = isinstance(group, str) and (group or is_built_in(group, name))

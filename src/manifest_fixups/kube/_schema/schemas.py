@@ -7,13 +7,15 @@ row, which has dots in it.
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property, reduce
+from typing import TYPE_CHECKING
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mapping_at, mappings_at
 from manifest_fixups.kube._api.kinds import group_kind, is_built_in
-from manifest_fixups.kube._api.removed_apis import SAME_FIELDS
+
+if TYPE_CHECKING:
+    from manifest_fixups.kube._schema.table import SchemaTable
 
 PRESERVES = "x-kubernetes-preserve-unknown-fields"
 OBJECT_META, POD_SPEC = "meta.v1.ObjectMeta", "core.v1.PodSpec"
@@ -28,11 +30,17 @@ class Schema:
         keywords: Those of OpenAPI.
         is_built_in: Whether the place is within Kubernetes' own types, which Go's rules decode.
         exists: False for a place that the schema around it does not have.
+        types: Gives a built-in type by its name. By default that has the fields of all releases.
     """
 
     def __init__(
-        self, keywords: JsonObject, is_built_in: bool = False, exists: bool = True
+        self,
+        keywords: JsonObject,
+        is_built_in: bool = False,
+        exists: bool = True,
+        types: Callable[[str], Schema] | None = None,
     ) -> None:
+        self._types = types or built_in_type
         self.keywords, self.is_built_in, self.exists = keywords, is_built_in, exists
         self.properties = mapping_at(keywords, "properties")
         self.default: JsonValue = keywords.get("default")
@@ -109,50 +117,27 @@ class Schema:
         if not self.is_built_in:
             return Schema(written) if isinstance(written, dict) else _NOTHING
         if isinstance(written, str):
-            return built_in_type(written)
+            return self._types(written)
         own = mapping_at(written)
-        named = built_in_type(own.get("type", "any")).keywords
-        return Schema({**own, **named}, True)
-
-
-ANYTHING = Schema({PRESERVES: True, "nullable": True})
-_NOTHING = Schema({}, exists=False)
-
-
-class SchemaTable:
-    """The generated table of one release's own types. A type is parsed when it is first needed."""
-
-    def __init__(self, text: str) -> None:
-        self._rows = dict(line.split("\t") for line in text.splitlines())
-        self.version: str = json.loads(self._rows["version"]).removeprefix("v").rpartition(".")[0]
-        self.kinds = [key.rpartition("/")[::2] for key in self._rows if "/" in key]
-        self.type_names = [key for key in self._rows if "." in key and "/" not in key]
-        self.api_versions_of = cache(self._api_versions_of)
-        self.schema = cache(self._schema)
-
-    def schema_of_kind(self, api_version: str, kind: str) -> Schema | None:
-        if api_version in SAME_FIELDS:
-            api_version = f"{api_version.partition('/')[0]}/{SAME_FIELDS[api_version]}"
-        type_name = self._rows.get(f"{api_version}/{kind}")
-        return self.schema(json.loads(type_name)) if type_name else None
-
-    def _api_versions_of(self, kind: str) -> list[str]:
-        return [api_version for api_version, known in self.kinds if known == kind]
-
-    def _schema(self, name: str) -> Schema:
-        return Schema(json.loads(self._rows[name]) if "." in name else {"type": name}, True)
+        named = self._types(own.get("type", "any")).keywords
+        return Schema({**own, **named}, True, types=self._types)
 
 
 @cache
 def shipped_table() -> SchemaTable:
-    from importlib.resources import files
+    """Return the types of all releases together. Most runs never need them."""
+    from manifest_fixups.kube._schema.table import SchemaTable
 
-    return SchemaTable(files(__package__).joinpath("schemas.tsv").read_text("utf-8"))
+    return SchemaTable()
 
 
 def built_in_type(name: str) -> Schema:
     """Return the schema of a type such as "core.v1.PodSpec", or of a scalar such as "int32"."""
     return shipped_table().schema(name)
+
+
+ANYTHING = Schema({PRESERVES: True, "nullable": True})
+_NOTHING = Schema({}, exists=False)
 
 
 def api_versions_of(kind: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Holds an object to the table of types, as the API server's JSON decoder would."""
 
+import re
 from collections.abc import Callable
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue
@@ -26,6 +27,10 @@ _TYPES: dict[str, tuple[Callable[[JsonValue], bool], str]] = {
     "int-or-string": (lambda v: type(v) is str or _is_integer(v, 32), "an integer or a string"),
     "quantity": (lambda v: parse_quantity(v) is not None, "a quantity such as 500m or 2Gi"),
     "byte": (lambda value: type(value) is str and is_base64(value), "a string of base64"),
+    "microtime": (
+        lambda v: type(v) is str and is_time(v) and bool(re.search(r"[.,][0-9]{6}[Z+-]", v)),
+        "a time such as 2030-01-31T12:00:00.000000Z",
+    ),
     "time": (lambda v: type(v) is str and is_time(v), "a time such as 2030-01-31T12:00:00Z"),
 }
 
@@ -51,6 +56,11 @@ def check_shape(value: JsonValue, schema: Schema, path: JsonPath, found: list[Pr
 
 
 def _check_fields(value: JsonObject, schema: Schema, path: JsonPath, found: list[Problem]) -> None:
+    for key, gate in schema.keywords.get("dropped", {}).items():
+        # Without its gate, procMount keeps the value Default.
+        if value.get(key) not in (None, [], "Default"):
+            words = f"is dropped unless the feature gate {gate} is on"
+            found.append(Problem((*path, key), words, "dropped"))
     for key, item in value.items():
         # Most fields are strings, and need no further look.
         if type(item) is str and schema.properties.get(key) == "string":
@@ -58,6 +68,9 @@ def _check_fields(value: JsonObject, schema: Schema, path: JsonPath, found: list
         child = schema.child(key)
         if child.exists:
             check_shape(item, child, (*path, key), found)
+        elif releases := schema.keywords.get("absent", {}).get(key):
+            words = f"is a field only {releases}, so the server refuses or drops it"
+            found.append(Problem((*path, key), words, "unknown"))
         else:
             found.append(unknown_field((*path, key), schema.properties))
     for key in schema.keywords.get("required", ()):

@@ -52,6 +52,21 @@ def requirement(term: Field, *operators: str, any_values: bool = False) -> None:
         value.fits(forms.LABEL_VALUE)
 
 
+def ip_address(field: Field) -> Field:
+    return _strictly(field, forms.IP_ADDRESS, forms.STRICT_ADDRESS)
+
+
+def ip_range(field: Field, form: forms.Form = forms.CIDR) -> Field:
+    return _strictly(field, form, forms.STRICT_RANGE)
+
+
+def _strictly(field: Field, form: forms.Form, strict_form: forms.Form) -> Field:
+    field.fits(form, even_empty=True)
+    if field.text and field.cluster.has_gate("StrictIPCIDRValidation"):
+        field.fits(strict_form)
+    return field
+
+
 def port_number(field: Field) -> Field:
     return field.between(1, 65535)
 

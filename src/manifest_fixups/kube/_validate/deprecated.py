@@ -66,6 +66,8 @@ def deprecations(body: JsonObject, minor: int) -> _Found:
             yield ("metadata", "annotations", key), f"is deprecated in favour of {successor}"
     if kind in _NODE_LABELS_IN_KINDS:
         yield from _node_labels(values_at(body, _NODE_LABELS_IN_KINDS[kind].split("/")))
+    if kind == "Service":
+        yield from _in_a_service(mapping_at(body, "spec"), minor)
     if kind == "RuntimeClass":
         yield from _node_selector(body, ("scheduling",))
     if kind == "PersistentVolume":
@@ -74,6 +76,16 @@ def deprecations(body: JsonObject, minor: int) -> _Found:
             yield ("spec", "persistentVolumeReclaimPolicy"), "has a value that is deprecated"
     for path in pod_spec_paths(body):
         yield from _in_a_pod(body, path, minor)
+
+
+def _in_a_service(spec: JsonObject, minor: int) -> _Found:
+    if spec.get("trafficDistribution") == "PreferClose" and minor >= 35:
+        yield (
+            ("spec", "trafficDistribution"),
+            "has a value that is deprecated in favour of PreferSameZone",
+        )
+    if spec.get("externalIPs") and minor >= 36:
+        yield ("spec", "externalIPs"), "is deprecated"
 
 
 def _in_a_pod(body: JsonObject, start: JsonPath, minor: int) -> _Found:

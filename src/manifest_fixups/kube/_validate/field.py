@@ -17,10 +17,13 @@ from manifest_fixups._data import JsonObject, JsonPath, JsonValue
 from manifest_fixups._typos import meant_by, nearest
 from manifest_fixups.kube._api.names import is_placeholder
 from manifest_fixups.kube._api.quantities import parse_quantity
+from manifest_fixups.kube._cluster import DEFAULT_CLUSTER, Cluster
 from manifest_fixups.kube._schema.schemas import Schema
 from manifest_fixups.kube._validate.forms import Form
 
-Sort: TypeAlias = Literal["type", "value", "unknown", "repeated", "null", "dropped", "unchecked"]
+Sort: TypeAlias = Literal[
+    "type", "value", "pods", "unknown", "repeated", "null", "dropped", "unchecked"
+]
 INT32_MAX = 2**31 - 1
 
 
@@ -29,8 +32,9 @@ class Problem:
     """The `path` of a field, and a `message` that completes a sentence about it.
 
     The message never quotes the value. The server refuses the `sort`s "type" and "value". An
-    "unknown" field may be newer than this package, only server-side apply refuses a "repeated"
-    item or a "null", a "dropped" field needs a feature gate, and "unchecked" gives no verdict.
+    older one accepts a problem of "pods", and refuses the pods later. An "unknown" field may be
+    newer than this package, only server-side apply refuses a "repeated" item or a "null", a
+    "dropped" field is not stored, and "unchecked" gives no verdict.
     An unknown field that `is_a_slip` away from a known one is a typo, and is not newer.
     `nearest_field` is the known field that is most like an unknown one, if any is.
     """
@@ -49,7 +53,6 @@ def wrong_type(path: JsonPath, wanted: str, value: JsonValue) -> Problem:
 
 
 def unknown_field(path: JsonPath, known: Iterable[str]) -> Problem:
-
     key, known = str(path[-1]), list(known)
     meant = meant_by(re.sub("[-_]", "", key), known)
     near = meant or nearest(key, known)
@@ -77,7 +80,9 @@ def _key_of(item: JsonObject, key: str, schema: Schema) -> JsonValue:
 
 
 class Field:
-    __slots__ = ("key", "parent", "problems", "value")
+    """A place in an object. Only the topmost one is given the `cluster`."""
+
+    __slots__ = ("_cluster", "key", "parent", "problems", "value")
 
     def __init__(
         self,
@@ -85,8 +90,10 @@ class Field:
         problems: list[Problem],
         parent: Field | None = None,
         key: str | int = "",
+        cluster: Cluster = DEFAULT_CLUSTER,
     ) -> None:
         self.value, self.problems, self.parent, self.key = value, problems, parent, key
+        self._cluster = cluster
 
     def __getitem__(self, key: str) -> Field:
         value = self.value.get(key) if type(self.value) is dict else None
@@ -113,6 +120,10 @@ class Field:
     @property
     def path(self) -> JsonPath:
         return (*self.parent.path, self.key) if self.parent is not None else ()
+
+    @property
+    def cluster(self) -> Cluster:
+        return self.parent.cluster if self.parent is not None else self._cluster
 
     @property
     def text(self) -> str | None:
@@ -145,6 +156,22 @@ class Field:
     def forbidden(self, condition: str) -> None:
         if self:
             self.fail(f"may not be set {condition}")
+
+    def dropped(self, condition: str) -> None:
+        if self and not self.is_unknown:
+            self.problems.append(Problem(self.path, f"is dropped {condition}", "dropped"))
+
+    def needs_gate(self, gate: str, *values: JsonValue) -> Field:
+        """Refuse these `values` while a feature gate is off."""
+        if self.value in values and not self.cluster.has_gate(gate):
+            self.fail(f"has a value that needs the feature gate {gate}")
+        return self
+
+    def fits_unless(self, gate: str, form: Form) -> Field:
+        """Require a stricter `form` while a feature gate is off."""
+        if (text := self.text) and not form.holds(text) and not self.cluster.has_gate(gate):
+            self.fail(f"must be {form.words}, unless the feature gate {gate} is on")
+        return self
 
     def fits(self, form: Form, *, even_empty: bool = False) -> Field:
         if (text := self.text) is not None and (text or even_empty) and not form.holds(text):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from manifest_fixups.kube._api.formats import is_cidr, is_ip_address
+from manifest_fixups.kube._api.formats import is_cidr, is_ip_address, is_unambiguous
 from manifest_fixups.kube._api.names import (
     DNS_LABEL_RULE,
     KEY_RULE,
@@ -50,6 +50,10 @@ LABEL_VALUE = Form(is_label_value, LABEL_RULE)
 PATH_SEGMENT = Form(is_path_segment, "a name without '/' or '%'")
 CONFIG_KEY = matching(r"(?!\.$|\.\.)[-._a-zA-Z0-9]{1,253}", "letters, digits, '-', '_' and '.'")
 VARIABLE = matching(r"[ -<>-~]+", "printable ASCII without '='")
+PLAIN_VARIABLE = matching(
+    r"(?!\.$|\.\.)[-._a-zA-Z][-._a-zA-Z0-9]*",
+    "letters, digits, '-', '_' and '.', and no digit first",
+)
 HEADER_NAME = matching(r"[-A-Za-z0-9]+", "letters, digits and '-'")
 NO_STEP_UP = Form(lambda text: ".." not in text.split("/"), "a path without '..'")
 RELATIVE_PATH = Form(
@@ -61,6 +65,11 @@ FILE_IN_VOLUME = Form(
 ABSOLUTE_PATH = matching("/.*", "a path that starts with '/'")
 IP_ADDRESS = Form(is_ip_address, "an IP address")
 CIDR = Form(is_cidr, "a range such as 10.0.0.0/8")
+STRICT_ADDRESS = Form(is_unambiguous, "free of leading zeros, and not IPv4 within IPv6")
+STRICT_RANGE = Form(
+    lambda text: is_unambiguous(text.strip()),
+    "free of leading zeros, and the first address of its range",
+)
 PREFIXED_PATH = Form(
     lambda text: (
         is_dns_subdomain(text.partition("/")[0])

@@ -15,8 +15,8 @@ from manifest_fixups._data import (
 )
 from manifest_fixups.kube._api.kinds import group_kind, kind_name
 from manifest_fixups.kube._api.quantities import parse_quantity
-from manifest_fixups.kube._schema.schemas import nearest_schema
-from manifest_fixups.kube._validate.stored import with_server_defaults
+from manifest_fixups.kube._cluster import Cluster
+from manifest_fixups.kube._schema.schemas import is_quantity
 
 _RBAC = "rbac.authorization.k8s.io"
 
@@ -85,25 +85,55 @@ _IN_A_VOLUME = re.compile(
 _SCHEDULING = r"(nodeSelector|affinity(/nodeAffinity|$)|tolerations|schedulingGates)"
 _IN_A_SUSPENDED_JOB = re.compile(rf"spec/template/(metadata|spec/{_SCHEDULING})(/|$)")
 _IMAGE = re.compile(r"spec/(initC|c)ontainers/\d+/image$")
+_RESOURCES = re.compile(r"spec/template/spec/(initC|c)ontainers/\d+/resources/(limits|requests)")
 # These may be set once, where the object has no value yet.
 _SET_ONCE = ("spec/volumeName", "spec/nodeAffinity", "spec/csi/controllerExpandSecretRef")
 
 
-def frozen_changes(live: JsonObject, updated: JsonObject) -> Iterator[JsonPath]:
-    """Yield where a built-in object may not change from `live` to `updated`."""
+def _frozen_fields(live: JsonObject) -> tuple[str, ...]:
     kind = kind_name(group_kind(live))
     fields = IMMUTABLE.get(kind, ())
-    if kind in ("Secret", "ConfigMap") and live.get("immutable") is True:
-        fields += ("data", "binaryData", "immutable")
-    if not fields:
-        return
-    live, updated = (with_server_defaults(body, nearest_schema(body)) for body in (live, updated))
+    is_sealed = kind in ("Secret", "ConfigMap") and live.get("immutable") is True
+    return (*fields, "data", "binaryData", "immutable") if is_sealed else fields
+
+
+def may_be_frozen(old: JsonObject, new: JsonObject) -> bool:
+    """Say whether an update can touch an immutable field. Most cannot, and need no defaults."""
+    if new.get("kind") in ("Deployment", "DaemonSet"):
+        return not same(dig(old, ("spec", "selector")), dig(new, ("spec", "selector")))
+    return bool(_frozen_fields(old))
+
+
+def frozen_changes(live: JsonObject, updated: JsonObject, cluster: Cluster) -> Iterator[JsonPath]:
+    """Yield where a built-in object may not change from `live` to `updated`, both as stored."""
+    kind = kind_name(group_kind(live))
     may_change = _EXCEPTIONS.get(kind)
-    for field in fields:
+    for field in _frozen_fields(live):
         start = tuple(field.split("/"))
         for path in differences(dig(live, start), dig(updated, start), start):
-            if not (may_change and may_change(live, updated, "/".join(map(str, path)))):
+            place = "/".join(map(str, path))
+            is_free = may_change and may_change(live, updated, place)
+            if not (
+                is_free
+                or _is_the_same_amount(live, updated, path)
+                or _is_freed_by_a_gate(live, place, cluster)
+            ):
                 yield path
+
+
+def _is_the_same_amount(live: JsonObject, updated: JsonObject, path: JsonPath) -> bool:
+    was, now = (parse_quantity(dig(body, path)) for body in (live, updated))
+    return was is not None and was == now and is_quantity(live, path)
+
+
+def _is_freed_by_a_gate(live: JsonObject, place: str, cluster: Cluster) -> bool:
+    if live["kind"] == "PersistentVolume" and place.startswith("spec/nodeAffinity"):
+        return cluster.has_gate("MutablePVNodeAffinity")
+    is_suspended = dig(live, ("spec", "suspend")) is True
+    is_a_resource = bool(_RESOURCES.match(place))
+    return (
+        is_suspended and is_a_resource and cluster.has_gate("MutablePodResourcesForSuspendedJobs")
+    )
 
 
 def _claim_may_change(old: JsonObject, new: JsonObject, place: str) -> bool:

@@ -12,20 +12,26 @@ from manifest_fixups._data import (
     mappings_at,
     pointer,
 )
-from manifest_fixups.kube._api.kinds import CRD, group_kind, is_built_in
+from manifest_fixups.kube._api.kinds import CRD, group_kind, is_built_in, kind_name
+from manifest_fixups.kube._cluster import Cluster
 from manifest_fixups.kube._schema.schemas import Schema, schema_for, schema_in
 from manifest_fixups.kube._validate.cel.rules import transition_problems
 from manifest_fixups.kube._validate.field import Problem
-from manifest_fixups.kube._validate.immutable import frozen_changes
-from manifest_fixups.kube._validate.stored import as_created, as_updated, with_defaults
+from manifest_fixups.kube._validate.immutable import frozen_changes, may_be_frozen
+from manifest_fixups.kube._validate.stored import as_stored, as_updated
 from manifest_fixups.kube._validate.validation import problems
 
 IMMUTABLE_WORDS = "is immutable"
 _WITH_A_STRATEGY = ("Deployment", "StatefulSet")
+_SET_BY_THE_CLUSTER = {
+    "PersistentVolumeClaim": ("storageClassName", "volumeName"),
+    "Job.batch": ("selector",),
+    "Pod": ("nodeName",),
+}
 
 
 def update_problems(
-    old: JsonObject, new: JsonObject, crd: JsonObject | None = None, method: str = "client-side"
+    old: JsonObject, new: JsonObject, crd: JsonObject | None, method: str, cluster: Cluster
 ) -> list[Problem]:
     """Return what the server refuses when `old` is updated to `new`.
 
@@ -34,10 +40,13 @@ def update_problems(
     kind = group_kind(new)
     if not is_built_in(*kind):
         return list(_in_a_custom_resource(old, new, crd))
-    live, updated = as_created(old), as_updated(old, new, method)
-    found = [Problem(path, IMMUTABLE_WORDS) for path in frozen_changes(live, updated)]
-    if kind[1] in _WITH_A_STRATEGY and _strategy_of(old) != _strategy_of(new):
-        found += _from_leftovers(new, updated)
+    found = []
+    has_a_new_strategy = kind[1] in _WITH_A_STRATEGY and _strategy_of(old) != _strategy_of(new)
+    if has_a_new_strategy or may_be_frozen(old, new):
+        live, updated = as_stored(old, None, cluster), as_updated(old, new, method, cluster)
+        found = [Problem(path, IMMUTABLE_WORDS) for path in frozen_changes(live, updated, cluster)]
+        found += _from_leftovers(new, updated, cluster) if has_a_new_strategy else ()
+    found += cleared_by_null(new)
     if kind == ("", "Service"):
         found += _in_a_service(mapping_at(old, "spec"), mapping_at(new, "spec"))
     if kind == CRD:
@@ -56,18 +65,18 @@ def _in_a_custom_resource(
     old: JsonObject, new: JsonObject, crd: JsonObject | None
 ) -> Iterator[Problem]:
     if keywords := schema_in(crd, str(new.get("apiVersion"))):
-        schema = Schema(keywords)
-        was, now = (with_defaults(body, schema, (), []) for body in (old, new))
-        yield from transition_problems(was, now, schema, ())
+        yield from transition_problems(
+            as_stored(old, crd), as_stored(new, crd), Schema(keywords), ()
+        )
 
 
 def _strategy_of(body: JsonObject) -> object:
     return dig(body, ("spec", "strategy")), dig(body, ("spec", "updateStrategy"))
 
 
-def _from_leftovers(new: JsonObject, updated: JsonObject) -> Iterator[Problem]:
-    own = {problem.path for problem in problems(new)}
-    for problem in problems(updated):
+def _from_leftovers(new: JsonObject, updated: JsonObject, cluster: Cluster) -> Iterator[Problem]:
+    own = {problem.path for problem in problems(new, None, cluster)}
+    for problem in problems(updated, None, cluster):
         if problem.sort == "value" and problem.path not in own:
             words = f"keeps the default at {pointer(problem.path)}, which {problem.message}"
             yield Problem(problem.path[:2], words)
@@ -111,6 +120,14 @@ def lost_by_replacing(new: JsonObject) -> Iterator[Problem]:
     )
     if field and not spec.get(field):
         yield Problem(("spec", field), "is set by the cluster, and Replace=true would remove it")
+
+
+def cleared_by_null(body: JsonObject) -> Iterator[Problem]:
+    """Yield each null in an immutable field that the cluster sets. An update would clear that."""
+    spec = mapping_at(body, "spec")
+    for field in _SET_BY_THE_CLUSTER.get(kind_name(group_kind(body)), ()):
+        if field in spec and spec[field] is None:
+            yield Problem(("spec", field), "is null, which would clear what the cluster has set")
 
 
 def surprises(old: JsonObject, new: JsonObject, method: str) -> Iterator[str]:

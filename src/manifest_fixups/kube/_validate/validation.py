@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from manifest_fixups._data import JsonObject, JsonPath, dig, mapping_at, mappings_at
 from manifest_fixups.kube._api.kinds import group_kind, kind_name
+from manifest_fixups.kube._cluster import DEFAULT_CLUSTER, Cluster, most_lenient_cluster
 from manifest_fixups.kube._schema.schemas import (
     OBJECT_META,
     POD_SPEC,
@@ -14,17 +15,26 @@ from manifest_fixups.kube._schema.schemas import (
     schema_in,
     version_in,
 )
-from manifest_fixups.kube._validate import common_rules as common, gates
+from manifest_fixups.kube._validate import common_rules as common
 from manifest_fixups.kube._validate.built_in_schema import check_shape
 from manifest_fixups.kube._validate.cel.rules import cel_problems
 from manifest_fixups.kube._validate.custom_schema import schema_problems
 from manifest_fixups.kube._validate.field import Field, Problem
 from manifest_fixups.kube._validate.rules.kinds import RULES
 from manifest_fixups.kube._validate.rules.pods import pod_spec
-from manifest_fixups.kube._validate.stored import with_defaults
+from manifest_fixups.kube._validate.stored import with_defaults, without_fields
+
+# From these releases on, the server checks these parts of a StatefulSet when that is created.
+_CHECKED_IN_A_STATEFUL_SET = {
+    ("spec", "template", "spec"): 34,
+    ("spec", "serviceName"): 33,
+    ("spec", "volumeClaimTemplates"): 34,
+}
 
 
-def problems(body: JsonObject, crd: JsonObject | None = None) -> list[Problem]:
+def problems(
+    body: JsonObject, crd: JsonObject | None = None, cluster: Cluster = DEFAULT_CLUSTER
+) -> list[Problem]:
     """Return what the API server would not accept in the object `body`, at most one for each field.
 
     A custom resource needs its `crd`. The object's own name, labels and annotations are held to
@@ -32,8 +42,8 @@ def problems(body: JsonObject, crd: JsonObject | None = None) -> list[Problem]:
     """
     found: list[Problem] = []
     version = version_in(crd, body["apiVersion"])
-    if built_in := schema_for(body):
-        _built_in(body, built_in, found)
+    if built_in := cluster.schemas.schema_of_kind(body["apiVersion"], body["kind"]):
+        _built_in(body, built_in, cluster, found)
     elif keywords := schema_in(crd, body["apiVersion"]):
         _custom(body, Schema(keywords), "status" in mapping_at(version, "subresources"), found)
     else:
@@ -48,10 +58,10 @@ def problems(body: JsonObject, crd: JsonObject | None = None) -> list[Problem]:
 
 
 def pod_problems(pod: JsonObject) -> list[Problem]:
-    """Return what the API server would refuse in the spec of a `pod`, and its unknown fields."""
+    """Return what every API server would refuse in the spec of a `pod`, and its unknown fields."""
     found: list[Problem] = []
     check_shape(pod, built_in_type(POD_SPEC), (), found)
-    pod_spec(Field(pod, found))
+    pod_spec(Field(pod, found, cluster=most_lenient_cluster()))
     return found
 
 
@@ -68,18 +78,31 @@ def has_field(body: JsonObject, path: Iterable[str], crd: JsonObject | None = No
     return schema.exists
 
 
-def _built_in(body: JsonObject, schema: Schema, found: list[Problem]) -> None:
+def _built_in(body: JsonObject, schema: Schema, cluster: Cluster, found: list[Problem]) -> None:
     check_shape(body, schema, (), found)
     # The server decodes every status, and then throws it away unread.
     found[:] = [p for p in found if p.sort in ("type", "unknown") or "status" not in p.path]
-    # Nor does it look at a volume that a claim template replaces.
-    for path in _replaced_volumes(body):
+    # Nor does it look at a field that it drops, or at a volume that a claim template replaces.
+    dropped = [problem.path for problem in found if problem.sort == "dropped"]
+    dropped += [path[:-1] for path in dropped if path == ("spec", "dataSourceRef", "namespace")]
+    for path in (*dropped, *_replaced_volumes(body)):
         found[:] = [p for p in found if p.sort != "value" or p.path[: len(path)] != path]
     if rules := RULES.get(kind_name(group_kind(body))):
-        rules(Field(body, found))
-    if gated := list(gates.dropped_fields(body)):
-        kept = [p for p in found if not any(p.path[: len(g.path)] == g.path for g in gated)]
-        found[:] = [p for p in found if p.sort in ("type", "unknown") or p in kept] + gated
+        rules(Field(without_fields(body, dropped), found, cluster=cluster))
+    if body["kind"] == "StatefulSet":
+        found[:] = [_as_a_stateful_set_has_it(problem, cluster.minor) for problem in found]
+
+
+def _as_a_stateful_set_has_it(problem: Problem, minor: int) -> Problem:
+    """Return a problem as one of the pods, if this release does not look for it in the set."""
+    is_checked_later = any(
+        minor < first and problem.path[: len(place)] == place
+        for place, first in _CHECKED_IN_A_STATEFUL_SET.items()
+    )
+    is_of_the_set = problem.path[3:] in (("restartPolicy",), ("activeDeadlineSeconds",))
+    if problem.sort != "value" or is_of_the_set or not is_checked_later:
+        return problem
+    return Problem(problem.path, f"{problem.message}, or its pods cannot be created", "pods")
 
 
 def _replaced_volumes(body: JsonObject) -> list[JsonPath]:

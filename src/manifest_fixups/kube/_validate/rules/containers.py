@@ -29,12 +29,12 @@ def container(field: Field, pod: Field, claims: tuple[object, ...], is_init: boo
     field["image"].required()
     field["imagePullPolicy"].one_of("Always", "IfNotPresent", "Never")
     field["terminationMessagePolicy"].one_of("File", "FallbackToLogsOnError")
-    field["restartPolicy"].one_of("Always", "Never", "OnFailure", even_empty=True)
+    _restarts(field, is_init)
     _ports(field["ports"], pod)
     for variable in field["env"]:
         _variable(variable)
     for source in field["envFrom"]:
-        source["prefix"].fits(forms.VARIABLE)
+        _variable_name(source["prefix"])
         source.exactly_one("configMapRef", "secretRef")
         for reference in source.given("configMapRef", "secretRef"):
             reference["name"].required().fits(_NAME_OR_PREFIX)
@@ -49,6 +49,8 @@ def container(field: Field, pod: Field, claims: tuple[object, ...], is_init: boo
     for handler in field["lifecycle"].given("postStart", "preStop"):
         _handler(handler, "sleep")
         grace = pod["terminationGracePeriodSeconds"]
+        for sleep in handler.given("sleep"):
+            sleep["seconds"].needs_gate("PodLifecycleSleepActionAllowZero", 0, None)
         if not grace.is_unknown:
             handler["sleep"]["seconds"].between(0, 30 if grace.number is None else grace.number)
     field["resizePolicy"].unique("resourceName")
@@ -73,8 +75,30 @@ def _ports(ports: Field, pod: Field) -> None:
             port["hostPort"].fail("must equal containerPort when hostNetwork is true")
 
 
+def _restarts(field: Field, is_init: bool) -> None:
+    policy = field["restartPolicy"]
+    if policy.value is None or field.cluster.has_gate("ContainerRestartRules"):
+        policy.one_of("Always", "Never", "OnFailure", even_empty=True)
+    elif not (is_init and policy.value == "Always"):
+        if field.cluster.minor >= 34:
+            policy.dropped("unless the feature gate ContainerRestartRules is on")
+        else:
+            policy.fail("may only be Always, in an init container")
+    for rule in field["restartPolicyRules"].at_most(20):
+        policy.required("beside restartPolicyRules")
+        action = rule["action"].one_of("Restart", "RestartAllContainers")
+        action.needs_gate("RestartAllContainersOnContainerExits", "RestartAllContainers")
+        rule["exitCodes"].required()["operator"].one_of("In", "NotIn")
+
+
+def _variable_name(name: Field) -> None:
+    name.fits(forms.VARIABLE).fits_unless(
+        "RelaxedEnvironmentVariableValidation", forms.PLAIN_VARIABLE
+    )
+
+
 def _variable(variable: Field) -> None:
-    variable["name"].required().fits(forms.VARIABLE)
+    _variable_name(variable["name"].required())
     if not (source := variable["valueFrom"]):
         return
     variable.at_most_one("value", "valueFrom")
@@ -234,7 +258,9 @@ def identity_and_profiles(context: Field) -> None:
 
 
 def only_for_its_os(context: Field, pod: Field, *further_linux_fields: str) -> None:
-    system = pod["os"]["name"].value
+    system, on_host = pod["os"]["name"].value, context["windowsOptions"]["hostProcess"]
+    if on_host.value is True and pod["hostNetwork"].value in (None, False):
+        on_host.fail("needs hostNetwork: true")
     shared = ("seLinuxOptions", "seccompProfile", "appArmorProfile", "runAsUser", "runAsGroup")
     if system == "windows":
         for field in context.given(*shared, *further_linux_fields):

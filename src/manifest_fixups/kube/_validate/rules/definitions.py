@@ -32,6 +32,8 @@ def api_service(body: Field) -> None:
     for service in spec.given("service"):
         service["name"].required()
         common.port_number(service["port"])
+    if not spec["service"]:
+        spec["caBundle"].forbidden("without a service")
     if spec["insecureSkipTLSVerify"].value is True:
         spec["caBundle"].forbidden("when insecureSkipTLSVerify is true")
         spec["service"].required("when insecureSkipTLSVerify is true")

@@ -11,6 +11,7 @@ from manifest_fixups.kube._validate.field import Field
 from manifest_fixups.kube._validate.rules import (
     admission,
     definitions,
+    devices,
     limits,
     networking,
     services,
@@ -112,7 +113,15 @@ def _may_be_json_mapping(content: bytes | None) -> bool:
         return False
 
 
+def service_account(body: Field) -> None:
+    for reference in body["secrets"]:
+        for entry in reference.entries():
+            if entry.key != "name":
+                entry.dropped("since only the name counts")
+
+
 def namespace(body: Field) -> None:
+    common.metadata(body["spec"], "v1")  # It has finalizers too.
     labels = body["metadata"]["labels"]
     for mode in _MODES:
         labels[_PREFIX + mode].one_of("privileged", "baseline", "restricted", even_empty=True)
@@ -132,6 +141,7 @@ RULES: dict[str, Callable[[Field], None]] = {
     "Namespace": namespace,
     "ConfigMap": config_map,
     "Secret": secret,
+    "ServiceAccount": service_account,
     "Service": services.service,
     "Endpoints": services.endpoints,
     "EndpointSlice.discovery.k8s.io": services.endpoint_slice,
@@ -156,6 +166,9 @@ RULES: dict[str, Callable[[Field], None]] = {
     f"ValidatingWebhookConfiguration.{_ADMISSION}": admission.webhooks,
     f"ValidatingAdmissionPolicy.{_ADMISSION}": admission.policy,
     f"ValidatingAdmissionPolicyBinding.{_ADMISSION}": admission.policy_binding,
+    "DeviceClass.resource.k8s.io": devices.device_class,
+    "ResourceClaim.resource.k8s.io": devices.resource_claim,
+    "ResourceClaimTemplate.resource.k8s.io": devices.resource_claim_template,
     "APIService.apiregistration.k8s.io": definitions.api_service,
     "CustomResourceDefinition.apiextensions.k8s.io": definitions.crd,
 }

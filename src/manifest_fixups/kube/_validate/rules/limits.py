@@ -39,11 +39,13 @@ def autoscaler(body: Field) -> None:
     # A feature gate lets an autoscaler of object or external metrics go down to 0.
     may_be_idle = any(metric["type"].value in ("Object", "External") for metric in spec["metrics"])
     least = spec["minReplicas"].between(0 if may_be_idle else 1).number
+    spec["minReplicas"].needs_gate("HPAScaleToZero", 0)
     spec["maxReplicas"].between(max(least or 1, 1))
     spec["targetCPUUtilizationPercentage"].between(1)
     for key in ("kind", "name"):
         spec["scaleTargetRef"][key].fits(forms.PATH_SEGMENT)
-    if spec["scaleTargetRef"]["kind"].text not in ("ReplicationController", None):
+    needs_a_group = spec["scaleTargetRef"]["kind"].text not in ("ReplicationController", None)
+    if needs_a_group and body.cluster.minor >= 34:
         spec["scaleTargetRef"]["apiVersion"].required().fits(_GROUP_AND_VERSION)
     for metric in spec["metrics"]:
         _metric(metric)
@@ -87,6 +89,8 @@ def quota(body: Field) -> None:
     for term in body["spec"]["scopeSelector"]["matchExpressions"]:
         if term["operator"].value in ("In", "NotIn"):
             term["values"].required("with this operator")
+        if term["scopeName"].text not in ("PriorityClass", "VolumeAttributesClass", None):
+            term["operator"].one_of("Exists")
 
 
 def limit_range(body: Field) -> None:

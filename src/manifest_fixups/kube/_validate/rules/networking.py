@@ -43,7 +43,8 @@ def ingress(body: Field) -> None:
 def _backend(backend: Field) -> None:
     backend.exactly_one("service", "resource")
     for service in backend.given("service"):
-        service["name"].fits(forms.SERVICE_NAME)
+        name = service["name"].fits(forms.DNS_LABEL)
+        name.fits_unless("RelaxedServiceNameValidation", forms.SERVICE_NAME)
         port = service["port"]
         if bool(port["name"].fits(forms.PORT_NAME)) == bool(port["number"].between(0, 65535).value):
             port.fail("must have exactly one of name and number")
@@ -91,9 +92,9 @@ def _peer(peer: Field) -> None:
         peer.fail("must have either an ipBlock or selectors")
     for selector in selectors:
         common.label_selector(selector)
-    whole = _network(block["cidr"].fits(forms.CIDR))
+    whole = _network(common.ip_range(block["cidr"]))
     for excepted in block["except"]:
-        part = _network(excepted.fits(forms.CIDR, even_empty=True))
+        part = _network(common.ip_range(excepted))
         if whole and part and not (part[0] in whole and part.prefixlen > whole.prefixlen):
             excepted.fail("must be a smaller range within cidr")
 

@@ -46,7 +46,9 @@ def pod_spec(pod: Field, claims: tuple[object, ...] = ()) -> None:
     pod["resourceClaims"].unique("name")
     for claim in pod["resourceClaims"]:
         claim["name"].required().fits(forms.DNS_LABEL)
-        claim.exactly_one("resourceClaimName", "resourceClaimTemplateName")
+        # Up to 1.30 these two are below `source`.
+        (claim["source"] or claim).exactly_one("resourceClaimName", "resourceClaimTemplateName")
+    pod["resources"]["claims"].forbidden("for a whole pod")
     _apparmor_annotations(pod)
     _network(pod)
     _security(pod)
@@ -78,17 +80,21 @@ def _network(pod: Field) -> None:
     ):
         config["nameservers"].required("with dnsPolicy: None")
     for server in config["nameservers"].at_most(3):
-        server.fits(forms.IP_ADDRESS, even_empty=True)
+        common.ip_address(server)
     for search in config["searches"]:
         search.fits(_SEARCH_DOMAIN, even_empty=True)
+        search.fits_unless("RelaxedDNSSearchValidation", _PLAIN_SEARCH_DOMAIN)
     for option in config["options"]:
         option["name"].required()
     for alias in pod["hostAliases"]:
-        alias["ip"].required().fits(forms.IP_ADDRESS)
+        common.ip_address(alias["ip"].required())
         for name in alias["hostnames"]:
             name.fits(forms.DNS_NAME, even_empty=True)
 
 
+_PLAIN_SEARCH_DOMAIN = forms.Form(
+    lambda text: forms.DNS_NAME.holds(text.removesuffix(".")), forms.DNS_NAME.words
+)
 _SEARCH_DOMAIN = forms.Form(
     lambda text: text == "." or forms.DNS_NAME.holds(text.removesuffix(".").replace("_", "a")),
     forms.DNS_NAME.words,
@@ -100,6 +106,10 @@ def _security(pod: Field) -> None:
         pod["shareProcessNamespace"].fail("cannot be true together with hostPID")
     for field in pod.given("hostNetwork", "hostPID", "hostIPC"):
         if field.value is True and pod["hostUsers"].value is False:
+            if field.key == "hostNetwork" and pod.cluster.has_gate(
+                "UserNamespacesHostNetworkSupport"
+            ):
+                continue
             field.fail("cannot be true when hostUsers is false")
     if not (context := pod["securityContext"]):
         return
@@ -142,6 +152,7 @@ def _scheduling(pod: Field) -> None:
 
 def toleration(field: Field) -> None:
     operator = field["operator"].one_of("Exists", "Equal", "Gt", "Lt")
+    operator.needs_gate("TaintTolerationComparisonOperators", "Gt", "Lt")
     if not field["key"].fits(forms.LABEL_KEY) and operator.value != "Exists":
         operator.fail("must be Exists when there is no key")
     if operator.value == "Exists":
@@ -155,7 +166,7 @@ def toleration(field: Field) -> None:
 def _affinity(affinity: Field) -> None:
     for required in affinity["nodeAffinity"].given(_REQUIRED):
         for term in required["nodeSelectorTerms"].required():
-            common.node_selector_term(term)
+            common.node_selector_term(term, any_values=term.cluster.minor < 33)
     for preferred in affinity["nodeAffinity"][_PREFERRED]:
         preferred["weight"].required().between(1, 100)
         common.node_selector_term(preferred["preference"], any_values=True)

@@ -7,9 +7,6 @@ from manifest_fixups.kube._validate import common_rules as common, forms
 from manifest_fixups.kube._validate.field import Field, no_repeats
 
 _HOST = forms.Form(lambda text: forms.DNS_NAME.holds(text.removesuffix(".")), forms.DNS_NAME.words)
-_CLUSTER_IP = forms.Form(
-    lambda text: text == "None" or forms.IP_ADDRESS.holds(text), "None or an IP address"
-)
 _BALANCER_ONLY = ("loadBalancerSourceRanges", "loadBalancerClass", "allocateLoadBalancerNodePorts")
 
 
@@ -18,8 +15,8 @@ def service(body: Field) -> None:
     sort = spec["type"].value or "ClusterIP"
     addresses = [*spec.given("clusterIP"), *spec["clusterIPs"]]
     is_headless = any(address.value == "None" or address.is_unknown for address in addresses)
-    for ip in (*addresses, *spec["externalIPs"]):
-        ip.fits(_CLUSTER_IP if ip in addresses else forms.IP_ADDRESS, even_empty=True)
+    for ip in (*(given for given in addresses if given.value != "None"), *spec["externalIPs"]):
+        common.ip_address(ip)
     if spec["clusterIPs"]:
         spec["clusterIP"].required("beside clusterIPs")
     if sort == "ExternalName":
@@ -41,9 +38,11 @@ def service(body: Field) -> None:
     spec["internalTrafficPolicy"].one_of("Cluster", "Local", even_empty=True)
     spec["trafficDistribution"].one_of(
         "PreferClose", "PreferSameZone", "PreferSameNode", even_empty=True
-    )
+    ).needs_gate("PreferSameTrafficDistribution", "PreferSameZone", "PreferSameNode")
     if spec["sessionAffinity"].value == "ClientIP":
         spec["sessionAffinityConfig"]["clientIP"]["timeoutSeconds"].between(1, 86400)
+    elif not spec["sessionAffinity"].is_unknown:
+        spec["sessionAffinityConfig"].dropped("unless sessionAffinity is ClientIP")
     if not spec["type"].is_unknown:
         _outside_traffic(spec, sort)
 
@@ -79,7 +78,7 @@ def _outside_traffic(spec: Field, sort: object) -> None:
             field.forbidden("unless type is LoadBalancer")
     spec["loadBalancerClass"].fits(forms.LABEL_KEY, even_empty=True)
     for cidr in spec["loadBalancerSourceRanges"]:
-        cidr.fits(_PADDED_RANGE, even_empty=True)
+        common.ip_range(cidr, _PADDED_RANGE)
     policy = spec["externalTrafficPolicy"]
     if sort not in ("NodePort", "LoadBalancer") and not (
         sort == "ClusterIP" and spec["externalIPs"]
@@ -98,7 +97,7 @@ def endpoints(body: Field) -> None:
         if not subset.given("addresses", "notReadyAddresses"):
             subset.fail("must have addresses or notReadyAddresses")
         for address in (*subset["addresses"], *subset["notReadyAddresses"]):
-            address["ip"].fits(forms.IP_ADDRESS)
+            common.ip_address(address["ip"])
             address["hostname"].fits(forms.DNS_LABEL)
             address["nodeName"].fits(forms.DNS_NAME, even_empty=True)
         for port in subset["ports"]:
@@ -109,12 +108,15 @@ def endpoints(body: Field) -> None:
 
 
 def endpoint_slice(body: Field) -> None:
-    form = _HOST if body["addressType"].value == "FQDN" else forms.IP_ADDRESS
     for endpoint in body["endpoints"]:
+        endpoint["deprecatedTopology"].dropped("in this version of the API")
         endpoint["hostname"].fits(forms.DNS_LABEL, even_empty=True)
         endpoint["nodeName"].fits(forms.DNS_NAME, even_empty=True)
         for address in endpoint["addresses"].required():
-            address.fits(form, even_empty=True)
+            if body["addressType"].value == "FQDN":
+                address.fits(_HOST, even_empty=True)
+            else:
+                common.ip_address(address)
     no_repeats(body["ports"], lambda port: repr(port["name"].value or ""), "name")
     for port in body["ports"]:
         port["name"].fits(forms.DNS_LABEL)

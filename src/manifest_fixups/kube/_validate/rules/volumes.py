@@ -1,27 +1,28 @@
 """Rules for a pod's volumes, for claims, and for PersistentVolumes and StorageClasses."""
 
 from manifest_fixups.kube._validate import common_rules as common, forms
+from manifest_fixups.kube._validate.defaults import DATA_SOURCES
 from manifest_fixups.kube._validate.field import Field, no_repeats
 from manifest_fixups.kube._validate.rules import containers
+from manifest_fixups.kube._validate.rules.volume_sources import volume_source
 
-_HOST_PATH_TYPES = ("DirectoryOrCreate", "Directory", "FileOrCreate", "File", "Socket")
 _ACCESS_MODES = ("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod")
+_SECRETS_OF_A_DRIVER = tuple(
+    f"{stage}SecretRef"
+    for stage in ("controllerExpand", "controllerPublish", "nodeExpand", "nodePublish")
+)
 # These are the fields of a PersistentVolume that are not its source.
 _NOT_A_SOURCE = {
     *("accessModes", "capacity", "claimRef", "mountOptions", "nodeAffinity", "storageClassName"),
     *("persistentVolumeReclaimPolicy", "volumeAttributesClassName", "volumeMode"),
 }
-_DRIVER = forms.Form(
-    lambda text: len(text) <= 63 and forms.DNS_NAME.holds(text.lower()),
-    "a DNS name of at most 63 characters",
-)
 
 
 def volume(field: Field) -> None:
     field["name"].required().fits(forms.DNS_LABEL)
     # A volume without any source is an emptyDir.
     field.at_most_one(*(str(entry.key) for entry in field.entries() if entry.key != "name"))
-    _source(field)
+    volume_source(field)
     for source, name in (
         ("secret", "secretName"),
         ("configMap", "name"),
@@ -40,19 +41,6 @@ def volume(field: Field) -> None:
         if template := ephemeral["volumeClaimTemplate"].required():
             common.labels(template["metadata"]["labels"])
             claim_spec(template["spec"])
-
-
-def _source(field: Field) -> None:
-    for source in field.given("hostPath", "local"):
-        source["path"].required().fits(forms.NO_STEP_UP)
-        source["type"].one_of(*_HOST_PATH_TYPES, "CharDevice", "BlockDevice")
-    for nfs in field.given("nfs"):
-        nfs["server"].required()
-        nfs["path"].required().fits(forms.ABSOLUTE_PATH)
-    for csi in field.given("csi"):
-        csi["driver"].required().fits(_DRIVER)
-        for secret in csi.given("nodePublishSecretRef"):
-            secret["name"].required().fits(forms.DNS_NAME)
 
 
 def _files(source: Field) -> None:
@@ -94,6 +82,8 @@ def claim_spec(spec: Field) -> None:
     for source in spec.given("dataSourceRef"):
         source["name"].required()
         source["kind"].required()
+        if not source["apiGroup"]:
+            source["kind"].one_of("PersistentVolumeClaim")
 
 
 def _access_modes(field: Field) -> None:
@@ -108,7 +98,11 @@ def _positive(size: Field) -> None:
 
 
 def persistent_volume_claim(body: Field) -> None:
-    claim_spec(body["spec"])
+    spec, source = body["spec"], body["spec"]["dataSource"]
+    claim_spec(spec)
+    is_known = (source["apiGroup"].value or "", source["kind"].value) in DATA_SOURCES
+    if not (is_known or spec["dataSourceRef"]):
+        source.dropped("unless it names a claim or a snapshot; use dataSourceRef")
 
 
 def persistent_volume(body: Field) -> None:
@@ -120,9 +114,12 @@ def persistent_volume(body: Field) -> None:
     spec["volumeMode"].one_of("Block", "Filesystem", even_empty=True)
     if len([entry for entry in spec.entries() if entry and entry.key not in _NOT_A_SOURCE]) != 1:
         spec.fail("must have exactly one source, such as csi or nfs")
-    _source(spec)
+    volume_source(spec)
     for csi in spec.given("csi"):
         csi["volumeHandle"].required()
+        for secret in csi.given(*_SECRETS_OF_A_DRIVER):
+            secret["name"].required().fits(forms.DNS_NAME)
+            secret["namespace"].required().fits(forms.DNS_LABEL)
     if spec["local"]:
         spec["nodeAffinity"].required("for a local volume")
     for affinity in spec.given("nodeAffinity"):
@@ -137,7 +134,7 @@ def storage_class(body: Field) -> None:
     body["volumeBindingMode"].one_of("Immediate", "WaitForFirstConsumer", even_empty=True)
     body["allowedTopologies"].unique()
     for topology in body["allowedTopologies"]:
-        topology["matchLabelExpressions"].unique("key")
+        topology["matchLabelExpressions"].required().unique("key")
         for term in topology["matchLabelExpressions"]:
             term["key"].required().fits(forms.LABEL_KEY)
             term["values"].required().unique()

@@ -75,7 +75,7 @@ def pod_template(body: Field) -> None:
 
 
 def replica_set(body: Field, claims: tuple[object, ...] = ()) -> None:
-    spec = body["spec"]
+    spec = body["spec"].required()
     for field in spec.given("replicas", "minReadySeconds"):
         field.between(0)
     if body["kind"].value != "ReplicationController":
@@ -132,13 +132,16 @@ def stateful_set(body: Field) -> None:
     spec["ordinals"]["start"].between(0)
     for setting in spec["persistentVolumeClaimRetentionPolicy"].given("whenDeleted", "whenScaled"):
         setting.one_of("Retain", "Delete")
-    if strategy["type"].value == "OnDelete":
-        strategy["rollingUpdate"].forbidden("when type is OnDelete")
+    sort = strategy["type"].one_of("OnDelete", "RollingUpdate", "Recreate")
+    if sort.needs_gate("StatefulSetRecreateStrategy", "Recreate").value in ("OnDelete", "Recreate"):
+        strategy["rollingUpdate"].forbidden(f"when type is {sort.value}")
     strategy["rollingUpdate"]["partition"].between(0)
 
 
 def job(body: Field) -> None:
     _job_spec(body["spec"])
+    if body["spec"]["manualSelector"].value is True:
+        body["spec"]["selector"].required("beside manualSelector")
     mode = body["spec"]["completionMode"]
     if mode.value == "Indexed" and "." in (body["metadata"]["name"].text or ""):
         mode.fail("cannot be Indexed in a Job whose name has a dot")
@@ -151,8 +154,13 @@ def cron_job(body: Field) -> None:
     limits = ("startingDeadlineSeconds", "successfulJobsHistoryLimit", "failedJobsHistoryLimit")
     for field in spec.given(*limits):
         field.between(0)
-    _job_spec(spec["jobTemplate"]["spec"])
-    spec["jobTemplate"]["spec"]["selector"].forbidden("in a CronJob")
+    _job_spec(own := spec["jobTemplate"]["spec"])
+    own["selector"].forbidden("in a CronJob")
+    if own["manualSelector"].value is True:
+        own["manualSelector"].forbidden("in a CronJob")
+    # A Job gets one completion by default, and a template of one gets none.
+    if own["completionMode"].value == "Indexed":
+        own["completions"].required("when completionMode is Indexed")
 
 
 def _job_spec(spec: Field) -> None:
@@ -178,6 +186,10 @@ def _job_spec(spec: Field) -> None:
         rule.exactly_one("onExitCodes", "onPodConditions")
         for codes in rule.given("onExitCodes"):
             codes["values"].required().unique()
+            name = codes["containerName"]
+            lists = template["containers"], template["initContainers"]
+            if name.text and not any(name.text in listed.names() for listed in lists):
+                name.fail("names no container of the pod")
         for condition in rule["onPodConditions"]:
             condition["type"].fits(forms.LABEL_KEY)
             condition["status"].one_of("True", "False", "Unknown")
