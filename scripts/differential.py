@@ -31,7 +31,7 @@ VERDICTS = {201: ACCEPTED, 400: REFUSED, 422: REFUSED}
 def wrong_values(value: Any) -> list[Any]:
     if isinstance(value, bool):
         return [_GONE, not value, "yes"]
-    if isinstance(value, int):
+    if isinstance(value, (int, float)):
         return [_GONE, 0, -5, 99_999, f"{value}"]
     if isinstance(value, str):
         return [_GONE, "", 7, value.upper(), f"{value}Z", f"{value}_", f"{value} y", value * 9]
