@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -116,7 +116,12 @@ class RenderedApps(NamedTuple):
     are_all: bool
 
 
-def render_all(choices: Choices, progress: Progress | None = None) -> RenderedApps:
+def render_all(
+    choices: Choices,
+    progress: Progress | None = None,
+    visit: Callable[[Installation], None] | None = None,
+) -> RenderedApps:
+    """Render the chosen apps. `visit` is given each environment, while its files are there."""
     with open_renderer(Setup.of(choices, user_context(), Sandbox.open()), progress) as renderer:
         tree = renderer.repositories.working_tree
         installations = [
@@ -124,6 +129,9 @@ def render_all(choices: Choices, progress: Progress | None = None) -> RenderedAp
         ]
         require_matches([(one.choices, one.names) for one in installations])
         rendered = [app for one in installations for app in _rendered_apps(one)]
+        if visit:
+            for installation in installations:
+                visit(installation)
         warnings = {words for one in installations for words in _warnings(one)}
         warnings |= renderer.repositories.fetcher.notes
         are_all = len(rendered) == sum(len(one.names) for one in installations)

@@ -1,22 +1,43 @@
 """`manifest-fixups apps`, and the flags that `review` shares with it."""
 
 import os
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from manifest_fixups._errors import ConfigError
+from manifest_fixups._formats.findings import text_lines
 from manifest_fixups._gitops.applications import RenderedApp, render_all
 from manifest_fixups._gitops.choices import FETCH_TIMEOUT, Choices
+from manifest_fixups._gitops.installation import Installation
+from manifest_fixups._gitops.review.audit import Audit, audit
+from manifest_fixups._gitops.review.neighbours import REVIEW_RULES
+from manifest_fixups._model import Manifest
 from manifest_fixups._model.output import write_stdout
 from manifest_fixups._model.output_folder import RECORD, dump_folder, refuse_secrets_in_git
 from manifest_fixups._report import Report, progress_line
 from manifest_fixups._text import harmless_json, harmless_lines, one_line
-from manifest_fixups.cli._flags import Parser
+from manifest_fixups.checks._rule import Finding, finding_as_data
+from manifest_fixups.cli._check import add_check_flags, add_upgrade_flag, checking_from, say_summary
+from manifest_fixups.cli._flags import Parser, add_options, settings_from
 
 _DESCRIPTION = """\
 Render the checkout's Argo CD Applications as Argo CD would, with no cluster. Apps of apps and
-ApplicationSets are followed. Exits 1 if an app cannot be rendered."""
+ApplicationSets are followed. Exits 1 if an app cannot be rendered, or if --check finds an error."""
+_FOR_A_CHECK = [
+    "feature_gate",
+    "crds",
+    "policies",
+    "pod_security",
+    "deny",
+    "disable",
+    "ignore",
+    "hints",
+    "strict",
+]
 
 
 def add_app_flags(parser: Parser) -> None:
@@ -81,20 +102,30 @@ def make_parser() -> Parser:
         "--with-secrets", action="store_true", help="Write Secrets even where git would track them."
     )
     add("--format", choices=("text", "json"), help="Default: text")
-    add(
-        "--kube-version",
-        metavar="1.X",
-        help="The cluster's version. Default: that of the bundled schemas",
-    )
+    add("--check", action="store_true", help="Also check each app, beside those of its cluster.")
+    add_upgrade_flag(parser)
+    add_check_flags(parser)
     add_app_flags(parser)
+    add_options(parser)
     return parser
 
 
 def _render(argv: list[str], report: Report) -> int:
-    flags = make_parser().flags(argv)
-    choices = choices_from(flags, flags.get("kube_version"))
+    parser = make_parser()
+    flags = parser.flags(argv)
+    settings, is_checked = settings_from(flags), flags.get("check") or "upgrade_to" in flags
+    if not is_checked and (idle := [name for name in _FOR_A_CHECK if name in flags]):
+        parser.error(f"--{idle[0].replace('_', '-')} does nothing without --check")
+    checking = checking_from(flags, settings, REVIEW_RULES)
+    audits: list[Audit] = []
+
+    def check(installation: Installation) -> None:
+        audits.append(audit(installation, checking, flags.get("upgrade_to")))
+
+    choices = choices_from(flags, checking.cluster.cluster.version)
     with progress_line("Reading the repository") as progress:
-        apps, warnings, are_all = render_all(choices, progress)
+        apps, warnings, are_all = render_all(choices, progress, check if is_checked else None)
+    apps = _with_later_failures(apps, audits)
     failed = [app for app in apps if app.error]
     if "output_dir" in flags:
         if not flags.get("with_secrets"):
@@ -107,22 +138,47 @@ def _render(argv: list[str], report: Report) -> int:
         report.say(f"manifest-fixups: warning: {warning}")
     for app in failed:
         report.say(f"manifest-fixups: error: {one_line(app.full_name)}: {app.error}")
+    findings = {name: found for one in audits for name, found in one.findings.items()}
     if flags.get("format") == "json":
-        listed = [
-            {
-                "name": app.name,
-                "objects": len(app.manifest),
-                "error": app.error,
-                "environment": app.environment,
-            }
-            for app in apps
-        ]
-        write_stdout([harmless_json(listed)])
+        write_stdout([harmless_json([_as_data(app, findings) for app in apps])])
     else:
-        write_stdout(
-            [harmless_lines(f"{one_line(app.full_name)}: {_outcome(app)}\n") for app in apps]
-        )
-    return int(bool(failed))
+        write_stdout(list(_as_text(apps, findings, flags.get("hints", False))))
+    counts = Counter[str](finding.severity for found in findings.values() for finding in found)
+    if is_checked:
+        say_summary(report, f"apps: {len(apps)}", counts, [(a.present, a.later) for a in audits])
+    return int(bool(failed or counts["error"] or (settings.strict and counts["warning"])))
+
+
+def _with_later_failures(apps: list[RenderedApp], audits: list[Audit]) -> list[RenderedApp]:
+    """Return the apps, with an error for each that cannot be rendered after an upgrade."""
+    by_name = {app.full_name: app for app in apps}
+    for one in audits:
+        for name, failure in one.failures.items():
+            app = by_name.get(name) or RenderedApp(name, {}, Manifest())
+            error = app.error or f"for Kubernetes 1.{one.later.minor}: {failure}"
+            by_name[name] = replace(app, error=error)
+    return list(by_name.values())
+
+
+def _as_data(app: RenderedApp, findings: dict[str, list[Finding]]) -> dict[str, object]:
+    data: dict[str, object] = {
+        "name": app.name,
+        "objects": len(app.manifest),
+        "error": app.error,
+        "environment": app.environment,
+    }
+    if findings:
+        data["findings"] = list(map(finding_as_data, findings.get(app.full_name, ())))
+    return data
+
+
+def _as_text(
+    apps: list[RenderedApp], findings: dict[str, list[Finding]], shows_hints: bool
+) -> Iterator[str]:
+    for app in apps:
+        yield harmless_lines(f"{one_line(app.full_name)}: {_outcome(app)}\n")
+        shown = [f for f in findings.get(app.full_name, ()) if shows_hints or f.severity != "hint"]
+        yield from (f"  {line}" for line in text_lines(shown))
 
 
 def _outcome(app: RenderedApp) -> str:

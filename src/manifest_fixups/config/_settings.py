@@ -17,7 +17,7 @@ from manifest_fixups.transforms.stamp_instance import Conflict, Tracking
 
 _namespaces = partial(Offer, section="namespaces")
 _scopes = partial(
-    Offer, section="which kinds have a namespace", commands=(*FIXING, "check", "review")
+    Offer, section="which kinds have a namespace", commands=(*FIXING, "apps", "check", "review")
 )
 _decisions = partial(Offer, section="decisions for moves, renames and previews", parameter=False)
 _tracking = partial(Offer, section="tracking")
@@ -224,7 +224,7 @@ class Settings(Replaceable):
         _steps(
             "A file of options and steps. The plugin's default is fixups.yaml, if it is there.",
             metavar="FILE",
-            commands=(*FIXING, "check", "diff", "review"),
+            commands=(*FIXING, "apps", "check", "diff", "review"),
             key=False,
         ),
     )
@@ -283,7 +283,7 @@ class Settings(Replaceable):
         ),
     )
     strict: bool = option(
-        False, _output("Fail on warnings.", commands=(*FIXING, "check", "review", "krm"))
+        False, _output("Fail on warnings.", commands=(*FIXING, "apps", "check", "review", "krm"))
     )
     log_file: str | None = option(
         None, _output("Also append messages to this file, since Helm 4 hides them.", metavar="FILE")

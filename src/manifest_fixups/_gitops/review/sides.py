@@ -89,8 +89,9 @@ class Side(Installation):
         return inputs, own, project, cluster, applying, str(self.found.errors.get(name))
 
 
-def render(names: Iterable[str], old: Side, new: Side) -> None:
-    """Render these apps side by side, as far as each side has them."""
+def render(names: Iterable[str], *sides: Side) -> None:
+    """Render these apps in parallel, as far as each side has them. The last side is the newest."""
+    new = sides[-1]
 
     def one(job: tuple[Side, str]) -> None:
         side, name = job
@@ -100,7 +101,7 @@ def render(names: Iterable[str], old: Side, new: Side) -> None:
         else:
             side.add_render(name, result, new.settings)
 
-    wanted = ((side, name) for name in names for side in (new, old) if name in side.apps)
+    wanted = ((side, name) for name in names for side in reversed(sides) if name in side.apps)
     new.renderer.map(one, [(side, name) for side, name in wanted if name not in side.manifests])
 
 
