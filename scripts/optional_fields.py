@@ -27,7 +27,7 @@ _WITH_POD_FIELDS = ("Pod", "StatefulSet")
 
 
 def least_values(schema: Schema) -> list[Any]:
-    """Return the smallest value that a schema allows, or each one of a choice."""
+    """Return the smallest value that a schema allows, or the first few of a choice."""
     if schema.type == "array":
         return [[value] for value in least_values(schema.items)]
     if "additionalProperties" in schema.keywords:
@@ -39,7 +39,7 @@ def least_values(schema: Schema) -> list[Any]:
     return (
         [True, False]
         if schema.type == "boolean"
-        else schema.listed("enum") or [_SCALARS[schema.type]]
+        else schema.listed("enum")[:8] or [_SCALARS[schema.type]]
     )
 
 

@@ -84,13 +84,20 @@ def _built_in(body: JsonObject, schema: Schema, cluster: Cluster, found: list[Pr
     found[:] = [p for p in found if p.sort in ("type", "unknown") or "status" not in p.path]
     # Nor does it look at a field that it drops, or at a volume that a claim template replaces.
     dropped = [problem.path for problem in found if problem.sort == "dropped"]
-    dropped += [path[:-1] for path in dropped if path == ("spec", "dataSourceRef", "namespace")]
+    dropped += [path[:-1] for path in dropped if _takes_its_parent_along(body, path)]
     for path in (*dropped, *_replaced_volumes(body)):
         found[:] = [p for p in found if p.sort != "value" or p.path[: len(path)] != path]
     if rules := RULES.get(kind_name(group_kind(body))):
         rules(Field(without_fields(body, dropped), found, cluster=cluster))
     if body["kind"] == "StatefulSet":
         found[:] = [_as_a_stateful_set_has_it(problem, cluster.minor) for problem in found]
+
+
+def _takes_its_parent_along(body: JsonObject, dropped: JsonPath) -> bool:
+    is_alone = len(mapping_at(dig(body, dropped[:-1]))) == 1
+    return dropped == ("spec", "dataSourceRef", "namespace") or (
+        dropped[-1] == "stopSignal" and is_alone
+    )
 
 
 def _as_a_stateful_set_has_it(problem: Problem, minor: int) -> Problem:
