@@ -68,6 +68,7 @@ class Renderer:
         self._numbers = itertools.count(1)
         self._fingerprints: Once[str] = Once()
         self._uses_revision = cache(_uses_revision)
+        self._size = cache(_size)
 
     def with_setup(self, setup: Setup) -> Renderer:
         """Return a renderer with another `setup`, which shares the results of this one."""
@@ -161,6 +162,11 @@ class Renderer:
         own = (names for tree, names in self._inputs(app, checkout) if tree is checkout)
         return set().union(*(names if among is None else among & names for names in own))
 
+    def size_of(self, app: App, checkout: Tree) -> int:
+        """Return how many bytes the checkout has in the folders of an app's sources."""
+        own = (s for s in app.sources if self.repositories.is_own(text_at(s, "repoURL")))
+        return sum(self._size(checkout, text_at(s, "path")) for s in own if s.get("path"))
+
     def files_named(self, app: App, checkout: Tree) -> set[str]:
         """Return the checkout's files that an app names, and not all that it could read."""
         if not any(self.repositories.is_own(text_at(source, "repoURL")) for source in app.sources):
@@ -213,6 +219,11 @@ class Renderer:
 
 def _place(resource: Resource, app: App) -> Identity:
     return resource.identity.replace(namespace=resource.namespace or app.namespace)
+
+
+def _size(tree: Tree, folder: str) -> int:
+    paths = (os.path.join(tree.folder, name) for name in tree.below(folder))
+    return sum(os.lstat(path).st_size for path in paths if os.path.lexists(path))
 
 
 def _uses_revision(tree: Tree, files: frozenset[str]) -> bool:

@@ -89,9 +89,10 @@ def walk(renderer: Renderer, tree: Tree, start: Roots, updater: Updater | None =
         walker.found.not_roots = not_roots
         level = roots
         while level := [app for app in level if walker.admit(app)]:
-            level = [
-                child for children in renderer.map(walker.children, level) for child in children
-            ]
+            # The largest apps start first, so that none is left to run alone at the end.
+            by_size = sorted(level, key=lambda app: -renderer.size_of(app, tree))
+            children = dict(zip(by_size, renderer.map(walker.children, by_size), strict=True))
+            level = [child for app in level for child in children[app]]
         dropped: set[tuple[bool, str]] = set()
         bodies = {}
         for root, rendered in walker.rendered_roots.items():

@@ -22,6 +22,8 @@ FILE_NAME = re.compile(r"[a-z0-9_][-a-z0-9._]*\.yaml")
 _LONGEST = 120
 # A value that sops has encrypted, or that argocd-vault-plugin fills in, is meant to be committed.
 _STAND_IN = re.compile(r"ENC\[.*\]|(?:<[^<>\s]+(?: \|[^<>]+)?>)*", re.DOTALL)
+# Most workloads have the word too, but only as a key or as part of a name.
+_SECRET_AS_A_KIND = re.compile(r"(?i)secret(?<![-_./]secret)(?![-\w:])")
 RECORD = ".manifest-fixups-files"
 _HEADING = (
     "# These files are written by manifest-fixups, which removes them when their objects go.\n"
@@ -51,7 +53,10 @@ def file_names(resources: Iterable[Resource]) -> Iterator[tuple[str, Resource]]:
 
 def holds_secret_values(resource: Resource) -> bool:
     """Say whether an object is or contains a Secret that has a real value."""
-    if resource.group_kind == CRD or not may_mention(resource.text, ("ecret", "stringData")):
+    may_have_one = _SECRET_AS_A_KIND.search(resource.text) or may_mention(
+        resource.text, ["stringData"]
+    )
+    if resource.group_kind == CRD or not may_have_one:
         return False
     return not all(
         _STAND_IN.fullmatch(value.strip()) for value in plain_secret_values(resource.read())

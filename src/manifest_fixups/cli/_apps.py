@@ -1,27 +1,18 @@
 """`manifest-fixups apps`, and the flags that `review` shares with it."""
 
 import os
-from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._formats.findings import text_lines
 from manifest_fixups._gitops.applications import RenderedApp, render_all
 from manifest_fixups._gitops.choices import FETCH_TIMEOUT, Choices
-from manifest_fixups._gitops.installation import Installation
-from manifest_fixups._gitops.review.audit import Audit, audit
-from manifest_fixups._gitops.review.neighbours import REVIEW_RULES
-from manifest_fixups._model import Manifest
 from manifest_fixups._model.output import write_stdout
 from manifest_fixups._model.output_folder import RECORD, dump_folder, refuse_secrets_in_git
 from manifest_fixups._report import Report, progress_line
 from manifest_fixups._text import harmless_json, harmless_lines, one_line
-from manifest_fixups.checks._rule import Finding, finding_as_data
-from manifest_fixups.cli._check import add_check_flags, add_upgrade_flag, checking_from, say_summary
+from manifest_fixups.cli._check_flags import add_check_flags, add_upgrade_flag, cluster_from
 from manifest_fixups.cli._flags import Parser, add_options, settings_from
 
 _DESCRIPTION = """\
@@ -113,19 +104,17 @@ def make_parser() -> Parser:
 def _render(argv: list[str], report: Report) -> int:
     parser = make_parser()
     flags = parser.flags(argv)
-    settings, is_checked = settings_from(flags), flags.get("check") or "upgrade_to" in flags
-    if not is_checked and (idle := [name for name in _FOR_A_CHECK if name in flags]):
+    settings, check = settings_from(flags), None
+    if flags.get("check") or "upgrade_to" in flags:
+        from manifest_fixups.cli._apps_check import AppsCheck
+
+        check = AppsCheck(flags, settings)
+    elif idle := [name for name in _FOR_A_CHECK if name in flags]:
         parser.error(f"--{idle[0].replace('_', '-')} does nothing without --check")
-    checking = checking_from(flags, settings, REVIEW_RULES)
-    audits: list[Audit] = []
-
-    def check(installation: Installation) -> None:
-        audits.append(audit(installation, checking, flags.get("upgrade_to")))
-
-    choices = choices_from(flags, checking.cluster.cluster.version)
+    choices = choices_from(flags, cluster_from(flags, settings).version)
     with progress_line("Reading the repository") as progress:
-        apps, warnings, are_all = render_all(choices, progress, check if is_checked else None)
-    apps = _with_later_failures(apps, audits)
+        apps, warnings, are_all = render_all(choices, progress, check.visit if check else None)
+    apps = check.with_later_failures(apps) if check else apps
     failed = [app for app in apps if app.error]
     if "output_dir" in flags:
         if not flags.get("with_secrets"):
@@ -138,47 +127,28 @@ def _render(argv: list[str], report: Report) -> int:
         report.say(f"manifest-fixups: warning: {warning}")
     for app in failed:
         report.say(f"manifest-fixups: error: {one_line(app.full_name)}: {app.error}")
-    findings = {name: found for one in audits for name, found in one.findings.items()}
     if flags.get("format") == "json":
-        write_stdout([harmless_json([_as_data(app, findings) for app in apps])])
+        listed = [
+            _as_data(app) | ({"findings": check.as_data(app)} if check else {}) for app in apps
+        ]
+        write_stdout([harmless_json(listed)])
     else:
-        write_stdout(list(_as_text(apps, findings, flags.get("hints", False))))
-    counts = Counter[str](finding.severity for found in findings.values() for finding in found)
-    if is_checked:
-        say_summary(report, f"apps: {len(apps)}", counts, [(a.present, a.later) for a in audits])
-    return int(bool(failed or counts["error"] or (settings.strict and counts["warning"])))
+        lines = []
+        for app in apps:
+            lines.append(harmless_lines(f"{one_line(app.full_name)}: {_outcome(app)}\n"))
+            lines += check.as_text(app) if check else ()
+        write_stdout(lines)
+    has_failed_the_check = check and check.sum_up(report, len(apps))
+    return int(bool(failed or has_failed_the_check))
 
 
-def _with_later_failures(apps: list[RenderedApp], audits: list[Audit]) -> list[RenderedApp]:
-    """Return the apps, with an error for each that cannot be rendered after an upgrade."""
-    by_name = {app.full_name: app for app in apps}
-    for one in audits:
-        for name, failure in one.failures.items():
-            app = by_name.get(name) or RenderedApp(name, {}, Manifest())
-            error = app.error or f"for Kubernetes 1.{one.later.minor}: {failure}"
-            by_name[name] = replace(app, error=error)
-    return list(by_name.values())
-
-
-def _as_data(app: RenderedApp, findings: dict[str, list[Finding]]) -> dict[str, object]:
-    data: dict[str, object] = {
+def _as_data(app: RenderedApp) -> dict[str, object]:
+    return {
         "name": app.name,
         "objects": len(app.manifest),
         "error": app.error,
         "environment": app.environment,
     }
-    if findings:
-        data["findings"] = list(map(finding_as_data, findings.get(app.full_name, ())))
-    return data
-
-
-def _as_text(
-    apps: list[RenderedApp], findings: dict[str, list[Finding]], shows_hints: bool
-) -> Iterator[str]:
-    for app in apps:
-        yield harmless_lines(f"{one_line(app.full_name)}: {_outcome(app)}\n")
-        shown = [f for f in findings.get(app.full_name, ()) if shows_hints or f.severity != "hint"]
-        yield from (f"  {line}" for line in text_lines(shown))
 
 
 def _outcome(app: RenderedApp) -> str:

@@ -1,11 +1,11 @@
-"""`manifest-fixups check`, and the flags that `review` shares with it."""
+"""`manifest-fixups check`, and what `review` and `apps` share with it."""
 
 from __future__ import annotations
 
 import textwrap
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, get_args
+from typing import Any, TypeAlias
 
 from manifest_fixups._formats.findings import FINDING_FORMATS, SEVERITIES
 from manifest_fixups._model import Manifest, load
@@ -15,38 +15,15 @@ from manifest_fixups.checks._check import Checking, chosen_rules, exceptions, qu
 from manifest_fixups.checks._cluster import read_cluster
 from manifest_fixups.checks._rule import Rule
 from manifest_fixups.checks.rules.registry import RULES
+from manifest_fixups.cli._check_flags import add_check_flags, add_upgrade_flag, cluster_from
 from manifest_fixups.cli._flags import Parser, add_options, settings_from
 from manifest_fixups.cli._pipeline import add_filename_flag, read_input
-from manifest_fixups.cli._versions import (
-    Upgrade,
-    add_version_flags,
-    cluster_from,
-    versions_in_words,
-)
 from manifest_fixups.config._pipeline import applier_of, scopes_of
 from manifest_fixups.config._settings import Settings
-from manifest_fixups.kube._cluster import notes_on_versions
-from manifest_fixups.kube._pod_security import Level
+from manifest_fixups.kube._cluster import Cluster, notes_on_versions
 
-
-def add_upgrade_flag(parser: Parser) -> None:
-    text = "List only what works now, and would be refused, dropped or deprecated in this version."
-    parser.add_argument("--upgrade-to", metavar="1.X", help=text)
-
-
-def add_check_flags(parser: Parser) -> None:
-    def repeatable(flag: str, metavar: str, text: str) -> None:
-        parser.add_argument(flag, action="append", metavar=metavar, help=f"{text} Repeatable.")
-
-    add = parser.add_argument
-    add_version_flags(parser)
-    repeatable("--crds", "FILE|FOLDER", "CRDs that the cluster has, or JSON Schemas of them.")
-    repeatable("--policies", "FILE|FOLDER", "Its admission policies, bindings and parameters.")
-    add("--pod-security", choices=get_args(Level), help="For a namespace that sets no level.")
-    repeatable("--deny", "RULE", "Make a rule's findings errors.")
-    repeatable("--disable", "RULE", "Switch a rule off, or several as A,B.")
-    repeatable("--ignore", "RULE:KIND/NAME", "Leave these findings out. Each part may be a glob.")
-    add("--hints", action="store_true", help="Also print the hints, which are otherwise counted.")
+# A cluster as it is, and after any upgrade.
+Upgrade: TypeAlias = tuple[Cluster, Cluster]
 
 
 def checking_from(flags: dict[str, Any], settings: Settings, more: Sequence[Rule] = ()) -> Checking:
@@ -79,9 +56,15 @@ def say_summary(
     """Say how many findings a `subject` has, if there is one, and for which `versions`."""
     if subject:
         totals = ", ".join(f"{name}s: {counts[name]}" for name in SEVERITIES)
-        report.say(f"{subject}, {totals}, Kubernetes: {versions_in_words(versions)}")
+        named = " and ".join(dict.fromkeys(_in_words(*pair) for pair in versions))
+        report.say(f"{subject}, {totals}, Kubernetes: {named}")
     for note in notes_on_versions(cluster for pair in versions for cluster in pair):
         report.say(note)
+
+
+def _in_words(present: Cluster, later: Cluster) -> str:
+    start = f"1.{present.minor}{'' if present.version else ' (assumed)'}"
+    return start if later == present else f"{start} to 1.{later.minor}"
 
 
 def run(argv: list[str]) -> int:

@@ -12,8 +12,8 @@ from manifest_fixups._model.output import write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups.analysis import duplicates
 from manifest_fixups.analysis._diff.objects import ObjectDiff, diff
+from manifest_fixups.cli._check_flags import add_version_flags, cluster_from
 from manifest_fixups.cli._flags import Parser, add_options, settings_from
-from manifest_fixups.cli._versions import add_version_flags, cluster_from
 from manifest_fixups.config._pipeline import applier_of
 
 _DESCRIPTION = """\

@@ -9,7 +9,8 @@ from manifest_fixups._gitops.review.reviewing import review_change
 from manifest_fixups._model.output import write_stdout
 from manifest_fixups._report import Report, progress_line
 from manifest_fixups.cli._apps import add_app_flags, choices_from
-from manifest_fixups.cli._check import add_check_flags, checking_from
+from manifest_fixups.cli._check import checking_from
+from manifest_fixups.cli._check_flags import add_check_flags
 from manifest_fixups.cli._diff import add_failure_flag, fails
 from manifest_fixups.cli._flags import Parser, add_options, settings_from
 from manifest_fixups.render._run.sandbox import Sandbox
