@@ -214,6 +214,10 @@ def test_a_copy_is_used_again_but_never_by_two_at_once(tmp_path):
         (tmp_path / "y/a/b").mkdir()
     with copies.borrowed(tree) as again:
         assert again == second and (tmp_path / "y/a/b").read_text() == "c"
+        (tmp_path / "y/a/b").write_text("d")
+        (tmp_path / "y/new").touch()
+    with copies.borrowed(tree), copies.borrowed(tree):
+        assert (tmp_path / "y/a/b").read_text() == "c" and not (tmp_path / "y/new").exists()
 
 
 def test_the_plugin_evaluates_jsonnet_as_a_directory_source_does(repo):

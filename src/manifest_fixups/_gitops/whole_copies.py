@@ -1,16 +1,16 @@
 """Copies of a whole repository, for the programs that may read or write any file of it."""
 
 import os
+import shutil
+import subprocess
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from manifest_fixups._gitops.tree import Tree, copy_files
-
-_FOLDER = ()
-# A file's inode, size and time of its last change, by its path. A folder has none of these.
-_States = dict[str, tuple[int, ...]]
 
 
 class WholeCopies:
@@ -18,41 +18,45 @@ class WholeCopies:
 
     def __init__(self, new_folder: Callable[[], str]) -> None:
         self._new_folder = new_folder
-        self._idle: dict[Tree, SimpleQueue[tuple[str, _States]]] = defaultdict(SimpleQueue)
+        self._idle: dict[Tree, SimpleQueue[str]] = defaultdict(SimpleQueue)
 
     @contextmanager
     def borrowed(self, tree: Tree) -> Iterator[str]:
         """Yield the top of a copy, in which nothing is left of any earlier render."""
         try:
-            top, states = self._idle[tree].get_nowait()
-            states = _restored(tree, top, states)
-        except (Empty, OSError):
+            _restore(tree, top := self._idle[tree].get_nowait())
+        except (Empty, OSError, subprocess.CalledProcessError):
             copy_files(tree.folder, tree.files, top := self._new_folder())
-            states = _states_in(top)
+        _set_to_now(Path(_stamp_of(top)))
         try:
             yield top
         finally:
-            self._idle[tree].put((top, states))
+            self._idle[tree].put(top)
 
 
-def _restored(tree: Tree, top: str, states: _States) -> _States:
-    if (now := _states_in(top)) == states:
-        return states
-    # A folder's content sorts after it, and so is removed first.
-    for name in sorted((name for name in now if now[name] != states.get(name)), reverse=True):
-        (os.rmdir if now[name] == _FOLDER else os.unlink)(os.path.join(top, name))
-    copy_files(tree.folder, (n for n in tree.files if now.get(n) != states.get(n)), top)
-    return _states_in(top)
+def _stamp_of(top: str) -> str:
+    """Return the file whose time says when a copy was last lent."""
+    return f"{top}.lent"
 
 
-def _states_in(top: str) -> _States:
-    states, waiting, start = _States(), [top], len(top) + 1
-    for folder in waiting:
-        for entry in os.scandir(folder):
-            if entry.is_dir(follow_symlinks=False):
-                states[entry.path[start:]] = _FOLDER
-                waiting.append(entry.path)
-            else:
-                stat = entry.stat(follow_symlinks=False)
-                states[entry.path[start:]] = stat.st_ino, stat.st_size, stat.st_ctime_ns
-    return states
+def _set_to_now(stamp: Path) -> None:
+    """Give a file the present time, and return once any later change would get a later one."""
+    stamp.touch()
+    now = stamp.stat().st_mtime_ns
+    # A file system's clock moves in steps, mostly of a few milliseconds.
+    while stamp.stat().st_ctime_ns <= now:
+        time.sleep(0.001)
+        os.utime(stamp, ns=(now, now))
+
+
+def _restore(tree: Tree, top: str) -> None:
+    """Copy each file or folder again that has changed since the copy was lent."""
+    # This looks at every file for every app, which is too slow in Python.
+    argv = ["find", top, "-cnewer", _stamp_of(top), "-print0", "-prune"]
+    found = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, check=True).stdout
+    for path in map(os.fsdecode, found.split(b"\0")[:-1]):
+        if os.path.isdir(path) and not os.path.islink(path):
+            shutil.rmtree(path)
+        else:
+            os.unlink(path)
+        copy_files(tree.folder, tree.below(os.path.relpath(path, top)), top)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cache
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -42,9 +43,14 @@ def announce(model: type[BaseModel]) -> list[JsonObject]:
     return announcements
 
 
+@cache
+def _schema_of(model: type[BaseModel]) -> JsonObject:
+    return model.model_json_schema()
+
+
 def read_parameters(model: type[Model], given: Mapping[str, object]) -> Model:
     """Validate the `given` parameters with `model`. An empty one is unset, an unknown one wrong."""
-    schema = model.model_json_schema()
+    schema = _schema_of(model)
     for name in given.keys() - schema["properties"].keys():
         if model.model_config.get("extra") not in ("allow", "ignore"):
             raise ConfigError(
