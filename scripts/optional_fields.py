@@ -4,7 +4,8 @@ import copy
 from collections.abc import Iterator
 from typing import Any
 
-from manifest_fixups.kube._schema.schemas import Schema, schema_for
+from manifest_fixups.kube._schema.schema import Schema
+from manifest_fixups.kube._schema.schemas import schema_for
 
 Path = tuple[str | int, ...]
 _SCALARS = {

@@ -9,7 +9,8 @@ from manifest_fixups._errors import ConfigError
 from manifest_fixups._gitops.app import App, text_at
 from manifest_fixups.kube._cluster import ARGOCD_GROUP
 from manifest_fixups.kube._schema.json_schemas import argocd_definition
-from manifest_fixups.kube._schema.schemas import Schema, schema_in
+from manifest_fixups.kube._schema.schema import Schema
+from manifest_fixups.kube._schema.schemas import schema_in
 
 # These fields of Argo CD 3.5 are understood too. The last two only narrow what a service gives.
 _NEWER = ("tagPrefix", "excludeArchivedRepos", "includeArchivedRepos")

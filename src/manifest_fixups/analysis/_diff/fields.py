@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, align, same
 from manifest_fixups.kube import parse_quantity
-from manifest_fixups.kube._schema.schemas import Schema, nearest_schema, with_pod_lists
+from manifest_fixups.kube._schema.schema import Schema
+from manifest_fixups.kube._schema.schemas import nearest_schema, with_pod_lists
 
 NullCounts = Callable[[JsonPath], bool]
 

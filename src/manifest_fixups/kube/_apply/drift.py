@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple, TypeAlias
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, dig, mapping_at, values_at
 from manifest_fixups.kube._api.kinds import CRD, WEBHOOK_CONFIGURATIONS, group_kind, is_built_in
 from manifest_fixups.kube._pods.finding import pod_spec_paths
-from manifest_fixups.kube._schema.schemas import Schema, schema_in
+from manifest_fixups.kube._schema.schema import Schema
+from manifest_fixups.kube._schema.schemas import schema_in
 from manifest_fixups.kube._validate.stored import as_stored
 
 # Argo CD predicts an apply by a three-way merge, by a merge of field owners, or by a dry run.

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from manifest_fixups._data import JsonObject, JsonValue, mapping_at
 from manifest_fixups._errors import EditError
 from manifest_fixups._typos import nearest
-from manifest_fixups.kube._schema.schemas import Schema
+from manifest_fixups.kube._schema.schema import Schema
 
 _HANDLERS = ("exec", "httpGet", "tcpSocket", "grpc", "sleep")
 # By the name of a mapping, or of the list that it is in: the keys of which it may have only one.

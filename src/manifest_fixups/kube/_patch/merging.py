@@ -14,7 +14,8 @@ from manifest_fixups.kube._patch.merge_rules import (
     require_images,
 )
 from manifest_fixups.kube._pods.finding import CONTAINER_LISTS, containers_of, operator_pod_fields
-from manifest_fixups.kube._schema.schemas import ANYTHING, Schema, nearest_schema, with_pod_lists
+from manifest_fixups.kube._schema.schema import ANYTHING, Schema
+from manifest_fixups.kube._schema.schemas import nearest_schema, with_pod_lists
 
 _DELETE_FROM, _ORDER_OF = "$deleteFromPrimitiveList/", "$setElementOrder/"
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, copy, mapping_at
 from manifest_fixups.kube._patch.merge_rules import KeyedItems, after_what_they_use, displaced_keys
 from manifest_fixups.kube._patch.merging import Merger
-from manifest_fixups.kube._schema.schemas import POD_SPEC, Schema, built_in_type
+from manifest_fixups.kube._schema.schema import Schema
+from manifest_fixups.kube._schema.schemas import POD_SPEC, built_in_type
 
 
 def missing_defaults(

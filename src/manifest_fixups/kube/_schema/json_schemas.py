@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at
-from manifest_fixups.kube._schema.schemas import PRESERVES
+from manifest_fixups.kube._schema.schema import PRESERVES
 
 _ALTERNATIVES = ("allOf", "anyOf", "oneOf")
 

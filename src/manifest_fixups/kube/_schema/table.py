@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from manifest_fixups._data import JsonObject
 from manifest_fixups.kube._api.removed_apis import SAME_FIELDS
-from manifest_fixups.kube._schema.schemas import Schema
+from manifest_fixups.kube._schema.schema import Schema
 
 
 class KindRow(NamedTuple):

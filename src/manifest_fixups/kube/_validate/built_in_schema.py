@@ -7,7 +7,7 @@ from manifest_fixups._data import JsonObject, JsonPath, JsonValue
 from manifest_fixups.kube._api.formats import is_base64, is_time
 from manifest_fixups.kube._api.names import is_placeholder
 from manifest_fixups.kube._api.quantities import parse_quantity
-from manifest_fixups.kube._schema.schemas import Schema
+from manifest_fixups.kube._schema.schema import Schema
 from manifest_fixups.kube._validate.field import Problem, repeated_items, unknown_field, wrong_type
 
 

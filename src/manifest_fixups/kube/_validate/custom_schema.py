@@ -8,7 +8,7 @@ from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mappings_at, 
 from manifest_fixups.kube._api.formats import FORMATS
 from manifest_fixups.kube._api.names import is_placeholder
 from manifest_fixups.kube._api.patterns import go_pattern
-from manifest_fixups.kube._schema.schemas import ANYTHING, Schema
+from manifest_fixups.kube._schema.schema import ANYTHING, Schema
 from manifest_fixups.kube._validate.field import Problem, repeated_items, wrong_type
 from manifest_fixups.kube._validate.stored import EMBEDS
 

@@ -7,7 +7,7 @@ from manifest_fixups.kube._api.kinds import group_kind
 from manifest_fixups.kube._api.quantities import stored_quantity
 from manifest_fixups.kube._pods.finding import containers_of, is_workload, pod_specs
 from manifest_fixups.kube._pods.images import ImageName
-from manifest_fixups.kube._schema.schemas import Schema
+from manifest_fixups.kube._schema.schema import Schema
 
 _PROBE = {"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}
 _CONTAINER = {

@@ -18,7 +18,7 @@ from manifest_fixups._typos import meant_by, nearest
 from manifest_fixups.kube._api.names import is_placeholder
 from manifest_fixups.kube._api.quantities import parse_quantity
 from manifest_fixups.kube._cluster import DEFAULT_CLUSTER, Cluster
-from manifest_fixups.kube._schema.schemas import Schema
+from manifest_fixups.kube._schema.schema import Schema
 from manifest_fixups.kube._validate.forms import Form
 
 Sort: TypeAlias = Literal[

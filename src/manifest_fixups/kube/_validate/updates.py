@@ -14,7 +14,8 @@ from manifest_fixups._data import (
 )
 from manifest_fixups.kube._api.kinds import CRD, group_kind, is_built_in, kind_name
 from manifest_fixups.kube._cluster import Cluster
-from manifest_fixups.kube._schema.schemas import Schema, schema_for, schema_in
+from manifest_fixups.kube._schema.schema import Schema
+from manifest_fixups.kube._schema.schemas import schema_for, schema_in
 from manifest_fixups.kube._validate.cel.rules import transition_problems
 from manifest_fixups.kube._validate.field import Problem
 from manifest_fixups.kube._validate.immutable import frozen_changes, may_be_frozen

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from manifest_fixups._data import JsonObject, JsonPath, dig, mapping_at, mappings_at
 from manifest_fixups.kube._api.kinds import group_kind, kind_name
 from manifest_fixups.kube._cluster import DEFAULT_CLUSTER, Cluster, most_lenient_cluster
+from manifest_fixups.kube._schema.schema import Schema
 from manifest_fixups.kube._schema.schemas import (
     OBJECT_META,
     POD_SPEC,
-    Schema,
     built_in_type,
     nearest_schema,
     schema_for,

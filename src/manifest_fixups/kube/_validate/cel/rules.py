@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from importlib.util import find_spec
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue, mapping_at, same
-from manifest_fixups.kube._schema.schemas import ANYTHING, Schema
+from manifest_fixups.kube._schema.schema import ANYTHING, Schema
 from manifest_fixups.kube._validate.custom_schema import holds_placeholder
 from manifest_fixups.kube._validate.field import Problem
 

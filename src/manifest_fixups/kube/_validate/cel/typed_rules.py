@@ -10,7 +10,7 @@ from google.protobuf.duration_pb2 import Duration
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from manifest_fixups._data import JsonValue
-from manifest_fixups.kube._schema.schemas import Schema
+from manifest_fixups.kube._schema.schema import Schema
 from manifest_fixups.kube._validate.cel.engine import run
 
 _ESCAPES = {"__": "__underscores__", ".": "__dot__", "-": "__dash__", "/": "__slash__"}

@@ -4,7 +4,7 @@ import re
 
 from manifest_fixups._data import JsonObject
 from manifest_fixups.kube._api.patterns import go_pattern
-from manifest_fixups.kube._schema.schemas import Schema
+from manifest_fixups.kube._schema.schema import Schema
 from manifest_fixups.kube._validate import common_rules as common, forms
 from manifest_fixups.kube._validate.custom_schema import schema_problems
 from manifest_fixups.kube._validate.field import Field
