@@ -42,6 +42,14 @@ def test_a_suspended_job_may_get_other_resources_in_a_newer_release():
     assert refusals([job(1)], [job(2)]) and not refusals([job(1)], [job(2)], kube_version="1.36")
 
 
+def test_a_suspended_job_may_get_labels_but_no_name_for_its_pods():
+    def job(**metadata):
+        template = {"metadata": metadata, "spec": small_pod()["spec"]}
+        return obj("batch/v1/Job", "a", spec={"suspend": True, "template": template})
+
+    assert refusals([job()], [job(name="b")]) and not refusals([job()], [job(labels={"a": "b"})])
+
+
 @pytest.mark.parametrize("field", ["storageClassName", "volumeName"])
 def test_a_null_would_clear_what_the_cluster_has_set(field):
     def claim(size, **more):

@@ -155,6 +155,11 @@ def _job_may_change(old: JsonObject, new: JsonObject, place: str) -> bool:
     was, now = mapping_at(old, "spec"), mapping_at(new, "spec")
     if place == "spec/completions" and was.get("completionMode") == "Indexed":
         return bool(now.get("completions") == now.get("parallelism"))
+    if place.startswith("spec/template/metadata"):
+        before, after = (mapping_at(spec, "template", "metadata") for spec in (was, now))
+        others = (before.keys() | after.keys()) - {"labels", "annotations"}
+        if any(before.get(key) != after.get(key) for key in others):
+            return False
     if place == "spec/template/spec/affinity":
         affinities = (mapping_at(spec, "template", "spec", "affinity") for spec in (was, now))
         if any(affinity.keys() - {"nodeAffinity"} for affinity in affinities):
