@@ -145,3 +145,11 @@ def test_a_policy_sees_only_the_operations_that_it_lists(repo, operation, file):
     done = review(repo, FOLDERS | files, {file: body}, "--format=json")
     is_seen = (operation == "UPDATE") == (file == "web/a.yaml")
     assert findings(done) == [("web", "admission-policy")] * is_seen
+
+
+@pytest.mark.parametrize(("finalizer", "is_refused"), [("", False), ("/background", True)])
+def test_an_app_that_leaves_its_set_takes_no_other_finalizer(repo, finalizer, is_refused):
+    own = with_metadata(app("db"), finalizers=[FINALIZER["finalizers"][0] + finalizer])
+    files = FOLDERS | {"root.yaml": app("argo"), "argo/a.yaml": making("a", "db", "web")}
+    done = review(repo, files, {"argo/a.yaml": stream(making("a", "web"), own)})
+    assert (done.returncode, "new-finalizer" in done.stdout) == (is_refused, is_refused)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from manifest_fixups._data import differences, dig, mapping_at
-from manifest_fixups._gitops.app import App, applier_of, text_at
+from manifest_fixups._gitops.app import App, applier_of, text_at, texts_at
 from manifest_fixups._gitops.clusters import is_known
 from manifest_fixups._gitops.review.ignored_differences import ignored_pointers, is_ignored
 from manifest_fixups._gitops.review.neighbours import AppSurvey, Neighbours
@@ -61,8 +61,18 @@ def first_verdict(name: str, old: Side, new: Side) -> AppReview:
         if deletes_its_objects(name, old.found, new.found):
             problem = f"it passes from {was.place} to {now.place}, so it is deleted and recreated"
             app.remarks.append(f"{problem}; merge the removal of its finalizer first")
+            app.findings += _refused_finalizers(name, was, now)
         app.remarks += _own_changes(was, now, new)
     return app
+
+
+def _refused_finalizers(name: str, was: App, now: App) -> Iterator[Finding]:
+    """Yield an error if a parent gives another finalizer to an app that is being deleted."""
+    before, after = ({*texts_at(app.body, "metadata", "finalizers")} for app in (was, now))
+    if now.parents and not now.is_generated and after - before:
+        problem = "gets another finalizer while it is being deleted, which fails its parent's sync"
+        remedy = "keep the finalizers that it has for this merge"
+        yield Finding("new-finalizer", "error", problem, remedy, f"Application/{name}")
 
 
 def _refusals(name: str, side: Side, base: Side) -> Iterator[str]:
