@@ -1,6 +1,6 @@
 """Models of custom resources, written by `manifest-fixups models`. Do not edit them."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from kubernetes.client import (
     V1ObjectMeta,
@@ -22,7 +22,7 @@ class _Model(BaseModel):
 
 class PriceBookSpec(_Model):
     currency: Literal["EUR", "GBP"] | None = None
-    max_discount: int | None = Field(default=None, validation_alias="maxDiscount", serialization_alias="maxDiscount")
+    max_discount: Annotated[int, Field(le=50)] | None = Field(default=None, validation_alias="maxDiscount", serialization_alias="maxDiscount")
     "In per cent."
 
 

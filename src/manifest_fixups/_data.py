@@ -56,8 +56,14 @@ def dig(value: JsonValue, path: Iterable[str | int]) -> JsonValue:
         elif isinstance(value, list) and isinstance(step, int) and -len(value) <= step < len(value):
             value = value[step]
         else:
-            return None
+            return _nothing_in(value)
     return value
+
+
+def _nothing_in(value: JsonValue) -> Any:
+    """Return None, unless the caller has passed an object in place of its data."""
+    if value is not None and hasattr(value, "group_kind"):
+        raise TypeError("this takes plain data, as resource.read() gives, and no Resource")
 
 
 def merge_patched(value: JsonValue, patch: JsonValue) -> JsonValue:
@@ -89,6 +95,8 @@ def values_at(
             yield from values_at(item, pattern[1:], (*start, index))
     elif isinstance(value, list) and pattern[0].isdecimal() and int(pattern[0]) < len(value):
         yield from values_at(value[int(pattern[0])], pattern[1:], (*start, int(pattern[0])))
+    else:
+        _nothing_in(value)
 
 
 def strings_in(value: JsonValue, start: JsonPath = ()) -> Iterator[tuple[JsonPath, str]]:
@@ -108,8 +116,8 @@ def mappings_at(value: JsonValue, pattern: Sequence[str]) -> Iterator[JsonObject
 def mapping_at(value: JsonValue, *keys: str) -> JsonObject:
     """Return the mapping in `value` below `keys`, or an empty one where there is none."""
     for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
+        value = value.get(key) if isinstance(value, dict) else _nothing_in(value)
+    return value if isinstance(value, dict) else _nothing_in(value) or {}
 
 
 def pointer(path: Sequence[str | int]) -> str:

@@ -20,7 +20,7 @@ class _Editable(Protocol):
     _editing: bool
 
     def _be_noted(self) -> None: ...
-    def _crd_text(self, crds: Any) -> str | None: ...
+    def _definition(self, crds: Any) -> JsonObject | None: ...
     def _locate(self, error: FixupError) -> FixupError: ...
     def _refuse_while_editing(self) -> None: ...
     def _replace_document(self, document: Document) -> None: ...
@@ -68,11 +68,8 @@ class Edit:
     def _result(self) -> JsonValue:
         if self._model is None:
             return self._body
-        from manifest_fixups._model.typed.choosing import definition_for
         from manifest_fixups._model.typed.write_back import edited
 
-        def crd() -> JsonObject | None:
-            document, text = self._resource._document, self._resource._crd_text(self._crds)
-            return definition_for(document.api_version, document.kind, text)
-
-        return edited(self._body, self._layout.value, crd)
+        return edited(
+            self._body, self._layout.value, lambda: self._resource._definition(self._crds)
+        )

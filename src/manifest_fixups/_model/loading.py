@@ -65,7 +65,8 @@ class Loader:
         manifest = self.manifest
         if not manifest and not allow_empty:
             problem = "the input holds no object, and an empty stream deletes what was synced"
-            raise InputError(f"{problem}; check the renderer, or pass --allow-empty", file=name)
+            advice = "check the renderer, or pass --allow-empty (in Python, allow_empty=True)"
+            raise InputError(f"{problem}; {advice}", file=name)
         manifest._tail = "".join(self._lead)
         if self._restore and self._streams == 1 and not self._reshaped:
             manifest._as_read = ([resource._document for resource in manifest], self._restore)

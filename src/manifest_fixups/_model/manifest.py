@@ -7,6 +7,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
+from manifest_fixups import kube
 from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import FixupWarning, SelectionError
 from manifest_fixups._model.changes import Change, Journal
@@ -19,6 +20,7 @@ from manifest_fixups.kube import CRD, NAMESPACE
 
 if TYPE_CHECKING:
     from manifest_fixups._model.index import Index
+    from manifest_fixups._model.pod import Pod
 if sys.version_info >= (3, 11):
     from typing import Unpack
 else:
@@ -127,20 +129,51 @@ class Manifest:
 
         raise SelectionError(nothing_matches(selector, self))
 
+    def pods(
+        self, where: Predicate | None = None, /, **fields: Unpack[SelectorFields]
+    ) -> list[Pod]:
+        """Return the pods of the objects that match `where` and `fields`, of custom kinds too."""
+        from manifest_fixups._model.pod import Pod
+
+        holders = (r for r in self.select(where, **fields) if kube.may_hold_pods(r.group_kind))
+        return [Pod(r, path) for r in holders for path in kube.pod_spec_paths(r.read())]
+
+    @overload
+    def add(self, resource: Model, *, index: int | None = None) -> TypedResource[Model]: ...
+    @overload
     def add(
-        self, resource: Resource | Mapping[str, JsonValue] | Any, *, index: int | None = None
-    ) -> Resource:
+        self, resource: Resource | Mapping[str, JsonValue], *, index: int | None = None
+    ) -> Resource: ...
+    @overload
+    def add(self, resource: Any, *more: Any, index: int | None = None) -> Any: ...
+    def add(self, resource: Any, *more: Any, index: int | None = None) -> Any:
         """Add a `resource`, plain data or a model, at `index` or by default at the end.
 
-        One that belongs to a manifest is copied.
+        One that belongs to a manifest is copied. A model is checked as an edit is, and is returned
+        as a TypedResource. With `more` objects, or with a Manifest or a list, a list is returned.
         """
-        if isinstance(resource, TypedResource):
-            resource = resource._viewed
-        if not isinstance(resource, Resource):
-            resource = Resource.from_dict(
-                resource if isinstance(resource, Mapping) else _body_of(resource)
-            )
-        elif resource._owner is not None:
+        if not more and type(resource) is Resource:
+            return self._add(resource, index)
+        given = [resource, *more]
+        flat = [
+            one for g in given for one in (g if isinstance(g, (Manifest, list, tuple)) else [g])
+        ]
+        # All are checked before any is added.
+        crds = (
+            [*self._definitions(), *(one for one in flat if isinstance(one, Resource))]
+            if any(map(_is_a_model, flat))
+            else []
+        )
+        resources = [_as_resource(one, crds) for one in flat]
+        start = index if index is None or index >= 0 else max(0, len(self) + index)
+        added = [
+            _viewed_as(self._add(new, None if start is None else start + offset), one)
+            for offset, (one, new) in enumerate(zip(flat, resources, strict=True))
+        ]
+        return added if more or isinstance(resource, (Manifest, list, tuple)) else added[0]
+
+    def _add(self, resource: Resource, index: int | None) -> Resource:
+        if resource._owner is not None:
             resource = resource.copy()
         while resource.key in self._resources:  # A copy joins its original.
             resource._key = new_key()
@@ -260,10 +293,26 @@ def _as_models(found: list[Resource], model: type[Any]) -> list[Any]:
     return [TypedResource(resource, model) for resource in found] if found else found
 
 
-def _body_of(model: object) -> Mapping[str, JsonValue]:
+def _is_a_model(given: object) -> bool:
+    return not isinstance(given, (Resource, Mapping))
+
+
+def _as_resource(given: Any, crds: list[Resource]) -> Resource:
+    if isinstance(given, Resource):
+        return given._viewed if isinstance(given, TypedResource) else given
+    if isinstance(given, Mapping):
+        return Resource.from_dict(given)
     from manifest_fixups._model.typed.write_back import body_of
 
-    return body_of(model)
+    return Resource.from_dict(
+        body_of(given, lambda body: Resource.from_dict(body)._definition(crds))
+    )
+
+
+def _viewed_as(resource: Resource, given: Any) -> Resource:
+    if isinstance(given, TypedResource):
+        return TypedResource(resource, given.model())
+    return TypedResource(resource, type(given)) if hasattr(given, "model_dump") else resource
 
 
 def as_manifest(resources: Iterable[Resource]) -> Manifest:

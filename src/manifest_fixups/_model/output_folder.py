@@ -73,7 +73,8 @@ def refuse_tracked(paths: Sequence[Path]) -> None:
         if (checkout := _checkout_of(path)) and not _is_ignored(path, checkout):
             raise OutputError(
                 "would put a Secret's values where git tracks them; drop the Secret with a step,"
-                " list the file in .gitignore, or pass --with-secrets",
+                " list the file in .gitignore, or pass --with-secrets"
+                " (in Python, with_secrets=True)",
                 file=os.path.relpath(path),
             )
 

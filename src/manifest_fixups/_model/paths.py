@@ -8,11 +8,12 @@ from typing import NamedTuple
 from manifest_fixups import kube
 from manifest_fixups._data import JsonObject, JsonValue, dig, mapping_at, pointer
 from manifest_fixups._errors import ConfigError, SelectionError
+from manifest_fixups._model.embedded import entered
 from manifest_fixups._typos import meant_by
 from manifest_fixups.options import suggestion
 
 _STEP = re.compile(
-    r"""\.?(?: (?P<key>(?:[^.[\\]|\\.)+)
+    r"""\.?(?: (?P<mark>["'])(?P<marked>.*?)(?P=mark)(?=[.[]|$) | (?P<key>(?:[^.[\\]|\\.)+)
         | \[ (?: (?P<index>\d+) | (?P<quote>["'])(?P<quoted>.*?)(?P=quote)
             | (?:\?\(@\.)? (?P<field>\w+) \s*==?\s* ["']?(?P<value>[^]]*?)["']?\)? | (?P<bare>[^]]+)
         ) \] )""",
@@ -47,7 +48,7 @@ def dotted_steps(text: str) -> list[str | int | Item]:
             steps.append(int(found["index"]))
         else:
             key = found["key"] and re.sub(r"\\(.)", r"\1", found["key"])
-            steps.append(key or found["bare"] or found["quoted"])
+            steps.append(key or found["marked"] or found["bare"] or found["quoted"] or "")
         position = found.end()
     return steps
 
@@ -104,6 +105,7 @@ def value_at(body: JsonObject, text: str, is_needed: bool) -> JsonValue:
     A misspelt list item is always an error.
     """
     steps = _steps(body, text)
+    body = entered(body, steps)
     try:
         paths = list(paths_in(body, steps))
     except NoSuchItem as error:

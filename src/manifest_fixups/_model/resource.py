@@ -26,8 +26,11 @@ from manifest_fixups.kube._apply.annotations import HELM_HOOK, comma_list
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
+    from manifest_fixups._model.embedded import Embedded
+
 Model = TypeVar("Model", bound="BaseModel")
 Error = TypeVar("Error", bound=FixupError)
+_NO_DEFAULT = "get takes no default; write `get(...) or DEFAULT`"
 new_key = count(1).__next__
 
 
@@ -188,11 +191,15 @@ class Resource:
         """
         self._be_noted()
         first = str(path[0]) if path else ""
+        if path and type(path[-1]) not in (str, int) and not isinstance(path[-1], str):
+            raise TypeError(_NO_DEFAULT)
         if first.startswith("/") and first not in self.read():
             raise TypeError('get takes a path step by step, as in get("spec", "replicas")')
         try:
             if ("." not in first and "[" not in first) or (path[1:] and first in self.read()):
-                return self._document.get(path)
+                if (value := self._document.get(path)) is None and self._ends_in_a_default(path):
+                    raise TypeError(_NO_DEFAULT)
+                return value
             if path[1:]:
                 raise TypeError("get takes no default, and nothing else after a path with dots")
             from manifest_fixups._model.paths import value_at
@@ -202,11 +209,12 @@ class Resource:
             raise self._locate(error) from None
 
     def __getitem__(self, path: str) -> JsonValue:
-        """Return the value at a dotted `path`. A missing field is an error with a hint."""
+        """Return the value at a dotted `path`. It is read-only, and a missing one is an error."""
         from manifest_fixups._model.paths import value_at
+        from manifest_fixups._model.read_only import read_only
 
         try:
-            return value_at(self.read(), path, is_needed=True)
+            return read_only(value_at(self.read(), path, is_needed=True))
         except FixupError as error:
             raise self._locate(error) from None
 
@@ -261,6 +269,14 @@ class Resource:
         """
         return Edit(self, model, crds)
 
+    def embedded(self, path: str) -> Embedded:
+        """Return the YAML or JSON at a `path` of a ConfigMap or a Secret, such as "data.a.yaml"."""
+        from manifest_fixups._model.embedded import Embedded
+        from manifest_fixups._model.paths import dotted_steps
+
+        field, *key = map(str, dotted_steps(path) or [""])
+        return Embedded(self, field, ".".join(key))
+
     def error(self, problem: str) -> TransformError:
         """Return an error to raise about this object, with its name, file and line.
 
@@ -295,6 +311,15 @@ class Resource:
     def __repr__(self) -> str:
         return f"<Resource {self._with_namespace()}>"
 
+    def _ends_in_a_default(self, path: tuple[str | int, ...]) -> bool:
+        """Say whether a path goes on past a field that has nothing below it, as in `dict.get`."""
+        if not (path[1:] and isinstance(self._document.get(path[:-1]), (str, int, float))):
+            return False
+        from manifest_fixups.kube._schema.schemas import nearest_schema
+
+        schema = nearest_schema({"apiVersion": self.api_version, "kind": self.kind}).at(path[:-1])
+        return schema.type not in ("object", "array", "any")
+
     def _be_noted(self) -> None:
         if self._owner is not None:
             self._owner._take_note_of(self)
@@ -307,6 +332,11 @@ class Resource:
         near = () if self._owner is None else self._owner._definitions()
         given = [crds] if isinstance(crds, Resource) else crds
         return crd_text(self.group_kind, (resource._document for resource in (*near, *given)))
+
+    def _definition(self, crds: Iterable[Resource] = ()) -> JsonObject | None:
+        from manifest_fixups._model.typed.choosing import definition_for
+
+        return definition_for(self.api_version, self.kind, self._crd_text(crds))
 
     def _with_namespace(self) -> str:
         namespace = one_line(shown_word(self.kind, self.namespace or ""))

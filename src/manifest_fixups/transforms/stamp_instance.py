@@ -175,7 +175,8 @@ class StampInstance:
             manifest.note(resource, f"keeps its own {key}")
             return False
         if current and self._conflict == "error":
-            problem = f"already has another {key}; pass --instance-conflict overwrite or keep"
+            advice = "pass --instance-conflict overwrite or keep (in Python, conflict=)"
+            problem = f"already has another {key}; {advice}"
             raise resource.error(problem)
         return True
 

@@ -127,7 +127,7 @@ def test_every_field_is_reached_and_an_edit_changes_only_its_own(ovens, model):
     [
         ("heat", "hunter2", "heat must be of type int"),
         ("heat", True, "heat must be of type int"),
-        ("heat", 301, "/spec/heat"),
+        ("heat", 301, "heat is above its maximum"),
         ("mode", "hunter2", "mode has none of the values"),
         ("heet", "hunter2", "heet is no field"),
     ],

@@ -2,7 +2,7 @@
 
 import operator
 from functools import lru_cache, reduce
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
@@ -42,6 +42,9 @@ def _field(member: Member, known: dict[str, Any]) -> tuple[Any, Any]:
 
 
 def _annotation(type_: Type, known: dict[str, Any]) -> Any:
+    if type_.limits:
+        limits: dict[str, Any] = dict(type_.limits)
+        return Annotated[_annotation(type_._replace(limits=()), known), Field(**limits)]
     parts = tuple(_annotation(part, known) for part in type_.parts)
     if type_.name == "|":
         return reduce(operator.or_, parts)

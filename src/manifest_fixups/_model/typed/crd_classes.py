@@ -11,17 +11,30 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict
 
 from manifest_fixups._data import JsonObject
-from manifest_fixups.kube._schema.schemas import Schema, built_in_type, schema_in
+from manifest_fixups.kube._api.patterns import for_rust, go_pattern
+from manifest_fixups.kube._schema.schema import Schema
+from manifest_fixups.kube._schema.schemas import built_in_type, schema_in
 
 # A field of one of these names would hide a type from the fields below it, or a method.
 _TAKEN = {*dir(BaseModel), "str", "int", "float", "bool", "list", "dict", "self", "model_config"}
 # The source of the models imports these, and the client's classes all start with "V1".
-_IMPORTED = re.compile(r"Any|Literal|Field|BaseModel|ConfigDict|V1[A-Z].*|None|True|False")
+_IMPORTED = re.compile(
+    r"Annotated|Any|Literal|Field|BaseModel|ConfigDict|V1[A-Z].*|None|True|False"
+)
 _PARTS = (
     *("PodTemplateSpec", "PodSpec", "Container", "Volume", "VolumeMount", "EnvVar", "Affinity"),
     *("PodSecurityContext", "SecurityContext", "ResourceRequirements", "Toleration"),
-    "TopologySpreadConstraint",
+    *("TopologySpreadConstraint", "Probe", "Lifecycle", "EnvFromSource", "ContainerPort"),
+    *("NodeSelector", "PersistentVolumeClaimSpec", "ObjectReference"),
 )
+_TYPES_OF_PARTS = {name: f"core.v1.{name}" for name in _PARTS}
+_TYPES_OF_PARTS |= {name: f"meta.v1.{name}" for name in ("LabelSelector", "Condition")}
+# These are a schema's keywords for each type, with pydantic's names for them.
+_LIMITS = {
+    **dict.fromkeys(("integer", "number"), (("minimum", "ge"), ("maximum", "le"))),
+    "string": (("minLength", "min_length"), ("maxLength", "max_length")),
+    "array": (("minItems", "min_length"), ("maxItems", "max_length")),
+}
 _SCALARS = ("string", "integer", "boolean", "number")
 CONFIG: ConfigDict = {
     "strict": True,
@@ -66,8 +79,8 @@ def _snake(key: str) -> str:
 
 def client_class(schema: Schema) -> str | None:
     """Return the name of the client's model for a schema, if that model accepts all of it."""
-    for name in _PARTS:
-        theirs = built_in_type(f"core.v1.{name}")
+    for name, type_name in _TYPES_OF_PARTS.items():
+        theirs = built_in_type(type_name)
         shared = schema.properties.keys() & theirs.properties.keys()
         # A CRD may be of an older Kubernetes, but a field of its own would be out of reach.
         if len(shared) == len(schema.properties) >= 0.6 * len(theirs.properties):
@@ -100,11 +113,15 @@ def _agreements(own: Schema, theirs: Schema) -> Iterator[bool | None]:
 
 
 class Type(NamedTuple):
-    """The type of a model's field: a `name`, a union of `parts`, or a Literal of `values`."""
+    """The type of a model's field: a `name`, a union of `parts`, or a Literal of `values`.
+
+    `limits` are the arguments of a pydantic Field that narrow it.
+    """
 
     name: str
     parts: tuple[Type, ...] = ()
     values: tuple[str | int, ...] = ()
+    limits: tuple[tuple[str, str | float], ...] = ()
 
 
 _ANY, _NONE, _STR, _INT = map(Type, ("Any", "None", "str", "int"))
@@ -130,11 +147,10 @@ class Member:
 
 
 class Classes:
-    """The model classes of some CRDs, each after those that it uses. Equal parts share one."""
+    """The model classes of some CRDs, each after those that it uses."""
 
     def __init__(self) -> None:
         self.members: dict[str, tuple[Member, ...]] = {}
-        self._names: dict[tuple[Member, ...], str] = {}
         self._taken: set[str] = set()
 
     def reserve(self, *words: str) -> str:
@@ -189,22 +205,32 @@ class Classes:
         if values and all(isinstance(value, (str, int)) for value in values):
             return _literal(*dict.fromkeys(values))
         if schema.type == "array":
-            return Type("list", (self._inner(schema.items, words),))
+            return Type("list", (self._inner(schema.items, words),), limits=_limits_of(schema))
         if schema.type != "object":
-            return _SCALAR_TYPES.get(schema.type, _ANY)
+            return _SCALAR_TYPES.get(schema.type, _ANY)._replace(limits=_limits_of(schema))
         if not schema.properties or schema.keywords.get("x-kubernetes-embedded-resource"):
             return Type("dict", (_STR, self._inner(schema.others, words)))
         if name := client_class(schema):
             return Type(name)
-        members = self._members(schema, name := class_name(words, ()))
-        if members not in self._names:
-            self._names[members] = name = self.reserve(name)
-            self.members[name] = members
-        return Type(self._names[members])
+        name = self.reserve(*words)
+        self.members[name] = self._members(schema, name)
+        return Type(name)
 
     def _inner(self, schema: Schema, words: tuple[str, ...]) -> Type:
         type_ = self._type(schema, words)
         return _or_none(type_) if schema.keywords.get("nullable") else type_
+
+
+def _limits_of(schema: Schema) -> tuple[tuple[str, str | float], ...]:
+    limits: dict[str, str | float] = {}
+    for word, argument in _LIMITS.get(schema.type, ()):
+        if isinstance(limit := schema.keywords.get(word), (int, float)):
+            is_exclusive = schema.keywords.get(f"exclusive{word.capitalize()}") is True
+            limits[{"ge": "gt", "le": "lt"}[argument] if is_exclusive else argument] = limit
+    pattern = schema.keywords.get("pattern")
+    if schema.type == "string" and isinstance(pattern, str) and go_pattern(pattern):
+        limits["pattern"] = for_rust(pattern)
+    return tuple(limits.items())
 
 
 def _literal(*values: str | int) -> Type:

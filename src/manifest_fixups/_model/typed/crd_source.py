@@ -10,7 +10,7 @@ from manifest_fixups._model.typed.crd_classes import CONFIG, Classes, Member, Ty
 _START = """\
 \"""Models of custom resources, written by `manifest-fixups models`. Do not edit them.\"""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from kubernetes.client import (
 {client})
@@ -69,6 +69,9 @@ def _member(member: Member) -> str:
 
 
 def _annotation(type_: Type) -> str:
+    if type_.limits:
+        limits = ", ".join(f"{name}={_code(limit)}" for name, limit in type_.limits)
+        return f"Annotated[{_annotation(type_._replace(limits=()))}, Field({limits})]"
     parts = [*map(_annotation, type_.parts), *map(_code, type_.values)]
     if type_.name == "|":
         return " | ".join(parts)

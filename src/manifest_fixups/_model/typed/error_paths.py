@@ -9,6 +9,11 @@ from manifest_fixups._data import JsonPath, JsonValue
 from manifest_fixups._errors import ModelError
 
 _WORDS = {
+    **dict.fromkeys(("greater_than", "greater_than_equal"), "is below its minimum"),
+    **dict.fromkeys(("less_than", "less_than_equal"), "is above its maximum"),
+    **dict.fromkeys(("too_short", "string_too_short"), "is too short"),
+    **dict.fromkeys(("too_long", "string_too_long"), "is too long"),
+    "string_pattern_mismatch": "does not match its pattern",
     "missing": "is required",
     "literal_error": "has none of the values that it may have",
     "no_such_attribute": "is no field of the model",

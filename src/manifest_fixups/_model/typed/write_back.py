@@ -48,7 +48,8 @@ def _whole(live: Any, dumped: JsonValue) -> JsonValue:
         return _merge(live, _ABSENT, _ABSENT, dumped)
     parts = children(live)
     if isinstance(dumped, dict):
-        return {key: _whole(parts.get(key), value) for key, value in dumped.items()}
+        whole = {key: _whole(parts.get(key), value) for key, value in dumped.items()}
+        return _in_the_usual_order(whole) if isinstance(live, BaseModel) else whole
     if isinstance(dumped, list):
         return [_whole(parts.get(index), value) for index, value in enumerate(dumped)]
     return dumped
@@ -146,8 +147,8 @@ def _untouched_defaults(live: Any) -> set[str]:
     }
 
 
-def body_of(model: Any) -> JsonObject:
-    """Return the data of a new object that is given as a model."""
+def body_of(model: Any, crd_of: Callable[[JsonObject], JsonObject | None]) -> JsonObject:
+    """Return the data of a new object that is given as a model, and check it as an edit is."""
     if isinstance(model, BaseModel):
         _refuse_misfits(model)
         body: JsonObject = written_back(model)
@@ -160,8 +161,14 @@ def body_of(model: Any) -> JsonObject:
         raise ModelError(problem)
     body = with_header(body, type(model))
     memory = memory_of(model)
-    _refuse_new(_wrong_types, {} if memory is None else memory.source, body)
-    return body
+    refuse_new_faults({} if memory is None else memory.source, body, lambda: crd_of(body))
+    return _in_the_usual_order(body) if memory is None else body
+
+
+def _in_the_usual_order(mapping: JsonObject) -> JsonObject:
+    """Return a model's data with its header and its name first, as people write them."""
+    first = ("apiVersion", "kind", "metadata", "name")
+    return {key: mapping[key] for key in first if key in mapping} | mapping
 
 
 def edited(
@@ -170,11 +177,18 @@ def edited(
     """Return the object that was `source`, after the changes to its `model`."""
     _refuse_misfits(model)
     body: JsonObject = written_back(model)
+    refuse_new_faults(source, body, crd)
+    return body
+
+
+def refuse_new_faults(
+    source: JsonObject, body: JsonObject, crd: Callable[[], JsonObject | None]
+) -> None:
+    """Fail if an object has a wrong type or breaks its CRD, where its `source` did not."""
     if not same(source, body):
         _refuse_new(_wrong_types, source, body)
         if not schema_for(body) and (definition := crd()):
             _refuse_new(lambda data: _against(definition, data), source, body)
-    return body
 
 
 def _refuse_new(faults: Callable[[Any], _Faults], earlier: JsonValue, now: JsonValue) -> None:

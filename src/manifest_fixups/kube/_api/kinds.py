@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cache
 from typing import TypeAlias
 
@@ -22,6 +23,10 @@ BUILT_IN_NAMESPACES = frozenset(("default", "kube-system", "kube-public", "kube-
 
 def group_kind(body: JsonObject) -> Kind:
     """Return the API group and the kind of the object `body`. The core group is ""."""
+    if not isinstance(body, (dict, Mapping)):
+        raise TypeError(
+            f"this takes plain data, as resource.read() gives, and no {type(body).__name__}"
+        )
     return str(body.get("apiVersion") or "").rpartition("/")[0], str(body.get("kind") or "")
 
 

@@ -21,13 +21,14 @@ def go_pattern(pattern: str) -> Callable[[str], bool] | None:
     from pydantic_core import SchemaError, SchemaValidator, core_schema
 
     try:
-        schema = core_schema.str_schema(pattern=_for_rust(pattern), regex_engine="rust-regex")
+        schema = core_schema.str_schema(pattern=for_rust(pattern), regex_engine="rust-regex")
         return SchemaValidator(schema).isinstance_python
     except SchemaError:
         return None
 
 
-def _for_rust(pattern: str) -> str:
+def for_rust(pattern: str) -> str:
+    """Return a Go pattern as pydantic has to be given it."""
     tokens = re.findall(rf"(?s){_POSIX_CLASS}|{_ESCAPE}|\[\^?|\{{\d+,?\d*\}}|.", pattern)
     written: list[str] = []
     members: list[str] | None = None  # These are the tokens of the class that is open.

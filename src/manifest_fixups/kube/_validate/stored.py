@@ -7,13 +7,8 @@ from manifest_fixups.kube._api.kinds import group_kind, is_built_in
 from manifest_fixups.kube._api.secrets import secret_as_stored
 from manifest_fixups.kube._cluster import DEFAULT_CLUSTER, Cluster
 from manifest_fixups.kube._pods.finding import containers_of
-from manifest_fixups.kube._schema.schemas import (
-    ANYTHING,
-    Schema,
-    nearest_schema,
-    schema_in,
-    with_header,
-)
+from manifest_fixups.kube._schema.schema import ANYTHING, Schema
+from manifest_fixups.kube._schema.schemas import nearest_schema, schema_in, with_header
 from manifest_fixups.kube._validate.built_in_schema import check_shape
 from manifest_fixups.kube._validate.defaults import with_server_defaults
 from manifest_fixups.kube._validate.field import Problem, unknown_field

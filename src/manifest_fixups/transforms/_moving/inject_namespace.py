@@ -150,7 +150,7 @@ class Injection:
             self._record_move(manifest, resource, former)
         elif unknown == "error":
             kind = kube.kind_name(resource.group_kind)
-            remedy = f"pass --cluster-scoped or --namespaced {kind}"
+            remedy = f"pass --cluster-scoped or --namespaced {kind} (in Python, scopes=)"
             raise resource.error(f"the scope of {kind} is unknown; {remedy}")
         elif unknown == "skip":
             manifest.note(resource, "scope unknown, so left as it is")
