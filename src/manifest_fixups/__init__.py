@@ -43,6 +43,7 @@ if TYPE_CHECKING:
         loads as loads,
     )
     from manifest_fixups._model.changes import Change as Change
+    from manifest_fixups._model.embedded import Embedded as Embedded
     from manifest_fixups._model.files import (
         load_data as load_data,
         loads_data as loads_data,
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
     )
     from manifest_fixups._model.output import dump as dump
     from manifest_fixups._model.output_folder import dump_folder as dump_folder
+    from manifest_fixups._model.pod import Pod as Pod
     from manifest_fixups._model.selector import Selector as Selector
     from manifest_fixups._model.target import Target as Target, TargetLike as TargetLike
     from manifest_fixups._model.typed_resource import TypedResource as TypedResource
@@ -60,6 +62,7 @@ if TYPE_CHECKING:
     )
     from manifest_fixups.checks._check import check as check
     from manifest_fixups.checks._rule import Finding as Finding, Rule as Rule, rule as rule
+    from manifest_fixups.cli._script import run_filter as run_filter
     from manifest_fixups.config._file import load_config as load_config
     from manifest_fixups.transforms._moving.create_namespaces import (
         CreateNamespaces as CreateNamespaces,
@@ -107,6 +110,9 @@ _EXPORTS = {
     "_gitops.review.result": "AppReview ChangedFiles Review",
     "_model": "Identity Manifest Origin Resource Scope Scopes Transform dumps load loads",
     "_model.changes": "Change",
+    "_model.embedded": "Embedded",
+    "_model.pod": "Pod",
+    "cli._script": "run_filter",
     "_model.files": "load_data loads_data plain_data",
     "_model.output": "dump",
     "_model.output_folder": "dump_folder",

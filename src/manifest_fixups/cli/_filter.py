@@ -2,10 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import Any
+
+from manifest_fixups._model import Transform
 from manifest_fixups._report import Report, report_for
 from manifest_fixups._version import __version__
 from manifest_fixups.cli._flags import Parser, add_options, settings_from
-from manifest_fixups.cli._pipeline import add_filename_flag, read_fix_write, read_input, write
+from manifest_fixups.cli._pipeline import (
+    add_filename_flag,
+    read_fix_write,
+    read_input,
+    with_own_transforms,
+    write,
+)
 from manifest_fixups.cli._under_helm import is_helm_the_caller, post_render
 
 _DESCRIPTION = """\
@@ -34,7 +44,8 @@ exit status: 0 done, 1 bad input or a failed step, 2 bad usage or configuration"
 
 def run(argv: list[str]) -> int:
     report = report_for(argv)
-    return report.run(lambda: _filter(argv, report))
+    parser = make_parser()
+    return report.run(lambda: filter_stream(parser, parser.flags(argv), report))
 
 
 def make_parser() -> Parser:
@@ -47,9 +58,10 @@ def make_parser() -> Parser:
     return parser
 
 
-def _filter(argv: list[str], report: Report) -> None:
-    parser = make_parser()
-    flags = parser.flags(argv)
+def filter_stream(
+    parser: Parser, flags: dict[str, Any], report: Report, own: Sequence[Transform] = ()
+) -> None:
+    """Fix the stream as the `flags` say, after a script's `own` transforms."""
     if flags.get("config_schema"):
         import json
 
@@ -57,8 +69,8 @@ def _filter(argv: list[str], report: Report) -> None:
 
         write([json.dumps(config_schema(), indent=1), "\n"], flags.get("output", "-"))
     elif "filename" not in flags and is_helm_the_caller():
-        post_render(parser, flags, report)
+        post_render(parser, flags, report, own)
     else:
-        settings = settings_from(flags)
+        settings = with_own_transforms(settings_from(flags), own)
         paths = flags.get("filename")
         read_fix_write(lambda: read_input(parser, paths, settings.allow_empty), settings, report)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from manifest_fixups._data import JsonObject, mapping_at
 from manifest_fixups._errors import ConfigError, InputError
-from manifest_fixups._model import Manifest, loads
+from manifest_fixups._model import Manifest, Transform, loads
 from manifest_fixups._model.files import loads_data, read_text
 from manifest_fixups._model.output import write_stdout
 from manifest_fixups._report import Report, quietly
@@ -15,7 +16,7 @@ from manifest_fixups._yaml.layout import Layout
 from manifest_fixups._yaml.stream import split_text
 from manifest_fixups._yaml.verified import rewrite
 from manifest_fixups.cli._flags import Parser, add_options
-from manifest_fixups.cli._pipeline import read_fix_write, standard_input
+from manifest_fixups.cli._pipeline import read_fix_write, standard_input, with_own_transforms
 from manifest_fixups.config._file import read_settings
 from manifest_fixups.config._settings import OPTIONS, Settings
 from manifest_fixups.config._steps import FileContext
@@ -37,7 +38,7 @@ _BOOKKEEPING = (
 
 def run(argv: list[str]) -> int:
     report = Report()
-    return report.run(lambda: _function(argv, report))
+    return report.run(lambda: run_function(argv, report))
 
 
 def make_parser() -> Parser:
@@ -46,7 +47,7 @@ def make_parser() -> Parser:
     return parser
 
 
-def _function(argv: list[str], report: Report) -> None:
+def run_function(argv: list[str], report: Report, own: Sequence[Transform] = ()) -> None:
     parser = make_parser()
     flags = parser.flags(argv)
     text = read_text(standard_input(parser))
@@ -55,7 +56,7 @@ def _function(argv: list[str], report: Report) -> None:
     layout = _resource_list(text)
     # kustomize keeps its own order whatever a function returns.
     settings = Settings(**{"order": "keep", **quietly(lambda: _configuration(layout)), **flags})
-
+    settings = with_own_transforms(settings, own)
     origins = [resource.origin for resource in manifest]
 
     def answer(fixed: Manifest, *_: object) -> None:

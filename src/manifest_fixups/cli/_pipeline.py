@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import IO
 
 from manifest_fixups._errors import ConfigError, FixupError, OutputError
-from manifest_fixups._model import Manifest, load
+from manifest_fixups._model import Manifest, Transform, load
 from manifest_fixups._model.output import pieces, write_file, write_stdout
 from manifest_fixups._model.runner import pair_up, run_in_place
 from manifest_fixups._report import Report, quietly
@@ -35,6 +35,10 @@ def standard_input(parser: Parser) -> IO[bytes]:
     if sys.stdin is None or sys.stdin.isatty():
         raise ConfigError(f"no input; pipe a stream in, or name a file\n\n{parser.format_help()}")
     return sys.stdin.buffer
+
+
+def with_own_transforms(settings: Settings, own: Sequence[Transform]) -> Settings:
+    return settings.replace(transforms=(*own, *settings.transforms)) if own else settings
 
 
 def write_result(fixed: Manifest, original: Manifest | None, settings: Settings) -> None:

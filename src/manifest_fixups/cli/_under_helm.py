@@ -4,25 +4,34 @@ from __future__ import annotations
 
 import os
 import re
+import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._model import Manifest
+from manifest_fixups._model import Manifest, Transform
 from manifest_fixups._model.output import pieces, write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups.cli._flags import Parser, settings_from
-from manifest_fixups.cli._pipeline import read_fix_write, read_input, standard_input
+from manifest_fixups.cli._pipeline import (
+    read_fix_write,
+    read_input,
+    standard_input,
+    with_own_transforms,
+)
 from manifest_fixups.config._settings import Settings
 from manifest_fixups.kube._apply.annotations import HELM_FILENAME
 
 
-def post_render(parser: Parser, flags: dict[str, Any], report: Report) -> None:
+def post_render(
+    parser: Parser, flags: dict[str, Any], report: Report, own: Sequence[Transform]
+) -> None:
     if flags.keys() & {"diff", "stage", "output_dir"} or flags.get("output", "-") != "-":
         parser.error("--diff, --stage, --output-dir and -o would give Helm a partial stream")
     if flags.get("namespace") == "":
         del flags["namespace"]  # helmfile passes this for a release that has no namespace.
-    settings = _without_own_namespace(settings_from(flags))
+    settings = _without_own_namespace(with_own_transforms(settings_from(flags), own))
     if "applied_by" not in flags and not settings.sync_plan and _is_helm_applying():
         settings = settings.replace(applied_by="helm")
     bookkeeping = (HELM_FILENAME,) if settings.transforms else ()
@@ -39,8 +48,13 @@ def _is_helm_applying() -> bool:
     return "template" not in words and ("install" in words or "upgrade" in words)
 
 
+def own_plugin_name() -> str:
+    """Return the name that the running script has as a plugin of Helm 4."""
+    return re.sub(r"[^A-Za-z0-9_-]", "-", os.path.basename(sys.argv[0]).removesuffix(".py"))
+
+
 def _is_helm_4() -> bool:
-    return os.environ.get("HELM_PLUGIN_NAME") == "manifest-fixups"
+    return os.environ.get("HELM_PLUGIN_NAME") in ("manifest-fixups", own_plugin_name())
 
 
 def _of_caller(name: str) -> str:
