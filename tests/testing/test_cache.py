@@ -9,6 +9,9 @@ CHART = {
     "chart/Chart.yaml": {"apiVersion": "v2", "name": "app", "version": "1.0.0"},
     "chart/templates/page_cache/a.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
     "data: {random: r{{ randAlphaNum 20 }}}\n",
+    # Helm would follow this reference, if it saw the file.
+    "chart/drafts/values.schema.json": '{"$ref": "parts/sides.json"}',
+    "chart/.helmignore": "drafts/\n",
     "values.yaml": "a: 1\n",
     "wrapper": '#!/bin/sh\nexec helm "$@"\n',
 }
@@ -35,6 +38,7 @@ EDIT = 'open("{}", "a").write("\\n")'.format
     [
         ('args=["--set", "path=/"]', "", True),
         ("", EDIT("chart/templates/page_cache/a.yaml"), False),
+        ("", EDIT("chart/drafts/values.schema.json"), True),
         ('values_files=["values.yaml"]', EDIT("values.yaml"), False),
         ('args=["-f", "values.yaml"]', EDIT("values.yaml"), False),
         ('args=["--set-file", "a=values.yaml"]', "", False),

@@ -5,12 +5,13 @@ import sys
 
 import pytest
 from gitops import chart
-from support import deployment, execute, needs_models, obj, output_of, write_tree
+from support import deployment, execute, needs_models, obj, output_of, stream, write_tree
 from sync_stories import with_container
 
 import manifest_fixups as mf
 from manifest_fixups.testing import (
     ABSENT,
+    any_of,
     assert_passes_check,
     assert_same,
     assert_values,
@@ -208,3 +209,57 @@ def test_set_gives_an_integer_as_helms_flag_does(tmp_path, render_chart, helm):
 def test_another_tools_spelling_gets_advice(shop, options, advice):
     with pytest.raises(mf.FixupError, match=advice):
         shop(**options)
+
+
+def test_a_mapping_in_set_is_merged_with_a_values_file(shop, tmp_path):
+    write_tree(tmp_path, {"own.yaml": {"image": {"name": "web"}}})
+    made = shop(values_files=[tmp_path / "own.yaml"], set={"image": {"tag": "2"}})
+    assert json.loads(made.one(name="shop")["data.values"])["image"] == {"name": "web", "tag": "2"}
+
+
+def test_show_only_passes_over_the_errors_of_other_templates(shop, tmp_path):
+    write_tree(tmp_path, {"shop/templates/guard.yaml": '{{ fail "give a licence" }}'})
+    assert shop(show_only="web.yaml").one().kind == "Deployment"
+    with pytest.raises(mf.RenderError, match="give a licence"):
+        shop(show_only=["web.yaml", "guard.yaml"])
+
+
+def test_a_library_chart_is_tested_alone_and_through_its_user(tmp_path, render_chart, helm):
+    helper = '{{ define "base" }}' + FACTS.replace("onlyUsed", "verbosity") + "{{ end }}"
+    files = chart(
+        "app", '{{ include "base" . }}', dependencies=[{"name": "base", "version": "1.0.0"}]
+    )
+    files |= chart("app/charts/base", '{{ include "base" . }}', type="library")
+    write_tree(tmp_path, files | {"app/charts/base/templates/_base.tpl": helper})
+    assert render_chart(tmp_path / "app/charts/base", binary=helm).one().name == "base"
+    made = render_chart(tmp_path / "app", binary=helm, set={"verbosity": 1}, strict_values=True)
+    assert json.loads(made.one()["data.values"])["verbosity"] == 1
+
+
+@needs_models
+def test_a_denied_model_that_is_there_fails():
+    from kubernetes.client import V1EnvVar
+
+    web = mf.Resource.from_dict(with_container(deployment(), env=[{"name": "A", "value": "1"}]))
+    path = "spec.template.spec.containers[0].env"
+    assert_values(web, {path: not_(contains(V1EnvVar(name="A", value="2")))})
+    with pytest.raises(AssertionError):
+        assert_values(web, {path: not_(contains(V1EnvVar(name="A", value="1")))})
+
+
+def test_a_key_in_quotes_is_found():
+    labelled = mf.Resource.from_dict(obj("ConfigMap", "a", labels={"shop.example/tier": "front"}))
+    with pytest.raises(AssertionError, match="front"):
+        assert_values(labelled, {'metadata.labels."shop.example/tier"': ABSENT})
+
+
+def test_matchers_work_with_equals():
+    assert [n for n in (1, 2, 3) if n == any_of(2, 3)] == [2, 3]
+    assert [each == subset({"a": 1}) for each in ({"a": 1, "b": 2}, {"a": 2})] == [True, False]
+
+
+def test_an_empty_selection_is_allowed_only_by_name():
+    nothing = mf.loads(stream(deployment())).select(kind="Job")
+    assert_values(nothing, {"spec.suspend": True}, allow_empty=True)
+    with pytest.raises(AssertionError):
+        assert_values(nothing, {"spec.suspend": True})

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         secret_data as secret_data,
     )
     from manifest_fixups.testing._matchers import (
+        any_of as any_of,
         contains as contains,
         length as length,
         matches as matches,
@@ -36,7 +37,7 @@ _EXPORTS = {
     "testing._assertions": "assert_passes_check assert_same assert_transform assert_values",
     "testing._cmp": "CmpResult run_cmp",
     "testing._helpers": "containers images secret_data",
-    "testing._matchers": "contains length matches not_ subset",
+    "testing._matchers": "any_of contains length matches not_ subset",
     "testing._snapshots": "assert_snapshot",
 }
 if not TYPE_CHECKING:

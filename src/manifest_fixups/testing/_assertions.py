@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from manifest_fixups._data import ABSENT, JsonValue, differences, pointer, pointer_steps, same
+from manifest_fixups._data import ABSENT, JsonValue, differences, dig, pointer, pointer_steps, same
+from manifest_fixups._errors import FixupError
 from manifest_fixups._model import Manifest, Resource, Transform, dumps, loads
+from manifest_fixups._model.embedded import entered
 from manifest_fixups._model.paths import NoSuchItem, about_item, dotted_steps, paths_in
 from manifest_fixups._model.runner import pair_up
 from manifest_fixups.analysis import definitions
@@ -22,30 +24,35 @@ __tracebackhide__ = True  # pytest then points at the test's line, not at this f
 
 
 def assert_values(
-    objects: Objects, expected: Mapping[str, JsonValue], *, crds: Objects = ()
+    objects: Objects,
+    expected: Mapping[str, JsonValue],
+    *,
+    crds: Objects = (),
+    allow_empty: bool = False,
 ) -> None:
     """Assert that all `objects` have the `expected` values at these paths, where * is any.
 
     A path is a JSON Pointer, or has dots as in "spec.containers[name=web].image".
     A value may also be a matcher, a compiled regular expression, a type or any predicate. ABSENT
     expects that there is none, and fails for a path that the kind's schema does not have. `crds`
-    gives the schemas of custom kinds. No object at all is a failure.
+    gives the schemas of custom kinds. No object at all is a failure, unless `allow_empty`.
     """
-    resources = some_of(objects)
+    resources = each_of(objects) if allow_empty else some_of(objects)
     if not expected:
         raise AssertionError("there is no value to assert on")
     defined = definitions([*each_of(crds), *resources])
     asked = [
         (resource, body, steps, wanted)
-        for resource, body in zip(resources, map(Resource.read, resources), strict=True)
+        for resource, whole in zip(resources, map(Resource.read, resources), strict=True)
         for pattern, wanted in expected.items()
+        for body in [_entered(resource, whole, pattern)]
         for steps in _paths(resource, body, pattern)
     ]
     fail_with(
         f"{resource} {pointer(denied)}: a {resource.kind} has no such field, so it is always absent"
-        for resource, _, steps, wanted in asked
+        for resource, body, steps, wanted in asked
         for denied in ([*steps, *path] for path in denied_paths(wanted))
-        if not _may_have(resource, denied, defined.get(resource.group_kind))
+        if not _may_have(body, denied, defined.get(resource.group_kind))
     )
     fail_with(
         f"{resource} {problem}"
@@ -63,8 +70,23 @@ def _paths(resource: Resource, body: JsonValue, pattern: str) -> list[list[str]]
         raise AssertionError(f"{resource} {pattern}: {about_item(error)}") from None
 
 
-def _may_have(resource: Resource, steps: list[str], crd: Resource | None) -> bool:
-    body = resource.read()
+def _entered(resource: Resource, body: JsonValue, pattern: str) -> JsonValue:
+    try:
+        return entered(
+            body, pointer_steps(pattern) if pattern[:1] == "/" else dotted_steps(pattern)
+        )
+    except FixupError as error:
+        raise AssertionError(f"{resource} {error.message}") from None
+
+
+def _may_have(body: JsonValue, steps: list[str], crd: Resource | None) -> bool:
+    # A file inside a ConfigMap or a Secret has no schema.
+    if (
+        len(steps) > 2
+        and steps[0] in DATA_FIELDS
+        and isinstance(dig(body, steps[:2]), (dict, list))
+    ):
+        return True
     # The object itself may show a field that is newer than the bundled schemas.
     is_there = any(found is not ABSENT for _, found in _values_at(body, steps, ""))
     return is_there or has_field(body, steps, crd.read() if crd else None) is not False

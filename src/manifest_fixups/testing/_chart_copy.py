@@ -3,12 +3,12 @@
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from manifest_fixups._data import mapping_at
-from manifest_fixups._errors import ConfigError, RenderError
-from manifest_fixups._model.files import load_data
+from manifest_fixups._data import JsonValue, dig, mapping_at
+from manifest_fixups._errors import ConfigError, FixupError, RenderError
+from manifest_fixups._model.files import first_value_of
 from manifest_fixups._yaml.verified import write
 from manifest_fixups.render._run.scratch import scratch_folder
 
@@ -28,6 +28,27 @@ text: {{ include $name . | replace "<no value>" "" | toJson }}
 _FIRST_TEMPLATE = "templates/" + "first/" * 20 + "revision.yaml"
 
 
+def copy_chart(path: str | os.PathLike[str], scratch: Path) -> Path:
+    ignored = shutil.ignore_patterns(".git", ".venv")
+    copy = shutil.copytree(path, scratch / "chart", ignore=ignored, copy_function=shutil.copyfile)
+    for folder, _, _ in os.walk(copy):
+        os.chmod(folder, 0o700)  # The original's may be read-only.
+    return Path(copy)
+
+
+def describe_anew(copy: Path, changes: Mapping[str, JsonValue]) -> None:
+    """Change these keys of a chart's Chart.yaml."""
+    written = mapping_at(first_value_of(str(copy / "Chart.yaml")))
+    (copy / "Chart.yaml").write_text(write({**written, **changes}), "utf-8")
+
+
+def is_a_library(path: str | os.PathLike[str]) -> bool:
+    described = os.path.join(path, "Chart.yaml")
+    with suppress(FixupError):  # Helm says better what is wrong with it.
+        return os.path.isfile(described) and dig(first_value_of(described), ["type"]) == "library"
+    return False
+
+
 @contextmanager
 def changed_chart(
     path: str | os.PathLike[str],
@@ -40,6 +61,8 @@ def changed_chart(
     `described` has keys of Chart.yaml, where None changes nothing.
     """
     changes = {key: value for key, value in described.items() if value is not None}
+    # Helm renders no library, whose example templates are what its tests look at.
+    changes |= {"type": "application"} if is_a_library(path) else {}
     if revision is not None and type(revision) is not int:
         raise ConfigError("revision must be a whole number")
     if not (changes or notes or revision is not None):
@@ -51,18 +74,9 @@ def changed_chart(
         if not Path(path, needed).is_file():
             raise RenderError(f"is no folder of a chart with a {needed}", file=os.fspath(path))
     with scratch_folder() as scratch:
-        ignored = shutil.ignore_patterns(".git", ".venv")
-        copy = Path(
-            shutil.copytree(
-                path,
-                Path(scratch, "chart"),
-                ignore=ignored,
-                copy_function=shutil.copyfile,
-            )
-        )
+        copy = copy_chart(path, Path(scratch))
         if changes:
-            written = mapping_at(next(iter(load_data(copy / "Chart.yaml")), None))
-            (copy / "Chart.yaml").write_text(write(written | changes), "utf-8")
+            describe_anew(copy, changes)
         if revision is not None:
             (copy / _FIRST_TEMPLATE).parent.mkdir(parents=True, exist_ok=True)
             text = f'{{{{ $_ := set .Release "Revision" {revision} }}}}'

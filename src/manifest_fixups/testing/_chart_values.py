@@ -20,15 +20,24 @@ _IN_A_TEMPLATE = re.compile(r"\.Values\)?((?:\)?\.\w+)+)")
 def parameters_for(values: Mapping[str, JsonValue]) -> Iterator[Parameter]:
     """Yield a Helm parameter for each value by its dotted path, with the value's type kept."""
     for path, value in values.items():
-        key = ""
-        for step in dotted_steps(path):
-            if isinstance(step, Item):
-                raise ConfigError(f"in {path!r}, name the list's item by its index")
-            key += (
-                f"[{step}]" if isinstance(step, int) else "." + re.sub(r"([\\.,=[])", r"\\\1", step)
-            )
-        is_integer = type(value) is int and abs(value) < 2**63
-        yield Parameter("set" if is_integer else "set-json", key[1:], json.dumps(plain(value)))
+        steps = dotted_steps(path)
+        if any(isinstance(step, Item) for step in steps):
+            raise ConfigError(f"in {path!r}, name the list's item by its index")
+        yield from _parameters(steps, plain(value))
+
+
+def _parameters(steps: Sequence[object], value: JsonValue) -> Iterator[Parameter]:
+    # Helm would replace the whole branch of a values file with a mapping.
+    if isinstance(value, dict) and value:
+        for key, item in value.items():
+            yield from _parameters([*steps, key], item)
+        return
+    key = "".join(
+        f"[{step}]" if isinstance(step, int) else "." + re.sub(r"([\\.,=[])", r"\\\1", str(step))
+        for step in steps
+    )
+    is_integer = type(value) is int and abs(value) < 2**63
+    yield Parameter("set" if is_integer else "set-json", key[1:], json.dumps(value))
 
 
 def nested(path: str, value: JsonValue) -> JsonValue:
@@ -52,9 +61,13 @@ def refuse_unknown(given: JsonValue, parts: Sequence[ChartPart]) -> None:
             *_schema_keys(json.loads(part.files.get("values.schema.json") or "{}")),
             *(path for dependency in part.dependencies for path in _switches(dependency)),
         }
+        # A library's templates are called by its parents, with their values.
+        is_a_library = part.data("Chart.yaml").get("type") == "library"
+        callers = [part.keys[:depth] for depth in range(len(part.keys))] if is_a_library else []
         # Every subchart shares the values below `global`.
         for paths, target in ((used | declared, known), (used, whole)):
             target.update(p if p[0] == "global" else (*part.keys, *p) for p in paths)
+            target.update((*keys, *p) for keys in callers for p in used)
     known |= {path[:depth] for path in known for depth in range(1, len(path))}
     _walk(given, (), known | {part.keys for part in parts}, whole)
 

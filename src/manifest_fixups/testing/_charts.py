@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import ConfigError, RenderError, SelectionError
 from manifest_fixups._model import Manifest, Resource
 from manifest_fixups._model.files import parts_of, read_text
+from manifest_fixups._model.loading import Loader
 from manifest_fixups._yaml.given_data import plain
 from manifest_fixups._yaml.verified import write
 from manifest_fixups.kube._cluster import Cluster
@@ -20,8 +24,11 @@ from manifest_fixups.render._helm.chart_files import ChartPart, chart_parts
 from manifest_fixups.render._helm.source import ChartSource
 from manifest_fixups.render._run.context import DEFAULT_TIMEOUT, Context, Environment, Programs
 from manifest_fixups.render._run.flags import take_flag
-from manifest_fixups.testing._chart_copy import NOTES_GROUP, changed_chart
+from manifest_fixups.render._run.scratch import scratch_folder
+from manifest_fixups.render._source import release_origin
+from manifest_fixups.testing._chart_copy import NOTES_GROUP, changed_chart, copy_chart
 from manifest_fixups.testing._chart_values import nested, parameters_for, refuse_unknown
+from manifest_fixups.testing._template_texts import template_texts
 
 
 def chart(
@@ -71,10 +78,11 @@ def chart(
         app_version: Replaces that of Chart.yaml.
         lookup: The objects that the template function of that name finds, as if they were in a
             cluster. One without a namespace is in the release's.
-        set: Values by dotted paths, such as `{"image.tag": "2"}`. These win over `values`.
+        set: Values by dotted paths, such as `{"image.tag": "2"}`. These win over `values`, and a
+            mapping is merged into them.
         strict_values: A value that the chart does not have is an error.
-        show_only: Keep only what these templates render, which may be nothing. Each is a path from
-            the chart's folder or from its templates/, or a glob.
+        show_only: Render only these templates, which may give nothing. Each is a path from the
+            chart's folder or from its templates/, or a glob.
         chart_name: Replaces that of Chart.yaml.
         revision: What `.Release.Revision` is.
         is_upgrade: Make `.Release.IsUpgrade` true, and `.Release.IsInstall` false.
@@ -107,13 +115,14 @@ def chart(
             fetches_dependencies=build_dependencies,
             allow_empty=allow_empty or bool(shown),
         )
-        if lookup is None:
-            manifest = source.render(context)
-        else:
-            from manifest_fixups.testing._lookup import render_with_lookup
-
-            manifest = render_with_lookup(source, Manifest(lookup), context)
+        objects = None if lookup is None else Manifest(lookup)
         parts = chart_parts(path, context) if shown or strict_values else []
+        try:
+            manifest = _render(source, objects, context)
+        except RenderError as error:
+            if not (shown and parts):
+                raise
+            manifest = _render_alone(source, objects, context, parts, shown, error)
     if strict_values:
         texts = [source.values, *map(read_text, source.values_files)]
         given = [value for text in texts for value, _, _ in parts_of(text, may_repeat=True)]
@@ -122,6 +131,47 @@ def chart(
     if shown:
         _keep_only(manifest, shown, templates_of(parts))
     return manifest
+
+
+def _render(source: ChartSource, objects: Manifest | None, context: Context) -> Manifest:
+    if objects is None:
+        return source.render(context)
+    from manifest_fixups.testing._lookup import render_with_lookup
+
+    return render_with_lookup(source, objects, context)
+
+
+def _render_alone(
+    source: ChartSource,
+    objects: Manifest | None,
+    context: Context,
+    parts: Sequence[ChartPart],
+    shown: Iterable[str],
+    error: RenderError,
+) -> Manifest:
+    """Render just the templates to be `shown`, if the `error` of the whole chart is another's."""
+    known = templates_of(parts)
+    wanted = _templates_named(shown, {*known})
+    culprit = re.search(r"[^\s(/]+/((?:charts/[^\s/]+/)*templates/[^\s:]+)", error.message)
+    if not culprit or culprit[1] in wanted or not os.path.isdir(source.chart):
+        raise error
+    top = parts[0].data("Chart.yaml").get("name")
+    files = {part.prefix + name: text for part in parts for name, text in part.files.items()}
+    crds = {name for name in wanted if re.match(r"(charts/[^/]+/)*crds/", name)}
+    with scratch_folder() as scratch:
+        copy = copy_chart(source.chart, Path(scratch))
+        render = partial(_render, replace(source, chart=str(copy)), objects, context)
+        texts = template_texts(copy, (f"{top}/{name}" for name in wanted - crds), render)
+    texts |= {f"{top}/{name}": files[name].decode() for name in crds if source.include_crds}
+    # Helm names the template above each of its documents.
+    stream = "".join(
+        f"---\n# Source: {name}\n{document.strip()}\n"
+        for name in sorted(texts)
+        for document in re.split(r"(?m)^---", texts[name])
+    )
+    loader = Loader()
+    loader.read([stream], release_origin(source.release, source.namespace))
+    return loader.finish(True, "helm template")
 
 
 def chart_notes(path: str | os.PathLike[str] = ".", **options: Any) -> str:
@@ -149,7 +199,12 @@ def _keep_only(manifest: Manifest, wanted: Iterable[str], templates: Iterable[st
     sources = {
         resource.key: (resource.origin.source or "").partition("/")[2] for resource in manifest
     }
-    known, chosen = {*templates, *sources.values()}, set[str]()
+    chosen = _templates_named(wanted, {*templates, *sources.values()})
+    manifest.remove(*(resource for resource in manifest if sources[resource.key] not in chosen))
+
+
+def _templates_named(wanted: Iterable[str], known: Collection[str]) -> set[str]:
+    chosen = set[str]()
     for glob in map(os.path.normpath, wanted):
         globs = (glob, f"templates/{glob}")
         if not (found := {name for name in known for glob in globs if fnmatchcase(name, glob)}):
@@ -158,4 +213,4 @@ def _keep_only(manifest: Manifest, wanted: Iterable[str], templates: Iterable[st
                 nearest = "render_notes and render.chart_notes give the notes"
             raise SelectionError(f"the chart has no template {glob!r}; {nearest}")
         chosen |= found
-    manifest.remove(*(resource for resource in manifest if sources[resource.key] not in chosen))
+    return chosen

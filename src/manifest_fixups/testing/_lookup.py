@@ -64,7 +64,12 @@ class _FakeServer:
             and namespace in (None, resource.namespace)
             and name in (None, resource.name)
         ]
-        listed = {"apiVersion": api_version, "kind": f"{kinds.get(plural)}List", "items": items}
+        listed: JsonObject = {
+            "apiVersion": api_version,
+            "kind": f"{kinds.get(plural)}List",
+            "items": items,
+        }
+        listed["metadata"] = {"continue": "", "resourceVersion": ""}
         return next(iter(items), None) if name else listed
 
     def _groups(self) -> list[JsonObject]:

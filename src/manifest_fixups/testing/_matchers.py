@@ -4,12 +4,18 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
+from pydantic import BaseModel
+
 from manifest_fixups._data import ABSENT, JsonValue, same
+from manifest_fixups._errors import EditError
+from manifest_fixups._model import Resource
+from manifest_fixups._model.typed.write_back import written_back
+from manifest_fixups._yaml.given_data import plain
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Matcher:
-    """A `test` of a value, and the `words` that a failure shows for it."""
+    """A `test` of a value, and the `words` that a failure shows for it. It works with `==` too."""
 
     test: Callable[[JsonValue], object]
     words: str
@@ -20,9 +26,19 @@ class Matcher:
     _negates: bool = False
     # It says whether a value of the right type is of such a shape that a miss proves nothing.
     _is_blind_to: Callable[[JsonValue], bool] = lambda _: False
+    _takes_absence: bool = False
 
     def __call__(self, value: JsonValue) -> bool:
         return isinstance(value, self._types) and bool(self.test(value))
+
+    def __eq__(self, value: object) -> bool:
+        return self is value or self(value)
+
+    def __ne__(self, value: object) -> bool:
+        return not_(self)(value)
+
+    def __hash__(self) -> int:
+        return id(self)
 
     def __repr__(self) -> str:
         return self.words
@@ -31,7 +47,7 @@ class Matcher:
 def fits(value: JsonValue, wanted: object) -> bool:
     """Say whether a value fits what is `wanted`. A missing value fits ABSENT alone."""
     if value is ABSENT or wanted is ABSENT:
-        return value is wanted
+        return value is wanted or (isinstance(wanted, Matcher) and wanted._takes_absence)
     if isinstance(wanted, re.Pattern):
         return isinstance(value, str) and bool(wanted.search(value))
     if isinstance(wanted, type):
@@ -40,11 +56,26 @@ def fits(value: JsonValue, wanted: object) -> bool:
         if isinstance(verdict := wanted(value), Matcher):
             raise TypeError(f"{getattr(wanted, '__name__', 'a matcher')} needs its argument")
         return bool(verdict)
+    wanted = _as_data(wanted)
     if isinstance(wanted, dict) and isinstance(value, dict):
         return value.keys() == wanted.keys() and subset(wanted)(value)
     if isinstance(wanted, list) and isinstance(value, list):
         return len(value) == len(wanted) and all(map(fits, value, wanted))
-    return same(value, wanted)
+    return not isinstance(wanted, (dict, list)) and same(value, wanted)
+
+
+def _as_data(wanted: object) -> object:
+    """Return an expected value in JSON's types. Any other would always pass `not_`."""
+    if isinstance(wanted, BaseModel):
+        return written_back(wanted)
+    if isinstance(wanted, Resource):
+        return wanted.read()
+    if isinstance(wanted, (Mapping, list, tuple)):
+        return dict(wanted) if isinstance(wanted, Mapping) else list(wanted)
+    try:
+        return plain(wanted)
+    except EditError:
+        raise TypeError(f"no value of a manifest is a {type(wanted).__name__}") from None
 
 
 def why_it_is_blind(value: JsonValue, wanted: object) -> str:
@@ -109,6 +140,20 @@ def matches(pattern: str) -> Matcher:
 def length(wanted: int | Callable[[int], object]) -> Matcher:
     """Match a list, a mapping or a string whose length fits `wanted`."""
     return Matcher(lambda value: fits(len(value), wanted), f"length({wanted!r})", (list, dict, str))
+
+
+def any_of(*choices: object) -> Matcher:
+    """Match a value that fits one of the `choices`, each of which is a value or a matcher."""
+    if not choices:
+        raise TypeError("any_of needs a choice")
+    return Matcher(
+        lambda value: any(fits(value, choice) for choice in choices),
+        f"any_of({', '.join(map(repr, choices))})",
+        tuple(sort for choice in choices for sort in _types_for(choice)),
+        tuple(((), choice) for choice in choices),
+        _is_blind_to=lambda value: any(_is_nearly(value, choice) for choice in choices),
+        _takes_absence=any(fits(ABSENT, choice) for choice in choices),
+    )
 
 
 def not_(unwanted: object) -> Matcher:

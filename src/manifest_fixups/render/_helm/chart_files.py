@@ -3,10 +3,12 @@
 import io
 import os
 import posixpath
+import re
 import stat
 import tarfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 from manifest_fixups._data import JsonObject, JsonValue, mapping_at, mappings_at
 from manifest_fixups._errors import ConfigError, InputError
@@ -20,12 +22,17 @@ _MOST_FILES, MOST_BYTES = 5000, 64 << 20
 _FILES = ("Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock")
 
 
-def chart_files(chart: str, context: Context) -> Iterator[tuple[str, bytes]]:
+def chart_files(
+    chart: str, context: Context, skips_ignored: bool = False
+) -> Iterator[tuple[str, bytes]]:
     """Yield the relative path and content of each file of a chart. Too large is an OSError."""
     count = size = 0
+    ignored = _ignore_rules(chart, context) if skips_ignored else []
     # Helm follows links too. A loop of them ends at the limit.
     for folder, folders, names in os.walk(chart, followlinks=True, onerror=_raise):
-        folders.sort()
+        above = os.path.relpath(folder, chart).split(os.sep) if folder != chart else []
+        folders[:] = sorted(n for n in folders if not _is_ignored([*above, n], True, ignored))
+        names = [name for name in names if not _is_ignored([*above, name], False, ignored)]
         count += 1 + len(names)
         if count > _MOST_FILES:
             raise OSError("the chart has too many files")
@@ -35,6 +42,29 @@ def chart_files(chart: str, context: Context) -> Iterator[tuple[str, bytes]]:
             if size > MOST_BYTES:
                 raise OSError("the chart is too large")
             yield os.path.relpath(path, chart), content
+
+
+def _ignore_rules(chart: str, context: Context) -> list[str]:
+    """Return those lines of a chart's .helmignore whose meaning is certain."""
+    path = os.path.join(chart, ".helmignore")
+    text = (
+        regular_file(path, context).decode("utf-8-sig", "replace") if os.path.exists(path) else ""
+    )
+    rules = [line.strip() for line in text.split("\n")]
+    if any(rule.startswith("!") for rule in rules):
+        return []
+    return ["templates/.?*", *(rule for rule in rules if re.fullmatch(r"[^#\[\\][^\[\\]*", rule))]
+
+
+def _is_ignored(parts: list[str], is_a_folder: bool, rules: list[str]) -> bool:
+    for rule in (rule for rule in rules if is_a_folder or not rule.endswith("/")):
+        globs = rule.removesuffix("/").split("/")
+        # A rule without a slash is for a name at any depth.
+        own = parts[-1:] if len(globs) == 1 else parts
+        globs = globs if globs[0] else globs[1:]
+        if len(own) == len(globs) and all(map(fnmatchcase, own, globs)):
+            return parts != [".helmignore"]
+    return False
 
 
 def regular_file(path: str, context: Context) -> bytes:
@@ -105,7 +135,7 @@ def chart_parts(path: str | os.PathLike[str], context: Context) -> list[ChartPar
         if os.path.isfile(place := context.path(path)):
             with open(place, "rb") as file:
                 return list(_parts((), _unpacked(file.read())))
-        return list(_parts((), dict(chart_files(place, context))))
+        return list(_parts((), dict(chart_files(place, context, skips_ignored=True))))
     except (OSError, tarfile.TarError, ConfigError):
         return []
 

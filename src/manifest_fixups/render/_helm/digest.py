@@ -108,7 +108,7 @@ def _digest_of_helm(helm: str, _changed_at: int) -> str:
 
 def _digest_of_chart(chart: str, context: Context) -> str:
     if os.path.isdir(chart):
-        return _digest_of_files(chart_files(chart, context))
+        return _digest_of_files(chart_files(chart, context, skips_ignored=True))
     return _digest_of_files(_members(regular_file(chart, context)))
 
 

@@ -44,9 +44,9 @@ class Output:
 
 
 class ProgramError(RenderError):
-    """A program failed. Its `stdout` may hold secrets, so no message shows that."""
+    """A program failed. Its `stdout` and `stderr` may hold secrets, which no message shows."""
 
-    stdout = b""
+    stdout = stderr = b""
 
 
 class Log(Protocol):
@@ -104,7 +104,7 @@ def run(
     said = redacted(errors, context, values)[-_CHARACTERS_SHOWN:] if errors else ""
     if problem or process.returncode:
         failure = _failure(stage, problem or _ending(process.returncode), said, context)
-        failure.stdout = output
+        failure.stdout, failure.stderr = output, errors
         raise failure
     return Output(output, tuple(filter(str.strip, said.splitlines())))
 
