@@ -38,6 +38,7 @@ CASES = (
     "repository",
     "teams",
     "typed",
+    "suite",
 )
 JOB = ["manifest-fixups", "-n", "apps", "--create-namespaces", "--instance", "demo", "-f"]
 PYTHON = [sys.executable, "-c"]
@@ -337,6 +338,33 @@ class Bench:
         print(f"  CPU time: {ours.cpu_seconds:.1f} s, helmfile's {theirs.cpu_seconds:.1f} s")
         print(f"  {ours.cpu_seconds / theirs.cpu_seconds:.3f} of its CPU time, and", end=" ")
         print(f"{ours.seconds / theirs.seconds:.3f} of its time")
+
+    def suite(self) -> None:
+        """Each test of the suite has other values, and so needs a render of its own."""
+        files, count = streams.heavy_chart("tested"), 60
+        tests = [
+            {
+                "it": f"sets {n}",
+                "set": {"part0.key0": f"v{n}"},
+                "asserts": [{"equal": {"path": "data.key0", "value": f"v{n} RELEASE-NAME"}}],
+                "template": "part0.yaml",
+            }
+            for n in range(count)
+        ]
+        for name, content in (files | {"tests/a_test.yaml": {"tests": tests}}).items():
+            (self.folder / "tested" / name).parent.mkdir(parents=True, exist_ok=True)
+            self.write(f"tested/{name}", content)
+        loop = 'for n in $(seq "$0"); do helm template tested --set "part0.key0=v$n" || exit; done'
+        ours, theirs = self.measure(
+            {
+                "ours": ["pytest", "-q", "--helm-unittest", "tested"],
+                "helm template": ["sh", "-c", loop, count],
+            }
+        ).values()
+        verify.require(f"{count} passed" in ours.output.read_text(), "tests have failed")
+        print(f"\na suite of helm-unittest: {count} renders")
+        print(f"  CPU time: {ours.cpu_seconds:.1f} s, Helm's {theirs.cpu_seconds:.1f} s,", end=" ")
+        print(f"which is {ours.cpu_seconds / theirs.cpu_seconds:.3f} of it")
 
     def discover(self) -> None:
         self.write("helmfile.yaml", {})

@@ -29,11 +29,20 @@ _CHARTS: pytest.StashKey[ChartRenders] = pytest.StashKey()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.getgroup("manifest-fixups").addoption(
-        "--update-manifests",
-        action="store_true",
-        help="write manifest snapshots that are missing or differ",
-    )
+    group = parser.getgroup("manifest-fixups")
+    text = "write manifest snapshots that are missing or differ"
+    group.addoption("--update-manifests", action="store_true", help=text)
+    text = "also run the helm-unittest suites of every chart"
+    group.addoption("--helm-unittest", action="store_true", help=text)
+    text = "globs that find those suites, from a chart's folder"
+    parser.addini("helm_unittest_files", text, type="args", default=["tests/*_test.yaml"])
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption("helm_unittest"):
+        from manifest_fixups.testing._helm_unittest.items import Suites
+
+        config.pluginmanager.register(Suites(config))
 
 
 def pytest_assertrepr_compare(op: str, left: Any, right: Any) -> list[str] | None:

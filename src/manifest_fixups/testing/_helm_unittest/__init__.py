@@ -1,0 +1,1 @@
+"""Runs the suites of helm-unittest as pytest items."""
