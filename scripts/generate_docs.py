@@ -21,6 +21,17 @@ from manifest_fixups.config._steps import BUILT_IN_STEPS, find_step
 
 DOCS = Path(__file__).parents[1] / "docs"
 _NOTICE = "<!-- `make generated` writes this page from the source. -->"
+ABOUT_KUBERNETES = (".kube", ".analysis")
+FOR_AUTHORS = {
+    "Run a script": "run_filter",
+    "Read and write a stream": "load loads dumps",
+    "Find objects": "Manifest.select Manifest.one Manifest.pods",
+    "Read one": "Resource.read Resource.get Resource.typed",
+    "Change one": "Resource.edit Resource.embedded Resource.set_label Resource.set_annotation",
+    "Change the stream": "Manifest.add Manifest.remove Manifest.apply",
+    "Report a fault": "Resource.error Manifest.warn",
+    "Test": "chart assert_values assert_transform assert_passes_check",
+}
 
 
 def table(head: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
@@ -131,15 +142,27 @@ def entry(name: str, value: object, level: int) -> list[str]:
 
 
 def python_page() -> str:
+    rows = []
+    for task, names in FOR_AUTHORS.items():
+        links = (f"[`{name}`](#{name.lower().replace('.', '')})" for name in names.split())
+        rows.append((task, ", ".join(links)))
+    first = "Most transforms, post-renderers and tests need only these names."
+    rest = "`kube` and `analysis` are on [a page of their own](kubernetes.md)."
+    packages = [suffix for suffix in public_api.PACKAGES if suffix not in ABOUT_KUBERNETES]
+    lead = table(["To", "Use"], rows)
+    return page("The Python API", f"{first} {rest}", lead, *described_packages(packages))
+
+
+def described_packages(suffixes: Iterable[str]) -> list[str]:
     parts = []
-    for suffix in public_api.PACKAGES:
+    for suffix in suffixes:
         package = importlib.import_module(f"manifest_fixups{suffix}")
         entries = {name: entry(name, getattr(package, name), 3) for name in sorted(package.__all__)}
         parts += [f"## {package.__name__}", inspect.getdoc(package)]
         if others := [code(name) for name, lines in entries.items() if not lines]:
             parts.append(f"Constants and type aliases: {', '.join(others)}.")
         parts += [part for lines in entries.values() for part in lines]
-    return page("The Python API", *parts)
+    return parts
 
 
 def pages() -> dict[str, str]:
@@ -148,6 +171,9 @@ def pages() -> dict[str, str]:
         "reference/steps.md": steps_page(),
         "reference/rules.md": rules_page(),
         "reference/python.md": python_page(),
+        "reference/kubernetes.md": page(
+            "Kubernetes in Python", *described_packages(ABOUT_KUBERNETES)
+        ),
         "fixups.schema.json": json.dumps(config_schema(), indent=1) + "\n",
     }
 

@@ -1,7 +1,7 @@
 """Turns the OpenAPI of several releases into one table of Kubernetes' own types.
 
 Each line is a name, a tab and JSON, so that a reader parses only the types that it meets.
-`kube/_schema/schemas.py` and `table.py` explain the JSON.
+`kube/_schema/schema.py` and `table.py` explain the JSON.
 """
 
 import json
