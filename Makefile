@@ -26,7 +26,9 @@ build/demo:
 	build/pip/bin/pip install --quiet --target "$@" PyYAML typing-extensions
 
 # Tests that need a program which is not installed skip, unless CI is set.
+# They start the command very often, so it gets bytecode even under PYTHONDONTWRITEBYTECODE.
 test: setup
+	"$(BIN)/python" -m compileall -q src
 	"$(BIN)/pytest" -q -n auto --dist loadgroup $(ARGS)
 
 e2e: tools
