@@ -119,7 +119,8 @@ def test_a_test_sets_its_values_release_cluster_and_subchart(run):
         it("set", equal("spec.replicas", 4), values=["three.yaml"], set={"replicas": 4}),
         it("null", equal("spec.probe", {"delay": None}), set={"probe.period": None}),
         it("release", equal("metadata.name", "till"), release={"name": "till"}),
-        it("cluster", equal("metadata.labels.minor", "20"), capabilities={"minorVersion": 20}),
+        it("cluster", equal("metadata.labels.minor", "25"), capabilities={"minorVersion": 25}),
+        it("no cluster", equal("metadata.labels.minor", "20")),
         it("lookup", equal("data.found", "kept", 1), kubernetesProvider=provider),
         it("fails", {"failedTemplate": {"errorMessage": "give replicas"}}, set={"replicas": ""}),
     ]

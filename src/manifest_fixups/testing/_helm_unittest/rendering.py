@@ -23,6 +23,8 @@ from manifest_fixups.testing._template_texts import TemplateError, template_text
 
 RAW = "raw"
 _FILE_MARK = "---\n#### file: "
+# Helm takes Kubernetes to be 1.20 where it is built in as a library, as it is in helm-unittest.
+_LIBRARY_MINOR = "20"
 _ALL_APIS = 10**6
 
 
@@ -194,7 +196,7 @@ def _surroundings(case: Case) -> JsonObject:
         "chart": {key: value for key, value in chart.items() if value},
         "capabilities": {
             "major": text("capabilities", "majorVersion"),
-            "minor": text("capabilities", "minorVersion"),
+            "minor": text("capabilities", "minorVersion") or _LIBRARY_MINOR,
             "apis": len(apis),
         },
     }
