@@ -5,15 +5,15 @@ from __future__ import annotations
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from manifest_fixups._data import JsonObject, copy, mapping_at, same
 from manifest_fixups._errors import FixupError, InputError, SelectionError
-from manifest_fixups._yaml.given_data import plain_change
-from manifest_fixups._yaml.layout import Layout
-from manifest_fixups._yaml.verified import rewrite
 from manifest_fixups.kube._api.kinds import group_kind
 from manifest_fixups.options import suggestion
+
+if TYPE_CHECKING:
+    from manifest_fixups._yaml.layout import Layout
 
 # For each kind, the fields that hold files, and whether they hold them in base64.
 _FIELDS = {
@@ -43,6 +43,9 @@ class Embedded:
     @contextmanager
     def edit(self) -> Iterator[Any]:
         """Edit the file as plain data in a `with` block. Its other lines stay as they are."""
+        from manifest_fixups._yaml.given_data import plain_change
+        from manifest_fixups._yaml.verified import rewrite
+
         with self._resource.edit() as body:
             layout = self._layout(body)
             yield (value := copy(layout.value))
@@ -93,6 +96,8 @@ def _text_of(body: JsonObject, field: str, key: str) -> str:
 
 
 def _layout_of(body: JsonObject, field: str, key: str) -> Layout:
+    from manifest_fixups._yaml.layout import Layout
+
     text = _text_of(body, field, key)
     try:
         layout = Layout(text.removesuffix("\n") + "\n")

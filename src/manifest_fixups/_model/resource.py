@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from itertools import count
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, overload
 
-from manifest_fixups._data import JsonObject, JsonValue, same
+from manifest_fixups._data import JsonObject, JsonValue, dig, same
 from manifest_fixups._errors import EditError, FixupError, TransformError
 from manifest_fixups._model.definitions import crd_text
 from manifest_fixups._model.editing import Edit
+from manifest_fixups._model.embedded import Embedded
 from manifest_fixups._model.identity import Identity, Origin
 from manifest_fixups._text import one_line, shown_word
 from manifest_fixups._yaml.document import Document
@@ -25,8 +27,6 @@ from manifest_fixups.kube._apply.annotations import HELM_HOOK, comma_list
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
-
-    from manifest_fixups._model.embedded import Embedded
 
 Model = TypeVar("Model", bound="BaseModel")
 Error = TypeVar("Error", bound=FixupError)
@@ -197,9 +197,7 @@ class Resource:
             raise TypeError('get takes a path step by step, as in get("spec", "replicas")')
         try:
             if ("." not in first and "[" not in first) or (path[1:] and first in self.read()):
-                if (value := self._document.get(path)) is None and self._ends_in_a_default(path):
-                    raise TypeError(_NO_DEFAULT)
-                return value
+                return self._document.get(path, partial(self._dig_without_default, path))
             if path[1:]:
                 raise TypeError("get takes no default, and nothing else after a path with dots")
             from manifest_fixups._model.paths import value_at
@@ -271,7 +269,6 @@ class Resource:
 
     def embedded(self, path: str) -> Embedded:
         """Return the YAML or JSON at a `path` of a ConfigMap or a Secret, such as "data.a.yaml"."""
-        from manifest_fixups._model.embedded import Embedded
         from manifest_fixups._model.paths import dotted_steps
 
         field, *key = map(str, dotted_steps(path) or [""])
@@ -311,14 +308,18 @@ class Resource:
     def __repr__(self) -> str:
         return f"<Resource {self._with_namespace()}>"
 
-    def _ends_in_a_default(self, path: tuple[str | int, ...]) -> bool:
-        """Say whether a path goes on past a field that has nothing below it, as in `dict.get`."""
-        if not (path[1:] and isinstance(self._document.get(path[:-1]), (str, int, float))):
-            return False
-        from manifest_fixups.kube._schema.schemas import nearest_schema
+    def _dig_without_default(
+        self, path: tuple[str | int, ...], value: JsonValue, rest: Sequence[str | int]
+    ) -> JsonValue:
+        """Take the `rest` of a path. It may not go on past a scalar field, as in `dict.get`."""
+        found = dig(value, rest)
+        if found is None and rest and isinstance(dig(value, rest[:-1]), (str, int, float)):
+            from manifest_fixups.kube._schema.schemas import nearest_schema
 
-        schema = nearest_schema({"apiVersion": self.api_version, "kind": self.kind}).at(path[:-1])
-        return schema.type not in ("object", "array", "any")
+            schema = nearest_schema({"apiVersion": self.api_version, "kind": self.kind})
+            if schema.at(path[:-1]).type not in ("object", "array", "any"):
+                raise TypeError(_NO_DEFAULT)
+        return found
 
     def _be_noted(self) -> None:
         if self._owner is not None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from manifest_fixups._data import JsonObject, JsonValue, copy, dig, same
 from manifest_fixups._errors import EditError, InputError
-from manifest_fixups._yaml.header import HEADER_KEYS, Scan, pick, scan
+from manifest_fixups._yaml.header import HEADER_KEYS, Digger, Scan, pick, scan
 from manifest_fixups._yaml.metadata import Block, changed, edit_block
 from manifest_fixups._yaml.outline import Outline
 from manifest_fixups._yaml.parser import not_an_object
@@ -65,7 +65,7 @@ class Document:
     def _from_text(cls, text: str) -> Document:
         return cls(text, scan(text))
 
-    def get(self, path: Sequence[str | int]) -> JsonValue:
+    def get(self, path: Sequence[str | int], dig: Digger = dig) -> JsonValue:
         if path and path[0] == "metadata" and self.metadata:
             return copy(dig(self.metadata, path[1:]))
         if not self.searchable:
@@ -73,7 +73,8 @@ class Document:
         if self._outlines is None and len(self.text) >= _REMEMBER_OUTLINES_FROM:
             self._outlines = {}
         header_end = self._block_start + self._block.size if self._block else 0
-        return pick(self.text, path, {} if self._outlines is None else self._outlines, header_end)
+        outlines = {} if self._outlines is None else self._outlines
+        return pick(self.text, path, outlines, header_end, dig)
 
     def with_value(self, layout: Layout, new: JsonObject) -> Document:
         """Return this document with a `new` value. `layout` must be that of its present text."""

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from yaml.error import YAMLError
 
-from manifest_fixups._data import JsonObject, JsonValue, copy, dig
+from manifest_fixups._data import JsonObject, JsonValue, copy
 from manifest_fixups._yaml import metadata
 from manifest_fixups._yaml.outline import (
     Outline,
@@ -29,6 +29,7 @@ from manifest_fixups._yaml.searches import (
     stand_in,
 )
 
+Digger = Callable[[JsonValue, Sequence[str | int]], JsonValue]
 HEADER_KEYS = ("apiVersion", "kind", "metadata")
 _NOT_IN_A_BODY = frozenset((*HEADER_KEYS, "items", ""))
 
@@ -135,11 +136,16 @@ def _read_header(text: str, entries: Outline, is_valid: Callable[[str], bool]) -
 
 
 def pick(
-    text: str, path: Sequence[str | int], outlines: dict[int, Outline | None], proven: int
+    text: str,
+    path: Sequence[str | int],
+    outlines: dict[int, Outline | None],
+    proven: int,
+    dig: Digger,
 ) -> JsonValue:
     """Return the value at a path of a searchable document.
 
     `outlines` keeps what was cut, by position, and `proven` is a cut that is known to be real.
+    `dig` takes the steps that are left, in the part that had to be parsed.
     """
 
     def is_real(cut: int) -> bool:
