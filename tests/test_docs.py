@@ -59,7 +59,9 @@ def test_python_examples(page, clone):
         pytest.skip(needs_models.kwargs["reason"])
     (clone / "test_page.py").write_text(code)
     runner = ["-m", "pytest", "-q"] if "def test_" in code else []
-    output_of(execute(sys.executable, *runner, "test_page.py", cwd=clone))
+    # A filter needs a stream to read.
+    given = (EXAMPLES / "rendered.yaml").read_text()
+    output_of(execute(sys.executable, *runner, "test_page.py", cwd=clone, stdin=given))
 
 
 def test_configurations_change_the_example(tmp_path):

@@ -12,6 +12,7 @@ from manifest_fixups._data import JsonValue
 from manifest_fixups._errors import FixupWarning, SelectionError
 from manifest_fixups._model.changes import Change, Journal
 from manifest_fixups._model.identity import Origin
+from manifest_fixups._model.pod import Pod
 from manifest_fixups._model.resource import Model, Resource, new_key
 from manifest_fixups._model.runner import run_in_place
 from manifest_fixups._model.selector import FIELD_NAMES, Selector, SelectorFields
@@ -20,7 +21,6 @@ from manifest_fixups.kube import CRD, NAMESPACE
 
 if TYPE_CHECKING:
     from manifest_fixups._model.index import Index
-    from manifest_fixups._model.pod import Pod
 if sys.version_info >= (3, 11):
     from typing import Unpack
 else:
@@ -133,8 +133,6 @@ class Manifest:
         self, where: Predicate | None = None, /, **fields: Unpack[SelectorFields]
     ) -> list[Pod]:
         """Return the pods of the objects that match `where` and `fields`, of custom kinds too."""
-        from manifest_fixups._model.pod import Pod
-
         holders = (r for r in self.select(where, **fields) if kube.may_hold_pods(r.group_kind))
         return [Pod(r, path) for r in holders for path in kube.pod_spec_paths(r.read())]
 

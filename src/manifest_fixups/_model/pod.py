@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from manifest_fixups._data import JsonObject, JsonPath, copy, dig
 from manifest_fixups._errors import FixupError
@@ -13,6 +13,8 @@ from manifest_fixups._model.resource import Resource
 
 if TYPE_CHECKING:
     from kubernetes.client import V1PodSpec
+else:
+    V1PodSpec = Any  # The client takes most of a second to import, and the hints must resolve.
 
 
 @dataclass(frozen=True)

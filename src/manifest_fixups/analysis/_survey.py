@@ -43,9 +43,9 @@ class Survey:
     cluster: Sequence[Resource] = ()
     pod_security: str | None = None
     json_schemas: Mapping[tuple[str, str], JsonObject] = field(default_factory=dict)
-    feature_gates: Mapping[str, bool] = field(default_factory=dict)
     # This counts what the rules could not judge, by words for it.
     unchecked: Counter[str] = field(default_factory=Counter, init=False, repr=False)
+    feature_gates: Mapping[str, bool] = field(default_factory=dict)
     _problems: dict[int, list[kube.Problem]] = field(default_factory=dict, init=False, repr=False)
     _converted: dict[tuple[str, str], JsonObject] = field(
         default_factory=dict, init=False, repr=False
