@@ -13,9 +13,9 @@ from pathlib import Path
 from manifest_fixups._data import JsonObject
 from manifest_fixups._errors import RenderError
 from manifest_fixups.render._run.process import ProgramError
+from manifest_fixups.render._run.redaction import TEXTS_MARK
 
 _FILE = "templates/" + "first/" * 21 + "texts.yaml"
-_MARK = "manifest-fixups-texts:"
 _CHART_FIELDS = (
     "Name Home Sources Version Description Keywords Maintainers Icon APIVersion Condition Tags"
     " AppVersion Deprecated Annotations KubeVersion Dependencies Type IsRoot"
@@ -74,7 +74,7 @@ _END = """\
 {{ $_ := set $texts $one.name (include $one.name $chart | replace "<no value>" "") }}
 {{ end }}
 {{ end }}
-""".replace("MARK", _MARK).replace(
+""".replace("MARK", TEXTS_MARK).replace(
     "FIELDS", " ".join(f'"{name}" $chart.Chart.{name}' for name in _CHART_FIELDS.split())
 )
 
@@ -113,7 +113,7 @@ def template_texts(
         render()
     except ProgramError as error:
         said = error.stderr.decode(errors="replace")
-        if found := re.search(rf"{_MARK}([\w+/=]+)", said):
+        if found := re.search(rf"{TEXTS_MARK}([\w+/=]+)", said):
             texts: dict[str, str] = json.loads(b64decode(found[1]))
             return texts
         raise _failure(error.message, said, ordered) from None

@@ -26,8 +26,11 @@ _QUOTES_VALUES = (
     r"((?:[Ii]gnoring non-table value|overwrite table with non table for \S+) \().*(?=\))",
     r"(://)[^/\s]*(?=@)",
 )
+# The harness has Helm fail with whole templates in base64, after this mark.
+TEXTS_MARK = "manifest-fixups-texts:"
 # helmfile repeats a failed program's arguments and stdout, and a file that it could not parse.
 _WHOLE_PASSAGES = (
+    rf"{TEXTS_MARK}[\w+/=]+",
     r"(?m)^ *(?:ARGS|COMBINED OUTPUT):\n(?:[ \t].*\n?|\n)*",
     r"(?s)\n*Offending YAML:.*",
     r"(?m)^>? +\d+ \| .*\n?",
