@@ -28,7 +28,7 @@ kind: ConfigMap
 metadata: {name: settings}
 data:
   encoded: {{ b64enc "plain" }}
-  found: {{ dig "data" "a" "nothing" (lookup "v1" "ConfigMap" "shop" "old") }}
+  found: {{ dig "data" "a" "nothing" (lookup "v1" "ConfigMap" .Release.Namespace "old") }}
 """
 SHOP = chart("shop", WEB, {"replicas": 2, "probe": {"delay": None, "period": 5}}) | {
     "shop/templates/NOTES.txt": "Hello, {{ .Release.Name }}",
@@ -112,7 +112,7 @@ def test_each_assertion_holds_and_its_negation_fails(run):
 def test_a_test_sets_its_values_release_cluster_and_subchart(run):
     provider = {
         "scheme": {"v1/ConfigMap": {"gvr": {"version": "v1", "resource": "configmaps"}}},
-        "objects": [obj("ConfigMap", "old", "shop", data={"a": "kept"})],
+        "objects": [obj("ConfigMap", "old", data={"a": "kept"})],
     }
     tests = [
         it("file", equal("spec.replicas", 3), values=["three.yaml"]),

@@ -89,9 +89,11 @@ def _resource(api_version: str, plural: str, kind: str) -> JsonObject:
     return {"name": plural, "kind": kind, "namespaced": namespaced, "verbs": ["get", "list"]}
 
 
-def render_with_lookup(source: ChartSource, objects: Manifest, context: Context) -> Manifest:
+def render_with_lookup(
+    source: ChartSource, objects: Manifest, context: Context, home: str | None = None
+) -> Manifest:
     """Render a chart whose `lookup` finds these `objects`."""
-    cluster = _FakeServer(objects, source.namespace or "default", source.cluster)
+    cluster = _FakeServer(objects, home or source.namespace or "default", source.cluster)
     with _serving(cluster) as kubeconfig:
         flags = ["--dry-run=server", "--disable-openapi-validation", "--take-ownership"]
         flags += [f"--kubeconfig={kubeconfig}", "--kube-context=lookup"]

@@ -121,7 +121,8 @@ class ChartUnderTest:
 
             # Helm 4 then has the APIs from the stand-in for the server, in an order of its own.
             given["capabilities"]["apis"] = _ALL_APIS if apis else 0
-            render = partial(render_with_lookup, source, Manifest(objects), self._context)
+            home = release["Namespace"]
+            render = partial(render_with_lookup, source, Manifest(objects), self._context, home)
         try:
             texts = template_texts(self._copy, (f"{self._name}/{n}" for n in names), render, given)
         except TemplateError as error:
