@@ -191,7 +191,7 @@ class Resource:
         """
         self._be_noted()
         first = str(path[0]) if path else ""
-        if path and type(path[-1]) not in (str, int) and not isinstance(path[-1], str):
+        if path and type(path[-1]) is not int and not isinstance(path[-1], str):
             raise TypeError(_NO_DEFAULT)
         if first.startswith("/") and first not in self.read():
             raise TypeError('get takes a path step by step, as in get("spec", "replicas")')

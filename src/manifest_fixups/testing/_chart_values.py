@@ -62,8 +62,9 @@ def refuse_unknown(given: JsonValue, parts: Sequence[ChartPart]) -> None:
             *(path for dependency in part.dependencies for path in _switches(dependency)),
         }
         # A library's templates are called by its parents, with their values.
-        is_a_library = part.data("Chart.yaml").get("type") == "library"
-        callers = [part.keys[:depth] for depth in range(len(part.keys))] if is_a_library else []
+        callers = (
+            [part.keys[:depth] for depth in range(len(part.keys))] if part.is_a_library else []
+        )
         # Every subchart shares the values below `global`.
         for paths, target in ((used | declared, known), (used, whole)):
             target.update(p if p[0] == "global" else (*part.keys, *p) for p in paths)

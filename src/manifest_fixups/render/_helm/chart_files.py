@@ -124,6 +124,10 @@ class ChartPart:
         )
 
     @property
+    def is_a_library(self) -> bool:
+        return self.data("Chart.yaml").get("type") == "library"
+
+    @property
     def dependencies(self) -> list[JsonObject]:
         described = self.data("requirements.yaml") | self.data("Chart.yaml")
         return list(mappings_at(described, ("dependencies", "*")))

@@ -12,7 +12,7 @@ from manifest_fixups._errors import RenderError
 from manifest_fixups._model import Manifest
 from manifest_fixups.kube._api.names import is_dns_label
 from manifest_fixups.kube._cluster import Cluster
-from manifest_fixups.render._helm.chart_files import ChartPart, chart_parts
+from manifest_fixups.render._helm.chart_files import chart_parts
 from manifest_fixups.render._helm.source import ChartSource
 from manifest_fixups.render._run.context import Context
 from manifest_fixups.render._run.process import run
@@ -91,7 +91,7 @@ class ChartUnderTest:
 
     def _templates(self) -> Iterator[str]:
         for part in self._parts:
-            if not (part.keys and _is_a_library(part)):
+            if not (part.keys and part.is_a_library):
                 own = (name for name in part.files if name.startswith("templates/"))
                 yield from (part.prefix + n for n in own if not Path(n).name.startswith("_"))
 
@@ -154,10 +154,6 @@ def template_path(name: str, subcharts: tuple[str, ...]) -> str:
 
 def _pattern(glob: str) -> re.Pattern[str]:
     return re.compile(".*".join(map(re.escape, re.split(r"\*+", glob))))
-
-
-def _is_a_library(part: ChartPart) -> bool:
-    return part.data("Chart.yaml").get("type") == "library"
 
 
 def _below(keys: tuple[str, ...], values: JsonObject) -> JsonObject:
