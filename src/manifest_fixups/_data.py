@@ -66,6 +66,15 @@ def _nothing_in(value: JsonValue) -> Any:
         raise TypeError("this takes plain data, as resource.read() gives, and no Resource")
 
 
+def merged(under: JsonObject, over: JsonObject) -> JsonObject:
+    """Return one mapping laid `over` another at every depth. A null is a value like any other."""
+    result = type(under)(under)
+    for key, value in over.items():
+        are_mappings = isinstance(value, dict) and isinstance(result.get(key), dict)
+        result[key] = merged(result[key], value) if are_mappings else value
+    return result
+
+
 def merge_patched(value: JsonValue, patch: JsonValue) -> JsonValue:
     """Return the result of a JSON merge patch, in which a null removes and a list replaces."""
     if not isinstance(patch, dict):

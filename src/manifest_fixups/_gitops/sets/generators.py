@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 
-from manifest_fixups._data import JsonObject, mapping_at, mappings_at
+from manifest_fixups._data import JsonObject, mapping_at, mappings_at, merged
 from manifest_fixups._errors import ConfigError
 from manifest_fixups._gitops.app import MOST_APPS, normalized, text_at, texts_at
 from manifest_fixups._gitops.clusters import chosen_clusters
@@ -50,14 +50,6 @@ def sort_of(entry: JsonObject) -> str:
     if sort not in _GENERATORS:
         raise ConfigError(f"{sort!r} is no generator; {suggestion(sort, _GENERATORS)}")
     return sort
-
-
-def merged(under: JsonObject, over: JsonObject) -> JsonObject:
-    result = type(under)(under)
-    for key, value in over.items():
-        are_mappings = isinstance(value, dict) and isinstance(result.get(key), dict)
-        result[key] = merged(result[key], value) if are_mappings else value
-    return result
 
 
 def _list(generator: JsonObject, style: Style, _: Known) -> list[JsonObject]:

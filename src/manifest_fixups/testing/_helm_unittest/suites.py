@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from manifest_fixups._data import JsonObject, JsonValue, mapping_at
+from manifest_fixups._data import JsonObject, JsonValue, mapping_at, merged
 from manifest_fixups._errors import ConfigError, InputError
 from manifest_fixups._model.files import read_text
 from manifest_fixups.options import suggestion
@@ -74,10 +74,10 @@ class Case:
         layers = [layer for path in paths for layer in documents(read_text(path), str(path))[:1]]
         for part in (self.suite, self.test):
             layers += (nested_by_key(str(k), v) for k, v in mapping_at(part, "set").items())
-        merged: JsonObject = {}
+        values: JsonObject = {}
         for layer in layers:
-            merged = _merged(merged, mapping_at(layer))
-        return merged
+            values = merged(values, mapping_at(layer))
+        return values
 
 
 def cases_in(file: Path) -> Iterator[Case]:
@@ -112,10 +112,3 @@ def require_keys(given: JsonObject, known: Mapping[str, JsonValue], file: Path) 
             raise ConfigError(f"{key} must be {_TYPE_NAMES[sort]}", file=str(file), line=line)
         if value and isinstance(known[key], dict):
             require_keys(value, known[key], file)
-
-
-def _merged(base: JsonObject, over: JsonObject) -> JsonObject:
-    both = (
-        k for k in base.keys() & over.keys() if all(isinstance(m[k], dict) for m in (base, over))
-    )
-    return base | over | {key: _merged(base[key], over[key]) for key in both}
