@@ -121,7 +121,9 @@ def action_counts(found: Sequence[ObjectDiff]) -> dict[str, int]:
 
 
 def as_data(change: ObjectDiff) -> JsonObject:
-    entry = {**asdict(change), "immutable": change.immutable}
+    entry = {**asdict(change), "immutable": change.immutable, "images": change.images}
+    for field in entry["fields"]:
+        del field["_images"]
     return {**entry.pop("identity"), **entry}
 
 

@@ -101,7 +101,8 @@ def without_unknown_values(
     if all(_is_rendered(kind, version, side, changed) for side, version in versions):
         return change
     fields = (
-        replace(f, old=_masked(f.old, f.path), new=_masked(f.new, f.path)) for f in change.fields
+        replace(f, old=_masked(f.old, f.path), new=_masked(f.new, f.path), _images=())
+        for f in change.fields
     )
     return replace(change, fields=tuple(fields), body=_masked(change.body, ""))
 

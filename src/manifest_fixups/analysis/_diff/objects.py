@@ -1,7 +1,7 @@
 """What the next sync would add, change and prune."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Literal
 
@@ -12,6 +12,7 @@ from manifest_fixups._text import shown_word
 from manifest_fixups.analysis._diff.counterparts import Place, counterparts, renames
 from manifest_fixups.analysis._diff.fields import Delta, deltas
 from manifest_fixups.analysis._diff.held_values import clashes
+from manifest_fixups.analysis._diff.images import ImageChange, images_below, joined, paired
 from manifest_fixups.analysis._diff.masker import Masker
 from manifest_fixups.analysis._diff.outcomes import (
     beside_the_others,
@@ -47,6 +48,7 @@ class FieldDiff:
     old: JsonValue
     new: JsonValue
     immutable: bool = False
+    _images: tuple[ImageChange, ...] = field(default=(), repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,16 @@ class ObjectDiff:
         The sync then fails with a `refusal`, unless the object is `made_anew` instead.
         """
         return self.refusal is not None or any(field.immutable for field in self.fields)
+
+    @property
+    def images(self) -> list[ImageChange]:
+        """The images that an added or changed object replaces or brings in, as (old, new).
+
+        One of the two is None where an image has no counterpart.
+        """
+        if self.body and not self.renamed_from:
+            return [(None, image) for image in kube.images(self.body)]
+        return joined(change for changed in self.fields for change in changed._images)
 
 
 def diff(
@@ -231,6 +243,7 @@ def _fields(
     old: JsonObject, new: JsonObject, changes: list[Delta], refused: list[JsonPath], masker: Masker
 ) -> tuple[FieldDiff, ...]:
     masked_old, masked_new = map(mask_credentials, without_secrets(old, new))
+    old_images, new_images = kube.image_fields(masked_old), kube.image_fields(masked_new)
     fields = []
     for delta in changes:
         is_refused = any(overlap(path, delta.path) for path in refused)
@@ -244,7 +257,13 @@ def _fields(
         label, path = delta.label, delta.path
         if new.get("kind") != "Secret":
             label, path = masker.text(label), tuple(masker.text(str(step)) for step in path)
-        fields.append(FieldDiff(kube.pointer(path), label, shown_old, shown_new, is_refused))
+        # A removed item has the index of the item that takes its place, and the other way round.
+        former = [] if delta.old is None else images_below(delta.old_path, old_images)
+        later = [] if delta.new is None else images_below(delta.path, new_images)
+        images = tuple(paired(map(masker.text, former), map(masker.text, later)))
+        fields.append(
+            FieldDiff(kube.pointer(path), label, shown_old, shown_new, is_refused, images)
+        )
     return tuple(fields)
 
 
