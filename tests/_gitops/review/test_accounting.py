@@ -193,3 +193,14 @@ def test_runs_at_the_same_time_share_a_cache(repo, tmp_path):
     [said] = {(done.returncode, done.stdout, done.stderr) for done in runs}
     assert said == (1, review(repo, None, {}, "--no-cache").stdout, "")
     assert "also belongs to the app app-1" in said[1]
+
+
+def test_each_app_is_covered_or_not(repo):
+    apps = [app("web"), app("same", "web"), app("skipped", "web"), app("broken", "none")]
+    before = {"a.yaml": stream(*apps), "gone.yaml": app("gone", "web", "other")}
+    before["web/a.yaml"] = obj("ConfigMap", "a")
+    done = review(repo, before, {"gone.yaml": None}, "--skip-app=skipped", "--format=json")
+    found = json.loads(done.stdout)
+    assert found["covered"] == ["gone", "same", "web"]
+    assert found["not_covered"] == ["broken", "skipped"]
+    assert [(app["name"], app["file"]) for app in found["apps"]] == [("gone", "gone.yaml")]

@@ -1,5 +1,6 @@
 """Accounts for each changed file, so that no change passes because its app was not seen."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from manifest_fixups._errors import ConfigError
@@ -58,16 +59,16 @@ def errors_about_files(
             f"no known app reads it, but the apps of {names} are not known. {first}:"
             f" {hiding[first]}\nto leave that one out, {lines_to_skip(first)}"
         )
-        yield from (AppReview(name, "changed", problem) for name in files.unknown)
+        yield from (AppReview(name, "changed", problem, file=name) for name in files.unknown)
     # If the base has such a link, this Argo CD must have been told to allow them.
     if not base.links_that_leave():
         problem = "it is a link out of the repository, so Argo CD renders none of its apps"
         for name in sorted(later.links_that_leave()):
-            yield AppReview(name, "changed", f"{problem}; remove it")
+            yield AppReview(name, "changed", f"{problem}; remove it", file=name)
     try:
         settings_of(later)
     except ConfigError as error:
-        yield AppReview(SETTINGS_FILE, "changed", str(error))
+        yield AppReview(SETTINGS_FILE, "changed", str(error), file=SETTINGS_FILE)
 
 
 def notes_about_files(files: ChangedFiles) -> Iterator[str]:
@@ -78,8 +79,8 @@ def notes_about_files(files: ChangedFiles) -> Iterator[str]:
 
 
 def notes_about_apps(later_sides: Sequence[Side], shown: Collection[str]) -> Iterator[str]:
-    """Yield a line for the apps that cannot be rendered, and one for each warning about others."""
-    failing = []
+    """Yield one line for all apps that cannot be rendered, and one for each sort of warning."""
+    failing, warned = [], defaultdict(list)
     for side in later_sides:
         warnings = {note.app: note.text for note in side.found.warnings}
         for name in {*side.found.errors, *side.found.failures, *warnings}:
@@ -87,12 +88,28 @@ def notes_about_apps(later_sides: Sequence[Side], shown: Collection[str]) -> Ite
             if full in shown or side.choices.is_skipped(name):
                 continue
             if name in warnings:
-                yield f"{full}: {warnings[name].partition(';')[0]}; {_ASK_APPS}"
+                warned[warnings[name].partition(";")[0]].append(full)
             else:
                 failing.append(full)
+    for warning, names in warned.items():
+        yield f"{some_of(sorted(names), _MOST_NAMES)}: {warning}; {_ASK_APPS}"
     if failing:
-        names = some_of(sorted(failing), _MOST_NAMES)
-        yield f"not concerned, and cannot be rendered: {names}; {_ASK_APPS}"
+        listed = some_of(sorted(failing), _MOST_NAMES)
+        yield f"not concerned, and cannot be rendered: {listed}; {_ASK_APPS}"
+
+
+def coverage_of(
+    later_sides: Sequence[Side], reviewed: Collection[AppReview]
+) -> tuple[list[str], list[str]]:
+    """Return the names of the apps that the review covers, and of those that it does not."""
+    known = {app.full_name for app in reviewed if app.action == "removed"}
+    missed = {full_name(*key) for key in _without_an_answer(later_sides)}
+    for side in later_sides:
+        for name in side.names:
+            full = full_name(side.choices.shown_environment, name)
+            (known if side.choices.is_chosen(name) else missed).add(full)
+    missed |= known & {app.full_name for app in reviewed if app.error}
+    return sorted(known - missed), sorted(missed)
 
 
 def _without_an_answer(sides: Sequence[Side]) -> dict[tuple[str | None, str], str]:

@@ -21,6 +21,7 @@ class AppReview:
         changes: What its sync does to each object.
         findings: Those of `check` that the base does not have.
         environment: Which one it is in, if the repository has several.
+        file: The checkout's file that defines it, or the root that it descends from.
     """
 
     name: str
@@ -30,6 +31,7 @@ class AppReview:
     changes: list[ObjectDiff] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     environment: str | None = None
+    file: str | None = None
 
     @property
     def full_name(self) -> str:
@@ -56,8 +58,18 @@ class ChangedFiles:
 
 @dataclass(frozen=True)
 class Review:
-    """The `apps` that the change concerns, and its `files`. `notes` say what was not seen."""
+    """What the next sync of a repository's apps will do.
+
+    Args:
+        apps: Those that the change concerns.
+        notes: What was not seen, and what is in doubt.
+        files: The changed files.
+        covered: The names of all apps that were compared, or found to be unchanged.
+        not_covered: The names of the apps and sets that are left out, or cannot be rendered.
+    """
 
     apps: list[AppReview]
     notes: list[str]
     files: ChangedFiles
+    covered: list[str] = field(default_factory=list)
+    not_covered: list[str] = field(default_factory=list)

@@ -14,6 +14,7 @@ from manifest_fixups._gitops.environments import renderers_for, settings_of
 from manifest_fixups._gitops.renderer import Progress, open_renderer
 from manifest_fixups._gitops.review.accounting import (
     account_for_files,
+    coverage_of,
     errors_about_files,
     errors_about_sets,
     notes_about_apps,
@@ -67,6 +68,7 @@ def review_change(
         for (old, new), names in zip(pairs, concerned, strict=True):
             for app in _judge_environment(names, old, new, checking, masker):
                 app.environment = new.choices.shown_environment
+                app.file = new.root_file(app.name) or old.root_file(app.name)
                 app.findings = [f for f in app.findings if shows_hints or f.severity != "hint"]
                 apps[app.full_name] = app
         files = account_for_files(changed, sides)
@@ -79,7 +81,7 @@ def review_change(
         notes.update(notes_on_versions(side.renderer.setup.cluster for side in later_sides))
         notes.update(doubts_about(later_sides, setup.choices.checkout, has_news=bool(shown)))
         notes.update(notes_about_files(files), notes_about_apps(later_sides, shown=apps))
-        return Review(shown, sorted(notes), files)
+        return Review(shown, sorted(notes), files, *coverage_of(later_sides, shown))
 
 
 def _settings(

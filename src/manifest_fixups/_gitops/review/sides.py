@@ -48,6 +48,18 @@ class Side(Installation):
         destination = mapping_at(app.spec, "destination")
         return app.helmfile is not None or is_known(destination, self.clusters)
 
+    def root_file(self, name: str) -> str | None:
+        """Return the checkout's file that an app, a set or a failing file descends from."""
+        app = self.apps.get(name) or self.found.sets.get(name)
+        while app and app.parents:
+            app = self.found.owner_of(app)
+        if app and app.helmfile:
+            return next(
+                (file for file in self.tree.below(app.helmfile) if "helmfile" in file), None
+            )
+        file = app.file if app else name
+        return file if file in self.tree.everything else None
+
     def add_render(self, name: str, manifest: Manifest, later: ArgoSettings) -> None:
         """Keep an app's objects. Those that the `later` settings exclude are not even pruned."""
         app, server, label = self.apps[name], self.server(name), self.settings.tracking_label
