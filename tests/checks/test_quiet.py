@@ -1,11 +1,11 @@
 """What `check` leaves out, and its formats."""
 
-import html
 import json
 import re
 
 import pytest
 import yaml
+from comments import text_of
 from support import ROOT, cli, deployment, execute, output_of, refusal_of, stream, write_tree
 from sync_stories import with_spec
 
@@ -39,8 +39,7 @@ def test_sarif_has_a_rule_and_a_place_for_each_result(tmp_path):
 
 def test_markdown_keeps_a_name_from_being_markup():
     done = cli("check", "--format=markdown", stdin=faulty("@a[b]<c>`"))
-    assert done.returncode == 1 and "Deployment/@a[b]<c>`" in html.unescape(done.stdout)
-    assert not set("@[<`") & set(done.stdout)
+    assert done.returncode == 1 and "Deployment/@a[b]<c>`" in text_of(done.stdout)
 
 
 def test_a_baseline_hides_what_it_has_too(tmp_path):

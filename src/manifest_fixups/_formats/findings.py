@@ -1,22 +1,24 @@
 """The formats of `manifest-fixups check`."""
 
 from collections.abc import Callable, Iterator, Sequence
-from urllib.parse import quote
 
 from manifest_fixups._errors import located_text
-from manifest_fixups._text import (
-    LONGEST_COMMENT,
-    harmless_json,
-    harmless_lines,
-    in_markdown,
-    one_line,
-    some_of,
-    workflow_command,
+from manifest_fixups._formats.annotations import (
+    SEVERITIES,
+    descriptions_of,
+    github_lines,
+    has_a_file,
+    sarif,
 )
-from manifest_fixups._version import __version__
+from manifest_fixups._formats.markdown import (
+    LONGEST_COMMENT,
+    Section,
+    in_markdown,
+    names_in_markdown,
+)
+from manifest_fixups._text import harmless_json, harmless_lines, one_line, some_of
 from manifest_fixups.checks._rule import Finding, finding_as_data
-
-SEVERITIES = ("error", "warning", "hint")
+from manifest_fixups.checks.rules.registry import all_rules
 
 
 def folded(found: Sequence[Finding]) -> list[list[Finding]]:
@@ -42,12 +44,11 @@ def text_lines(found: Sequence[Finding]) -> Iterator[str]:
 
 def markdown_item(group: Sequence[Finding]) -> str:
     first = group[0]
-    where = first.template or (located_text(first.file, first.line) if _has_a_file(first) else "")
-    names = some_of([finding.resource for finding in group])
-    words = (
-        f"{names}: {first.message}; {first.remedy} ({', '.join(filter(None, (first.rule, where)))})"
-    )
-    return f"- **{first.severity}** {in_markdown(words)}\n"
+    where = first.template or (located_text(first.file, first.line) if has_a_file(first) else "")
+    names = names_in_markdown(finding.resource for finding in group)
+    words = in_markdown(f"{first.message}; {first.remedy}")
+    source = names_in_markdown(filter(None, (first.rule, where)))
+    return f"- **{first.severity}** {names}: {words} ({source})\n"
 
 
 def _markdown(found: Sequence[Finding]) -> Iterator[str]:
@@ -55,57 +56,7 @@ def _markdown(found: Sequence[Finding]) -> Iterator[str]:
     totals = (f"{name}s: {count}" for count, name in counts if count or name != "hint")
     yield f"**{', '.join(totals)}**\n\n"
     groups = sorted(folded(found), key=lambda group: SEVERITIES.index(group[0].severity))
-    room = LONGEST_COMMENT
-    for number, item in enumerate(map(markdown_item, groups)):
-        room -= len(item)
-        if room < 0:
-            yield f"\n{len(groups) - number} more are left out; see `--format text`.\n"
-            return
-        yield item
-
-
-def github_lines(found: Sequence[Finding]) -> Iterator[str]:
-    for finding in found:
-        place = (
-            {"file": str(finding.file), "line": str(finding.line or 1)}
-            if _has_a_file(finding)
-            else {}
-        )
-        level = finding.severity.replace("hint", "notice")
-        yield workflow_command(level, place | {"title": finding.rule}, _sentence(finding))
-
-
-def _sarif(found: Sequence[Finding]) -> Iterator[str]:
-    remedies = {finding.rule: finding.remedy for finding in found}
-    rules = [{"id": name, "help": {"text": remedy}} for name, remedy in remedies.items()]
-    driver = {"name": "manifest-fixups", "version": __version__, "rules": rules}
-    run = {"tool": {"driver": driver}, "results": list(map(_sarif_result, found))}
-    yield harmless_json({"version": "2.1.0", "runs": [run]})
-
-
-def _sarif_result(finding: Finding) -> dict[str, object]:
-    """Return a finding as a SARIF result.
-
-    Code scanning needs a file for each result, so a piped stream's findings name their template.
-    """
-    file, line = (finding.file, finding.line) if _has_a_file(finding) else (finding.template, 1)
-    uri = quote((file or "stdin").encode(errors="surrogateescape"))
-    place = {"artifactLocation": {"uri": uri}, "region": {"startLine": line or 1}}
-    return {
-        "ruleId": finding.rule,
-        "level": finding.severity.replace("hint", "note"),
-        "message": {"text": _sentence(finding)},
-        "locations": [{"physicalLocation": place}],
-    }
-
-
-def _sentence(finding: Finding) -> str:
-    template = f" (in {finding.template})" if finding.template else ""
-    return f"{finding.resource}: {finding.message}; {finding.remedy}{template}"
-
-
-def _has_a_file(finding: Finding) -> bool:
-    return bool(finding.file) and not str(finding.file).startswith("<")
+    yield Section.of("", list(map(markdown_item, groups))).within(LONGEST_COMMENT)
 
 
 FINDING_FORMATS: dict[str, Callable[[Sequence[Finding]], Iterator[str]]] = {
@@ -113,5 +64,5 @@ FINDING_FORMATS: dict[str, Callable[[Sequence[Finding]], Iterator[str]]] = {
     "json": lambda found: iter([harmless_json(list(map(finding_as_data, found)))]),
     "github": github_lines,
     "markdown": _markdown,
-    "sarif": _sarif,
+    "sarif": lambda found: sarif(found, descriptions_of(all_rules(()).values())),
 }
