@@ -1,0 +1,176 @@
+"""Writes the comment for a pull request: the verdict, the harm, the images and the changes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import takewhile
+
+from manifest_fixups._formats.findings import folded, markdown_item
+from manifest_fixups._formats.folding import ROUTINE, Change, Entry
+from manifest_fixups._formats.markdown import (
+    LONGEST_COMMENT,
+    Section,
+    code,
+    fenced,
+    fitted,
+    in_html,
+    in_markdown,
+    names_in_markdown,
+    shortened,
+    size_of,
+)
+from manifest_fixups._formats.sync_report import (
+    COLUMNS,
+    SyncReport,
+    counts_of,
+    image_in_words,
+    title_of,
+)
+from manifest_fixups._gitops.review.result import AppReview
+from manifest_fixups._text import some_of
+from manifest_fixups.analysis._diff.images import ImageChange
+
+_WIDEST = 200
+_MOST_ROWS = 20
+_ROOM_FOR_NOTES = 3_000
+_ERRORS_IN_A_ROW = 5
+# Each change and each error gets the first of these sizes with which all of them fit.
+_MOST_LINES = (60, 30, 12, 6)
+_LONGEST_ERRORS = (6_000, 2_000, 900)
+
+
+def comment(report: SyncReport) -> Iterator[str]:
+    """Yield the Markdown of a report. Where it is too long, each part says what it leaves out."""
+    first = f"**{report.verdict}.** {report.extent}\n" if report.verdict else f"{report.extent}\n"
+    last = _coverage(report) if report.is_of_a_repository else ""
+    apps = report.review.apps if report.is_of_a_repository else []
+    entries, routine = report.changes.entries, report.changes.routine
+    warnings = [group for group in folded(report.findings) if group[0].severity != "error"]
+    listed = [e for e in entries if e.verdict not in ("changed", "added") and not e.does_harm]
+    sections = [
+        Section.of("\n### Lost data\n\n", list(map(_verdict_item, report.losses))),
+        Section("\n### Errors\n\n", [partial(_errors, report, size) for size in _LONGEST_ERRORS]),
+        Section.of("\n### Images\n\n", [_image_item(*item) for item in report.images.items()]),
+        Section.of("\n### Warnings\n\n", list(map(markdown_item, warnings))),
+        Section.of("", ["\n### Changes\n"] if apps or entries or routine else []),
+        _table(apps),
+        Section.of("\n", [*map(_verdict_item, listed), *map(_note_item, report.remarks)]),
+        Section("", [partial(_details, entries, most) for most in _MOST_LINES]),
+        Section.of(f"\n{ROUTINE}:\n\n", [f"- {code(shortened(s, _WIDEST))}\n" for s in routine]),
+    ]
+    yield first
+    yield from fitted(sections, LONGEST_COMMENT - size_of(first + last))
+    yield last
+
+
+def _errors(report: SyncReport, longest: int) -> list[str]:
+    """Return an item for each error. The sorts of error take turns, so that a cut leaves each."""
+    errors = [group for group in folded(report.findings) if group[0].severity == "error"]
+    sorts = (
+        [_failure_item(error, apps, longest) for error, apps in report.failures.items()],
+        list(map(_verdict_item, report.refusals)),
+        list(map(markdown_item, errors)),
+    )
+    numbered = [pair for items in sorts for pair in enumerate(items)]
+    return [item for _, item in sorted(numbered, key=lambda pair: pair[0] // _ERRORS_IN_A_ROW)]
+
+
+def _failure_item(error: str, apps: Sequence[AppReview], longest: int) -> str:
+    names = names_in_markdown(app.full_name for app in apps)
+    lines = shortened(error.strip(), longest).splitlines()
+    if max(map(len, lines), default=0) <= _WIDEST // 2:
+        return f"- **error** {names} cannot be reviewed:\n{fenced(lines, indent='  ')}"
+    # A block of code would scroll, and so hide the cause at the end of a long line. A span wraps.
+    spans = (f"\\\n  {code(line.expandtabs())}" for line in lines if line.strip())
+    return f"- **error** {names} cannot be reviewed:{''.join(spans)}\n"
+
+
+def _verdict_item(entry: Entry) -> str:
+    names = names_in_markdown(change.name for change in entry.objects)
+    return f"- {_number_of_objects(entry)}{names}: {in_markdown(entry.verdict)}\n"
+
+
+def _number_of_objects(entry: Entry) -> str:
+    """Return the words that come before the names of an entry's objects, if it has several."""
+    objects, apps = len(entry.objects), len({change.app for change in entry.objects})
+    of_apps = f" of {apps} apps" if apps > 1 else ""
+    return f"{objects} objects{of_apps}, " if objects > 1 else ""
+
+
+def _note_item(note: str) -> str:
+    return f"- **note** {in_markdown(' '.join(note.split()))}\n"
+
+
+def _image_item(images: ImageChange, changes: Sequence[Change]) -> str:
+    image, fate = image_in_words(images)
+    names = names_in_markdown(change.name for change in changes)
+    return f"- {names_in_markdown([image])} {in_markdown(fate)}, in {names}\n"
+
+
+def _table(apps: Sequence[AppReview]) -> Section:
+    """Return the table of apps. In a long one, apps with the same counts share a row."""
+    rows: dict[object, list[AppReview]] = defaultdict(list)
+    for app in apps:
+        likeness = (app.action, bool(app.error), *_cells(app))
+        rows[likeness if len(apps) > _MOST_ROWS else app.full_name].append(app)
+    lines = []
+    for alike in rows.values():
+        # A bar would end the cell even inside a code span.
+        names = names_in_markdown(map(title_of, alike)).replace("|", r"\|")
+        lines.append(
+            f"| {names}{', each' if len(alike) > 1 else ''} | {' | '.join(_cells(alike[0]))} |\n"
+        )
+    head = f"| App | {' | '.join(map(str.capitalize, COLUMNS))} |\n|---|{'--:|' * len(COLUMNS)}\n"
+    return Section.of(f"\n{head}", lines)
+
+
+def _cells(app: AppReview) -> list[str]:
+    counts = counts_of([app])
+    return [str(counts[column] or "") for column in COLUMNS]
+
+
+def _details(entries: Sequence[Entry], most: int) -> list[str]:
+    """Return the folded diffs. Those that only repeat the list of images come last."""
+    ordered = sorted(entries, key=_changes_only_images)
+    return [_folded_diff(entry, most) for entry in ordered if entry.lines]
+
+
+def _changes_only_images(entry: Entry) -> bool:
+    labels = (line for line in entry.lines if line.startswith("@"))
+    return entry.verdict == "changed" and all(label.endswith(".image") for label in labels)
+
+
+def _folded_diff(entry: Entry, most: int) -> str:
+    lines = list(_near_their_changes(entry.lines))
+    if len(lines) > most:
+        # What is unchanged is cut before what has changed, and what the server refuses last.
+        fields = re.split(r"(?m)^(?=@)", "\n".join(line for line in lines if line[:1] != " "))
+        fields.sort(
+            key=lambda block: (" (immutable)\n" not in block, block.count("\n") > most // 2)
+        )
+        lines = [line for field in fields for line in field.split("\n") if line]
+    if len(lines) > most:
+        lines[most:] = [f"... and {len(lines) - most} more lines"]
+    lines = [line if len(line) <= _WIDEST else f"{line[:_WIDEST]}..." for line in lines]
+    summary = _number_of_objects(entry) + some_of(in_html(c.name) for c in entry.objects)
+    summary += ": added" if entry.verdict == "added" else ""
+    return f"\n<details><summary>{summary}</summary>\n\n{fenced(lines, 'diff')}\n</details>\n"
+
+
+def _near_their_changes(lines: Sequence[str]) -> Iterator[str]:
+    """Yield the lines, with the common start of two long ones cut so that the change shows."""
+    for number, line in enumerate(lines):
+        other = {"-": lines[number + 1 : number + 2], "+": lines[number - 1 : number]}.get(line[:1])
+        alike = 0
+        if len(line) > _WIDEST and other and {line[0], other[0][:1]} == {"-", "+"}:
+            alike = len(list(takewhile(bool, map(str.__eq__, line[1:], other[0][1:]))))
+        yield f"{line[0]} ...{line[alike - _WIDEST // 4 :]}" if alike > _WIDEST // 2 else line
+
+
+def _coverage(report: SyncReport) -> str:
+    """Return the last line, which unfolds to the notes."""
+    notes = Section.of("", list(map(_note_item, report.review.notes))).within(_ROOM_FOR_NOTES)
+    if not notes:
+        return f"\n<sub>{report.coverage}</sub>\n"
+    return f"\n<details><summary>{report.coverage}</summary>\n\n{notes}\n</details>\n"
