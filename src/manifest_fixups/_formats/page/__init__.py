@@ -1,0 +1,1 @@
+"""`--format html`: one page that has a whole report, and loads nothing."""
