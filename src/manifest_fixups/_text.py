@@ -1,4 +1,4 @@
-"""Escapes users' text, so that it cannot pose as Markdown, a log line or a command."""
+"""Escapes users' text, so that it cannot pose as a log line or a command."""
 
 import re
 from collections.abc import Iterable
@@ -6,8 +6,6 @@ from collections.abc import Iterable
 # A CI runner takes a line for a command if it starts with the first, or has the second anywhere.
 _COMMAND_AT_THE_START = re.compile(r"(?m)^(\s*)(?=::)")
 _COMMAND_ANYWHERE = re.compile(r"(##\w*)\[")
-# GitHub refuses a comment of more than 65,536 characters.
-LONGEST_COMMENT = 60_000
 
 
 def one_line(text: str) -> str:
@@ -49,23 +47,3 @@ def shown_word(kind: str, word: str) -> str:
     In a malformed Secret, a stray line of its values would follow the name after a blank.
     """
     return word.partition(" ")[0] if kind.partition(" ")[0] == "Secret" else word
-
-
-def in_markdown(text: str) -> str:
-    """Escape a text for Markdown and HTML, so that no markup, mention or link can come of it."""
-    return re.sub(r"[^A-Za-z0-9 /.,;'()=-]", lambda found: f"&#{ord(found[0])};", one_line(text))
-
-
-def workflow_command(level: str, properties: dict[str, str], message: str) -> str:
-    def escaped(text: str, characters: str) -> str:
-        return one_line(
-            text.translate({ord(character): f"%{ord(character):02X}" for character in characters})
-        )
-
-    listed = ",".join(
-        f"{key}={escaped(value, _IN_PROPERTIES)}" for key, value in properties.items()
-    )
-    return f"::{level} {listed}::{escaped(message, _IN_MESSAGES)}\n"
-
-
-_IN_MESSAGES, _IN_PROPERTIES = "%\r\n", "%\r\n:,"

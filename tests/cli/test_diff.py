@@ -4,6 +4,7 @@ import re
 from base64 import b64encode
 
 import pytest
+from comments import text_of
 from lifecycle import job
 from support import cli, crd, deployment, obj, output_of, stream, write_tree
 
@@ -48,7 +49,7 @@ def test_an_item_shows_by_its_key_and_an_order_that_matters_shows():
     assert labels(web(args=["a", "b"]), web(args=["b", "a"]))
 
 
-@pytest.mark.parametrize("form", ["text", "markdown", "json", "ignore-differences"])
+@pytest.mark.parametrize("form", ["text", "markdown", "json", "html", "ignore-differences"])
 def test_no_format_shows_a_secret(tmp_path, form):
     def side(value):
         secret = obj("Secret", "s", annotations={"copy": value}, stringData={"k": value})
@@ -81,8 +82,8 @@ def test_markdown_stays_small_and_names_stay_text(tmp_path):
         ]
 
     shown = output_of(run(tmp_path, [*side("old"), deployment()], side("new"), "--format=markdown"))
-    assert len(shown) < 65_536 and "<b>" not in shown and "````diff" in shown
-    assert shown.splitlines()[2] == "- Deployment/web: removed, and so pruned"
+    assert len(shown) < 65_536 and "<b>@0" in text_of(shown) and "````diff" in shown
+    assert shown.splitlines()[4] == "- `Deployment/web`: removed, and so pruned"
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,8 @@ def release(version, count):
 def test_version_labels_and_checksums_come_last_and_once(shown, form):
     text = shown(release("1.0", 900), release("1.1", 900), form)
     assert text.index("web:1.1") < text.index("shop-1.0 to shop-1.1, in 900 objects")
-    assert "checksums (pods restart), in 1 object" in text and len(text.splitlines()) < 20
+    assert "checksums (pods restart), in 1 object" in text
+    assert len(list(filter(None, text.splitlines()))) <= 15
 
 
 def test_an_equal_change_is_shown_once_and_another_is_not_hidden_behind_it(shown):
@@ -48,7 +49,7 @@ def test_a_cut_comment_keeps_every_object_and_what_does_harm(shown):
         ]
 
     text = shown([claim(), *maps("old")], maps("new"), "markdown")
-    assert len(text) < 65_536 and "deleted with it" in text.splitlines()[2] and "new-99" in text
+    assert len(text) < 65_536 and "deleted with it" in text.splitlines()[4] and "new-99" in text
 
 
 def test_a_change_at_the_end_of_a_long_line_is_seen(shown):

@@ -51,7 +51,7 @@ def test_no_output_holds_a_command_for_a_ci_runner(tmp_path, command):
         )
 
     write_tree(tmp_path, {"old.yaml": holder(1), "new.yaml": holder(2)})
-    formats = ("text", "markdown", "json", "ignore-differences")
+    formats = ("text", "markdown", "json", "html", "ignore-differences")
     runs = [["diff", "old.yaml", "new.yaml", f"--format={each}"] for each in formats]
     runs += [["check", "-f", "new.yaml", f"--format={each}"] for each in ("text", "json")]
     for arguments in (*runs, ["-f", "new.yaml", "-n", "a", "--diff", "--explain"]):

@@ -84,11 +84,12 @@ def test_no_command_shows_a_value(tmp_path, capfd):
             ["diff", old, new],
             ["diff", new, old, "--format=json"],
             ["diff", old, new, "--format=markdown"],
+            ["diff", old, new, "--format=html"],
             ["-f", new, "-n", "shop", "--instance", "shop", "--diff", "--explain"],
             ["check", "-f", new, "--format=json"],
         ):
             main(list(map(str, command)))
-            said = "".join(capfd.readouterr())
+            said = re.sub("</?mark>", "", "".join(capfd.readouterr()))
             assert PASSWORD not in said and ENCODED not in said, f"{command[0]} {seed}\n{text}"
             compared += "masked" in said
     assert compared > SEEDS // 2
@@ -97,7 +98,7 @@ def test_no_command_shows_a_value(tmp_path, capfd):
 AUTH = base64.b64encode(f"robot:{PASSWORD}".encode()).decode()
 
 
-@pytest.mark.parametrize("form", ["text", "json", "markdown", "ignore-differences"])
+@pytest.mark.parametrize("form", ["text", "json", "markdown", "html", "ignore-differences"])
 @pytest.mark.parametrize(
     ("held", "repeated"),
     [

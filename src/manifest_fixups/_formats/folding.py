@@ -15,6 +15,7 @@ from manifest_fixups._yaml.verified import write
 from manifest_fixups.analysis._diff.objects import FieldDiff, ObjectDiff
 from manifest_fixups.kube._validate.updates import IMMUTABLE_WORDS
 
+ROUTINE = "Version labels and checksums"
 _VERSION_LABELS = ("helm.sh/chart", "chart", "app.kubernetes.io/version", "version", "appVersion")
 _CHECKSUM = re.compile(r"(?i)checksum|(?<![a-z])(hash|sha\d*)(?![a-z])")
 _CONTAINER = re.compile(r"(?<=ontainers\[name=)[^]]*")
@@ -50,7 +51,8 @@ def verdict_of(change: ObjectDiff) -> str:
     return one_line("; ".join((words + loss, *change.remarks)))
 
 
-def field_lines(field: FieldDiff) -> list[str]:
+def field_lines(field: FieldDiff, context: int = 3) -> list[str]:
+    """Return a field's label and its diff, with this many unchanged lines around each change."""
     key = pointer_steps(field.path)[-1]
     # An item is shown as an item of its list, and not under a key that it does not have.
     is_item = key.isdigit() and field.label.endswith("]")
@@ -62,7 +64,7 @@ def field_lines(field: FieldDiff) -> list[str]:
         else write({key: value})
         for value in (field.old, field.new)
     )
-    lines = changed_lines(old, new)[3:]
+    lines = changed_lines(old, new, context=context)[3:]
     # A mask can hide the whole difference.
     shown = [f"{line[0]} {line[1:]}" if line[0] != "@" else "  ..." for line in lines] or [
         "  (masked)"
@@ -101,12 +103,13 @@ class Entry:
 
     @property
     def does_harm(self) -> bool:
-        return bool(self.first.loses or self.first.refusal) and self.verdict != "changed"
+        return bool(self.first.loses or self.first.refusal)
 
 
 class Folded(NamedTuple):
-    """The changes as `entries`, the gravest first, and a summary of the `routine` ones."""
+    """The `changes` as `entries`, the gravest first, and a summary of the `routine` ones."""
 
+    changes: list[Change]
     entries: list[Entry]
     routine: list[str]
 
@@ -143,7 +146,7 @@ def fold(changes: Sequence[Change]) -> Folded:
         are_equal = all(earlier == lines for earlier in sharing.values())
         entry.lines += lines if are_equal else _in_general(lines, first)
     counted = [f"{words}, in {count_of(len(who), 'object')}" for words, who in routine.items()]
-    return Folded(sorted(entries.values(), key=_weight), counted)
+    return Folded(changes, sorted(entries.values(), key=_weight), counted)
 
 
 def count_of(number: int, noun: str) -> str:
@@ -208,7 +211,7 @@ def _weight(entry: Entry) -> tuple[bool, ...]:
     first, is_plain = entry.first, entry.verdict == "changed"
     is_destructive = not is_plain and (first.pruned or first.made_anew)
     return (
-        not (entry.does_harm and first.loses),
+        not first.loses,
         not entry.does_harm,
         not is_destructive,
         entry.verdict == "added",

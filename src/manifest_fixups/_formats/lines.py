@@ -82,11 +82,13 @@ def _in_windows(old: list[str], new: list[str]) -> Iterator[tuple[int, int]]:
     yield from ((old_end + n, new_end + n) for n in range(tail))
 
 
-def changed_lines(old: str, new: str, labels: tuple[str, str] = ("", "")) -> list[str]:
+def changed_lines(
+    old: str, new: str, labels: tuple[str, str] = ("", ""), context: int = 3
+) -> list[str]:
     """Return a unified diff of two texts. Its first two lines have the `labels`."""
     was, now = (text.split("\n")[:-1] for text in (old, new))
     lines = []
-    for group in LineMatcher(was, now).get_grouped_opcodes():
+    for group in LineMatcher(was, now).get_grouped_opcodes(context):
         spans = _span(group[0][1], group[-1][2]), _span(group[0][3], group[-1][4])
         lines.append(f"@@ -{spans[0]} +{spans[1]} @@")
         for tag, old_start, old_end, new_start, new_end in group:
@@ -103,10 +105,15 @@ def harmless(line: str) -> str:
     return no_command("\t".join(map(one_line, line.split("\t"))))
 
 
-def for_display(lines: Iterable[str], output: str = "-", indent: str = "") -> Iterator[str]:
-    """Yield diff lines, in colour if `output` is a terminal. A sign may come after `indent`."""
+def for_display(lines: Iterable[str], output: str = "-") -> Iterator[str]:
+    """Yield diff lines with their line breaks, in colour if `output` is a terminal."""
+    return in_colour((f"{harmless(line)}\n" for line in lines), output)
+
+
+def in_colour(lines: Iterable[str], output: str = "-", indent: str = "") -> Iterator[str]:
+    """Colour whole lines by their signs if `output` is a terminal. A sign may follow `indent`."""
     to_terminal = output == "-" and sys.stdout is not None and sys.stdout.isatty()
     coloured = to_terminal and not os.environ.get("NO_COLOR")
-    for line in map(harmless, lines):
+    for line in lines:
         code = _COLOURS.get(line[:3]) or _COLOURS.get(line.removeprefix(indent)[:1])
-        yield f"\x1b[{code}m{line}\x1b[0m\n" if coloured and code else f"{line}\n"
+        yield f"\x1b[{code}m{line[:-1]}\x1b[0m\n" if coloured and code else line

@@ -9,7 +9,6 @@ from typing import Any, TypeAlias
 
 from manifest_fixups._formats.findings import FINDING_FORMATS, SEVERITIES
 from manifest_fixups._model import Manifest, load
-from manifest_fixups._model.output import write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups.checks._check import Checking, chosen_rules, exceptions, quiet_findings
 from manifest_fixups.checks._cluster import read_cluster
@@ -17,6 +16,7 @@ from manifest_fixups.checks._rule import Rule
 from manifest_fixups.checks.rules.registry import RULES
 from manifest_fixups.cli._check_flags import add_check_flags, add_upgrade_flag, cluster_from
 from manifest_fixups.cli._flags import Parser, add_options, settings_from
+from manifest_fixups.cli._outputs import Outputs, add_output_flags
 from manifest_fixups.cli._pipeline import add_filename_flag, read_input
 from manifest_fixups.config._pipeline import applier_of, scopes_of
 from manifest_fixups.config._settings import Settings
@@ -86,7 +86,7 @@ def make_parser() -> Parser:
     add_check_flags(parser)
     add_upgrade_flag(parser)
     add("--baseline", metavar="FILE|FOLDER", help="An older render, whose findings are left out.")
-    add("--format", choices=FINDING_FORMATS, help="Default: text")
+    add_output_flags(parser, FINDING_FORMATS)
     add_options(parser)
     return parser
 
@@ -95,26 +95,25 @@ def _check(argv: list[str], report: Report) -> int:
     parser = make_parser()
     flags = parser.flags(argv)
     settings = settings_from(flags)
-    applier, form = applier_of(settings), flags.get("format", "text")
+    files = [*flags.get("filename", ()), *flags.get("files", ())]
+    applier, outputs = applier_of(settings), Outputs.of(flags, FINDING_FORMATS, inputs=files)
     # This reports a wrong flag before any input is awaited.
     present, rules, ignored = checking_from(flags, settings)
     cluster = present.upgraded_to(flags["upgrade_to"]) if "upgrade_to" in flags else present
     older = load(flags["baseline"], allow_empty=True) if "baseline" in flags else Manifest()
     baselines = [cluster.survey(older, settings.namespace, applier)]
-    files = [*flags.get("filename", ()), *flags.get("files", ())]
     manifest = read_input(parser, files, settings.allow_empty)
     report.warnings(manifest)
     survey = cluster.survey(manifest, settings.namespace, applier)
     if cluster is not present:
         baselines.append(present.survey(manifest, settings.namespace, applier))
     found = quiet_findings(survey, baselines, rules, ignored)
-    shows_hints = flags.get("hints") or form == "json"
-    write_stdout(
-        list(FINDING_FORMATS[form]([f for f in found if shows_hints or f.severity != "hint"]))
-    )
+    shown = [finding for finding in found if flags.get("hints") or finding.severity != "hint"]
+    outputs.write(lambda form: FINDING_FORMATS[form](found if form == "json" else shown))
     counts: Counter[str] = Counter(finding.severity for finding in found)
     versions = [(present.cluster, cluster.cluster)]
-    say_summary(report, f"objects: {len(manifest)}" if form != "json" else None, counts, versions)
+    subject = None if outputs.stdout == "json" else f"objects: {len(manifest)}"
+    say_summary(report, subject, counts, versions)
     unchecked = Counter(
         problem.message for _, problem in survey.problems if problem.sort == "unchecked"
     )

@@ -4,22 +4,23 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 
-from manifest_fixups._formats.diffs import FORMATS, ignore_differences
+from manifest_fixups._formats.diffs import DIFF_FORMATS, ignore_differences
+from manifest_fixups._formats.sync_report import SyncReport
 from manifest_fixups._model import Manifest, Origin, Resource
 from manifest_fixups._model.files import manifest_files, read_text
 from manifest_fixups._model.loading import Loader
-from manifest_fixups._model.output import write_stdout
 from manifest_fixups._report import Report
 from manifest_fixups.analysis import duplicates
 from manifest_fixups.analysis._diff.objects import ObjectDiff, diff
 from manifest_fixups.cli._check_flags import add_version_flags, cluster_from
 from manifest_fixups.cli._flags import Parser, add_options, settings_from
+from manifest_fixups.cli._outputs import Outputs, add_output_flags
 from manifest_fixups.config._pipeline import applier_of
 
 _DESCRIPTION = """\
 Say what a sync from one render to another would add, change and prune, what would be refused or
 recreated, and which data would be lost. The values of Secrets are masked."""
-
+_FORMATS = (*DIFF_FORMATS, "ignore-differences")
 
 _FAILURES: dict[str, Callable[[ObjectDiff], object]] = {
     "change": lambda _: True,
@@ -48,7 +49,7 @@ def make_parser() -> Parser:
     add = parser.add_argument
     add("old", metavar="OLD", help="A file or a folder, or - for stdin. It may be empty.")
     add("new", metavar="NEW", help="The same for the render that is to be synced.")
-    add("--format", choices=(*FORMATS, "ignore-differences"), help="Default: text")
+    add_output_flags(parser, _FORMATS)
     add_failure_flag(parser)
     add_version_flags(parser)
     add_options(parser)
@@ -61,6 +62,7 @@ def _compare(argv: list[str], report: Report) -> int:
     if flags["old"] == flags["new"] == "-":
         parser.error("only one of OLD and NEW can be stdin")
     settings = settings_from(flags)
+    outputs = Outputs.of(flags, _FORMATS, inputs=(flags["old"], flags["new"]))
     applier, cluster = applier_of(settings), cluster_from(flags, settings)
     old, new = _read(flags["old"]), _read(flags["new"])
     for side in (old, new):
@@ -74,8 +76,7 @@ def _compare(argv: list[str], report: Report) -> int:
         kube_version=cluster.version,
         feature_gates=dict(cluster.feature_gates),
     )
-    form = flags.get("format", "text")
-    if form == "ignore-differences" and (
+    if "ignore-differences" in outputs.formats and (
         unpaired := sum(change.action != "changed" for change in found)
     ):
         new.warn(
@@ -84,11 +85,17 @@ def _compare(argv: list[str], report: Report) -> int:
         )
     report.warnings(old)
     report.warnings(new)
-    if found:
-        write_stdout(
-            list(FORMATS[form](found) if form in FORMATS else ignore_differences(found, new))
+    passes = not fails(found, flags.get("fail_on", ()))
+    result = SyncReport.of_diff(found, passes if "fail_on" in flags else None)
+
+    def text_in(form: str) -> Iterable[str]:
+        return (
+            DIFF_FORMATS[form](result) if form in DIFF_FORMATS else ignore_differences(found, new)
         )
-    return int(fails(found, flags.get("fail_on", ())))
+
+    # Scripts test for an empty stdout. A page is for people, to whom an empty one looks broken.
+    outputs.write(text_in, prints=bool(found) or outputs.stdout == "html")
+    return 0 if passes else 1
 
 
 def _warn_of_twins(manifest: Manifest) -> None:

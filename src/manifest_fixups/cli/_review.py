@@ -3,16 +3,17 @@
 from dataclasses import replace
 
 from manifest_fixups._formats.reviews import REVIEW_FORMATS
+from manifest_fixups._formats.sync_report import SyncReport
 from manifest_fixups._gitops.choices import Setup, pull_request_sandbox, user_context
 from manifest_fixups._gitops.review.neighbours import REVIEW_RULES
 from manifest_fixups._gitops.review.reviewing import review_change
-from manifest_fixups._model.output import write_stdout
 from manifest_fixups._report import Report, progress_line
 from manifest_fixups.cli._apps import add_app_flags, choices_from
 from manifest_fixups.cli._check import checking_from
 from manifest_fixups.cli._check_flags import add_check_flags
 from manifest_fixups.cli._diff import add_failure_flag, fails
 from manifest_fixups.cli._flags import Parser, add_options, settings_from
+from manifest_fixups.cli._outputs import Outputs, add_output_flags
 from manifest_fixups.render._run.sandbox import Sandbox
 
 _DESCRIPTION = """\
@@ -30,7 +31,7 @@ def make_parser() -> Parser:
     parser = Parser("review", "--base REF [flags] [-- helmfile arguments]", _DESCRIPTION)
     add = parser.add_argument
     add("--base", metavar="REF", required=True, help="The branch to merge into.")
-    add("--format", choices=REVIEW_FORMATS, help="Default: text")
+    add_output_flags(parser, REVIEW_FORMATS)
     add_failure_flag(parser)
     add("--trust", action="store_true", help="Let the files run programs and read other files.")
     add_check_flags(parser)
@@ -43,7 +44,7 @@ def _review(argv: list[str]) -> int:
     cut = argv.index("--") if "--" in argv else len(argv)
     parser = make_parser()
     flags = parser.flags(argv[:cut], hint="helmfile's own arguments go after --")
-    settings, form = settings_from(flags), flags.get("format", "text")
+    settings, outputs = settings_from(flags), Outputs.of(flags, REVIEW_FORMATS)
     checking = checking_from(flags, settings, REVIEW_RULES)
     choices = choices_from(flags, checking.cluster.cluster.version)
     choices, user = replace(choices, helmfile_args=argv[cut + 1 :]), user_context()
@@ -57,13 +58,13 @@ def _review(argv: list[str]) -> int:
             namespace=flags.get("namespace"),
             progress=progress,
         )
-    write_stdout(list(REVIEW_FORMATS[form](found)))
     fatal = ("error", "warning") if settings.strict else ("error",)
-    return int(
-        any(
-            app.error
-            or any(finding.severity in fatal for finding in app.findings)
-            or fails(app.changes, ["immutable", *flags.get("fail_on", ())])
-            for app in found.apps
-        )
+    passes = not any(
+        app.error
+        or any(finding.severity in fatal for finding in app.findings)
+        or fails(app.changes, ["immutable", *flags.get("fail_on", ())])
+        for app in found.apps
     )
+    result = SyncReport(found, passes)
+    outputs.write(lambda form: REVIEW_FORMATS[form](result))
+    return 0 if passes else 1

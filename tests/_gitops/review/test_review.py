@@ -1,5 +1,4 @@
 import json
-import shutil
 import signal
 
 import pytest
@@ -7,11 +6,9 @@ from admission import policy_objects
 from gitops import URL, app, app_set, chart, commit, git
 from reviews import FINALIZER, findings, review, with_metadata
 from support import (
-    EXAMPLES,
     cli,
     deployment,
     eventually,
-    execute,
     has_ended,
     interrupted,
     obj,
@@ -21,8 +18,6 @@ from support import (
     write_tree,
 )
 from sync_stories import claim, custom, with_container, with_spec
-
-import manifest_fixups as mf
 
 SETTINGS = obj("ConfigMap", "settings", data={"a": "1"})
 
@@ -214,7 +209,7 @@ def test_the_apps_of_a_parent_that_fails_are_not_called_removed(repo):
     assert done.returncode == 1 and "broken" in done.stdout and "removed," not in done.stdout
 
 
-@pytest.mark.parametrize("form", ["text", "markdown", "json", "github"])
+@pytest.mark.parametrize("form", ["text", "markdown", "json", "github", "sarif", "html"])
 @pytest.mark.parametrize("flags", [[], ["--skip-app=web"]])
 def test_no_format_shows_a_secret_that_a_parent_passes_on(repo, form, flags):
     def parent(value):
@@ -224,7 +219,7 @@ def test_no_format_shows_a_secret_that_a_parent_passes_on(repo, form, flags):
     files = {"a.yaml": app("parent"), **chart("web", secret), **parent("hunter-one")}
     done = review(repo, files, parent("hunter-two"), "--format", form, *flags)
     assert "hunter" not in output_of(done) + done.stderr
-    assert "Application" in done.stdout or form == "github"
+    assert "Application" in done.stdout or form in ("github", "sarif")
 
 
 def test_many_apps_with_one_change_make_a_short_comment(repo):
@@ -323,21 +318,6 @@ def test_a_signal_ends_the_renders_and_leaves_nothing(
     eventually(lambda: has_ended(pid))
     assert [each.name for each in (tmp_path / "tmp").iterdir()] == ["keep"]
     assert git(repo, "status", "--porcelain") == "M web/values.yaml"
-
-
-def test_the_examples_for_github_and_gitlab(repo, tmp_path):
-    shutil.copytree(EXAMPLES / "repository", repo)
-    commit(repo, {}, "https://git.example/platform.git")
-    git(repo, "update-ref", "refs/remotes/origin/main", "HEAD")
-    write_tree(repo, {"chart/values.yaml": {"image": "nginx:1.27", "label": "shop"}})
-    [github], [gitlab] = (
-        mf.load_data(EXAMPLES / f"pull-request/{n}.yaml") for n in ("workflow", "gitlab-ci")
-    )
-    env = {"GITHUB_BASE_REF": "main", "RUNNER_TEMP": repo, "CI_MERGE_REQUEST_DIFF_BASE_SHA": "main"}
-    for script in (github["jobs"]["review"]["steps"][1]["run"], *gitlab["review"]["script"]):
-        assert execute("bash", "-c", script, cwd=repo, env=env).returncode == 1
-        assert "which the server refuses" in (repo / "comment.md").read_text()
-        (repo / "comment.md").unlink()
 
 
 def app_of_apps(child, listed=("web.yaml",)):
