@@ -1,22 +1,13 @@
-# A GitHub Actions workflow. Its runner needs manifest-fixups, and Helm, kustomize or helmfile.
+# Save this as .github/workflows/next-sync.yaml. OWNER is whoever hosts your copy of manifest-fixups.
 name: Next sync
-on: pull_request
+on: [pull_request, merge_group]
 permissions: {contents: read, pull-requests: write}
+concurrency: {group: "next-sync-${{ github.ref }}", cancel-in-progress: true}
 jobs:
   review:
-    runs-on: self-hosted
+    runs-on: ubuntu-latest
     steps:
-      # The merge base is in the history, which a shallow clone lacks.
-      - uses: actions/checkout@v4
-        with: {fetch-depth: 0}
-      # A self-hosted runner keeps its workspace from run to run, but empties RUNNER_TEMP.
-      - run: manifest-fixups review --base "origin/$GITHUB_BASE_REF" --format markdown > "$RUNNER_TEMP/comment.md"
-      - if: ${{ !cancelled() }}
-        run: |
-          if [ -s "$RUNNER_TEMP/comment.md" ]; then
-            gh pr comment "$NUMBER" --body-file "$RUNNER_TEMP/comment.md"
-          fi
-        env:
-          GH_TOKEN: ${{ github.token }}
-          GH_REPO: ${{ github.repository }}
-          NUMBER: ${{ github.event.number }}
+      - uses: actions/checkout@v5
+      - uses: OWNER/manifest-fixups@main
+        with:
+          args: --fail-on data-loss
