@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Hashable, Iterable
-from itertools import count
 from typing import TypeAlias
 
 from manifest_fixups._model.resource import Resource
@@ -23,13 +22,15 @@ class Index:
         """Index the `resources`. Both arguments belong to the manifest, which updates them."""
         self._resources = resources
         self._changed = changed
-        self._places = count()
-        self._place = dict(zip(resources, self._places, strict=False))
+        self._place = {key: place for place, key in enumerate(resources)}
+        # A number and no itertools.count, which cannot be copied or pickled from Python 3.14 on.
+        self._furthest = len(resources)
         self._tables: dict[str, Table] = {}
         self._names: list[str] = []  # all that the table of names has, sorted
 
     def add(self, resource: Resource, at_front: bool) -> None:
-        self._place[resource.key] = -1 - next(self._places) if at_front else next(self._places)
+        self._furthest += 1
+        self._place[resource.key] = -self._furthest if at_front else self._furthest
         self._changed.add(resource.key)
 
     def candidates(self, lookups: list[Lookup]) -> list[Resource]:
