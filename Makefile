@@ -3,7 +3,7 @@ VENV ?= .venv
 TOOLS ?= $(HOME)/.cache/manifest-fixups
 BIN := $(abspath $(VENV))/bin
 
-export PATH := $(BIN):$(TOOLS)/tools/bin:$(PATH):$(TOOLS)/argocd/bin
+export PATH := $(BIN):$(TOOLS)/tools/bin:$(PATH):$(TOOLS)/argocd/bin:$(TOOLS)/actionlint/bin
 export HELM3 ?= $(TOOLS)/helm3/bin/helm
 export OLDER_SERVERS ?= $(TOOLS)/servers
 export KUBECONFIG := $(abspath $(VENV))/no-kubeconfig
@@ -70,7 +70,8 @@ lint: setup
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
 
-tools: $(TOOLS)/tools/bin/kube-apiserver $(TOOLS)/helm3/bin/helm $(TOOLS)/argocd/bin/argocd
+tools: $(TOOLS)/tools/bin/kube-apiserver $(TOOLS)/helm3/bin/helm $(TOOLS)/argocd/bin/argocd \
+	$(TOOLS)/actionlint/bin/actionlint
 
 $(TOOLS)/tools/bin/kube-apiserver:
 	micromamba create -y -q -p "$(TOOLS)/tools" -c conda-forge kubernetes-helm=4.2 helmfile=1.5 \
@@ -78,6 +79,9 @@ $(TOOLS)/tools/bin/kube-apiserver:
 
 $(TOOLS)/argocd/bin/argocd:
 	micromamba create -y -q -p "$(TOOLS)/argocd" -c conda-forge argocd-cli=3.4 redis-server
+
+$(TOOLS)/actionlint/bin/actionlint:
+	micromamba create -y -q -p "$(TOOLS)/actionlint" -c conda-forge actionlint shellcheck
 
 $(TOOLS)/helm3/bin/helm:
 	micromamba create -y -q -p "$(TOOLS)/helm3" -c conda-forge kubernetes-helm=3.19
@@ -119,10 +123,12 @@ fuzz: setup
 			-artifact_prefix=build/fuzz/ -timeout=10 -max_total_time=$(SECONDS_EACH) || exit; \
 	done
 
-# The first gets the lowest versions of the dependencies.
-PYTHONS ?= python3.10 python3.13
-compat:
-	pins="$$($(PYTHON) scripts/lowest_versions.py)"; for python in $(PYTHONS); do \
-		venv="build/$$("$$python" -V | tr -d ' ')"; \
-		$(MAKE) test PYTHON="$$python" VENV="$$venv" PINS="$$pins" || exit; pins=; \
-	done
+# The tests that need no server, on the oldest Python with the lowest dependencies, and on the newest.
+compat: tools
+	rm -rf build/compat
+	micromamba create -y -q -p "$(CURDIR)/build/compat/oldest" -c conda-forge python=3.10
+	micromamba create -y -q -p "$(CURDIR)/build/compat/newest" -c conda-forge python
+	$(MAKE) test PYTHON=build/compat/oldest/bin/python VENV=build/compat/oldest-venv \
+		PINS="$$($(PYTHON) scripts/lowest_versions.py)" ARGS="-m 'not e2e' $(ARGS)"
+	$(MAKE) test PYTHON=build/compat/newest/bin/python VENV=build/compat/newest-venv \
+		ARGS="-m 'not e2e' $(ARGS)"

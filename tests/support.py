@@ -28,7 +28,7 @@ def need(*programs):
     for program in programs:
         if not shutil.which(program):
             outcome = pytest.fail if os.environ.get("CI") else pytest.skip
-            outcome(f"{program} is not installed; `make tools` installs it")
+            outcome(f"{program} is not installed; `make tools` or the system's packages have it")
 
 
 def execute(*argv, stdin="", env=None, decode=True, timeout=60, **options):
@@ -180,6 +180,10 @@ def through_us(*flags):
 needs_models = pytest.mark.skipif(
     int(version("kubernetes").partition(".")[0]) < 37,
     reason="the kubernetes client has pydantic models from version 37",
+)
+
+needs_cel = pytest.mark.skipif(
+    sys.version_info >= (3, 15), reason="the engine for CEL has no wheel for this Python"
 )
 
 

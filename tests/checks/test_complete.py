@@ -2,7 +2,7 @@
 
 import pytest
 from admission import RESTRICTED, policy_objects
-from support import EXAMPLES, cli, deployment, obj, refusal_of, stream, write_tree
+from support import EXAMPLES, cli, deployment, needs_cel, obj, refusal_of, stream, write_tree
 from sync_stories import custom, with_container
 
 import manifest_fixups as mf
@@ -147,6 +147,7 @@ def test_argocds_schemas_have_every_field_of_its_crds(corpus):
         assert list(lacking(real.child("spec"), ours.child("spec"), ())) == []
 
 
+@needs_cel
 def test_sets_compare_in_any_order():
     zones = {"type": "array", "x-kubernetes-list-type": "set", "items": {"type": "string"}}
     site = {"type": "object", "properties": {"zones": zones}}
@@ -178,6 +179,7 @@ def test_a_namespaces_own_level_wins_over_the_flag():
     assert weights([free, deployment()], pod_security="restricted") == []
 
 
+@needs_cel
 def test_policies_come_from_a_folder_and_what_needs_a_cluster_is_counted(tmp_path):
     def said(expression, actions=("Deny",), resources=("deployments",)):
         write_tree(

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from lifecycle import job
-from support import EXAMPLES, FIXTURES, cli, crd, deployment, obj, stream, write_tree
+from support import EXAMPLES, FIXTURES, cli, crd, deployment, needs_cel, obj, stream, write_tree
 
 import manifest_fixups as mf
 from manifest_fixups import testing
@@ -71,6 +71,7 @@ def test_the_clusters_crds_give_a_schema_and_a_scope(tmp_path):
 @pytest.mark.parametrize(
     "rule", ["self.n.unheardOf()", "self.n.all(a, self.n.all(b, self.n.all(c, a + b + c >= 0)))"]
 )
+@needs_cel
 def test_a_rule_that_cannot_be_evaluated_is_counted_and_is_no_error(rule):
     done = checked(with_rule(rule), {"n": list(range(2000))})
     assert done.returncode == 0 and "could not be evaluated: 1" in done.stderr
@@ -93,11 +94,13 @@ def test_a_rule_that_cannot_be_evaluated_is_counted_and_is_no_error(rule):
         ("quantity('1Ki').add(1).asInteger() == 1025 && ip('::1').family() == 6", {}, True),
     ],
 )
+@needs_cel
 def test_cel(rule, fields, passes):
     done = checked(with_rule(rule, **fields), {"n": [1, 2], "text": "a-7"})
     assert (done.returncode == 0, "not checked" in done.stderr) == (passes, False)
 
 
+@needs_cel
 def test_a_placeholder_fails_no_rule_and_a_pattern_cannot_hang():
     assert checked(with_rule("self.text == 'a'"), {"text": "<path:a#b>"}).returncode == 0
     greedy = {"properties": {"text": {"type": "string", "pattern": "^(a+)+b$"}}}
@@ -119,6 +122,7 @@ def test_patterns_mean_what_they_mean_to_go(pattern, yes, no):
     assert is_found_in(yes) and not is_found_in(no)
 
 
+@needs_cel
 def test_the_fixture_has_no_error():
     found = mf.check(mf.load(FIXTURES / "accepted.yaml"), namespace="default")
     assert found and [each for each in found if each.severity == "error"] == []
@@ -171,10 +175,12 @@ HOST = {"type": "string", "oneOf": [{"format": "ipv4"}, {"format": "hostname"}]}
         ({"properties": {"a": HOST}}, {"a": "10.0.0.1"}),
     ],
 )
+@needs_cel
 def test_what_the_server_accepts_is_no_error(schema, spec):
     assert checked(schema, spec).returncode == 0
 
 
+@needs_cel
 def test_a_generated_name_counts_as_a_name():
     definition = defined({})
     root = definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]

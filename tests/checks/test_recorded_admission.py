@@ -3,7 +3,7 @@
 import admission
 import pytest
 from records import recorded
-from support import obj
+from support import needs_cel, obj
 
 import manifest_fixups as mf
 from manifest_fixups._data import dig
@@ -50,6 +50,7 @@ def test_pod_security_objects_to_the_fields_that_the_server_does(level):
         )
 
 
+@needs_cel
 def test_policies_say_what_the_server_does():
     cases, said = admission.policy_cases(), {}
     for name, (body, cluster) in cases.items():

@@ -2,12 +2,13 @@
 
 import differential
 import pytest
-from support import FIXTURES
+from support import FIXTURES, needs_cel
 
 import manifest_fixups as mf
 
 
 @pytest.mark.parametrize("part", range(2))
+@needs_cel
 def test_one_mistake_at_a_time(part):
     manifest = mf.load(FIXTURES / "accepted.yaml")
     cases = differential.cases_of(differential.objects_of(manifest), manifest)

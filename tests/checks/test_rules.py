@@ -12,6 +12,7 @@ from support import (
     crd,
     deployment,
     execute,
+    needs_cel,
     obj,
     output_of,
     refusal_of,
@@ -292,7 +293,13 @@ def rules_broken(objects, **options):
     return [finding.rule for finding in findings]
 
 
-@pytest.mark.parametrize(("rule", "objects", "tool"), CASES)
+@pytest.mark.parametrize(
+    ("rule", "objects", "tool"),
+    [
+        pytest.param(*case, marks=needs_cel if case[0] == "admission-policy" else ())
+        for case in CASES
+    ],
+)
 def test_each_rule_finds_its_fault_and_can_be_switched_off(rule, objects, tool):
     assert rules_broken(objects, applied_by=tool) == [rule]
     assert rules_broken(objects, applied_by=tool, disable=[rule]) == []
@@ -303,6 +310,7 @@ def test_every_rule_has_a_case():
     assert {rule for rule, *_ in CASES} | told | {"cel-not-installed"} == RULES.keys()
 
 
+@needs_cel
 def test_cel_that_cannot_be_evaluated_is_an_error(monkeypatch):
     crd, oven = custom("Oven", {"heat": {"type": "integer"}}, {"heat": 1})
     schema = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]

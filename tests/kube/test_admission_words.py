@@ -2,7 +2,7 @@
 
 import pytest
 from admission import RESTRICTED
-from support import obj
+from support import needs_cel, obj
 
 from manifest_fixups.kube import pointer
 from manifest_fixups.kube._pod_security import violations
@@ -58,6 +58,7 @@ def said(request, validation, **spec):
     return list(verdicts({"spec": {"validations": [validation], **spec}}, request, None))
 
 
+@needs_cel
 def test_a_policy_shows_its_fixed_words_on_one_short_line():
     assert said(MAP, {"expression": "false", "message": "a\n b" + "c" * 300}) == [
         Verdict("a b" + "c" * 197)
@@ -72,6 +73,7 @@ def test_a_policy_shows_its_fixed_words_on_one_short_line():
     ]
 
 
+@needs_cel
 def test_what_needs_an_unknown_namespace_is_not_known():
     needing = {"expression": "namespaceObject == null"}
     assert said(MAP, needing) == [Verdict(needing["expression"], is_known=False)]
@@ -79,6 +81,7 @@ def test_what_needs_an_unknown_namespace_is_not_known():
     assert said(ROLE, needing) == []
 
 
+@needs_cel
 def test_a_namespace_is_in_itself_and_an_update_has_the_old_object():
     assert said(SPACE, {"expression": "request.namespace == 'shop'"}) == []
     update = MAP._replace(old=obj("ConfigMap", "former"))
@@ -91,6 +94,7 @@ def test_a_namespace_is_in_itself_and_an_update_has_the_old_object():
     )
 
 
+@needs_cel
 def test_a_variable_may_use_an_earlier_one():
     variables = [
         {"name": "a", "expression": "1 + 1 // two"},

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import cli, obj, output_of, stream
+from support import cli, needs_cel, obj, output_of, stream
 
 from manifest_fixups.kube._validate.cel.cost import is_too_costly
 
@@ -40,6 +40,7 @@ def test_ordinary_expressions_are_not_too_costly():
     assert not is_too_costly(expression, {"self": {"containers": containers}})
 
 
+@needs_cel
 def test_a_costly_policy_is_counted_as_not_checked():
     group = "admissionregistration.k8s.io/v1"
     rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["*"], "resources": ["*"]}

@@ -5,7 +5,7 @@ import json
 import pytest
 from gitops import app, app_set
 from reviews import FINALIZER, findings, review, with_metadata
-from support import deployment, obj, output_of, stream
+from support import deployment, needs_cel, obj, output_of, stream
 from sync_stories import claim, with_container, with_spec
 
 SETTINGS = obj("ConfigMap", "a")
@@ -128,6 +128,7 @@ def test_a_secret_is_removed_with_what_makes_it(repo):
 
 @pytest.mark.parametrize("operation", ["CREATE", "UPDATE"])
 @pytest.mark.parametrize("file", ["web/a.yaml", "web/b.yaml"])
+@needs_cel
 def test_a_policy_sees_only_the_operations_that_it_lists(repo, operation, file):
     rule = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["configmaps"]}
     expression = {"CREATE": "!has(object.data)", "UPDATE": "has(oldObject.data)"}[operation]

@@ -11,6 +11,7 @@ from support import (
     eventually,
     has_ended,
     interrupted,
+    needs_cel,
     obj,
     output_of,
     refusal_of,
@@ -117,7 +118,13 @@ _POLICY = policy_objects(
     ("web", "other", "change", "found"),
     [
         ([_OVEN], [_CRD], {"web": [_OVEN | {"spec": {"heat": "a"}}]}, [("web", "invalid-type")]),
-        ([deployment()], _POLICY, {"web": [deployment(image="a")]}, [("web", "admission-policy")]),
+        pytest.param(
+            [deployment()],
+            _POLICY,
+            {"web": [deployment(image="a")]},
+            [("web", "admission-policy")],
+            marks=needs_cel,
+        ),
         ([], [_STRICT], {"web": [deployment()]}, [("web", "pod-security")]),
         ([deployment()], [], {"other": [_STRICT]}, [("web", "pod-security")]),
         ([reads("a")], [SETTINGS], {"web": [reads("b")]}, [("web", "missing-key")]),

@@ -4,7 +4,7 @@ import copy
 
 import pytest
 from lifecycle import RBAC, job
-from support import cli, crd, deployment, execute, obj, output_of, stream, write_tree
+from support import cli, crd, deployment, execute, needs_cel, obj, output_of, stream, write_tree
 from sync_stories import (
     OPTIONS,
     SERVER_SIDE,
@@ -158,6 +158,7 @@ def test_what_is_not_made_anew_is_refused():
     assert "selector" in outcome([image(1)], [longer], sync_options="Replace=true").refusal
 
 
+@needs_cel
 def test_a_transition_rule_of_a_crd_is_run():
     grows = {"size": {"type": "integer", "x-kubernetes-validations": [{"rule": "self >= oldSelf"}]}}
     small, large = (custom("Disk", grows, {"size": size}) for size in (1, 2))

@@ -207,7 +207,11 @@ def admission_policy(survey: Survey) -> Problems:
             )
 
 
-@rule("cel-not-installed", "error", 'install "manifest-fixups[cel]", or disable this rule')
+@rule(
+    "cel-not-installed",
+    "error",
+    'install "manifest-fixups[cel]" under Python 3.14 or older, or disable this rule',
+)
 def cel_not_installed(survey: Survey) -> Problems:
     """A CEL rule or an admission policy applies, and the extra `cel` is not installed."""
     if has_engine():
