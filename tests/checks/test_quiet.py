@@ -6,7 +6,7 @@ import re
 import pytest
 import yaml
 from comments import text_of
-from support import ROOT, cli, deployment, execute, output_of, refusal_of, stream, write_tree
+from support import ROOT, cli, deployment, execute, obj, output_of, refusal_of, stream, write_tree
 from sync_stories import with_spec
 
 
@@ -65,15 +65,61 @@ def test_exceptions_come_from_flags_and_the_file_and_a_stale_one_is_a_warning(tm
     assert "Service/web" in refusal_of(cli("check", "--ignore", "drift"), 2)
 
 
-def test_the_pre_commit_hook_takes_the_files_that_it_is_given(tmp_path):
+def run_hook(folder, *files):
     [hook] = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    return execute(*hook["entry"].split(), *hook["args"], *files, cwd=folder, stdin="not: read")
+
+
+def test_the_pre_commit_hook_takes_the_files_that_it_is_given(tmp_path):
     write_tree(tmp_path, {"a.yaml": stream(deployment()), "b.yaml": faulty("b")})
-    command = [*hook["entry"].split(), *hook["args"]]
-    codes = [
-        execute(*command, *files, cwd=tmp_path).returncode
-        for files in (["a.yaml"], ["a.yaml", "b.yaml"])
-    ]
-    assert codes == [0, 1]
+    assert run_hook(tmp_path, "a.yaml").returncode == 0
+    assert run_hook(tmp_path, "a.yaml", "b.yaml").returncode == 1
+
+
+PATCH = obj("apps/v1/Deployment", "web", spec={"replicas": 3})
+NO_MANIFESTS = {
+    "envs/prod.yaml": {"kind": "DaemonSet", "image": {"tag": "1"}},
+    "envs/templated.yaml": "tag: {{ .Values.tag }}\n{{- end }}\n",
+    "envs/empty.yaml": "# nothing\n",
+    "json-patch.yaml": [{"op": "remove", "path": "/spec"}],
+    "prod/replicas.yaml": PATCH,
+    "prod/older.yaml": PATCH,
+    "prod/app.yaml": obj("kubeadm.k8s.io/v1/Settings", "Not_Applied"),
+    "common/shared.yaml": PATCH,
+    "releases/more.yaml": PATCH,
+}
+USERS = {
+    "prod/kustomization.yaml": {
+        "resources": ["dispatch.yaml"],
+        "patches": [{"path": "replicas.yaml"}, {"path": "../common/shared.yaml"}],
+        "patchesStrategicMerge": ["./older.yaml"],
+        "configMapGenerator": [{"name": "a", "files": ["config=app.yaml"]}],
+    },
+    "releases/helmfile.yaml.gotmpl": "{{ if true }}\nreleases:\n- strategicMergePatches:\n  - more.yaml\n{{ end }}",
+    "broken/kustomization.yaml": "a: [",
+}
+
+
+def test_the_pre_commit_hook_passes_over_values_files_and_patches(tmp_path):
+    write_tree(tmp_path, NO_MANIFESTS | USERS)
+    done = run_hook(tmp_path, *NO_MANIFESTS)
+    assert output_of(done) == "" and "files that are no manifests: 9" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        stream(PATCH),
+        stream(deployment()).replace("apiVersion", "apiVerison"),
+        stream(deployment()) + "spec: [\n",
+        "a: 1\n---\n" + stream(deployment()),
+        json.dumps(PATCH),
+    ],
+)
+def test_the_pre_commit_hook_passes_over_no_faulty_manifest(tmp_path, text):
+    write_tree(tmp_path, USERS | {"prod/dispatch.yaml": text})
+    done = run_hook(tmp_path, "prod/dispatch.yaml")
+    assert done.returncode == 1 and "prod/dispatch.yaml:" in done.stdout + done.stderr
 
 
 def test_the_pre_commit_hook_takes_manifests_alone():

@@ -83,6 +83,8 @@ def make_parser() -> Parser:
     add_filename_flag(parser)
     add = parser.add_argument
     add("files", nargs="*", metavar="FILE", help="The same as -f FILE.")
+    text = "Pass over values files, patches, and other files that hold no object."
+    add("--manifests-only", action="store_true", help=text)
     add_check_flags(parser)
     add_upgrade_flag(parser)
     add("--baseline", metavar="FILE|FOLDER", help="An older render, whose findings are left out.")
@@ -102,7 +104,10 @@ def _check(argv: list[str], report: Report) -> int:
     cluster = present.upgraded_to(flags["upgrade_to"]) if "upgrade_to" in flags else present
     older = load(flags["baseline"], allow_empty=True) if "baseline" in flags else Manifest()
     baselines = [cluster.survey(older, settings.namespace, applier)]
-    manifest = read_input(parser, files, settings.allow_empty)
+    if flags.get("manifests_only") and files:
+        manifest = _read_manifests(parser, files, settings.allow_empty, report)
+    else:
+        manifest = read_input(parser, files, settings.allow_empty)
     report.warnings(manifest)
     survey = cluster.survey(manifest, settings.namespace, applier)
     if cluster is not present:
@@ -121,3 +126,14 @@ def _check(argv: list[str], report: Report) -> int:
         report.say(f"not checked: {what}: {count}")
     has_warnings = counts["warning"] or manifest.warnings
     return int(bool(counts["error"] or (settings.strict and has_warnings)))
+
+
+def _read_manifests(
+    parser: Parser, paths: list[str], allow_empty: bool, report: Report
+) -> Manifest:
+    from manifest_fixups.cli._manifest_files import manifests_among  # It imports `render`.
+
+    files, others = manifests_among(paths)
+    if others:
+        report.say(f"not checked: files that are no manifests: {others}")
+    return read_input(parser, files, allow_empty) if files else load(allow_empty=allow_empty)
