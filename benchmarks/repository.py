@@ -49,6 +49,13 @@ def _commit(folder: Path, files: dict[str, str]) -> None:
         subprocess.run([*git, *words.split()], check=True)
 
 
+def commit_apps(folder: Path, files: dict[str, str]) -> None:
+    """Make a repository of the `files`, with an app for each of their folders."""
+    names = [path.partition("/")[0] for path in files]
+    apps = "---\n".join(_application(name, name, name) for name in names)
+    _commit(folder, files | {"apps.yaml": apps})
+
+
 def measure_repository(scratch: Path, count: int, runs: int) -> dict[str, Result]:
     _generate(folder := scratch / f"repository-{count}", count)
 

@@ -15,6 +15,7 @@ import streams
 import verify
 import yaml
 from measure import Result, measure
+from page import measure_page
 from repository import measure_growth, measure_repository
 
 import manifest_fixups
@@ -39,6 +40,7 @@ CASES = (
     "teams",
     "typed",
     "suite",
+    "page",
 )
 JOB = ["manifest-fixups", "-n", "apps", "--create-namespaces", "--instance", "demo", "-f"]
 PYTHON = [sys.executable, "-c"]
@@ -229,6 +231,9 @@ class Bench:
     def repository(self) -> None:
         for count in (100, 1000):
             report(f"apps: {count} apps", measure_repository(self.folder, count, self.options.runs))
+
+    def page(self) -> None:
+        measure_page(self.folder, self.options.runs)
 
     def teams(self) -> None:
         for sort in ("teams", "plugin apps"):

@@ -39,8 +39,8 @@ function applyFilter() {
     total += app.objects.length;
     shown += matching.size;
   }
-  for (const environment of document.querySelectorAll(".environment")) {
-    environment.hidden = !environment.querySelector(":scope > details:not([hidden])");
+  for (const group of document.querySelectorAll(".environment, nav .chunk, .app .chunk")) {
+    show({ element: group }, Boolean(group.querySelector(":scope > :not(summary, [hidden])")));
   }
   document.getElementById("overview").hidden = words.length > 0;
   document.getElementById("matches").textContent = words.length ? `${shown} of ${total} objects` : "";

@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Iterator
 from importlib.resources import files
 
-from manifest_fixups._formats.folding import ROUTINE, count_of
+from manifest_fixups._formats.folding import ROUTINE, count_of, verdict_of
 from manifest_fixups._formats.lines import harmless
 from manifest_fixups._formats.page.outline import outline
 from manifest_fixups._formats.page.rows import blocks_of
@@ -39,10 +39,12 @@ def page(report: SyncReport) -> Iterator[str]:
         app_ids={part.app.full_name: part.id for part in apps},
         ids={part.change: part.id for _, part in objects},
         findings=[(app, part, finding) for app, part in objects for finding in part.all_findings],
-        starts_open=len(objects) <= _MOST_OPEN,
+        is_large=len(objects) > _MOST_OPEN,
         routine_title=ROUTINE,
         blocks_of=blocks_of,
+        changes_in=lambda entries: [change for entry in entries for change in entry.objects],
         count_of=count_of,
+        verdict_of=verdict_of,
         image_in_words=image_in_words,
         version=__version__,
         style=style,
