@@ -45,8 +45,7 @@ def test_the_verdict_comes_first_and_the_coverage_last(repo):
     shown = comment_on(repo, before, after)
     first, *_, last = text_of(shown).strip().splitlines()
     assert first == (
-        "Fails: data is lost with 1 object, 1 error."
-        " The change concerns 1 app. Objects: 1 changed, 1 removed."
+        "Fails: 1 loss of data, 1 error. The change concerns 1 app. Objects: 1 changed, 1 removed."
     )
     assert re.findall("(?m)^### (.*)", shown) == ["Lost data", "Errors", "Images", "Changes"]
     assert "- `nginx:2` replaces `1.27`, in `Deployment/web in shop (app web)`\n" in shown
@@ -59,11 +58,11 @@ def test_the_verdict_comes_first_and_the_coverage_last(repo):
     ("after", "flags", "verdict", "code"),
     [
         ({"README.md": "a"}, [], "**Passes.** The change concerns no app.", 0),
-        ({"web/db.yaml": None}, [], "**Passes, but data is lost with 1 object.**", 0),
+        ({"web/db.yaml": None}, [], "**Passes, with 1 loss of data.**", 0),
         (
             {"web/db.yaml": None},
             ["--fail-on=data-loss"],
-            "**Fails: data is lost with 1 object.**",
+            "**Fails: 1 loss of data.**",
             1,
         ),
         ({"web/b.yaml": MAP | {"colour": 1}}, [], "**Passes, with 1 warning.**", 0),
@@ -143,7 +142,7 @@ def test_no_part_pushes_another_out(flooded):
     shown = written(*apps, notes=notes)
     assert len(shown.encode()) <= 60_000
     assert [part for part in [*PARTS, "note"] if f"{part}-0-" not in text_of(shown)] == []
-    assert flooded == ["loss"] or "more, which the full report has" in shown
+    assert "more, which the full report has" in shown
 
 
 HOSTILE = [
@@ -200,10 +199,10 @@ def test_the_comment_of_check_makes_no_link_either():
 @pytest.mark.parametrize(
     ("flags", "first"),
     [
-        ([], "**Data is lost with 1 object.** Objects: 1 removed."),
+        ([], "**1 loss of data.** Objects: 1 removed."),
         (
             ["--fail-on=immutable"],
-            "**Passes, but data is lost with 1 object.** Objects: 1 removed.",
+            "**Passes, with 1 loss of data.** Objects: 1 removed.",
         ),
     ],
 )

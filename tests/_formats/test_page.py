@@ -94,7 +94,7 @@ def requests_of(driver):
 
 def test_it_loads_nothing_and_starts_with_the_harm(opened, report):
     assert requests_of(opened) == {report.as_uri()} and opened.get_log("browser") == []
-    assert texts(opened, "h1")[0].startswith("Fails: data is lost with 1 object")
+    assert texts(opened, "h1")[0].startswith("Fails: 1 loss of data")
     assert texts(opened, "#overview h2") == ["Lost data", "Errors", "Images"]
     assert "the cause" in texts(opened, "#overview .message")[0]
 

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import takewhile
 
 from manifest_fixups._formats.findings import folded, markdown_item
-from manifest_fixups._formats.folding import ROUTINE, Change, Entry
+from manifest_fixups._formats.folding import ROUTINE, Change, Entry, verdict_of
 from manifest_fixups._formats.markdown import (
     LONGEST_COMMENT,
     Section,
@@ -48,8 +48,9 @@ def comment(report: SyncReport) -> Iterator[str]:
     entries, routine = report.changes.entries, report.changes.routine
     warnings = [group for group in folded(report.findings) if group[0].severity != "error"]
     listed = [e for e in entries if e.verdict not in ("changed", "added") and not e.does_harm]
+    losses = [change for entry in report.losses for change in entry.objects]
     sections = [
-        Section.of("\n### Lost data\n\n", list(map(_verdict_item, report.losses))),
+        Section.of("\n### Lost data\n\n", [_loss_item(change) for change in losses]),
         Section("\n### Errors\n\n", [partial(_errors, report, size) for size in _LONGEST_ERRORS]),
         Section.of("\n### Images\n\n", [_image_item(*item) for item in report.images.items()]),
         Section.of("\n### Warnings\n\n", list(map(markdown_item, warnings))),
@@ -84,6 +85,10 @@ def _failure_item(error: str, apps: Sequence[AppReview], longest: int) -> str:
     # A block of code would scroll, and so hide the cause at the end of a long line. A span wraps.
     spans = (f"\\\n  {code(line.expandtabs())}" for line in lines if line.strip())
     return f"- **error** {names} cannot be reviewed:{''.join(spans)}\n"
+
+
+def _loss_item(change: Change) -> str:
+    return f"- {names_in_markdown([change.name])}: {in_markdown(verdict_of(change.diff))}\n"
 
 
 def _verdict_item(entry: Entry) -> str:

@@ -87,17 +87,15 @@ class SyncReport:
     @property
     def verdict(self) -> str:
         """Whether the change passes, and the harm that it does. It may be empty for a diff."""
-        totals = self.totals
-        harm = [f"data is lost with {count_of(totals['data lost'], 'object')}"]
-        harm = harm if totals["data lost"] else []
+        totals, losses = self.totals, self.totals["data lost"]
+        harm = [f"{losses} {'loss' if losses == 1 else 'losses'} of data"] if losses else []
         harm += [count_of(totals[f"{n}s"], n) for n in ("error", "warning") if totals[f"{n}s"]]
         words = ", ".join(harm)
         if self.passes is None:
-            return words.capitalize()
-        start, joint = ("Passes", ", but ") if self.passes else ("Fails", ": ")
-        if self.passes and not totals["data lost"]:
-            joint = ", with "
-        return start + joint + words if harm else start
+            return words
+        if not harm:
+            return "Passes" if self.passes else "Fails"
+        return f"Passes, with {words}" if self.passes else f"Fails: {words}"
 
     @property
     def extent(self) -> str:

@@ -109,14 +109,19 @@ def _objects(app: AppReview, changes: list[Change], taken: Counter[str]) -> list
             own = [finding for key in keys for finding in findings.pop(key, ())]
         others, fields = _with_findings(diff, own)
         action = "changed" if diff.renamed_from else diff.action
-        state = "harm" if diff.loses or diff.refusal else action
+        state = "harm" if diff.loses or diff.refusal or _has_an_error(own) else action
         id_ = _new_id(taken, app.full_name, name)
         parts.append(ObjectPart(id_, name, verdict_of(diff), state, others, fields, change))
     for (resource, namespace), own in findings.items():
         name = f"{resource} in {namespace}" if namespace else resource
+        state = "harm" if _has_an_error(own) else "unchanged"
         id_ = _new_id(taken, app.full_name, name)
-        parts.append(ObjectPart(id_, name, "unchanged", "unchanged", own))
+        parts.append(ObjectPart(id_, name, "unchanged", state, own))
     return sorted(parts, key=lambda part: part.state != "harm")
+
+
+def _has_an_error(findings: list[Finding]) -> bool:
+    return any(finding.severity == "error" for finding in findings)
 
 
 def _with_findings(
