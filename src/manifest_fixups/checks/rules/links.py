@@ -90,25 +90,26 @@ def missing_port(survey: Survey) -> Problems:
                 if port not in offered and not (is_alias or kube.is_placeholder(port)):
                     problem = f"names a port that Service/{reference.name} does not have"
                     yield resource, f"{kube.pointer(path)} {problem}", path
+    yield from _missing_target_ports(survey)
+
+
+def _missing_target_ports(survey: Survey) -> Problems:
     backends = Backends(survey, list(survey))
+    # Many Services may select the same many workloads, so each selector is looked up once.
+    by_selector: dict[str, tuple[list[Resource], list[JsonValue]]] = {}
     for service in survey.manifest.select(group="", kind="Service"):
-        workloads = backends.behind(service)
-        names = [
-            port.get("name") for workload in workloads for port in _ports_of(survey.body(workload))
-        ]
-        if workloads:
-            for path, port in kube.values_at(survey.body(service), _TARGET_PORTS):
-                if (
-                    isinstance(port, str)
-                    and port
-                    and port not in names
-                    and not kube.is_placeholder(port)
-                ):
-                    yield (
-                        service,
-                        f"{kube.pointer(path)} names a port that {workloads[0]} does not have",
-                        path,
-                    )
+        body = survey.body(service)
+        selector = repr((survey.namespace_of(service), dig(body, ("spec", "selector"))))
+        if selector not in by_selector:
+            workloads = backends.behind(service)
+            ports = (port for workload in workloads for port in _ports_of(survey.body(workload)))
+            by_selector[selector] = workloads, [port.get("name") for port in ports]
+        workloads, names = by_selector[selector]
+        for path, port in kube.values_at(body, _TARGET_PORTS):
+            is_a_name = isinstance(port, str) and port and not kube.is_placeholder(port)
+            if workloads and is_a_name and port not in names:
+                problem = f"names a port that {workloads[0]} does not have"
+                yield service, f"{kube.pointer(path)} {problem}", path
 
 
 @rule("selects-a-job", "hint", "give the Job's pods labels of their own")
