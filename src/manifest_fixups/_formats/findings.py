@@ -18,7 +18,6 @@ from manifest_fixups._formats.markdown import (
 )
 from manifest_fixups._text import harmless_json, harmless_lines, one_line, some_of
 from manifest_fixups.checks._rule import Finding, finding_as_data
-from manifest_fixups.checks.rules.registry import all_rules
 
 
 def folded(found: Sequence[Finding]) -> list[list[Finding]]:
@@ -59,10 +58,16 @@ def _markdown(found: Sequence[Finding]) -> Iterator[str]:
     yield Section.of("", list(map(markdown_item, groups))).within(LONGEST_COMMENT)
 
 
+def _sarif(found: Sequence[Finding]) -> Iterator[str]:
+    from manifest_fixups.checks.rules.registry import all_rules  # `diff` need not load the rules.
+
+    return sarif(found, descriptions_of(all_rules(()).values()))
+
+
 FINDING_FORMATS: dict[str, Callable[[Sequence[Finding]], Iterator[str]]] = {
     "text": text_lines,
     "json": lambda found: iter([harmless_json(list(map(finding_as_data, found)))]),
     "github": github_lines,
     "markdown": _markdown,
-    "sarif": lambda found: sarif(found, descriptions_of(all_rules(()).values())),
+    "sarif": _sarif,
 }

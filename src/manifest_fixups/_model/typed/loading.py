@@ -32,7 +32,7 @@ _MOST_PROBLEMS_SHOWN = 5
 
 
 class Memory(set[str]):
-    """Stands in for a model's `model_fields_set`, with its `source` and its first dump on top.
+    """Replaces a model's `model_fields_set`, with its `source` and its first dump on top.
 
     That set is the one part of any model that each way of copying keeps, and that has no
     say in how the model compares or is dumped.

@@ -64,7 +64,7 @@ def _with_descendants(value: JsonValue) -> Iterator[JsonValue]:
 
 
 def nested_by_key(key: str, value: JsonValue) -> JsonObject:
-    """Return the values that one entry of `set` stands for. A key with dots is in brackets."""
+    """Return the values that one entry of `set` gives. A key with dots is in brackets."""
     steps = list(_SET_STEP.finditer(key))
     if not steps or "".join(step[0] for step in steps) != key:
         raise ConfigError(f"{key!r} is no key such as image.tag or hosts[0].name")
