@@ -15,7 +15,7 @@ from manifest_fixups.argocd._options import Options
 from manifest_fixups.checks.rules.registry import RULES
 from manifest_fixups.cli._subcommands import SUBCOMMANDS
 from manifest_fixups.config._file import config_schema
-from manifest_fixups.config._option import Option
+from manifest_fixups.config._option import FIXING, Option
 from manifest_fixups.config._settings import OPTIONS
 from manifest_fixups.config._steps import BUILT_IN_STEPS, find_step
 
@@ -98,8 +98,12 @@ def options_page() -> str:
         head = ["Flag", "Key", "Parameter", "Default", "Meaning"]
         parts += [f"## {section.capitalize()}", table(head, rows)]
     for command, declared in flags.items():
-        if own := [(code(f), text) for name, (f, text) in declared.items() if name not in OPTIONS]:
+        shared = {n for n in declared if n in OPTIONS and command in OPTIONS[n].offer.commands}
+        if own := [(code(f), text) for name, (f, text) in declared.items() if name not in shared]:
             parts += [f"## manifest-fixups {command}".strip(), table(["Flag", "Meaning"], own)]
+            if shared and command not in FIXING:
+                listed = ", ".join(code(OPTIONS[name].flag) for name in declared if name in shared)
+                parts.append(f"Of the options above, it takes {listed}.")
     rows = [(code(f.alias), code(f.default), f.description) for f in Options.model_fields.values()]
     parts += ["## Parameters of the plugin alone", table(["Parameter", "Default", "Meaning"], rows)]
     return page("Options", *parts)
