@@ -1,4 +1,3 @@
-# Save this as .github/workflows/next-sync.yaml. OWNER is whoever hosts your copy of manifest-fixups.
 name: Next sync
 on: [pull_request, merge_group]
 permissions: {contents: read, pull-requests: write}

@@ -9,7 +9,7 @@ import manifest_fixups as mf
 from manifest_fixups.kube._api.kinds import built_in_is_cluster_scoped
 
 JOB = (mf.InjectNamespace("apps"), mf.StampInstance("demo"))
-# kubectl takes these and libyaml does not; docs/library.md lists the forms.
+# kubectl takes these and libyaml does not; docs/reference/yaml.md lists the forms.
 LIBYAML_REFUSES = {"4ABK", "HRE5", "U99R", "squote-esc"}
 
 
