@@ -8,7 +8,7 @@ export HELM3 ?= $(TOOLS)/helm3/bin/helm
 export OLDER_SERVERS ?= $(TOOLS)/servers
 export KUBECONFIG := $(abspath $(VENV))/no-kubeconfig
 
-.PHONY: setup demo test e2e shortcuts stories merges combinations previews admission versions servers lint tools tables verdicts mutants bench generated fuzz compat
+.PHONY: setup demo test e2e shortcuts stories merges combinations previews admission versions servers lint tools tables verdicts mutants bench generated picture fuzz compat
 
 setup: $(VENV)/installed
 
@@ -114,6 +114,9 @@ bench: setup tools
 generated: setup
 	"$(BIN)/python" scripts/generate_docs.py
 	"$(BIN)/python" scripts/public_api.py
+
+picture: setup
+	"$(BIN)/python" scripts/screenshot.py
 
 SECONDS_EACH ?= 60
 fuzz: setup

@@ -8,6 +8,7 @@ import generate_docs
 import pydantic
 import pytest
 from support import EXAMPLES, ROOT, cli, execute, need, needs_models, output_of
+from transcripts import blocks, replay
 
 import manifest_fixups as mf
 from manifest_fixups.argocd._options import NAMES
@@ -21,10 +22,6 @@ needs_current_pydantic = pytest.mark.skipif(
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-def blocks(page, language):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
-
-
 def pages_with(language):
     return pytest.mark.parametrize(
         "page", [p for p in PAGES if blocks(p, language)], ids=lambda p: p.name
@@ -33,23 +30,15 @@ def pages_with(language):
 
 @pytest.fixture
 def clone(tmp_path, page):
-    if re.search(r"render_chart|examples/helmfile|\$ helm", page.read_text()):
-        need("helm", "helmfile")
+    if re.search(r"render_chart|examples/(helmfile|repository)|\$ helm", page.read_text()):
+        need("git", "helm", "helmfile", "kustomize")
     shutil.copytree(EXAMPLES, tmp_path / "examples")
     return tmp_path
 
 
 @pages_with("console")
 def test_console_transcripts(page, clone):
-    for transcript in blocks(page, "console"):
-        for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", transcript):
-            if command.startswith("cat "):
-                (clone / command[4:]).write_text(shown)
-            elif re.fullmatch(r"cd \S+", command):
-                clone /= command[3:]
-            else:
-                done = execute("sh", "-c", command, cwd=clone)
-                assert done.stdout + done.stderr == shown
+    replay(page, clone)
 
 
 @pages_with("python")
@@ -66,7 +55,7 @@ def test_python_examples(page, clone):
 
 def test_configurations_change_the_example(tmp_path):
     examples = [text for text in blocks(ROOT / "docs/fixups.md", "yaml") if "transforms:" in text]
-    assert len(examples) == 4
+    assert len(examples) == 3
     rendered = mf.load(EXAMPLES / "rendered.yaml")
     for text in examples:
         (tmp_path / "fixups.yaml").write_text(text)
@@ -89,7 +78,14 @@ def test_the_tutorials_application_is_the_one_that_is_synced_under_argo_cd():
     assert mf.loads(shown).one() == mf.load(EXAMPLES / "argocd/applications.yaml").one(name="shop")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_workflow_that_is_shown_is_the_one_that_actionlint_checks():
+    shown, _ = blocks(ROOT / "docs/how-to/ci.md", "yaml")
+    assert shown == (EXAMPLES / "pull-request/workflow.yaml").read_text()
+    [step] = blocks(ROOT / "README.md", "yaml")
+    assert step in shown
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page

@@ -1,30 +1,18 @@
 """The package as users get it: installed into a new environment, and run outside the checkout."""
 
 import os
-import re
 import shutil
 import sys
 import sysconfig
 
 import pytest
-from gitops import commit
-from support import (
-    EXAMPLES,
-    FIXTURES,
-    JOB,
-    ROOT,
-    cli,
-    execute,
-    need,
-    needs_models,
-    output_of,
-    write_tree,
-)
+from support import EXAMPLES, FIXTURES, JOB, ROOT, cli, execute, need, output_of, write_tree
+from transcripts import blocks, replay
 
 
 @pytest.mark.parametrize("form", ["wheel", "git"])
 def test_an_installed_copy_works(form, tmp_path):
-    need("helm", "helmfile", "git")
+    need("helm", "helmfile", "kustomize", "git")
     source = tmp_path / "source"
     shutil.copytree(ROOT / "src", source / "src", ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
@@ -56,11 +44,9 @@ def test_an_installed_copy_works(form, tmp_path):
     output_of(execute(python, "-m", "pip", *install, requirement))
     shutil.rmtree(source)
 
+    env = {"PATH": f"{venv / 'bin'}{os.pathsep}{os.environ['PATH']}", "HELM_DATA_HOME": tmp_path}
+
     def run(*argv):
-        env = {
-            "PATH": f"{venv / 'bin'}{os.pathsep}{os.environ['PATH']}",
-            "HELM_DATA_HOME": tmp_path,
-        }
         return output_of(execute(*argv, cwd=tmp_path, env=env))
 
     assert (
@@ -85,19 +71,11 @@ def test_an_installed_copy_works(form, tmp_path):
         "helm", "template", chart, "--post-renderer=manifest-fixups", "--post-renderer-args=-n=x1"
     )
     shutil.copytree(EXAMPLES, tmp_path / "examples")
-    readme = (ROOT / "README.md").read_text()
-    [(given, command, shown)] = re.findall(
-        r"(?ms)^\$ cat app.yaml\n(.*?)^\$ (.*?)\n(.*?)^```", readme
-    )
-    code = "\n".join(re.findall(r"(?ms)^```python\n(.*?)^```", readme))
-    write_tree(tmp_path, {"app.yaml": given, "test_readme.py": code})
-    assert run("sh", "-c", command) == shown
-    if not needs_models.args[0]:
-        assert "1 passed" in run(python, "-m", "pytest", "-q", "test_readme.py")
-    repository = commit(tmp_path / "examples/repository", {}, "https://git.example/platform.git")
-    write_tree(repository, {"chart/values.yaml": {"image": "nginx:2", "label": "web"}})
-    [review] = re.findall("(?m)^manifest-fixups review.*", readme)
-    assert "+ image: nginx:2" in run("sh", "-c", f"cd examples/repository && {review}")
+    replay(ROOT / "README.md", tmp_path, env)
+    assert "<mark>28</mark>" in (tmp_path / "report.html").read_text()
+    write_tree(tmp_path, {"test_web.py": "\n".join(blocks(ROOT / "README.md", "python"))})
+    assert "1 passed" in run(python, "-m", "pytest", "-q", "test_web.py")
+    assert run("manifest-fixups", "--version").split()[-1] == "0.4.0"
     assert "5 passed" in run(python, "-m", "pytest", "-q", "suite")
 
 
@@ -108,5 +86,7 @@ def test_it_works_from_a_zip(tmp_path):
     where = execute(sys.executable, "-c", "import manifest_fixups as m; print(m.__file__)", env=env)
     assert output_of(where).startswith(archive)
     assert "objects: 5" in cli("check", "-n", "a", EXAMPLES / "rendered.yaml", env=env).stderr
+    page = cli("diff", os.devnull, EXAMPLES / "rendered.yaml", "--format=html", env=env)
+    assert "Deployment/web" in output_of(page)
     app = shutil.copytree(EXAMPLES / "helmfile", tmp_path / "app")
     assert output_of(cli("cmp", "generate", cwd=app, env=env)).count("kind: Deployment") > 1
