@@ -82,9 +82,8 @@ def test_kustomizes_error_keeps_its_cause(repo):
     before[f"{folder}/kustomization.yaml"] = {"resources": ["../../base"]}
     before[base := "services/checkout/base/kustomization.yaml"] = {"resources": ["a.yaml"]}
     shown = comment_on(repo, before, {base: {"resources": ["a.yaml", "forgotten.yaml"]}})
-    assert (
-        "forgotten.yaml: no such file" in text_of(shown) and "pre" not in Rendered(shown).elements
-    )
+    assert "forgotten.yaml: no such file" in text_of(shown)
+    assert re.search("(?m)^  `Error: .*forgotten.yaml.*`$", shown), "it should wrap, and not scroll"
 
 
 @pytest.mark.parametrize("filler", ["word " * 5000, "line\n" * 5000])

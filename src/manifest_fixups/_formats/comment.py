@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from manifest_fixups._formats.findings import folded, markdown_item
 from manifest_fixups._formats.folding import ROUTINE, Change, Entry, verdict_of
@@ -79,12 +79,15 @@ def _errors(report: SyncReport, longest: int) -> list[str]:
 
 def _failure_item(error: str, apps: Sequence[AppReview], longest: int) -> str:
     names = names_in_markdown(app.full_name for app in apps)
+    item = f"- **error** {names} cannot be reviewed:\n"
     lines = shortened(error.strip(), longest).splitlines()
-    if max(map(len, lines), default=0) <= _WIDEST // 2:
-        return f"- **error** {names} cannot be reviewed:\n{fenced(lines, indent='  ')}"
-    # A block of code would scroll, and so hide the cause at the end of a long line. A span wraps.
-    spans = (f"\\\n  {code(line.expandtabs())}" for line in lines if line.strip())
-    return f"- **error** {names} cannot be reviewed:{''.join(spans)}\n"
+    for is_long, run in groupby(lines, lambda line: len(line.strip()) > _WIDEST // 2):
+        if is_long:
+            # A block of code would scroll, and so hide the cause at the line's end. A span wraps.
+            item += "".join(f"\n  {code(line.strip().expandtabs())}\n" for line in run)
+        else:
+            item += fenced(list(run), indent="  ")
+    return item
 
 
 def _loss_item(change: Change) -> str:
