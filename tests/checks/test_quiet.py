@@ -114,6 +114,8 @@ def test_the_pre_commit_hook_passes_over_values_files_and_patches(tmp_path):
         stream(deployment()) + "spec: [\n",
         "a: 1\n---\n" + stream(deployment()),
         json.dumps(PATCH),
+        json.dumps(PATCH)[:-1],
+        stream(PATCH).replace("\n", "\r") + "[",
     ],
 )
 def test_the_pre_commit_hook_passes_over_no_faulty_manifest(tmp_path, text):

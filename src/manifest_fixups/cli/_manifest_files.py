@@ -12,7 +12,7 @@ from manifest_fixups.render._kustomize.files import KUSTOMIZATIONS
 
 # An object may lack one of these by mistake, and a chart's values may have one by chance.
 _KEYS = ("apiVersion", "kind", "metadata")
-_KEY_AT_THE_TOP = re.compile(rf"(?m)^({'|'.join(_KEYS)}):")
+_KEY_IN_TEXT = re.compile(rf"""\b({"|".join(_KEYS)})["']?\s*:""")
 # Under these keys a kustomization names whole objects.
 _OF_OBJECTS = ("resources", "bases")
 # A helmfile may be a template, so its items are found by their look.
@@ -39,7 +39,7 @@ def _has_an_object(text: str) -> bool:
         documents = [mapping_at(value) for value, _, _ in parts_of(text, may_repeat=True)]
     except ConfigError:
         # A manifest with a syntax error still has to be reported.
-        return len(set(_KEY_AT_THE_TOP.findall(text))) > 1
+        return len(set(_KEY_IN_TEXT.findall(text))) > 1
     return any(len(document.keys() & _KEYS) > 1 for document in documents)
 
 
