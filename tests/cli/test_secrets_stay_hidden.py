@@ -117,3 +117,19 @@ def test_a_value_that_another_object_repeats_is_masked(tmp_path, held, repeated,
         (tmp_path / name).write_text(stream(secret, obj("ConfigMap", "c", data={"a": "b", **data})))
     said = output_of(cli("diff", "old", "new", "--format", form, cwd=tmp_path))
     assert "ConfigMap" in said and PASSWORD not in said
+
+
+@pytest.mark.parametrize(
+    "value", ["Server=private.internal;Password=abc123def", "--url=pg://private:abc123def@db"]
+)
+def test_a_repeated_value_is_masked_whole_although_it_holds_a_credential(tmp_path, value):
+    def side(*args):
+        containers = [{"name": "a", "image": "a", "args": list(args)}]
+        holders = [obj("Pod", "a", spec={"containers": containers})]
+        holders += [obj("ConfigMap", "b", data={"a": f"before {value}"})] if args else []
+        return stream(obj("Secret", "s", stringData={"a": value}), *holders)
+
+    (tmp_path / "old").write_text(side()), (tmp_path / "new").write_text(side(value))
+    for command in (["diff", "old", "new"], ["-f", "new", "-n", "shop", "--diff"]):
+        said = output_of(cli(*command, cwd=tmp_path))
+        assert "masked" in said and "private" not in said and "abc123def" not in said

@@ -25,7 +25,7 @@ def preview(before: Manifest, after: Manifest) -> Iterator[str]:
         if any(may_hold_a_secret(text) or may_hold_a_credential(text) for text in texts):
             bodies = tuple(resource.read() if resource else None for resource in (old, new))
             without = without_secrets(*map(with_strays_gathered, bodies))
-            masked = tuple(body and mask_credentials(body) for body in without)
+            masked = tuple(body and mask_credentials(body, masker.spans) for body in without)
             if masked != bodies or any(map(is_secret, bodies)) or any(map(spells_a_secret, texts)):
                 # It is rewritten from the data, since a comment or an anchor could hold a value.
                 texts = [write(body) if body else "" for body in masked]

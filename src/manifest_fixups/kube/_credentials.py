@@ -1,7 +1,7 @@
 """Says what a credential is: by the name of its key, by its place in a URL, or by its syntax."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
 from manifest_fixups._data import JsonObject, JsonPath, JsonValue
@@ -94,9 +94,18 @@ def credentials_in(body: JsonObject) -> Iterator[str]:
         yield from (text.value[start:end] for start, end in spans)
 
 
-def mask_credentials(body: JsonObject) -> JsonObject:
-    """Put a mask in place of each credential in `body`, and return it."""
-    for text, spans in list(_credential_places(body)):
+def mask_credentials(
+    body: JsonObject, secret_spans: Callable[[str], Iterable[tuple[int, int]]] = lambda _: ()
+) -> JsonObject:
+    """Put a mask in place of each credential in `body`, and return it.
+
+    `secret_spans` says where a text repeats a Secret's value. With a credential inside it masked,
+    such a value would no longer be recognised, so it is masked at the same time.
+    """
+    for text, own in list(_credential_places(body)):
+        shift, whole = len(text.prefix), text.prefix + text.value
+        repeated = ((max(0, a - shift), b - shift) for a, b in secret_spans(whole) if b > shift)
+        spans = _joined([*own, *repeated])
         masked = text.replaced((start, end, MASK) for start, end in spans).value
         text._replace(sort="field").set(body, masked if text.sort != "base64" else MASK)
     if not is_built_in(*group_kind(body)):
@@ -142,8 +151,12 @@ def _value_span(text: str, start: int, end: int) -> tuple[int, int]:
 
 @lru_cache(maxsize=4096)  # Both sides of a comparison mostly have the same texts.
 def _joined_spans(text: str) -> list[tuple[int, int]]:
+    return _joined(credential_spans(text))
+
+
+def _joined(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
     joined: list[tuple[int, int]] = []
-    for start, end in sorted(credential_spans(text)):
+    for start, end in sorted(spans):
         if joined and start <= joined[-1][1]:
             joined[-1] = joined[-1][0], max(end, joined[-1][1])
         else:

@@ -106,15 +106,22 @@ class Masker:
         masked = self.text(str(value))
         return value if masked == str(value) else masked
 
-    def _in_plain(self, text: str) -> str:
-        parts, done, position = [], 0, 0
+    def spans(self, text: str) -> Iterator[tuple[int, int]]:
+        """Yield where a text repeats a value as it is."""
+        position = 0
         while position <= len(text) - _SHORTEST_SOUGHT:
             lengths = self._lengths.get(text[position : position + _SHORTEST_SOUGHT], ())
             if found := [n for n in lengths if text[position : position + n] in self._values]:
-                parts += [text[done:position], MASK]
-                done = position = position + max(found)
+                yield position, position + max(found)
+                position += max(found)
             else:
                 position += 1
+
+    def _in_plain(self, text: str) -> str:
+        parts, done = [], 0
+        for start, end in self.spans(text):
+            parts += [text[done:start], MASK]
+            done = end
         return "".join([*parts, text[done:]])
 
     def _in_encoded(self, decode: Callable[[str], Iterable[str]], word: re.Match[str]) -> str:

@@ -200,7 +200,7 @@ def _shown_identity(identity: Identity) -> Identity:
 def _added(identity: Identity, now: Resource, was: Resource | None, masker: Masker) -> ObjectDiff:
     """Describe a new object. `was` is a removed one that it may be the renamed form of."""
     new = _stored(now)
-    masked = masker.value(mask_credentials(without_secrets(None, new)[1]))
+    masked = masker.value(mask_credentials(without_secrets(None, new)[1], masker.spans))
     found = ObjectDiff(identity, "added", body=masked)
     if was is None or was.name == now.name:
         return found
@@ -242,7 +242,9 @@ def _changed(
 def _fields(
     old: JsonObject, new: JsonObject, changes: list[Delta], refused: list[JsonPath], masker: Masker
 ) -> tuple[FieldDiff, ...]:
-    masked_old, masked_new = map(mask_credentials, without_secrets(old, new))
+    masked_old, masked_new = (
+        mask_credentials(body, masker.spans) for body in without_secrets(old, new)
+    )
     old_images, new_images = kube.image_fields(masked_old), kube.image_fields(masked_new)
     fields = []
     for delta in changes:
