@@ -12,7 +12,7 @@ from manifest_fixups._text import shown_word
 from manifest_fixups.analysis._diff.counterparts import Place, counterparts, renames
 from manifest_fixups.analysis._diff.fields import Delta, deltas
 from manifest_fixups.analysis._diff.held_values import clashes
-from manifest_fixups.analysis._diff.images import ImageChange, images_below, joined, paired
+from manifest_fixups.analysis._diff.images import ImageChange, image_changes, joined
 from manifest_fixups.analysis._diff.masker import Masker
 from manifest_fixups.analysis._diff.outcomes import (
     beside_the_others,
@@ -259,10 +259,10 @@ def _fields(
         label, path = delta.label, delta.path
         if new.get("kind") != "Secret":
             label, path = masker.text(label), tuple(masker.text(str(step)) for step in path)
-        # A removed item has the index of the item that takes its place, and the other way round.
-        former = [] if delta.old is None else images_below(delta.old_path, old_images)
-        later = [] if delta.new is None else images_below(delta.path, new_images)
-        images = tuple(paired(map(masker.text, former), map(masker.text, later)))
+        images = tuple(
+            (former and masker.text(former), later and masker.text(later))
+            for former, later in image_changes(delta, old_images, new_images)
+        )
         fields.append(
             FieldDiff(kube.pointer(path), label, shown_old, shown_new, is_refused, images)
         )
