@@ -248,3 +248,10 @@ def test_a_phone_does_not_scroll_sideways(driver, tmp_path):
     set_screen(driver, 360)
     driver.get((tmp_path / "a.html").as_uri())
     assert driver.execute_script("return document.documentElement.scrollWidth") <= 360
+
+
+def test_marks_leave_a_value_as_it_is(driver, tmp_path):
+    sides = {n: obj("ConfigMap", "a", data={"ip": f"fd0{n}::1", "b": f"{n}\n::x\n"}) for n in "12"}
+    cli("diff", "1", "2", "--output=html=a.html", cwd=write_tree(tmp_path, sides))
+    driver.get((tmp_path / "a.html").as_uri())
+    assert texts(driver, "ins, div.row") == ["b: |", "2", "::x", "ip: fd02::1"]

@@ -101,8 +101,13 @@ def _span(start: int, end: int) -> str:
     return f"{start + 1}" if end - start == 1 else f"{start + (end > start)},{end - start}"
 
 
+def visible(text: str) -> str:
+    """Return a text with escapes for its control characters, other than tabs."""
+    return "\t".join(map(one_line, text.split("\t")))
+
+
 def harmless(line: str) -> str:
-    return no_command("\t".join(map(one_line, line.split("\t"))))
+    return no_command(visible(line))
 
 
 def for_display(lines: Iterable[str], output: str = "-") -> Iterator[str]:

@@ -131,8 +131,9 @@ def _with_findings(
     others: list[Finding] = []
     by_index: dict[int, list[Finding]] = defaultdict(list)
     if diff.body and not diff.renamed_from:
+        text = write(diff.body)
         for finding in findings:
-            line = _line_in(diff.body, finding.path) if finding.path else None
+            line = _line_in(text, diff.body, finding.path) if finding.path else None
             (others if line is None else by_index[line]).append(finding)
         return others, [blocks_of(body_lines(diff), by_index)]
     for finding in findings:
@@ -144,12 +145,12 @@ def _with_findings(
     ]
 
 
-def _line_in(body: JsonObject, pointer: str) -> int:
-    """Return the index of a field's line in a written object, or else that of its parent."""
+def _line_in(text: str, body: JsonObject, pointer: str) -> int:
+    """Return the index of a field's line in the `text` of an object, or else that of its parent."""
     path: list[str | int] = []
     for step in pointer_steps(pointer):
         path.append(int(step) if isinstance(dig(body, path), list) and step.isdecimal() else step)
-    return line_of(write(body), tuple(path)) - 1
+    return line_of(text, tuple(path)) - 1
 
 
 def _nearest_field(fields: Sequence[FieldDiff], pointer: str) -> int | None:

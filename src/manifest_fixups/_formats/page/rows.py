@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from manifest_fixups._formats.lines import LineMatcher, harmless
+from manifest_fixups._formats.lines import LineMatcher
 from manifest_fixups.checks._rule import Finding
 
 _CONTEXT = 3
@@ -59,7 +59,7 @@ def blocks_of(
 def _rows(lines: Sequence[str]) -> Iterator[Row]:
     """Yield a row for each line. Each removed line is compared with the one that replaces it."""
     for is_changed, run in groupby(lines, lambda line: line[0] in "+-"):
-        signed = [(line[0], harmless(line)[2:]) for line in run]
+        signed = [(line[0], line[2:]) for line in run]
         if not is_changed:
             yield from (Row(sign, [(text, False)]) for sign, text in signed)
             continue

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from importlib.resources import files
 
 from manifest_fixups._formats.folding import ROUTINE, count_of, verdict_of
-from manifest_fixups._formats.lines import harmless
+from manifest_fixups._formats.lines import visible
 from manifest_fixups._formats.page.outline import outline
 from manifest_fixups._formats.page.rows import blocks_of
 from manifest_fixups._formats.sync_report import SyncReport, image_in_words
@@ -59,7 +59,7 @@ def page(report: SyncReport) -> Iterator[str]:
 
 def _visible(value: object) -> object:
     """Return a text with escapes for the characters that would hide or reorder others."""
-    return harmless(value) if type(value) is str else value  # Markup is a subclass.
+    return visible(value) if type(value) is str else value  # Markup is a subclass.
 
 
 def _read(name: str) -> str:
