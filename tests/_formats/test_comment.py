@@ -209,3 +209,18 @@ def test_a_diff_passes_only_where_something_could_fail_it(tmp_path, flags, first
     write_tree(tmp_path, {"old": stream(claim(), MAP), "new": MAP})
     shown = output_of(cli("diff", "old", "new", "--format=markdown", *flags, cwd=tmp_path))
     assert shown.splitlines()[0] == first and "Covered" not in shown
+
+
+def diff_of_files(old, new):
+    sides = ([obj("ConfigMap", "a", data={"a": "\n".join(lines)})] for lines in (old, new))
+    return written(mf.AppReview("web", "changed", changes=changes(*sides)))
+
+
+def test_a_cut_diff_shows_what_is_new():
+    shown = diff_of_files(*([f"{word} {n}" for n in range(100)] for word in ("old", "new")))
+    assert "-   old 0\n" in shown and "+   new 0\n" in shown and "80 more removed lines" in shown
+
+
+def test_each_of_several_long_lines_shows_its_change():
+    shown = diff_of_files(*([f"{c * 300}{word}" for c in "xy"] for word in ("old", "new")))
+    assert all(end in shown for end in ("xold", "yold", "xnew", "ynew"))

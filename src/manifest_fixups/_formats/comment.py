@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 
 from manifest_fixups._formats.findings import folded, markdown_item
 from manifest_fixups._formats.folding import ROUTINE, Change, Entry, verdict_of
@@ -111,9 +111,10 @@ def _note_item(note: str) -> str:
 
 
 def _image_item(images: ImageChange, changes: Sequence[Change]) -> str:
-    image, fate = image_in_words(images)
+    image, fate, former = image_in_words(images)
+    words = " ".join([names_in_markdown([image]), fate, names_in_markdown(filter(None, [former]))])
     names = names_in_markdown(change.name for change in changes)
-    return f"- {names_in_markdown([image])} {in_markdown(fate)}, in {names}\n"
+    return f"- {words.strip()}, in {names}\n"
 
 
 def _table(apps: Sequence[AppReview]) -> Section:
@@ -152,6 +153,8 @@ def _changes_only_images(entry: Entry) -> bool:
 def _folded_diff(entry: Entry, most: int) -> str:
     lines = list(_near_their_changes(entry.lines))
     if len(lines) > most:
+        lines = list(_with_short_removals(lines, most // 3))
+    if len(lines) > most:
         # What is unchanged is cut before what has changed, and what the server refuses last.
         fields = re.split(r"(?m)^(?=@)", "\n".join(line for line in lines if line[:1] != " "))
         fields.sort(
@@ -166,14 +169,31 @@ def _folded_diff(entry: Entry, most: int) -> str:
     return f"\n<details><summary>{summary}</summary>\n\n{fenced(lines, 'diff')}\n</details>\n"
 
 
+def _runs(lines: Sequence[str]) -> list[list[str]]:
+    """Return the lines in runs that have one sign."""
+    return [list(run) for _, run in groupby(lines, lambda line: line[:1])]
+
+
+def _with_short_removals(lines: Sequence[str], most: int) -> Iterator[str]:
+    """Yield the lines, with long removals cut so that what replaces them is still shown."""
+    for run in _runs(lines):
+        if run[0].startswith("-") and len(run) > most + 1:
+            run[most:] = [f"... and {len(run) - most} more removed lines"]
+        yield from run
+
+
 def _near_their_changes(lines: Sequence[str]) -> Iterator[str]:
     """Yield the lines, with the common start of two long ones cut so that the change shows."""
-    for number, line in enumerate(lines):
-        other = {"-": lines[number + 1 : number + 2], "+": lines[number - 1 : number]}.get(line[:1])
-        alike = 0
-        if len(line) > _WIDEST and other and {line[0], other[0][:1]} == {"-", "+"}:
-            alike = len(list(takewhile(bool, map(str.__eq__, line[1:], other[0][1:]))))
-        yield f"{line[0]} ...{line[alike - _WIDEST // 4 :]}" if alike > _WIDEST // 2 else line
+    runs = _runs(lines)
+    for removed, added in pairwise(runs):
+        if (removed[0][:1], added[0][:1]) != ("-", "+"):
+            continue
+        for index, (old, new) in enumerate(zip(removed, added, strict=False)):
+            alike = len(list(takewhile(bool, map(str.__eq__, old[1:], new[1:]))))
+            if max(len(old), len(new)) > _WIDEST and alike > _WIDEST // 2:
+                start = alike - _WIDEST // 4
+                removed[index], added[index] = f"- ...{old[start:]}", f"+ ...{new[start:]}"
+    return (line for run in runs for line in run)
 
 
 def _coverage(report: SyncReport) -> str:

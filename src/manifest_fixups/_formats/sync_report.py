@@ -128,14 +128,14 @@ def title_of(app: AppReview) -> str:
     return app.full_name if app.action == "changed" else f"{app.full_name} ({app.action})"
 
 
-def image_in_words(change: ImageChange) -> tuple[str, str]:
-    """Return the image that a change is about, and the words that follow it."""
+def image_in_words(change: ImageChange) -> tuple[str, str, str]:
+    """Return the image that a change is about, what happens, and any image or tag it replaces."""
     old, new = change
     if not (old and new):
-        return (new, "is new") if new else (str(old), "is removed")
+        return (new, "is new", "") if new else (str(old), "is removed", "")
     name = ImageName.parse(new).name
     is_another_version = old != name and ImageName.parse(old).name == name
-    return new, f"replaces {old[len(name) + 1 :] if is_another_version else old}"
+    return new, "replaces", old[len(name) + 1 :] if is_another_version else old
 
 
 def with_app(finding: Finding, app: AppReview) -> Finding:
