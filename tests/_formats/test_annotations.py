@@ -87,3 +87,21 @@ def test_the_sarif_of_a_review_puts_everything_in_a_file_of_the_repository(repo)
         "not-reviewed": ("error", "argo/root.yaml"),
         "invalid-name": ("error", "web/b.yaml"),
     }
+
+
+def test_a_generators_new_name_is_no_warning_and_a_finding_is_put_in_its_apps_file(repo):
+    def kustomization(value, *resources):
+        generators = [{"name": "a", "literals": [f"a={value}"]}]
+        return {
+            "web/kustomization.yaml": {
+                "resources": list(resources),
+                "configMapGenerator": generators,
+            }
+        }
+
+    need("kustomize")
+    after = kustomization(2, "b.yaml") | {"web/b.yaml": obj("ConfigMap", "Bad_Name")}
+    printed = review(
+        repo, {"a.yaml": app("web")} | kustomization(1), after, "--format=github"
+    ).stdout
+    assert re.findall("(?m)^::(.*?)::", printed) == ["error file=a.yaml,line=1,title=invalid-name"]

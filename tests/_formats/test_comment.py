@@ -31,7 +31,7 @@ def comment_on(repo, before, after, *flags):
 
 
 def written(*apps, notes=()):
-    return "".join(comment(SyncReport(mf.Review(list(apps), list(notes), NO_FILES), False)))
+    return "".join(comment(SyncReport(mf.Review(list(apps), list(notes), NO_FILES), ["immutable"])))
 
 
 def changes(old, new):
@@ -45,7 +45,7 @@ def test_the_verdict_comes_first_and_the_coverage_last(repo):
     shown = comment_on(repo, before, after)
     first, *_, last = text_of(shown).strip().splitlines()
     assert first == (
-        "Fails: 1 loss of data, 1 error. The change concerns 1 app. Objects: 1 changed, 1 removed."
+        "Fails: 1 error; also 1 loss of data. The change concerns 1 app. Objects: 1 changed, 1 removed."
     )
     assert re.findall("(?m)^### (.*)", shown) == ["Lost data", "Errors", "Images", "Changes"]
     assert "- `nginx:2` replaces `1.27`, in `Deployment/web in shop (app web)`\n" in shown
@@ -67,13 +67,22 @@ def test_the_verdict_comes_first_and_the_coverage_last(repo):
         ),
         ({"web/b.yaml": MAP | {"colour": 1}}, [], "**Passes, with 1 warning.**", 0),
         ({"web/b.yaml": MAP | {"colour": 1}}, ["--strict"], "**Fails: 1 warning.**", 1),
-        ({"web/b.yaml": MAP}, ["--fail-on=change"], "**Fails.** The change concerns 1 app.", 1),
+        ({"web/b.yaml": MAP}, ["--fail-on=change"], "**Fails: 1 change.** The change", 1),
+        ({"web/a.yaml": None}, ["--fail-on=prune"], "**Fails: 1 pruned object.**", 1),
     ],
 )
 def test_the_verdict_is_that_of_the_exit_status(repo, after, flags, verdict, code):
     before = {"a.yaml": app("web"), "web/db.yaml": claim(), "web/a.yaml": deployment()}
     done = review(repo, before, after, "--format=markdown", *flags)
     assert done.stdout.startswith(verdict) and done.returncode == code
+    assert done.stderr == (done.stdout.split("**")[1].removesuffix(".") + "\n" if code else "")
+
+
+def test_findings_name_what_tells_their_objects_apart(repo):
+    twins = stream(*(obj("ConfigMap", "a", home, colour=1) for home in "pq"), MAP, MAP)
+    shown = comment_on(repo, {"a.yaml": app("web"), "web/a.yaml": claim()}, {"web/b.yaml": twins})
+    assert "`ConfigMap/a in p (app web)`, `ConfigMap/a in q (app web)`" in shown
+    assert "has the same identity as `ConfigMap/settings` at `web/b.yaml:" in shown
 
 
 def test_kustomizes_error_keeps_its_cause(repo):

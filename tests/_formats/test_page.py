@@ -94,7 +94,7 @@ def requests_of(driver):
 
 def test_it_loads_nothing_and_starts_with_the_harm(opened, report):
     assert requests_of(opened) == {report.as_uri()} and opened.get_log("browser") == []
-    assert texts(opened, "h1")[0].startswith("Fails: 1 loss of data")
+    assert texts(opened, "h1") == ["Fails: 5 errors; also 1 loss of data"]
     assert texts(opened, "#overview h2") == ["Lost data", "Errors", "Images"]
     assert "the cause" in texts(opened, "#overview .message")[0]
 
@@ -210,7 +210,7 @@ def hostile_page(text):
     found = mf.Finding(text, "error", text, text, text, text, file=text, path=f"/{text}")
     apps = [mf.AppReview(text, "changed", text, [text], changes, [found], text)]
     files = mf.ChangedFiles([text], [text], [text], [text])
-    return "".join(page(SyncReport(mf.Review(apps, [text], files, [text], [text]), False)))
+    return "".join(page(SyncReport(mf.Review(apps, [text], files, [text], [text]), ["immutable"])))
 
 
 class Structure(HTMLParser):

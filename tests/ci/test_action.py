@@ -58,7 +58,7 @@ def test_each_push_updates_the_one_comment(push, comments):
     second = push({"web/db.yaml": None}, args="--fail-on data-loss")
     [body] = bodies(comments)
     assert second.status == 1 and "**Fails: 1 loss of data" in body and "nginx:first" not in body
-    assert "::warning file=a.yaml,line=1,title=data-loss::" in second.log
+    assert "::error file=a.yaml,line=1,title=data-loss::" in second.log
 
     assert push({"README.md": "a"}).status == 0
     [body] = bodies(comments)

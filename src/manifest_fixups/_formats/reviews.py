@@ -13,9 +13,9 @@ from manifest_fixups._formats.sync_report import (
     COLUMNS,
     SyncReport,
     counts_of,
+    findings_of,
     headline,
     title_of,
-    with_app,
 )
 from manifest_fixups._gitops.advice import SETTINGS_FILE
 from manifest_fixups._gitops.review.neighbours import REVIEW_RULES
@@ -54,36 +54,40 @@ def _outcomes(report: SyncReport) -> Iterator[Finding]:
     """Yield lost data, failing apps, refused updates and pruned objects as findings."""
     files = {app.full_name: app.file for app in report.review.apps}
 
-    def finding(rule: str, severity: Severity, message: str, name: str, app: str) -> Finding:
+    def finding(rule: str, is_fatal: bool, message: str, name: str, app: str) -> Finding:
+        severity: Severity = "error" if is_fatal else "warning"
         return Finding(rule, severity, message, _OUTCOMES[rule][1], name, file=files[app])
 
-    def about(change: Change, rule: str, severity: Severity) -> Finding:
-        return finding(rule, severity, verdict_of(change.diff), change.name, change.app)
+    def about(change: Change, rule: str, failure: str) -> Finding:
+        is_fatal = failure in report.fail_on
+        return finding(rule, is_fatal, verdict_of(change.diff), change.name, change.app)
 
     changes = report.changes.changes
-    yield from (about(change, "data-loss", "warning") for change in changes if change.diff.loses)
+    yield from (about(change, "data-loss", "data-loss") for change in changes if change.diff.loses)
     for error, apps in report.failures.items():
         names = some_of(app.full_name for app in apps)
-        yield finding("not-reviewed", "error", error, names, apps[0].full_name)
+        yield finding("not-reviewed", True, error, names, apps[0].full_name)
     for change in changes:
+        # A generator renames its ConfigMap at each edit, and to prune the former one is routine.
+        is_news = not (change.diff.loses or change.diff.renamed_from) or "prune" in report.fail_on
         if change.diff.refusal:
-            yield about(change, "refused-update", "error")
-        elif change.diff.pruned and not change.diff.loses:
-            yield about(change, "pruned", "warning")
+            yield about(change, "refused-update", "immutable")
+        elif change.diff.pruned and is_news:
+            yield about(change, "pruned", "prune")
 
 
-def _github(report: SyncReport) -> Iterator[str]:
-    yield from github_lines([*_outcomes(report), *report.findings], _notes(report))
+def _placed(report: SyncReport) -> list[Finding]:
+    """Return outcomes and findings, of which those without a file are put in that of their app."""
+    found = [*_outcomes(report)]
+    for app in report.review.apps:
+        for finding in findings_of(app):
+            is_placed = has_a_file(finding)
+            found.append(finding if is_placed else replace(finding, file=app.file, line=None))
+    return found
 
 
 def _sarif(report: SyncReport) -> Iterator[str]:
-    """Yield SARIF, in which what has no file of its own is put in that of its app."""
-    found = [*_outcomes(report)]
-    for app in report.review.apps:
-        for finding in app.findings:
-            placed = finding if has_a_file(finding) else replace(finding, file=app.file, line=None)
-            found.append(with_app(placed, app))
-    found = [replace(finding, file=finding.file or SETTINGS_FILE) for finding in found]
+    found = [replace(finding, file=finding.file or SETTINGS_FILE) for finding in _placed(report)]
     descriptions = descriptions_of(all_rules(REVIEW_RULES).values())
     return sarif(found, descriptions | {name: text for name, (text, _) in _OUTCOMES.items()})
 
@@ -105,7 +109,7 @@ REVIEW_FORMATS: dict[str, Callable[[SyncReport], Iterator[str]]] = {
     "text": _text,
     "markdown": comment,
     "json": _json,
-    "github": _github,
+    "github": lambda report: github_lines(_placed(report), _notes(report)),
     "sarif": _sarif,
     "html": page,
 }

@@ -1,7 +1,7 @@
 """Sorts what `diff` or `review` has found by what a reviewer asks first, for any format."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,19 +17,25 @@ from manifest_fixups.kube._pods.images import ImageName
 
 @dataclass(frozen=True)
 class SyncReport:
-    """A `review`, and whether it `passes`. That is None for a diff that nothing can fail."""
+    """What `diff` or `review` has found.
+
+    Args:
+        review: For a diff, it has one app, which has no name.
+        fail_on: What fails the run: the choices of `--fail-on`, and "warning" for `--strict`.
+            With "immutable", which a review always has, any error does.
+    """
 
     review: Review
-    passes: bool | None
+    fail_on: Collection[str]
 
     @classmethod
-    def of_diff(cls, changes: list[ObjectDiff], passes: bool | None) -> "SyncReport":
-        """Return the report on one stream, which is an app without a name."""
+    def of_diff(cls, changes: list[ObjectDiff], fail_on: Collection[str]) -> "SyncReport":
         app = AppReview("", "changed", changes=changes)
-        return cls(Review([app], [], ChangedFiles([], [], [], [])), passes)
+        return cls(Review([app], [], ChangedFiles([], [], [], [])), fail_on)
 
     @property
     def is_of_a_repository(self) -> bool:
+        """Whether it is the report of `review`, and not that of `diff`."""
         return all(app.name for app in self.review.apps)
 
     @cached_property
@@ -59,7 +65,7 @@ class SyncReport:
     @cached_property
     def findings(self) -> list[Finding]:
         """The findings of all apps, the gravest first, each with its app after its object."""
-        found = [with_app(finding, app) for app in self.review.apps for finding in app.findings]
+        found = [finding for app in self.review.apps for finding in findings_of(app)]
         return sorted(found, key=lambda finding: SEVERITIES.index(finding.severity))
 
     @cached_property
@@ -84,18 +90,41 @@ class SyncReport:
     def totals(self) -> Counter[str]:
         return counts_of(self.review.apps)
 
+    @cached_property
+    def _conditions(self) -> dict[str, str]:
+        """Words for each thing that the change has and that could fail it, by its name."""
+        changes, totals = [c for app in self.review.apps for c in app.changes], self.totals
+        losses, pruned = totals["data lost"], sum(change.pruned for change in changes)
+        counted = {
+            "data-loss": losses and f"{losses} {'loss' if losses == 1 else 'losses'} of data",
+            "immutable": totals["errors"] and count_of(totals["errors"], "error"),
+            "warning": totals["warnings"] and count_of(totals["warnings"], "warning"),
+            "prune": pruned and count_of(pruned, "pruned object"),
+            "change": len(changes) and count_of(len(self.changes.changes), "change"),
+        }
+        return {name: str(words) for name, words in counted.items() if words}
+
+    @property
+    def passes(self) -> bool:
+        return self._conditions.keys().isdisjoint(self.fail_on)
+
     @property
     def verdict(self) -> str:
-        """Whether the change passes, and the harm that it does. It may be empty for a diff."""
-        totals, losses = self.totals, self.totals["data lost"]
-        harm = [f"{losses} {'loss' if losses == 1 else 'losses'} of data"] if losses else []
-        harm += [count_of(totals[f"{n}s"], n) for n in ("error", "warning") if totals[f"{n}s"]]
-        words = ", ".join(harm)
-        if self.passes is None:
-            return words
-        if not harm:
-            return "Passes" if self.passes else "Fails"
-        return f"Passes, with {words}" if self.passes else f"Fails: {words}"
+        """Whether the change passes, what fails it, and its other harm.
+
+        A diff that nothing could fail has only its harm, which may be none.
+        """
+        fatal = [words for name, words in self._conditions.items() if name in self.fail_on]
+        others = ", ".join(
+            words
+            for name, words in self._conditions.items()
+            if name not in (*self.fail_on, "prune", "change")
+        )
+        if fatal:
+            return f"Fails: {', '.join(fatal)}" + (f"; also {others}" if others else "")
+        if not self.fail_on:
+            return others
+        return f"Passes, with {others}" if others else "Passes"
 
     @property
     def extent(self) -> str:
@@ -117,6 +146,7 @@ class SyncReport:
 
 
 ACTIONS = ("added", "changed", "removed")
+FAILURES = ("change", "prune", "immutable", "data-loss")
 COLUMNS = (*ACTIONS, "errors", "warnings", "data lost")
 
 
@@ -138,8 +168,13 @@ def image_in_words(change: ImageChange) -> tuple[str, str, str]:
     return new, "replaces", old[len(name) + 1 :] if is_another_version else old
 
 
-def with_app(finding: Finding, app: AppReview) -> Finding:
-    return replace(finding, resource=f"{finding.resource} (app {app.full_name})")
+def findings_of(app: AppReview) -> Iterator[Finding]:
+    """Yield an app's findings, each with as much after its object as tells it from any other."""
+    places = {(finding.resource, finding.namespace) for finding in app.findings}
+    namesakes = Counter(resource for resource, _ in places)
+    for finding in app.findings:
+        place = f" in {finding.namespace}" if namesakes[finding.resource] > 1 else ""
+        yield replace(finding, resource=f"{finding.resource}{place} (app {app.full_name})")
 
 
 def counts_of(apps: Iterable[AppReview]) -> Counter[str]:
@@ -150,7 +185,7 @@ def counts_of(apps: Iterable[AppReview]) -> Counter[str]:
         counts.update(f"{finding.severity}s" for finding in app.findings)
         for change in app.changes:
             counts["changed" if change.renamed_from else change.action] += 1
-            counts["removed"] -= bool(change.renamed_from)
+            counts["removed"] -= bool(change.renamed_from)  # Its former name is listed as removed.
             counts["errors"] += bool(change.refusal)
             counts["data lost"] += bool(change.loses)
     return counts

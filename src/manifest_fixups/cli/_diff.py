@@ -2,16 +2,16 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 
 from manifest_fixups._formats.diffs import DIFF_FORMATS, ignore_differences
-from manifest_fixups._formats.sync_report import SyncReport
+from manifest_fixups._formats.sync_report import FAILURES, SyncReport
 from manifest_fixups._model import Manifest, Origin, Resource
 from manifest_fixups._model.files import manifest_files, read_text
 from manifest_fixups._model.loading import Loader
 from manifest_fixups._report import Report
 from manifest_fixups.analysis import duplicates
-from manifest_fixups.analysis._diff.objects import ObjectDiff, diff
+from manifest_fixups.analysis._diff.objects import diff
 from manifest_fixups.cli._check_flags import add_version_flags, cluster_from
 from manifest_fixups.cli._flags import Parser, add_options, settings_from
 from manifest_fixups.cli._outputs import Outputs, add_output_flags
@@ -22,21 +22,10 @@ Say what a sync from one render to another would add, change and prune, what wou
 recreated, and which data would be lost. The values of Secrets are masked."""
 _FORMATS = (*DIFF_FORMATS, "ignore-differences")
 
-_FAILURES: dict[str, Callable[[ObjectDiff], object]] = {
-    "change": lambda _: True,
-    "prune": lambda change: change.pruned,
-    "immutable": lambda change: change.refusal,
-    "data-loss": lambda change: change.loses,
-}
-
 
 def add_failure_flag(parser: Parser) -> None:
     text = "Exit 1 if there is one. Repeatable."
-    parser.add_argument("--fail-on", action="append", choices=_FAILURES, help=text)
-
-
-def fails(changes: Sequence[ObjectDiff], failures: Iterable[str]) -> bool:
-    return any(_FAILURES[name](change) for name in failures for change in changes)
+    parser.add_argument("--fail-on", action="append", choices=FAILURES, help=text)
 
 
 def run(argv: list[str]) -> int:
@@ -85,8 +74,7 @@ def _compare(argv: list[str], report: Report) -> int:
         )
     report.warnings(old)
     report.warnings(new)
-    passes = not fails(found, flags.get("fail_on", ()))
-    result = SyncReport.of_diff(found, passes if "fail_on" in flags else None)
+    result = SyncReport.of_diff(found, flags.get("fail_on", ()))
 
     def text_in(form: str) -> Iterable[str]:
         return (
@@ -95,7 +83,7 @@ def _compare(argv: list[str], report: Report) -> int:
 
     # Scripts test for an empty stdout. A page is for people, to whom an empty one looks broken.
     outputs.write(text_in, prints=bool(found) or outputs.stdout == "html")
-    return 0 if passes else 1
+    return 0 if result.passes else 1
 
 
 def _warn_of_twins(manifest: Manifest) -> None:

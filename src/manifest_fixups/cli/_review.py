@@ -11,7 +11,7 @@ from manifest_fixups._report import Report, progress_line
 from manifest_fixups.cli._apps import add_app_flags, choices_from
 from manifest_fixups.cli._check import checking_from
 from manifest_fixups.cli._check_flags import add_check_flags
-from manifest_fixups.cli._diff import add_failure_flag, fails
+from manifest_fixups.cli._diff import add_failure_flag
 from manifest_fixups.cli._flags import Parser, add_options, settings_from
 from manifest_fixups.cli._outputs import Outputs, add_output_flags
 from manifest_fixups.render._run.sandbox import Sandbox
@@ -24,7 +24,7 @@ refused update, or a changed app that cannot be rendered."""
 
 def run(argv: list[str]) -> int:
     report = Report()
-    return report.run(lambda: _review(argv))
+    return report.run(lambda: _review(argv, report))
 
 
 def make_parser() -> Parser:
@@ -40,7 +40,7 @@ def make_parser() -> Parser:
     return parser
 
 
-def _review(argv: list[str]) -> int:
+def _review(argv: list[str], report: Report) -> int:
     cut = argv.index("--") if "--" in argv else len(argv)
     parser = make_parser()
     flags = parser.flags(argv[:cut], hint="helmfile's own arguments go after --")
@@ -58,13 +58,9 @@ def _review(argv: list[str]) -> int:
             namespace=flags.get("namespace"),
             progress=progress,
         )
-    fatal = ("error", "warning") if settings.strict else ("error",)
-    passes = not any(
-        app.error
-        or any(finding.severity in fatal for finding in app.findings)
-        or fails(app.changes, ["immutable", *flags.get("fail_on", ())])
-        for app in found.apps
-    )
-    result = SyncReport(found, passes)
+    strict = ["warning"] if settings.strict else []
+    result = SyncReport(found, ["immutable", *flags.get("fail_on", ()), *strict])
     outputs.write(lambda form: REVIEW_FORMATS[form](result))
-    return 0 if passes else 1
+    if not result.passes:
+        report.say(result.verdict)
+    return 0 if result.passes else 1

@@ -191,7 +191,7 @@ def test_runs_at_the_same_time_share_a_cache(repo, tmp_path):
     with ThreadPoolExecutor(3) as pool:
         runs = pool.map(lambda _: cli("review", "--base=main", cwd=repo, env=env), range(6))
     [said] = {(done.returncode, done.stdout, done.stderr) for done in runs}
-    assert said == (1, review(repo, None, {}, "--no-cache").stdout, "")
+    assert said == (1, review(repo, None, {}, "--no-cache").stdout, "Fails: 2 errors\n")
     assert "also belongs to the app app-1" in said[1]
 
 

@@ -235,7 +235,7 @@ def test_many_apps_with_one_change_make_a_short_comment(repo):
     after = {"web/a.yaml": deployment(image="b:2"), "web/b.yaml": SETTINGS}
     shown = output_of(review(repo, files, after, "--format=markdown"))
     assert (
-        shown.count("b:2") == shown.count("kind: ConfigMap") == 1
+        shown.count("+ image: b:2") == shown.count("kind: ConfigMap") == 1
         and "30 objects of 30 apps" in shown
     )
     assert len(shown.splitlines()) < 40

@@ -114,9 +114,9 @@ def _objects(app: AppReview, changes: list[Change], taken: Counter[str]) -> list
         parts.append(ObjectPart(id_, name, verdict_of(diff), state, others, fields, change))
     for (resource, namespace), own in findings.items():
         name = f"{resource} in {namespace}" if namespace else resource
-        state = "harm" if _has_an_error(own) else "unchanged"
+        mark = "harm" if _has_an_error(own) else "unchanged"
         id_ = _new_id(taken, app.full_name, name)
-        parts.append(ObjectPart(id_, name, "unchanged", state, own))
+        parts.append(ObjectPart(id_, name, "unchanged", mark, own))
     return sorted(parts, key=lambda part: part.state != "harm")
 
 

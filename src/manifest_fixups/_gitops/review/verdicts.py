@@ -274,7 +274,8 @@ def _in_the_repository(finding: Finding, app: App, neighbours: Neighbours) -> Fi
     """Return a finding with the repository's file in place of that of a copy or a render."""
     side = neighbours.side
     file = side.renderer.repositories.without_copies(finding.file or "")
-    finding = replace(finding, namespace=finding.namespace or app.namespace)
+    message = side.renderer.repositories.without_copies(finding.message)
+    finding = replace(finding, message=message, namespace=finding.namespace or app.namespace)
     if file and not file.startswith("<"):
         return replace(finding, file=file)
     inside = (finding.template or "").partition("/")[2]
