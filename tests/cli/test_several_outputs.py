@@ -15,7 +15,7 @@ FAULTY = with_spec(deployment(image="web:2"), replicas=-1)
 
 @pytest.fixture
 def renders(tmp_path):
-    return write_tree(tmp_path, {"old.yaml": deployment(), "new.yaml": FAULTY})
+    return write_tree(tmp_path, {"old.yaml": deployment(), "new.yaml": FAULTY, "values.yaml": {}})
 
 
 def test_one_review_writes_what_a_run_for_each_format_prints(tmp_path):
@@ -67,7 +67,8 @@ def test_only_the_terminal_gets_colours(renders, monkeypatch):
         (["html=none/a.html"], "a folder that exists"),
         (["html=."], "a folder that exists"),
         (["html=a", "json=./a"], "name another file"),
-        (["json=new.yaml"], "name another file"),
+        (["ignore-differences=new.yaml"], "is an input"),
+        (["html=values.yaml"], "replaces no YAML file"),
     ],
 )
 def test_a_wrong_output_is_refused_and_nothing_is_written(renders, values, advice):
@@ -80,3 +81,9 @@ def test_a_wrong_output_is_refused_and_nothing_is_written(renders, values, advic
 def test_stdout_is_empty_if_a_file_cannot_be_written(renders):
     done = cli("diff", "old.yaml", "new.yaml", "--output=json=/dev/full", cwd=renders)
     assert "cannot be written" in refusal_of(done)
+
+
+def test_a_baseline_is_not_replaced(renders):
+    write_tree(renders, {"base.json": deployment()})
+    flags = ["--baseline=base.json", "--output=json=base.json"]
+    assert "is an input" in refusal_of(cli("check", "new.yaml", *flags, cwd=renders), 2)

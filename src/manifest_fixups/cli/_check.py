@@ -98,7 +98,8 @@ def _check(argv: list[str], report: Report) -> int:
     flags = parser.flags(argv)
     settings = settings_from(flags)
     files = [*flags.get("filename", ()), *flags.get("files", ())]
-    applier, outputs = applier_of(settings), Outputs.of(flags, FINDING_FORMATS, inputs=files)
+    inputs = [*files, *filter(None, [flags.get("baseline")])]
+    applier, outputs = applier_of(settings), Outputs.of(flags, FINDING_FORMATS, inputs)
     # This reports a wrong flag before any input is awaited.
     present, rules, ignored = checking_from(flags, settings)
     cluster = present.upgraded_to(flags["upgrade_to"]) if "upgrade_to" in flags else present

@@ -11,6 +11,8 @@ from manifest_fixups._model.output import write_file, write_stdout
 from manifest_fixups.cli._flags import Parser
 from manifest_fixups.options import suggestion
 
+_YAML = (".yaml", ".yml", ".gotmpl", ".tpl")
+
 
 def add_output_flags(parser: Parser, formats: Collection[str]) -> None:
     parser.add_argument("--format", choices=formats, help="That of stdout. Default: text")
@@ -48,6 +50,9 @@ class Outputs:
                 raise ConfigError("--output needs a file in a folder that exists", file=path)
             if real in taken:
                 raise ConfigError("is an input or another --output; name another file", file=path)
+            # Which files a run reads is not known yet, but nearly all are YAML and no report is.
+            if form != "ignore-differences" and real.endswith(_YAML) and os.path.exists(real):
+                raise ConfigError("--output replaces no YAML file; name another file", file=path)
             taken.add(real)
             files[path] = form
         return cls(flags.get("format", "text"), files)
