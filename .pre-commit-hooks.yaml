@@ -4,6 +4,7 @@
   entry: manifest-fixups check --allow-empty --manifests-only
   args: [--namespace=default]
   language: python
+  additional_dependencies: [".[cel]"]
   files: \.ya?ml$
   # These are no manifests by their names. Other values files and patches are told by their use.
   exclude: (^|/)(\.|templates/|helmfile|(Chart|kustomization|fixups|values[^/]*)\.ya?ml$)

@@ -95,7 +95,7 @@ USERS = {
         "patchesStrategicMerge": ["./older.yaml"],
         "configMapGenerator": [{"name": "a", "files": ["config=app.yaml"]}],
     },
-    "releases/helmfile.yaml.gotmpl": "{{ if true }}\nreleases:\n- strategicMergePatches:\n  - more.yaml\n{{ end }}",
+    "releases/helmfile.yaml.gotmpl": "{{ if true }}\nreleases:\n- strategicMergePatches:\n  - more.yaml\n  # - ../prod/dispatch.yaml\n  hooks: [{args: [-f, ../prod/dispatch.yaml]}]\n{{ end }}",
     "broken/kustomization.yaml": "a: [",
 }
 
@@ -114,6 +114,7 @@ def test_the_pre_commit_hook_passes_over_values_files_and_patches(tmp_path):
         stream(deployment()) + "spec: [\n",
         "a: 1\n---\n" + stream(deployment()),
         json.dumps(PATCH),
+        yaml.safe_dump([deployment()]),
         json.dumps(PATCH)[:-1],
         stream(PATCH).replace("\n", "\r") + "[",
     ],

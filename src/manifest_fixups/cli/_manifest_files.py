@@ -15,8 +15,9 @@ _KEYS = ("apiVersion", "kind", "metadata")
 _KEY_IN_TEXT = re.compile(rf"""\b({"|".join(_KEYS)})["']?\s*:""")
 # Under these keys a kustomization names whole objects.
 _OF_OBJECTS = ("resources", "bases")
-# A helmfile may be a template, so its items are found by their look.
-_FILE_IN_A_LIST = re.compile(r"""(?m)[-\[,] *["']?([\w./-]+\.ya?ml)\b""")
+# A helmfile may be a template, so its lists of patches are found by their look.
+_PATCH_LIST = re.compile(r"(?:strategicMergePatches|transformers):((?:\s*[-\[].*)+)")
+_FILE_NAME, _COMMENT = re.compile(r"[\w./-]+\.ya?ml\b"), re.compile(r"(?<!\S)#.*")
 
 
 def manifests_among(paths: Iterable[str]) -> tuple[list[str], int]:
@@ -36,11 +37,15 @@ def manifests_among(paths: Iterable[str]) -> tuple[list[str], int]:
 
 def _has_an_object(text: str) -> bool:
     try:
-        documents = [mapping_at(value) for value, _, _ in parts_of(text, may_repeat=True)]
+        documents = [value for value, _, _ in parts_of(text, may_repeat=True)]
     except ConfigError:
         # A manifest with a syntax error still has to be reported.
         return len(set(_KEY_IN_TEXT.findall(text))) > 1
-    return any(len(document.keys() & _KEYS) > 1 for document in documents)
+    # A plain list of objects is a mistake too.
+    items = (
+        item for value in documents for item in (value if isinstance(value, list) else [value])
+    )
+    return any(len(mapping_at(item).keys() & _KEYS) > 1 for item in items)
 
 
 def _parts_below(top: str) -> Iterator[str]:
@@ -55,7 +60,8 @@ def _parts_below(top: str) -> Iterator[str]:
                     yield path
                     yield from (os.path.join(folder, part) for part in _parts_of(read_text(path)))
                 elif name.startswith("helmfile") or folder.endswith("helmfile.d"):
-                    listed = _FILE_IN_A_LIST.findall(read_text(path))
+                    lists = _PATCH_LIST.findall(_COMMENT.sub("", read_text(path)))
+                    listed = _FILE_NAME.findall("\n".join(lists))
                     yield from (os.path.join(folder, part) for part in listed)
 
 
