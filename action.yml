@@ -51,8 +51,8 @@ runs:
       uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/manifest-fixups-cache
-        key: manifest-fixups-${{ inputs.name }}-${{ github.run_id }}-${{ github.run_attempt }}
-        restore-keys: manifest-fixups-${{ inputs.name }}-
+        key: manifest-fixups/${{ inputs.name }}/${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: manifest-fixups/${{ inputs.name }}/
 
     - name: Fetch the merge base
       id: fetch
@@ -110,7 +110,7 @@ runs:
       uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/manifest-fixups-cache
-        key: manifest-fixups-${{ inputs.name }}-${{ github.run_id }}-${{ github.run_attempt }}
+        key: manifest-fixups/${{ inputs.name }}/${{ github.run_id }}-${{ github.run_attempt }}
 
     - name: Upload the page
       id: upload

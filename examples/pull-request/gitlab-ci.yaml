@@ -14,6 +14,7 @@ next-sync:
     paths: [.next-sync-cache]
     when: always
   before_script:
+    - unset REVIEW_TOKEN  # Only after_script needs it, and that has a shell of its own.
     - rm -rf comment.md report.html review.json
     - micromamba install --yes --quiet --name base --channel conda-forge
       python=3.13 pip git curl jq kubernetes-helm=3 kustomize helmfile
@@ -22,7 +23,6 @@ next-sync:
     # The cache has to be inside the checkout, where it must not count as a change.
     - mkdir -p .git/info && echo /.next-sync-cache/ >> .git/info/exclude
   script:
-    - unset REVIEW_TOKEN
     # A merged results pipeline has the target's tip merged in, so that is its base.
     - manifest-fixups review --base "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}" --output markdown=comment.md --output html=report.html --output json=review.json
   after_script:
