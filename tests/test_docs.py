@@ -82,7 +82,7 @@ def test_the_workflow_that_is_shown_is_the_one_that_actionlint_checks():
     shown, _ = blocks(ROOT / "docs/how-to/ci.md", "yaml")
     assert shown == (EXAMPLES / "pull-request/workflow.yaml").read_text()
     [step] = blocks(ROOT / "README.md", "yaml")
-    assert step in shown
+    assert mf.loads_data(step) == [mf.loads_data(shown)[0]["jobs"]["review"]["steps"][1:]]
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
