@@ -1,11 +1,11 @@
 """Writes the comment for a pull request: the verdict, the harm, the images and the changes."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import groupby, pairwise, takewhile
+from itertools import groupby
 
+from manifest_fixups._formats.excerpts import WIDEST, excerpt
 from manifest_fixups._formats.findings import folded, markdown_item
 from manifest_fixups._formats.folding import ROUTINE, Change, Entry, verdict_of
 from manifest_fixups._formats.markdown import (
@@ -31,7 +31,6 @@ from manifest_fixups._gitops.review.result import AppReview
 from manifest_fixups._text import some_of
 from manifest_fixups.analysis._diff.images import ImageChange
 
-_WIDEST = 200
 _MOST_ROWS = 20
 _ROOM_FOR_NOTES = 3_000
 _ERRORS_IN_A_ROW = 5
@@ -58,7 +57,7 @@ def comment(report: SyncReport) -> Iterator[str]:
         _table(apps),
         Section.of("\n", [*map(_verdict_item, listed), *map(_note_item, report.remarks)]),
         Section("", [partial(_details, entries, most) for most in _MOST_LINES]),
-        Section.of(f"\n{ROUTINE}:\n\n", [f"- {code(shortened(s, _WIDEST))}\n" for s in routine]),
+        Section.of(f"\n{ROUTINE}:\n\n", [f"- {code(shortened(s, WIDEST))}\n" for s in routine]),
     ]
     yield first
     yield from fitted(sections, LONGEST_COMMENT - size_of(first + last))
@@ -81,7 +80,7 @@ def _failure_item(error: str, apps: Sequence[AppReview], longest: int) -> str:
     names = names_in_markdown(app.full_name for app in apps)
     item = f"- **error** {names} cannot be reviewed:\n"
     lines = shortened(error.strip(), longest).splitlines()
-    for is_long, run in groupby(lines, lambda line: len(line.strip()) > _WIDEST // 2):
+    for is_long, run in groupby(lines, lambda line: len(line.strip()) > WIDEST // 2):
         if is_long:
             # A block of code would scroll, and so hide the cause at the line's end. A span wraps.
             item += "".join(f"\n  {code(line.strip().expandtabs())}\n" for line in run)
@@ -151,49 +150,10 @@ def _changes_only_images(entry: Entry) -> bool:
 
 
 def _folded_diff(entry: Entry, most: int) -> str:
-    lines = list(_near_their_changes(entry.lines))
-    if len(lines) > most:
-        lines = list(_with_short_removals(lines, most // 3))
-    if len(lines) > most:
-        # What is unchanged is cut before what has changed, and what the server refuses last.
-        fields = re.split(r"(?m)^(?=@)", "\n".join(line for line in lines if line[:1] != " "))
-        fields.sort(
-            key=lambda block: (" (immutable)\n" not in block, block.count("\n") > most // 2)
-        )
-        lines = [line for field in fields for line in field.split("\n") if line]
-    if len(lines) > most:
-        lines[most:] = [f"... and {len(lines) - most} more lines"]
-    lines = [line if len(line) <= _WIDEST else f"{line[:_WIDEST]}..." for line in lines]
+    lines = excerpt(entry.lines, most)
     summary = _number_of_objects(entry) + some_of(in_html(c.name) for c in entry.objects)
     summary += ": added" if entry.verdict == "added" else ""
     return f"\n<details><summary>{summary}</summary>\n\n{fenced(lines, 'diff')}\n</details>\n"
-
-
-def _runs(lines: Sequence[str]) -> list[list[str]]:
-    """Return the lines in runs that have one sign."""
-    return [list(run) for _, run in groupby(lines, lambda line: line[:1])]
-
-
-def _with_short_removals(lines: Sequence[str], most: int) -> Iterator[str]:
-    """Yield the lines, with long removals cut so that what replaces them is still shown."""
-    for run in _runs(lines):
-        if run[0].startswith("-") and len(run) > most + 1:
-            run[most:] = [f"... and {len(run) - most} more removed lines"]
-        yield from run
-
-
-def _near_their_changes(lines: Sequence[str]) -> Iterator[str]:
-    """Yield the lines, with the common start of two long ones cut so that the change shows."""
-    runs = _runs(lines)
-    for removed, added in pairwise(runs):
-        if (removed[0][:1], added[0][:1]) != ("-", "+"):
-            continue
-        for index, (old, new) in enumerate(zip(removed, added, strict=False)):
-            alike = len(list(takewhile(bool, map(str.__eq__, old[1:], new[1:]))))
-            if max(len(old), len(new)) > _WIDEST and alike > _WIDEST // 2:
-                start = alike - _WIDEST // 4
-                removed[index], added[index] = f"- ...{old[start:]}", f"+ ...{new[start:]}"
-    return (line for run in runs for line in run)
 
 
 def _coverage(report: SyncReport) -> str:

@@ -14,6 +14,10 @@ from manifest_fixups.analysis._diff.objects import ObjectDiff
 from manifest_fixups.checks._rule import Finding
 from manifest_fixups.kube._pods.images import ImageName
 
+ACTIONS = ("added", "changed", "removed")
+FAILURES = ("change", "prune", "immutable", "data-loss")
+COLUMNS = (*ACTIONS, "errors", "warnings", "data lost")
+
 
 @dataclass(frozen=True)
 class SyncReport:
@@ -143,11 +147,6 @@ class SyncReport:
         missed = _apps_and_files(review.not_covered, [*files.left_out, *files.unknown])
         notes = f" {count_of(len(review.notes), 'note')}." if review.notes else ""
         return f"Covered: {covered}. Not covered: {missed}.{notes}"
-
-
-ACTIONS = ("added", "changed", "removed")
-FAILURES = ("change", "prune", "immutable", "data-loss")
-COLUMNS = (*ACTIONS, "errors", "warnings", "data lost")
 
 
 def headline(review: Review) -> str:
