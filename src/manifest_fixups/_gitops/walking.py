@@ -72,6 +72,12 @@ class Found:
         """Return the set or the parent that makes an app, which must not be a root."""
         return (self.sets if app.is_generated else self.apps)[app.parents[-1]]
 
+    def root_above(self, app: App) -> App:
+        """Return the root that an app descends from, which may be the app itself."""
+        while app.parents:
+            app = self.owner_of(app)
+        return app
+
 
 # Given a set, and the app that it makes, this returns the app that the cluster then has.
 Updater: TypeAlias = Callable[[App, App], App]
@@ -96,7 +102,7 @@ def walk(renderer: Renderer, tree: Tree, start: Roots, updater: Updater | None =
         dropped: set[tuple[bool, str]] = set()
         bodies = {}
         for root, rendered in walker.rendered_roots.items():
-            top = walker.root_above(rendered)
+            top = walker.found.root_above(rendered)
             # A root that renders itself stays one, in the form that it gives itself.
             if top is root:
                 if root.definition not in replaced and not same(root.body, rendered.body):
@@ -135,11 +141,6 @@ class _Walker:
         self.found = Found()
         self.rendered_roots: dict[App, App] = {}
 
-    def root_above(self, app: App) -> App:
-        while app.parents:
-            app = self.found.owner_of(app)
-        return app
-
     def admit(self, app: App) -> bool:
         """Record an app, and say whether it is new. This is what ends a loop of apps."""
         known, name = self.found.sets if app.is_a_set else self.found.apps, app.name
@@ -164,7 +165,7 @@ class _Walker:
         elif not same(first.spec, app.spec):
             problem = f"it is defined differently in {first.place} and in {app.place}"
             advice = "rename one, or name one cluster's files with -f"
-            files = sorted({str(self.root_above(twin).file) for twin in (first, app)})
+            files = sorted({str(self.found.root_above(twin).file) for twin in (first, app)})
             if len(files) > 1:
                 apart = [{"name": f"cluster-{n}", "roots": [f]} for n, f in enumerate(files, 1)]
                 advice += f", or for two Argo CDs {lines_to_add(environments=apart)}"

@@ -51,13 +51,10 @@ class Side(Installation):
     def root_file(self, name: str) -> str | None:
         """Return the checkout's file that an app, a set or a failing file descends from."""
         app = self.apps.get(name) or self.found.sets.get(name)
-        while app and app.parents:
-            app = self.found.owner_of(app)
         if app and app.helmfile:
-            return next(
-                (file for file in self.tree.below(app.helmfile) if "helmfile" in file), None
-            )
-        file = app.file if app else name
+            files = self.tree.below(app.helmfile)
+            return next((file for file in files if "helmfile" in file), None)
+        file = self.found.root_above(app).file if app else name
         return file if file in self.tree.everything else None
 
     def add_render(self, name: str, manifest: Manifest, later: ArgoSettings) -> None:

@@ -31,9 +31,7 @@ def first_verdict(name: str, old: Side, new: Side) -> AppReview:
     was, now = old.apps.get(name), new.apps.get(name)
     # An app whose parent or file fails has not gone. It is only unknown.
     if was and not now:
-        top = was
-        while top.parents:
-            top = old.found.owner_of(top)
+        top = old.found.root_above(was)
         failing = new.found.errors | new.found.failures
         if failed := [origin for origin in (top.file, *was.parents) if origin in failing]:
             return AppReview(name, "changed", f"it is not known, since {failed[-1]} fails")
