@@ -23,7 +23,7 @@ from manifest_fixups._formats.markdown import (
 from manifest_fixups._formats.sync_report import (
     COLUMNS,
     SyncReport,
-    counts_of,
+    columns_of,
     image_in_words,
     title_of,
 )
@@ -46,16 +46,14 @@ def comment(report: SyncReport) -> Iterator[str]:
     apps = report.review.apps if report.is_of_a_repository else []
     entries, routine = report.changes.entries, report.changes.routine
     warnings = [group for group in folded(report.findings) if group[0].severity != "error"]
-    listed = [e for e in entries if e.verdict not in ("changed", "added") and not e.does_harm]
-    losses = [change for entry in report.losses for change in entry.objects]
     sections = [
-        Section.of("\n### Lost data\n\n", [_loss_item(change) for change in losses]),
+        Section.of("\n### Lost data\n\n", list(map(_loss_item, report.losses))),
         Section("\n### Errors\n\n", [partial(_errors, report, size) for size in _LONGEST_ERRORS]),
         Section.of("\n### Images\n\n", [_image_item(*item) for item in report.images.items()]),
         Section.of("\n### Warnings\n\n", list(map(markdown_item, warnings))),
         Section.of("", ["\n### Changes\n"] if apps or entries or routine else []),
         _table(apps),
-        Section.of("\n", [*map(_verdict_item, listed), *map(_note_item, report.remarks)]),
+        Section.of("\n", [*map(_verdict_item, report.notable), *map(_note_item, report.remarks)]),
         Section("", [partial(_details, entries, most) for most in _MOST_LINES]),
         Section.of(f"\n{ROUTINE}:\n\n", [f"- {code(shortened(s, WIDEST))}\n" for s in routine]),
     ]
@@ -134,8 +132,8 @@ def _table(apps: Sequence[AppReview]) -> Section:
 
 
 def _cells(app: AppReview) -> list[str]:
-    counts = counts_of([app])
-    return [str(counts[column] or "") for column in COLUMNS]
+    counts = columns_of(app)
+    return [str(counts.get(column, "")) for column in COLUMNS]
 
 
 def _details(entries: Sequence[Entry], most: int) -> list[str]:

@@ -5,8 +5,8 @@ from dataclasses import asdict
 
 from manifest_fixups._data import JsonObject, pointer, pointer_steps
 from manifest_fixups._formats.comment import comment
-from manifest_fixups._formats.folding import ROUTINE, Folded, count_of
-from manifest_fixups._formats.lines import harmless
+from manifest_fixups._formats.folding import ROUTINE, Folded, action_of, count_of
+from manifest_fixups._formats.lines import INDENT, harmless
 from manifest_fixups._formats.page.writing import page
 from manifest_fixups._formats.sync_report import SyncReport
 from manifest_fixups._model import Manifest
@@ -15,14 +15,12 @@ from manifest_fixups._yaml.verified import write
 from manifest_fixups.analysis._diff.objects import ObjectDiff
 
 SIGNS = {"added": "+", "changed": "~", "removed": "-"}
-INDENT = "    "
 
 
 def folded_as_text(folded: Folded) -> Iterator[str]:
     lines = []
     for entry in folded.entries:
-        first = entry.first
-        sign = "!" if entry.does_harm else SIGNS["changed" if first.renamed_from else first.action]
+        sign = "!" if entry.does_harm else SIGNS[action_of(entry.first)]
         lines += [f"{sign} {change.name}: {entry.verdict}" for change in entry.objects]
         if len(entry.objects) > 1 and entry.lines:
             lines.append(f"  the same in these {count_of(len(entry.objects), 'object')}:")

@@ -27,6 +27,11 @@ def name_of(change: ObjectDiff) -> str:
     return one_line(f"{identity.kind}/{identity.name}{place}")
 
 
+def action_of(change: ObjectDiff) -> str:
+    """Return a change's action as a reviewer counts it, for whom a renamed object has changed."""
+    return "changed" if change.renamed_from else change.action
+
+
 def verdict_of(change: ObjectDiff) -> str:
     if change.refusal and change.refusal.endswith(IMMUTABLE_WORDS):
         is_shown = any(field.immutable for field in change.fields)

@@ -9,6 +9,8 @@ from difflib import Match, SequenceMatcher
 
 from manifest_fixups._text import no_command, one_line
 
+# In the text format, the lines of a diff stand this far below their object.
+INDENT = "    "
 _WINDOW = 60
 _COLOURS = {"---": "1", "+++": "1", "-": "31", "+": "32", "@": "36", "~": "33", "!": "1;31"}
 

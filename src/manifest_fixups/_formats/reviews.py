@@ -10,9 +10,8 @@ from manifest_fixups._formats.findings import text_lines
 from manifest_fixups._formats.folding import Change, verdict_of
 from manifest_fixups._formats.page.writing import page
 from manifest_fixups._formats.sync_report import (
-    COLUMNS,
     SyncReport,
-    counts_of,
+    columns_of,
     findings_of,
     headline,
     title_of,
@@ -35,8 +34,7 @@ _OUTCOMES = {
 def _text(report: SyncReport) -> Iterator[str]:
     yield f"{headline(report.review)}\n"
     for app in report.review.apps:
-        counts = counts_of([app])
-        listed = ", ".join(f"{name}: {counts[name]}" for name in COLUMNS if counts[name])
+        listed = ", ".join(f"{name}: {count}" for name, count in columns_of(app).items())
         yield f"  {one_line(title_of(app))}{': ' if listed else ''}{listed}\n"
     for error, apps in report.failures.items():
         names = one_line(", ".join(app.full_name for app in apps))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from manifest_fixups._formats.findings import SEVERITIES
-from manifest_fixups._formats.folding import Change, Entry, Folded, count_of, fold
+from manifest_fixups._formats.folding import Change, Entry, Folded, action_of, count_of, fold
 from manifest_fixups._gitops.review.result import AppReview, ChangedFiles, Review
 from manifest_fixups._text import some_of
 from manifest_fixups.analysis._diff.images import ImageChange
@@ -48,14 +48,20 @@ class SyncReport:
         return fold([Change(app.full_name, change) for app in apps for change in app.changes])
 
     @property
-    def losses(self) -> list[Entry]:
-        return [entry for entry in self.changes.entries if entry.first.loses]
+    def losses(self) -> list[Change]:
+        return changes_in(entry for entry in self.changes.entries if entry.first.loses)
 
     @property
     def refusals(self) -> list[Entry]:
         """The changes that the server refuses, but for those that are among the `losses`."""
         entries = self.changes.entries
         return [entry for entry in entries if entry.first.refusal and not entry.first.loses]
+
+    @property
+    def notable(self) -> list[Entry]:
+        """The changes that do no harm, and of which there is more to say than their action."""
+        harmless = (entry for entry in self.changes.entries if not entry.does_harm)
+        return [entry for entry in harmless if entry.verdict not in ("added", "changed")]
 
     @cached_property
     def failures(self) -> dict[str, list[AppReview]]:
@@ -149,6 +155,10 @@ class SyncReport:
         return f"Covered: {covered}. Not covered: {missed}.{notes}"
 
 
+def changes_in(entries: Iterable[Entry]) -> list[Change]:
+    return [change for entry in entries for change in entry.objects]
+
+
 def headline(review: Review) -> str:
     return f"The change concerns {count_of(len(review.apps), 'app') if review.apps else 'no app'}"
 
@@ -183,11 +193,17 @@ def counts_of(apps: Iterable[AppReview]) -> Counter[str]:
         counts["errors"] += bool(app.error)
         counts.update(f"{finding.severity}s" for finding in app.findings)
         for change in app.changes:
-            counts["changed" if change.renamed_from else change.action] += 1
+            counts[action_of(change)] += 1
             counts["removed"] -= bool(change.renamed_from)  # Its former name is listed as removed.
             counts["errors"] += bool(change.refusal)
             counts["data lost"] += bool(change.loses)
     return counts
+
+
+def columns_of(app: AppReview) -> dict[str, int]:
+    """Return those counts of an app that are not zero, in the order of the `COLUMNS`."""
+    counts = counts_of([app])
+    return {column: counts[column] for column in COLUMNS if counts[column]}
 
 
 def _apps_and_files(apps: list[str], files: list[str]) -> str:

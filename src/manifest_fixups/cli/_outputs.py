@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from manifest_fixups._errors import ConfigError
-from manifest_fixups._formats.lines import in_colour
+from manifest_fixups._formats.lines import INDENT, in_colour
 from manifest_fixups._model.output import write_file, write_stdout
 from manifest_fixups.cli._flags import Parser
 from manifest_fixups.options import suggestion
@@ -68,4 +68,4 @@ class Outputs:
             write_file(path, texts[form])
         if prints:
             printed = texts[self.stdout]
-            write_stdout(in_colour(printed, indent="    ") if self.stdout == "text" else printed)
+            write_stdout(in_colour(printed, indent=INDENT) if self.stdout == "text" else printed)

@@ -8,16 +8,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from manifest_fixups._data import JsonObject, dig, pointer_steps
-from manifest_fixups._formats.folding import Change, body_lines, field_lines, name_of, verdict_of
+from manifest_fixups._formats.folding import (
+    Change,
+    action_of,
+    body_lines,
+    field_lines,
+    name_of,
+    verdict_of,
+)
 from manifest_fixups._formats.page.rows import Block, blocks_of
-from manifest_fixups._formats.sync_report import COLUMNS, SyncReport, counts_of
+from manifest_fixups._formats.sync_report import SyncReport, columns_of
 from manifest_fixups._gitops.review.result import AppReview
 from manifest_fixups._yaml.layout import line_of
 from manifest_fixups._yaml.verified import write
 from manifest_fixups.analysis._diff.objects import FieldDiff, ObjectDiff
 from manifest_fixups.checks._rule import Finding
 
-# An added object with more lines starts folded.
+# An object with more lines starts folded.
 _MOST_LINES = 80
 
 
@@ -75,11 +82,9 @@ def outline(report: SyncReport) -> dict[str | None, list[AppPart]]:
     environments = defaultdict(list)
     taken: Counter[str] = Counter()
     for app in report.review.apps:
-        counts = counts_of([app])
-        listed = {column: counts[column] for column in COLUMNS if counts[column]}
         objects = _objects(app, changes[app.full_name], taken)
         environments[app.environment].append(
-            AppPart(_new_id(taken, "app", app.full_name), app, listed, objects)
+            AppPart(_new_id(taken, "app", app.full_name), app, columns_of(app), objects)
         )
     return environments
 
@@ -108,15 +113,14 @@ def _objects(app: AppReview, changes: list[Change], taken: Counter[str]) -> list
             keys = keys if identity.namespace else [key for key in findings if key[0] == resource]
             own = [finding for key in keys for finding in findings.pop(key, ())]
         others, fields = _with_findings(diff, own)
-        action = "changed" if diff.renamed_from else diff.action
-        state = "harm" if diff.loses or diff.refusal or _has_an_error(own) else action
+        state = "harm" if diff.loses or diff.refusal or _has_an_error(own) else action_of(diff)
         id_ = _new_id(taken, app.full_name, name)
         parts.append(ObjectPart(id_, name, verdict_of(diff), state, others, fields, change))
     for (resource, namespace), own in findings.items():
         name = f"{resource} in {namespace}" if namespace else resource
-        mark = "harm" if _has_an_error(own) else "unchanged"
+        state = "harm" if _has_an_error(own) else "unchanged"
         id_ = _new_id(taken, app.full_name, name)
-        parts.append(ObjectPart(id_, name, "unchanged", mark, own))
+        parts.append(ObjectPart(id_, name, "unchanged", state, own))
     return sorted(parts, key=lambda part: part.state != "harm")
 
 

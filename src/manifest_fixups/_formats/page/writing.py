@@ -9,7 +9,7 @@ from manifest_fixups._formats.folding import ROUTINE, count_of, verdict_of
 from manifest_fixups._formats.lines import visible
 from manifest_fixups._formats.page.outline import outline
 from manifest_fixups._formats.page.rows import blocks_of
-from manifest_fixups._formats.sync_report import SyncReport, image_in_words
+from manifest_fixups._formats.sync_report import SyncReport, changes_in, image_in_words
 from manifest_fixups._version import __version__
 
 # With more objects, the tree and the objects start folded, so that a browser has less to lay out.
@@ -42,7 +42,7 @@ def page(report: SyncReport) -> Iterator[str]:
         is_large=len(objects) > _MOST_OPEN,
         routine_title=ROUTINE,
         blocks_of=blocks_of,
-        changes_in=lambda entries: [change for entry in entries for change in entry.objects],
+        changes_in=changes_in,
         count_of=count_of,
         verdict_of=verdict_of,
         image_in_words=image_in_words,
