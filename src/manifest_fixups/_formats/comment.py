@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import groupby
 
 from manifest_fixups._formats.excerpts import WIDEST, excerpt
@@ -46,15 +46,18 @@ def comment(report: SyncReport) -> Iterator[str]:
     apps = report.review.apps if report.is_of_a_repository else []
     entries, routine = report.changes.entries, report.changes.routine
     warnings = [group for group in folded(report.findings) if group[0].severity != "error"]
+    # To fit the sections, each form is asked for twice.
+    errors = [cache(partial(_errors, report, size)) for size in _LONGEST_ERRORS]
+    details = [cache(partial(_details, entries, most)) for most in _MOST_LINES]
     sections = [
         Section.of("\n### Lost data\n\n", list(map(_loss_item, report.losses))),
-        Section("\n### Errors\n\n", [partial(_errors, report, size) for size in _LONGEST_ERRORS]),
+        Section("\n### Errors\n\n", errors),
         Section.of("\n### Images\n\n", [_image_item(*item) for item in report.images.items()]),
         Section.of("\n### Warnings\n\n", list(map(markdown_item, warnings))),
         Section.of("", ["\n### Changes\n"] if apps or entries or routine else []),
         _table(apps),
         Section.of("\n", [*map(_verdict_item, report.notable), *map(_note_item, report.remarks)]),
-        Section("", [partial(_details, entries, most) for most in _MOST_LINES]),
+        Section("", details),
         Section.of(f"\n{ROUTINE}:\n\n", [f"- {code(shortened(s, WIDEST))}\n" for s in routine]),
     ]
     yield first

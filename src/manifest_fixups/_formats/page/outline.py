@@ -20,7 +20,6 @@ from manifest_fixups._formats.page.rows import Block, blocks_of
 from manifest_fixups._formats.sync_report import SyncReport, columns_of
 from manifest_fixups._gitops.review.result import AppReview
 from manifest_fixups._yaml.layout import line_of
-from manifest_fixups._yaml.verified import write
 from manifest_fixups.analysis._diff.objects import FieldDiff, ObjectDiff
 from manifest_fixups.checks._rule import Finding
 
@@ -135,11 +134,12 @@ def _with_findings(
     others: list[Finding] = []
     by_index: dict[int, list[Finding]] = defaultdict(list)
     if diff.body and not diff.renamed_from:
-        text = write(diff.body)
+        lines = body_lines(diff)
+        text = "".join(f"{line[2:]}\n" for line in lines)
         for finding in findings:
             line = _line_in(text, diff.body, finding.path) if finding.path else None
             (others if line is None else by_index[line]).append(finding)
-        return others, [blocks_of(body_lines(diff), by_index)]
+        return others, [blocks_of(lines, by_index)]
     for finding in findings:
         index = _nearest_field(diff.fields, finding.path) if finding.path else None
         (others if index is None else by_index[index]).append(finding)
