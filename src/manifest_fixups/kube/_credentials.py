@@ -95,7 +95,7 @@ def credentials_in(body: JsonObject) -> Iterator[str]:
 
 
 def mask_credentials(
-    body: JsonObject, secret_spans: Callable[[str], Iterable[tuple[int, int]]] = lambda _: ()
+    body: JsonObject, secret_spans: Callable[[str], Iterable[tuple[int, int]]]
 ) -> JsonObject:
     """Put a mask in place of each credential in `body`, and return it.
 

@@ -31,8 +31,10 @@ def clashes(pairs: Sequence[Pair], applier: kube.Applier) -> dict[Identity, str]
     """Return why objects are refused, given the old and the new version of each."""
     changed = [pair for pair in pairs if not (pair[1] and pair[2] and pair[1].text == pair[2].text)]
     holders = {held: (key, was, now) for key, was, now in changed if was for held in _held_by(was)}
+    if not holders:
+        return {}
     found = {}
-    for identity, _, wanting in changed if holders else ():
+    for identity, _, wanting in changed:
         for held in (held for held in _held_by(wanting) if held in holders):
             key, was, now = holders[held]
             if wanting and key != identity and not _is_freed_before(was, now, wanting, applier):
